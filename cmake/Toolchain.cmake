@@ -1,0 +1,40 @@
+# Compiler flags and the libraries that more than one folder uses.
+
+option(TILESMITH_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(TILESMITH_COVERAGE "Build with source-based coverage" OFF)
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  # Relative paths let several checkouts share one cache.
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+      ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
+endif()
+
+file(RELATIVE_PATH suppressions ${CMAKE_BINARY_DIR} ${CMAKE_CURRENT_LIST_DIR}/warning-suppressions.txt)
+add_compile_options(
+  -Wall -Wextra -Wshadow -Wimplicit-fallthrough -Werror
+  -Wno-missing-designated-field-initializers
+  --warning-suppression-mappings=${suppressions}
+  # The oracles' error bounds assume that each operation of theirs rounds once.
+  -ffp-contract=off)
+add_link_options(-fuse-ld=lld)
+
+if(TILESMITH_SANITIZE)
+  # JIT code carries no function signatures for -fsanitize=function to read.
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize=function -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+if(TILESMITH_COVERAGE)
+  add_compile_options(-fprofile-instr-generate -fcoverage-mapping)
+  add_link_options(-fprofile-instr-generate)
+endif()
+
+find_package(fmt REQUIRED)
+find_package(GTest REQUIRED)
+find_package(Threads REQUIRED)
+include(GoogleTest)

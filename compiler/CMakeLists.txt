@@ -1,0 +1,5 @@
+# Each layer uses only layers above it.
+
+tilesmith_layer(support)
+
+tilesmith_layer(ir USES support)

@@ -1,0 +1,51 @@
+// Questions about index expressions, under what is known of their variables.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "arith/options.h"
+#include "ir/workload.h"
+
+namespace tilesmith {
+
+/// Both ends included.
+struct Interval {
+  int64_t min = INT64_MIN;
+  int64_t max = INT64_MAX;
+  bool operator==(const Interval&) const = default;
+};
+
+/// `value = modulus * k + remainder` for some k. Modulus 0 is a constant, and 1 says nothing.
+struct Congruence {
+  int64_t modulus = 1;
+  int64_t remainder = 0;
+  bool operator==(const Congruence&) const = default;
+};
+
+/// A value that is cheap to copy and to extend. Every answer is sound, and may be weak. Expressions
+/// are taken to be valid: they fit 64 bits and divide by no zero wherever they are evaluated.
+class Analyzer {
+ public:
+  explicit Analyzer(const ArithOptions& options = {});
+
+  /// Also knowing the range of `var`. Under an empty range every claim holds.
+  [[nodiscard]] Analyzer with(Expr var, Interval range) const;
+  [[nodiscard]] Analyzer with(std::span<const Axis> axes) const;
+  /// Also knowing that `condition` holds. Parts of it that read memory are ignored.
+  [[nodiscard]] Analyzer assuming(Expr condition) const;
+
+  /// An equal expression, of any type. Index expressions are simplified wherever they stand, each
+  /// side of a `select` under its condition. No load or division leaves its guard.
+  Expr simplify(Expr e) const;
+  bool can_prove(Expr condition) const;
+  Interval bounds(Expr index) const;
+  Congruence congruence(Expr index) const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace tilesmith

@@ -1,0 +1,60 @@
+// From a kernel to something that runs.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ir/kernel.h"
+#include "runtime/thread_pool.h"
+
+namespace tilesmith {
+
+/// How hard LLVM works. `Minimal` is for fuzzing, where compile time is most of the cost.
+enum class Optimization : uint8_t { Minimal, Full };
+
+/// Native code for the host. Copies share it.
+class CompiledKernel {
+ public:
+  explicit CompiledKernel(const Kernel& kernel, Optimization optimization = Optimization::Full);
+
+  const std::vector<Buffer>& parameters() const;
+  WorkspaceSize workspace() const;
+  /// Whether `run` touches this parameter. A const that only `setup` reads can be freed after it.
+  bool body_uses(size_t parameter) const;
+
+  /// `arguments` point to the parameters, in order, each aligned to its element. `workspace` has
+  /// `workspace().total(pool.workers())` bytes, aligned to 64. `setup` touches no input or output.
+  void setup(std::span<void* const> arguments, std::byte* workspace, ThreadPool& pool) const;
+  void run(std::span<void* const> arguments, std::byte* workspace, ThreadPool& pool) const;
+
+ private:
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
+/// A compiled kernel with its consts bound and its `setup` run. Running it allocates nothing.
+class BoundKernel {
+ public:
+  /// `constants` holds a value for each const parameter, and may hold others.
+  BoundKernel(CompiledKernel code, const Arrays& constants, ThreadPool& pool);
+
+  /// The inputs, then the outputs, each in the order of the workload.
+  const std::vector<Buffer>& operands() const { return operands_; }
+  WorkspaceSize workspace() const { return code_.workspace(); }
+  void run(std::span<void* const> operands, std::byte* workspace, ThreadPool& pool);
+
+ private:
+  CompiledKernel code_;
+  std::vector<Buffer> operands_;
+  std::vector<size_t> operand_slots_;
+  std::vector<Array> constants_;
+  std::vector<void*> arguments_;
+};
+
+/// The optimized LLVM module, and the host's assembly for it.
+std::string llvm_text(const Kernel& kernel, Optimization optimization = Optimization::Full);
+std::string assembly_text(const Kernel& kernel, Optimization optimization = Optimization::Full);
+
+}  // namespace tilesmith

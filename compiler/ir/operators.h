@@ -1,0 +1,34 @@
+// What each operation is called and what it takes: one table for parser, printer and generators.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "ir/expr.h"
+
+namespace tilesmith {
+
+/// The types that an operation's operands may have. They all have the same one, but for the
+/// condition of a `select`.
+enum class Domain : uint8_t { Any, Number, Integer, Float, Bool };
+
+/// Python's, weakest first. `Call` is function syntax.
+enum class Precedence : uint8_t { Or, And, Not, Compare, Sum, Product, Negate, Call };
+
+struct Operator {
+  Op op;
+  std::string_view spelling;
+  Precedence precedence;
+  int arity;
+  Domain domain;
+  /// How far a float result may lie from the true one. 0.5 is correct rounding.
+  double ulps;
+};
+
+/// Every operation that `make` builds.
+std::span<const Operator> operators();
+const Operator& operator_of(Op op);
+bool admits(Domain domain, Type type);
+
+}  // namespace tilesmith

@@ -1,0 +1,75 @@
+// A loop program: the tree of loops and stages that schedule steps rewrite.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "ir/trace.h"
+#include "ir/workload.h"
+
+namespace tilesmith {
+
+using LoopId = Id<struct LoopTag>;
+using StageId = Id<struct StageTag>;
+
+/// The iterations of a parallel or a vector loop are independent.
+enum class LoopKind : uint8_t { Serial, Parallel, Vector, Unrolled };
+enum class Scope : uint8_t { Global, Shared, Local };
+
+std::string_view to_string(LoopKind kind);
+std::string_view to_string(Scope scope);
+
+/// A tensor's storage.
+struct Buffer {
+  TensorName name;
+  Role role = Role::Let;
+  Type type = Type::F32;
+  Shape shape;
+  Scope scope = Scope::Global;
+  /// Where each element is kept, if not in row-major order. Stages never see it.
+  std::optional<IndexMap> layout;
+};
+
+/// Computes the element of `tensor` at its axes, wherever `predicate` holds.
+struct Stage {
+  /// A reduction starts from its identity just before its outermost reduction loop, unless it has
+  /// been decomposed into a stage that starts it and one that updates it.
+  enum class Part : uint8_t { Whole, Start, Update };
+
+  StageId id;
+  TensorName tensor;
+  Definition definition;
+  Part part = Part::Whole;
+  /// What each axis is, in terms of the loops around the stage. Steps only ever substitute into
+  /// these, so the splits and fusions that made them can be read back.
+  std::vector<Expr> bindings;
+  std::vector<Expr> reduction_bindings;
+  Expr predicate;  ///< Over the loops. It makes the iteration domain exact.
+};
+
+struct Loop;
+using Node = std::variant<Loop, Stage>;
+
+struct Loop {
+  LoopId id;
+  Expr var;  ///< No other loop has it.
+  Expr extent;
+  LoopKind kind = LoopKind::Serial;
+  std::vector<Node> body;
+};
+
+/// Where a let tensor lives is derived: in the innermost loop around all its accesses and outside
+/// its own reduction loops, fresh and unwritten in each iteration.
+struct Program {
+  std::shared_ptr<Arena> arena;
+  std::vector<Buffer> buffers;
+  std::vector<Node> body;
+  uint32_t ids_used = 0;  ///< Ids are never reused, so a stale one finds nothing.
+
+  const Buffer& buffer(TensorName name) const;
+  Buffer& buffer(TensorName name);
+};
+
+}  // namespace tilesmith

@@ -1,0 +1,37 @@
+// Expressions as written, before names are resolved and literals have types.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ir/expr.h"
+#include "ir/lexer.h"
+
+namespace tilesmith {
+
+/// Passes recurse over expressions, so their depth is limited where they are read.
+inline constexpr int max_expression_depth = 6000;
+inline constexpr int max_bracket_depth = 400;
+
+struct Syntax {
+  enum class Kind : uint8_t {
+    Integer,    ///< `text` is its digits, with any sign.
+    Float,      ///< Likewise, or `nan`, `inf`, `-inf`.
+    Bool,       ///< `true` or `false`.
+    Name,       ///< `text`
+    Subscript,  ///< `text[operands]`
+    Call,       ///< `text(operands)`
+    Operator,   ///< `op`, written before or between its operands.
+  };
+  Kind kind = Kind::Name;
+  std::string text;
+  Op op = Op::Const;
+  std::vector<Syntax> operands;
+  Position position;
+  int depth = 1;
+};
+
+/// Reads one expression, and stops at the first token that cannot continue it.
+Syntax parse_syntax(Tokens& tokens);
+
+}  // namespace tilesmith

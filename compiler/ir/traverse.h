@@ -1,0 +1,39 @@
+// Walks over expressions. Each visits a shared subexpression once, so its cost follows the size of
+// the graph and not of the tree.
+#pragma once
+
+#include <functional>
+#include <unordered_map>
+#include <vector>
+
+#include "ir/expr.h"
+
+namespace tilesmith {
+
+/// Operands first, left to right.
+void for_each_node(Expr root, const std::function<void(Expr)>& visit);
+
+/// Rebuilds bottom up: `change` sees each node with its operands already changed.
+Expr transform(Expr root, const std::function<Expr(Expr)>& change);
+
+using Substitution = std::unordered_map<Expr, Expr>;
+
+/// Replaces subexpressions, usually variables, all at once. Replacements are not searched again.
+Expr substitute(Expr root, const Substitution& replacements);
+std::vector<Expr> substitute(std::span<const Expr> roots, const Substitution& replacements);
+
+/// In order of first appearance.
+std::vector<Expr> variables_in(Expr root);
+/// Distinct loads, in order of first appearance, the inner before the outer.
+std::vector<Expr> loads_in(Expr root);
+bool contains(Expr root, Expr part);
+
+/// A load, and the conjunction of the `select` conditions under which it happens.
+struct GuardedLoad {
+  Expr load;
+  Expr guard;
+};
+/// A load that happens under several guards is listed with each.
+std::vector<GuardedLoad> guarded_loads_in(Expr root);
+
+}  // namespace tilesmith

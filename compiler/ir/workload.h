@@ -1,0 +1,74 @@
+// A workload: tensor definitions over constant shapes. It says what to compute, and not how.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "ir/array.h"
+#include "ir/expr.h"
+#include "support/source.h"
+
+namespace tilesmith {
+
+/// A variable that takes each value in [0, extent).
+struct Axis {
+  Expr var;
+  int64_t extent = 0;
+};
+
+/// `ArgMax` and `ArgMin` have one axis and give i64. The first index wins a tie, NaN beats
+/// numbers, and an empty axis gives 0.
+enum class Reducer : uint8_t { Sum, Prod, Maximum, Minimum, ArgMax, ArgMin };
+
+constexpr bool finds_index(Reducer reducer) { return reducer >= Reducer::ArgMax; }
+std::string_view to_string(Reducer reducer);
+std::optional<Reducer> reducer_named(std::string_view name);
+
+/// `T[axes] = value`, or `T[axes] = reducer(reduction_axes; value)`.
+struct Definition {
+  std::vector<Axis> axes;
+  std::optional<Reducer> reducer;
+  std::vector<Axis> reduction_axes;
+  Expr value;
+};
+
+enum class Role : uint8_t { Input, Const, Let, Output };
+
+std::string_view to_string(Role role);
+
+struct Tensor {
+  TensorName name;
+  Role role = Role::Input;
+  Type type = Type::F32;
+  Shape shape;
+  std::optional<Array> values;           ///< Pinned, for an input or a const.
+  std::optional<Definition> definition;  ///< For a let or an output.
+
+  Position position;
+  std::unordered_map<Expr, Position> positions;  ///< Where each subexpression first stands.
+
+  /// The position of a part of the definition, or else of the declaration.
+  Position position_of(Expr part) const;
+  Expr at(Arena& arena, std::span<const Expr> indices) const {
+    return arena.load(name, type, indices);
+  }
+};
+
+/// A let or an output, with the type and shape that follow from its definition.
+Tensor define(TensorName name, Role role, Definition definition);
+
+/// Each tensor reads only those before it. Copies share the arena.
+struct Workload {
+  std::shared_ptr<Arena> arena = std::make_shared<Arena>();
+  std::vector<Tensor> tensors;
+
+  const Tensor* find(std::string_view name) const;
+  const Tensor& operator[](TensorName name) const;
+};
+
+std::vector<Expr> variables_of(std::span<const Axis> axes);
+Shape extents_of(std::span<const Axis> axes);
+
+}  // namespace tilesmith

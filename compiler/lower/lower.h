@@ -1,0 +1,31 @@
+// From a loop program to the kernel that code is generated for.
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "arith/options.h"
+#include "ir/kernel.h"
+#include "support/error.h"
+
+namespace tilesmith {
+
+struct LowerOptions {
+  ArithOptions arith;
+  /// Whether to run the verifier after each pass.
+  bool verify = false;
+  /// Sees each pass's output, that of `expand` too, and may change it.
+  std::function<void(std::string_view pass, Kernel& kernel)> after_pass;
+};
+
+/// The first pass, which spells out what a loop program means: stages become guarded stores,
+/// reductions get their starts, and let tensors are allocated, at full size, where they live.
+Kernel expand(const Program& program);
+
+/// All passes, in order.
+Refusable<Kernel> lower(const Program& program, const LowerOptions& options = {});
+
+std::vector<std::string_view> pass_names();
+
+}  // namespace tilesmith

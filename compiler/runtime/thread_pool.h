@@ -1,0 +1,32 @@
+// The threads that run parallel loops.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+namespace tilesmith {
+
+/// The number of CPUs that this process may run on.
+int available_cpus();
+
+/// Used by one caller at a time, which is itself worker 0.
+class ThreadPool {
+ public:
+  /// Runs the iterations [begin, end) of a loop.
+  using Task = void (*)(void* closure, int64_t begin, int64_t end, int64_t worker);
+
+  explicit ThreadPool(int workers = available_cpus());
+  ~ThreadPool();
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+
+  int workers() const;
+  /// Returns when all of [0, count) has run.
+  void run(Task task, void* closure, int64_t count);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace tilesmith

@@ -1,0 +1,20 @@
+// The schedule that a workload gets when it brings none.
+#pragma once
+
+#include "schedule/schedule.h"
+
+namespace tilesmith {
+
+/// What the default schedule needs to know of a CPU.
+struct CpuModel {
+  int vector_bytes = 32;
+  int vector_registers = 16;
+};
+
+CpuModel host_cpu();
+
+/// Inlines, fuses, tiles, vectorizes and threads, by ordinary steps. Every workload has one.
+Schedule default_schedule(const Workload& workload, const ScheduleOptions& options = {},
+                          const CpuModel& cpu = host_cpu());
+
+}  // namespace tilesmith

@@ -1,0 +1,74 @@
+// A schedule is a value: a loop program, and the trace that made it.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "arith/options.h"
+#include "ir/program.h"
+#include "ir/target.h"
+#include "support/error.h"
+
+namespace tilesmith {
+
+struct ScheduleOptions {
+  Target target;
+  ArithOptions arith;
+  /// Legality checks to pass over. Only planted faults do that.
+  std::set<std::string, std::less<>> waived_checks;
+  /// Whether to run the verifier after each step.
+  bool verify = false;
+};
+
+/// What a name in a trace stands for. Inputs and consts are tensors, and samples are integers.
+using Handle = std::variant<LoopId, StageId, TensorName, int64_t>;
+
+class Schedule {
+ public:
+  /// One loop nest a tensor, in the order of the workload, which has been validated. Throws
+  /// InputError for a target that has no back end.
+  explicit Schedule(const Workload& workload, ScheduleOptions options = {});
+
+  /// This schedule and one step more. A step that does not fit its schema, or uses a name that was
+  /// never defined, throws InputError.
+  Refusable<Schedule> apply(const Step& step) const;
+  /// Likewise, but gives the step as many results as it has, under unused names. The new trace's
+  /// last step shows them.
+  Refusable<Schedule> extend(Step step) const;
+
+  const Program& program() const { return *program_; }
+  const Trace& trace() const { return trace_; }
+  const ScheduleOptions& options() const { return *options_; }
+  /// Every name defined so far. Some may be stale.
+  const std::map<std::string, Handle, std::less<>>& names() const { return names_; }
+
+ private:
+  Refusable<Schedule> advance(Step step, bool name_results) const;
+
+  std::shared_ptr<const ScheduleOptions> options_;
+  std::shared_ptr<const Program> program_;
+  Trace trace_;
+  std::map<std::string, Handle, std::less<>> names_;
+};
+
+/// Throws InputError at the first step that is unknown, does not fit its schema, or uses a name
+/// that is never defined. It applies nothing, so no refusal can hide bad input after it.
+void check_trace(const Workload& workload, const Trace& trace);
+
+struct RefusedStep {
+  size_t index;  ///< In the trace.
+  Refusal refusal;
+};
+
+/// Checks the trace, then applies each step.
+std::expected<Schedule, RefusedStep> replay(const Workload& workload, const Trace& trace,
+                                            const ScheduleOptions& options = {});
+
+/// `file:line:column: refused: step: reason [check]`, with the line and the hint.
+std::string diagnostic(const Source& source, const Step& step, const Refusal& refusal);
+
+}  // namespace tilesmith

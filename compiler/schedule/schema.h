@@ -1,0 +1,53 @@
+// What a primitive takes and gives. Checking, generating and shrinking steps all read this.
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace tilesmith {
+
+struct Parameter {
+  enum class Kind : uint8_t {
+    Loop,
+    Loops,     ///< One or more, as the last arguments.
+    Stage,
+    Tensor,    ///< An input or a const by its name, or a stage for the tensor that it writes.
+    Integer,   ///< A literal or a sampled value.
+    Integers,  ///< A list of those.
+    Factors,   ///< A list of those, in which one may be `_`.
+    Numbers,   ///< A list of literals, whole or not.
+    Word,      ///< One of `words`.
+    Text,      ///< Any quoted text or word. `words` are examples.
+    Number,    ///< A literal, whole or not.
+    IndexMap,
+  };
+
+  std::string_view name;  ///< Also its keyword. Any argument may be given by position or keyword.
+  Kind kind;
+  bool optional = false;
+  std::vector<std::string_view> words = {};
+};
+
+/// A legality check: one reason for which a step can be refused.
+struct Check {
+  std::string_view name;
+  /// Whether it protects the program's values, and so can be waived to plant a fault. The others
+  /// reject steps that could not be carried out at all.
+  bool guards_values = false;
+};
+
+struct Schema {
+  std::string_view name;
+  std::vector<Parameter> parameters;
+  std::vector<Check> checks;
+  bool changes_program = true;
+};
+
+/// Every primitive, in the order of the table.
+std::span<const Schema* const> schemas();
+const Schema* find_schema(std::string_view primitive);
+/// The checks that any step can fail: a stale handle, or a wrong number of results.
+std::span<const Check> common_checks();
+
+}  // namespace tilesmith
