@@ -1,0 +1,45 @@
+// Runs the oracles on one case.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "driver/compile.h"
+#include "ir/case.h"
+#include "lower/lower.h"
+#include "oracle/verdict.h"
+#include "schedule/schedule.h"
+
+namespace tilesmith {
+
+struct CheckOptions {
+  /// The doors for planted faults. The target is always the case's, and the verifier always on.
+  /// Hooks may be called again, for the same step or pass, while a fault is being blamed.
+  ScheduleOptions schedule;
+  LowerOptions lower;
+
+  /// Native code is built and run at each of these. None leaves the native run out.
+  std::vector<Optimization> optimizations = {Optimization::Minimal, Optimization::Full};
+  int threads = 2;
+  bool loop_interpreter = true;
+
+  /// Every style of generated values, or only `seeded_style`. That one is always tried first, so
+  /// trying them all reproduces the finding that it alone gave.
+  bool all_styles = true;
+
+  /// Beyond this many iterations the reference computes sampled elements, and the loop interpreter
+  /// does not run.
+  int64_t iteration_limit = int64_t{1} << 25;
+
+  /// Hears the primitive, pass or `codegen` that is about to run, so that whoever outlives a crash
+  /// or a hang can blame it.
+  std::function<void(std::string_view activity)> on_activity;
+};
+
+/// Validates, schedules, lowers and runs the case, and holds it to its expectations. Throws
+/// InputError for an invalid workload or trace. An InternalError becomes a finding.
+Verdict check(const Case& tile, const CheckOptions& options = {});
+
+}  // namespace tilesmith

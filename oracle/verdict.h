@@ -1,0 +1,79 @@
+// What the oracles say of a case.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "oracle/inputs.h"
+#include "support/error.h"
+
+namespace tilesmith {
+
+/// A fault in the compiler, or an expectation that was not met.
+struct Finding {
+  enum class Kind : uint8_t {
+    WrongValue,
+    OutOfBounds,
+    UnwrittenRead,
+    UnwrittenOutput,
+    InputChanged,
+    Race,
+    StorageOverlap,
+    IndexFault,  ///< Index arithmetic overflowed, or divided by zero.
+    InternalError,
+    Crash,
+    Hang,
+    UnmetExpectation,
+  };
+
+  Kind kind = Kind::WrongValue;
+  /// A primitive, a pass or a simplifier rule by its name, or `codegen`, or `expectation`.
+  std::string blame;
+  std::string message;              ///< With the expected and the actual values.
+  std::optional<size_t> step;       ///< The step that is blamed, or in which the rule fired.
+  std::optional<ValueStyle> style;  ///< Of the generated inputs that showed it.
+  Position position;                ///< Of that step, or of the expectation.
+
+  /// `kind:blame`. Findings are grouped by it, and the reducer keeps it.
+  std::string signature() const;
+};
+
+/// As in `wrong-value`.
+std::string_view to_string(Finding::Kind kind);
+
+/// An allocation far larger than any one copy of it needed. It costs memory, never correctness.
+struct LooseBound {
+  std::string tensor;
+  int64_t allocated = 0;
+  int64_t touched = 0;  ///< The most elements that one copy used.
+  std::string index;    ///< The expression that the bound was derived from.
+};
+
+/// Output elements that were set against the reference.
+struct Tally {
+  int64_t integers = 0;
+  int64_t floats = 0;  ///< The undecided ones too.
+  int64_t undecided_integers = 0;
+  int64_t undecided_floats = 0;
+
+  Tally& operator+=(const Tally& other);
+};
+
+struct Verdict {
+  /// Those that ran: `reference`, `loop interpreter`, `native`.
+  std::vector<std::string> oracles;
+  Tally compared;
+  bool sampled = false;    ///< Whether the workload was too large to compare every element.
+  int64_t iterations = 0;  ///< The points of all the workload's definitions.
+
+  std::optional<Refusal> refusal;
+  std::optional<size_t> refused_step;  ///< Absent if it was lowering that refused.
+
+  std::vector<LooseBound> loose_bounds;
+  std::optional<Finding> finding;
+};
+
+}  // namespace tilesmith
