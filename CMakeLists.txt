@@ -6,3 +6,4 @@ include(cmake/Layers.cmake)
 enable_testing()
 
 add_subdirectory(compiler)
+add_subdirectory(cli)

@@ -1,0 +1,17 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+tilesmith_layer(cli
+  USES support
+  LINKS CLI11::CLI11 nlohmann_json::nlohmann_json
+  EXCLUDE "/(main|tile_file)\\.cpp$")
+set_source_files_properties(dispatch.cpp PROPERTIES
+  COMPILE_DEFINITIONS TILESMITH_VERSION="${PROJECT_VERSION}")
+# These run once a command, and optimizing their libraries' templates costs more than it saves.
+set_source_files_properties(options.cpp json.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(tilesmith main.cpp)
+target_link_libraries(tilesmith PRIVATE tilesmith_cli Threads::Threads)
+
+add_dependencies(cli_test tilesmith)
+target_compile_definitions(cli_test PRIVATE TILESMITH_BINARY="$<TARGET_FILE:tilesmith>")

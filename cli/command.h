@@ -1,0 +1,46 @@
+// A subcommand is one file that defines a function declared here, and one row in commands.cpp.
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "cli/json.h"
+#include "cli/options.h"
+
+namespace tilesmith::cli {
+
+enum class Exit : uint8_t { Ok = 0, Finding = 1, BadInput = 2, Missing = 3, Internal = 70 };
+
+/// A command's only way to standard output, which under `--json` holds its Outcome alone.
+class Console {
+ public:
+  explicit Console(bool json) : json_(json) {}
+
+  /// Text for people, ended with a newline if it has none. Dropped under `--json`.
+  void print(std::string_view text) const;
+  /// Progress and warnings, on standard error.
+  static void note(std::string_view text);
+
+ private:
+  bool json_;
+};
+
+/// What a command that ran to its end returns. One that cannot throws an error of support/error.h.
+struct Outcome {
+  Exit exit = Exit::Ok;
+  Json::Object json;
+};
+
+struct Command {
+  /// Without `--help` and `--json`, which every command has.
+  Usage usage;
+  /// Called once the options are stored. It owns their destinations, as in
+  /// `[arguments = std::make_shared<Arguments>()]`.
+  std::function<Outcome(const Console&)> run;
+};
+
+/// In the order in which `tilesmith --help` lists them.
+std::vector<Command> commands();
+
+}  // namespace tilesmith::cli

@@ -1,0 +1,63 @@
+// Gives a command the process that it needs: deep stacks, and a report if it crashes.
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+#include <thread>
+
+#include "cli/dispatch.h"
+
+namespace tilesmith::cli {
+namespace {
+
+/// Passes recurse over expressions thousands deep. Pages that are never touched cost nothing.
+void deepen_new_stacks() {
+  constexpr size_t stack_bytes = size_t{256} << 20U;
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, stack_bytes);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+}
+
+/// Makes a fatal signal an internal error, like any other.
+void report_crashes(const std::vector<std::string>& command_line) {
+  // A signal handler takes no closure. These are set once, before it is installed.
+  static const std::vector<std::string> arguments = command_line;
+  static const pid_t process = getpid();
+  static std::vector<std::byte> spare_stack(size_t{1} << 20U);
+
+  const stack_t stack = {.ss_sp = spare_stack.data(), .ss_size = spare_stack.size()};
+  sigaltstack(&stack, nullptr);
+  struct sigaction action = {};
+  action.sa_flags = static_cast<int>(SA_ONSTACK | SA_RESETHAND | SA_NODEFER);
+  action.sa_handler = [](int signal) {
+    // A forked worker dies of its signal, for its parent to see.
+    if (getpid() != process) raise(signal);
+    // The report allocates, which may deadlock in a damaged heap.
+    constexpr unsigned patience_seconds = 10;
+    alarm(patience_seconds);
+    _exit(static_cast<int>(report_internal_error(arguments, strsignal(signal))));
+  };
+  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP}) {
+    sigaction(signal, &action, nullptr);
+  }
+}
+
+}  // namespace
+}  // namespace tilesmith::cli
+
+int main(int argc, char** argv) {
+  using namespace tilesmith::cli;
+  const std::vector<std::string> arguments(argv + 1, argv + argc);
+  Exit exit = Exit::Internal;
+  deepen_new_stacks();
+  std::thread([&] {
+    // AddressSanitizer's own report says more.
+    if constexpr (!__has_feature(address_sanitizer)) report_crashes(arguments);
+    exit = dispatch(commands(), arguments);
+  }).join();
+  return static_cast<int>(exit);
+}

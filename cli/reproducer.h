@@ -1,0 +1,18 @@
+// What an internal error leaves behind.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tilesmith::cli {
+
+/// Saves a script that runs this command line again, beside copies of the `.tile`, `.rules` and
+/// `.npy` files that it names, in a new temporary folder. Returns the script's path. Throws
+/// InputError if it cannot write.
+std::string save_reproducer(const std::vector<std::string>& arguments, std::string_view failure);
+
+/// `text` as one word of a POSIX shell.
+std::string shell_word(std::string_view text);
+
+}  // namespace tilesmith::cli

@@ -1,0 +1,47 @@
+// For tests that run the built command as a user would.
+#pragma once
+
+#include <gtest/gtest.h>
+#include <sys/wait.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "cli/reproducer.h"
+#include "support/files.h"
+
+namespace tilesmith::cli {
+
+struct Finished {
+  int exit;
+  std::string out;
+  std::string err;
+};
+
+/// Each test gets an empty folder, in which its commands run.
+class CommandTest : public testing::Test {
+ protected:
+  CommandTest() { EXPECT_NE(mkdtemp(folder_.data()), nullptr); }
+  ~CommandTest() override {
+    std::error_code ignored;
+    std::filesystem::remove_all(folder_, ignored);
+  }
+
+  std::string path(const std::string& name) const { return folder_ + "/" + name; }
+  void write(const std::string& name, std::string_view text) const { write_file(path(name), text); }
+
+  Finished tilesmith(const std::vector<std::string>& arguments) const {
+    std::string line = "cd " + shell_word(folder_) + " && " + shell_word(TILESMITH_BINARY);
+    for (const std::string& argument : arguments) line += " " + shell_word(argument);
+    // NOLINTNEXTLINE(bugprone-command-processor): every word is quoted.
+    const int status = std::system((line + " >.out 2>.err </dev/null").c_str());
+    return {WEXITSTATUS(status), read_file(path(".out")), read_file(path(".err"))};
+  }
+
+ private:
+  std::string folder_ = testing::TempDir() + "tilesmith-test-XXXXXX";
+};
+
+}  // namespace tilesmith::cli
