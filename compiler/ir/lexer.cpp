@@ -1,0 +1,190 @@
+#include "ir/lexer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "support/error.h"
+
+namespace tilesmith {
+namespace {
+
+using Kind = Token::Kind;
+
+bool is_digit(char c) {
+  return c >= '0' && c <= '9';
+}
+bool is_letter(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
+}
+
+class Scanner {
+ public:
+  explicit Scanner(std::string_view text) : text_(text) {
+    if (text_.starts_with("\xEF\xBB\xBF")) text_.remove_prefix(3);
+  }
+
+  std::vector<Token> scan() && {
+    while (offset_ < text_.size()) scan_one();
+    if (!open_.empty()) never_closed();
+    end_statement();
+    tokens_.push_back({.kind = Kind::End, .position = position()});
+    return std::move(tokens_);
+  }
+
+ private:
+  char at(size_t offset) const { return offset < text_.size() ? text_[offset] : '\0'; }
+  Position position() const { return {line_, static_cast<int>(offset_ - line_start_) + 1}; }
+
+  size_t skip(size_t from, bool (*matches)(char)) const {
+    while (matches(at(from))) ++from;
+    return from;
+  }
+
+  void emit(Kind kind, size_t end) {
+    tokens_.push_back({kind, text_.substr(offset_, end - offset_), position()});
+    offset_ = end;
+  }
+
+  void end_statement() {
+    if (open_.empty() && !tokens_.empty() && tokens_.back().kind != Kind::Newline) {
+      emit(Kind::Newline, offset_);
+    }
+  }
+
+  void scan_one() {
+    const char c = at(offset_);
+    if (c == '\n') {
+      end_statement();
+      ++line_;
+      line_start_ = ++offset_;
+    } else if (c == ' ' || c == '\t' || c == '\r') {
+      ++offset_;
+    } else if (c == '#') {
+      offset_ = std::min(text_.find('\n', offset_), text_.size());
+    } else if (is_letter(c)) {
+      emit(Kind::Name, skip(offset_, [](char d) { return is_letter(d) || is_digit(d); }));
+    } else if (is_digit(c) || (c == '.' && is_digit(at(offset_ + 1)))) {
+      scan_number();
+    } else if (c == '"') {
+      const size_t close = text_.find_first_of("\"\n", offset_ + 1);
+      if (at(close) != '"') throw InputError("this quote is never closed", position());
+      emit(Kind::Quoted, close + 1);
+    } else {
+      scan_symbol();
+    }
+  }
+
+  void scan_number() {
+    const size_t whole = skip(offset_, is_digit);
+    size_t end = at(whole) == '.' ? skip(whole + 1, is_digit) : whole;
+    if (at(end) == 'e' || at(end) == 'E') {
+      const size_t digits = end + (at(end + 1) == '-' || at(end + 1) == '+' ? 2 : 1);
+      if (is_digit(at(digits))) end = skip(digits, is_digit);
+    }
+    emit(end == whole ? Kind::Integer : Kind::Float, end);
+  }
+
+  void scan_symbol() {
+    constexpr std::array pairs = {"//", "<=", ">=", "==", "!=", "->"};
+    if (std::ranges::count(pairs, text_.substr(offset_, 2)) > 0) {
+      return emit(Kind::Symbol, offset_ + 2);
+    }
+    const char c = at(offset_);
+    if (!std::string_view("+-*/%<>=()[],:;.|").contains(c)) unexpected_character();
+    emit(Kind::Symbol, offset_ + 1);
+    if (c == '(' || c == '[') open_.push_back(tokens_.back());
+    if (c == ')' || c == ']') close_bracket(c == ')' ? "(" : "[");
+  }
+
+  void close_bracket(std::string_view opener) {
+    const Token& closer = tokens_.back();
+    if (open_.empty()) {
+      throw InputError(fmt::format("this `{}` closes nothing", closer.text), closer.position);
+    }
+    if (open_.back().text != opener) never_closed();
+    open_.pop_back();
+  }
+
+  [[noreturn]] void never_closed() const {
+    throw InputError(fmt::format("this bracket `{}` is never closed", open_.back().text),
+                     open_.back().position);
+  }
+
+  [[noreturn]] void unexpected_character() const {
+    const auto byte = static_cast<unsigned char>(at(offset_));
+    throw InputError(byte > ' ' && byte < 0x7f ? fmt::format("unexpected character `{:c}`", byte)
+                                               : fmt::format("unexpected byte 0x{:02x}", byte),
+                     position());
+  }
+
+  std::string_view text_;
+  size_t offset_ = 0;
+  size_t line_start_ = 0;
+  int line_ = 1;
+  std::vector<Token> tokens_;
+  std::vector<Token> open_;
+};
+
+bool continues_word(const Token& token) {
+  return token.kind == Kind::Name || token.kind == Kind::Integer || token.kind == Kind::Float ||
+         token.text == "-" || token.text == "." || token.text == ":";
+}
+
+}  // namespace
+
+Tokens::Tokens(std::string_view text) : tokens_(Scanner(text).scan()) {}
+
+const Token& Tokens::peek(size_t ahead) const {
+  return tokens_[std::min(cursor_ + ahead, tokens_.size() - 1)];
+}
+
+Token Tokens::next() {
+  const Token token = peek();
+  ++cursor_;
+  return token;
+}
+
+bool Tokens::at(std::string_view text, size_t ahead) const {
+  return peek(ahead).text == text;
+}
+
+bool Tokens::accept(std::string_view text) {
+  if (!at(text)) return false;
+  ++cursor_;
+  return true;
+}
+
+Token Tokens::expect(std::string_view text) {
+  if (!at(text)) fail(fmt::format("`{}`", text));
+  return next();
+}
+
+Token Tokens::expect(Token::Kind kind, std::string_view description) {
+  if (!at(kind)) fail(description);
+  return next();
+}
+
+Token Tokens::expect_word(std::string_view description) {
+  Token word = expect(Kind::Name, description);
+  while (continues_word(peek()) && peek().text.begin() == word.text.end()) {
+    // A colon belongs to the word only if more of the word follows it.
+    if (at(":") && (peek(1).kind != Kind::Name || peek(1).text.begin() != peek().text.end())) break;
+    word.text = {word.text.begin(), next().text.end()};
+  }
+  return word;
+}
+
+void Tokens::fail(std::string_view description) const {
+  const std::string found = at(Kind::Newline) ? "the end of the line"
+                            : at(Kind::End)   ? "the end of the text"
+                                              : fmt::format("`{}`", peek().text);
+  throw InputError(fmt::format("expected {}, found {}", description, found), peek().position);
+}
+
+void Tokens::fail_in_list(std::string_view close) const {
+  fail(fmt::format("`,` or `{}`", close));
+}
+
+}  // namespace tilesmith

@@ -1,0 +1,68 @@
+#include "ir/workload.h"
+
+#include <algorithm>
+
+#include "support/error.h"
+
+namespace tilesmith {
+namespace {
+
+constexpr std::array<std::string_view, 6> reducer_names = {"sum",     "prod",   "maximum",
+                                                           "minimum", "argmax", "argmin"};
+
+}  // namespace
+
+std::string_view to_string(Reducer reducer) {
+  return reducer_names[static_cast<size_t>(reducer)];
+}
+
+std::optional<Reducer> reducer_named(std::string_view name) {
+  const auto* found = std::ranges::find(reducer_names, name);
+  if (found == reducer_names.end()) return std::nullopt;
+  return static_cast<Reducer>(found - reducer_names.begin());
+}
+
+std::string_view to_string(Role role) {
+  constexpr std::array names = {"input", "const", "let", "output"};
+  return names[static_cast<size_t>(role)];
+}
+
+Position Tensor::position_of(Expr part) const {
+  const auto found = positions.find(part);
+  return found == positions.end() ? position : found->second;
+}
+
+Tensor define(TensorName name, Role role, Definition definition) {
+  const bool gives_index = definition.reducer && finds_index(*definition.reducer);
+  return {.name = name,
+          .role = role,
+          .type = gives_index ? Type::I64 : definition.value.type(),
+          .shape = extents_of(definition.axes),
+          .definition = std::move(definition)};
+}
+
+const Tensor* Workload::find(std::string_view name) const {
+  const auto found =
+      std::ranges::find_if(tensors, [&](const Tensor& t) { return t.name.str() == name; });
+  return found == tensors.end() ? nullptr : &*found;
+}
+
+const Tensor& Workload::operator[](TensorName name) const {
+  const auto found = std::ranges::find(tensors, name, &Tensor::name);
+  if (found == tensors.end()) internal_error("the workload has no tensor " + name.str());
+  return *found;
+}
+
+std::vector<Expr> variables_of(std::span<const Axis> axes) {
+  std::vector<Expr> variables(axes.size());
+  std::ranges::transform(axes, variables.begin(), &Axis::var);
+  return variables;
+}
+
+Shape extents_of(std::span<const Axis> axes) {
+  Shape extents(axes.size());
+  std::ranges::transform(axes, extents.begin(), &Axis::extent);
+  return extents;
+}
+
+}  // namespace tilesmith
