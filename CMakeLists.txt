@@ -6,4 +6,5 @@ include(cmake/Layers.cmake)
 enable_testing()
 
 add_subdirectory(compiler)
+add_subdirectory(oracle)
 add_subdirectory(cli)

@@ -1,0 +1,1 @@
+tilesmith_layer(oracle USES ir EXCLUDE "/native\\.cpp$")

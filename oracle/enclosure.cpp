@@ -1,0 +1,267 @@
+#include "oracle/enclosure.h"
+
+#include <utility>
+
+#include "ir/operators.h"
+#include "oracle/reduction.h"
+
+namespace tilesmith::oracle {
+namespace {
+
+/// `<`, but with -0 before +0.
+bool precedes(double a, double b) {
+  return a < b || (a == b && std::signbit(a) && !std::signbit(b));
+}
+
+/// Includes `result` and, if the true value lies `error` beyond it, the next double that way.
+void include_inexact(Enclosure& range, double result, double error) {
+  range.include(result);
+  if (error < 0 || error > 0) range.include(std::nextafter(result, error * infinity));
+}
+
+/// Knuth's two-sum.
+double error_of_sum(double a, double b) {
+  const double sum = a + b;
+  const double b_part = sum - a;
+  return (a - (sum - b_part)) + (b - b_part);
+}
+
+Enclosure negated(Enclosure x) {
+  x.high = -std::exchange(x.low, -x.high);
+  std::swap(x.sum.positive, x.sum.negative);
+  return x;
+}
+
+Enclosure absolute(const Enclosure& x) {
+  Enclosure result{.nan = x.nan, .unrounded = x.unrounded};
+  result.include(std::abs(x.low));
+  result.include(std::abs(x.high));
+  if (x.has_zero()) result.include(0.0);
+  return result;
+}
+
+Enclosure added(Type type, const Enclosure& a, const Enclosure& b) {
+  const bool with_zero = a.is_zero() || b.is_zero();
+  if ((a.sum.count > 0 || b.sum.count > 0) && !with_zero) return continued_sum(type, a, b);
+
+  const bool fused = a.unrounded || b.unrounded;
+  const bool cancels =
+      (a.high == infinity && b.low == -infinity) || (a.low == -infinity && b.high == infinity);
+  Enclosure exact{.nan = a.nan || b.nan || cancels};
+  for (const auto& [x, y] : {std::pair(a.low, b.low), std::pair(a.high, b.high)}) {
+    // Rounding by way of a double is harmless unless an operand has more bits than the type.
+    include_inexact(exact, x + y, fused && type != Type::F64 ? error_of_sum(x, y) : 0);
+  }
+  if (with_zero) {
+    // Adding zero may be no operation at all, and leave a product for the next addition.
+    exact.sum = a.is_zero() ? b.sum : a.sum;
+    return fused ? before_and_after_rounding(type, exact) : exact;
+  }
+  const Enclosure result = settled(type, exact);
+  // A fused f16 or bf16 operation rounds twice: to f32 first.
+  if (fused && size_of(type) == 2) return hull(result, settled(type, settled(Type::F32, exact)));
+  return result;
+}
+
+/// Scaling by such a number is exact, so code may do it before or after a rounding.
+bool is_power_of_two(const Enclosure& x) {
+  return x.is_point() && std::isnormal(x.low) && std::bit_cast<uint64_t>(x.low) << 12U == 0;
+}
+
+Enclosure multiplied(Type type, const Enclosure& a, const Enclosure& b) {
+  const auto factor = [type](const Enclosure& x, const Enclosure& other) {
+    return x.unrounded && !is_power_of_two(other) ? settled(type, x) : x;
+  };
+  return before_and_after_rounding(type, exact_product(factor(a, b), factor(b, a)));
+}
+
+Enclosure quotient(Type type, const Enclosure& dividend, const Enclosure& divisor) {
+  const Enclosure a = settled(type, dividend);
+  const Enclosure b = settled(type, divisor);
+  if (is_power_of_two(b) && !b.nan) return multiplied(type, dividend, Enclosure::of(1 / b.low));
+  if ((a.has_zero() && b.has_zero()) || (a.has_infinity() && b.has_infinity())) {
+    return a.is_point() && b.is_point() ? Enclosure{.nan = true} : Enclosure::anything();
+  }
+  Enclosure result{.nan = a.nan || b.nan};
+  if (std::signbit(b.low) != std::signbit(b.high)) {
+    result.low = -infinity;
+    result.high = infinity;
+    return result;
+  }
+  for (const double x : {a.low, a.high}) {
+    for (const double y : {b.low, b.high}) result.include(nearest(type, x / y));
+  }
+  return result;
+}
+
+Enclosure extreme(Op op, const Enclosure& a, const Enclosure& b) {
+  Enclosure result{.low = float_operation(op, a.low, b.low),
+                   .high = float_operation(op, a.high, b.high),
+                   .nan = a.nan || b.nan,
+                   .unrounded = a.unrounded || b.unrounded};
+  result.forget_sign_of_zero();
+  return result;
+}
+
+/// What an implementation of `op` may give for `x`, at most (`side` 1) or at least (`side` -1).
+double function_limit(Op op, Type type, double x, double side) {
+  const double value = float_operation(op, x, 0);
+  const double ulps = operator_of(op).ulps;
+  const bool special = x == 0 || std::isinf(x) || (op == Op::Log && x == 1);
+  if (special || ulps <= 0.5) return nearest(type, value);
+
+  constexpr double own_ulps = 2;  // Of the C library's functions, in double precision.
+  const Type computed = size_of(type) == 2 ? Type::F32 : type;
+  // A result that overflows a double is taken as the largest, unless it is far beyond doubt.
+  if (std::isinf(value) && std::isinf(float_operation(op, x * (1 - 0x1p-40), 0))) return value;
+  const double finite = std::min(value, format_of(Type::F64).largest);
+  const double error = (ulps * spacing(computed, finite)) + (own_ulps * spacing(Type::F64, finite));
+  double limit = finite + (side * error);
+  if (op == Op::Exp) limit = std::max(limit, 0.0);
+  if (op == Op::Tanh || op == Op::Erf) limit = std::clamp(limit, -1.0, 1.0);
+  return nearest(type, nearest(computed, limit));
+}
+
+/// Every function of the language rises with its argument.
+Enclosure function_of(Op op, Type type, Enclosure x) {
+  Enclosure result{.nan = x.nan};
+  if ((op == Op::Log || op == Op::Sqrt) && x.low < 0) {
+    result.nan = true;
+    if (x.high < 0) return result;
+    x.low = -0.0;
+  }
+  result.low = function_limit(op, type, x.low, -1);
+  result.high = function_limit(op, type, x.high, 1);
+  result.on_edge = (op == Op::Floor || op == Op::Ceil) && !result.is_point();
+  return result;
+}
+
+}  // namespace
+
+bool Enclosure::contains(double value) const {
+  return std::isnan(value) ? nan : !precedes(value, low) && !precedes(high, value);
+}
+
+void Enclosure::include(double value) {
+  if (std::isnan(value)) nan = true;
+  if (precedes(value, low)) low = value;
+  if (precedes(high, value)) high = value;
+}
+
+void Enclosure::forget_sign_of_zero() {
+  if (low == 0) low = -0.0;
+  if (high == 0) high = 0.0;
+}
+
+Enclosure hull(Enclosure a, const Enclosure& b) {
+  if (b.has_numbers()) {
+    a.include(b.low);
+    a.include(b.high);
+  }
+  a.nan |= b.nan;
+  a.on_edge |= b.on_edge;
+  a.unrounded |= b.unrounded;
+  a.sum = {};
+  return a;
+}
+
+Enclosure settled(Type type, const Enclosure& x) {
+  return {.low = nearest(type, x.low),
+          .high = nearest(type, x.high),
+          .nan = x.nan,
+          .on_edge = x.on_edge};
+}
+
+Enclosure before_and_after_rounding(Type type, Enclosure exact) {
+  if (!exact.has_numbers()) return exact;
+  exact.include(nearest(type, exact.low));
+  exact.include(nearest(type, exact.high));
+  exact.unrounded = !exact.is_point();
+  return exact;
+}
+
+Enclosure exact_product(const Enclosure& a, const Enclosure& b) {
+  if ((a.has_zero() && b.has_infinity()) || (a.has_infinity() && b.has_zero())) {
+    return a.is_point() && b.is_point() ? Enclosure{.nan = true} : Enclosure::anything();
+  }
+  Enclosure result{.nan = a.nan || b.nan};
+  const auto include_product = [&](double x, double y) {
+    const double product = x * y;
+    if (std::abs(product) < 0x1p-960 && x != 0 && y != 0) {
+      // So close to zero, the error may itself be too small for a double.
+      include_inexact(result, product, product);
+      include_inexact(result, product, product == 0 ? std::copysign(1, product) : -product);
+    } else {
+      include_inexact(result, product, std::fma(x, y, -product));
+    }
+  };
+  include_product(a.low, b.low);
+  if (precedes(a.low, a.high) || precedes(b.low, b.high)) {
+    include_product(a.low, b.high);
+    include_product(a.high, b.low);
+    include_product(a.high, b.high);
+  }
+  return result;
+}
+
+Enclosure enclose(Op op, Type type, const Enclosure& x) {
+  if (!x.has_numbers()) return x;
+  if (op == Op::Neg) return negated(x);
+  Enclosure result = op == Op::Abs ? absolute(x) : function_of(op, type, settled(type, x));
+  result.on_edge |= x.on_edge;
+  return result;
+}
+
+Enclosure enclose(Op op, Type type, const Enclosure& a, const Enclosure& b) {
+  if (!a.has_numbers() || !b.has_numbers()) return {.nan = true};
+  Enclosure result;
+  switch (op) {
+    case Op::Add: result = added(type, a, b); break;
+    case Op::Sub: result = added(type, a, negated(b)); break;
+    case Op::Mul: result = multiplied(type, a, b); break;
+    case Op::Div: result = quotient(type, a, b); break;
+    default: result = extreme(op, a, b);
+  }
+  result.on_edge = a.on_edge || b.on_edge;
+  return result;
+}
+
+Integer decide(Op comparison, Type type, const Enclosure& a, const Enclosure& b) {
+  const Enclosure x = settled(type, a);
+  const Enclosure y = settled(type, b);
+  std::array<bool, 2> seen{};
+  const auto see = [&](double p, double q) {
+    seen[float_comparison(comparison, p, q) ? 1 : 0] = true;
+  };
+  if (x.nan || y.nan) see(NAN, NAN);
+  if (x.has_numbers() && y.has_numbers()) {
+    see(x.low, y.high);
+    see(x.high, y.low);
+    if (x.low <= y.high && y.low <= x.high) see(0, 0);
+  }
+  return {.value = seen[1] ? 1 : 0, .decided = seen[0] != seen[1]};
+}
+
+Enclosure convert(Type from, Type to, const Enclosure& x) {
+  if (from == to) return x;
+  if (!x.unrounded) return settled(to, x);
+  // Casts that undo each other may vanish, and leave a product for the next addition.
+  return before_and_after_rounding(to, hull(x, settled(from, x)));
+}
+
+Enclosure convert(Type from, Type to, Integer x) {
+  if (x.decided) return Enclosure::of(integer_to_float(from, to, x.value));
+  return {.low = integer_to_float(from, to, least(from)),
+          .high = integer_to_float(from, to, greatest(from)),
+          .on_edge = true};
+}
+
+Integer convert_to_integer(Type from, Type to, const Enclosure& x) {
+  if (to == Type::Bool) return decide(Op::Ne, from, x, Enclosure::of(0));
+  if (!x.has_numbers()) return {.value = 0};
+  const int64_t low = float_to_integer(to, nearest(from, x.low));
+  const int64_t high = float_to_integer(to, nearest(from, x.high));
+  return {.value = low, .decided = low == high && (!x.nan || low == 0)};
+}
+
+}  // namespace tilesmith::oracle

@@ -1,0 +1,40 @@
+// What comes of running a kernel, interpreted or native.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/program.h"
+#include "oracle/verdict.h"
+
+namespace tilesmith::oracle {
+
+/// The first thing that a kernel did wrong: a finding that has yet to be blamed.
+struct Fault {
+  Finding::Kind kind;
+  std::string message;
+};
+
+/// The most that any one copy of an allocated buffer used.
+struct Usage {
+  Buffer buffer;
+  int64_t elements = 0;
+  Shape extents;  ///< Of the box around them.
+};
+
+struct Execution {
+  Arrays outputs;  ///< Empty after a fault.
+  std::optional<Fault> fault;
+  std::vector<Usage> usage;  ///< Of each allocation. Only the interpreter knows it.
+};
+
+/// Fills what native code has yet to write. It makes no bool, and unlike NaN or zero it is hardly
+/// ever the right answer.
+inline constexpr std::byte poison{0xa5};
+
+/// `T[1, 2]`, from a row-major offset.
+std::string element_name(TensorName tensor, std::span<const int64_t> shape, int64_t offset);
+
+}  // namespace tilesmith::oracle

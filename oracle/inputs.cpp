@@ -1,0 +1,115 @@
+#include "oracle/inputs.h"
+
+#include "oracle/scalar.h"
+#include "support/choices.h"
+
+namespace tilesmith {
+namespace {
+
+/// What the elements of one tensor have in common.
+struct Character {
+  /// Without such tensors, every sum of logarithms or roots would be NaN, and test nothing.
+  bool positive;
+  /// In the extreme style, one element in this many is extreme. Where all are, so is every sum.
+  uint64_t rarity;
+};
+
+int64_t small_whole(Choices& choices, Type type, bool positive) {
+  // Products of the 16-bit floats run out of bits soonest.
+  const int64_t reach = is_float(type) && size_of(type) == 2 ? 3 : 7;
+  if (positive) return choices.between(1, reach);
+  return choices.between(is_unsigned(type) ? 0 : -reach, reach);
+}
+
+double moderate_real(Choices& choices, bool positive) {
+  const uint64_t bits = choices.bits();
+  const double significand = 1 + (static_cast<double>(bits >> 12U) * 0x1p-52);
+  constexpr std::array scales = {0.0625, 0.125, 0.25, 0.25, 0.5, 0.5, 1.0, 1.0};
+  const double size = significand * scales[bits % scales.size()];
+  return positive || (bits & scales.size()) == 0 ? size : -size;
+}
+
+double extreme_real(Choices& choices, Type type) {
+  const oracle::Format format = oracle::format_of(type);
+  const double tiny = oracle::spacing(type, 0);
+  // Where casts to the integer types saturate, and where whole numbers stop being dense.
+  const double edge =
+      std::ldexp(1.0, choices.pick({7, 8, 15, 16, 31, 32, 63, 64, format.precision}));
+  const double size = choices.pick<double>(
+      {NAN, oracle::infinity, oracle::infinity, 0.0, 0.0, format.largest, tiny,
+       std::ldexp(tiny, format.precision - 1), edge, edge - oracle::spacing(type, edge / 2), 0.5});
+  return choices.chance(1, 2) ? -size : size;
+}
+
+int64_t wide_integer(Choices& choices, Type type) {
+  // Every width is as likely, so that most sums and products do not wrap, and some do.
+  const auto unused = static_cast<unsigned>(64 - choices.between(1, int64_t{8} * size_of(type)));
+  const uint64_t bits = choices.bits();
+  return is_signed(type) ? static_cast<int64_t>(bits) >> unused
+                         : static_cast<int64_t>(bits >> unused);
+}
+
+int64_t extreme_integer(Choices& choices, Type type) {
+  const auto least = static_cast<uint64_t>(oracle::least(type));
+  const auto greatest = static_cast<uint64_t>(oracle::greatest(type));
+  return oracle::wrapped(type, choices.pick<uint64_t>({least, least + 1, greatest, greatest - 1,
+                                                       (greatest / 2) + 1, 0, UINT64_MAX}));
+}
+
+double draw_float(Choices& choices, Type type, ValueStyle style, Character character) {
+  if (style == ValueStyle::Real) return moderate_real(choices, character.positive);
+  if (style == ValueStyle::Extreme && choices.chance(1, character.rarity)) {
+    return extreme_real(choices, type);
+  }
+  return static_cast<double>(small_whole(choices, type, character.positive));
+}
+
+int64_t draw_integer(Choices& choices, Type type, ValueStyle style, Character character) {
+  if (type == Type::Bool) return choices.between(0, 1);
+  if (style == ValueStyle::Real && choices.chance(3, 4)) return wide_integer(choices, type);
+  if (style == ValueStyle::Extreme && choices.chance(1, 2)) return extreme_integer(choices, type);
+  return small_whole(choices, type, character.positive);
+}
+
+}  // namespace
+
+std::string_view to_string(ValueStyle style) {
+  constexpr std::array names = {"whole", "real", "extreme"};
+  return names[static_cast<size_t>(style)];
+}
+
+Array generate_values(Type type, const Shape& shape, ValueStyle style, uint64_t seed) {
+  Array values(type, shape);
+  Choices choices(mix(seed, static_cast<uint64_t>(style)));
+  const auto size = static_cast<uint64_t>(values.size());
+  const Character character{
+      .positive = choices.chance(1, 4),
+      .rarity = std::max(size / choices.pick<uint64_t>({2, 8, 32}), uint64_t{2})};
+  for (int64_t offset = 0; offset < values.size(); ++offset) {
+    if (is_float(type)) {
+      values.set_float(offset, draw_float(choices, type, style, character));
+    } else {
+      values.set_int(offset, draw_integer(choices, type, style, character));
+    }
+  }
+  return values;
+}
+
+Arrays inputs_for(const Case& tile, ValueStyle style) {
+  Arrays inputs;
+  for (const Tensor& tensor : tile.workload.tensors) {
+    if (tensor.definition) continue;
+    uint64_t seed = tile.seed.value_or(0);
+    for (const unsigned char letter : tensor.name.str()) seed = mix(seed, letter);
+    inputs.emplace(
+        tensor.name.str(),
+        tensor.values ? *tensor.values : generate_values(tensor.type, tensor.shape, style, seed));
+  }
+  return inputs;
+}
+
+ValueStyle seeded_style(const Case& tile) {
+  return value_styles[tile.seed.value_or(0) % value_styles.size()];
+}
+
+}  // namespace tilesmith

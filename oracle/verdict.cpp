@@ -1,0 +1,28 @@
+#include "oracle/verdict.h"
+
+#include <array>
+
+namespace tilesmith {
+
+std::string_view to_string(Finding::Kind kind) {
+  constexpr std::array names = {
+      "wrong-value", "out-of-bounds",    "unwritten-read", "unwritten-output", "input-changed",
+      "race",        "storage-overlap",  "index-fault",    "internal-error",   "crash",
+      "hang",        "unmet-expectation"};
+  static_assert(names.size() == static_cast<size_t>(Finding::Kind::UnmetExpectation) + 1);
+  return names[static_cast<size_t>(kind)];
+}
+
+std::string Finding::signature() const {
+  return std::string(to_string(kind)) + ":" + blame;
+}
+
+Tally& Tally::operator+=(const Tally& other) {
+  integers += other.integers;
+  floats += other.floats;
+  undecided_integers += other.undecided_integers;
+  undecided_floats += other.undecided_floats;
+  return *this;
+}
+
+}  // namespace tilesmith
