@@ -70,10 +70,12 @@ Expr Arena::intern(Op op, Type type, std::span<const Expr> operands, int64_t bit
                .name = name};
   if (name != nullptr) {
     for (const unsigned char c : *name) key.hash = mix(key.hash, c);
+    key.name_bits = uint64_t{1} << (key.hash % 64);
   }
   for (const Expr operand : operands) {
     invariant(&operand.arena() == this, "an operand belongs to another arena");
     key.hash = mix(key.hash, operand.hash());
+    key.name_bits |= operand.name_bits();
     key.depth = std::max(key.depth, operand.depth() + 1);
     key.reads_memory = key.reads_memory || operand.reads_memory();
   }

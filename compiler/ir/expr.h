@@ -48,6 +48,7 @@ struct ExprNode {
   uint32_t operand_count;
   const Expr* operands;
   uint64_t hash;
+  uint64_t name_bits;
   int64_t bits;             ///< A constant's value.
   const std::string* name;  ///< A variable's, or a loaded tensor's.
 };
@@ -80,6 +81,9 @@ class Expr {
   uint32_t depth() const { return node_->depth; }
   /// Of the structure alone: the same in every arena and every run.
   uint64_t hash() const { return node_->hash; }
+  /// One bit, picked by its name, for each variable and tensor in the expression. Expressions
+  /// with no bit in common have no name in common.
+  uint64_t name_bits() const { return node_->name_bits; }
 
   bool operator==(const Expr&) const = default;
   /// By structure, never by address or creation order.
