@@ -10,6 +10,10 @@
 
 namespace tilesmith {
 
+namespace arith {
+struct Context;
+}
+
 /// Both ends included.
 struct Interval {
   int64_t min = INT64_MIN;
@@ -26,6 +30,7 @@ struct Congruence {
 
 /// A value that is cheap to copy and to extend. Every answer is sound, and may be weak. Expressions
 /// are taken to be valid: they fit 64 bits and divide by no zero wherever they are evaluated.
+/// An analyzer and those made from it share caches, so they serve one arena and one thread.
 class Analyzer {
  public:
   explicit Analyzer(const ArithOptions& options = {});
@@ -43,9 +48,13 @@ class Analyzer {
   Interval bounds(Expr index) const;
   Congruence congruence(Expr index) const;
 
+  /// For the other analyses of this folder.
+  arith::Context& context() const { return *context_; }
+
  private:
-  struct State;
-  std::shared_ptr<State> state_;
+  Analyzer(const Analyzer& relative, arith::Context& context);
+
+  std::shared_ptr<arith::Context> context_;
 };
 
 }  // namespace tilesmith

@@ -16,6 +16,8 @@ struct ArithOptions {
   std::shared_ptr<const RuleSet> rules;
   /// Called for each rule that fires.
   std::function<void(std::string_view rule, Expr before, Expr after)> on_rewrite;
+  /// Called for each change that comes from an analysis, such as canonical sums or bounds.
+  std::function<void(std::string_view analysis, Expr before, Expr after)> on_analysis;
 };
 
 }  // namespace tilesmith

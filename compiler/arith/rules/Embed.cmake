@@ -1,0 +1,13 @@
+# Turns each .rules file of this folder into an initializer {name, text} for arith/rule_set.cpp.
+block()
+  file(GLOB files CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.rules)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  foreach(file IN LISTS files)
+    cmake_path(GET file FILENAME name)
+    file(READ ${file} text)
+    string(APPEND initializers "{\"${name}\", R\"rules(${text})rules\"},\n")
+  endforeach()
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+  file(CONFIGURE OUTPUT ${folder}/shipped_rules.inc CONTENT "@initializers@" @ONLY)
+  target_include_directories(tilesmith_arith PRIVATE ${folder})
+endblock()

@@ -1,0 +1,110 @@
+// Bounds on sums whose terms depend on one another, through shared variables or through guards.
+#include "arith/bounds.h"
+#include "arith/modes.h"
+#include "ir/build.h"
+
+namespace tilesmith::arith {
+namespace {
+
+constexpr size_t max_terms_to_open = 12;
+constexpr int max_atoms_opened = 4;
+constexpr int max_facts_used = 6;
+
+Range term_by_term(Context& context, const Sum& sum) {
+  if (!sum.is_valid()) return {};
+  Range range = Range::point(sum.constant());
+  for (const auto& [atom, coefficient] : sum.terms()) {
+    range = range + (range_of(context, atom) * coefficient);
+  }
+  return range;
+}
+
+/// `scale * sum = rest + (a value in known)`, where a fact has cancelled an atom of the sum.
+struct Elimination {
+  Sum rest;
+  Range known;
+  Wide scale = 1;
+  uint64_t facts_used = 0;
+
+  Range solve(Range of_rest) const { return cofactors(of_rest + known, scale); }
+};
+
+/// Tries each fact alone, and goes on with the one that leaves the fewest terms.
+Range using_facts(Context& context, const Sum& sum, uint64_t facts_used) {
+  Range range = term_by_term(context, sum);
+  if (context.linear_facts.empty() || !range.is_finite()) return range;
+  std::optional<Elimination> best;
+  for (size_t i = 0; i < context.linear_facts.size(); ++i) {
+    const LinearFact& fact = *context.linear_facts[i];
+    const uint64_t bit = uint64_t{1} << i;
+    if ((facts_used & bit) != 0) continue;
+    for (const auto& [atom, in_fact] : fact.sum.terms()) {
+      const int64_t in_sum = sum.coefficient(atom);
+      if (in_sum == 0) continue;
+      const Wide common = gcd(in_fact, in_sum);
+      const Wide scale = floor_div(in_fact, common);
+      const Wide factor = floor_div(in_sum, common);
+      Elimination step{sum.scaled(scale), fact.range * factor, scale, facts_used | bit};
+      step.rest.add(fact.sum, -factor);
+      range = range & step.solve(term_by_term(context, step.rest));
+      const bool cancelled_all = step.rest.size() + fact.sum.size() == sum.size();
+      if (step.rest.size() < (best ? best->rest.size() : sum.size() + 1)) best = std::move(step);
+      if (cancelled_all) break;
+    }
+  }
+  if (!best || best->rest.size() < 2 || std::popcount(best->facts_used) >= max_facts_used) {
+    return range;
+  }
+  return range & best->solve(using_facts(context, best->rest, best->facts_used));
+}
+
+bool can_open(Expr atom) {
+  return atom.op() == Op::Min || atom.op() == Op::Max ||
+         (divides_by_constant(atom) && !is_remainder(atom.op()));
+}
+
+/// The deepest atom whose operands might cancel against other terms or against a fact.
+const Term* term_to_open(const Context& context, const Sum& sum) {
+  uint64_t names = shared_names(sum);
+  if (sum.size() > 1) {
+    for (const LinearFact* fact : context.linear_facts) names |= fact->names;
+  }
+  const Term* chosen = nullptr;
+  for (const Term& term : sum.terms()) {
+    if (!can_open(term.atom) || (term.atom.name_bits() & names) == 0) continue;
+    if (chosen == nullptr || term.atom.depth() > chosen->atom.depth()) chosen = &term;
+  }
+  return chosen;
+}
+
+Range opening_atoms(Context& context, const Sum& sum, int budget) {
+  const Range range = using_facts(context, sum, 0);
+  if (budget == 0 || range.is_point() || !sum.is_valid() || sum.size() > max_terms_to_open) {
+    return range;
+  }
+  const Term* term = term_to_open(context, sum);
+  if (term == nullptr) return range;
+  const auto [atom, coefficient] = *term;
+  const auto with_operand = [&](size_t operand, Wide scale) {
+    Sum opened = sum.without(atom).scaled(scale);
+    return opening_atoms(context, opened.add(Sum(atom[operand]), coefficient), budget - 1);
+  };
+
+  if (is_integer_division(atom.op())) {
+    // c * (u // c) is u less its remainder.
+    const int64_t divisor = atom[1].int_value();
+    const Range remainder = range_of(context, remainder_of(atom));
+    return range & cofactors(with_operand(0, divisor) - (remainder * coefficient), divisor);
+  }
+  const bool takes_lesser = (atom.op() == Op::Min) == (coefficient > 0);
+  return range & (takes_lesser ? lesser : greater)(with_operand(0, 1), with_operand(1, 1));
+}
+
+}  // namespace
+
+Range range_of(Context& context, const Sum& sum) {
+  const Range range = opening_atoms(context, sum, max_atoms_opened);
+  return range.is_empty() ? term_by_term(context, sum) : range;
+}
+
+}  // namespace tilesmith::arith

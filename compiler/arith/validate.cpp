@@ -1,0 +1,195 @@
+#include "arith/validate.h"
+
+#include <fmt/core.h>
+
+#include "arith/bounds.h"
+#include "arith/enumerate.h"
+#include "arith/evaluate.h"
+#include "arith/simplify.h"
+#include "ir/build.h"
+#include "ir/print.h"
+#include "ir/traverse.h"
+#include "support/choices.h"
+#include "support/error.h"
+
+namespace tilesmith {
+namespace {
+
+using arith::Context;
+using arith::Range;
+
+/// Points to try in a domain that is too large to enumerate, only to word the error better.
+constexpr int sample_count = 4096;
+
+std::string abridged(Expr e) {
+  constexpr size_t max_length = 120;
+  const std::string text = to_string(e);
+  return text.size() <= max_length ? text : text.substr(0, max_length) + "...";
+}
+
+/// Something that must hold wherever a node is evaluated.
+struct Requirement {
+  Expr node;
+  Expr condition;
+  std::string violation;  ///< Completes "`node` ...".
+  std::string hint;
+};
+
+/// Checks each node by analysis, and by enumeration where analysis cannot tell.
+class Validator {
+ public:
+  Validator(const Workload* workload, std::span<const Variable> variables,
+            const Positions& positions, Position fallback)
+      : workload_(workload), variables_(variables), positions_(positions), fallback_(fallback) {}
+
+  void check(Expr root) {
+    Analyzer analyzer;
+    for (const auto& [var, range] : variables_) analyzer = analyzer.with(var, range);
+    walk(analyzer.context(), root);
+  }
+
+ private:
+  void walk(Context& context, Expr root) {
+    if (context.unreachable) return;
+    arith::ExprMap<bool> done;
+    std::vector<std::pair<Expr, size_t>> path = {{root, 0}};
+    while (!path.empty()) {
+      const Expr e = path.back().first;
+      const size_t next = path.back().second++;
+      if (next == e.operands().size()) {
+        check_node(context, e);
+        done.set(e, true);
+        path.pop_back();
+      } else if (e.op() == Op::Select && next > 0) {
+        guards_.push_back(next == 1 ? e[0] : negation(e[0]));
+        walk(context.assuming(guards_.back(), arith::Memory::Fixed), e[next]);
+        guards_.pop_back();
+      } else if (done.find(e[next]) == nullptr) {
+        path.emplace_back(e[next], 0);
+      }
+    }
+  }
+
+  static bool proves(Context& context, Expr condition) {
+    return range_of(context, condition).is(1) || simplify(context, condition).is(1);
+  }
+
+  void check_node(Context& context, Expr e) {
+    if (e.op() == Op::Load) return check_load(context, e);
+    if (e.type() != Type::Index || summarize(context, e).is_safe) return;
+    if (is_integer_division(e.op())) {
+      if (!proves(context, ne(e[1], 0))) {
+        enumerate({e, ne(e[1], 0), "divides by zero", "guard the division with select(...)"});
+      }
+      const bool may_overflow =
+          range_of(context, e[0]).contains(INT64_MIN) && range_of(context, e[1]).contains(-1);
+      if (!may_overflow) return;
+    } else if (arith::is_linear(e)) {
+      if (Range::of(Type::Index).contains(range_of(context, arith::Sum(e)))) return;
+    }
+    enumerate({e, eq(e, e), "overflows 64 bits", ""});
+  }
+
+  void check_load(Context& context, Expr load) {
+    const Shape& shape = (*workload_)[load.tensor()].shape;
+    for (size_t i = 0; i < shape.size(); ++i) {
+      const Expr index = load[i];
+      if (Range{0, shape[i] - 1}.contains(range_of(context, index))) continue;
+      if (proves(context, ge(index, 0)) && proves(context, lt(index, shape[i]))) continue;
+      enumerate({load, both(ge(index, 0), lt(index, shape[i])),
+                 fmt::format("reads out of bounds (dimension {} has extent {})", i, shape[i]),
+                 "guard the read with select(...), or clamp its index with min and max"});
+    }
+  }
+
+  /// Throws unless the requirement holds at every point.
+  void enumerate(const Requirement& requirement) const {
+    if (!is_index_arithmetic(requirement.condition))
+      cannot_prove(requirement, "it depends on data");
+    Arena& arena = requirement.node.arena();
+    std::vector<Expr> guards;
+    for (const Expr guard : guards_) {
+      std::ranges::copy_if(conjuncts(guard), std::back_inserter(guards), is_index_arithmetic);
+    }
+
+    // Axes start from 0, so each variable is shifted by its least value.
+    const Expr everything = both(all_of(arena, guards), requirement.condition);
+    std::vector<Axis> axes;
+    std::vector<int64_t> origin;
+    Substitution shifts;
+    for (const auto& [var, range] : variables_) {
+      if (!contains(everything, var)) continue;
+      const arith::Wide extent = arith::Wide{range.max} - range.min + 1;
+      axes.push_back({var, static_cast<int64_t>(std::min<arith::Wide>(extent, INT64_MAX))});
+      origin.push_back(range.min);
+      shifts[var] = var + range.min;
+    }
+    arith::Evaluator evaluator(axes, substitute(guards, shifts),
+                               {{substitute(requirement.condition, shifts)}});
+    const auto holds = [&] { return evaluator.value(0) == 1; };
+    if (can_enumerate(axes) ? evaluator.sweep(holds) : sample(axes, evaluator, holds)) {
+      if (can_enumerate(axes)) return;
+      cannot_prove(requirement, "there are too many points to try");
+    }
+
+    std::string point;
+    for (size_t i = 0; i < axes.size(); ++i) {
+      point += fmt::format("{} {} = {}", i == 0 ? " at" : ",", axes[i].var.name(),
+                           evaluator.point()[i] + origin[i]);
+    }
+    fail(requirement,
+         fmt::format("{} {}{}", abridged(requirement.node), requirement.violation, point));
+  }
+
+  static bool sample(std::span<const Axis> axes, arith::Evaluator& evaluator,
+                     const std::function<bool()>& holds) {
+    Choices choices(0);
+    std::vector<int64_t> point(axes.size());
+    for (int tried = 0; tried < sample_count; ++tried) {
+      for (size_t i = 0; i < axes.size(); ++i) {
+        const int64_t last = axes[i].extent - 1;
+        point[i] = choices.pick({int64_t{0}, last, choices.between(0, last)});
+      }
+      if (evaluator.move_to(point) && !holds()) return false;
+    }
+    return true;
+  }
+
+  [[noreturn]] void cannot_prove(const Requirement& requirement, std::string_view why) const {
+    fail(requirement, fmt::format("cannot rule out that {} {}: {}", abridged(requirement.node),
+                                  requirement.violation, why));
+  }
+
+  [[noreturn]] void fail(const Requirement& requirement, const std::string& message) const {
+    const auto found = positions_.find(requirement.node);
+    throw InputError(message, found == positions_.end() ? fallback_ : found->second,
+                     requirement.hint);
+  }
+
+  const Workload* workload_;
+  std::span<const Variable> variables_;
+  const Positions& positions_;
+  Position fallback_;
+  std::vector<Expr> guards_;
+};
+
+}  // namespace
+
+void validate(const Workload& workload) {
+  for (const Tensor& tensor : workload.tensors) {
+    if (!tensor.definition) continue;
+    std::vector<Variable> variables;
+    for (const auto* axes : {&tensor.definition->axes, &tensor.definition->reduction_axes}) {
+      for (const Axis& axis : *axes) variables.push_back({axis.var, {0, axis.extent - 1}});
+    }
+    Validator(&workload, variables, tensor.positions, tensor.position)
+        .check(tensor.definition->value);
+  }
+}
+
+void validate(Expr e, std::span<const Variable> variables, const Positions& positions) {
+  invariant(!e.reads_memory(), "a load needs a workload to be checked against");
+  Validator(nullptr, variables, positions, {}).check(e);
+}
+
+}  // namespace tilesmith
