@@ -7,4 +7,5 @@ enable_testing()
 
 add_subdirectory(compiler)
 add_subdirectory(oracle)
+add_subdirectory(fuzz)
 add_subdirectory(cli)

@@ -1,0 +1,1 @@
+tilesmith_layer(fuzz USES arith)

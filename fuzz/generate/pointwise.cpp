@@ -1,0 +1,84 @@
+// Stages that compute each element from the elements at the same place.
+#include <algorithm>
+
+#include "fuzz/generate/families.h"
+#include "fuzz/generate/indices.h"
+#include "fuzz/generate/values.h"
+#include "ir/build.h"
+
+namespace tilesmith::fuzz {
+namespace {
+
+/// An element of a new operand that has some of the axes.
+Expr read_new_operand(Draft& draft, Type type, const std::vector<Axis>& axes) {
+  std::vector<Axis> kept = axes;
+  if (draft.choices.chance(1, 2)) {
+    std::erase_if(kept, [&](const Axis&) { return draft.choices.chance(1, 2); });
+  }
+  return draft.read(draft.operand(type, extents_of(kept)), variables_of(kept));
+}
+
+}  // namespace
+
+void add_elementwise(Draft& draft, const Tensor& x) {
+  const std::vector<Axis> axes = draft.axes(x.shape);
+  std::vector<Expr> leaves = {draft.read(x, variables_of(axes))};
+  if (draft.choices.chance(1, 2)) leaves.push_back(read_new_operand(draft, x.type, axes));
+  if (!axes.empty() && draft.choices.chance(1, 6)) leaves.push_back(draft.choices.pick(axes).var);
+  draft.stage("Map", axes, combine(draft.choices, x.type, leaves));
+}
+
+/// Also reads earlier tensors, which gives them several consumers.
+void add_join(Draft& draft, const Tensor& x) {
+  const std::vector<Axis> axes = draft.axes(x.shape);
+  std::vector<Expr> leaves = {draft.read(x, variables_of(axes))};
+  for (int64_t left = draft.choices.between(1, 2); left > 0; --left) {
+    Tensor other = draft.choices.pick(draft.tensors());
+    if (!other.definition || other.name == x.name) other = draft.choices.pick(draft.tensors());
+    if (element_count(other.shape) > 0) leaves.push_back(draft.read_broadcast(other, axes));
+  }
+  draft.stage("Join", axes, combine(draft.choices, x.type, leaves));
+}
+
+void add_cast(Draft& draft, const Tensor& x) {
+  const std::vector<Axis> axes = draft.axes(x.shape);
+  const Expr value = decorate(draft.choices, draft.read(x, variables_of(axes)));
+  draft.stage("Cast", axes, decorate(draft.choices, cast(draft.choices.pick(data_types), value)));
+}
+
+void add_data_division(Draft& draft, const Tensor& x) {
+  Choices& choices = draft.choices;
+  const Type type = is_integer(x.type) ? x.type : draw_integer_type(choices);
+  const std::vector<Axis> axes = draft.axes(x.shape);
+  const Expr dividend = decorate(choices, converted(type, draft.read(x, variables_of(axes))));
+  const Expr divisor = choices.chance(1, 2) ? read_new_operand(draft, type, axes)
+                                            : draw_literal(choices, draft.arena(), type);
+  const Op op = choices.pick(
+      {Op::FloorDiv, Op::FloorMod, Op::TruncDiv, Op::TruncMod, Op::EucDiv, Op::EucMod});
+  draft.stage("Divide", axes, decorate(choices, make(op, {dividend, divisor})));
+}
+
+void add_rule_instance(Draft& draft, const Tensor& x, Expr pattern) {
+  const std::vector<Axis> axes = draft.axes(x.shape);
+  const Expr element = draft.read(x, variables_of(axes));
+  const Expr instance = draw_instance(draft.choices, axes, pattern, element);
+  draft.stage("Rule", axes, instance.type() == Type::Index ? cast(Type::I64, instance) : instance);
+}
+
+void add_index_arithmetic(Draft& draft, const Tensor& x) {
+  Choices& choices = draft.choices;
+  const std::vector<Axis> axes = draft.axes(x.shape);
+  const Expr element = draft.read(x, variables_of(axes));
+  const Type type = is_integer(x.type) ? x.type : choices.pick({Type::I64, Type::I32});
+  const int depth = static_cast<int>(choices.between(1, 4));
+  if (choices.chance(1, 4)) {
+    const Expr condition = draw_condition(choices, axes, depth - 1);
+    draft.stage("Mask", axes,
+                select(condition, element, draw_literal(choices, draft.arena(), x.type)));
+  } else {
+    const Expr index = cast(type, draw_index(choices, axes, depth));
+    draft.stage("Index", axes, choices.chance(3, 4) ? index + converted(type, element) : index);
+  }
+}
+
+}  // namespace tilesmith::fuzz

@@ -1,0 +1,114 @@
+#include "fuzz/generate/workload.h"
+
+#include <algorithm>
+#include <array>
+
+#include "fuzz/generate/families.h"
+
+namespace tilesmith::fuzz {
+namespace {
+
+constexpr size_t max_rank = 5;
+
+struct Family {
+  void (*add)(Draft& draft, const Tensor& x);
+  unsigned weight;
+  int most_stages = 1;
+  size_t least_rank = 1;
+  size_t most_rank = max_rank;
+  bool takes_empty = false;
+  /// The type that a new input for it should have, if it has a favourite.
+  std::optional<Type> type;
+};
+
+constexpr std::array families = std::to_array<Family>({
+    {.add = add_elementwise, .weight = 12, .least_rank = 0, .takes_empty = true},
+    {.add = add_join, .weight = 9, .least_rank = 0, .takes_empty = true},
+    {.add = add_cast, .weight = 3, .least_rank = 0, .takes_empty = true},
+    {.add = add_data_division, .weight = 3, .least_rank = 0, .takes_empty = true},
+    {.add = add_index_arithmetic, .weight = 8},
+    {.add = add_transpose, .weight = 4, .least_rank = 2, .takes_empty = true},
+    {.add = add_broadcast, .weight = 4, .least_rank = 0, .most_rank = 4, .takes_empty = true},
+    {.add = add_reshape, .weight = 4},
+    {.add = add_slice, .weight = 5},
+    {.add = add_padding, .weight = 5, .takes_empty = true},
+    {.add = add_concatenation, .weight = 2, .takes_empty = true},
+    {.add = add_gather, .weight = 3},
+    {.add = add_scramble, .weight = 4},
+    {.add = add_reduction, .weight = 9, .takes_empty = true},
+    {.add = add_argmax, .weight = 2, .takes_empty = true},
+    {.add = add_matmul, .weight = 9, .takes_empty = true, .type = Type::F32},
+    {.add = add_byte_dot_product, .weight = 4, .most_stages = 2, .type = Type::U8},
+    {.add = add_softmax, .weight = 2, .most_stages = 4, .type = Type::F32},
+    {.add = add_normalization, .weight = 2, .most_stages = 3, .type = Type::F32},
+    {.add = add_stencil, .weight = 9},
+    {.add = add_pooling, .weight = 4, .most_stages = 2},
+    {.add = add_convolution, .weight = 6, .most_stages = 2, .least_rank = 2},
+    {.add = add_winograd, .weight = 1, .most_stages = 5, .least_rank = 2, .type = Type::F32},
+});
+
+bool takes(const Family& family, const Tensor& x) {
+  return x.shape.size() >= family.least_rank && x.shape.size() <= family.most_rank &&
+         (family.takes_empty || element_count(x.shape) > 0);
+}
+
+Tensor new_source(Draft& draft, const Family& family) {
+  Choices& choices = draft.choices;
+  const size_t rank = std::clamp(choices.weighted(std::array{1U, 6U, 14U, 8U, 4U, 2U}),
+                                 family.least_rank, family.most_rank);
+  Shape shape = draw_shape(choices, rank, draft.elements());
+  if (family.takes_empty && rank > 0 && choices.chance(1, 25)) shape[choices.below(rank)] = 0;
+  return draft.operand(family.type && !choices.chance(1, 3) ? *family.type : draw_type(choices),
+                       shape);
+}
+
+/// Mostly the last stage, so that graphs are deep. An earlier tensor makes a branch.
+std::optional<Tensor> old_source(Draft& draft) {
+  if (draft.tensors().empty() || draft.choices.chance(1, 16)) return std::nullopt;
+  const Tensor& last = draft.tensors().back();
+  const bool has_shrunk = element_count(last.shape) * 8 < draft.elements();
+  const Tensor x =
+      draft.choices.chance(has_shrunk ? 3 : 1, 6) ? draft.choices.pick(draft.tensors()) : last;
+  if (element_count(x.shape) > 4 * draft.elements()) return std::nullopt;
+  return x;
+}
+
+void add_family(Draft& draft) {
+  const std::optional<Tensor> x = old_source(draft);
+  std::array<unsigned, families.size()> weights{};
+  std::ranges::transform(families, weights.begin(), [&](const Family& family) {
+    const bool fits = draft.stage_count() + family.most_stages <= max_stages;
+    return fits && (!x || takes(family, *x)) ? family.weight : 0;
+  });
+  if (std::ranges::max(weights) == 0) return;
+  const Family& family = families[draft.choices.weighted(weights)];
+  family.add(draft, x ? *x : new_source(draft, family));
+}
+
+}  // namespace
+
+Workload generate_workload(Choices& choices) {
+  const auto stages =
+      static_cast<int>(1 + choices.weighted(std::array{3U, 5U, 8U, 5U, 3U, 1U, 1U, 1U}));
+  Draft draft(choices, {}, choices.pick({24, 128, 256, 256, 320, 512}));
+  while (draft.stage_count() < stages) add_family(draft);
+  return std::move(draft).finish();
+}
+
+Workload with_rule_instance(Choices& choices, Workload workload, Expr pattern) {
+  Draft draft(choices, std::move(workload), 256);
+  if (draft.stage_count() < max_stages) {
+    const Family needs{};
+    const std::optional<Tensor> x = old_source(draft);
+    add_rule_instance(draft, x && takes(needs, *x) ? *x : new_source(draft, needs), pattern);
+  }
+  return std::move(draft).finish();
+}
+
+Workload extend_workload(Choices& choices, Workload workload) {
+  Draft draft(choices, std::move(workload), 256);
+  add_family(draft);
+  return std::move(draft).finish();
+}
+
+}  // namespace tilesmith::fuzz

@@ -1,0 +1,20 @@
+// Workloads that are valid by construction: graphs of stages drawn from a table of families.
+#pragma once
+
+#include "ir/workload.h"
+#include "support/choices.h"
+
+namespace tilesmith::fuzz {
+
+inline constexpr int max_stages = 8;
+
+/// It has from 1 to `max_stages` stages, and is small enough to interpret in milliseconds.
+Workload generate_workload(Choices& choices);
+
+/// `workload` and a stage that `pattern`, the left side of a rule, matches, if it has room for one.
+Workload with_rule_instance(Choices& choices, Workload workload, Expr pattern);
+
+/// `workload` and one more family of stages, if it has room for them.
+Workload extend_workload(Choices& choices, Workload workload);
+
+}  // namespace tilesmith::fuzz

@@ -1,0 +1,77 @@
+// A fuzz target: one kind of case, and how to make, run and shrink it. A case is text, so that it
+// can be stored, read and replayed. A new target is one file and one row in target.cpp.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "fuzz/counters.h"
+#include "fuzz/plants.h"
+#include "support/choices.h"
+
+namespace tilesmith::fuzz {
+
+struct Failure {
+  /// `kind` and `blame` are the signature. They hold nothing that changes as a case shrinks.
+  std::string kind;    ///< As in `wrong-value` or `crash`.
+  std::string blame;   ///< A primitive, a pass, a rule or an analysis, by its name.
+  std::string detail;  ///< What differed.
+
+  std::string signature() const { return kind + ':' + blame; }
+};
+
+/// For the way from one process to another. It holds no NUL.
+std::string serialize(const Failure& failure);
+Failure deserialize_failure(std::string_view text);
+
+/// What lasts from one case to the next.
+struct Context {
+  Plant plant;
+  /// A primitive or a rule to concentrate on, or empty.
+  std::string focus;
+  /// Whether `run` tries every variant of a case, and not only the one that the case picks.
+  bool exhaustive = false;
+  Counters counters;
+  /// A generator that calls the compiler first tells this the case so far, which becomes the
+  /// finding if the process then dies. It may be empty.
+  std::function<void(std::string_view text)> on_attempt;
+  /// Told what is about to run, which is blamed if the process then dies. It may be empty.
+  std::function<void(std::string_view phase)> on_phase;
+};
+
+/// Whether a case has the finding that is being reduced. It survives any text, and any crash.
+using StillFails = std::function<bool(const std::string& text)>;
+
+struct FuzzTarget {
+  std::string_view name;
+  std::string_view summary;
+  std::string_view extension;  ///< Of its files, as in `.tile`.
+  unsigned share;              ///< Its part of a campaign's time, against the others' shares.
+  /// Whether `#` starts a comment, so that a finding's file can open with its explanation.
+  bool has_comments = true;
+  /// The subcommand that replays its files, if there is one besides `fuzz --replay`.
+  std::string_view command = {};
+
+  std::string (*generate)(Choices& choices, Context& context);
+  /// `text` may be anything. Null leaves mutation to libFuzzer, byte by byte.
+  std::string (*mutate)(std::string_view text, Choices& choices, Context& context) = nullptr;
+  /// Depends on no earlier case. Whatever it throws is a finding too.
+  std::optional<Failure> (*run)(std::string_view text, Context& context);
+  /// The smallest case that it can find that still fails, as `text` does.
+  std::string (*reduce)(std::string text, const StillFails& still_fails);
+};
+
+std::span<const FuzzTarget* const> fuzz_targets();
+/// Throws InputError.
+const FuzzTarget& find_fuzz_target(std::string_view name);
+
+/// The kind of the finding for a case that its target rejects as bad input.
+inline constexpr std::string_view invalid_case = "invalid-case";
+
+/// `target.run`, with exceptions turned into findings.
+std::optional<Failure> run_case(const FuzzTarget& target, std::string_view text, Context& context);
+
+}  // namespace tilesmith::fuzz
