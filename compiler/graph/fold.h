@@ -1,0 +1,27 @@
+// Constant folding. It compiles and runs each definition, so it gives what running would.
+#pragma once
+
+#include <memory>
+
+#include "ir/workload.h"
+
+namespace tilesmith {
+
+/// Keeps the code that it compiles: a model repeats the same few computations on shapes.
+class Folder {
+ public:
+  Folder();
+  ~Folder();
+
+  /// Makes the let at `place`, whose operands are all consts, a const.
+  void fold(Workload& workload, size_t place);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// Makes a const of every let that depends on consts alone, and drops what is then dead.
+Workload fold_constants(Workload workload);
+
+}  // namespace tilesmith

@@ -1,0 +1,38 @@
+// A whole model, as one workload.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "graph/onnx.h"
+#include "ir/workload.h"
+
+namespace tilesmith {
+
+/// The model's name for a tensor may be any text, so the workload has a name of its own for it.
+struct Port {
+  std::string name;
+  TensorName tensor;
+};
+
+struct Model {
+  Workload workload;  ///< Every const has its values.
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+};
+
+/// By the model's names for its inputs.
+struct ImportOptions {
+  /// These fix open dimensions.
+  std::map<std::string, Shape, std::less<>> shapes;
+  /// So do these. Their values are not looked at, unless one decides a shape, as `Reshape`'s second
+  /// input does. Such an input becomes a const, and is not among the model's inputs.
+  Arrays inputs;
+};
+
+/// Defines each node as tensors. Only what decides a shape is folded; nothing is fused. Throws
+/// InputError, which names the file and the node.
+Model import_model(const OnnxModel& onnx, const ImportOptions& options = {});
+
+}  // namespace tilesmith

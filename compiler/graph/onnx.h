@@ -1,0 +1,78 @@
+// The contents of ONNX files as plain values. Only onnx.cpp sees protobuf.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "ir/array.h"
+#include "support/error.h"
+
+namespace tilesmith {
+
+/// `std::monostate` is a kind that no supported operator takes, such as a subgraph.
+using Attribute = std::variant<std::monostate, int64_t, double, std::string, Array,
+                               std::vector<int64_t>, std::vector<double>>;
+
+struct OnnxNode {
+  std::string name;
+  std::string op;                   ///< Outside ONNX's own domain, `domain.op`.
+  std::vector<std::string> inputs;  ///< An optional one that is left out has an empty name.
+  std::vector<std::string> outputs;
+  std::map<std::string, Attribute, std::less<>> attributes;
+};
+
+/// An open dimension has no extent, and may have a symbol that it shares with others.
+struct Dimension {
+  std::optional<int64_t> extent;
+  std::string symbol;
+};
+
+struct OnnxInput {
+  std::string name;
+  Type type = Type::F32;
+  std::optional<std::vector<Dimension>> shape;  ///< Absent if even the rank is open.
+};
+
+struct OnnxModel {
+  std::string path;
+  int64_t opset = 0;
+  /// One that is also an initializer has that as its default.
+  std::vector<OnnxInput> inputs;
+  Arrays initializers;
+  std::vector<OnnxNode> nodes;
+  std::vector<std::string> outputs;
+};
+
+/// Reads external data too. Throws InputError, which names the file.
+OnnxModel read_onnx(const std::string& path);
+
+struct OnnxTensor {
+  std::string name;  ///< May be empty.
+  Array values;
+};
+
+/// A `.pb` file of ONNX's test layout. Throws InputError, which names the file.
+OnnxTensor read_onnx_tensor(const std::string& path);
+
+/// The type for a code of `TensorProto.DataType`. Throws InputError if there is none.
+Type onnx_type(int64_t code);
+
+/// For messages: `node "pool1" (MaxPool)`.
+std::string describe(const OnnxNode& node);
+/// A name from a model, with its control characters escaped.
+std::string printable(std::string_view name);
+
+/// Calls `act`, and puts `subject` before any InputError's message: a model has no lines to show.
+template <class Act>
+auto about(const std::string& subject, Act&& act) {
+  try {
+    return std::forward<Act>(act)();
+  } catch (const InputError& error) {
+    throw InputError(subject + ": " + error.what());
+  }
+}
+
+}  // namespace tilesmith

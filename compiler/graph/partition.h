@@ -1,0 +1,40 @@
+// Fusion: cuts a model into tasks, each of which becomes one kernel.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "graph/task.h"
+
+namespace tilesmith {
+
+struct Task {
+  std::string name;  ///< After the main tensor of its first call.
+  Workload workload;
+};
+
+struct TaskCall {
+  size_t task;
+  TaskArguments arguments;
+};
+
+struct Partition {
+  std::vector<Task> tasks;      ///< No two are equal.
+  std::vector<TaskCall> calls;  ///< In an order in which they can run.
+};
+
+/// A task has one output and at most one reduction, its anchor. With the anchor go the elementwise
+/// tensors after it, and then whatever other tensors are read by that task alone:
+///
+///     let Pad[c<8, x<10]: f32 = select(x >= 1 and x < 9, X[c, x - 1], 0.0)    # a producer
+///     let Conv[f<4, x<8]: f32 = sum(c<8, r<3; Pad[c, x + r] * W[f, c, r])     # the anchor
+///     let Sum[f<4, x<8]: f32 = Conv[f, x] + Skip[f, x]                        # its epilogue
+///     output Y[f<4, x<8]: f32 = max(Sum[f, x], 0.0)
+///
+/// `model` has no dead tensors.
+Partition partition(const Workload& model);
+
+/// The whole of a workload as one task, under its own names.
+Partition single_task(const std::string& name, const Workload& workload);
+
+}  // namespace tilesmith

@@ -1,0 +1,31 @@
+// A task: a few of a model's tensors, cut out as a workload of their own.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+
+#include "ir/workload.h"
+
+namespace tilesmith {
+
+/// The model's tensor that stands behind each input, const and output of a task.
+using TaskArguments = std::map<std::string, TensorName, std::less<>>;
+
+struct Excerpt {
+  /// As `.tile` text, with canonical names and no values: equal tasks have equal text.
+  std::string text;
+  TaskArguments arguments;
+};
+
+/// `members` are places in `model`, in rising order. The last becomes the output and the others
+/// lets. What they read from outside becomes a const if it is one, and otherwise an input.
+Excerpt excerpt(const Workload& model, std::span<const size_t> members);
+
+/// The values of those arguments that are consts, by the task's names for them.
+Arrays constants_of(const Workload& model, const TaskArguments& arguments);
+
+/// A validated workload in an arena of its own, so that tasks can be compiled side by side.
+Workload task_workload(const Excerpt& excerpt);
+
+}  // namespace tilesmith
