@@ -50,4 +50,8 @@ Congruence Analyzer::congruence(Expr index) const {
                          summarize(*context_, simplify(index)).congruence);
 }
 
+bool Analyzer::can_speculate(Expr e) const {
+  return !e.reads_memory() && summarize(*context_, e).is_total;
+}
+
 }  // namespace tilesmith

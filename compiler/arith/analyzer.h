@@ -47,6 +47,8 @@ class Analyzer {
   bool can_prove(Expr condition) const;
   Interval bounds(Expr index) const;
   Congruence congruence(Expr index) const;
+  /// Whether `e` needs no guard here: it reads no memory, fits 64 bits and divides by no zero.
+  bool can_speculate(Expr e) const;
 
   /// For the other analyses of this folder.
   arith::Context& context() const { return *context_; }

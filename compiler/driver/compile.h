@@ -6,19 +6,18 @@
 #include <string>
 #include <vector>
 
+#include "codegen/native_code.h"
 #include "ir/kernel.h"
 #include "runtime/thread_pool.h"
 
 namespace tilesmith {
-
-/// How hard LLVM works. `Minimal` is for fuzzing, where compile time is most of the cost.
-enum class Optimization : uint8_t { Minimal, Full };
 
 /// Native code for the host. Copies share it.
 class CompiledKernel {
  public:
   explicit CompiledKernel(const Kernel& kernel, Optimization optimization = Optimization::Full);
 
+  /// Flat, as lowering leaves them.
   const std::vector<Buffer>& parameters() const;
   WorkspaceSize workspace() const;
   /// Whether `run` touches this parameter. A const that only `setup` reads can be freed after it.

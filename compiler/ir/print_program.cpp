@@ -11,6 +11,16 @@ std::string print_buffer(const Buffer& buffer) {
   std::string text = buffer.name.str() + ": " + to_string(buffer.type, buffer.shape);
   if (buffer.scope != Scope::Global) text.append(" ").append(to_string(buffer.scope));
   if (buffer.layout) text += " laid out as " + to_string(*buffer.layout);
+  for (const StrideAlignment& a : buffer.alignments) {
+    text += fmt::format(" with stride {} = {} mod {}", a.axis, a.offset, a.factor);
+  }
+  if (buffer.rolling) text += fmt::format(" rolling on axis {}", buffer.rolling->axis);
+  return text;
+}
+
+std::string print_annotations(const Annotations& annotations) {
+  std::string text;
+  for (const auto& [key, value] : annotations) text += fmt::format(" @{}={}", key, value);
   return text;
 }
 
@@ -33,7 +43,7 @@ std::string print_stage(const Stage& stage) {
   const Definition& definition = stage.definition;
   std::string value = print_in_typed_place(definition.value);
   if (stage.part == Stage::Part::Start) {
-    value = fmt::format("start of {}", to_string(*definition.reducer));
+    value = "start from " + value;
   } else if (definition.reducer) {
     value = fmt::format("{}{}({}; {})", stage.part == Stage::Part::Update ? "more of " : "",
                         to_string(*definition.reducer),
@@ -60,9 +70,14 @@ class Outline {
   void nodes(const std::vector<Node>& body, int depth) {
     for (const Node& node : body) {
       match(
-          node, [&](const Stage& stage) { line(depth, print_stage(stage)); },
+          node,
+          [&](const Stage& stage) {
+            line(depth, print_stage(stage) + print_annotations(stage.annotations));
+          },
           [&](const Loop& loop) {
-            line(depth, print_header(loop));
+            line(depth, print_header(loop) +
+                            (loop.intrinsic.empty() ? "" : " as " + loop.intrinsic) +
+                            print_annotations(loop.annotations));
             nodes(loop.body, depth + 1);
           });
     }

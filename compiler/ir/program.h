@@ -1,6 +1,7 @@
 // A loop program: the tree of loops and stages that schedule steps rewrite.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <variant>
@@ -21,6 +22,23 @@ enum class Scope : uint8_t { Global, Shared, Local };
 std::string_view to_string(LoopKind kind);
 std::string_view to_string(Scope scope);
 
+/// Hints that change no value. Keys that no pass knows are kept and shown.
+using Annotations = std::map<std::string, std::string, std::less<>>;
+inline constexpr std::string_view auto_unroll_key = "pragma_auto_unroll_max_step";
+
+/// The stride of `axis`, in elements, leaves `offset` when it is divided by `factor`.
+struct StrideAlignment {
+  size_t axis = 0;
+  int64_t factor = 1;
+  int64_t offset = 0;
+};
+
+/// Storage that outlives the iterations of `loop`, and keeps only a window of `axis`.
+struct Rolling {
+  LoopId loop;
+  size_t axis = 0;
+};
+
 /// A tensor's storage.
 struct Buffer {
   TensorName name;
@@ -30,12 +48,18 @@ struct Buffer {
   Scope scope = Scope::Global;
   /// Where each element is kept, if not in row-major order. Stages never see it.
   std::optional<IndexMap> layout;
+  Shape layout_shape;  ///< The box around what `layout` gives.
+  std::vector<StrideAlignment> alignments;
+  std::optional<Rolling> rolling;
+
+  const Shape& stored_shape() const { return layout ? layout_shape : shape; }
 };
 
 /// Computes the element of `tensor` at its axes, wherever `predicate` holds.
 struct Stage {
   /// A reduction starts from its identity just before its outermost reduction loop, unless it has
-  /// been decomposed into a stage that starts it and one that updates it.
+  /// been decomposed into a stage that starts it and one that updates it. Padding decomposes too:
+  /// the start fills in the constant, and the update stores the first side of its `select`.
   enum class Part : uint8_t { Whole, Start, Update };
 
   StageId id;
@@ -46,7 +70,9 @@ struct Stage {
   /// these, so the splits and fusions that made them can be read back.
   std::vector<Expr> bindings;
   std::vector<Expr> reduction_bindings;
-  Expr predicate;  ///< Over the loops. It makes the iteration domain exact.
+  /// Over the loops. It makes the iteration domain exact. A conjunct guards those after it.
+  Expr predicate;
+  Annotations annotations;
 };
 
 struct Loop;
@@ -58,6 +84,8 @@ struct Loop {
   Expr extent;
   LoopKind kind = LoopKind::Serial;
   std::vector<Node> body;
+  Annotations annotations;
+  std::string intrinsic;  ///< Set on the outermost loop of a tensorized nest.
 };
 
 /// Where a let tensor lives is derived: in the innermost loop around all its accesses and outside

@@ -1,6 +1,7 @@
 #include "ir/workload.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "support/error.h"
 
@@ -20,6 +21,18 @@ std::optional<Reducer> reducer_named(std::string_view name) {
   const auto* found = std::ranges::find(reducer_names, name);
   if (found == reducer_names.end()) return std::nullopt;
   return static_cast<Reducer>(found - reducer_names.begin());
+}
+
+Expr identity_of(Arena& arena, Reducer reducer, Type type) {
+  if (reducer <= Reducer::Prod) return arena.number(type, reducer == Reducer::Sum ? 0 : 1);
+  const bool maximizes = reducer == Reducer::Maximum || reducer == Reducer::ArgMax;
+  if (!is_float(type)) return arena.integer(type, maximizes ? lowest(type) : highest(type));
+  return arena.floating(type, maximizes ? -HUGE_VAL : HUGE_VAL);
+}
+
+Expr combine(Reducer reducer, Expr a, Expr b) {
+  constexpr std::array ops = {Op::Add, Op::Mul, Op::Max, Op::Min, Op::Max, Op::Min};
+  return make(ops[static_cast<size_t>(reducer)], {a, b});
 }
 
 std::string_view to_string(Role role) {

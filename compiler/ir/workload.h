@@ -16,15 +16,22 @@ namespace tilesmith {
 struct Axis {
   Expr var;
   int64_t extent = 0;
+  bool operator==(const Axis&) const = default;
 };
 
 /// `ArgMax` and `ArgMin` have one axis and give i64. The first index wins a tie, NaN beats
 /// numbers, and an empty axis gives 0.
 enum class Reducer : uint8_t { Sum, Prod, Maximum, Minimum, ArgMax, ArgMin };
 
-constexpr bool finds_index(Reducer reducer) { return reducer >= Reducer::ArgMax; }
+constexpr bool finds_index(Reducer reducer) {
+  return reducer >= Reducer::ArgMax;
+}
 std::string_view to_string(Reducer reducer);
 std::optional<Reducer> reducer_named(std::string_view name);
+/// The term of this type that changes no result.
+Expr identity_of(Arena& arena, Reducer reducer, Type type);
+/// Two terms as one. For `ArgMax` and `ArgMin`, the better of them.
+Expr combine(Reducer reducer, Expr a, Expr b);
 
 /// `T[axes] = value`, or `T[axes] = reducer(reduction_axes; value)`.
 struct Definition {

@@ -21,7 +21,7 @@ struct LowerOptions {
 
 /// The first pass, which spells out what a loop program means: stages become guarded stores,
 /// reductions get their starts, and let tensors are allocated, at full size, where they live.
-Kernel expand(const Program& program);
+Kernel expand(const Program& program, const ArithOptions& options = {});
 
 /// All passes, in order.
 Refusable<Kernel> lower(const Program& program, const LowerOptions& options = {});

@@ -1,6 +1,7 @@
 // What a primitive takes and gives. Checking, generating and shrinking steps all read this.
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -10,7 +11,7 @@ namespace tilesmith {
 struct Parameter {
   enum class Kind : uint8_t {
     Loop,
-    Loops,     ///< One or more, as the last arguments.
+    Loops,  ///< One or more, as the last arguments.
     Stage,
     Tensor,    ///< An input or a const by its name, or a stage for the tensor that it writes.
     Integer,   ///< A literal or a sampled value.
@@ -27,6 +28,8 @@ struct Parameter {
   Kind kind;
   bool optional = false;
   std::vector<std::string_view> words = {};
+  /// What a `Loop` may be instead.
+  enum class Or : uint8_t { Nothing, Stage, Location } alternative = Or::Nothing;
 };
 
 /// A legality check: one reason for which a step can be refused.
@@ -42,12 +45,13 @@ struct Schema {
   std::vector<Parameter> parameters;
   std::vector<Check> checks;
   bool changes_program = true;
+  bool needs_gpu = false;
 };
 
 /// Every primitive, in the order of the table.
 std::span<const Schema* const> schemas();
 const Schema* find_schema(std::string_view primitive);
-/// The checks that any step can fail: a stale handle, or a wrong number of results.
+/// The checks that belong to no one primitive: on handles and results, and on the flow of data.
 std::span<const Check> common_checks();
 
 }  // namespace tilesmith

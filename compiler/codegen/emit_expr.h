@@ -1,0 +1,56 @@
+// Expressions as LLVM IR.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <unordered_map>
+
+#include "codegen/emit_kernel.h"
+#include "codegen/lanes.h"
+
+namespace tilesmith {
+
+/// What names mean at one place in a function. Ordered, so that a closure's layout is reproducible.
+struct Frame {
+  std::map<Expr, Lanes> variables;
+  std::map<TensorName, Storage> buffers;
+  ActiveLanes active;
+};
+
+/// Emits `then` where the scalar `condition` holds, and `otherwise` where it does not. If they
+/// return values, returns the one that was computed.
+llvm::Value* emit_branches(Builder& builder, llvm::Value* condition,
+                           const std::function<llvm::Value*()>& then,
+                           const std::function<llvm::Value*()>& otherwise);
+
+/// `active`, less the lanes where the vector `condition` fails.
+ActiveLanes narrowed(Builder& builder, const ActiveLanes& active, llvm::Value* condition);
+
+/// For the expressions of one statement: it reuses what it has loaded.
+class ExprEmitter {
+ public:
+  ExprEmitter(Builder& builder, const Frame& frame, const CpuFeatures& features)
+      : b_(builder), frame_(frame), features_(features), active_(frame.active) {}
+
+  Lanes emit(Expr e);
+  llvm::Value* emit_vector(Expr e) { return as_vector(b_, emit(e), active_.count); }
+
+ private:
+  Lanes emit_new(Expr e);
+  std::optional<Lanes> emit_linear(Expr e);
+  Lanes emit_select(Expr e);
+  /// One side of a select, which only `active` may evaluate.
+  Lanes emit_guarded(Expr e, const ActiveLanes& active) const;
+  /// Null unless `e` adds four products of bytes in each lane, and the CPU has that instruction.
+  llvm::Value* emit_dot_product(Expr e);
+  llvm::Value* emit_interleaved(std::span<const Expr, 4> bytes);
+
+  Builder& b_;
+  const Frame& frame_;
+  const CpuFeatures& features_;
+  ActiveLanes active_;
+  const ExprEmitter* outer_ = nullptr;
+  std::unordered_map<Expr, Lanes> emitted_;
+};
+
+}  // namespace tilesmith

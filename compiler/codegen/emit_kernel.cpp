@@ -1,0 +1,216 @@
+#include "codegen/emit_kernel.h"
+
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/Module.h>
+
+#include "codegen/emit_expr.h"
+#include "codegen/native_code.h"
+#include "support/error.h"
+
+namespace tilesmith {
+namespace {
+
+using llvm::BasicBlock;
+using llvm::Value;
+
+/// Emits one LLVM function: an entry, or the body of a parallel loop.
+class FunctionEmitter {
+ public:
+  FunctionEmitter(const Kernel& kernel, llvm::Module& module, const CpuFeatures& features)
+      : kernel_(kernel), module_(module), features_(features), b_(module.getContext()) {}
+
+  void entry(const char* symbol, const Block& block) {
+    llvm::Type* pointer = b_.getPtrTy();
+    begin(symbol, llvm::Function::ExternalLinkage, {pointer, pointer, pointer, pointer});
+    for (size_t i = 0; i < kernel_.parameters.size() && !block.empty(); ++i) {
+      const Buffer& parameter = kernel_.parameters[i];
+      Value* base = b_.CreateLoad(pointer, b_.CreateConstGEP1_64(pointer, function_->getArg(0), i),
+                                  parameter.name.str());
+      frame_.buffers[parameter.name] = {base, parameter.type, alias_tag(parameter.name.str())};
+    }
+    workspace_ = function_->getArg(1);
+    emit(block);
+    b_.CreateRetVoid();
+  }
+
+ private:
+  void begin(const llvm::Twine& name, llvm::Function::LinkageTypes linkage,
+             llvm::ArrayRef<llvm::Type*> parameters) {
+    function_ = llvm::Function::Create(llvm::FunctionType::get(b_.getVoidTy(), parameters, false),
+                                       linkage, name, module_);
+    function_->setDoesNotThrow();
+    function_->addFnAttr("prefer-vector-width", "512");
+    b_.SetInsertPoint(BasicBlock::Create(b_.getContext(), "entry", function_));
+  }
+
+  llvm::MDNode* alias_tag(const std::string& name) const {
+    llvm::MDBuilder metadata(module_.getContext());
+    llvm::MDNode* type =
+        metadata.createTBAAScalarTypeNode(name, metadata.createTBAARoot("buffers"));
+    return metadata.createTBAAStructTagNode(type, type, 0);
+  }
+
+  Value* stack_slot(llvm::Type* type, const llvm::Twine& name) const {
+    Builder at_entry(&function_->getEntryBlock(), function_->getEntryBlock().begin());
+    llvm::AllocaInst* slot = at_entry.CreateAlloca(type, nullptr, name);
+    slot->setAlignment(llvm::Align(64));
+    return slot;
+  }
+
+  ExprEmitter expressions() { return {b_, frame_, features_}; }
+
+  void emit(const Block& block) {
+    for (const Statement& statement : block)
+      std::visit([&](const auto& alternative) { emit(alternative); }, statement);
+    for (const Statement& statement : block) {
+      if (const auto* assign = std::get_if<Assign>(&statement)) frame_.variables.erase(assign->var);
+    }
+  }
+
+  void emit(const Assign& assign) {
+    frame_.variables[assign.var] = expressions().emit(assign.value);
+  }
+
+  void emit(const Store& statement) {
+    ExprEmitter values = expressions();
+    const Storage& storage = frame_.buffers.at(statement.tensor);
+    const Lanes offset = values.emit(statement.indices[0]);
+    const Lanes value = values.emit(statement.value);
+    Value* lanes = offset.is_uniform() && value.is_uniform()
+                       ? value.value
+                       : as_vector(b_, value, frame_.active.count);
+    store(b_, storage, offset, to_memory(b_, storage.type, lanes), frame_.active);
+  }
+
+  void emit(const Allocate& allocate) {
+    const Buffer& buffer = allocate.buffer;
+    const std::string& name = buffer.name.str();
+    // Buffers in the workspace take over one another's memory, so they share a tag.
+    frame_.buffers[buffer.name] =
+        allocate.offset
+            ? Storage{b_.CreateConstGEP1_64(b_.getInt8Ty(), workspace_, *allocate.offset, name),
+                      buffer.type, alias_tag("the workspace")}
+            : Storage{
+                  stack_slot(llvm::ArrayType::get(memory_type(b_, buffer.type), buffer.shape[0]),
+                             name),
+                  buffer.type, alias_tag(name)};
+    emit(allocate.body);
+    frame_.buffers.erase(buffer.name);
+  }
+
+  void emit(const If& branch) {
+    const auto side = [this](const Block& block) {
+      return [this, &block]() -> Value* {
+        emit(block);
+        return nullptr;
+      };
+    };
+    const Lanes condition = expressions().emit(branch.condition);
+    if (condition.is_uniform()) {
+      emit_branches(b_, condition.value, side(branch.then), side(branch.otherwise));
+      return;
+    }
+    const ActiveLanes outer = frame_.active;
+    for (const Block* block : {&branch.then, &branch.otherwise}) {
+      if (block->empty()) continue;
+      frame_.active = narrowed(
+          b_, outer, block == &branch.then ? condition.value : b_.CreateNot(condition.value));
+      emit_branches(b_, b_.CreateOrReduce(frame_.active.mask), side(*block),
+                    [] { return nullptr; });
+    }
+    frame_.active = outer;
+  }
+
+  void emit(const For& loop) {
+    invariant(loop.extent.is_const(), "a loop's extent is not constant");
+    const int64_t extent = loop.extent.int_value();
+    if (extent <= 0) return;
+    if (loop.kind == LoopKind::Parallel) return emit_parallel(loop);
+    if (loop.kind != LoopKind::Vector || extent == 1)
+      return emit_serial(loop, b_.getInt64(0), b_.getInt64(extent));
+    frame_.variables[loop.var] = {.value = b_.getInt64(0), .stride = 1};
+    frame_.active = {.count = static_cast<unsigned>(extent)};
+    emit(loop.body);
+    frame_.active = {};
+    frame_.variables.erase(loop.var);
+  }
+
+  /// The range is not empty.
+  void emit_serial(const For& loop, Value* first, Value* end) {
+    BasicBlock* before = b_.GetInsertBlock();
+    BasicBlock* body = BasicBlock::Create(b_.getContext(), "for." + loop.var.name(), function_);
+    b_.CreateBr(body);
+    b_.SetInsertPoint(body);
+    llvm::PHINode* index = b_.CreatePHI(b_.getInt64Ty(), 2, loop.var.name());
+    frame_.variables[loop.var] = {index};
+    emit(loop.body);
+    frame_.variables.erase(loop.var);
+
+    Value* next = b_.CreateAdd(index, b_.getInt64(1), "", true, true);
+    index->addIncoming(first, before);
+    index->addIncoming(next, b_.GetInsertBlock());
+    BasicBlock* after = BasicBlock::Create(b_.getContext(), "end." + loop.var.name(), function_);
+    b_.CreateCondBr(b_.CreateICmpSLT(next, end), body, after);
+    b_.SetInsertPoint(after);
+  }
+
+  /// Every value that the code at this place can name.
+  std::vector<Value**> live_values() {
+    std::vector<Value**> values = {&workspace_};
+    for (auto& [var, lanes] : frame_.variables) values.push_back(&lanes.value);
+    for (auto& [name, storage] : frame_.buffers) values.push_back(&storage.base);
+    return values;
+  }
+
+  /// Outlines the loop as a LoopBody, which finds the live values in its closure.
+  void emit_parallel(const For& loop) {
+    llvm::Type* pointer = b_.getPtrTy();
+    llvm::Type* word = b_.getInt64Ty();
+    FunctionEmitter worker(kernel_, module_, features_);
+    worker.begin("parallel." + loop.var.name(), llvm::Function::InternalLinkage,
+                 {pointer, word, word, word});
+    worker.frame_ = frame_;
+    worker.workspace_ = workspace_;
+
+    const std::vector<Value**> captured = worker.live_values();
+    Value* closure = stack_slot(llvm::ArrayType::get(word, captured.size()), "closure");
+    for (size_t i = 0; i < captured.size(); ++i) {
+      Value*& value = *captured[i];
+      b_.CreateStore(value, b_.CreateConstGEP1_64(word, closure, i));
+      value = worker.b_.CreateLoad(
+          value->getType(), worker.b_.CreateConstGEP1_64(word, worker.function_->getArg(0), i));
+    }
+    worker.emit_share_of(loop);
+
+    auto* parallel_for =
+        llvm::FunctionType::get(b_.getVoidTy(), {pointer, pointer, pointer, word}, false);
+    b_.CreateCall(
+        parallel_for, function_->getArg(2),
+        {function_->getArg(3), worker.function_, closure, b_.getInt64(loop.extent.int_value())});
+  }
+
+  void emit_share_of(const For& loop) {
+    Value* own_part = b_.CreateMul(function_->getArg(3), b_.getInt64(kernel_.workspace.per_worker));
+    workspace_ =
+        b_.CreatePtrAdd(workspace_, b_.CreateAdd(own_part, b_.getInt64(kernel_.workspace.common)));
+    emit_serial(loop, function_->getArg(1), function_->getArg(2));
+    b_.CreateRetVoid();
+  }
+
+  const Kernel& kernel_;
+  llvm::Module& module_;
+  const CpuFeatures& features_;
+  Builder b_;
+  llvm::Function* function_ = nullptr;
+  Frame frame_;
+  Value* workspace_ = nullptr;  ///< The common part, or in a parallel loop the worker's own.
+};
+
+}  // namespace
+
+void emit_kernel(const Kernel& kernel, llvm::Module& module, const CpuFeatures& features) {
+  FunctionEmitter(kernel, module, features).entry(setup_symbol, kernel.setup);
+  FunctionEmitter(kernel, module, features).entry(body_symbol, kernel.body);
+}
+
+}  // namespace tilesmith

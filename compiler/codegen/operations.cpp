@@ -1,0 +1,130 @@
+#include "codegen/operations.h"
+
+#include <llvm/IR/Module.h>
+
+#include "ir/operators.h"
+#include "support/error.h"
+
+namespace tilesmith {
+namespace {
+
+using llvm::Value;
+
+/// The C library's function of the operator's name, a lane at a time.
+Value* call_libm(Builder& b, Op op, Value* x) {
+  llvm::Type* scalar = x->getType()->getScalarType();
+  const std::string name = std::string(operator_of(op).spelling) + (scalar->isFloatTy() ? "f" : "");
+  const auto call = [&, function = b.GetInsertBlock()->getModule()->getOrInsertFunction(
+                            name, scalar, scalar)](Value* argument) {
+    llvm::CallInst* result = b.CreateCall(function, argument);
+    result->setDoesNotAccessMemory();
+    result->setDoesNotThrow();
+    return result;
+  };
+  const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(x->getType());
+  if (vector == nullptr) return call(x);
+  Value* lanes = x;
+  for (unsigned lane = 0; lane < vector->getNumElements(); ++lane) {
+    lanes = b.CreateInsertElement(lanes, call(b.CreateExtractElement(x, lane)), lane);
+  }
+  return lanes;
+}
+
+Value* operate_on_floats(Builder& b, Op op, Type type, Value* x, Value* y) {
+  llvm::FastMathFlags may_fuse;
+  may_fuse.setAllowContract(type == Type::F32 || type == Type::F64);
+  switch (op) {
+    case Op::Neg: return b.CreateFNeg(x);
+    case Op::Abs: return b.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, x);
+    case Op::Floor: return b.CreateUnaryIntrinsic(llvm::Intrinsic::floor, x);
+    case Op::Ceil: return b.CreateUnaryIntrinsic(llvm::Intrinsic::ceil, x);
+    case Op::Add: return rounded(b, type, b.CreateFAddFMF(x, y, may_fuse));
+    case Op::Sub: return rounded(b, type, b.CreateFSubFMF(x, y, may_fuse));
+    case Op::Mul: return rounded(b, type, b.CreateFMulFMF(x, y, may_fuse));
+    case Op::Div: return rounded(b, type, b.CreateFDiv(x, y));
+    case Op::Sqrt: return rounded(b, type, b.CreateUnaryIntrinsic(llvm::Intrinsic::sqrt, x));
+    case Op::Min:
+    case Op::Max: {
+      // The inner select is one instruction, and gives x if either is NaN.
+      Value* picked =
+          b.CreateSelect(op == Op::Min ? b.CreateFCmpOLT(y, x) : b.CreateFCmpOGT(y, x), y, x);
+      return b.CreateSelect(b.CreateFCmpUNO(y, y), y, picked);
+    }
+    case Op::Lt: return b.CreateFCmpOLT(x, y);
+    case Op::Le: return b.CreateFCmpOLE(x, y);
+    case Op::Gt: return b.CreateFCmpOGT(x, y);
+    case Op::Ge: return b.CreateFCmpOGE(x, y);
+    case Op::Eq: return b.CreateFCmpOEQ(x, y);
+    case Op::Ne: return b.CreateFCmpUNE(x, y);
+    default: return rounded(b, type, call_libm(b, op, x));
+  }
+}
+
+/// Truncating, with x / 0 = 0, x % 0 = x and MIN / -1 = MIN. For a constant divisor the builder
+/// folds all but the division away.
+Value* divide(Builder& b, bool wants_remainder, Type type, Value* x, Value* y) {
+  const auto number = [&](int64_t value) {
+    return llvm::ConstantInt::getSigned(x->getType(), value);
+  };
+  const auto unless = [&](Value* special, Value* then, Value* otherwise) {
+    const auto* known = llvm::dyn_cast<llvm::Constant>(special);
+    return known != nullptr && known->isNullValue() ? otherwise
+                                                    : b.CreateSelect(special, then, otherwise);
+  };
+  Value* by_zero = b.CreateIsNull(y);
+  Value* divisor = unless(by_zero, number(1), y);
+  if (!is_signed(type)) {
+    return wants_remainder ? unless(by_zero, x, b.CreateURem(x, divisor))
+                           : unless(by_zero, number(0), b.CreateUDiv(x, divisor));
+  }
+  Value* by_minus_one = b.CreateICmpEQ(y, number(-1));
+  divisor = unless(by_minus_one, number(1), divisor);
+  if (wants_remainder) return unless(by_zero, x, b.CreateSRem(x, divisor));
+  return unless(by_zero, number(0), unless(by_minus_one, b.CreateNeg(x), b.CreateSDiv(x, divisor)));
+}
+
+Value* operate_on_integers(Builder& b, Op op, Type type, Value* x, Value* y) {
+  using llvm::CmpInst;
+  const bool has_sign = is_signed(type);
+  switch (op) {
+    case Op::Neg: return b.CreateNeg(x);
+    case Op::Abs:
+      return has_sign ? b.CreateBinaryIntrinsic(llvm::Intrinsic::abs, x, b.getFalse()) : x;
+    case Op::Add: return b.CreateAdd(x, y);
+    case Op::Sub: return b.CreateSub(x, y);
+    case Op::Mul: return b.CreateMul(x, y);
+    case Op::Min:
+      return b.CreateBinaryIntrinsic(has_sign ? llvm::Intrinsic::smin : llvm::Intrinsic::umin, x,
+                                     y);
+    case Op::Max:
+      return b.CreateBinaryIntrinsic(has_sign ? llvm::Intrinsic::smax : llvm::Intrinsic::umax, x,
+                                     y);
+    case Op::TruncDiv: return divide(b, false, type, x, y);
+    case Op::TruncMod: return divide(b, true, type, x, y);
+    case Op::FloorDiv:
+    case Op::EucDiv:
+    case Op::FloorMod:
+    case Op::EucMod:
+      invariant(!has_sign, "a signed floor or Euclidean division was not lowered");
+      return divide(b, op == Op::FloorMod || op == Op::EucMod, type, x, y);
+    case Op::Lt: return b.CreateICmp(has_sign ? CmpInst::ICMP_SLT : CmpInst::ICMP_ULT, x, y);
+    case Op::Le: return b.CreateICmp(has_sign ? CmpInst::ICMP_SLE : CmpInst::ICMP_ULE, x, y);
+    case Op::Gt: return b.CreateICmp(has_sign ? CmpInst::ICMP_SGT : CmpInst::ICMP_UGT, x, y);
+    case Op::Ge: return b.CreateICmp(has_sign ? CmpInst::ICMP_SGE : CmpInst::ICMP_UGE, x, y);
+    case Op::Eq: return b.CreateICmpEQ(x, y);
+    case Op::Ne: return b.CreateICmpNE(x, y);
+    case Op::Not: return b.CreateNot(x);
+    case Op::And: return b.CreateAnd(x, y);
+    case Op::Or: return b.CreateOr(x, y);
+    default: internal_error("no integer instruction for an operator");
+  }
+}
+
+}  // namespace
+
+Value* operate(Builder& builder, Op op, Type type, std::span<Value* const> operands) {
+  return (is_float(type) ? operate_on_floats : operate_on_integers)(
+      builder, op, type, operands.front(), operands.back());
+}
+
+}  // namespace tilesmith

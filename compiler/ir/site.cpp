@@ -1,0 +1,135 @@
+#include "ir/site.h"
+
+#include <algorithm>
+
+#include "ir/traverse.h"
+
+namespace tilesmith {
+namespace {
+
+void collect_sites(const std::vector<Node>& body, LoopPath& around, std::vector<Site>& sites) {
+  for (const Node& node : body) {
+    if (const auto* loop = std::get_if<Loop>(&node)) {
+      around.push_back(loop);
+      collect_sites(loop->body, around, sites);
+      around.pop_back();
+    } else {
+      sites.push_back({.stage = &std::get<Stage>(node), .loops = around});
+    }
+  }
+}
+
+bool descend_to(LoopId id, const std::vector<Node>& body, LoopPath& path) {
+  for (const Node& node : body) {
+    if (const auto* loop = std::get_if<Loop>(&node)) {
+      path.push_back(loop);
+      if (loop->id == id || descend_to(id, loop->body, path)) return true;
+      path.pop_back();
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+bool Site::is_under(LoopId loop) const {
+  return std::ranges::count(loops, loop, &Loop::id) > 0;
+}
+
+bool Site::reduces_over(const Loop& loop) const {
+  return std::ranges::any_of(stage->reduction_bindings,
+                             [&](Expr binding) { return contains(binding, loop.var); });
+}
+
+size_t Site::reduction_depth() const {
+  auto outermost = loops.end();
+  for (const Expr binding : stage->reduction_bindings) {
+    for (const Expr var : variables_in(binding)) {
+      outermost = std::ranges::find(loops.begin(), outermost, var, &Loop::var);
+    }
+  }
+  return outermost - loops.begin();
+}
+
+size_t Site::attachment_depth() const {
+  size_t depth = loops.size();
+  while (depth > 0 && loops[depth - 1]->body.size() == 1) --depth;
+  return depth;
+}
+
+std::vector<Site> sites_of(const Program& program) {
+  std::vector<Site> sites;
+  LoopPath around;
+  collect_sites(program.body, around, sites);
+  return sites;
+}
+
+std::optional<Site> find_site(const Program& program, StageId stage) {
+  for (Site& site : sites_of(program)) {
+    if (site.stage->id == stage) return std::move(site);
+  }
+  return std::nullopt;
+}
+
+LoopPath path_to(const Program& program, LoopId loop) {
+  LoopPath path;
+  descend_to(loop, program.body, path);
+  return path;
+}
+
+size_t shared_depth(const LoopPath& a, const LoopPath& b) {
+  return std::ranges::mismatch(a, b).in1 - a.begin();
+}
+
+std::vector<Axis> axes_of(std::span<const Loop* const> loops) {
+  std::vector<Axis> axes(loops.size());
+  std::ranges::transform(loops, axes.begin(), [](const Loop* loop) { return axis_of(*loop); });
+  return axes;
+}
+
+bool reads(const Stage& stage, TensorName tensor) {
+  return std::ranges::count(loads_in(stage.definition.value), tensor, &Expr::tensor) > 0;
+}
+
+std::vector<Site> writers_of(std::span<const Site> sites, TensorName tensor) {
+  std::vector<Site> found;
+  std::ranges::copy_if(sites, std::back_inserter(found),
+                       [&](const Site& s) { return s.stage->tensor == tensor; });
+  return found;
+}
+
+std::vector<Site> readers_of(std::span<const Site> sites, TensorName tensor) {
+  std::vector<Site> found;
+  std::ranges::copy_if(sites, std::back_inserter(found),
+                       [&](const Site& s) { return reads(*s.stage, tensor); });
+  return found;
+}
+
+LoopPath home_of(std::span<const Site> sites, const Buffer& buffer) {
+  if (buffer.role != Role::Let) return {};
+  std::optional<LoopPath> home;
+  for (const Site& site : sites) {
+    const bool writes = site.stage->tensor == buffer.name;
+    if (!writes && !reads(*site.stage, buffer.name)) continue;
+    if (!home) home = site.loops;
+    home->resize(
+        std::min(shared_depth(*home, site.loops), writes ? site.reduction_depth() : SIZE_MAX));
+  }
+  if (!home) return {};
+  if (buffer.rolling)
+    home->erase(std::ranges::find(*home, buffer.rolling->loop, &Loop::id), home->end());
+  return *home;
+}
+
+Expr in_loop_terms(const Stage& stage, Expr e) {
+  Substitution bound;
+  for (size_t i = 0; i < stage.bindings.size(); ++i) {
+    bound.emplace(stage.definition.axes[i].var, stage.bindings[i]);
+  }
+  for (size_t i = 0; i < stage.reduction_bindings.size(); ++i) {
+    bound.emplace(stage.definition.reduction_axes[i].var, stage.reduction_bindings[i]);
+  }
+  return substitute(e, bound);
+}
+
+}  // namespace tilesmith

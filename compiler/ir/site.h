@@ -1,0 +1,52 @@
+// Finding one's way in a loop program. Pointers into it last until it is changed.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "ir/program.h"
+
+namespace tilesmith {
+
+/// Outermost first.
+using LoopPath = std::vector<const Loop*>;
+
+/// A stage and the loops around it. A depth counts those loops from the outside.
+struct Site {
+  const Stage* stage = nullptr;
+  LoopPath loops;
+
+  bool is_under(LoopId loop) const;
+  /// Whether a reduction axis of the stage depends on the loop.
+  bool reduces_over(const Loop& loop) const;
+  /// The number of loops outside the outermost reduction loop: all of them, if there is none.
+  size_t reduction_depth() const;
+  /// The number of loops that also hold other stages.
+  size_t attachment_depth() const;
+};
+
+/// In the order of the program's text.
+std::vector<Site> sites_of(const Program& program);
+std::optional<Site> find_site(const Program& program, StageId stage);
+/// The loops around `loop`, and then itself. Empty if the program has no such loop.
+LoopPath path_to(const Program& program, LoopId loop);
+
+/// The number of loops around both.
+size_t shared_depth(const LoopPath& a, const LoopPath& b);
+
+inline Axis axis_of(const Loop& loop) {
+  return {loop.var, loop.extent.int_value()};
+}
+std::vector<Axis> axes_of(std::span<const Loop* const> loops);
+
+bool reads(const Stage& stage, TensorName tensor);
+std::vector<Site> writers_of(std::span<const Site> sites, TensorName tensor);
+std::vector<Site> readers_of(std::span<const Site> sites, TensorName tensor);
+
+/// The loops in which a tensor lives: none for anything but a let.
+LoopPath home_of(std::span<const Site> sites, const Buffer& buffer);
+
+/// An expression over the axes of a stage, as one over the loops around it.
+Expr in_loop_terms(const Stage& stage, Expr e);
+
+}  // namespace tilesmith

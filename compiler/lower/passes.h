@@ -1,0 +1,25 @@
+// The passes, each in the file of its name. lower.cpp gives their order.
+#pragma once
+
+#include "arith/analyzer.h"
+#include "ir/kernel.h"
+
+namespace tilesmith::passes {
+
+// Each takes an analyzer that knows nothing yet.
+void compact(Kernel& kernel, const Analyzer& analyzer);
+void simplify(Kernel& kernel, const Analyzer& analyzer);
+void hoist_guards(Kernel& kernel, const Analyzer& analyzer);
+void peel(Kernel& kernel, const Analyzer& analyzer);
+void assign_lanes(Kernel& kernel, const Analyzer& analyzer);
+void flatten(Kernel& kernel, const Analyzer& analyzer);
+void unroll(Kernel& kernel, const Analyzer& analyzer);
+void hoist_indices(Kernel& kernel, const Analyzer& analyzer);
+void lower_divisions(Kernel& kernel, const Analyzer& analyzer);
+void narrow(Kernel& kernel, const Analyzer& analyzer);
+void plan_storage(Kernel& kernel, const Analyzer& analyzer);
+
+/// What `simplify` does, for a pass that has learnt something about a part of the kernel.
+Block simplified(Block block, const Analyzer& analyzer);
+
+}  // namespace tilesmith::passes

@@ -1,0 +1,107 @@
+#include "lower/realize.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "ir/build.h"
+#include "schedule/access_sets.h"
+#include "schedule/caching.h"
+#include "schedule/placement.h"
+
+namespace tilesmith {
+namespace {
+
+void pack_constant(Program& program, size_t index) {
+  Buffer packed = program.buffers[index];
+  packed.name = program.arena->tensor(packed.name.str() + ".packed");
+  packed.role = Role::Let;
+  program.buffers[index].layout.reset();
+  for_each_stage(program.body, [&](Stage& stage) {
+    redirect_loads(stage, program.buffers[index].name, packed.name);
+  });
+  const Stage copy = copy_stage(program, packed.name, program.buffers[index]);
+  program.body.insert(program.body.begin(),
+                      Nest(program, copy, whole_box(*program.arena, packed.shape)).node());
+  program.buffers.push_back(std::move(packed));
+}
+
+/// Whether the last iteration of `loop`, at the same place inside it, wrote the stage's element.
+Expr was_just_written(const Site& site, size_t depth, Expr loop, const ArithOptions& options) {
+  Arena& arena = loop.arena();
+  const std::vector<Axis> element = element_axes(arena, extents_of(site.stage->definition.axes));
+  const Analyzer analyzer = analyzer_at(site.loops, depth, options).with(element);
+  const std::vector<Expr> conditions =
+      conjuncts(membership(analyzer, results_of(site, depth), variables_of(element)).condition);
+  Expr written = arena.boolean(true);
+  for (size_t i = conditions.size(); i-- > 0;) written = select(conditions[i], written, 0);
+
+  Substitution earlier = {{loop, loop - 1}};
+  for (size_t i = 0; i < element.size(); ++i)
+    earlier.emplace(element[i].var, site.stage->bindings[i]);
+  return select(gt(loop, 0), substitute(written, earlier), 0);
+}
+
+// After each iteration, all that it would have written is in the window: two elements of one
+// iteration's box never share a place, and an element is skipped only if it was in the last box.
+void roll(Program& program, Buffer& buffer, const ArithOptions& options) {
+  const std::vector<Site> sites = sites_of(program);
+  const Site site = writers_of(sites, buffer.name).front();
+  const size_t depth = path_to(program, buffer.rolling->loop).size();
+  const size_t axis = buffer.rolling->axis;
+  const Access written = results_of(site, depth);
+  const std::vector<Span> box =
+      region(*program.arena, analyzer_at(site.loops, depth, options), {&written, 1}, buffer.shape);
+  const int64_t window = std::max<int64_t>(box[axis].extent, 1);
+
+  const size_t tile_depth = home_of(sites, {.name = buffer.name}).size();
+  const Expr is_new =
+      negation(was_just_written(site, tile_depth, site.loops[depth - 1]->var, options));
+  for_each_stage(program.body, [&](Stage& stage) {
+    if (stage.tensor == buffer.name) stage.predicate = both(stage.predicate, is_new);
+  });
+
+  if (!buffer.layout) {
+    const std::vector<Expr> element = variables_of(element_axes(*program.arena, buffer.shape));
+    buffer.layout = {.parameters = element, .results = element};
+    buffer.layout_shape = buffer.shape;
+    buffer.layout_shape[axis] = window;
+  }
+  const Expr rolled = buffer.layout->parameters[axis];
+  buffer.layout->results = substitute(buffer.layout->results, {{rolled, floormod(rolled, window)}});
+}
+
+/// Returns how many stores the nodes run, or something above any limit.
+int64_t unroll_small_loops(std::vector<Node>& body, int64_t outer_limit) {
+  constexpr int64_t many = int64_t{1} << 30;
+  int64_t total = 0;
+  for (Node& node : body) {
+    int64_t steps = 1;
+    if (auto* loop = std::get_if<Loop>(&node)) {
+      int64_t limit = outer_limit;
+      if (const auto hint = loop->annotations.find(auto_unroll_key);
+          hint != loop->annotations.end()) {
+        std::from_chars(hint->second.data(), hint->second.data() + hint->second.size(), limit);
+      }
+      const int64_t copies =
+          loop->kind == LoopKind::Vector ? 1 : std::min(axis_of(*loop).extent, many);
+      steps = copies * unroll_small_loops(loop->body, limit);
+      if (loop->kind == LoopKind::Serial && steps <= limit) loop->kind = LoopKind::Unrolled;
+    }
+    total = std::min(total + steps, many);
+  }
+  return total;
+}
+
+}  // namespace
+
+Program realize(Program program, const ArithOptions& options) {
+  for (size_t i = 0; i < program.buffers.size(); ++i) {
+    if (program.buffers[i].rolling) roll(program, program.buffers[i], options);
+    if (program.buffers[i].role == Role::Const && program.buffers[i].layout)
+      pack_constant(program, i);
+  }
+  unroll_small_loops(program.body, -1);
+  return program;
+}
+
+}  // namespace tilesmith

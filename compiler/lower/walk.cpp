@@ -1,0 +1,142 @@
+#include "lower/walk.h"
+
+#include "ir/build.h"
+#include "support/overloaded.h"
+
+namespace tilesmith {
+
+std::vector<Block*> blocks_of(Statement& statement) {
+  if (auto* loop = std::get_if<For>(&statement)) return {&loop->body};
+  if (auto* branch = std::get_if<If>(&statement)) return {&branch->then, &branch->otherwise};
+  if (auto* allocate = std::get_if<Allocate>(&statement)) return {&allocate->body};
+  return {};
+}
+
+std::vector<Expr*> expressions_of(Statement& statement) {
+  std::vector<Expr*> found;
+  match(
+      statement, [&](For& loop) { found = {&loop.extent}; },
+      [&](If& branch) { found = {&branch.condition}; }, [](Allocate&) {},
+      [&](Assign& assign) { found = {&assign.value}; },
+      [&](Store& store) {
+        for (Expr& index : store.indices) found.push_back(&index);
+        found.push_back(&store.value);
+      });
+  return found;
+}
+
+void for_each_statement(Block& block, const std::function<void(Statement&)>& visit) {
+  for (Statement& statement : block) {
+    visit(statement);
+    for (Block* inner : blocks_of(statement)) for_each_statement(*inner, visit);
+  }
+}
+
+void for_each_statement(Block& block, const Analyzer& analyzer,
+                        const std::function<void(Statement&, const Analyzer&)>& visit) {
+  Analyzer here = analyzer;
+  for (Statement& statement : block) {
+    // Facts come from the statement as it was: a visitor may leave a form that says less.
+    const std::vector<Expr*> own = expressions_of(statement);
+    const Expr head = own.empty() ? Expr() : *own.front();
+    visit(statement, here);
+    match(
+        statement, [&](For& loop) { for_each_statement(loop.body, inside(loop, here), visit); },
+        [&](If& branch) {
+          for_each_statement(branch.then, here.assuming(head), visit);
+          if (!branch.otherwise.empty())
+            for_each_statement(branch.otherwise, here.assuming(negation(head)), visit);
+        },
+        [&](Allocate& allocate) { for_each_statement(allocate.body, here, visit); },
+        [&](Assign& assign) {
+          if (head.type() == Type::Index) here = here.with(assign.var, here.bounds(head));
+        },
+        [](Store&) {});
+  }
+}
+
+void replace_statements(Block& block, const std::function<Block(Statement)>& change) {
+  Block replaced;
+  for (Statement& statement : block) {
+    for (Block* inner : blocks_of(statement)) replace_statements(*inner, change);
+    append(replaced, change(std::move(statement)));
+  }
+  block = std::move(replaced);
+}
+
+void rewrite_expressions(Block& block, const Analyzer& analyzer,
+                         Expr (*change)(const Analyzer&, Expr)) {
+  for_each_statement(block, analyzer, [&](Statement& statement, const Analyzer& here) {
+    for (Expr* e : expressions_of(statement)) *e = change(here, *e);
+  });
+}
+
+void substitute(Block& block, const Substitution& replacements) {
+  for_each_statement(block, [&](Statement& statement) {
+    for (Expr* e : expressions_of(statement)) *e = substitute(*e, replacements);
+  });
+}
+
+void rewrite_accesses(Block& block, const std::function<Indices(TensorName, Indices)>& change) {
+  const auto change_load = [&](Expr e) {
+    if (e.op() != Op::Load) return e;
+    return e.arena().load(e.tensor(), e.type(),
+                          change(e.tensor(), {e.operands().begin(), e.operands().end()}));
+  };
+  for_each_statement(block, [&](Statement& statement) {
+    for (Expr* e : expressions_of(statement)) {
+      if (e->reads_memory()) *e = transform(*e, change_load);
+    }
+    if (auto* store = std::get_if<Store>(&statement))
+      store->indices = change(store->tensor, std::move(store->indices));
+  });
+}
+
+std::set<TensorName> tensors_accessed(Block& block) {
+  std::set<TensorName> tensors;
+  for_each_statement(block, [&](Statement& statement) { tensors.merge(tensors_in(statement)); });
+  return tensors;
+}
+
+std::set<TensorName> tensors_in(Statement& statement) {
+  std::set<TensorName> tensors;
+  for (const Expr* e : expressions_of(statement)) {
+    for (const Expr load : loads_in(*e)) tensors.insert(load.tensor());
+  }
+  if (const auto* store = std::get_if<Store>(&statement)) tensors.insert(store->tensor);
+  return tensors;
+}
+
+int64_t count_stores(Block& block) {
+  int64_t count = 0;
+  for_each_statement(block, [&](Statement& statement) {
+    count += std::holds_alternative<Store>(statement) ? 1 : 0;
+  });
+  return count;
+}
+
+Analyzer inside(const For& loop, const Analyzer& analyzer) {
+  return analyzer.with(loop.var, {0, analyzer.bounds(loop.extent).max - 1});
+}
+
+For slice(const For& loop, int64_t first, int64_t count) {
+  For part{.var = loop.var,
+           .extent = loop.var.arena().index(count),
+           .kind = loop.kind,
+           .body = loop.body};
+  if (first != 0) substitute(part.body, {{loop.var, loop.var + first}});
+  return part;
+}
+
+Block block_of(Statement statement) {
+  Block block;
+  block.push_back(std::move(statement));
+  return block;
+}
+
+void append(Block& block, Block more) {
+  block.insert(block.end(), std::make_move_iterator(more.begin()),
+               std::make_move_iterator(more.end()));
+}
+
+}  // namespace tilesmith

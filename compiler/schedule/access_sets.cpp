@@ -1,0 +1,96 @@
+#include "schedule/access_sets.h"
+
+#include <algorithm>
+
+#include "arith/enumerate.h"
+#include "arith/iteration_map.h"
+#include "ir/build.h"
+#include "schedule/footprint.h"
+#include "schedule/point_sets.h"
+
+namespace tilesmith {
+namespace {
+
+bool has_empty(std::span<const Axis> loops) {
+  return std::ranges::count(loops, 0, &Axis::extent) > 0;
+}
+
+/// A superset of `read` in plain index arithmetic: a gather may touch all of its dimension.
+Access widened(const Access& read, std::span<const Axis> element) {
+  Access wide = read;
+  std::vector<Expr> conditions = conjuncts(read.condition);
+  std::erase_if(conditions, [](Expr conjunct) { return !is_index_arithmetic(conjunct); });
+  for (size_t i = 0; i < element.size(); ++i) {
+    if (!is_index_arithmetic(wide.indices[i])) {
+      wide.indices[i] = element[i].var;
+      wide.loops.push_back(element[i]);
+    }
+  }
+  wide.condition = all_of(read.condition.arena(), conditions);
+  return wide;
+}
+
+bool is_written(Analyzer analyzer, std::span<const Access> writes, std::span<const Expr> element) {
+  for (const Access& write : writes) {
+    const Expr missing =
+        without_redundant(analyzer, membership(analyzer, write, element).condition);
+    if (missing.is(1)) return true;
+    analyzer = analyzer.assuming(negation(missing));
+  }
+  return false;
+}
+
+bool inverses_agree(const Analyzer& outer, std::span<const Access> accesses,
+                    std::span<const Axis> loops, std::span<const Axis> element) {
+  const Analyzer analyzer = outer.with(element);
+  Substitution agreed;
+  for (const Access& access : accesses) {
+    const Substitution inverse = invert(analyzer, access, variables_of(element));
+    for (const Axis& loop : loops) {
+      if (loop.extent == 1) continue;
+      const auto found = inverse.find(loop.var);
+      if (found == inverse.end()) return false;
+      const Expr first = agreed.try_emplace(loop.var, found->second).first->second;
+      if (first != found->second && !analyzer.can_prove(eq(first, found->second))) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+std::vector<Axis> element_axes(Arena& arena, std::span<const int64_t> shape) {
+  std::vector<Axis> axes;
+  for (const int64_t extent : shape) {
+    axes.push_back({arena.var("element." + std::to_string(axes.size()) + "."), extent});
+  }
+  return axes;
+}
+
+bool covers(const ArithOptions& options, std::span<const Axis> fixed,
+            std::span<const Access> writes, const Access& read, std::span<const int64_t> shape) {
+  const std::vector<Axis> element = element_axes(read.condition.arena(), shape);
+  if (has_empty(fixed) || has_empty(read.loops) || has_empty(element)) return true;
+  const Analyzer outer = Analyzer(options).with(fixed);
+  if (fixed.empty() && is_written(outer.with(element), writes, variables_of(element))) return true;
+
+  const Access wide = widened(read, element);
+  Analyzer reading = outer.with(wide.loops).assuming(wide.condition);
+  // A valid workload reads nothing out of bounds.
+  for (size_t i = 0; i < shape.size(); ++i)
+    reading = reading.assuming(in_range(wide.indices[i], shape[i]));
+  return is_written(reading, writes, wide.indices) || covers_pointwise(fixed, writes, wide, shape);
+}
+
+bool determines(const ArithOptions& options, std::span<const Axis> fixed,
+                std::span<const Access> accesses, std::span<const Axis> loops,
+                std::span<const int64_t> shape) {
+  std::vector<Access> running(accesses.begin(), accesses.end());
+  std::erase_if(running, [](const Access& access) { return has_empty(access.loops); });
+  if (running.empty() || has_empty(fixed) || std::ranges::count(shape, 0) > 0) return true;
+  const std::vector<Axis> element = element_axes(running[0].condition.arena(), shape);
+  return inverses_agree(Analyzer(options).with(fixed), running, loops, element) ||
+         determines_pointwise(fixed, running, loops, shape);
+}
+
+}  // namespace tilesmith

@@ -1,0 +1,147 @@
+#include "schedule/edit.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace tilesmith {
+namespace {
+
+bool is_node(const Node& node, uint32_t id) {
+  return std::visit([&](const auto& entity) { return entity.id.value == id; }, node);
+}
+
+/// Loops and stages draw their ids from one counter.
+Node* find_node(std::vector<Node>& body, uint32_t id) {
+  for (Node& node : body) {
+    if (is_node(node, id)) return &node;
+    auto* loop = std::get_if<Loop>(&node);
+    if (Node* found = loop != nullptr ? find_node(loop->body, id) : nullptr) return found;
+  }
+  return nullptr;
+}
+
+Node& live_node(Program& program, uint32_t id) {
+  Node* node = find_node(program.body, id);
+  invariant(node != nullptr, "a primitive uses a loop or a stage that is gone");
+  return *node;
+}
+
+}  // namespace
+
+bool Edit::enforces(const Check& check) const {
+  return !check.guards_values || !base_.options().waived_checks.contains(check.name);
+}
+
+Loop& Edit::loop(LoopId id) {
+  return std::get<Loop>(live_node(program, id.value));
+}
+Stage& Edit::stage(StageId id) {
+  return std::get<Stage>(live_node(program, id.value));
+}
+
+std::vector<Node>& Edit::body_at(const LoopPath& path, size_t depth) {
+  return depth == 0 ? program.body : loop(path[depth - 1]->id).body;
+}
+
+size_t Edit::index_at(const Site& site, size_t depth) {
+  const uint32_t id =
+      depth < site.loops.size() ? site.loops[depth]->id.value : site.stage->id.value;
+  return &live_node(program, id) - body_at(site.loops, depth).data();
+}
+
+std::pair<std::vector<Node>&, size_t> Edit::place_of(LoopId id) {
+  const LoopPath loops = path(id);
+  std::vector<Node>& body = body_at(loops, loops.size() - 1);
+  return {body, &live_node(program, id.value) - body.data()};
+}
+
+Stage Edit::remove(StageId id) {
+  const Site found = site(id);
+  Stage removed = *found.stage;
+  const size_t depth = found.attachment_depth();
+  std::vector<Node>& body = body_at(found.loops, depth);
+  body.erase(body.begin() + static_cast<ptrdiff_t>(index_at(found, depth)));
+  return removed;
+}
+
+void Edit::remove_buffer(TensorName name) {
+  std::erase_if(program.buffers, [&](const Buffer& buffer) { return buffer.name == name; });
+}
+
+std::string Edit::name_for(size_t result, std::string_view fallback) const {
+  const bool named = result < step_.results.size() && step_.results[result] != "_";
+  return named ? step_.results[result] : std::string(fallback);
+}
+
+TensorName Edit::add_buffer(const std::string& stem, Type type, Shape shape, Scope scope) {
+  TensorName name = arena().tensor(stem);
+  for (int n = 2; std::ranges::count(program.buffers, name, &Buffer::name) > 0; ++n) {
+    name = arena().tensor(fmt::format("{}.{}", stem, n));
+  }
+  program.buffers.push_back(
+      {.name = name, .type = type, .shape = std::move(shape), .scope = scope});
+  return name;
+}
+
+Loop new_loop(Program& program, std::string_view stem, int64_t extent) {
+  const LoopId id{program.ids_used++};
+  return {.id = id,
+          .var = program.arena->var(fmt::format("{}.{}", stem, id.value)),
+          .extent = program.arena->index(extent)};
+}
+
+StageId new_stage_id(Program& program) {
+  return {program.ids_used++};
+}
+
+std::string_view name_of(const Loop& loop) {
+  const std::string_view name = loop.var.name();
+  return name.substr(0, name.find('.'));
+}
+
+Node nested(std::vector<Loop> loops, Node inner) {
+  for (size_t i = loops.size(); i-- > 0;) {
+    loops[i].body.push_back(std::move(inner));
+    inner = std::move(loops[i]);
+  }
+  return inner;
+}
+
+Loop header_of(const Loop& loop) {
+  return {.id = loop.id,
+          .var = loop.var,
+          .extent = loop.extent,
+          .kind = loop.kind,
+          .annotations = loop.annotations,
+          .intrinsic = loop.intrinsic};
+}
+
+void for_each_stage(std::vector<Node>& body, const std::function<void(Stage&)>& visit) {
+  for (Node& node : body) {
+    if (auto* loop = std::get_if<Loop>(&node)) {
+      for_each_stage(loop->body, visit);
+    } else {
+      visit(std::get<Stage>(node));
+    }
+  }
+}
+
+void rebind(Stage& stage, const Substitution& loops) {
+  stage.bindings = substitute(stage.bindings, loops);
+  stage.reduction_bindings = substitute(stage.reduction_bindings, loops);
+  stage.predicate = substitute(stage.predicate, loops);
+}
+
+void rebind(std::vector<Node>& body, const Substitution& loops) {
+  for_each_stage(body, [&](Stage& stage) { rebind(stage, loops); });
+}
+
+void redirect_loads(Stage& stage, TensorName from, TensorName to) {
+  stage.definition.value = transform(stage.definition.value, [&](Expr e) {
+    return e.op() == Op::Load && e.tensor() == from ? e.arena().load(to, e.type(), e.operands())
+                                                    : e;
+  });
+}
+
+}  // namespace tilesmith

@@ -1,0 +1,39 @@
+// R = cache_read(C, A, local)
+//
+//   C[i] = A[i] ...    =>    A.local[v] = A[v]
+//                            C[i] = A.local[i] ...
+//
+// R copies the box around what C reads, as far out as the stage that writes A allows.
+
+#include "schedule/caching.h"
+
+namespace tilesmith::primitives {
+namespace {
+
+constexpr Check not_read{"cache_read.not_read"};
+
+Outcome apply(Edit& edit, const Arguments& arguments) {
+  const auto reader = arguments.get<StageId>(0);
+  const Buffer source = edit.program.buffer(arguments.get<TensorName>(1));
+  if (!reads(edit.stage(reader), source.name)) {
+    return refuse(not_read, fmt::format("{} does not read {}", edit.stage(reader).tensor.str(),
+                                        source.name.str()));
+  }
+  const TensorName cache = add_cache(edit, source, scope_named(arguments.get<std::string>(2)));
+  redirect_loads(edit.stage(reader), source.name, cache);
+  return feed(edit, copy_stage(edit.program, cache, source), reader);
+}
+
+}  // namespace
+
+Primitive cache_read() {
+  return {{.name = "cache_read",
+           .parameters = {{"stage", Parameter::Kind::Stage},
+                          {"tensor", Parameter::Kind::Tensor},
+                          scope_parameter()},
+           .checks = {not_read}},
+          Primitive::Gives::Stages,
+          apply};
+}
+
+}  // namespace tilesmith::primitives

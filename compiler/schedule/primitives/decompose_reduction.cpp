@@ -1,0 +1,56 @@
+// I = decompose_reduction(S, k)
+//
+//   for k<6                      for i<4
+//     for i<4              =>      S[i] = 0.0
+//       S[i] = sum(k; ...)       for k<6
+//                                  for i<4
+//                                    S[i] += ...
+
+#include "schedule/dataflow.h"
+#include "schedule/placement.h"
+
+namespace tilesmith::primitives {
+namespace {
+
+constexpr Check not_a_reduction{"decompose_reduction.stage"};
+constexpr Check not_around{"decompose_reduction.loop"};
+constexpr Check too_deep{"decompose_reduction.inside", true};
+
+Outcome apply(Edit& edit, const Arguments& arguments) {
+  const Site site = edit.site(arguments.get<StageId>(0));
+  const Loop& loop = edit.loop(arguments.get<LoopId>(1));
+  const Stage& stage = *site.stage;
+  if (!stage.definition.reducer || stage.part != Stage::Part::Whole) {
+    return refuse(not_a_reduction, fmt::format("{} is not a reduction that still has its start",
+                                               stage.tensor.str()));
+  }
+  if (!site.is_under(loop.id))
+    return refuse(not_around,
+                  fmt::format("{} is not around {}", name_of(loop), stage.tensor.str()));
+  const size_t depth = edit.path(loop.id).size() - 1;
+  if (depth > site.reduction_depth() && edit.enforces(too_deep)) {
+    return refuse(too_deep,
+                  fmt::format("{} would start again in each iteration of {}", element_text(stage),
+                              name_of(*site.loops[site.reduction_depth()])));
+  }
+  if (depth < site.reduction_depth()) {
+    if (const auto once = check_no_repeat(edit, site, depth); !once)
+      return std::unexpected(once.error());
+    // The parts of a partitioned stage may overlap, and each relies on starting afresh.
+    if (const auto sole = check_sole_writer_under(edit, stage.id, loop.id); !sole)
+      return std::unexpected(sole.error());
+  }
+  return checked(edit, {split_off_start(edit, stage.id, depth)});
+}
+
+}  // namespace
+
+Primitive decompose_reduction() {
+  return {{.name = "decompose_reduction",
+           .parameters = {{"stage", Parameter::Kind::Stage}, {"loop", Parameter::Kind::Loop}},
+           .checks = {not_a_reduction, not_around, too_deep}},
+          Primitive::Gives::Stages,
+          apply};
+}
+
+}  // namespace tilesmith::primitives

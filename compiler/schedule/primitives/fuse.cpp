@@ -1,0 +1,83 @@
+// f = fuse(i, j)
+//
+//   for i<3                 for f<12
+//     for j<4         =>      B[f // 4, f % 4] = ...
+//       B[i, j] = ...
+
+#include <algorithm>
+
+#include "ir/build.h"
+#include "schedule/dataflow.h"
+
+namespace tilesmith::primitives {
+namespace {
+
+constexpr Check not_nested{"fuse.nest"};
+constexpr Check empty_reduction{"fuse.empty_reduction"};
+
+Outcome apply(Edit& edit, const Arguments& arguments) {
+  const auto& ids = arguments.get<std::vector<LoopId>>(0);
+  std::vector<const Loop*> chain;
+  for (const LoopId id : ids) {
+    const Loop* loop = &edit.loop(id);
+    if (!chain.empty() &&
+        (chain.back()->body.size() != 1 || std::get_if<Loop>(chain.back()->body.data()) != loop)) {
+      return refuse(not_nested, fmt::format("{} is not the whole body of {}", name_of(*loop),
+                                            name_of(*chain.back())));
+    }
+    chain.push_back(loop);
+  }
+  const Shape extents = extents_of(axes_of(chain));
+  const auto product = checked_product(extents);
+  if (!product) return std::unexpected(product.error());
+
+  // Whether it joins a reduction loop with a loop of another sort.
+  bool mixes = false;
+  for (const Site& site : sites_of(edit.program)) {
+    const auto reduces = [&](const Loop* loop) { return site.reduces_over(*loop); };
+    if (std::ranges::all_of(chain, reduces) || std::ranges::none_of(chain, reduces)) continue;
+    mixes = true;
+    if (std::ranges::count(site.stage->definition.reduction_axes, 0, &Axis::extent) > 0) {
+      return refuse(empty_reduction,
+                    fmt::format("{} has no terms, so the fused loop would not reach its elements",
+                                element_text(*site.stage)));
+    }
+  }
+
+  Loop fused = new_loop(edit.program, edit.name_for(0, "fused"), *product);
+  Substitution parts;
+  Expr rest = fused.var;
+  for (size_t i = chain.size(); i-- > 1;) {
+    parts.emplace(chain[i]->var, floormod(rest, std::max<int64_t>(extents[i], 1)));
+    rest = floordiv(rest, std::max<int64_t>(extents[i], 1));
+  }
+  parts.emplace(chain[0]->var, rest);
+  for (const Loop* loop : chain) {
+    fused.annotations.insert(loop->annotations.begin(), loop->annotations.end());
+    if (!loop->intrinsic.empty()) fused.intrinsic = loop->intrinsic;
+  }
+  if (std::ranges::count(chain, chain[0]->kind, &Loop::kind) == std::ssize(chain))
+    fused.kind = chain[0]->kind;
+  fused.body = std::move(edit.loop(ids.back()).body);
+  rebind(fused.body, parts);
+
+  const LoopId id = fused.id;
+  auto [body, index] = edit.place_of(ids.front());
+  body[index] = std::move(fused);
+  if (mixes) {
+    if (const auto once = check_repeats(edit); !once) return std::unexpected(once.error());
+  }
+  return Results{id};
+}
+
+}  // namespace
+
+Primitive fuse() {
+  return {{.name = "fuse",
+           .parameters = {{"loops", Parameter::Kind::Loops}},
+           .checks = {not_nested, empty_reduction}},
+          Primitive::Gives::Loops,
+          apply};
+}
+
+}  // namespace tilesmith::primitives

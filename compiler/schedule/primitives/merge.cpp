@@ -1,0 +1,116 @@
+// m = merge(a, b)
+//
+//   for a<8               for m<8
+//     B[a] = ...    =>      B[m] = ...
+//   for b<8                 C[m] = ...
+//     C[b] = ...
+//
+// The loops above them, up to the one that they share, are merged as well.
+
+#include <algorithm>
+
+#include "schedule/dataflow.h"
+
+namespace tilesmith::primitives {
+namespace {
+
+constexpr Check unlike{"merge.nest"};
+constexpr Check same_tensor{"merge.same_tensor", true};
+
+/// The loops from `depth` down to one that is to be merged.
+struct Chain {
+  LoopPath loops;
+  size_t index;  ///< Of the outermost, in the body that all chains share.
+};
+
+Refusable<std::vector<Chain>> chains_of(Edit& edit, const std::vector<LoopId>& ids, size_t depth) {
+  std::vector<Chain> chains;
+  for (const LoopId id : ids) {
+    LoopPath loops = edit.path(id);
+    loops.erase(loops.begin(), loops.begin() + static_cast<ptrdiff_t>(depth));
+    if (loops.empty()) return refuse(unlike, "it takes two or more loops, none inside another");
+    const size_t index = edit.place_of(loops[0]->id).second;
+    const bool branches = std::any_of(loops.begin(), loops.end() - 1,
+                                      [](const Loop* l) { return l->body.size() > 1; });
+    if (branches || std::ranges::count(chains, index, &Chain::index) > 0) {
+      return refuse(unlike, fmt::format("{} does not have the loops above it to itself",
+                                        name_of(*loops.back())));
+    }
+    if (!chains.empty() && extents_of(axes_of(loops)) != extents_of(axes_of(chains[0].loops))) {
+      return refuse(unlike, fmt::format("the extents down to {} differ from those down to {}",
+                                        name_of(*loops.back()), name_of(*chains[0].loops.back())));
+    }
+    chains.push_back({std::move(loops), index});
+  }
+  std::ranges::sort(chains, {}, &Chain::index);
+  return chains;
+}
+
+std::optional<TensorName> written_under_two(const Program& program,
+                                            const std::vector<LoopId>& ids) {
+  std::map<TensorName, LoopId> writers;
+  for (const Site& site : sites_of(program)) {
+    for (const LoopId id : ids) {
+      if (site.is_under(id) && writers.try_emplace(site.stage->tensor, id).first->second != id)
+        return site.stage->tensor;
+    }
+  }
+  return std::nullopt;
+}
+
+Outcome apply(Edit& edit, const Arguments& arguments) {
+  const auto& ids = arguments.get<std::vector<LoopId>>(0);
+  const LoopPath first = edit.path(ids[0]);
+  size_t depth = first.size();
+  for (const LoopId id : ids) depth = std::min(depth, shared_depth(first, edit.path(id)));
+  const auto chains = chains_of(edit, ids, depth);
+  if (!chains) return std::unexpected(chains.error());
+  if (const auto tensor = written_under_two(edit.program, ids);
+      tensor && edit.enforces(same_tensor)) {
+    return refuse(same_tensor,
+                  fmt::format("two of the loops write {}, one after the other", tensor->str()));
+  }
+
+  std::vector<Loop> loops;
+  for (const Loop* loop : chains->front().loops) {
+    const bool is_result = loop == chains->front().loops.back();
+    loops.push_back(new_loop(edit.program, is_result ? edit.name_for(0, "merged") : name_of(*loop),
+                             loop->extent.int_value()));
+  }
+  std::vector<Node> merged_body;
+  for (const Chain& chain : *chains) {
+    Substitution renamed;
+    for (size_t i = 0; i < loops.size(); ++i) renamed.emplace(chain.loops[i]->var, loops[i].var);
+    std::vector<Node> part = chain.loops.back()->body;
+    rebind(part, renamed);
+    std::ranges::move(part, std::back_inserter(merged_body));
+  }
+  Loop innermost = std::move(loops.back());
+  loops.pop_back();
+  innermost.body = std::move(merged_body);
+  const LoopId id = innermost.id;
+  const Node merged = nested(std::move(loops), std::move(innermost));
+
+  // Stages between the loops may need the first or feed the last: try each place among them.
+  std::vector<Node>& body = edit.body_at(first, depth);
+  for (size_t i = chains->size(); i-- > 0;)
+    body.erase(body.begin() + static_cast<ptrdiff_t>((*chains)[i].index));
+  for (size_t index = chains->front().index;; ++index) {
+    const auto inserted = body.insert(body.begin() + static_cast<ptrdiff_t>(index), merged);
+    Outcome outcome = checked(edit, {id});
+    if (outcome || index + chains->size() > chains->back().index) return outcome;
+    body.erase(inserted);
+  }
+}
+
+}  // namespace
+
+Primitive merge() {
+  return {{.name = "merge",
+           .parameters = {{"loops", Parameter::Kind::Loops}},
+           .checks = {unlike, same_tensor}},
+          Primitive::Gives::Loops,
+          apply};
+}
+
+}  // namespace tilesmith::primitives

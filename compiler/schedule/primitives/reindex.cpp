@@ -1,0 +1,66 @@
+// R = reindex(C, A)
+//
+//   C[i] = sum(k; A[i + k] ...)    =>    A.reindex[i, k] = A[i + k]
+//                                        C[i] = sum(k; A.reindex[i, k] ...)
+//
+// A cache whose indices are plain axes of the stage, as an intrinsic or a layout may want. A stage
+// writes by plain axes already, so for its own tensor this is cache_write.
+
+#include <algorithm>
+
+#include "ir/build.h"
+#include "schedule/caching.h"
+
+namespace tilesmith::primitives {
+namespace {
+
+constexpr Check not_one_read{"reindex.reads"};
+
+Outcome apply(Edit& edit, const Arguments& arguments) {
+  const auto id = arguments.get<StageId>(0);
+  const auto tensor = arguments.get<TensorName>(1);
+  Stage& stage = edit.stage(id);
+  if (tensor == stage.tensor) return write_through_cache(edit, id, Scope::Global);
+
+  std::vector<GuardedLoad> loads = guarded_loads_in(stage.definition.value);
+  std::erase_if(loads, [&](const GuardedLoad& read) { return read.load.tensor() != tensor; });
+  if (loads.size() != 1) {
+    return refuse(not_one_read, fmt::format("{} reads {} in {} places, not in one",
+                                            stage.tensor.str(), tensor.str(), loads.size()));
+  }
+  const auto [load, guard] = loads[0];
+
+  // The load keeps its guards, nested as they were.
+  Definition gathered{.value = load};
+  const std::vector<Expr> conditions = conjuncts(guard);
+  for (size_t i = conditions.size(); i-- > 0;)
+    gathered.value = select(conditions[i], gathered.value, 0);
+  // An empty axis is kept, since it may be all that keeps the load in bounds.
+  for (const auto* axes : {&stage.definition.axes, &stage.definition.reduction_axes}) {
+    std::ranges::copy_if(*axes, std::back_inserter(gathered.axes), [&](const Axis& axis) {
+      return axis.extent == 0 || contains(gathered.value, axis.var);
+    });
+  }
+  if (const auto size = checked_product(extents_of(gathered.axes)); !size)
+    return std::unexpected(size.error());
+
+  const TensorName cache = edit.add_buffer(tensor.str() + ".reindex", load.type(),
+                                           extents_of(gathered.axes), Scope::Global);
+  const Expr cached = edit.arena().load(cache, load.type(), variables_of(gathered.axes));
+  stage.definition.value = substitute(stage.definition.value, {{load, cached}});
+  return feed(
+      edit, {.id = new_stage_id(edit.program), .tensor = cache, .definition = std::move(gathered)},
+      id);
+}
+
+}  // namespace
+
+Primitive reindex() {
+  return {{.name = "reindex",
+           .parameters = {{"stage", Parameter::Kind::Stage}, {"tensor", Parameter::Kind::Tensor}},
+           .checks = {not_one_read}},
+          Primitive::Gives::Stages,
+          apply};
+}
+
+}  // namespace tilesmith::primitives

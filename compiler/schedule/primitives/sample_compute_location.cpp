@@ -1,0 +1,45 @@
+// l = sample_compute_location(B, decision=0)
+//
+// A place for compute_at. The decision counts the loops around all the stage's consumers from the
+// outside; -1 leaves the stage where it is, and -2 inlines it. Without one, a place is drawn from
+// -1 on, and the trace records it.
+
+#include "schedule/primitive.h"
+#include "support/choices.h"
+
+namespace tilesmith::primitives {
+namespace {
+
+constexpr Check bad_decision{"sample_compute_location.decision"};
+
+Outcome apply(Edit& edit, const Arguments& arguments) {
+  const TensorName tensor = edit.stage(arguments.get<StageId>(0)).tensor;
+  const std::vector<Site> readers = readers_of(sites_of(edit.program), tensor);
+  LoopPath places = readers.empty() ? LoopPath() : readers[0].loops;
+  for (const Site& reader : readers) places.resize(shared_depth(places, reader.loops));
+
+  const auto* decided = arguments.find<int64_t>(1);
+  const int64_t place =
+      decided != nullptr ? *decided : Choices(edit.seed()).between(-1, std::ssize(places) - 1);
+  if (place < -2 || place >= std::ssize(places)) {
+    return refuse(bad_decision,
+                  fmt::format("the consumers of {} share {} loops, so there is no place {}",
+                              tensor.str(), places.size(), place));
+  }
+  if (decided == nullptr) edit.decision = {.value = place};
+  return Results{place == -2 ? inlined : place == -1 ? at_root : places[place]->id};
+}
+
+}  // namespace
+
+Primitive sample_compute_location() {
+  return {{.name = "sample_compute_location",
+           .parameters = {{"stage", Parameter::Kind::Stage},
+                          {"decision", Parameter::Kind::Integer, true}},
+           .checks = {bad_decision},
+           .changes_program = false},
+          Primitive::Gives::Loops,
+          apply};
+}
+
+}  // namespace tilesmith::primitives

@@ -1,0 +1,37 @@
+// set_scope(B, local)
+//
+//   B: f32[10]    =>    B: f32[10] local
+//
+// On a CPU all scopes are one memory, and size alone decides between stack and workspace.
+
+#include "schedule/caching.h"
+
+namespace tilesmith::primitives {
+namespace {
+
+constexpr Check not_a_let{"set_scope.tensor"};
+
+Outcome apply(Edit& edit, const Arguments& arguments) {
+  Buffer& buffer = edit.program.buffer(arguments.get<TensorName>(0));
+  const Scope scope = scope_named(arguments.get<std::string>(1));
+  if (buffer.role != Role::Let && scope != Scope::Global) {
+    return refuse(not_a_let,
+                  fmt::format("the {} {} is in the caller's memory", to_string(buffer.role),
+                              buffer.name.str()),
+                  "give it a cache");
+  }
+  buffer.scope = scope;
+  return {};
+}
+
+}  // namespace
+
+Primitive set_scope() {
+  return {{.name = "set_scope",
+           .parameters = {{"tensor", Parameter::Kind::Tensor}, scope_parameter()},
+           .checks = {not_a_let}},
+          Primitive::Gives::Nothing,
+          apply};
+}
+
+}  // namespace tilesmith::primitives

@@ -1,0 +1,44 @@
+// tensorize(j, dot_u8_i8_16x4)
+//
+//   for j<16                                vector j<16
+//     for k<4                         =>      C[j] += i32(A[0]) * i32(B[j, 0]) + ...
+//       C[j] += i32(A[k]) * i32(B[j, k])
+//
+// The nest must be an instance of the intrinsic's definition, in intrinsics.cpp. Lowering rewrites
+// it.
+
+#include <algorithm>
+
+#include "schedule/intrinsics.h"
+#include "schedule/primitive.h"
+
+namespace tilesmith::primitives {
+namespace {
+
+constexpr Check no_match{"tensorize.match"};
+
+Outcome apply(Edit& edit, const Arguments& arguments) {
+  const auto id = arguments.get<LoopId>(0);
+  const auto& intrinsic = arguments.get<std::string>(1);
+  const std::vector<Site> sites = sites_of(edit.program);
+  const Site& site = *std::ranges::find_if(sites, [&](const Site& s) { return s.is_under(id); });
+  if (const auto why = mismatch(site, edit.path(id).size() - 1, intrinsic, edit.arith())) {
+    return refuse(no_match, fmt::format("the nest is no {}: {}", intrinsic, *why));
+  }
+  edit.loop(id).intrinsic = intrinsic;
+  return {};
+}
+
+}  // namespace
+
+Primitive tensorize() {
+  Parameter intrinsic{.name = "intrinsic", .kind = Parameter::Kind::Word};
+  for (const Intrinsic& known : intrinsics()) intrinsic.words.push_back(known.name);
+  return {{.name = "tensorize",
+           .parameters = {{"loop", Parameter::Kind::Loop}, intrinsic},
+           .checks = {no_match}},
+          Primitive::Gives::Nothing,
+          apply};
+}
+
+}  // namespace tilesmith::primitives

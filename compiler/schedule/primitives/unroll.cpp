@@ -1,0 +1,25 @@
+// unroll(i)
+//
+//   for i<8    =>    unrolled i<8
+//
+// Lowering writes out each iteration.
+
+#include "schedule/primitive.h"
+
+namespace tilesmith::primitives {
+namespace {
+
+Outcome apply(Edit& edit, const Arguments& arguments) {
+  edit.loop(arguments.get<LoopId>(0)).kind = LoopKind::Unrolled;
+  return {};
+}
+
+}  // namespace
+
+Primitive unroll() {
+  return {{.name = "unroll", .parameters = {{"loop", Parameter::Kind::Loop}}},
+          Primitive::Gives::Nothing,
+          apply};
+}
+
+}  // namespace tilesmith::primitives

@@ -1,0 +1,36 @@
+// Choosing the block of a reduction's results that is kept in vector registers.
+#pragma once
+
+#include <optional>
+
+#include "ir/program.h"
+#include "schedule/default_schedule.h"
+
+namespace tilesmith {
+
+/// `rows` by `vectors` accumulators, of `lanes` each.
+struct RegisterTile {
+  size_t lane_axis = 0;
+  int64_t lanes = 1;
+  int64_t vectors = 1;
+  std::optional<size_t> row_axis;
+  int64_t rows = 1;
+  /// Operands to copy first, with this dimension in blocks of the tile's width, innermost.
+  std::vector<std::pair<TensorName, size_t>> packed;
+  /// Estimated, in cycles for each term of the reduction.
+  double cost = 0;
+
+  int64_t width() const { return lanes * vectors; }
+};
+
+/// The cheapest tile. Nothing if the stage has no axis longer than 1.
+std::optional<RegisterTile> best_tile(const Program& program, const Stage& stage,
+                                      const CpuModel& cpu);
+
+/// How many times the value is evaluated.
+double work_of(const Definition& definition);
+
+/// Whether each load moves by one element, or not at all, as `axis` advances.
+bool runs_along(const Program& program, const Stage& stage, const Axis& axis);
+
+}  // namespace tilesmith

@@ -1,0 +1,138 @@
+#include "schedule/schedule.h"
+
+#include <fmt/format.h>
+
+#include "ir/print.h"
+#include "ir/verify.h"
+#include "schedule/pins.h"
+#include "schedule/placement.h"
+#include "schedule/primitive.h"
+
+namespace tilesmith {
+namespace {
+
+const Primitive& primitive_of(const Step& step) {
+  if (const Primitive* primitive = find_primitive(step.primitive)) return *primitive;
+  std::vector<std::string_view> known;
+  for (const Schema* schema : schemas()) known.push_back(schema->name);
+  throw InputError(fmt::format("unknown step `{}`", step.primitive), step.position,
+                   fmt::format("the steps are {}", fmt::join(known, ", ")));
+}
+
+void define(Names& names, const std::string& name, Handle handle) {
+  if (name != "_") names.insert_or_assign(name, handle);
+}
+
+std::string unused_name(const Names& names, const Handle& handle) {
+  constexpr std::array stems = {"l", "S", "T", "n"};
+  for (size_t n = names.size();; ++n) {
+    std::string name = fmt::format("{}{}", stems[handle.index()], n);
+    if (!names.contains(name)) return name;
+  }
+}
+
+}  // namespace
+
+Schedule::Schedule(const Workload& workload, ScheduleOptions options) {
+  if (options.target.kind != Target::Kind::Cpu) {
+    throw InputError(
+        fmt::format("this version has no back end for the target {}", to_string(options.target)),
+        {}, "use --target cpu");
+  }
+  Program program{.arena = workload.arena};
+  for (const Tensor& tensor : workload.tensors) {
+    program.buffers.push_back(
+        {.name = tensor.name, .role = tensor.role, .type = tensor.type, .shape = tensor.shape});
+    if (!tensor.definition) {
+      define(names_, tensor.name.str(), tensor.name);
+      continue;
+    }
+    const Stage stage{
+        .id = new_stage_id(program), .tensor = tensor.name, .definition = *tensor.definition};
+    define(names_, tensor.name.str(), stage.id);
+    program.body.push_back(Nest(program, stage, whole_box(*program.arena, tensor.shape)).node());
+  }
+  if (options.verify) verify(program, "building the loop program");
+  program_ = std::make_shared<const Program>(std::move(program));
+  options_ = std::make_shared<const ScheduleOptions>(std::move(options));
+}
+
+Refusable<Schedule> Schedule::apply(const Step& step) const {
+  return advance(step, false);
+}
+
+Refusable<Schedule> Schedule::extend(Step step) const {
+  step.results.clear();
+  return advance(std::move(step), true);
+}
+
+Refusable<Schedule> Schedule::advance(Step step, bool name_results) const {
+  const Primitive& primitive = primitive_of(step);
+  const auto arguments = resolve(step, primitive.schema, names_, program_.get());
+  if (!arguments) return std::unexpected(arguments.error());
+
+  Edit edit(*this, step);
+  const Outcome results = primitive.apply(edit, *arguments);
+  if (!results) return std::unexpected(results.error());
+  if (!step.results.empty() && step.results.size() != results->size()) {
+    return refuse(checks::results, fmt::format("the step has {} results, but {} are named",
+                                               results->size(), step.results.size()));
+  }
+
+  Schedule next = *this;
+  if (primitive.schema.changes_program) {
+    if (options_->verify) verify(edit.program, primitive.schema.name);
+    if (const auto kept = check_pins(edit.program, options_->arith); !kept)
+      return std::unexpected(kept.error());
+    next.program_ = std::make_shared<const Program>(std::move(edit.program));
+  }
+  for (size_t i = 0; i < results->size(); ++i) {
+    if (name_results) step.results.push_back(unused_name(next.names_, (*results)[i]));
+    if (i < step.results.size()) define(next.names_, step.results[i], (*results)[i]);
+  }
+  if (edit.decision) {
+    step.arguments.push_back(*edit.decision);
+    step.arguments.back().keyword = "decision";
+  }
+  next.trace_.push_back(std::move(step));
+  return next;
+}
+
+void check_trace(const Workload& workload, const Trace& trace) {
+  // Only the kind of each handle matters here.
+  Names names;
+  for (const Tensor& tensor : workload.tensors) {
+    define(names, tensor.name.str(), tensor.definition ? Handle(StageId()) : Handle(tensor.name));
+  }
+  for (const Step& step : trace) {
+    const Primitive& primitive = primitive_of(step);
+    invariant(resolve(step, primitive.schema, names, nullptr).has_value(),
+              "text alone was refused");
+    using enum Primitive::Gives;
+    const Handle result = primitive.gives == Stages     ? Handle(StageId())
+                          : primitive.gives == Integers ? Handle(int64_t{0})
+                                                        : Handle(LoopId());
+    for (const std::string& name : step.results) define(names, name, result);
+  }
+}
+
+std::expected<Schedule, RefusedStep> replay(const Workload& workload, const Trace& trace,
+                                            const ScheduleOptions& options) {
+  Schedule schedule(workload, options);
+  check_trace(workload, trace);
+  for (size_t i = 0; i < trace.size(); ++i) {
+    auto next = schedule.apply(trace[i]);
+    if (!next) return std::unexpected(RefusedStep{.index = i, .refusal = std::move(next.error())});
+    schedule = std::move(*next);
+  }
+  return schedule;
+}
+
+std::string diagnostic(const Source& source, const Step& step, const Refusal& refusal) {
+  const Step call{.primitive = step.primitive, .arguments = step.arguments};
+  return diagnostic(source, step.position, "refused",
+                    fmt::format("{}: {} [{}]", to_string(call), refusal.reason, refusal.check),
+                    refusal.hint);
+}
+
+}  // namespace tilesmith

@@ -1,0 +1,27 @@
+#include "schedule/steps.h"
+
+#include "ir/parse.h"
+
+namespace tilesmith {
+
+Site Steps::site(std::string_view stage) const {
+  return *find_site(schedule_.program(), std::get<StageId>(schedule_.names().find(stage)->second));
+}
+
+std::string Steps::name_of(TensorName tensor) const {
+  const std::vector<Site> writers = writers_of(sites_of(schedule_.program()), tensor);
+  const Handle wanted = writers.empty() ? Handle(tensor) : Handle(writers[0].stage->id);
+  for (const auto& [name, handle] : schedule_.names()) {
+    if (handle == wanted) return name;
+  }
+  internal_error("no name stands for " + tensor.str());
+}
+
+Refusable<Steps::Results> Steps::apply(const std::string& step) {
+  auto next = schedule_.extend(parse_trace(*schedule_.program().arena, step).front());
+  if (!next) return std::unexpected(next.error());
+  schedule_ = std::move(*next);
+  return schedule_.trace().back().results;
+}
+
+}  // namespace tilesmith
