@@ -1,1 +1,1 @@
-tilesmith_layer(oracle USES ir EXCLUDE "/native\\.cpp$")
+tilesmith_layer(oracle USES driver)

@@ -87,6 +87,12 @@ void Answers::sample(Output& output, std::span<const int64_t> offsets, int64_t w
   }
 }
 
+const Expected& Answers::at(TensorName output, int64_t offset) const {
+  invariant(!sampled_, "only samples of this output are known");
+  const auto name = [](const Output& candidate) { return candidate.tensor->name; };
+  return std::ranges::find(outputs_, output, name)->elements[offset].expected;
+}
+
 Tally Answers::tally() const {
   Tally tally;
   for (const Output& output : outputs_) {

@@ -25,6 +25,8 @@ class Answers {
 
   bool sampled() const { return sampled_; }
   Tally tally() const;
+  /// An element of an output, where none is sampled.
+  const Expected& at(TensorName output, int64_t offset) const;
 
   /// The execution's own fault, or else the first element of it that is wrong.
   std::optional<Fault> judge(const Execution& execution);

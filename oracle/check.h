@@ -31,9 +31,9 @@ struct CheckOptions {
 
   /// Beyond this many iterations the reference computes sampled elements, and the loop interpreter
   /// does not run.
-  int64_t iteration_limit = int64_t{1} << 25;
+  int64_t iteration_limit = int64_t{1} << 22;
 
-  /// Hears the primitive, pass or `codegen` that is about to run, so that whoever outlives a crash
+  /// Hears the primitive, pass or oracle that is about to run, so that whoever outlives a crash
   /// or a hang can blame it.
   std::function<void(std::string_view activity)> on_activity;
 };

@@ -108,6 +108,12 @@ Arrays inputs_for(const Case& tile, ValueStyle style) {
   return inputs;
 }
 
+bool has_generated_inputs(const Case& tile) {
+  return std::ranges::any_of(tile.workload.tensors, [](const Tensor& tensor) {
+    return !tensor.definition && !tensor.values;
+  });
+}
+
 ValueStyle seeded_style(const Case& tile) {
   return value_styles[tile.seed.value_or(0) % value_styles.size()];
 }

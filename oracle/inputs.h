@@ -28,6 +28,9 @@ Array generate_values(Type type, const Shape& shape, ValueStyle style, uint64_t 
 /// tensor's name, so that removing one tensor leaves the others as they were.
 Arrays inputs_for(const Case& tile, ValueStyle style = ValueStyle::Real);
 
+/// Whether any input or const lists no values.
+bool has_generated_inputs(const Case& tile);
+
 /// The style that the case's seed picks where only one is tried.
 ValueStyle seeded_style(const Case& tile);
 

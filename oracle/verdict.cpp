@@ -1,5 +1,6 @@
 #include "oracle/verdict.h"
 
+#include <algorithm>
 #include <array>
 
 namespace tilesmith {
@@ -15,6 +16,10 @@ std::string_view to_string(Finding::Kind kind) {
 
 std::string Finding::signature() const {
   return std::string(to_string(kind)) + ":" + blame;
+}
+
+void Verdict::ran(std::string_view oracle) {
+  if (std::ranges::count(oracles, oracle) == 0) oracles.emplace_back(oracle);
 }
 
 Tally& Tally::operator+=(const Tally& other) {

@@ -30,7 +30,8 @@ struct Finding {
   };
 
   Kind kind = Kind::WrongValue;
-  /// A primitive, a pass or a simplifier rule by its name, or `codegen`, or `expectation`.
+  /// A primitive, a pass or a simplifier rule by its name; `codegen`; `expectation`; or, for a
+  /// case too large for the loop interpreter to tell more, `compiler`.
   std::string blame;
   std::string message;              ///< With the expected and the actual values.
   std::optional<size_t> step;       ///< The step that is blamed, or in which the rule fired.
@@ -63,7 +64,7 @@ struct Tally {
 };
 
 struct Verdict {
-  /// Those that ran: `reference`, `loop interpreter`, `native`.
+  /// Those that ran: `reference`, `loop interpreter`, `native`, `stored outputs`.
   std::vector<std::string> oracles;
   Tally compared;
   bool sampled = false;    ///< Whether the workload was too large to compare every element.
@@ -74,6 +75,9 @@ struct Verdict {
 
   std::vector<LooseBound> loose_bounds;
   std::optional<Finding> finding;
+
+  /// Adds an oracle to the list, if it is not on it.
+  void ran(std::string_view oracle);
 };
 
 }  // namespace tilesmith

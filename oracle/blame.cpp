@@ -1,0 +1,76 @@
+#include "oracle/blame.h"
+
+#include <algorithm>
+
+#include "arith/rules.h"
+
+namespace tilesmith::oracle {
+namespace {
+
+Finding blamed_on(std::string_view culprit, Fault fault) {
+  return {.kind = fault.kind, .blame = std::string(culprit), .message = std::move(fault.message)};
+}
+
+const RuleSet& rules_of(const ArithOptions& options) {
+  return options.rules ? *options.rules : RuleSet::shipped();
+}
+
+/// In the order in which each first fires.
+std::vector<const Rule*> fired_rules(const Case& tile, CheckOptions options) {
+  std::vector<const Rule*> fired;
+  for (ArithOptions* arith : {&options.schedule.arith, &options.lower.arith}) {
+    arith->on_rewrite = [&fired, &rules = rules_of(*arith)](std::string_view name, Expr, Expr) {
+      const auto same = [&](const Rule* rule) { return rule->name == name; };
+      const Rule* rule = rules.find(name);
+      if (rule != nullptr && std::ranges::none_of(fired, same)) fired.push_back(rule);
+    };
+  }
+  compile_case(tile, options);
+  return fired;
+}
+
+}  // namespace
+
+std::optional<Finding> first_culprit(const Case& tile, const Compilation& compilation,
+                                     const Judge& judge) {
+  const Trace& trace = compilation.schedule->trace();
+  Schedule schedule(tile.workload, compilation.schedule->options());
+  const auto judge_schedule = [&] {
+    return judge(expand(schedule.program(), schedule.options().arith));
+  };
+  if (auto fault = judge_schedule()) return blamed_on("expand", *fault);
+
+  for (size_t index = 0; index < trace.size(); ++index) {
+    Refusable<Schedule> next = schedule.apply(trace[index]);
+    invariant(next.has_value(), "a step that was accepted is refused when it is replayed");
+    schedule = *std::move(next);
+    if (auto fault = judge_schedule()) {
+      Finding finding = blamed_on(trace[index].primitive, *fault);
+      // The steps of a default schedule are not in the file.
+      if (tile.trace) {
+        finding.step = index;
+        finding.position = (*tile.trace)[index].position;
+      }
+      return finding;
+    }
+  }
+  for (const PassOutput& output : compilation.passes) {
+    if (auto fault = judge(output.kernel)) return blamed_on(output.pass, *fault);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> guilty_rule(const Case& tile, const CheckOptions& options,
+                                       const std::function<bool(const CheckOptions&)>& fails) {
+  for (const Rule* rule : fired_rules(tile, options)) {
+    CheckOptions without = options;
+    for (ArithOptions* arith : {&without.schedule.arith, &without.lower.arith}) {
+      const RuleSet& rules = rules_of(*arith);
+      if (rules.find(rule->name) != nullptr) arith->rules = rules.without(rule->name);
+    }
+    if (!fails(without)) return rule->name;
+  }
+  return std::nullopt;
+}
+
+}  // namespace tilesmith::oracle

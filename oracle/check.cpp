@@ -1,0 +1,187 @@
+#include "oracle/check.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "arith/validate.h"
+#include "oracle/allocations.h"
+#include "oracle/answers.h"
+#include "oracle/blame.h"
+#include "oracle/expectations.h"
+#include "oracle/interpreter.h"
+#include "oracle/native.h"
+#include "oracle/samples.h"
+
+namespace tilesmith {
+namespace oracle {
+namespace {
+
+/// A schedule's guards and recomputation make the interpreter take more steps than the workload
+/// has iterations. It gives up at this many for each iteration that the limit allows.
+constexpr int64_t steps_per_iteration = 16;
+
+std::vector<ValueStyle> styles_to_try(const Case& tile, const CheckOptions& options) {
+  std::vector<ValueStyle> styles = {seeded_style(tile)};
+  if (!options.all_styles || !has_generated_inputs(tile)) return styles;
+  std::ranges::remove_copy(value_styles, std::back_inserter(styles), seeded_style(tile));
+  return styles;
+}
+
+/// The oracles at work on one compiled case.
+class Examination {
+ public:
+  Examination(const Case& tile, const CheckOptions& options, const Compilation& compilation,
+              Verdict& verdict)
+      : tile_(tile), options_(options), compilation_(compilation), verdict_(verdict) {}
+
+  /// Runs them on one style of inputs.
+  std::optional<Finding> run(ValueStyle style);
+
+ private:
+  std::optional<Finding> interpret_kernel(const Arrays& inputs, Answers& answers);
+  std::optional<Finding> run_code(const Arrays& inputs, Answers& answers, ValueStyle style);
+  int64_t step_limit() const {
+    return std::min(options_.iteration_limit, INT64_MAX / steps_per_iteration) *
+           steps_per_iteration;
+  }
+
+  const Case& tile_;
+  const CheckOptions& options_;
+  const Compilation& compilation_;
+  Verdict& verdict_;
+  bool interpreted_ = false;
+  bool too_long_to_interpret_ = false;
+  std::vector<CompiledKernel> code_;
+  std::optional<ThreadPool> pool_;
+};
+
+std::optional<Finding> Examination::run(ValueStyle style) {
+  const Arrays inputs = inputs_for(tile_, style);
+  verdict_.sampled = verdict_.iterations > options_.iteration_limit;
+  std::optional<Answers> answers;
+  std::optional<Finding> finding = attempt("reference", options_, [&] {
+    answers.emplace(
+        tile_.workload, inputs, options_.iteration_limit,
+        verdict_.sampled ? tile_sizes(compilation_.schedule->program()) : std::vector<int64_t>{});
+  });
+  if (!finding) {
+    verdict_.ran("reference");
+    verdict_.compared += answers->tally();
+    finding = interpret_kernel(inputs, *answers);
+  }
+  // Code that the interpreter has seen go astray is not let loose on real memory.
+  if (!finding) finding = run_code(inputs, *answers, style);
+  if (finding && has_generated_inputs(tile_)) finding->style = style;
+  return finding;
+}
+
+std::optional<Finding> Examination::interpret_kernel(const Arrays& inputs, Answers& answers) {
+  if (!options_.loop_interpreter || verdict_.sampled || too_long_to_interpret_) return std::nullopt;
+  if (options_.on_activity) options_.on_activity("loop interpreter");
+  const Judge judge = [&](const Kernel& kernel) {
+    const std::optional<Execution> execution = interpret(kernel, inputs, step_limit());
+    return execution ? answers.judge(*execution) : std::nullopt;
+  };
+
+  const std::optional<Execution> last = interpret(*compilation_.kernel, inputs, step_limit());
+  too_long_to_interpret_ = !last;
+  if (!last) return std::nullopt;
+  verdict_.ran("loop interpreter");
+  const bool first = !std::exchange(interpreted_, true);
+
+  // In a flat buffer, an index beyond one dimension lands in the next, so the scheduled program is
+  // run as well. Where it goes hardly depends on the inputs, so once will do.
+  const std::optional<Fault> fault = answers.judge(*last);
+  if (fault || (first && judge(compilation_.passes.front().kernel))) {
+    std::optional<Finding> finding;
+    const auto error =
+        attempt("replay", options_, [&] { finding = first_culprit(tile_, compilation_, judge); });
+    return error ? error : finding;
+  }
+  if (first) verdict_.loose_bounds = loose_bounds(compilation_, last->usage, inputs, step_limit());
+  return std::nullopt;
+}
+
+std::optional<Finding> Examination::run_code(const Arrays& inputs, Answers& answers,
+                                             ValueStyle style) {
+  std::span<const Optimization> levels = options_.optimizations;
+  if (levels.empty()) return std::nullopt;
+  // A large workload could take hours on code that is barely optimized.
+  if (verdict_.sampled) levels = levels.last(1);
+  if (!pool_) pool_.emplace(options_.threads);
+  // Without the interpreter's word that the kernel is right, any step or pass may be at fault.
+  const std::string_view suspect = interpreted_ ? "codegen" : "compiler";
+  const auto flush =
+      style == ValueStyle::Real ? GuardedBytes::Flush::Start : GuardedBytes::Flush::End;
+
+  for (size_t level = 0; level < levels.size(); ++level) {
+    if (level == code_.size()) {
+      const auto build = [&] { code_.emplace_back(*compilation_.kernel, levels[level]); };
+      if (auto error = attempt("codegen", options_, build)) return error;
+    }
+    std::optional<Fault> fault;
+    const auto run = [&] {
+      fault = answers.judge(run_native(code_[level], inputs, *pool_, flush));
+    };
+    if (auto error = attempt(suspect, options_, run)) return error;
+    verdict_.ran("native");
+    if (!fault) continue;
+    const bool full = levels[level] == Optimization::Full;
+    return Finding{
+        .kind = fault->kind,
+        .blame = std::string(suspect),
+        .message = fault->message + (full ? ", at full" : ", at minimal") + " optimization"};
+  }
+  return std::nullopt;
+}
+
+Verdict examine(const Case& tile, const CheckOptions& options, const Compilation& compilation,
+                std::span<const ValueStyle> styles) {
+  Verdict verdict{.iterations = iteration_count(tile.workload),
+                  .refusal = compilation.refusal,
+                  .refused_step = compilation.refused_step,
+                  .finding = compilation.error};
+  if (!compilation.kernel) return verdict;
+  Examination examination(tile, options, compilation, verdict);
+  for (const ValueStyle style : styles) {
+    if (!verdict.finding) verdict.finding = examination.run(style);
+  }
+  return verdict;
+}
+
+/// Moves the blame from a step or a pass to a rule that fired there, if the fault is the rule's.
+void blame_rule(const Case& tile, CheckOptions options, Finding& finding) {
+  if (finding.blame == "codegen" || finding.blame == "compiler") return;
+  options.optimizations.clear();
+  const std::array styles = {finding.style.value_or(seeded_style(tile))};
+  const auto rule = guilty_rule(tile, options, [&](const CheckOptions& changed) {
+    return examine(tile, changed, compile_case(tile, changed), styles).finding.has_value();
+  });
+  if (!rule) return;
+  finding.message += "; the program is first wrong after " + finding.blame +
+                     ", and is right without the rule " + *rule;
+  finding.blame = *rule;
+}
+
+}  // namespace
+}  // namespace oracle
+
+Verdict check(const Case& tile, const CheckOptions& options) {
+  const auto error = oracle::attempt("validate", options, [&] {
+    validate(tile.workload);
+    if (tile.trace) check_trace(tile.workload, *tile.trace);
+  });
+  if (error) return {.finding = error};
+
+  const oracle::Compilation compilation = oracle::compile_case(tile, options);
+  Verdict verdict =
+      oracle::examine(tile, options, compilation, oracle::styles_to_try(tile, options));
+  if (verdict.finding) {
+    oracle::blame_rule(tile, options, *verdict.finding);
+  } else {
+    verdict.finding = oracle::unmet_expectation(tile, compilation);
+  }
+  return verdict;
+}
+
+}  // namespace tilesmith
