@@ -2,9 +2,9 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 tilesmith_layer(cli
-  USES support
+  USES oracle
   LINKS CLI11::CLI11 nlohmann_json::nlohmann_json
-  EXCLUDE "/(main|tile_file)\\.cpp$")
+  EXCLUDE "/main\\.cpp$")
 set_source_files_properties(dispatch.cpp PROPERTIES
   COMPILE_DEFINITIONS TILESMITH_VERSION="${PROJECT_VERSION}")
 # These run once a command, and optimizing their libraries' templates costs more than it saves.

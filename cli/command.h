@@ -40,6 +40,8 @@ struct Command {
   std::function<Outcome(const Console&)> run;
 };
 
+Command check_command();
+
 /// In the order in which `tilesmith --help` lists them.
 std::vector<Command> commands();
 

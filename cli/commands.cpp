@@ -5,6 +5,7 @@ namespace tilesmith::cli {
 std::vector<Command> commands() {
   // clang-format off
   return {
+      check_command(),
   };
   // clang-format on
 }

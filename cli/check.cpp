@@ -1,0 +1,156 @@
+// tilesmith check: runs the oracles on files and folders.
+#include "oracle/check.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+
+#include "cli/command.h"
+#include "cli/tile_file.h"
+#include "cli/verdict.h"
+#include "oracle/isolate.h"
+
+namespace tilesmith::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct CheckArguments {
+  std::vector<std::string> paths;
+  std::string target;
+  int threads = CheckOptions{}.threads;
+  Duration timeout = std::chrono::minutes(10);
+};
+
+bool is_model_folder(const fs::path& path) {
+  std::error_code unreadable;
+  return fs::exists(path / "model.onnx", unreadable);
+}
+
+/// The `.tile` files and ONNX test folders in and under `folder`, by name.
+void collect_cases(const fs::path& folder, std::vector<fs::path>& cases) {
+  std::error_code error;
+  std::vector<fs::directory_entry> entries(fs::directory_iterator(folder, error), {});
+  if (error) throw InputError(fmt::format("cannot read {}: {}", folder.string(), error.message()));
+  std::ranges::sort(entries, {}, &fs::directory_entry::path);
+  for (const fs::directory_entry& entry : entries) {
+    if (!entry.is_directory(error)) {
+      if (entry.path().extension() == ".tile") cases.push_back(entry.path());
+    } else if (is_model_folder(entry.path())) {
+      cases.push_back(entry.path());
+    } else if (!entry.is_symlink(error)) {
+      collect_cases(entry.path(), cases);
+    }
+  }
+}
+
+std::vector<fs::path> cases_in(const std::vector<std::string>& paths) {
+  std::vector<fs::path> cases;
+  for (const std::string& path : paths) {
+    const size_t before = cases.size();
+    if (std::error_code unreadable; fs::is_directory(path, unreadable) && !is_model_folder(path)) {
+      collect_cases(path, cases);
+      if (cases.size() > before) continue;
+      throw InputError(fmt::format("{} holds no .tile file and no ONNX test folder", path));
+    }
+    cases.emplace_back(path);
+  }
+  return cases;
+}
+
+CheckOptions options_for(const CheckArguments& arguments) {
+  return {.threads = arguments.threads};
+}
+
+struct Checked {
+  Verdict verdict;
+  std::string text;
+};
+
+Checked check_path(const fs::path& path, const CheckArguments& arguments, CheckOptions options) {
+  const auto in_child = [&](const std::function<Verdict()>& work) {
+    return isolated(
+        [&](const Announce& announce) {
+          options.on_activity = announce;
+          return work();
+        },
+        arguments.timeout);
+  };
+  if (!is_model_folder(path) && path.extension() != ".onnx") {
+    const TileFile file = load_tile(path, arguments.target);
+    const Verdict verdict =
+        in_child([&] { return reading(file.source, [&] { return check(file.tile, options); }); });
+    return {verdict, describe(verdict, file.source, file.tile.trace)};
+  }
+  throw InputError(path.string() + ": only .tile files can be checked");
+}
+
+Outcome run_check(const CheckArguments& arguments, const Console& console) {
+  const CheckOptions options = options_for(arguments);
+  if (!arguments.target.empty()) parse_target(arguments.target);
+  const std::vector<fs::path> cases = cases_in(arguments.paths);
+
+  Json::List results;
+  int findings = 0;
+  int errors = 0;
+  Exit error_exit = Exit::Missing;
+  const auto note_error = [&](const fs::path& path, const std::string& message) {
+    Console::note(message.contains(": error: ") ? message : "error: " + message);
+    results.emplace_back(Json::Object{{"file", path.string()}, {"ok", false}, {"error", message}});
+    ++errors;
+  };
+  for (const fs::path& path : cases) {
+    try {
+      const auto [verdict, text] = check_path(path, arguments, options);
+      console.print(text);
+      results.emplace_back(to_json(verdict, path));
+      findings += verdict.finding ? 1 : 0;
+    } catch (const InputError& error) {
+      if (cases.size() == 1) throw;
+      note_error(path, error.what());
+      error_exit = Exit::BadInput;
+    } catch (const MissingDependency& error) {
+      if (cases.size() == 1) throw;
+      note_error(path, fmt::format("{}: {}", path.string(), error.what()));
+    }
+  }
+
+  const int passed = static_cast<int>(cases.size()) - findings - errors;
+  if (cases.size() > 1) {
+    console.print(
+        fmt::format("{} passed, {} failed, {} could not be checked", passed, findings, errors));
+  }
+  Outcome outcome{
+      .json = {{"passed", passed}, {"failed", findings}, {"errors", errors}, {"cases", results}}};
+  // A finding is the graver news, so no bad file beside it may hide it.
+  if (errors > 0) outcome.exit = error_exit;
+  if (findings > 0) outcome.exit = Exit::Finding;
+  return outcome;
+}
+
+}  // namespace
+
+Command check_command() {
+  const auto arguments = std::make_shared<CheckArguments>();
+  return {
+      .usage = {.name = "check",
+                .summary = "Run the oracles on .tile files and ONNX test folders",
+                .example = "tilesmith check regressions/schedule",
+                .options = {{.names = "PATH",
+                             .to = &arguments->paths,
+                             .help = "A .tile file, an ONNX test folder, or a folder of either",
+                             .required = true},
+                            {"--target", &arguments->target, "Override each file's target", "T"},
+                            {.names = "--threads",
+                             .to = &arguments->threads,
+                             .help = "Threads for native code",
+                             .value_name = "N",
+                             .minimum = 1},
+                            {"--timeout", &arguments->timeout,
+                             "Report a hang when one step, pass or run takes this long", "TIME"}}},
+      .run = [arguments](const Console& console) { return run_check(*arguments, console); }};
+}
+
+}  // namespace tilesmith::cli

@@ -1,0 +1,17 @@
+# Each .tile file and each ONNX test folder under here is one test. It must pass `tilesmith check`,
+# unless it is in invalid/: then it must be rejected as bad input.
+
+file(GLOB_RECURSE cases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.tile model.onnx)
+list(TRANSFORM cases REPLACE "/model\\.onnx$" "")
+
+foreach(case IN LISTS cases)
+  if(case MATCHES "^invalid/")
+    set(command ${CMAKE_COMMAND} -DTILESMITH=$<TARGET_FILE:tilesmith> -DCASE=${case}
+                -P ${CMAKE_CURRENT_SOURCE_DIR}/rejected.cmake)
+  else()
+    set(command tilesmith check ${case})
+  endif()
+  add_test(NAME regressions.${case} COMMAND ${command}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(regressions.${case} PROPERTIES LABELS regressions)
+endforeach()
