@@ -172,14 +172,21 @@ class Resolver {
     return values;
   }
 
-  static std::string text(Argument argument) {
+  /// A sample's name stands for its value.
+  std::string text(Argument argument) const {
+    if (const auto* name = std::get_if<Argument::Word>(&argument.value)) {
+      const auto found = names_.find(name->text);
+      if (found != names_.end() && std::holds_alternative<int64_t>(found->second))
+        argument.value = integer(argument);
+    }
     if (const auto* quoted = std::get_if<Argument::Quoted>(&argument.value)) return quoted->text;
     argument.keyword.clear();
     return to_string(argument);
   }
 
-  static std::string choice(const Argument& argument, const Parameter& parameter) {
-    std::string chosen = text(argument);
+  std::string choice(const Argument& argument, const Parameter& parameter) const {
+    const auto* name = std::get_if<Argument::Word>(&argument.value);
+    std::string chosen = name != nullptr ? name->text : text(argument);
     if (std::ranges::count(parameter.words, chosen) > 0) return chosen;
     reject(argument, fmt::format("one of {}", fmt::join(parameter.words, ", ")));
   }

@@ -25,12 +25,13 @@ bool is_costly(Expr value) {
   return costly;
 }
 
-/// `(v0, v1, v2) -> [v0, v1 // width, v2, v1 % width]`, for dimension 1 of 3.
+/// `(v0, v1, v2) -> [v1 // width, v0, v2, v1 % width]`, for dimension 1 of 3.
 std::string blocked(size_t rank, size_t dimension, int64_t width) {
   std::vector<std::string> from(rank);
   for (size_t i = 0; i < rank; ++i) from[i] = fmt::format("v{}", i);
   std::vector<std::string> to = from;
-  to[dimension] += fmt::format(" // {}", width);
+  to.erase(to.begin() + static_cast<ptrdiff_t>(dimension));
+  to.insert(to.begin(), fmt::format("{} // {}", from[dimension], width));
   to.push_back(fmt::format("{} % {}", from[dimension], width));
   return fmt::format("({}) -> [{}], pad=0", fmt::join(from, ", "), fmt::join(to, ", "));
 }
@@ -258,11 +259,11 @@ class DefaultScheduler {
     const double work = work_of(steps_.site(stage).stage->definition);
     loops.erase(loops.begin(), loops.end() - static_cast<ptrdiff_t>(rank));
     const LoopNames parts = steps_.take("split({}, [_, {}])", loops[dimension], width);
-    loops[dimension] = parts[0];
+    loops.erase(loops.begin() + static_cast<ptrdiff_t>(dimension));
+    loops.insert(loops.begin(), parts[0]);
     steps_.take("reorder({}, {})", fmt::join(loops, ", "), parts[1]);
     if (dimension + 1 == rank) steps_.attempt("vectorize({})", parts[1]);
-    loops.resize(dimension + 1);
-    spread_over_threads(loops, work);
+    spread_over_threads({parts[0]}, work);
     scheduled_.insert(stage);
   }
 

@@ -71,7 +71,7 @@ void Edit::remove_buffer(TensorName name) {
 
 std::string Edit::name_for(size_t result, std::string_view fallback) const {
   const bool named = result < step_.results.size() && step_.results[result] != "_";
-  return named ? step_.results[result] : std::string(fallback);
+  return named ? step_.results[result] : base_.unused_name(fallback);
 }
 
 TensorName Edit::add_buffer(const std::string& stem, Type type, Shape shape, Scope scope) {

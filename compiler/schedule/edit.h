@@ -45,7 +45,7 @@ class Edit {
   Stage remove(StageId id);
   void remove_buffer(TensorName name);
 
-  /// The name that the step gives a result, or else `fallback`.
+  /// The name that the step gives a result, or else an unused one like `fallback`.
   std::string name_for(size_t result, std::string_view fallback) const;
   /// A let tensor whose name starts with `stem`.
   TensorName add_buffer(const std::string& stem, Type type, Shape shape, Scope scope);

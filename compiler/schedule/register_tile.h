@@ -15,7 +15,7 @@ struct RegisterTile {
   int64_t vectors = 1;
   std::optional<size_t> row_axis;
   int64_t rows = 1;
-  /// Operands to copy first, with this dimension in blocks of the tile's width, innermost.
+  /// Operands to copy first, with this dimension in panels of the tile's width.
   std::vector<std::pair<TensorName, size_t>> packed;
   /// Estimated, in cycles for each term of the reduction.
   double cost = 0;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "ir/print.h"
 #include "ir/verify.h"
 #include "schedule/pins.h"
@@ -23,12 +25,17 @@ void define(Names& names, const std::string& name, Handle handle) {
   if (name != "_") names.insert_or_assign(name, handle);
 }
 
-std::string unused_name(const Names& names, const Handle& handle) {
-  constexpr std::array stems = {"l", "S", "T", "n"};
-  for (size_t n = names.size();; ++n) {
-    std::string name = fmt::format("{}{}", stems[handle.index()], n);
-    if (!names.contains(name)) return name;
+/// A loop that the step made gets the name that Edit::name_for gave it, so the trace replays to the
+/// very same program.
+std::string stem_for(const Program& program, const Handle& handle) {
+  if (const auto* stage = std::get_if<StageId>(&handle)) {
+    std::string name = find_site(program, *stage)->stage->tensor.str();
+    std::ranges::replace(name, '.', '_');
+    return name;
   }
+  const auto* loop = std::get_if<LoopId>(&handle);
+  const LoopPath path = loop != nullptr ? path_to(program, *loop) : LoopPath();
+  return path.empty() ? "sample" : std::string(name_of(*path.back()));
 }
 
 }  // namespace
@@ -55,6 +62,12 @@ Schedule::Schedule(const Workload& workload, ScheduleOptions options) {
   if (options.verify) verify(program, "building the loop program");
   program_ = std::make_shared<const Program>(std::move(program));
   options_ = std::make_shared<const ScheduleOptions>(std::move(options));
+}
+
+std::string Schedule::unused_name(std::string_view stem) const {
+  std::string name(stem);
+  for (int n = 2; names_.contains(name); ++n) name = fmt::format("{}_{}", stem, n);
+  return name;
 }
 
 Refusable<Schedule> Schedule::apply(const Step& step) const {
@@ -87,7 +100,7 @@ Refusable<Schedule> Schedule::advance(Step step, bool name_results) const {
     next.program_ = std::make_shared<const Program>(std::move(edit.program));
   }
   for (size_t i = 0; i < results->size(); ++i) {
-    if (name_results) step.results.push_back(unused_name(next.names_, (*results)[i]));
+    if (name_results) step.results.push_back(next.unused_name(stem_for(next.program(), (*results)[i])));
     if (i < step.results.size()) define(next.names_, step.results[i], (*results)[i]);
   }
   if (edit.decision) {

@@ -45,6 +45,8 @@ class Schedule {
   const ScheduleOptions& options() const { return *options_; }
   /// Every name defined so far. Some may be stale.
   const std::map<std::string, Handle, std::less<>>& names() const { return names_; }
+  /// `stem`, with a number after it if that is taken.
+  std::string unused_name(std::string_view stem) const;
 
  private:
   Refusable<Schedule> advance(Step step, bool name_results) const;

@@ -93,7 +93,7 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
   Results results;
   int64_t start = 0;
   for (const int64_t length : *lengths) {
-    Loop part = new_loop(edit.program, edit.name_for(parts.size(), name_of(whole)), length);
+    Loop part = new_loop(edit.program, edit.name_for(parts.size(), fmt::format("{}{}", name_of(whole), parts.size())), length);
     part.kind = whole.kind;
     part.annotations = whole.annotations;
     part.intrinsic = whole.intrinsic;

@@ -1,0 +1,96 @@
+#include "schedule/schedule.h"
+
+#include <algorithm>
+
+#include "ir/site.h"
+#include "schedule/default_schedule.h"
+#include "schedule/testing.h"
+
+namespace tilesmith {
+namespace {
+
+constexpr const char* matmul = R"(
+input A: f32[1000, 999]
+input B: f32[999, 2001]
+let C[i<1000, j<2001]: f32 = sum(k<999; A[i, k] * B[k, j])
+output D[i<1000, j<2001]: f32 = max(C[i, j], 0.0))";
+
+Shape extents_around(const Schedule& schedule, const std::string& stage) {
+  return extents_of(
+      axes_of(find_site(schedule.program(), std::get<StageId>(schedule.names().at(stage)))->loops));
+}
+
+TEST(Schedule, AStepLeavesTheOldScheduleIntact) {
+  const Schedule before = scheduled(matmul, "i, j, k = loops(C)");
+  const std::string text = to_string(before.program());
+  const auto after =
+      before.extend(parse_trace(*before.program().arena, "split(i, [_, 8])").front());
+  EXPECT_EQ(extents_around(*after, "C"), (Shape{125, 8, 2001, 999}));
+  EXPECT_EQ(after->trace().back().results.size(), 2U);
+  EXPECT_EQ(to_string(before.program()), text);
+}
+
+// These are too large to enumerate, so analysis alone must accept them.
+
+TEST(Schedule, UnevenFusedTilesRunInParallelWithTheirEpilogue) {
+  const Schedule schedule = scheduled(matmul, R"(
+    i, j, k = loops(C)
+    io, ii = split(i, [_, 6])
+    jo, ji = split(j, [_, 16])
+    reorder(io, jo, k, ii, ji)
+    f = fuse(io, jo)
+    fo, fi = split(f, [_, 5])
+    parallel(fo)
+    W = cache_write(C, local)
+    reverse_compute_at(W, fi)
+    reverse_compute_at(D, fi)
+    decompose_reduction(C, k)
+    vectorize(ji))");
+  EXPECT_EQ(extents_around(schedule, "D"), (Shape{4209, 5, 6, 16}));
+}
+
+TEST(Schedule, AConsumerFollowsAProducerWhoseTilesAreNoBoxes) {
+  const Schedule schedule = scheduled(matmul, R"(
+    i, j, k = loops(C)
+    f = fuse(i, j)
+    fo, fi = split(f, [_, 64])
+    reverse_compute_at(D, fo))");
+  EXPECT_EQ(extents_around(schedule, "D").size(), 3U);
+}
+
+TEST(Schedule, ComputeAtGivesOneLoopForEachAxis) {
+  const Schedule schedule =
+      scheduled(matmul, "i, j = loops(D)\njo, _ = split(j, [_, 32])\ncompute_at(C, jo)");
+  EXPECT_EQ(extents_around(schedule, "C"), (Shape{1000, 63, 1, 32, 999}));
+}
+
+TEST(Schedule, RfactorCopiesTheLoopsInTheirOrder) {
+  const Schedule schedule =
+      scheduled(matmul, "_, _, k = loops(C)\n_, ki = split(k, [_, 8])\nF = rfactor(ki, 1)");
+  EXPECT_EQ(extents_around(schedule, "F"), (Shape{1000, 2001, 125, 8}));
+  EXPECT_EQ(extents_around(schedule, "C"), (Shape{1000, 2001, 8}));
+}
+
+TEST(Schedule, SamplesAreRecordedInTheTrace) {
+  const Schedule schedule = scheduled(
+      matmul, "i, _, _ = loops(C)\na, b, c = sample_perfect_tile(i, 3)\nsplit(i, [a, b, c])");
+  EXPECT_EQ(schedule.trace()[1].arguments.back().keyword, "decision");
+  const Shape extents = extents_around(schedule, "C");
+  EXPECT_EQ(extents[0] * extents[1] * extents[2], 1000);
+  EXPECT_LE(extents[2], 16);
+}
+
+TEST(DefaultSchedule, TilesVectorizesAndThreadsOnEachWidthOfCpu) {
+  for (const CpuModel cpu : {CpuModel{16, 32}, CpuModel{32, 16}, CpuModel{64, 32}}) {
+    const Schedule schedule = default_schedule(valid_case(matmul).workload, {.verify = true}, cpu);
+    const Site site = *find_site(schedule.program(), std::get<StageId>(schedule.names().at("C")));
+    EXPECT_EQ(site.loops.front()->kind, LoopKind::Parallel);
+    EXPECT_EQ(site.loops.back()->kind, LoopKind::Vector);
+    EXPECT_EQ(axis_of(*site.loops.back()).extent, cpu.vector_bytes / 4);
+    EXPECT_EQ(to_string(scheduled(matmul, to_string(schedule.trace())).program()),
+              to_string(schedule.program()));
+  }
+}
+
+}  // namespace
+}  // namespace tilesmith
