@@ -12,6 +12,9 @@ namespace {
 
 using Kind = Token::Kind;
 
+/// Text that is copied from a web page has these for its indentation.
+constexpr std::string_view no_break_space = "\xC2\xA0";
+
 bool is_digit(char c) {
   return c >= '0' && c <= '9';
 }
@@ -23,6 +26,9 @@ class Scanner {
  public:
   explicit Scanner(std::string_view text) : text_(text) {
     if (text_.starts_with("\xEF\xBB\xBF")) text_.remove_prefix(3);
+    if (text_.starts_with("\xFF\xFE") || text_.starts_with("\xFE\xFF")) {
+      throw InputError("the text is UTF-16", position(), "save it as UTF-8");
+    }
   }
 
   std::vector<Token> scan() && {
@@ -59,10 +65,14 @@ class Scanner {
       end_statement();
       ++line_;
       line_start_ = ++offset_;
-    } else if (c == ' ' || c == '\t' || c == '\r') {
+    } else if (c == '\r') {
+      scan_carriage_returns();
+    } else if (c == ' ' || c == '\t') {
       ++offset_;
+    } else if (text_.substr(offset_).starts_with(no_break_space)) {
+      offset_ += no_break_space.size();
     } else if (c == '#') {
-      offset_ = std::min(text_.find('\n', offset_), text_.size());
+      offset_ = std::min(text_.find_first_of("\r\n", offset_), text_.size());
     } else if (is_letter(c)) {
       emit(Kind::Name, skip(offset_, [](char d) { return is_letter(d) || is_digit(d); }));
     } else if (is_digit(c) || (c == '.' && is_digit(at(offset_ + 1)))) {
@@ -74,6 +84,16 @@ class Scanner {
     } else {
       scan_symbol();
     }
+  }
+
+  /// An editor may show one as a line end. Taken for a space, it would let a comment hide a line.
+  void scan_carriage_returns() {
+    const size_t end = skip(offset_, [](char c) { return c == '\r'; });
+    if (end < text_.size() && at(end) != '\n') {
+      throw InputError("this line ends with a carriage return alone", position(),
+                       "save the file with Unix or Windows line ends");
+    }
+    offset_ = end;
   }
 
   void scan_number() {
@@ -116,7 +136,7 @@ class Scanner {
     const auto byte = static_cast<unsigned char>(at(offset_));
     throw InputError(byte > ' ' && byte < 0x7f ? fmt::format("unexpected character `{:c}`", byte)
                                                : fmt::format("unexpected byte 0x{:02x}", byte),
-                     position());
+                     position(), byte > 0x7f ? "only comments may hold more than ASCII" : "");
   }
 
   std::string_view text_;
