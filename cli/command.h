@@ -41,6 +41,8 @@ struct Command {
 };
 
 Command check_command();
+Command prove_command();
+Command simplify_command();
 
 /// In the order in which `tilesmith --help` lists them.
 std::vector<Command> commands();

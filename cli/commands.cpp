@@ -6,6 +6,8 @@ std::vector<Command> commands() {
   // clang-format off
   return {
       check_command(),
+      simplify_command(),
+      prove_command(),
   };
   // clang-format on
 }

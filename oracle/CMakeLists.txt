@@ -1,1 +1,3 @@
-tilesmith_layer(oracle USES driver)
+find_library(Z3_LIBRARY z3 REQUIRED)
+
+tilesmith_layer(oracle USES driver LINKS ${Z3_LIBRARY})

@@ -181,8 +181,6 @@ Range range_of(Context& context, Expr e) {
   Context& home = context.home_of(e);
   if (const Range* known = home.sum_ranges.find(e)) return *known;
   const Summary summary = summarize(home, e);
-  // A fact can bring in an atom that holds `e`. Bounding that atom finds this first answer.
-  home.sum_ranges.set(e, summary.range);
   Range range = tightened(summary.range & range_of(home, Sum(e)), summary.congruence);
   if (range.is_empty()) range = summary.range;
   home.sum_ranges.set(e, range);

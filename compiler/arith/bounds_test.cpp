@@ -36,6 +36,11 @@ TEST(Bounds, UseGuards) {
   EXPECT_EQ(bounds_of("x", "x=0:9", "x != 0 and not (x > 7 or x == 7)"), "1:6");
 }
 
+TEST(Bounds, EndWhenAGuardHoldsTheSumThatIsBounded) {
+  EXPECT_EQ(bounds_of("x + y", "x=0:9 y=0:9", "0 <= (x + y) // 3 - x"), "0:14");
+  EXPECT_EQ(bounds_of("index(x < y)", "x=0:9 y=0:9", "select(x < y, 3, 5) + x < 9"), "0:1");
+}
+
 TEST(Bounds, FollowDataThroughCasts) {
   EXPECT_EQ(bounds_of("index(u8(x))", "x=-1:1"), "0:255");
   EXPECT_EQ(bounds_of("index(min(max(i32(f32(x)), 0), 7))", "x=0:99"), "0:7");

@@ -18,11 +18,14 @@ struct Summary {
   bool is_total = true;  ///< Nor does any below it.
 };
 
+struct Context;
+
 /// A bound on a sum of several terms.
 struct LinearFact {
   Sum sum;
   Range range;
   uint64_t names = 0;
+  Context* before = nullptr;  ///< Where it was not yet known.
 };
 
 /// What one variable's range or one condition adds.
@@ -33,8 +36,6 @@ struct Facts {
   std::vector<std::pair<Expr, Congruence>> congruences;
   std::vector<LinearFact> sums;
 };
-
-struct Context;
 
 /// A tree of contexts, each of which adds facts to its parent.
 struct Contexts {

@@ -74,7 +74,7 @@ class Learner {
     for (const auto& [atom, coefficient] : sum.terms()) {
       limit(atom, cofactors(range - range_of(context_, sum.without(atom)), coefficient));
     }
-    if (sum.size() > 1) facts_.sums.push_back({sum, range, facts_.names});
+    if (sum.size() > 1) facts_.sums.push_back({sum, range, facts_.names, &context_});
   }
 
   void fix_residue(Expr e, Congruence residue) {

@@ -155,7 +155,6 @@ class Matcher {
   /// A part of the guard that might overflow or divide by zero is not proved.
   bool proves(Expr guard) {
     if (guard.op() == Op::And) return proves(guard[0]) && proves(guard[1]);
-    if (guard.op() == Op::Or) return proves(guard[0]) || proves(guard[1]);
     const Expr condition = instantiate(guard);
     return range_of(context_, condition).is(1) && can_evaluate(context_, condition, {&subject_, 1});
   }

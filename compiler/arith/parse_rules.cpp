@@ -1,4 +1,4 @@
-// name [modes] for types: left -> right if guard by cases condition, ...
+// name [modes] for types: left -> right if guard by lemma condition, cases condition, ...
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -21,6 +21,7 @@ struct RuleSyntax {
   Syntax left;
   Syntax right;
   std::optional<Syntax> guard;
+  std::vector<Syntax> lemmas;
   std::vector<Syntax> cases;
 };
 
@@ -69,6 +70,7 @@ Claim instantiate(Arena& arena, const RuleSyntax& rule, Type type, DivisionMode 
   claim.left = read(rule.left, std::nullopt);
   claim.right = read(rule.right, claim.left.type());
   claim.guard = rule.guard ? read(*rule.guard, Type::Bool) : arena.boolean(true);
+  for (const Syntax& lemma : rule.lemmas) claim.lemmas.push_back(read(lemma, Type::Bool));
   for (const Syntax& condition : rule.cases) claim.cases.push_back(read(condition, Type::Bool));
   return claim;
 }
@@ -163,6 +165,14 @@ class RuleReader {
     return name;
   }
 
+  void read_hints(RuleSyntax& rule) {
+    do {
+      const bool is_lemma = tokens_.accept("lemma");
+      if (!is_lemma && !tokens_.accept("cases")) tokens_.fail("`lemma` or `cases`");
+      (is_lemma ? rule.lemmas : rule.cases).push_back(parse_syntax(tokens_));
+    } while (tokens_.accept(","));
+  }
+
   void read_rule() {
     const bool has_heading = line_has(":");
     Rule rule{.file = file_, .position = tokens_.peek().position, .phase = phase_, .arena = arena_};
@@ -174,11 +184,7 @@ class RuleReader {
     tokens_.expect("->");
     syntax.right = parse_syntax(tokens_);
     if (tokens_.accept("if")) syntax.guard = parse_syntax(tokens_);
-    if (tokens_.accept("by")) {
-      tokens_.expect("cases");
-      do syntax.cases.push_back(parse_syntax(tokens_));
-      while (tokens_.accept(","));
-    }
+    if (tokens_.accept("by")) read_hints(syntax);
     tokens_.expect_end_of_line();
 
     for (const Type type : syntax.types) {

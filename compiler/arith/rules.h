@@ -22,7 +22,8 @@ struct Claim {
   Expr left;
   Expr right;
   Expr guard;
-  std::vector<Expr> cases;  ///< Conditions that the prover should split on.
+  std::vector<Expr> lemmas;  ///< For the prover to prove first, and then use.
+  std::vector<Expr> cases;   ///< For the prover to split on.
 };
 
 /// Whether a variable of a claim matches only constants.

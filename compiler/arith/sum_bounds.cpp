@@ -10,13 +10,17 @@ constexpr size_t max_terms_to_open = 12;
 constexpr int max_atoms_opened = 4;
 constexpr int max_facts_used = 6;
 
-Range term_by_term(Context& context, const Sum& sum) {
+template <class RangeOfAtom>
+Range term_by_term(const Sum& sum, RangeOfAtom&& range_of_atom) {
   if (!sum.is_valid()) return {};
   Range range = Range::point(sum.constant());
-  for (const auto& [atom, coefficient] : sum.terms()) {
-    range = range + (range_of(context, atom) * coefficient);
-  }
+  for (const auto& [atom, coefficient] : sum.terms())
+    range = range + (range_of_atom(atom) * coefficient);
   return range;
+}
+
+Range term_by_term(Context& context, const Sum& sum) {
+  return term_by_term(sum, [&](Expr atom) { return range_of(context, atom); });
 }
 
 /// `scale * sum = rest + (a value in known)`, where a fact has cancelled an atom of the sum.
@@ -29,15 +33,21 @@ struct Elimination {
   Range solve(Range of_rest) const { return cofactors(of_rest + known, scale); }
 };
 
-/// Tries each fact alone, and goes on with the one that leaves the fewest terms.
-Range using_facts(Context& context, const Sum& sum, uint64_t facts_used) {
-  Range range = term_by_term(context, sum);
-  if (context.linear_facts.empty() || !range.is_finite()) return range;
+/// Tries each fact alone, and goes on with the one that leaves the fewest terms. `sum` is what
+/// earlier facts have left of `asked`.
+Range using_facts(Context& context, const Sum& asked, const Sum& sum, uint64_t facts_used) {
+  Range range;
   std::optional<Elimination> best;
   for (size_t i = 0; i < context.linear_facts.size(); ++i) {
     const LinearFact& fact = *context.linear_facts[i];
     const uint64_t bit = uint64_t{1} << i;
     if ((facts_used & bit) != 0) continue;
+    // An atom that a fact brings in may hold the very sum that is being bounded. Asking about it
+    // where the fact is not yet known ends that circle.
+    const auto range_of_atom = [&](Expr atom) {
+      const bool is_ours = atom.op() == Op::Var || asked.coefficient(atom) != 0;
+      return range_of(is_ours ? context : *fact.before, atom);
+    };
     for (const auto& [atom, in_fact] : fact.sum.terms()) {
       const int64_t in_sum = sum.coefficient(atom);
       if (in_sum == 0) continue;
@@ -46,7 +56,7 @@ Range using_facts(Context& context, const Sum& sum, uint64_t facts_used) {
       const Wide factor = floor_div(in_sum, common);
       Elimination step{sum.scaled(scale), fact.range * factor, scale, facts_used | bit};
       step.rest.add(fact.sum, -factor);
-      range = range & step.solve(term_by_term(context, step.rest));
+      range = range & step.solve(term_by_term(step.rest, range_of_atom));
       const bool cancelled_all = step.rest.size() + fact.sum.size() == sum.size();
       if (step.rest.size() < (best ? best->rest.size() : sum.size() + 1)) best = std::move(step);
       if (cancelled_all) break;
@@ -55,7 +65,7 @@ Range using_facts(Context& context, const Sum& sum, uint64_t facts_used) {
   if (!best || best->rest.size() < 2 || std::popcount(best->facts_used) >= max_facts_used) {
     return range;
   }
-  return range & best->solve(using_facts(context, best->rest, best->facts_used));
+  return range & best->solve(using_facts(context, asked, best->rest, best->facts_used));
 }
 
 bool can_open(Expr atom) {
@@ -78,7 +88,7 @@ const Term* term_to_open(const Context& context, const Sum& sum) {
 }
 
 Range opening_atoms(Context& context, const Sum& sum, int budget) {
-  const Range range = using_facts(context, sum, 0);
+  const Range range = term_by_term(context, sum) & using_facts(context, sum, sum, 0);
   if (budget == 0 || range.is_point() || !sum.is_valid() || sum.size() > max_terms_to_open) {
     return range;
   }

@@ -1,10 +1,10 @@
 // Lets tests state their questions as text.
 #pragma once
 
-#include <sstream>
 #include <string>
 
 #include "arith/region.h"
+#include "arith/variables.h"
 #include "ir/parse.h"
 #include "ir/print.h"
 
@@ -13,9 +13,8 @@ namespace tilesmith::arith {
 /// Variables with ranges, written `x=0:15 y=-3:3`.
 class Scene {
  public:
-  explicit Scene(const std::string& ranges, const ArithOptions& options = {}) : analyzer(options) {
-    for (const auto& [var, range] : read_ranges(ranges)) analyzer = analyzer.with(var, range);
-  }
+  explicit Scene(std::string_view ranges, const ArithOptions& options = {})
+      : analyzer(knowing(read_ranges(ranges), options)) {}
 
   Expr operator()(std::string_view text) { return parse_index_expression(arena, text); }
 
@@ -24,7 +23,7 @@ class Scene {
   }
 
   /// The loops are written as ranges that start at 0.
-  Access access(const std::string& loops, std::initializer_list<std::string_view> indices,
+  Access access(std::string_view loops, std::initializer_list<std::string_view> indices,
                 std::string_view condition = "true") {
     Access result{.condition = (*this)(condition)};
     for (const auto& [var, range] : read_ranges(loops))
@@ -37,16 +36,11 @@ class Scene {
   Analyzer analyzer;
 
  private:
-  std::vector<std::pair<Expr, Interval>> read_ranges(const std::string& text) {
-    std::vector<std::pair<Expr, Interval>> ranges;
-    std::istringstream words(text);
-    for (std::string word; words >> word;) {
-      const size_t equals = word.find('=');
-      ranges.emplace_back(arena.var(word.substr(0, equals)),
-                          Interval{std::stoll(word.substr(equals + 1)),
-                                   std::stoll(word.substr(word.find(':') + 1))});
-    }
-    return ranges;
+  std::vector<Variable> read_ranges(std::string_view text) {
+    std::vector<Variable> variables;
+    for (Tokens tokens(text); tokens.at(Token::Kind::Name);)
+      read_variable(arena, tokens, variables);
+    return variables;
   }
 };
 

@@ -42,11 +42,7 @@ class Validator {
             const Positions& positions, Position fallback)
       : workload_(workload), variables_(variables), positions_(positions), fallback_(fallback) {}
 
-  void check(Expr root) {
-    Analyzer analyzer;
-    for (const auto& [var, range] : variables_) analyzer = analyzer.with(var, range);
-    walk(analyzer.context(), root);
-  }
+  void check(Expr root) { walk(knowing(variables_).context(), root); }
 
  private:
   void walk(Context& context, Expr root) {

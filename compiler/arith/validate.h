@@ -1,7 +1,7 @@
 // The checks on a workload that need bounds.
 #pragma once
 
-#include "arith/analyzer.h"
+#include "arith/variables.h"
 #include "ir/workload.h"
 
 namespace tilesmith {
@@ -9,13 +9,6 @@ namespace tilesmith {
 /// Throws InputError, with the position and a point at fault, unless index arithmetic fits 64 bits,
 /// no index divisor is zero, and each read is in bounds under the `select` conditions around it.
 void validate(const Workload& workload);
-
-struct Variable {
-  Expr var;
-  Interval range;
-};
-
-using Positions = std::unordered_map<Expr, Position>;
 
 /// Likewise for an expression that reads no memory, and has no variables but these.
 void validate(Expr e, std::span<const Variable> variables, const Positions& positions = {});
