@@ -1,0 +1,25 @@
+#include "runtime/raw_array.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/error.h"
+
+namespace tilesmith {
+
+Array array_from_bytes(Type type, const Shape& shape, std::string_view bytes) {
+  const int64_t needed = element_count(shape) * size_of(type);
+  if (std::ssize(bytes) != needed) {
+    throw InputError(fmt::format("{} takes {} bytes, but there are {}", to_string(type, shape),
+                                 needed, bytes.size()));
+  }
+  Array array(type, shape);
+  std::ranges::copy(std::as_bytes(std::span(bytes)), array.bytes().begin());
+  if (type == Type::Bool) {
+    for (int64_t offset = 0; offset < needed; ++offset) array.set_int(offset, bytes[offset] != 0);
+  }
+  return array;
+}
+
+}  // namespace tilesmith
