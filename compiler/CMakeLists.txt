@@ -22,3 +22,9 @@ set_target_properties(tilesmith_codegen PROPERTIES UNITY_BUILD ON UNITY_BUILD_BA
 tilesmith_layer(runtime USES ir LINKS Threads::Threads)
 
 tilesmith_layer(driver USES lower codegen runtime)
+
+find_package(Protobuf REQUIRED)
+find_package(ONNX REQUIRED)
+tilesmith_layer(graph USES driver LINKS onnx_proto)
+# Tests write their models in ONNX's text syntax, whose parser the product does without.
+target_link_libraries(graph_test PRIVATE onnx)

@@ -1,0 +1,37 @@
+#include "graph/dependencies.h"
+
+#include <algorithm>
+
+#include "ir/traverse.h"
+
+namespace tilesmith {
+
+std::vector<TensorName> operands_of(const Tensor& tensor) {
+  std::vector<TensorName> operands;
+  if (!tensor.definition) return operands;
+  for (const Expr load : loads_in(tensor.definition->value)) {
+    if (std::ranges::count(operands, load.tensor()) == 0) operands.push_back(load.tensor());
+  }
+  return operands;
+}
+
+std::set<TensorName> needed_for(const Workload& workload, std::set<TensorName> roots) {
+  for (size_t place = workload.tensors.size(); place-- > 0;) {
+    const Tensor& tensor = workload.tensors[place];
+    if (!roots.contains(tensor.name)) continue;
+    for (const TensorName operand : operands_of(tensor)) roots.insert(operand);
+  }
+  return roots;
+}
+
+Workload without_dead_tensors(Workload workload) {
+  std::set<TensorName> ports;
+  for (const Tensor& tensor : workload.tensors) {
+    if (tensor.role == Role::Input || tensor.role == Role::Output) ports.insert(tensor.name);
+  }
+  const std::set<TensorName> live = needed_for(workload, std::move(ports));
+  std::erase_if(workload.tensors, [&](const Tensor& t) { return !live.contains(t.name); });
+  return workload;
+}
+
+}  // namespace tilesmith

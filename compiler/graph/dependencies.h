@@ -1,0 +1,20 @@
+// Which tensors of a workload read which.
+#pragma once
+
+#include <set>
+#include <vector>
+
+#include "ir/workload.h"
+
+namespace tilesmith {
+
+/// The tensors that a definition reads, each once, in order of first appearance.
+std::vector<TensorName> operands_of(const Tensor& tensor);
+
+/// `roots`, and all that they read, directly or not.
+std::set<TensorName> needed_for(const Workload& workload, std::set<TensorName> roots);
+
+/// Drops the lets and consts that no output needs.
+Workload without_dead_tensors(Workload workload);
+
+}  // namespace tilesmith

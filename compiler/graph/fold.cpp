@@ -1,0 +1,50 @@
+#include "graph/fold.h"
+
+#include <algorithm>
+
+#include "graph/compile_task.h"
+#include "graph/dependencies.h"
+#include "graph/task.h"
+
+namespace tilesmith {
+
+struct Folder::State {
+  std::map<std::string, CompiledKernel> code;
+  ThreadPool pool{1};
+};
+
+Folder::Folder() : state_(std::make_unique<State>()) {}
+Folder::~Folder() = default;
+
+void Folder::fold(Workload& workload, size_t place) {
+  const Excerpt task = excerpt(workload, std::array{place});
+  auto code = state_->code.find(task.text);
+  if (code == state_->code.end()) {
+    code = state_->code.emplace(task.text, compile_task(task_workload(task), Optimization::Minimal))
+               .first;
+  }
+
+  Tensor& tensor = workload.tensors[place];
+  const Array values(tensor.type, tensor.shape);
+  BoundKernel kernel(code->second, constants_of(workload, task.arguments), state_->pool);
+  const Array workspace(Type::U8, {kernel.workspace().total(state_->pool.workers())});
+  kernel.run(std::array<void*, 1>{values.bytes().data()}, workspace.bytes().data(), state_->pool);
+
+  tensor.role = Role::Const;
+  tensor.values = values;
+  tensor.definition.reset();
+}
+
+Workload fold_constants(Workload workload) {
+  Folder folder;
+  const auto is_const = [&](TensorName name) { return workload[name].role == Role::Const; };
+  for (size_t place = 0; place < workload.tensors.size(); ++place) {
+    const Tensor& tensor = workload.tensors[place];
+    if (tensor.role == Role::Let && std::ranges::all_of(operands_of(tensor), is_const)) {
+      folder.fold(workload, place);
+    }
+  }
+  return without_dead_tensors(std::move(workload));
+}
+
+}  // namespace tilesmith

@@ -1,0 +1,20 @@
+// Fixes the open dimensions of a model's inputs.
+#pragma once
+
+#include <vector>
+
+#include "graph/model.h"
+
+namespace tilesmith {
+
+struct FixedInput {
+  std::string name;
+  Type type;
+  Shape shape;
+};
+
+/// The inputs that are given or have no default, in order. A symbol that one input fixes is fixed
+/// for all. Throws InputError if `options` contradict the model, or leave a dimension open.
+std::vector<FixedInput> fix_inputs(const OnnxModel& onnx, const ImportOptions& options);
+
+}  // namespace tilesmith

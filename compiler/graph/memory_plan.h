@@ -1,0 +1,27 @@
+// Places the tensors that pass between tasks in one block of memory.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace tilesmith {
+
+/// `bytes` that are needed from the call `first` to the call `last`, both included.
+struct Lifetime {
+  int64_t bytes;
+  size_t first;
+  size_t last;
+};
+
+struct MemoryPlan {
+  std::vector<int64_t> offsets;  ///< One for each lifetime, aligned to a cache line.
+  int64_t bytes = 0;
+};
+
+/// Tensors share memory only if their lifetimes are apart. The largest are placed first, each in
+/// the lowest gap that holds it.
+MemoryPlan plan_memory(std::span<const Lifetime> lifetimes);
+
+}  // namespace tilesmith

@@ -1,0 +1,72 @@
+#include "graph/operators/indexing.h"
+
+#include <fmt/format.h>
+
+namespace tilesmith {
+
+Expr plus(Expr index, int64_t offset) {
+  if (offset == 0) return index;
+  return offset > 0 ? index + offset : index - (-offset);
+}
+
+Expr plus(Expr a, Expr b) {
+  if (a.is(0)) return b;
+  return b.is(0) ? a : a + b;
+}
+
+Expr times(Expr index, int64_t factor) {
+  return factor == 1 || index.is(0) ? index : index * factor;
+}
+
+size_t axis_in(int64_t axis, size_t rank) {
+  const auto count = static_cast<int64_t>(rank);
+  if (axis < -count || axis >= count) {
+    throw InputError(fmt::format("a tensor of rank {} has no axis {}", rank, axis));
+  }
+  return axis < 0 ? axis + count : axis;
+}
+
+std::vector<bool> axes_in(const Integers& axes, size_t rank) {
+  std::vector<bool> chosen(rank);
+  for (const int64_t axis : axes) {
+    const size_t place = axis_in(axis, rank);
+    if (chosen[place]) throw InputError(fmt::format("axis {} is named twice", place));
+    chosen[place] = true;
+  }
+  return chosen;
+}
+
+void require_rank(const Value& value, size_t at_least) {
+  if (value.rank() < at_least) {
+    throw InputError(fmt::format("{} has a rank below {}", to_string(value), at_least));
+  }
+}
+
+Shape broadcast_shape(const Shape& a, const Shape& b) {
+  const Shape& shorter = a.size() < b.size() ? a : b;
+  Shape shape = a.size() < b.size() ? b : a;
+  for (size_t axis = 0; axis < shorter.size(); ++axis) {
+    int64_t& extent = shape[shape.size() - shorter.size() + axis];
+    if (extent == 1) extent = shorter[axis];
+    if (shorter[axis] != 1 && shorter[axis] != extent) {
+      throw InputError(fmt::format("the shapes [{}] and [{}] do not broadcast", fmt::join(a, ", "),
+                                   fmt::join(b, ", ")));
+    }
+  }
+  return shape;
+}
+
+std::vector<Expr> broadcast_indices(const Shape& from, const Shape& to, Indices indices) {
+  if (broadcast_shape(from, to) != to) {
+    throw InputError(fmt::format("the shape [{}] does not broadcast to [{}]", fmt::join(from, ", "),
+                                 fmt::join(to, ", ")));
+  }
+  const size_t lead = to.size() - from.size();
+  std::vector<Expr> read = slice_of(indices, lead, to.size());
+  for (size_t axis = 0; axis < from.size(); ++axis) {
+    if (from[axis] != to[lead + axis]) read[axis] = read[axis].arena().index(0);
+  }
+  return read;
+}
+
+}  // namespace tilesmith

@@ -1,0 +1,132 @@
+#include "graph/operators/window.h"
+
+#include <fmt/format.h>
+
+#include "graph/operators/indexing.h"
+
+namespace tilesmith {
+namespace {
+
+/// The limit keeps the products of these numbers within 64 bits.
+void require_range(std::string_view name, const Integers& values, size_t count, int64_t least) {
+  if (values.size() != count) {
+    throw InputError(fmt::format("`{}` needs {} values, but has {}", name, count, values.size()));
+  }
+  for (const int64_t value : values) {
+    if (value < least || value > INT32_MAX) {
+      throw InputError(
+          fmt::format("`{}` has {}, which is not from {} to {}", name, value, least, INT32_MAX));
+    }
+  }
+}
+
+/// An attribute whose default is its least value.
+Integers sizes(NodeContext& node, std::string_view name, size_t count, int64_t least) {
+  Integers values = node.attribute<Integers>(name).value_or(Integers(count, least));
+  require_range(name, values, count, least);
+  return values;
+}
+
+int64_t ceiling_of(int64_t dividend, int64_t divisor) {
+  return (dividend + divisor - 1) / divisor;
+}
+
+void pad_to_same(WindowAxis& axis, bool odd_cell_last) {
+  axis.output = ceiling_of(axis.input, axis.stride);
+  const int64_t total = std::max<int64_t>(axis.reach() - axis.input, 0);
+  axis.before = odd_cell_last ? total / 2 : total - (total / 2);
+  axis.after = total - axis.before;
+}
+
+int64_t count_windows(const WindowAxis& axis, bool ceil_mode) {
+  const int64_t slack = axis.before + axis.input + axis.after - axis.span();
+  if (!ceil_mode) return (slack / axis.stride) + 1;
+  const int64_t last = ceiling_of(slack, axis.stride);
+  // A window that would start in the padding after the input is left out.
+  return last * axis.stride < axis.before + axis.input ? last + 1 : last;
+}
+
+}  // namespace
+
+Window read_window(NodeContext& node, const Value& x, const Shape& kernel, bool ceil_mode) {
+  require_rank(x, 3);
+  const size_t rank = x.rank() - 2;
+  require_range("kernel_shape", kernel, rank, 1);
+  const Integers strides = sizes(node, "strides", rank, 1);
+  const Integers dilations = sizes(node, "dilations", rank, 1);
+  const Integers pads = sizes(node, "pads", 2 * rank, 0);
+  const std::string mode = node.attribute<std::string>("auto_pad").value_or("");
+  const bool same = mode == "SAME_UPPER" || mode == "SAME_LOWER";
+  const bool automatic = same || mode == "VALID";
+  if (!automatic && mode != "NOTSET" && !mode.empty()) {
+    throw InputError(fmt::format("`auto_pad` cannot be {:?}", mode));
+  }
+  if (automatic && pads != Integers(2 * rank, 0)) {
+    throw InputError("`auto_pad` and `pads` are both given");
+  }
+
+  Window window;
+  Shape spans;
+  Shape extents;
+  for (size_t d = 0; d < rank; ++d) {
+    window.push_back(
+        {x.shape[d + 2], kernel[d], strides[d], dilations[d], pads[d], pads[rank + d], 0});
+    WindowAxis& axis = window.back();
+    if (same) pad_to_same(axis, mode == "SAME_UPPER");
+    spans.push_back(axis.span());
+    extents.push_back(axis.before + axis.input + axis.after);
+  }
+  if (same) return window;
+  for (size_t d = 0; d < rank; ++d) {
+    if (spans[d] > extents[d]) {
+      throw InputError(fmt::format("the window [{}] is larger than the padded input [{}]",
+                                   fmt::join(spans, ", "), fmt::join(extents, ", ")));
+    }
+    // The specification's two formulas for VALID give the same number.
+    window[d].output = count_windows(window[d], ceil_mode && !automatic);
+  }
+  return window;
+}
+
+Shape output_extents(const Window& window) {
+  Shape extents;
+  for (const WindowAxis& axis : window) extents.push_back(axis.output);
+  return extents;
+}
+
+std::vector<Expr> window_positions(const Window& window, Indices output, Indices tap) {
+  std::vector<Expr> positions(window.size());
+  for (size_t d = 0; d < window.size(); ++d) {
+    positions[d] = times(output[d], window[d].stride) + times(tap[d], window[d].dilation);
+  }
+  return positions;
+}
+
+Expr is_within(const Window& window, Indices positions, bool with_padding) {
+  Expr within = positions.front().arena().boolean(true);
+  for (size_t d = 0; d < window.size(); ++d) {
+    const WindowAxis& axis = window[d];
+    const int64_t begin = with_padding ? 0 : axis.before;
+    const int64_t end = axis.before + axis.input + (with_padding ? axis.after : 0);
+    if (begin > 0) within = both(within, ge(positions[d], begin));
+    if (end < axis.reach()) within = both(within, lt(positions[d], end));
+  }
+  return within;
+}
+
+Value padded(NodeContext& node, const Value& x, const Window& window, Expr fill) {
+  Shape shape = slice_of(x.shape, 0, 2);
+  bool reaches_outside = false;
+  for (const WindowAxis& axis : window) {
+    shape.push_back(axis.reach());
+    reaches_outside |= axis.before > 0 || axis.reach() > axis.input;
+  }
+  if (!reaches_outside) return x;
+  return node.compute(shape, [&](Indices i) {
+    std::vector<Expr> source = slice_of(i, 0);
+    for (size_t d = 0; d < window.size(); ++d) source[d + 2] = plus(i[d + 2], -window[d].before);
+    return select(is_within(window, i.subspan(2), false), x[source], fill);
+  });
+}
+
+}  // namespace tilesmith

@@ -1,0 +1,124 @@
+#include "graph/partition.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "graph/dependencies.h"
+#include "ir/traverse.h"
+
+namespace tilesmith {
+namespace {
+
+/// Inlining makes a task's compile time grow faster than its length.
+constexpr size_t max_task_tensors = 16;
+
+/// Puts each defined tensor into a group. Only a group's last tensor, its tail, is read from
+/// outside, so the groups can run in the order of their tails.
+class Grouping {
+ public:
+  explicit Grouping(const Workload& model)
+      : tensors_(model.tensors), readers_(tensors_.size()), tails_(tensors_.size()) {
+    std::map<TensorName, size_t> places;
+    for (size_t place = 0; place < tensors_.size(); ++place) {
+      places.emplace(tensors_[place].name, place);
+      for (const TensorName operand : operands_of(tensors_[place])) {
+        readers_[places.at(operand)].insert(place);
+      }
+    }
+    // Last first: where two anchors meet in a sum, the later one takes it.
+    for (size_t place = tensors_.size(); place-- > 0;) {
+      const auto& definition = tensors_[place].definition;
+      if (!definition || !definition->reducer) continue;
+      const std::vector<size_t> members = with_epilogue(place);
+      for (const size_t member : members) join(member, members.back());
+    }
+    for (size_t place = tensors_.size(); place-- > 0;) {
+      if (tensors_[place].definition && !tails_[place]) join(place, sole_reader(place));
+    }
+  }
+
+  /// Each group's members, by its tail.
+  const std::map<size_t, std::set<size_t>>& groups() const { return groups_; }
+
+ private:
+  void join(size_t member, size_t tail) {
+    tails_[member] = tail;
+    groups_[tail].insert(member);
+  }
+
+  /// Whether the tensor at `place` needs, of each of `members`, only the element at its own index.
+  bool is_elementwise(size_t place, const std::vector<size_t>& members) const {
+    const Tensor& tensor = tensors_[place];
+    if (tensor.definition->reducer || tensor.shape != tensors_[members[0]].shape) return false;
+    const std::vector<Expr> own_index = variables_of(tensor.definition->axes);
+    return std::ranges::all_of(loads_in(tensor.definition->value), [&](Expr load) {
+      const auto is_read = [&](size_t member) { return tensors_[member].name == load.tensor(); };
+      return std::ranges::none_of(members, is_read) ||
+             std::ranges::equal(load.operands(), own_index);
+    });
+  }
+
+  /// The epilogue may branch, as `x * sigmoid(x)` does, but ends where its branches have met.
+  std::vector<size_t> with_epilogue(size_t anchor) const {
+    std::vector<size_t> members = {anchor};
+    std::set<size_t> waiting = readers_[anchor];
+    size_t closed = 1;
+    while (!waiting.empty() && tensors_[members.back()].role == Role::Let &&
+           members.size() < max_task_tensors) {
+      const size_t next = waiting.extract(waiting.begin()).value();
+      if (tails_[next] || !is_elementwise(next, members)) break;
+      members.push_back(next);
+      if (waiting.empty()) closed = members.size();
+      waiting.insert(readers_[next].begin(), readers_[next].end());
+    }
+    members.resize(closed);
+    return members;
+  }
+
+  /// The tail of the one group that reads a let, if it has room. Otherwise `place` itself.
+  size_t sole_reader(size_t place) const {
+    std::set<size_t> tails;
+    for (const size_t reader : readers_[place]) tails.insert(*tails_[reader]);
+    const bool fits = tensors_[place].role == Role::Let && tails.size() == 1 &&
+                      groups_.at(*tails.begin()).size() < max_task_tensors;
+    return fits ? *tails.begin() : place;
+  }
+
+  const std::vector<Tensor>& tensors_;
+  std::vector<std::set<size_t>> readers_;
+  std::vector<std::optional<size_t>> tails_;
+  std::map<size_t, std::set<size_t>> groups_;
+};
+
+std::string main_name(const Workload& model, const std::vector<size_t>& members) {
+  const auto anchor = std::ranges::find_if(members, [&](size_t member) {
+    return model.tensors[member].definition->reducer.has_value();
+  });
+  return model.tensors[anchor == members.end() ? members.back() : *anchor].name.str();
+}
+
+}  // namespace
+
+Partition partition(const Workload& model) {
+  Partition result;
+  std::map<std::string, size_t> tasks_by_text;
+  const Grouping grouping(model);
+  for (const auto& [tail, group] : grouping.groups()) {
+    const std::vector<size_t> members(group.begin(), group.end());
+    Excerpt task = excerpt(model, members);
+    const auto [known, is_new] = tasks_by_text.emplace(task.text, result.tasks.size());
+    if (is_new) result.tasks.push_back({main_name(model, members), task_workload(task)});
+    result.calls.push_back({known->second, std::move(task.arguments)});
+  }
+  return result;
+}
+
+Partition single_task(const std::string& name, const Workload& workload) {
+  TaskArguments arguments;
+  for (const Tensor& tensor : workload.tensors) {
+    if (tensor.role != Role::Let) arguments.emplace(tensor.name.str(), tensor.name);
+  }
+  return {.tasks = {{name, workload}}, .calls = {{0, std::move(arguments)}}};
+}
+
+}  // namespace tilesmith

@@ -1,0 +1,68 @@
+#include "graph/task.h"
+
+#include <fmt/core.h>
+
+#include "arith/validate.h"
+#include "graph/dependencies.h"
+#include "ir/parse.h"
+#include "ir/print.h"
+#include "ir/traverse.h"
+#include "support/error.h"
+
+namespace tilesmith {
+
+Excerpt excerpt(const Workload& model, std::span<const size_t> members) {
+  Arena& arena = *model.arena;
+  Workload task = {.arena = model.arena};
+  TaskArguments arguments;
+  std::map<TensorName, TensorName> renamed;
+  std::map<Role, int> counts;
+
+  const auto adopt = [&](const Tensor& tensor, Role role) -> Tensor& {
+    constexpr std::array prefixes = {"In", "Const", "T", "Out"};
+    const TensorName name =
+        arena.tensor(fmt::format("{}{}", prefixes[static_cast<size_t>(role)], counts[role]++));
+    renamed.emplace(tensor.name, name);
+    if (role != Role::Let) arguments.emplace(name.str(), tensor.name);
+    return task.tensors.emplace_back(
+        Tensor{.name = name, .role = role, .type = tensor.type, .shape = tensor.shape});
+  };
+
+  for (const size_t member : members) {
+    const Tensor& tensor = model.tensors[member];
+    for (const TensorName name : operands_of(tensor)) {
+      if (renamed.contains(name)) continue;
+      const Tensor& operand = model[name];
+      adopt(operand, operand.role == Role::Const ? Role::Const : Role::Input);
+    }
+    Definition definition = *tensor.definition;
+    definition.value = transform(definition.value, [&](Expr e) {
+      return e.op() == Op::Load ? arena.load(renamed.at(e.tensor()), e.type(), e.operands()) : e;
+    });
+    adopt(tensor, member == members.back() ? Role::Output : Role::Let).definition = definition;
+  }
+  return {.text = to_string(task), .arguments = std::move(arguments)};
+}
+
+Arrays constants_of(const Workload& model, const TaskArguments& arguments) {
+  Arrays constants;
+  for (const auto& [name, argument] : arguments) {
+    const Tensor& tensor = model[argument];
+    if (tensor.role == Role::Const) constants.emplace(name, tensor.values.value());
+  }
+  return constants;
+}
+
+Workload task_workload(const Excerpt& excerpt) {
+  try {
+    Workload workload = parse_case(excerpt.text).workload;
+    validate(workload);
+    return workload;
+  } catch (const InputError& error) {
+    // The operators have checked the model, so this text is theirs and not the user's.
+    internal_error(fmt::format("an operator's definition is invalid: {}",
+                               error.in({.name = "task", .text = excerpt.text}).what()));
+  }
+}
+
+}  // namespace tilesmith

@@ -1,0 +1,67 @@
+// For tests: models in ONNX's own text syntax, and arrays in that of `.tile` files.
+#pragma once
+
+#include <gtest/gtest.h>
+#include <onnx/defs/parser.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <string>
+
+#include "graph/executable.h"
+#include "ir/parse.h"
+#include "ir/print.h"
+#include "support/files.h"
+
+namespace tilesmith {
+
+/// `graph` is as in `(float[2] x) => (float y) { y = Relu(x) }`. Outputs' shapes are not read.
+inline onnx::ModelProto onnx_proto(const std::string& graph, int opset = 21) {
+  const std::string text =
+      "<ir_version: 8, opset_import: [\"\" : " + std::to_string(opset) + "]> test " + graph;
+  onnx::ModelProto model;
+  const auto status = onnx::OnnxParser::Parse(model, text.c_str());
+  EXPECT_TRUE(status.IsOK()) << status.ErrorMessage();
+  return model;
+}
+
+inline OnnxModel onnx_model(const std::string& graph, int opset = 21) {
+  const std::string path = testing::TempDir() + std::to_string(getpid()) + ".onnx";
+  write_file(path, onnx_proto(graph, opset).SerializeAsString());
+  OnnxModel model = read_onnx(path);
+  std::filesystem::remove(path);
+  model.path = "test.onnx";
+  return model;
+}
+
+/// `f32[2] = [1, 2]`
+inline Array array_of(const std::string& text) {
+  return *parse_case("input A: " + text + "\noutput B[]: i8 = 0").workload.tensors[0].values;
+}
+
+/// The inverse of `array_of`.
+inline std::string text_of(const Array& array) {
+  std::string values;
+  for (int64_t offset = 0; offset < array.size(); ++offset) {
+    values += (offset == 0 ? "" : ", ") + to_string(array, offset);
+  }
+  return to_string(array.type(), array.shape()) + " = [" + values + "]";
+}
+
+inline Arrays outputs_of(const OnnxModel& onnx, const Arrays& inputs) {
+  ThreadPool pool(2);
+  return run_model(import_model(onnx, {.inputs = inputs}), inputs, pool);
+}
+
+/// The message of the InputError that `act` throws.
+template <class Act>
+std::string input_error_of(Act act) {
+  try {
+    act();
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
+}  // namespace tilesmith
