@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 tilesmith_layer(cli
-  USES oracle
+  USES graph oracle
   LINKS CLI11::CLI11 nlohmann_json::nlohmann_json
   EXCLUDE "/main\\.cpp$")
 set_source_files_properties(dispatch.cpp PROPERTIES
@@ -13,5 +13,8 @@ set_source_files_properties(options.cpp json.cpp PROPERTIES COMPILE_OPTIONS -O0)
 add_executable(tilesmith main.cpp)
 target_link_libraries(tilesmith PRIVATE tilesmith_cli Threads::Threads)
 
+find_package(Protobuf REQUIRED)
+find_package(ONNX REQUIRED)
+target_link_libraries(cli_test PRIVATE onnx)
 add_dependencies(cli_test tilesmith)
 target_compile_definitions(cli_test PRIVATE TILESMITH_BINARY="$<TARGET_FILE:tilesmith>")

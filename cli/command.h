@@ -43,6 +43,9 @@ struct Command {
 Command check_command();
 Command prove_command();
 Command simplify_command();
+Command run_command();
+Command show_command();
+Command bench_command();
 
 /// In the order in which `tilesmith --help` lists them.
 std::vector<Command> commands();

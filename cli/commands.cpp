@@ -8,6 +8,9 @@ std::vector<Command> commands() {
       check_command(),
       simplify_command(),
       prove_command(),
+      run_command(),
+      show_command(),
+      bench_command(),
   };
   // clang-format on
 }

@@ -19,11 +19,12 @@ namespace {
 template <class Integer>
 Integer parse_integer(const Option& option, const std::string& text) {
   const auto least = static_cast<Integer>(option.minimum);
+  const Integer most = option.maximum ? *option.maximum : std::numeric_limits<Integer>::max();
   Integer value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size() || value < least) {
+  if (error != std::errc() || end != text.data() + text.size() || value < least || value > most) {
     throw InputError(fmt::format("{} takes a whole number from {} to {}, not `{}`", option.names,
-                                 least, std::numeric_limits<Integer>::max(), text));
+                                 least, most, text));
   }
   return value;
 }

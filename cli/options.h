@@ -29,7 +29,8 @@ struct Option {
   std::string value_name = {};  ///< `DIR` in `--out DIR`.
   bool required = false;
   std::vector<std::string> choices = {};  ///< If any, the only values allowed.
-  int minimum = 0;                        ///< For an `int` or an `int64_t`.
+  int minimum = 0;                        ///< For a whole number.
+  std::optional<int> maximum = {};
 };
 
 struct Usage {

@@ -1,0 +1,115 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/command.h"
+#include "cli/job.h"
+#include "graph/executable.h"
+
+namespace tilesmith::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+struct BenchArguments {
+  JobArguments job;
+  int threads = available_cpus();
+  Duration time = std::chrono::seconds(1);
+  bool profile = false;
+};
+
+double milliseconds(Clock::duration duration) {
+  return std::chrono::duration<double, std::milli>(duration).count();
+}
+
+double median(std::vector<double> samples) {
+  std::ranges::sort(samples);
+  return (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
+}
+
+/// Times `work` again and again for `time`.
+std::vector<double> sample(Duration time, size_t least, const std::function<void()>& work) {
+  constexpr size_t most = 100'000;
+  std::vector<double> samples;
+  const auto deadline = Clock::now() + time;
+  while (samples.size() < least || (samples.size() < most && Clock::now() < deadline)) {
+    const auto start = Clock::now();
+    work();
+    samples.push_back(milliseconds(Clock::now() - start));
+  }
+  return samples;
+}
+
+/// Each task's time within whole runs, where the caches are as its neighbours leave them.
+Json::List profile(const Job& job, Executable& executable, Duration time, const Console& console) {
+  const auto& [tasks, calls] = job.parts;
+  std::vector<std::vector<double>> samples(tasks.size());
+  sample(time, 3, [&] {
+    for (std::vector<double>& task : samples) task.push_back(0);
+    auto last = Clock::now();
+    executable.run(job.inputs, [&](size_t call) {
+      const auto now = Clock::now();
+      samples[calls[call].task].back() += milliseconds(now - std::exchange(last, now));
+    });
+  });
+
+  Json::List rows;
+  console.print(fmt::format("\n{:24} {:>5} {:>10}  output", "task", "calls", "total ms"));
+  for (size_t task = 0; task < tasks.size(); ++task) {
+    const auto& [name, workload] = tasks[task];
+    const int64_t count = std::ranges::count(calls, task, &TaskCall::task);
+    const double total = median(samples[task]);
+    const Tensor& output = workload.tensors.back();
+    console.print(fmt::format("{:24} {:5} {:10.3f}  {}", name, count, total,
+                              to_string(output.type, output.shape)));
+    rows.emplace_back(Json::Object{{"name", name}, {"calls", count}, {"total_ms", total}});
+  }
+  return rows;
+}
+
+Outcome bench(const BenchArguments& arguments, const Console& console) {
+  const auto start = Clock::now();
+  const Job job = load_job(arguments.job);
+  const std::vector<CompiledKernel> code = compile_tasks(job);
+  ThreadPool pool(arguments.threads);
+  Executable executable(job.model, job.parts.calls, code, pool);
+  const double compile_ms = milliseconds(Clock::now() - start);
+
+  const auto run = [&] { executable.run(job.inputs); };
+  sample(arguments.time / 5, 1, run);
+  const std::vector<double> samples = sample(arguments.time, 3, run);
+  const double middle = median(samples);
+  const auto [least, most] = std::ranges::minmax(samples);
+  console.print(
+      fmt::format("median {:.4g} ms (least {:.4g}, most {:.4g}) over {} runs, --threads {}; "
+                  "compiled in {:.2f} s",
+                  middle, least, most, samples.size(), pool.workers(), compile_ms / 1000));
+
+  Outcome outcome = {.json = {{"median_ms", middle},
+                              {"min_ms", least},
+                              {"max_ms", most},
+                              {"runs", samples.size()},
+                              {"threads", pool.workers()},
+                              {"compile_ms", compile_ms}}};
+  if (arguments.profile) {
+    outcome.json.emplace_back("tasks", profile(job, executable, arguments.time, console));
+  }
+  return outcome;
+}
+
+}  // namespace
+
+Command bench_command() {
+  const auto arguments = std::make_shared<BenchArguments>();
+  return {.usage = {.name = "bench",
+                    .summary = "Compile a program and time its warm runs",
+                    .example = "tilesmith bench model.onnx --threads 2 --time 5s",
+                    .options = job_options(
+                        arguments->job,
+                        {threads_option(arguments->threads),
+                         {"--time", &arguments->time, "How long to measure", "DURATION"},
+                         {"--profile", &arguments->profile, "Also time each task"}})},
+          .run = [arguments](const Console& console) { return bench(*arguments, console); }};
+}
+
+}  // namespace tilesmith::cli

@@ -1,0 +1,172 @@
+#include "cli/job.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "cli/tile_file.h"
+#include "graph/fold.h"
+#include "oracle/inputs.h"
+#include "runtime/npy.h"
+#include "schedule/default_schedule.h"
+
+namespace tilesmith::cli {
+namespace {
+
+using Names = std::vector<std::string>;
+
+/// Splits each `NAME=VALUE`. Either side may hold `=`, so the longest of `names` that fits is
+/// taken.
+std::map<std::string, std::string> assignments(const Names& texts, const Names& names,
+                                               std::string_view option) {
+  std::map<std::string, std::string> values;
+  for (const std::string& text : texts) {
+    std::optional<std::string> name;
+    for (const std::string& candidate : names) {
+      if (text.starts_with(candidate + "=") && candidate >= name) name = candidate;
+    }
+    if (!name) {
+      throw InputError(
+          fmt::format("{} {} does not start with an input's name and `=`; {}", option, text,
+                      names.empty() ? "there are no inputs"
+                                    : fmt::format("the inputs are {:?}", fmt::join(names, ", "))));
+    }
+    if (!values.emplace(*name, text.substr(name->size() + 1)).second) {
+      throw InputError(fmt::format("{} gives {:?} twice", option, *name));
+    }
+  }
+  return values;
+}
+
+Shape parse_shape(const std::string& text) {
+  Shape shape;
+  const char* const end = text.data() + text.size();
+  for (const char* next = text.data(); next != end;) {
+    const auto [stop, error] = std::from_chars(next, end, shape.emplace_back());
+    if (error != std::errc() || shape.back() < 0 || (stop != end && *stop != ',')) {
+      throw InputError(fmt::format("`{}` is not a shape such as 1,3,224,224", text));
+    }
+    next = stop == end ? end : stop + 1;
+  }
+  return shape;
+}
+
+Job tile_job(const JobArguments& arguments) {
+  auto [source, tile] = load_tile(arguments.file, arguments.target);
+  if (!arguments.shapes.empty()) throw InputError("--shape is for ONNX models");
+  Job job = {.source = source,
+             .target = tile.target,
+             .model = {.workload = tile.workload},
+             .parts = single_task(source.name, tile.workload),
+             .trace = tile.trace,
+             .inputs = inputs_for(tile)};
+  Names names;
+  for (Tensor& tensor : job.model.workload.tensors) {
+    const Port port = {tensor.name.str(), tensor.name};
+    if (tensor.role == Role::Const) tensor.values = job.inputs.extract(port.name).mapped();
+    if (tensor.role == Role::Output) job.model.outputs.push_back(port);
+    if (tensor.role != Role::Input) continue;
+    job.model.inputs.push_back(port);
+    names.push_back(port.name);
+  }
+  for (const auto& [name, file] : assignments(arguments.inputs, names, "--input")) {
+    const Array given = read_npy(file);
+    Array& input = job.inputs.at(name);
+    if (given.type() != input.type() || given.shape() != input.shape()) {
+      throw InputError(fmt::format("the input {} is {}, but {} holds {}", name,
+                                   to_string(input.type(), input.shape()), file,
+                                   to_string(given.type(), given.shape())),
+                       tile.workload.find(name)->position)
+          .in(source);
+    }
+    input = given;
+  }
+  return job;
+}
+
+Job onnx_job(const JobArguments& arguments) {
+  Job job = {.source = {.name = arguments.file}};
+  if (!arguments.target.empty()) job.target = parse_target(arguments.target);
+  const OnnxModel onnx = read_onnx(arguments.file);
+  Names names;
+  for (const OnnxInput& input : onnx.inputs) names.push_back(input.name);
+  ImportOptions options;
+  for (const auto& [name, text] : assignments(arguments.shapes, names, "--shape")) {
+    options.shapes.emplace(name, parse_shape(text));
+  }
+  for (const auto& [name, file] : assignments(arguments.inputs, names, "--input")) {
+    options.inputs.emplace(name, read_npy(file));
+  }
+
+  job.model = import_model(onnx, options);
+  job.model.workload = fold_constants(std::move(job.model.workload));
+  job.parts = partition(job.model.workload);
+  job.inputs = options.inputs;
+  uint64_t seed = 0;
+  for (const auto& [name, tensor] : job.model.inputs) {
+    ++seed;
+    if (job.inputs.contains(name)) continue;
+    const Tensor& input = job.model.workload[tensor];
+    job.inputs.emplace(name, generate_values(input.type, input.shape, ValueStyle::Real, seed));
+  }
+  return job;
+}
+
+}  // namespace
+
+std::vector<Option> job_options(JobArguments& arguments, const std::vector<Option>& more) {
+  std::vector<Option> options = {
+      {.names = "FILE",
+       .to = &arguments.file,
+       .help = "A .tile or an .onnx file",
+       .required = true},
+      {"--input", &arguments.inputs, "An input's values; others are pinned or generated",
+       "NAME=FILE.npy"},
+      {"--shape", &arguments.shapes, "Fix an ONNX input's open dimensions", "NAME=N,N,..."},
+      {"--target", &arguments.target, "Override the file's target", "TARGET"}};
+  options.insert(options.end(), more.begin(), more.end());
+  return options;
+}
+
+Option threads_option(int& threads) {
+  return {.names = "--threads",
+          .to = &threads,
+          .help = "Threads for parallel loops",
+          .value_name = "N",
+          .minimum = 1,
+          .maximum = 1024};
+}
+
+Job load_job(const JobArguments& arguments) {
+  return arguments.file.ends_with(".onnx") ? onnx_job(arguments) : tile_job(arguments);
+}
+
+Schedule schedule_task(const Job& job, const Task& task) {
+  const ScheduleOptions options = {.target = job.target};
+  const auto schedule = reading(job.source, [&]() -> std::expected<Schedule, RefusedStep> {
+    if (job.trace) return replay(task.workload, *job.trace, options);
+    return default_schedule(task.workload, options);
+  });
+  if (schedule) return *schedule;
+  const auto& [step, refusal] = schedule.error();
+  throw InputError(diagnostic(job.source, job.trace->at(step), refusal));
+}
+
+Kernel lower_task(const Job& job, const Task& task, const LowerOptions& options) {
+  Refusable<Kernel> kernel = lower(schedule_task(job, task).program(), options);
+  if (kernel) return *std::move(kernel);
+  const auto& [check, reason, hint] = kernel.error();
+  invariant(job.trace.has_value(), "lowering refused a default schedule: " + reason);
+  throw InputError(
+      diagnostic(job.source, {}, "refused", fmt::format("{} [{}]", reason, check), hint));
+}
+
+std::vector<CompiledKernel> compile_tasks(const Job& job) {
+  std::vector<CompiledKernel> code;
+  code.reserve(job.parts.tasks.size());
+  for (const Task& task : job.parts.tasks) code.emplace_back(lower_task(job, task));
+  return code;
+}
+
+}  // namespace tilesmith::cli

@@ -1,0 +1,51 @@
+#include <fmt/core.h>
+
+#include "cli/command.h"
+#include "cli/job.h"
+#include "cli/output_files.h"
+#include "graph/executable.h"
+
+namespace tilesmith::cli {
+namespace {
+
+struct RunArguments {
+  JobArguments job;
+  std::string output_dir = ".";
+  int threads = available_cpus();
+};
+
+Outcome run(const RunArguments& arguments, const Console& console) {
+  const Job job = load_job(arguments.job);
+  const std::vector<CompiledKernel> code = compile_tasks(job);
+  ThreadPool pool(arguments.threads);
+  const Arrays outputs = Executable(job.model, job.parts.calls, code, pool).run(job.inputs);
+  const auto paths = write_outputs(arguments.output_dir, outputs);
+
+  Json::List written;
+  for (const auto& [name, tensor] : job.model.outputs) {
+    const Array& values = outputs.at(name);
+    console.print(fmt::format("{}: {} in {}", printable(name),
+                              to_string(values.type(), values.shape()), paths.at(name)));
+    written.emplace_back(Json::Object{{"name", name},
+                                      {"type", to_string(values.type())},
+                                      {"shape", values.shape()},
+                                      {"file", paths.at(name)}});
+  }
+  return {.json = {{"outputs", written}}};
+}
+
+}  // namespace
+
+Command run_command() {
+  const auto arguments = std::make_shared<RunArguments>();
+  return {.usage = {.name = "run",
+                    .summary = "Compile a program, run it, and write its outputs as .npy files",
+                    .example = "tilesmith run model.onnx --input image=cat.npy --output-dir out",
+                    .options =
+                        job_options(arguments->job, {{"--output-dir", &arguments->output_dir,
+                                                      "Where each output's NAME.npy goes", "DIR"},
+                                                     threads_option(arguments->threads)})},
+          .run = [arguments](const Console& console) { return run(*arguments, console); }};
+}
+
+}  // namespace tilesmith::cli

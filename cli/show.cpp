@@ -1,0 +1,79 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/command.h"
+#include "cli/job.h"
+#include "ir/print.h"
+
+namespace tilesmith::cli {
+namespace {
+
+struct ShowArguments {
+  JobArguments job;
+  std::string stage = "schedule";
+  std::string task;
+};
+
+std::vector<std::string> stage_names() {
+  std::vector<std::string> names = {"tile", "schedule"};
+  for (const std::string_view pass : pass_names()) names.emplace_back(pass);
+  names.insert(names.end(), {"llvm", "asm"});
+  return names;
+}
+
+std::string text_at(const std::string& stage, const Job& job, const Task& task) {
+  if (stage == "tile") {
+    return to_string(Case{.target = job.target,
+                          .workload = task.workload,
+                          .trace = schedule_task(job, task).trace()});
+  }
+  if (stage == "schedule") return to_string(schedule_task(job, task).program());
+  if (stage == "llvm") return llvm_text(lower_task(job, task));
+  if (stage == "asm") return assembly_text(lower_task(job, task));
+  std::string text;
+  lower_task(job, task, {.after_pass = [&](std::string_view pass, const Kernel& kernel) {
+               if (pass == stage) text = to_string(kernel);
+             }});
+  return text;
+}
+
+Outcome show(const ShowArguments& arguments, const Console& console) {
+  const Job job = load_job(arguments.job);
+  const auto& [tasks, calls] = job.parts;
+  if (!arguments.task.empty() && std::ranges::count(tasks, arguments.task, &Task::name) == 0) {
+    throw InputError(fmt::format("there is no task `{}`", arguments.task));
+  }
+
+  std::string text;
+  for (size_t task = 0; task < tasks.size(); ++task) {
+    if (!arguments.task.empty() && tasks[task].name != arguments.task) continue;
+    if (tasks.size() > 1) {
+      text += fmt::format("{}{} task {}, calls: {}\n", text.empty() ? "" : "\n",
+                          arguments.stage == "llvm" ? ';' : '#', tasks[task].name,
+                          std::ranges::count(calls, task, &TaskCall::task));
+    }
+    text += text_at(arguments.stage, job, tasks[task]);
+  }
+  console.print(text);
+  return {.json = {{"stage", arguments.stage}, {"text", text}}};
+}
+
+}  // namespace
+
+Command show_command() {
+  const auto arguments = std::make_shared<ShowArguments>();
+  return {.usage = {.name = "show",
+                    .summary = "Print a program after scheduling, after a pass, or as native code",
+                    .example = "tilesmith show matmul.tile --stage asm",
+                    .options = job_options(
+                        arguments->job,
+                        {{.names = "--stage",
+                          .to = &arguments->stage,
+                          .help = "What to print; `tile` is the workload with its steps",
+                          .choices = stage_names()},
+                         {"--task", &arguments->task, "Only this task of a model", "NAME"}})},
+          .run = [arguments](const Console& console) { return show(*arguments, console); }};
+}
+
+}  // namespace tilesmith::cli
