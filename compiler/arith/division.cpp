@@ -25,21 +25,45 @@ class Division {
 
   Expr reduce() {
     if (!dividend_.is_valid() || dividend_.size() == 0) return {};
-    for (const auto step :
-         {&Division::within_one_period, &Division::take_out_multiples, &Division::make_positive,
-          &Division::cancel_factor, &Division::unnest}) {
+    if (mode_of(e_.op()) == DivisionMode::Trunc)
+      return first_of({&Division::mirror, &Division::divide_through});
+    if (mode_of(e_.op()) == DivisionMode::Euclid) return {};
+    return first_of({&Division::within_one_period, &Division::take_out_multiples,
+                     &Division::make_positive, &Division::cancel_factor, &Division::unnest});
+  }
+
+ private:
+  Expr first_of(std::initializer_list<std::optional<Sum> (Division::*)()> steps) {
+    for (const auto step : steps) {
       if (const std::optional<Sum> result = (this->*step)()) return to_expr(e_.arena(), *result);
     }
     return {};
   }
 
- private:
-  bool wants_remainder() const { return e_.op() == Op::FloorMod; }
+  bool wants_remainder() const { return is_remainder(e_.op()); }
 
   /// The same operation on other operands.
   std::optional<Sum> divide(const Sum& dividend, Wide divisor) const {
     if (!dividend.is_valid() || !fits_64_bits(divisor)) return std::nullopt;
     return Sum(binary(e_.op(), to_expr(e_.arena(), dividend), static_cast<int64_t>(divisor)));
+  }
+
+  /// truncdiv(y - x, 4) is -truncdiv(x - y, 4).
+  std::optional<Sum> mirror() {
+    if (dividend_.by_weight().front().coefficient > 0) return std::nullopt;
+    const std::optional<Sum> mirrored = divide(dividend_.scaled(-1), divisor_);
+    return mirrored ? std::optional(mirrored->scaled(-1)) : std::nullopt;
+  }
+
+  /// truncmod(4 * x + 2, 8) is truncmod(2 * x + 1, 4) * 2.
+  std::optional<Sum> divide_through() {
+    Wide common = gcd(divisor_, dividend_.constant());
+    for (const Term& term : dividend_.terms()) common = gcd(common, term.coefficient);
+    if (common == 1) return std::nullopt;
+    Sum reduced = split_multiples(dividend_, common).quotient;
+    const std::optional<Sum> result =
+        divide(reduced.add(dividend_.constant() / common), divisor_ / common);
+    return result && wants_remainder() ? result->scaled(common) : result;
   }
 
   /// (x + 8) % 4 is x, for x in [0, 3].

@@ -1,4 +1,4 @@
-// Canonical forms of floor division by a positive constant.
+// Canonical forms of division by a positive constant.
 #pragma once
 
 #include <optional>
@@ -9,7 +9,7 @@ namespace tilesmith::arith {
 
 /// An equal expression that is one step nearer to canonical, or null. In a canonical `u // c` or
 /// `u % c`, the numbers of `u` are smaller than `c`, its heaviest term is positive, and a digit is
-/// written `u // a % b`.
+/// written `u // a % b`. Under truncation only the sign and a common factor can be taken out.
 Expr reduce_division(Context& context, Expr e);
 
 /// A sum as `base * high + low`, with 0 <= low < base.

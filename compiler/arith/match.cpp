@@ -152,11 +152,19 @@ class Matcher {
                                     : make(pattern.op(), operands);
   }
 
+  bool is_safe(Expr e) { return can_evaluate(context_, e, {&subject_, 1}); }
+
   /// A part of the guard that might overflow or divide by zero is not proved.
   bool proves(Expr guard) {
     if (guard.op() == Op::And) return proves(guard[0]) && proves(guard[1]);
+    // Most guards fail, so an ordering is tested before it costs a node.
+    if (guard.op() >= Op::Lt && guard.op() <= Op::Ge) {
+      const std::array sides = {instantiate(guard[0]), instantiate(guard[1])};
+      return truth_of(context_, guard.op(), sides[0], sides[1]).is(1) &&
+             std::ranges::all_of(sides, [&](Expr side) { return is_safe(side); });
+    }
     const Expr condition = instantiate(guard);
-    return range_of(context_, condition).is(1) && can_evaluate(context_, condition, {&subject_, 1});
+    return range_of(context_, condition).is(1) && is_safe(condition);
   }
 
   Expr conclude() {

@@ -1,11 +1,13 @@
 #include "arith/simplify.h"
 
 #include "arith/bounds.h"
+#include "arith/cases.h"
 #include "arith/comparison.h"
 #include "arith/division.h"
 #include "arith/fold.h"
 #include "arith/match.h"
 #include "arith/modes.h"
+#include "arith/product.h"
 #include "arith/recombine.h"
 #include "arith/safety.h"
 #include "ir/build.h"
@@ -16,9 +18,6 @@ namespace {
 /// These two make the simplifier end under any rules. The shipped ones stay far below them.
 constexpr int max_rewrites_in_progress = 48;
 constexpr size_t max_passes = 16;
-
-/// Testing a condition against all those to its left is quadratic in their number.
-constexpr uint32_t max_depth_of_premise = 16;
 
 /// The result of an analysis, as opposed to a rule.
 struct Step {
@@ -32,44 +31,20 @@ Expr known_value(Context& context, Expr e) {
   return range.is_point() ? e.arena().integer(e.type(), static_cast<int64_t>(range.min)) : Expr();
 }
 
-/// `a * b` with the numbers taken out of both, and the factors in order.
-Expr ordered_product(Expr e) {
-  Wide scale = 1;
-  std::array factors = {e[0], e[1]};
-  for (Expr& factor : factors) {
-    const Sum sum(factor);
-    if (!sum.is_valid() || sum.size() != 1 || sum.constant() != 0) continue;
-    factor = sum.terms()[0].atom;
-    scale *= sum.terms()[0].coefficient;
-  }
-  std::ranges::sort(factors, std::less());
-  return to_expr(e.arena(), Sum(factors[0] * factors[1]).scaled(scale));
-}
-
 Expr ordered_extremum(Expr e) {
   return e[0].is_const() || (!e[1].is_const() && e[1] < e[0]) ? make(e.op(), {e[1], e[0]}) : e;
 }
 
-/// Drops a side of `and` or `or` that is decided wherever the other side leaves it any say.
-Expr without_implied_side(Context& context, Expr e) {
-  if ((e[0].name_bits() & e[1].name_bits()) == 0 || e.depth() > max_depth_of_premise) return {};
-  const bool neutral = e.op() == Op::And;
-  for (const size_t side : {0, 1}) {
-    const Range other = range_of(context.branch(e[side], neutral), e[1 - side]);
-    if (other.is_point()) return other.is(neutral) ? e[side] : e.arena().boolean(!neutral);
-  }
-  return {};
-}
-
 Step canonical_step(Context& context, Expr e) {
-  if (e.op() == Op::And || e.op() == Op::Or) return {"guards", without_implied_side(context, e)};
+  if (e.op() == Op::And || e.op() == Op::Or)
+    return {"case analysis", without_implied_side(context, e)};
+  if (e.op() == Op::Select) return {"case analysis", without_needless_branch(context, e)};
   if (e.operands().empty() || e[0].type() != Type::Index) return {};
   if (is_comparison(e.op())) return {"canonical comparison", reduce_comparison(context, e)};
   if (e.op() == Op::Min || e.op() == Op::Max) return {"operand order", ordered_extremum(e)};
   if (e.op() == Op::Mul && !is_linear(e)) return {"operand order", ordered_product(e)};
-  if (divides_by_constant(e) && mode_of(e.op()) == DivisionMode::Floor) {
-    return {"canonical division", reduce_division(context, e)};
-  }
+  if (divides_by_constant(e)) return {"canonical division", reduce_division(context, e)};
+  if (is_linear(e)) return {"case analysis", same_in_each_case(context, e)};
   return {};
 }
 
@@ -117,7 +92,7 @@ Expr with_simple_operands(Context& context, Expr e) {
     sum.append(Sum(evaluated.emplace_back(simplify(context, atom))), coefficient);
   }
   sum.settle();
-  const Expr result = to_expr(e.arena(), recombine(context, std::move(sum)));
+  const Expr result = to_expr(e.arena(), cancel_products(recombine(context, std::move(sum))));
   if (!result || (result != e && !can_stand_in(context, result, evaluated))) return {};
   return reported(context, e, {"canonical sum", result});
 }

@@ -26,6 +26,7 @@ TEST(Simplify, WritesSumsInNaturalOrder) {
       {"-(q - 7)", "q=0:9", "7 - q"},
       {"y - 3 * x", "x=0:9 y=0:9", "y - x * 3"},
       {"(2 * y) * (x * 3) - x * y * 6", "x=0:9 y=0:9", "0"},
+      {"(x + 1) * y - x * y", "x=0:9 y=0:9", "y"},
       {"u * 64 + x", "u=0:0 x=0:9", "x"},
   });
 }
@@ -59,6 +60,7 @@ TEST(Simplify, ReducesDivisions) {
       {"(5 * x + 7) % 4 - (x + 3) % 4", "x=-9:9", "0"},
       {"(7 - q) // 2", "q=0:15", "3 - q // 2"},
       {"(4 * x + y) % 8", "x=0:9 y=0:3", "x % 2 * 4 + y"},
+      {"truncdiv(8 * y - 4 * x, 16) + truncdiv(x - 2 * y, 4)", "x=-9:9 y=-9:9", "0"},
       {"truncdiv(6 * x, 3)", "x=-9:9", "x * 2"},
       {"truncdiv(truncdiv(x, 4), 8) - truncdiv(x, 32)", "x=-99:99", "0"},
       {"(b*8 + t) % 16 // 4 * 4 + t % 4 - (b*8 + t) % 16", "b=0:1023 t=0:7", "0"},
@@ -100,6 +102,16 @@ TEST(Simplify, UsesTheConditionOfASelect) {
       {"select(x % 4 == 0, x % 2, 0)", "x=0:15", "0"},
       {"select(x + y < 5, min(x + y, 5), 7)", "x=0:9 y=0:9", "select(x + y < 5, x + y, 7)"},
       {"select(x != 0, 8 // x, 0)", "x=-3:3", "select(x != 0, 8 // x, 0)"},
+  });
+}
+
+TEST(Simplify, TriesEachCaseOfAChoice) {
+  expect_results({
+      {"min(x + 1, y + 3) - min(x, y + 2)", "x=0:9 y=0:9", "1"},
+      {"min(x, y) + max(-x, -y)", "x=0:9 y=0:9", "0"},
+      {"select(x < 4, 1, y) + select(x < 4, y, 1)", "x=0:9 y=0:9", "y + 1"},
+      {"select(x == 3, 3, x)", "x=0:9", "x"},
+      {"abs(x) >= x", "x=-9:9", "true"},
   });
 }
 

@@ -69,7 +69,7 @@ Range using_facts(Context& context, const Sum& asked, const Sum& sum, uint64_t f
 }
 
 bool can_open(Expr atom) {
-  return atom.op() == Op::Min || atom.op() == Op::Max ||
+  return atom.op() == Op::Min || atom.op() == Op::Max || atom.op() == Op::Abs ||
          (divides_by_constant(atom) && !is_remainder(atom.op()));
 }
 
@@ -95,19 +95,24 @@ Range opening_atoms(Context& context, const Sum& sum, int budget) {
   const Term* term = term_to_open(context, sum);
   if (term == nullptr) return range;
   const auto [atom, coefficient] = *term;
-  const auto with_operand = [&](size_t operand, Wide scale) {
+  const auto replacing_it = [&](Expr by, Wide factor, Wide scale = 1) {
     Sum opened = sum.without(atom).scaled(scale);
-    return opening_atoms(context, opened.add(Sum(atom[operand]), coefficient), budget - 1);
+    return opening_atoms(context, opened.add(Sum(by), factor), budget - 1);
   };
 
   if (is_integer_division(atom.op())) {
     // c * (u // c) is u less its remainder.
     const int64_t divisor = atom[1].int_value();
     const Range remainder = range_of(context, remainder_of(atom));
-    return range & cofactors(with_operand(0, divisor) - (remainder * coefficient), divisor);
+    return range &
+           cofactors(replacing_it(atom[0], coefficient, divisor) - (remainder * coefficient),
+                     divisor);
   }
-  const bool takes_lesser = (atom.op() == Op::Min) == (coefficient > 0);
-  return range & (takes_lesser ? lesser : greater)(with_operand(0, 1), with_operand(1, 1));
+  // abs(u) is max(u, -u).
+  const Range first = replacing_it(atom[0], coefficient);
+  const Range second =
+      replacing_it(atom.operands().back(), atom.op() == Op::Abs ? -coefficient : coefficient);
+  return range & ((atom.op() == Op::Min) == (coefficient > 0) ? lesser : greater)(first, second);
 }
 
 }  // namespace
