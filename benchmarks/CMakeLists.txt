@@ -1,0 +1,2 @@
+add_executable(bench-simplify simplify.cpp)
+target_link_libraries(bench-simplify PRIVATE tilesmith_arith)
