@@ -53,6 +53,57 @@ Refusable<Site> reduction_over(const Edit& edit, const Loop& loop) {
   return *site;
 }
 
+/// A reduction loop as an axis, under a name that is not among `taken`.
+Axis axis_for(const Loop& loop, std::vector<Expr>& taken) {
+  std::string name(name_of(loop));
+  while (std::ranges::count(taken, name, &Expr::name) > 0) name += '_';
+  taken.push_back(loop.var.arena().var(name));
+  return {taken.back(), axis_of(loop).extent};
+}
+
+/// The stage that makes the partial results, under the site's own loops and with no tensor yet. The
+/// factored loop is its axis at `place`, and the other reduction loops are its reduction axes.
+Stage partial_stage(const Site& site, const Loop& factored, ptrdiff_t place) {
+  const Stage& whole = *site.stage;
+  Arena& arena = factored.var.arena();
+  Stage partial{.definition = {.axes = whole.definition.axes}, .bindings = whole.bindings};
+  Definition& definition = partial.definition;
+  std::vector<Expr> taken = variables_of(definition.axes);
+  Substitution as_axes;
+  for (const Loop* loop : site.loops) {
+    if (!site.reduces_over(*loop)) continue;
+    const Axis axis = axis_for(*loop, taken);
+    as_axes.emplace(loop->var, axis.var);
+    if (loop == &factored) {
+      definition.axes.insert(definition.axes.begin() + place, axis);
+      partial.bindings.insert(partial.bindings.begin() + place, loop->var);
+    } else {
+      definition.reducer = whole.definition.reducer;
+      definition.reduction_axes.push_back(axis);
+      partial.reduction_bindings.push_back(loop->var);
+    }
+  }
+
+  Substitution terms;
+  for (size_t i = 0; i < whole.reduction_bindings.size(); ++i) {
+    terms.emplace(whole.definition.reduction_axes[i].var,
+                  substitute(whole.reduction_bindings[i], as_axes));
+  }
+  definition.value = substitute(whole.definition.value, terms);
+  Expr has_term = partial.predicate = arena.boolean(true);
+  for (const Expr conjunct : conjuncts(whole.predicate)) {
+    const Expr over_axes = substitute(conjunct, as_axes);
+    Expr& kept_in = over_axes == conjunct ? partial.predicate : has_term;
+    kept_in = both(kept_in, over_axes);
+  }
+  if (!has_term.is(1)) {
+    definition.value =
+        select(has_term, definition.value,
+               identity_of(arena, *whole.definition.reducer, definition.value.type()));
+  }
+  return partial;
+}
+
 Outcome apply(Edit& edit, const Arguments& arguments) {
   const Loop& factored = edit.loop(arguments.get<LoopId>(0));
   const auto site = reduction_over(edit, factored);
@@ -66,67 +117,38 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
   }
   if (place < 0) place += rank + 1;
 
-  // Each reduction loop becomes an axis of the partial results, named after its loop.
+  Stage partial = partial_stage(*site, factored, place);
+  const Type type = partial.definition.value.type();
+  const Shape shape = extents_of(partial.definition.axes);
+  if (const auto size = checked_product(shape); !size) return std::unexpected(size.error());
+  partial.id = new_stage_id(edit.program);
+  partial.tensor = edit.add_buffer(total.tensor.str() + ".rf", type, shape, Scope::Global);
+
+  total.predicate = partial.predicate;
+  total.definition.reduction_axes = {partial.definition.axes[place]};
+  total.reduction_bindings = {factored.var};
+  total.definition.value =
+      edit.arena().load(partial.tensor, type, variables_of(partial.definition.axes));
+
   const size_t depth = site->attachment_depth();
-  Stage partial{.id = new_stage_id(edit.program),
-                .definition = {.axes = total.definition.axes},
-                .bindings = total.bindings};
   std::vector<Loop> copies;
   std::vector<Loop> kept;
   Substitution copied;
-  std::vector<Expr> reduced;
   for (const Loop* loop : std::span(site->loops).subspan(depth)) {
-    copies.push_back(new_loop(edit.program, name_of(*loop), loop->extent.int_value()));
+    copies.push_back(new_loop(edit.program, name_of(*loop), axis_of(*loop).extent));
     copies.back().kind = loop->kind;
     copied.emplace(loop->var, copies.back().var);
-    const bool reduces = site->reduces_over(*loop);
-    if (reduces) reduced.push_back(loop->var);
-    if (!reduces || loop == &factored) {
-      kept.push_back(header_of(*loop));
-    } else {
-      partial.definition.reduction_axes.push_back(axis_of(*loop));
-      partial.reduction_bindings.push_back(loop->var);
-    }
+    if (loop == &factored || !site->reduces_over(*loop)) kept.push_back(header_of(*loop));
   }
-  const Axis new_axis = axis_of(factored);
-  partial.definition.axes.insert(partial.definition.axes.begin() + place, new_axis);
-  partial.bindings.insert(partial.bindings.begin() + place, new_axis.var);
-  const Shape shape = extents_of(partial.definition.axes);
-  if (const auto size = checked_product(shape); !size) return std::unexpected(size.error());
-
-  std::vector<Expr> spatial_guards = conjuncts(total.predicate);
-  const auto term_guards = std::ranges::stable_partition(spatial_guards, [&](Expr conjunct) {
-    return std::ranges::none_of(reduced, [&](Expr var) { return contains(conjunct, var); });
-  });
-  const Expr has_term = all_of(edit.arena(), term_guards);
-  spatial_guards.erase(term_guards.begin(), term_guards.end());
-  Substitution terms;
-  for (size_t i = 0; i < total.reduction_bindings.size(); ++i) {
-    terms.emplace(total.definition.reduction_axes[i].var, total.reduction_bindings[i]);
-  }
-  const Reducer reducer = *total.definition.reducer;
-  const Expr term = substitute(total.definition.value, terms);
-  partial.definition.value =
-      has_term.is(1) ? term
-                     : select(has_term, term, identity_of(edit.arena(), reducer, term.type()));
-  if (!partial.reduction_bindings.empty()) partial.definition.reducer = reducer;
-  partial.tensor = edit.add_buffer(total.tensor.str() + ".rf", term.type(), shape, Scope::Global);
-  partial.predicate = total.predicate = all_of(edit.arena(), spatial_guards);
   rebind(partial, copied);
 
-  total.definition.reduction_axes = {new_axis};
-  total.reduction_bindings = {new_axis.var};
-  total.definition.value =
-      edit.arena().load(partial.tensor, term.type(), variables_of(partial.definition.axes));
-
-  const StageId id = partial.id;
-  const TensorName partials = partial.tensor;
-  const TensorName tensor = total.tensor;
+  const Results results = {partial.id};
+  const Established established{.serves_readers = partial.tensor, .lost_nothing = total.tensor};
   std::vector<Node>& body = edit.body_at(site->loops, depth);
   const auto old_nest = body.begin() + static_cast<ptrdiff_t>(edit.index_at(*site, depth));
   *old_nest = nested(std::move(kept), std::move(total));
   body.insert(old_nest, nested(std::move(copies), std::move(partial)));
-  return checked(edit, {id}, {.serves_readers = partials, .lost_nothing = tensor});
+  return checked(edit, results, established);
 }
 
 }  // namespace
