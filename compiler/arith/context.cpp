@@ -9,6 +9,7 @@ namespace tilesmith::arith {
 namespace {
 
 constexpr int max_branch_depth = 8;
+constexpr int max_branches_in_branch = 32;
 constexpr size_t max_conditions_in_branch = 24;
 constexpr size_t max_linear_facts = 32;
 
@@ -19,6 +20,7 @@ Context& child(Context& parent, Facts facts) {
       .unreachable = parent.unreachable || facts.contradictory,
       .linear_facts = parent.linear_facts,
       .branch_depth = parent.branch_depth,
+      .outermost_branch = parent.outermost_branch,
   });
   if (!facts.contradictory) added.facts = std::move(facts);
   for (const LinearFact& fact : added.facts.sums) {
@@ -100,8 +102,13 @@ Context& Context::branch(Expr condition, bool value) {
   if (branch_depth >= max_branch_depth) return *this;
   if (!value) condition = negation(condition);
   if (Context* const* known = in_branch.find(condition)) return **known;
+  if (outermost_branch != nullptr) {
+    if (outermost_branch->branches_inside == max_branches_in_branch) return *this;
+    ++outermost_branch->branches_inside;
+  }
 
   Context* result = &child(*this, {});
+  if (outermost_branch == nullptr) result->outermost_branch = result;
   ++result->branch_depth;
   std::vector<Expr> parts = necessary_parts(condition);
   parts.resize(std::min(parts.size(), max_conditions_in_branch));

@@ -54,6 +54,8 @@ struct Context {
   bool unreachable = false;
   std::vector<const LinearFact*> linear_facts;  ///< Its own, and its ancestors'.
   int branch_depth = 0;
+  Context* outermost_branch = nullptr;
+  int branches_inside = 0;  ///< Counted in an outermost branch only.
 
   ExprMap<Summary> summaries;
   ExprMap<Range> sum_ranges;
@@ -73,8 +75,8 @@ struct Context {
   Context& with(Expr var, Range range);
   Context& with(std::span<const Axis> axes);
   Context& assuming(Expr condition, Memory memory);
-  /// Where `condition` has this value, within one expression. Deep in branches it stops learning:
-  /// a graph of selects has exponentially many paths.
+  /// Where `condition` has this value, within one expression. Deep in branches, or after many
+  /// inside one, it stops learning: a graph of selects has exponentially many paths.
   Context& branch(Expr condition, bool value);
   /// Where an operand of `e` is evaluated.
   Context& around_operand(Expr e, size_t operand) {

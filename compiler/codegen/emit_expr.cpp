@@ -37,11 +37,22 @@ ActiveLanes narrowed(Builder& builder, const ActiveLanes& active, Value* conditi
           active.mask != nullptr ? builder.CreateAnd(active.mask, condition) : condition};
 }
 
-Lanes ExprEmitter::emit(Expr e) {
+const Lanes* ExprEmitter::find_emitted(Expr e) const {
   for (const ExprEmitter* scope = this; scope != nullptr; scope = scope->outer_) {
     if (const auto found = scope->emitted_.find(e); found != scope->emitted_.end())
-      return found->second;
+      return &found->second;
   }
+  return nullptr;
+}
+
+bool ExprEmitter::needs_load(Expr e, std::unordered_set<Expr>& seen) const {
+  if (!e.reads_memory() || find_emitted(e) != nullptr || !seen.insert(e).second) return false;
+  return e.op() == Op::Load ||
+         std::ranges::any_of(e.operands(), [&](Expr operand) { return needs_load(operand, seen); });
+}
+
+Lanes ExprEmitter::emit(Expr e) {
+  if (const Lanes* done = find_emitted(e)) return *done;
   const Lanes lanes = emit_new(e);
   emitted_.emplace(e, lanes);
   return lanes;
@@ -98,13 +109,18 @@ Lanes ExprEmitter::emit_guarded(Expr e, const ActiveLanes& active) const {
   ExprEmitter inner(b_, frame_, features_);
   inner.active_ = active;
   inner.outer_ = this;
+  inner.shared_sides_ = shared_sides_;
   return inner.emit(e);
 }
 
 Lanes ExprEmitter::emit_select(Expr e) {
   const Lanes condition = emit(e[0]);
+  for (const Expr part : shared_sides_->of(e)) emit(part);
   // Only loads need guarding, and of those only the ones not done already.
-  const auto is_safe = [&](Expr side) { return !side.reads_memory() || emitted_.contains(side); };
+  const auto is_safe = [&](Expr side) {
+    std::unordered_set<Expr> seen;
+    return !needs_load(side, seen);
+  };
   if (is_safe(e[1]) && is_safe(e[2])) {
     const bool uniform =
         condition.is_uniform() && emit(e[1]).is_uniform() && emit(e[2]).is_uniform();

@@ -3,10 +3,13 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "codegen/emit_kernel.h"
 #include "codegen/lanes.h"
+#include "ir/traverse.h"
 
 namespace tilesmith {
 
@@ -36,6 +39,9 @@ class ExprEmitter {
   llvm::Value* emit_vector(Expr e) { return as_vector(b_, emit(e), active_.count); }
 
  private:
+  const Lanes* find_emitted(Expr e) const;
+  /// Whether emitting `e` would add a load.
+  bool needs_load(Expr e, std::unordered_set<Expr>& seen) const;
   Lanes emit_new(Expr e);
   std::optional<Lanes> emit_linear(Expr e);
   Lanes emit_select(Expr e);
@@ -51,6 +57,7 @@ class ExprEmitter {
   ActiveLanes active_;
   const ExprEmitter* outer_ = nullptr;
   std::unordered_map<Expr, Lanes> emitted_;
+  std::shared_ptr<SharedSides> shared_sides_ = std::make_shared<SharedSides>();
 };
 
 }  // namespace tilesmith

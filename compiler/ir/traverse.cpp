@@ -1,5 +1,6 @@
 #include "ir/traverse.h"
 
+#include <algorithm>
 #include <array>
 #include <memory_resource>
 #include <set>
@@ -54,18 +55,30 @@ Expr rebuild(Expr e, Rebuilt& done, const Before& before, const After& after) {
   return done.emplace(e, after(with_operands(e, operands))).first->second;
 }
 
-void collect_guarded(Expr e, Expr guard, std::set<std::pair<Expr, Expr>>& seen,
-                     std::vector<GuardedLoad>& found) {
-  if (!e.reads_memory() || !seen.emplace(e, guard).second) return;
-  if (e.op() == Op::Select) {
-    collect_guarded(e[0], guard, seen, found);
-    collect_guarded(e[1], both(guard, e[0]), seen, found);
-    collect_guarded(e[2], both(guard, negation(e[0])), seen, found);
-    return;
+struct GuardedLoads {
+  std::vector<Expr> guards;  ///< Around the present node: each is the last and one more condition.
+  std::set<std::pair<Expr, Expr>> seen;
+  SharedSides shared;
+  std::vector<GuardedLoad> found;
+
+  void collect(Expr e) {
+    const auto seen_under = [&](Expr guard) { return seen.contains({e, guard}); };
+    if (!e.reads_memory() || std::ranges::any_of(guards, seen_under)) return;
+    seen.emplace(e, guards.back());
+    if (e.op() != Op::Select) {
+      for (const Expr operand : e.operands()) collect(operand);
+      if (e.op() == Op::Load) found.push_back({.load = e, .guard = guards.back()});
+      return;
+    }
+    collect(e[0]);
+    for (const Expr part : shared.of(e)) collect(part);
+    for (const size_t side : {1, 2}) {
+      guards.push_back(both(guards.back(), side == 1 ? e[0] : negation(e[0])));
+      collect(e[side]);
+      guards.pop_back();
+    }
   }
-  for (const Expr operand : e.operands()) collect_guarded(operand, guard, seen, found);
-  if (e.op() == Op::Load) found.push_back({.load = e, .guard = guard});
-}
+};
 
 }  // namespace
 
@@ -110,11 +123,36 @@ bool contains(Expr root, Expr part) {
   return found;
 }
 
+void SharedSides::walk_unguarded(Expr e, const std::function<bool(Expr)>& enter) {
+  if (!e.reads_memory() || !enter(e)) return;
+  if (e.op() == Op::Select) {
+    walk_unguarded(e[0], enter);
+    for (const Expr part : of(e)) walk_unguarded(part, enter);
+  } else {
+    for (const Expr operand : e.operands()) walk_unguarded(operand, enter);
+  }
+}
+
+const std::vector<Expr>& SharedSides::of(Expr select) {
+  if (const auto found = known_.find(select); found != known_.end()) return found->second;
+  std::vector<Expr> shared;
+  if (select[1].reads_memory() && select[2].reads_memory()) {
+    std::unordered_set<Expr> in_first;
+    std::unordered_set<Expr> in_second;
+    walk_unguarded(select[1], [&](Expr e) { return in_first.insert(e).second; });
+    walk_unguarded(select[2], [&](Expr e) {
+      if (!in_second.insert(e).second) return false;
+      if (in_first.contains(e)) shared.push_back(e);
+      return !in_first.contains(e);
+    });
+  }
+  return known_.emplace(select, std::move(shared)).first->second;
+}
+
 std::vector<GuardedLoad> guarded_loads_in(Expr root) {
-  std::set<std::pair<Expr, Expr>> seen;
-  std::vector<GuardedLoad> found;
-  collect_guarded(root, root.arena().boolean(true), seen, found);
-  return found;
+  GuardedLoads loads{.guards = {root.arena().boolean(true)}};
+  loads.collect(root);
+  return std::move(loads.found);
 }
 
 }  // namespace tilesmith

@@ -28,12 +28,27 @@ std::vector<Expr> variables_in(Expr root);
 std::vector<Expr> loads_in(Expr root);
 bool contains(Expr root, Expr part);
 
+/// Finds what a `select` reads whichever side it picks. A walk that takes those parts first,
+/// outside the guard, stays linear on a chain of selects that would otherwise double at each link.
+class SharedSides {
+ public:
+  /// The largest parts that read memory and that both sides always evaluate.
+  const std::vector<Expr>& of(Expr select);
+
+ private:
+  /// Top down, over the parts of `e` that read memory and that it always evaluates, for as long as
+  /// `enter` returns true.
+  void walk_unguarded(Expr e, const std::function<bool(Expr)>& enter);
+
+  std::unordered_map<Expr, std::vector<Expr>> known_;
+};
+
 /// A load, and the conjunction of the `select` conditions under which it happens.
 struct GuardedLoad {
   Expr load;
   Expr guard;
 };
-/// A load that happens under several guards is listed with each.
+/// A load that happens under several guards is listed with each, unless one includes another.
 std::vector<GuardedLoad> guarded_loads_in(Expr root);
 
 }  // namespace tilesmith
