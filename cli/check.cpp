@@ -1,7 +1,8 @@
 // tilesmith check: runs the oracles on files and folders.
 #include "oracle/check.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
+#include <strings.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -37,7 +38,7 @@ void collect_cases(const fs::path& folder, std::vector<fs::path>& cases) {
   std::ranges::sort(entries, {}, &fs::directory_entry::path);
   for (const fs::directory_entry& entry : entries) {
     if (!entry.is_directory(error)) {
-      if (entry.path().extension() == ".tile") cases.push_back(entry.path());
+      if (strcasecmp(entry.path().extension().c_str(), ".tile") == 0) cases.push_back(entry.path());
     } else if (is_model_folder(entry.path())) {
       cases.push_back(entry.path());
     } else if (!entry.is_symlink(error)) {

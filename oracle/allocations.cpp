@@ -64,17 +64,35 @@ std::string loosest_index(const Kernel& kernel, const Usage& usage) {
   return index;
 }
 
+/// Of the largest of the tensor's buffers.
+std::optional<Shape> allocated_shape(const Kernel& kernel, TensorName tensor) {
+  std::optional<Shape> largest;
+  const auto consider = [&](const Buffer& buffer) {
+    if (buffer.name != tensor) return;
+    if (!largest || element_count(buffer.shape) > element_count(*largest)) largest = buffer.shape;
+  };
+  for (const Buffer& parameter : kernel.parameters) consider(parameter);
+  for_each_statement<Allocate>(kernel,
+                               [&](const Allocate& allocate) { consider(allocate.buffer); });
+  return largest;
+}
+
 }  // namespace
 
-std::optional<int64_t> allocated_elements(const Kernel& kernel, TensorName tensor) {
-  std::optional<int64_t> elements;
-  const auto count = [&](const Buffer& buffer) {
-    if (buffer.name == tensor)
-      elements = std::max(elements.value_or(0), element_count(buffer.shape));
-  };
-  for (const Buffer& parameter : kernel.parameters) count(parameter);
-  for_each_statement<Allocate>(kernel, [&](const Allocate& allocate) { count(allocate.buffer); });
-  return elements;
+std::optional<int64_t> elements_in_one_copy(const Compilation& compilation, TensorName tensor) {
+  // A const with a layout is stored in a packed copy, under a name of lowering's own.
+  const Buffer& declared = compilation.schedule->program().buffer(tensor);
+  if (declared.role == Role::Const) return element_count(declared.stored_shape());
+
+  std::optional<Shape> shape;
+  int64_t lanes = 1;
+  for (const PassOutput& output : compilation.passes) {
+    const std::optional<Shape> next = allocated_shape(output.kernel, tensor);
+    // In a vector loop, a last dimension is added that holds the lanes' copies side by side.
+    if (shape && next && next->size() > shape->size()) lanes = std::max<int64_t>(next->back(), 1);
+    shape = next;
+  }
+  return shape ? std::optional(element_count(*shape) / lanes) : std::nullopt;
 }
 
 std::vector<LooseBound> loose_bounds(const Compilation& compilation, std::span<const Usage> usage,
@@ -86,7 +104,8 @@ std::vector<LooseBound> loose_bounds(const Compilation& compilation, std::span<c
     // A stride leaves holes that no box avoids. The dimensions that tell holes from slack are still
     // there after the pass that gave the buffer its size.
     const auto sized = std::ranges::find_if(compilation.passes, [&](const PassOutput& output) {
-      return allocated_elements(output.kernel, tensor) == element_count(flat.buffer.shape);
+      const std::optional<Shape> shape = allocated_shape(output.kernel, tensor);
+      return shape && element_count(*shape) == element_count(flat.buffer.shape);
     });
     if (sized == compilation.passes.end()) continue;
     const Kernel& kernel = sized->kernel;

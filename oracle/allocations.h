@@ -10,8 +10,8 @@
 
 namespace tilesmith::oracle {
 
-/// The elements in one copy of the tensor's buffer, if the kernel has one.
-std::optional<int64_t> allocated_elements(const Kernel& kernel, TensorName tensor);
+/// What one iteration of the loop in which the tensor lives is allocated, if it has any storage.
+std::optional<int64_t> elements_in_one_copy(const Compilation& compilation, TensorName tensor);
 
 /// Buffers with at least twice the elements of the box around what any one copy used. `usage` is
 /// that of the finished kernel, and `limit` is the interpreter's.

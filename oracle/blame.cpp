@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "arith/rules.h"
+#include "oracle/smt/prove.h"
 
 namespace tilesmith::oracle {
 namespace {
@@ -27,6 +28,13 @@ std::vector<const Rule*> fired_rules(const Case& tile, CheckOptions options) {
   }
   compile_case(tile, options);
   return fired;
+}
+
+bool is_proved(const Rule& rule) {
+  smt::Solver solver;
+  return std::ranges::all_of(smt::prove(solver, rule, rule.modes), [](const smt::ModeResult& mode) {
+    return mode.answer == smt::Answer::Proved;
+  });
 }
 
 }  // namespace
@@ -68,7 +76,8 @@ std::optional<std::string> guilty_rule(const Case& tile, const CheckOptions& opt
       const RuleSet& rules = rules_of(*arith);
       if (rules.find(rule->name) != nullptr) arith->rules = rules.without(rule->name);
     }
-    if (!fails(without)) return rule->name;
+    // A true rule may only have cleared the way for the fault.
+    if (!fails(without) && !is_proved(*rule)) return rule->name;
   }
   return std::nullopt;
 }

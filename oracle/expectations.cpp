@@ -74,7 +74,7 @@ Complaint check_size(const Expectation::Size& expected, Position position,
       [&](const auto&) -> std::optional<TensorName> {
         throw InputError(fmt::format("`{}` is not a tensor", expected.tensor), position);
       });
-  const auto elements = tensor ? allocated_elements(*compilation.kernel, *tensor) : std::nullopt;
+  const auto elements = tensor ? elements_in_one_copy(compilation, *tensor) : std::nullopt;
   if (elements.value_or(0) == expected.elements) return std::nullopt;
   return fmt::format("expected {} to be allocated {} elements, but it has {}", expected.tensor,
                      expected.elements, elements ? std::to_string(*elements) : "no storage");
