@@ -11,6 +11,7 @@
 #include "cli/command.h"
 #include "cli/tile_file.h"
 #include "cli/verdict.h"
+#include "oracle/check_model.h"
 #include "oracle/isolate.h"
 
 namespace tilesmith::cli {
@@ -85,7 +86,14 @@ Checked check_path(const fs::path& path, const CheckArguments& arguments, CheckO
         in_child([&] { return reading(file.source, [&] { return check(file.tile, options); }); });
     return {verdict, describe(verdict, file.source, file.tile.trace)};
   }
-  throw InputError(path.string() + ": only .tile files can be checked");
+
+  if (!arguments.target.empty() && parse_target(arguments.target) != Target{}) {
+    throw InputError(path.string() + ": models are compiled for the target cpu only");
+  }
+  // A model is checked with the data sets beside it.
+  const fs::path model = is_model_folder(path) ? path / "model.onnx" : path;
+  const Verdict verdict = in_child([&] { return check_model(model, options); });
+  return {verdict, describe(verdict, {.name = path})};
 }
 
 Outcome run_check(const CheckArguments& arguments, const Console& console) {
