@@ -69,7 +69,7 @@ Json::List profile(const Job& job, Executable& executable, Duration time, const 
 
 Outcome bench(const BenchArguments& arguments, const Console& console) {
   const auto start = Clock::now();
-  const Job job = load_job(arguments.job);
+  const Job job = with_values(load_job(arguments.job));
   const std::vector<CompiledKernel> code = compile_tasks(job);
   ThreadPool pool(arguments.threads);
   Executable executable(job.model, job.parts.calls, code, pool);

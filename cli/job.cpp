@@ -59,12 +59,10 @@ Job tile_job(const JobArguments& arguments) {
              .target = tile.target,
              .model = {.workload = tile.workload},
              .parts = single_task(source.name, tile.workload),
-             .trace = tile.trace,
-             .inputs = inputs_for(tile)};
+             .tile = tile};
   Names names;
-  for (Tensor& tensor : job.model.workload.tensors) {
+  for (const Tensor& tensor : tile.workload.tensors) {
     const Port port = {tensor.name.str(), tensor.name};
-    if (tensor.role == Role::Const) tensor.values = job.inputs.extract(port.name).mapped();
     if (tensor.role == Role::Output) job.model.outputs.push_back(port);
     if (tensor.role != Role::Input) continue;
     job.model.inputs.push_back(port);
@@ -72,15 +70,15 @@ Job tile_job(const JobArguments& arguments) {
   }
   for (const auto& [name, file] : assignments(arguments.inputs, names, "--input")) {
     const Array given = read_npy(file);
-    Array& input = job.inputs.at(name);
-    if (given.type() != input.type() || given.shape() != input.shape()) {
+    const Tensor& input = *tile.workload.find(name);
+    if (given.type() != input.type || given.shape() != input.shape) {
       throw InputError(fmt::format("the input {} is {}, but {} holds {}", name,
-                                   to_string(input.type(), input.shape()), file,
+                                   to_string(input.type, input.shape), file,
                                    to_string(given.type(), given.shape())),
-                       tile.workload.find(name)->position)
+                       input.position)
           .in(source);
     }
-    input = given;
+    job.inputs.emplace(name, given);
   }
   return job;
 }
@@ -103,14 +101,11 @@ Job onnx_job(const JobArguments& arguments) {
   job.model.workload = fold_constants(std::move(job.model.workload));
   job.parts = partition(job.model.workload);
   job.inputs = options.inputs;
-  uint64_t seed = 0;
-  for (const auto& [name, tensor] : job.model.inputs) {
-    ++seed;
-    if (job.inputs.contains(name)) continue;
-    const Tensor& input = job.model.workload[tensor];
-    job.inputs.emplace(name, generate_values(input.type, input.shape, ValueStyle::Real, seed));
-  }
   return job;
+}
+
+bool has_own_schedule(const Job& job) {
+  return job.tile && job.tile->trace;
 }
 
 }  // namespace
@@ -142,22 +137,33 @@ Job load_job(const JobArguments& arguments) {
   return arguments.file.ends_with(".onnx") ? onnx_job(arguments) : tile_job(arguments);
 }
 
+Job with_values(Job job) {
+  Arrays values = inputs_for(job.tile.value_or(Case{.workload = job.model.workload}));
+  for (Tensor& tensor : job.model.workload.tensors) {
+    if (tensor.role == Role::Const) tensor.values = values.at(tensor.name.str());
+  }
+  for (const auto& [name, tensor] : job.model.inputs) {
+    job.inputs.emplace(name, values.at(tensor.str()));
+  }
+  return job;
+}
+
 Schedule schedule_task(const Job& job, const Task& task) {
   const ScheduleOptions options = {.target = job.target};
   const auto schedule = reading(job.source, [&]() -> std::expected<Schedule, RefusedStep> {
-    if (job.trace) return replay(task.workload, *job.trace, options);
+    if (has_own_schedule(job)) return replay(task.workload, *job.tile->trace, options);
     return default_schedule(task.workload, options);
   });
   if (schedule) return *schedule;
   const auto& [step, refusal] = schedule.error();
-  throw InputError(diagnostic(job.source, job.trace->at(step), refusal));
+  throw InputError(diagnostic(job.source, job.tile->trace->at(step), refusal));
 }
 
 Kernel lower_task(const Job& job, const Task& task, const LowerOptions& options) {
   Refusable<Kernel> kernel = lower(schedule_task(job, task).program(), options);
   if (kernel) return *std::move(kernel);
   const auto& [check, reason, hint] = kernel.error();
-  invariant(job.trace.has_value(), "lowering refused a default schedule: " + reason);
+  invariant(has_own_schedule(job), "lowering refused a default schedule: " + reason);
   throw InputError(
       diagnostic(job.source, {}, "refused", fmt::format("{} [{}]", reason, check), hint));
 }

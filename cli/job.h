@@ -9,8 +9,7 @@
 #include "driver/compile.h"
 #include "graph/model.h"
 #include "graph/partition.h"
-#include "ir/target.h"
-#include "ir/trace.h"
+#include "ir/case.h"
 #include "lower/lower.h"
 #include "schedule/schedule.h"
 
@@ -32,12 +31,14 @@ struct Job {
   Target target;
   Model model;
   Partition parts;
-  std::optional<Trace> trace;  ///< Of a `.tile` file's one task.
-  Arrays inputs;               ///< Given, pinned or generated, by the names of the ports.
+  std::optional<Case> tile;  ///< Absent for a model.
+  Arrays inputs;             ///< By the names of the ports.
 };
 
 /// A file whose name ends in `.onnx` is a model. Throws InputError.
 Job load_job(const JobArguments& arguments);
+/// Gives each input that was not given, and each const, its pinned or generated values.
+Job with_values(Job job);
 
 // To these a refusal of the user's schedule is bad input.
 Schedule schedule_task(const Job& job, const Task& task);

@@ -1,6 +1,6 @@
 #include "cli/options.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -93,7 +93,9 @@ std::optional<std::string> parse_options(const Usage& usage,
   for (const Option& option : usage.options) {
     CLI::Option* declared = declare(app, option)->required(option.required);
     declared->type_name(option.value_name);
-    if (!option.choices.empty()) declared->check(CLI::IsMember(option.choices));
+    if (option.choices.empty()) continue;
+    declared->check(CLI::IsMember(option.choices).description(""));
+    declared->description(fmt::format("{}: {}", option.help, fmt::join(option.choices, ", ")));
   }
 
   // CLI11 wants the arguments last first, and takes whatever follows `--` as positional.

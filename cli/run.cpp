@@ -15,7 +15,7 @@ struct RunArguments {
 };
 
 Outcome run(const RunArguments& arguments, const Console& console) {
-  const Job job = load_job(arguments.job);
+  const Job job = with_values(load_job(arguments.job));
   const std::vector<CompiledKernel> code = compile_tasks(job);
   ThreadPool pool(arguments.threads);
   const Arrays outputs = Executable(job.model, job.parts.calls, code, pool).run(job.inputs);

@@ -63,17 +63,18 @@ Outcome show(const ShowArguments& arguments, const Console& console) {
 
 Command show_command() {
   const auto arguments = std::make_shared<ShowArguments>();
-  return {.usage = {.name = "show",
-                    .summary = "Print a program after scheduling, after a pass, or as native code",
-                    .example = "tilesmith show matmul.tile --stage asm",
-                    .options = job_options(
-                        arguments->job,
-                        {{.names = "--stage",
-                          .to = &arguments->stage,
-                          .help = "What to print; `tile` is the workload with its steps",
-                          .choices = stage_names()},
-                         {"--task", &arguments->task, "Only this task of a model", "NAME"}})},
-          .run = [arguments](const Console& console) { return show(*arguments, console); }};
+  return {
+      .usage = {.name = "show",
+                .summary = "Print a program after scheduling, after a pass, or as native code",
+                .example = "tilesmith show matmul.tile --stage asm",
+                .options = job_options(arguments->job, {{.names = "--stage",
+                                                         .to = &arguments->stage,
+                                                         .help = "What to print",
+                                                         .value_name = "NAME",
+                                                         .choices = stage_names()},
+                                                        {"--task", &arguments->task,
+                                                         "Only this task of a model", "NAME"}})},
+      .run = [arguments](const Console& console) { return show(*arguments, console); }};
 }
 
 }  // namespace tilesmith::cli
