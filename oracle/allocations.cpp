@@ -77,6 +77,16 @@ std::optional<Shape> allocated_shape(const Kernel& kernel, TensorName tensor) {
   return largest;
 }
 
+/// The kernel just after the tensor's bounds were applied: it still has its dimensions, and has not
+/// yet been padded on purpose.
+const Kernel& where_smallest(const Compilation& compilation, TensorName tensor) {
+  const auto size = [&](const PassOutput& output) {
+    const std::optional<Shape> shape = allocated_shape(output.kernel, tensor);
+    return shape ? element_count(*shape) : INT64_MAX;
+  };
+  return std::ranges::min_element(compilation.passes, {}, size)->kernel;
+}
+
 }  // namespace
 
 std::optional<int64_t> elements_in_one_copy(const Compilation& compilation, TensorName tensor) {
@@ -101,25 +111,19 @@ std::vector<LooseBound> loose_bounds(const Compilation& compilation, std::span<c
   std::map<const Kernel*, std::map<TensorName, Usage>> usage_in;
   for (const auto& [tensor, flat] : by_tensor(usage)) {
     if (!is_wasteful(flat.buffer, flat.elements)) continue;
-    // A stride leaves holes that no box avoids. The dimensions that tell holes from slack are still
-    // there after the pass that gave the buffer its size.
-    const auto sized = std::ranges::find_if(compilation.passes, [&](const PassOutput& output) {
-      const std::optional<Shape> shape = allocated_shape(output.kernel, tensor);
-      return shape && element_count(*shape) == element_count(flat.buffer.shape);
-    });
-    if (sized == compilation.passes.end()) continue;
-    const Kernel& kernel = sized->kernel;
+    // A stride leaves holes that no box avoids, and only the dimensions tell holes from slack.
+    const Kernel& kernel = where_smallest(compilation, tensor);
     if (!usage_in.contains(&kernel)) {
       usage_in[&kernel] = by_tensor(interpret(kernel, inputs, limit).value_or(Execution{}).usage);
     }
     const auto shaped = usage_in[&kernel].find(tensor);
     if (shaped == usage_in[&kernel].end() || shaped->second.elements == 0 ||
-        !is_wasteful(flat.buffer, element_count(shaped->second.extents))) {
+        !is_wasteful(shaped->second.buffer, element_count(shaped->second.extents))) {
       continue;
     }
     loose.push_back({.tensor = tensor.str(),
-                     .allocated = element_count(flat.buffer.shape),
-                     .touched = flat.elements,
+                     .allocated = element_count(shaped->second.buffer.shape),
+                     .touched = shaped->second.elements,
                      .index = loosest_index(kernel, shaped->second)});
   }
   return loose;

@@ -113,13 +113,13 @@ TEST(Check, TheNativeRunFindsFaultsOnItsOwn) {
 
 TEST(Check, ReportsALooseBoundWithoutFailing) {
   const auto inflate = [](Kernel& kernel) {
-    std::get<Allocate>(std::get<For>(kernel.body[0]).body[0]).buffer.shape[1] = 100;
+    std::get<Allocate>(std::get<For>(kernel.body[0]).body[0]).buffer.shape[1] = 50;
   };
   const Verdict verdict = verdict_on(row_sums, corrupting("compact", inflate));
   EXPECT_FALSE(verdict.finding);
   ASSERT_EQ(verdict.loose_bounds.size(), 1);
   EXPECT_EQ(verdict.loose_bounds[0].tensor, "B");
-  EXPECT_EQ(verdict.loose_bounds[0].allocated, 100);
+  EXPECT_EQ(verdict.loose_bounds[0].allocated, 50);
   EXPECT_EQ(verdict.loose_bounds[0].touched, 10);
   EXPECT_FALSE(verdict.loose_bounds[0].index.empty());
 }

@@ -39,6 +39,8 @@ class ExprGraph {
   Slot bind(Expr variable);
   size_t scope_depth() const { return scope_.size(); }
   void leave_scope(size_t depth);
+  /// To be called when a tensor's name comes to mean another buffer.
+  void forget_tensors() { added_.clear(); }
   Slot add(Expr e);
 
   size_t size() const { return nodes_.size(); }

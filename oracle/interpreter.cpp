@@ -126,8 +126,10 @@ Action Interpreter::prepare(const Statement& statement) {
       },
       [&](const Allocate& allocate) {
         action.buffer = allocations_.emplace_back(declare(allocate.buffer));
+        graph_.forget_tensors();
         action.body = prepare(allocate.body);
         visible_.pop_back();
+        graph_.forget_tensors();
       },
       [&](const Assign& assign) {
         action.value = graph_.add(assign.value);

@@ -81,6 +81,11 @@ TEST_F(InterpreterTest, EachCopyOfABufferStartsUnwritten) {
             "unwritten-read: T[0] is read before it is written, at i = 1");
 }
 
+TEST_F(InterpreterTest, TwoAllocationsOfOneNameAreTwoBuffers) {
+  const Allocate stale = allocate("T", {store("T", zero, load("A", zero)), through_t[1]});
+  EXPECT_EQ(outcome({loop({stale, allocate("T", through_t)})}), "ok");
+}
+
 TEST_F(InterpreterTest, FindsRacesUnlessEachIterationHasItsOwnCopy) {
   EXPECT_EQ(outcome({loop({allocate("T", through_t)}, LoopKind::Parallel)}), "ok");
   EXPECT_EQ(outcome({allocate("T", {loop(through_t)})}), "ok");
