@@ -63,7 +63,27 @@ std::set<TensorName> computed_inputs_of(const Program& program, const Stage& sta
   return tensors;
 }
 
-Refusable<void> check_order(const Program& program, std::span<const Site> sites) {
+/// A start that passed another writer of its tensor would come too late, or undo that one's work.
+Refusable<void> check_starts(const Program& before, std::span<const Site> sites) {
+  const std::vector<Site> old_sites = sites_of(before);
+  const auto old_place = [&](const Site& site) {
+    return std::ranges::find(old_sites, site.stage->id, [](const Site& s) { return s.stage->id; });
+  };
+  for (const Site& start : sites) {
+    if (start.stage->part != Stage::Part::Start || old_place(start) == old_sites.end()) continue;
+    for (const Site& other : sites) {
+      if (other.stage->tensor == start.stage->tensor && old_place(other) != old_sites.end() &&
+          (&other < &start) != (old_place(other) < old_place(start))) {
+        return refuse(checks::order, fmt::format("{} would be updated before it is started",
+                                                 start.stage->tensor.str()));
+      }
+    }
+  }
+  return {};
+}
+
+Refusable<void> check_order(const Edit& edit, std::span<const Site> sites) {
+  const Program& program = edit.program;
   for (size_t i = 0; i < sites.size(); ++i) {
     const Site& reader = sites[i];
     const std::string& name = reader.stage->tensor.str();
@@ -87,7 +107,7 @@ Refusable<void> check_order(const Program& program, std::span<const Site> sites)
       }
     }
   }
-  return {};
+  return check_starts(edit.before(), sites);
 }
 
 Claim whole_claim(Arena& arena, std::span<const Site> sites, const Buffer& buffer) {
@@ -225,7 +245,7 @@ Refusable<void> check_repeats(const Edit& edit) {
 
 Refusable<void> check_dataflow(const Edit& edit, const Established& established) {
   const std::vector<Site> sites = sites_of(edit.program);
-  if (auto ordered = check_order(edit.program, sites); !ordered) {
+  if (auto ordered = check_order(edit, sites); !ordered) {
     // Coverage has no meaning where the order is wrong.
     return edit.enforces(checks::order) ? ordered : Refusable<void>();
   }
