@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 tilesmith_layer(cli
-  USES graph oracle
+  USES fuzz
   LINKS CLI11::CLI11 nlohmann_json::nlohmann_json
   EXCLUDE "/main\\.cpp$")
 set_source_files_properties(dispatch.cpp PROPERTIES
@@ -18,3 +18,4 @@ find_package(ONNX REQUIRED)
 target_link_libraries(cli_test PRIVATE onnx)
 add_dependencies(cli_test tilesmith)
 target_compile_definitions(cli_test PRIVATE TILESMITH_BINARY="$<TARGET_FILE:tilesmith>")
+add_dependencies(tilesmith tilesmith-fuzzer)

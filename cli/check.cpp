@@ -11,6 +11,7 @@
 #include "cli/command.h"
 #include "cli/tile_file.h"
 #include "cli/verdict.h"
+#include "fuzz/plants.h"
 #include "oracle/check_model.h"
 #include "oracle/isolate.h"
 
@@ -22,6 +23,7 @@ namespace fs = std::filesystem;
 struct CheckArguments {
   std::vector<std::string> paths;
   std::string target;
+  std::string plant;
   int threads = CheckOptions{}.threads;
   Duration timeout = std::chrono::minutes(10);
 };
@@ -63,7 +65,10 @@ std::vector<fs::path> cases_in(const std::vector<std::string>& paths) {
 }
 
 CheckOptions options_for(const CheckArguments& arguments) {
-  return {.threads = arguments.threads};
+  const fuzz::Plant plant = fuzz::find_plant(arguments.plant);
+  return {.schedule = {.arith = plant.arith, .waived_checks = plant.waived_checks},
+          .lower = {.arith = plant.arith, .after_pass = plant.after_pass},
+          .threads = arguments.threads};
 }
 
 struct Checked {
@@ -152,6 +157,7 @@ Command check_command() {
                              .help = "A .tile file, an ONNX test folder, or a folder of either",
                              .required = true},
                             {"--target", &arguments->target, "Override each file's target", "T"},
+                            {"--plant", &arguments->plant, "Plant a fault in the compiler", "NAME"},
                             {.names = "--threads",
                              .to = &arguments->threads,
                              .help = "Threads for native code",

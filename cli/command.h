@@ -46,6 +46,8 @@ Command simplify_command();
 Command run_command();
 Command show_command();
 Command bench_command();
+Command fuzz_command();
+Command reduce_command();
 
 /// In the order in which `tilesmith --help` lists them.
 std::vector<Command> commands();

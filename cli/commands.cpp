@@ -11,6 +11,8 @@ std::vector<Command> commands() {
       run_command(),
       show_command(),
       bench_command(),
+      fuzz_command(),
+      reduce_command(),
   };
   // clang-format on
 }

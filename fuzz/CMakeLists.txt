@@ -1,1 +1,28 @@
-tilesmith_layer(fuzz USES arith)
+tilesmith_layer(fuzz USES oracle EXCLUDE "/libfuzzer/")
+
+# libFuzzer is guided by the compiler's coverage alone, and `tilesmith` must not pay for that. So
+# the layers that decide what code is made are built again, with counters, and linked ahead of the
+# plain libraries, whose copies of them then go unused.
+set(guiding_layers ir arith schedule lower)
+add_executable(tilesmith-fuzzer libfuzzer/main.cpp)
+foreach(layer IN LISTS guiding_layers)
+  get_target_property(sources tilesmith_${layer} SOURCES)
+  add_library(counted_${layer} OBJECT ${sources})
+  foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS)
+    set_property(TARGET counted_${layer}
+                 PROPERTY ${property} $<TARGET_PROPERTY:tilesmith_${layer},${property}>)
+  endforeach()
+  # Tracing comparisons would triple the time of each case, to guess at bytes that the structured
+  # mutators never look at.
+  target_compile_options(counted_${layer} PRIVATE -fsanitize=fuzzer-no-link
+                         -fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth)
+  target_link_libraries(tilesmith-fuzzer PRIVATE counted_${layer})
+endforeach()
+
+execute_process(
+  COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.fuzzer_no_main-${CMAKE_SYSTEM_PROCESSOR}.a
+  OUTPUT_VARIABLE libfuzzer OUTPUT_STRIP_TRAILING_WHITESPACE)
+target_link_libraries(tilesmith-fuzzer PRIVATE tilesmith_fuzz ${libfuzzer} Threads::Threads)
+
+# `tilesmith fuzz` looks for its seeds beside its own folder.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/corpus ${PROJECT_BINARY_DIR}/corpus SYMBOLIC)

@@ -30,6 +30,7 @@ void add_reduction(Draft& draft, const Tensor& x);
 void add_argmax(Draft& draft, const Tensor& x);
 void add_matmul(Draft& draft, const Tensor& x);
 void add_byte_dot_product(Draft& draft, const Tensor& x);
+void add_tile_product(Draft& draft, const Tensor& x);
 void add_softmax(Draft& draft, const Tensor& x);
 void add_normalization(Draft& draft, const Tensor& x);
 

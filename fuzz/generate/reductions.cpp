@@ -100,6 +100,30 @@ void add_byte_dot_product(Draft& draft, const Tensor& x) {
                   [](Expr a, Expr b) { return cast(Type::I32, a) * cast(Type::I32, b); });
 }
 
+/// A product of f32 or of bytes, whose extents are those of hardware tiles, or twice those.
+void add_tile_product(Draft& draft, const Tensor& x) {
+  Choices& choices = draft.choices;
+  const bool bytes = !is_float(x.type);
+  const Type type = bytes ? Type::U8 : Type::F32;
+  const auto extent = [&](int64_t tile) { return choices.chance(1, 8) ? 2 * tile : tile; };
+  const std::vector<Axis> axes =
+      draft.axes({choices.between(1, 3), bytes ? choices.between(1, 5) : extent(4),
+                  extent(choices.pick({4, 16}))});
+  const Axis depth = draft.reduction_axes({extent(4)})[0];
+
+  const std::vector<Axis> left_axes = {axes[0], axes[1], depth};
+  Expr left = draft.read_broadcast(x, left_axes);
+  if (x.type != type) {
+    left = draft.read(draft.stage("Pack", left_axes, cast(type, left)), variables_of(left_axes));
+  }
+  std::vector<Axis> right_axes = {depth, axes[2]};
+  shuffle(choices, right_axes);
+  const Expr right = draft.read(draft.operand(bytes ? Type::I8 : type, extents_of(right_axes)),
+                                variables_of(right_axes));
+  draft.stage("Tile", axes, Reducer::Sum, {depth},
+              bytes ? cast(Type::I32, left) * cast(Type::I32, right) : left * right);
+}
+
 void add_softmax(Draft& draft, const Tensor& x) {
   const Type type = wide_float_type(x);
   const auto [all, kept, reduced, indices] = part(draft, x, false);

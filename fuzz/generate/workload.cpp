@@ -38,7 +38,8 @@ constexpr std::array families = std::to_array<Family>({
     {.add = add_reduction, .weight = 9, .takes_empty = true},
     {.add = add_argmax, .weight = 2, .takes_empty = true},
     {.add = add_matmul, .weight = 9, .takes_empty = true, .type = Type::F32},
-    {.add = add_byte_dot_product, .weight = 4, .most_stages = 2, .type = Type::U8},
+    {.add = add_byte_dot_product, .weight = 2, .most_stages = 2, .type = Type::U8},
+    {.add = add_tile_product, .weight = 6, .most_stages = 2, .least_rank = 0, .type = Type::F32},
     {.add = add_softmax, .weight = 2, .most_stages = 4, .type = Type::F32},
     {.add = add_normalization, .weight = 2, .most_stages = 3, .type = Type::F32},
     {.add = add_stencil, .weight = 9},
@@ -90,13 +91,13 @@ void add_family(Draft& draft) {
 Workload generate_workload(Choices& choices) {
   const auto stages =
       static_cast<int>(1 + choices.weighted(std::array{3U, 5U, 8U, 5U, 3U, 1U, 1U, 1U}));
-  Draft draft(choices, {}, choices.pick({24, 128, 256, 256, 320, 512}));
+  Draft draft(choices, {}, choices.pick({24, 256, 384, 384, 512, 640}));
   while (draft.stage_count() < stages) add_family(draft);
   return std::move(draft).finish();
 }
 
 Workload with_rule_instance(Choices& choices, Workload workload, Expr pattern) {
-  Draft draft(choices, std::move(workload), 256);
+  Draft draft(choices, std::move(workload), 384);
   if (draft.stage_count() < max_stages) {
     const Family needs{};
     const std::optional<Tensor> x = old_source(draft);
@@ -106,7 +107,7 @@ Workload with_rule_instance(Choices& choices, Workload workload, Expr pattern) {
 }
 
 Workload extend_workload(Choices& choices, Workload workload) {
-  Draft draft(choices, std::move(workload), 256);
+  Draft draft(choices, std::move(workload), 384);
   add_family(draft);
   return std::move(draft).finish();
 }

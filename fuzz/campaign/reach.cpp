@@ -1,0 +1,40 @@
+#include "fuzz/campaign/reach.h"
+
+#include <set>
+
+#include "schedule/schema.h"
+
+namespace tilesmith::fuzz {
+
+Reach reach_of(const Counters& counters) {
+  Reach reach;
+  std::set<std::string> checks;
+  std::set<std::string> heard;
+  int64_t changing = 0;
+  for (const Check& check : common_checks()) checks.emplace(check.name);
+  for (const Schema* schema : schemas()) {
+    const std::string name(schema->name);
+    reach.primitives.push_back({.name = name,
+                                .needs_gpu = schema->needs_gpu,
+                                .accepted = counters["accepted/" + name],
+                                .refused = counters.group("refused/" + name),
+                                .followed_by = counters.group("pair/" + name)});
+    for (const Check& check : schema->checks) checks.emplace(check.name);
+    for (const auto& [check, times] : reach.primitives.back().refused) heard.insert(check);
+    reach.pairs_seen += std::ssize(reach.primitives.back().followed_by);
+    changing += schema->changes_program && !schema->needs_gpu ? 1 : 0;
+  }
+  reach.pairs = changing * changing;
+  reach.checks = std::ssize(checks);
+  for (const std::string& check : checks) {
+    if (!heard.contains(check)) reach.silent_checks.push_back(check);
+  }
+  return reach;
+}
+
+double undecided_share(const Counters& counters) {
+  return static_cast<double>(counters["elements/undecided floats"]) /
+         static_cast<double>(std::max<int64_t>(counters["elements/floats"], 1));
+}
+
+}  // namespace tilesmith::fuzz

@@ -1,0 +1,107 @@
+#include "fuzz/campaign/worker.h"
+
+#include <fmt/core.h>
+
+#include <bit>
+
+#include "support/files.h"
+
+namespace tilesmith::fuzz {
+namespace {
+
+int64_t microseconds_since(Clock::time_point start) {
+  return std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - start).count();
+}
+
+}  // namespace
+
+std::vector<std::string> to_arguments(const WorkerOptions& options) {
+  return {"--target=" + options.target,
+          "--plant=" + options.plant,
+          "--focus=" + options.focus,
+          "--outbox=" + options.outbox,
+          fmt::format("--board={}", options.board),
+          fmt::format("--cases={}", options.cases)};
+}
+
+WorkerOptions parse_worker_options(std::span<const std::string> arguments) {
+  WorkerOptions options{.target = std::string(fuzz_targets().front()->name)};
+  for (const std::string& argument : arguments) {
+    const std::string value = argument.substr(argument.find('=') + 1);
+    if (argument.starts_with("--target=")) options.target = value;
+    if (argument.starts_with("--plant=")) options.plant = value;
+    if (argument.starts_with("--focus=")) options.focus = value;
+    if (argument.starts_with("--outbox=")) options.outbox = value;
+    if (argument.starts_with("--board=")) options.board = std::stoi(value);
+    if (argument.starts_with("--cases=")) options.cases = std::stoll(value);
+  }
+  return options;
+}
+
+Worker::Worker(const WorkerOptions& options)
+    : target_(find_fuzz_target(options.target)),
+      options_(options),
+      board_(options.board < 0 ? std::make_unique<Board>()
+                               : std::make_unique<Board>(options.board)),
+      context_{.plant = find_plant(options.plant),
+               .focus = options.focus,
+               .on_attempt = [this](std::string_view text) { board_->post_text(text); },
+               .on_phase = [this](std::string_view phase) { board_->post_phase(phase); }} {}
+
+bool Worker::finished() const {
+  return board_->asked_to_stop() || context_.counters["cases"] >= options_.cases;
+}
+
+std::optional<std::string> Worker::next_case(std::string_view text, uint64_t seed) {
+  replaying_ = false;
+  const Clock::time_point start = Clock::now();
+  board_->post_text(text);
+  board_->post_phase("generator");
+  Choices choices(seed);
+  std::optional<std::string> next;
+  // Fresh cases keep a structured corpus from inbreeding. Bytes are cheap, and need few.
+  if (choices.chance(1, target_.mutate != nullptr ? 3 : 200)) {
+    next = target_.generate(choices, context_);
+  } else if (target_.mutate != nullptr) {
+    next = target_.mutate(text, choices, context_);
+  }
+  context_.counters.count("microseconds/generating", microseconds_since(start));
+  return next;
+}
+
+bool Worker::run(std::string_view text) {
+  // libFuzzer opens with a blank case of its own.
+  if (replaying_ && text.size() <= 1) return true;
+  const Clock::time_point start = Clock::now();
+  board_->post_text(text);
+  board_->post_phase(target_.name);
+  const std::optional<Failure> failure = run_case(target_, text, context_);
+  context_.counters.count(replaying_ ? "replayed" : "cases");
+  context_.counters.count(replaying_ ? "microseconds/replaying" : "microseconds/running",
+                          microseconds_since(start));
+  if (failure) report(*failure, text);
+  if (Clock::now() - last_save_ > std::chrono::seconds(1)) save_counters();
+  return !failure;
+}
+
+void Worker::save_counters() {
+  last_save_ = Clock::now();
+  if (options_.outbox.empty()) return;
+  write_file(Outbox{options_.outbox}.counters(), serialize(context_.counters));
+}
+
+void Worker::report(const Failure& failure, std::string_view text) {
+  if (options_.outbox.empty()) {
+    fmt::print(stderr, "{}\n{}\n", failure.signature(), failure.detail);
+    std::abort();
+  }
+  // One fault can fail thousands of cases. Ever rarer samples of them are enough.
+  const std::string name = "failed/" + failure.signature();
+  context_.counters.count(name);
+  if (!std::has_single_bit(static_cast<uint64_t>(context_.counters[name]))) return;
+  save_counters();
+  write_file(Outbox{options_.outbox}.failure(failures_reported_++),
+             serialize(failure) + '\0' + std::string(text));
+}
+
+}  // namespace tilesmith::fuzz

@@ -1,0 +1,141 @@
+#include "fuzz/generate/case.h"
+
+#include <algorithm>
+#include <array>
+
+#include "arith/rules.h"
+#include "arith/validate.h"
+#include "fuzz/generate/walk.h"
+#include "fuzz/generate/workload.h"
+#include "fuzz/reduce/edits.h"
+#include "ir/print.h"
+#include "schedule/default_schedule.h"
+
+namespace tilesmith::fuzz {
+namespace {
+
+/// Gives the case a new seed and no trace, and tells whoever waits for a crash.
+Case bare_case(Choices& choices, Context& context, Workload workload) {
+  Case tile{.seed = choices.below(100'000),
+            .workload = std::move(workload),
+            .expectations = {{.what = Expectation::Safe{}}}};
+  if (context.on_attempt) context.on_attempt(to_string(tile));
+  return tile;
+}
+
+/// Some workloads get an instance of a rule, so that a new rule is fuzzed at once.
+Workload draw_workload(Choices& choices, const Context& context) {
+  Workload workload = generate_workload(choices);
+  const RuleSet& rules =
+      context.plant.arith.rules ? *context.plant.arith.rules : RuleSet::shipped();
+  const Rule* rule = rules.find(context.focus);
+  if (rule == nullptr && choices.chance(1, 6)) {
+    rule = &rules.rules()[choices.below(rules.rules().size())];
+  }
+  if (rule == nullptr) return workload;
+  std::vector<Expr> patterns;
+  for (const Claim& claim : rule->claims) {
+    if (rule->claims_mode(claim.mode)) patterns.push_back(claim.left);
+  }
+  return with_rule_instance(choices, std::move(workload), choices.pick(patterns));
+}
+
+void observe_workload(Context& context, const Workload& workload) {
+  int64_t stages = 0;
+  int64_t iterations = 0;
+  for (const Tensor& tensor : workload.tensors) {
+    if (!tensor.definition) continue;
+    ++stages;
+    iterations +=
+        element_count(tensor.shape) * element_count(extents_of(tensor.definition->reduction_axes));
+  }
+  context.counters.observe("stages", stages);
+  context.counters.observe("iterations", iterations);
+}
+
+Case finished(Context& context, Case tile, const Walk& walk) {
+  tile.trace = walk.trace();
+  observe_workload(context, tile.workload);
+  context.counters.observe("changing steps", walk.changes());
+  return tile;
+}
+
+/// Nothing if the compiler fails to make it. A case without a trace then shows why.
+std::optional<Trace> default_trace(Context& context, const Workload& workload) {
+  if (context.on_phase) context.on_phase("default schedule");
+  try {
+    return default_schedule(workload, schedule_options(context.plant)).trace();
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
+}
+
+/// A case of `workload` under some of the default schedule, and then other steps.
+Case near_default(Choices& choices, Context& context, Case tile) {
+  const auto trace = choices.chance(2, 3) ? default_trace(context, tile.workload) : std::nullopt;
+  if (!trace) {
+    observe_workload(context, tile.workload);
+    return tile;
+  }
+  Walk walk(choices, context, tile);
+  const size_t kept = std::min(choices.below((2 * trace->size()) + 1), max_steps - 8);
+  walk.follow(std::span(*trace).first(std::min(kept, trace->size())));
+  walk.wander(choices.between(2, 8));
+  return finished(context, std::move(tile), walk);
+}
+
+/// One of the reducer's edits, which here serve to move extents and expressions about.
+Case edited(Choices& choices, Case tile) {
+  const std::vector<Case> edits =
+      choices.pick({shrink_extents, shrink_extents, shrink_expressions})(tile);
+  if (edits.empty()) return tile;
+  const Case edit = choices.pick(edits);
+  try {
+    validate(edit.workload);
+  } catch (const InputError&) {
+    return tile;
+  }
+  return edit;
+}
+
+}  // namespace
+
+Case generate_case(Choices& choices, Context& context) {
+  Case tile = bare_case(choices, context, draw_workload(choices, context));
+  if (choices.chance(1, 8)) return near_default(choices, context, std::move(tile));
+  Walk walk(choices, context, tile);
+  walk.wander(choices.chance(1, 16) ? choices.between(14, max_steps) : choices.between(2, 14));
+  return finished(context, std::move(tile), walk);
+}
+
+Case mutate_case(Choices& choices, Context& context, Case tile) {
+  switch (choices.weighted(std::array{6U, 2U, 1U})) {
+    case 1: tile.workload = extend_workload(choices, std::move(tile.workload)); break;
+    case 2: tile = edited(choices, std::move(tile)); break;
+    default: break;
+  }
+  Trace old = tile.trace.value_or(Trace{});
+  tile = bare_case(choices, context, std::move(tile.workload));
+  if (old.size() > 1 && choices.chance(1, 6)) {
+    const size_t first = choices.below(old.size() - 1);
+    std::swap(old[first], old[first + 1]);
+  }
+
+  // The old steps up to a cut, then new ones, then the old ones from the cut or a little after.
+  const size_t cut = choices.below(old.size() + 1);
+  const size_t skipped =
+      std::min(choices.pick<size_t>({0, 0, 1, 1, 3, max_steps}), old.size() - cut);
+  Walk walk(choices, context, tile);
+  walk.follow(std::span(old).first(cut));
+  const Schema* replaced = skipped == 1 ? find_schema(old[cut].primitive) : nullptr;
+  if (replaced != nullptr && replaced->changes_program && choices.chance(1, 2)) {
+    walk.wander(1, replaced);
+  } else {
+    walk.wander(choices.between(1, 3));
+  }
+  walk.follow(std::span(old).subspan(cut + skipped));
+  walk.wander(std::max<int64_t>(choices.between(0, 8) - walk.changes(), 0));
+  return finished(context, std::move(tile), walk);
+}
+
+}  // namespace tilesmith::fuzz

@@ -1,0 +1,16 @@
+// Whole cases: a workload, a seed for its inputs, and a trace that the compiler accepted.
+#pragma once
+
+#include "fuzz/target.h"
+#include "ir/case.h"
+
+namespace tilesmith::fuzz {
+
+/// It expects `safe`, so that it passes once a missing legality check has been added. Both
+/// functions observe its `stages`, `iterations` and `changing steps`.
+Case generate_case(Choices& choices, Context& context);
+
+/// A neighbour of `tile`, whose workload is valid.
+Case mutate_case(Choices& choices, Context& context, Case tile);
+
+}  // namespace tilesmith::fuzz

@@ -1,0 +1,216 @@
+#include "fuzz/generate/walk.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "fuzz/generate/proposal.h"
+#include "fuzz/step_words.h"
+#include "ir/print.h"
+
+namespace tilesmith::fuzz {
+namespace {
+
+/// Whether a primitive only looks at a stage, as the one that names its loops does.
+bool inspects_stage(const Schema& schema) {
+  return !schema.changes_program && schema.parameters.size() == 1 &&
+         schema.parameters[0].kind == Parameter::Kind::Stage;
+}
+
+/// The stages that `handle` is, writes, or encloses.
+void add_stages(const Handle& handle, std::span<const Site> sites, std::set<StageId>& stages) {
+  for (const Site& site : sites) {
+    if (handle == Handle(site.stage->id) ||
+        std::ranges::any_of(site.loops, [&](const Loop* l) { return handle == Handle(l->id); }) ||
+        (std::holds_alternative<TensorName>(handle) &&
+         reads(*site.stage, std::get<TensorName>(handle)))) {
+      stages.insert(site.stage->id);
+    }
+  }
+}
+
+}  // namespace
+
+ScheduleOptions schedule_options(const Plant& plant) {
+  return {.arith = plant.arith, .waived_checks = plant.waived_checks};
+}
+
+Walk::Walk(Choices& choices, Context& context, const Case& tile)
+    : choices_(choices),
+      context_(context),
+      schedule_(tile.workload, schedule_options(context.plant)) {
+  const Cost start = cost_of(schedule_.program());
+  // One walk in ten may run up a far larger bill, so that large kernels are tried too.
+  const double allowance = choices.chance(1, 10) ? 5 : 1;
+  limit_ = {.iterations = allowance * ((3 * start.iterations) + 2000),
+            .code = start.code + (allowance * 250),
+            .storage = (16 * start.storage) + 100'000};
+  if (context.on_attempt) {
+    text_ = to_string(Case{.seed = tile.seed, .workload = tile.workload}) + "schedule\n";
+  }
+}
+
+void Walk::wander(int64_t count, const Schema* only) {
+  const int64_t goal = changes_ + count;
+  for (int64_t turns = (3 * count) + 4; turns > 0 && changes_ < goal && !ended(); --turns) {
+    const Schedule seen = schedule_;  // Keeps the sites alive while loops are given names.
+    const std::vector<Site> sites = sites_of(seen.program());
+    if (sites.empty()) return;
+    const Site* subject = &next_subject(sites);
+    const Schema& schema = only != nullptr ? *only : next_primitive(subject->stage->id);
+    const auto name = [&](const Site& site, const Loop& loop) { return name_loop(site, loop); };
+    for (int64_t tries = persistence(schema); tries > 0; --tries) {
+      if (take(propose(choices_, schema, {seen, sites, *subject, name}), true)) break;
+      subject = &next_subject(sites);
+    }
+  }
+}
+
+/// A primitive that is choosy about its arguments gets more tries.
+int64_t Walk::persistence(const Schema& schema) const {
+  if (schema.needs_gpu) return 1;
+  const std::string name(schema.name);
+  const Counters& counters = context_.counters;
+  return std::clamp<int64_t>(counters["proposed/" + name] / (1 + counters["accepted/" + name]), 1,
+                             12);
+}
+
+void Walk::follow(std::span<const Step> steps) {
+  for (Step step : steps) {
+    for_each_word(step, [&](std::string& name) {
+      if (const auto found = renamed_.find(name); found != renamed_.end()) name = found->second;
+    });
+    const std::vector<std::string> wanted = std::exchange(step.results, {});
+    const std::vector<std::string> given =
+        take(step, false) ? schedule_.trace().back().results : std::vector<std::string>{};
+    for (size_t i = 0; i < wanted.size(); ++i) {
+      renamed_[wanted[i]] = i < given.size() ? given[i] : "";
+    }
+  }
+}
+
+Trace Walk::trace() const {
+  Trace trace = schedule_.trace();
+  if (fatal_step_) trace.push_back(*fatal_step_);
+  // Names that nothing came to use would pile up from mutant to mutant.
+  std::set<std::string> used;
+  for (const Step& step : trace) {
+    for (const std::string& name : words_of(step)) used.insert(name);
+  }
+  std::erase_if(trace, [&](const Step& step) {
+    return inspects_stage(*find_schema(step.primitive)) && !step.results.empty() &&
+           std::ranges::none_of(step.results, [&](auto& name) { return used.contains(name); });
+  });
+  return trace;
+}
+
+/// Faults live where steps meet, so the walk lingers on a stage.
+const Site& Walk::next_subject(std::span<const Site> sites) {
+  auto site = std::ranges::find_if(sites, [&](const Site& s) { return s.stage->id == subject_; });
+  if (site == sites.end() || choices_.chance(1, 4)) {
+    site = sites.begin() + static_cast<ptrdiff_t>(choices_.below(sites.size()));
+  }
+  subject_ = site->stage->id;
+  return *site;
+}
+
+/// Favours primitives that are seldom accepted, and those that would make a new pair here.
+const Schema& Walk::next_primitive(StageId subject) {
+  const Counters& counters = context_.counters;
+  std::vector<int64_t> accepted;
+  for (const Schema* schema : schemas()) {
+    accepted.push_back(1 + counters["accepted/" + std::string(schema->name)]);
+  }
+  std::vector<int64_t> sorted = accepted;
+  std::ranges::sort(sorted);
+  const int64_t typical = sorted[sorted.size() / 2];
+
+  std::vector<unsigned> weights;
+  for (const Schema* schema : schemas()) {
+    auto weight = std::clamp<int64_t>(8 * typical / accepted[weights.size()], 6, 16);
+    const bool new_pair = std::ranges::any_of(history_[subject], [&](const std::string& earlier) {
+      return counters["pair/" + earlier + '/' + std::string(schema->name)] == 0;
+    });
+    weight = !schema->changes_program ? 2 : new_pair ? 2 * weight : weight;
+    if (schema->needs_gpu) weight = 1;
+    if (schema->name == context_.focus) weight = 120;
+    weights.push_back(static_cast<unsigned>(weight));
+  }
+  return *schemas()[choices_.weighted(weights)];
+}
+
+std::string Walk::name_loop(const Site& site, const Loop& loop) {
+  for (const Schema* schema : schemas()) {
+    if (!inspects_stage(*schema) || !name_of(schedule_, loop.id).empty()) continue;
+    take({.primitive = std::string(schema->name),
+          .arguments = {word(name_of(schedule_, site.stage->id))}},
+         true);
+  }
+  return name_of(schedule_, loop.id);
+}
+
+bool Walk::take(const Step& step, bool proposed) {
+  if (ended() || std::ranges::count(words_of(step), "") > 0) return false;
+  const auto count = [&](const std::string& outcome, const std::string& check = {}) {
+    if (proposed) context_.counters.count(outcome + '/' + step.primitive + check);
+  };
+  if (context_.on_attempt) context_.on_attempt(text_ + to_string(step) + '\n');
+  if (context_.on_phase) context_.on_phase(step.primitive);
+  count("proposed");
+  try {
+    const Refusable<Schedule> after = schedule_.extend(step);
+    if (!after) {
+      count("refused", '/' + after.error().check);
+      if (on_refusal) on_refusal(schedule_, step, after.error());
+      return false;
+    }
+    const bool changes = find_schema(step.primitive)->changes_program;
+    if (changes && cost_of(after->program()).exceeds(limit_)) {
+      count("too-costly");
+      return false;
+    }
+    count("accepted");
+    if (proposed && choices_.chance(1, 200)) try_wrong_results(after->trace().back());
+    if (changes) record(*after);
+    schedule_ = *after;
+    if (context_.on_attempt) text_ += to_string(schedule_.trace().back()) + '\n';
+    return true;
+  } catch (const InputError&) {
+    count("malformed");
+  } catch (const std::exception&) {
+    fatal_step_ = step;  // Running the case meets the error again, and reports it.
+  }
+  return false;
+}
+
+void Walk::try_wrong_results(Step step) {
+  step.results.emplace_back("_");
+  const Refusable<Schedule> after = schedule_.apply(step);
+  if (!after) context_.counters.count("refused/" + step.primitive + '/' + after.error().check);
+}
+
+void Walk::record(const Schedule& after) {
+  ++changes_;
+  const Step& step = after.trace().back();
+  const std::vector<Site> sites = sites_of(schedule_.program());
+  std::set<StageId> touched;
+  for (const std::string& name : words_of(step)) {
+    const auto handle = schedule_.names().find(name);
+    if (handle != schedule_.names().end()) add_stages(handle->second, sites, touched);
+  }
+  std::set<std::string> earlier;
+  for (const StageId stage : touched) {
+    earlier.insert(history_[stage].begin(), history_[stage].end());
+    history_[stage].insert(step.primitive);
+  }
+  for (const std::string& first : earlier) {
+    context_.counters.count("pair/" + first + '/' + step.primitive);
+  }
+  for (const std::string& name : step.results) {
+    if (const auto* made = std::get_if<StageId>(&after.names().at(name))) {
+      history_[*made].insert(step.primitive);
+      if (choices_.chance(1, 2)) subject_ = *made;
+    }
+  }
+}
+
+}  // namespace tilesmith::fuzz

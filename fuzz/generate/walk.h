@@ -1,0 +1,66 @@
+// A random walk through the schedules of one workload.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "fuzz/generate/cost.h"
+#include "fuzz/target.h"
+#include "ir/case.h"
+#include "ir/site.h"
+#include "schedule/schedule.h"
+#include "schedule/schema.h"
+
+namespace tilesmith::fuzz {
+
+inline constexpr size_t max_steps = 40;
+
+/// A refused step is dropped, and the walk goes on. It counts what becomes of its own proposals,
+/// as `proposed/PRIMITIVE`, `accepted/PRIMITIVE`, `refused/PRIMITIVE/CHECK`, `malformed/PRIMITIVE`
+/// and `too-costly/PRIMITIVE`, and two primitives in turn on one stage as `pair/FIRST/SECOND`.
+class Walk {
+ public:
+  /// Starts from the workload of `tile`, and ignores its trace.
+  Walk(Choices& choices, Context& context, const Case& tile);
+
+  /// Proposes steps, of `only` if given, until `count` that change the program were accepted, or
+  /// too many were not.
+  void wander(int64_t count, const Schema* only = nullptr);
+  /// Takes those of `steps` that are accepted. Later calls may use the results of earlier ones.
+  void follow(std::span<const Step> steps);
+
+  /// If a step made the compiler fail, that is the last.
+  Trace trace() const;
+  const Schedule& schedule() const { return schedule_; }
+  int64_t changes() const { return changes_; }
+  /// Hears of each refusal, with the schedule that gave it.
+  std::function<void(const Schedule&, const Step&, const Refusal&)> on_refusal;
+
+ private:
+  bool ended() const { return fatal_step_ || schedule_.trace().size() >= max_steps; }
+  const Site& next_subject(std::span<const Site> sites);
+  const Schema& next_primitive(StageId subject);
+  int64_t persistence(const Schema& schema) const;
+  std::string name_loop(const Site& site, const Loop& loop);
+  bool take(const Step& step, bool proposed);
+  void try_wrong_results(Step step);
+  void record(const Schedule& after);
+
+  Choices& choices_;
+  Context& context_;
+  Schedule schedule_;
+  Cost limit_;
+  std::string text_;  ///< Of the case so far.
+  std::optional<Step> fatal_step_;
+  int64_t changes_ = 0;
+  std::optional<StageId> subject_;
+  std::map<StageId, std::set<std::string>> history_;  ///< The primitives that touched each stage.
+  std::map<std::string, std::string> renamed_;        ///< From the names in followed steps.
+};
+
+/// The options under which steps are taken, and later checked.
+ScheduleOptions schedule_options(const Plant& plant);
+
+}  // namespace tilesmith::fuzz

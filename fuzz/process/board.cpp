@@ -1,0 +1,82 @@
+#include "fuzz/process/board.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cstring>
+
+#include "support/error.h"
+
+namespace tilesmith::fuzz {
+namespace {
+
+template <size_t capacity>
+struct Slot {
+  size_t size;
+  std::array<char, capacity> bytes;
+
+  void write(std::string_view text) { size = text.copy(bytes.data(), capacity); }
+  std::string read() const { return {bytes.data(), std::min(size, capacity)}; }
+};
+
+}  // namespace
+
+/// All zeros at first. Pages that are never touched cost nothing.
+struct Board::Shared {
+  std::atomic<uint64_t> posts;
+  std::atomic<bool> stop;
+  Slot<256> phase;
+  Slot<size_t{64} << 20U> text;
+};
+
+Board::Board() : Board(memfd_create("tilesmith-board", MFD_CLOEXEC)) {}
+
+Board::Board(int descriptor) : descriptor_(descriptor) {
+  void* memory =
+      ftruncate(descriptor, sizeof(Shared)) != 0
+          ? MAP_FAILED
+          : mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+  if (memory == MAP_FAILED) {
+    throw MissingDependency(std::string("cannot share memory with a worker: ") + strerror(errno));
+  }
+  shared_ = static_cast<Shared*>(memory);
+}
+
+Board::~Board() {
+  munmap(shared_, sizeof(Shared));
+  close(descriptor_);
+}
+
+void Board::post_text(std::string_view text) const {
+  shared_->text.write(text);
+  ++shared_->posts;
+}
+
+void Board::post_phase(std::string_view phase) const {
+  shared_->phase.write(phase);
+  ++shared_->posts;
+}
+
+uint64_t Board::posts() const {
+  return shared_->posts;
+}
+
+std::string Board::text() const {
+  return shared_->text.read();
+}
+
+std::string Board::phase() const {
+  return shared_->phase.read();
+}
+
+void Board::ask_to_stop() const {
+  shared_->stop = true;
+}
+
+bool Board::asked_to_stop() const {
+  return shared_->stop;
+}
+
+}  // namespace tilesmith::fuzz

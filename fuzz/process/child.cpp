@@ -1,0 +1,113 @@
+#include "fuzz/process/child.h"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <fstream>
+#include <utility>
+
+#include "support/error.h"
+
+namespace tilesmith::fuzz {
+namespace {
+
+[[noreturn]] void live(const std::function<void(const Board&)>& body, const Board& board, int log) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  std::signal(SIGINT, SIG_IGN);
+  const rlimit no_core_files = {0, 0};
+  setrlimit(RLIMIT_CORE, &no_core_files);
+  dup2(log, STDOUT_FILENO);
+  dup2(log, STDERR_FILENO);
+  try {
+    body(board);
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    _exit(EXIT_FAILURE);
+  }
+  _exit(EXIT_SUCCESS);
+}
+
+int64_t resident_bytes(pid_t pid) {
+  int64_t virtual_pages = 0;
+  int64_t resident_pages = 0;
+  std::ifstream(fmt::format("/proc/{}/statm", pid)) >> virtual_pages >> resident_pages;
+  return resident_pages * sysconf(_SC_PAGESIZE);
+}
+
+}  // namespace
+
+Child::Child(const std::function<void(const Board&)>& body, Limits limits)
+    : limits_(limits), log_(memfd_create("tilesmith-log", MFD_CLOEXEC)) {
+  std::array<int, 2> ends{};
+  pid_ = log_ >= 0 && pipe(ends.data()) == 0 ? fork() : -1;
+  if (pid_ < 0) throw MissingDependency(fmt::format("cannot start a process: {}", strerror(errno)));
+  if (pid_ == 0) live(body, board_, log_);
+  close(ends[1]);
+  lifeline_ = ends[0];
+}
+
+Child::~Child() {
+  if (pid_ != 0) {
+    kill(pid_, SIGKILL);
+    waitpid(pid_, nullptr, 0);
+  }
+  close(lifeline_);
+  close(log_);
+}
+
+bool Child::ended(std::chrono::milliseconds patience) {
+  if (pid_ == 0) return true;
+  pollfd lifeline = {.fd = lifeline_, .events = POLLIN};
+  if (poll(&lifeline, 1, static_cast<int>(patience.count())) > 0) {
+    reap(std::nullopt);
+  } else if (auto cause = breach()) {
+    kill(pid_, SIGKILL);
+    reap(std::move(cause));
+  }
+  return pid_ == 0;
+}
+
+std::optional<Failure> Child::breach() {
+  const uint64_t posts = board_.posts();
+  if (std::exchange(posts_seen_, posts) != posts) last_post_ = Clock::now();
+  if (Clock::now() - last_post_ > limits_.silence) {
+    const std::chrono::duration<double> seconds = limits_.silence;
+    return Failure{.kind = "hang", .detail = fmt::format("no progress in {} s", seconds.count())};
+  }
+  if (resident_bytes(pid_) > limits_.resident_bytes) {
+    return Failure{.kind = "out-of-memory",
+                   .detail = fmt::format("over {} MiB in use", limits_.resident_bytes >> 20)};
+  }
+  return std::nullopt;
+}
+
+void Child::reap(std::optional<Failure> cause) {
+  int status = 0;
+  while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) continue;
+  pid_ = 0;
+  death_ = std::move(cause);
+  if (!death_ && status != 0) {
+    const std::string how = WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
+                                                : fmt::format("exit {}", WEXITSTATUS(status));
+    death_ = Failure{.kind = "crash", .detail = how + '\n' + log_tail()};
+  }
+  if (death_) death_->blame = board_.phase();
+}
+
+std::string Child::log_tail() const {
+  constexpr off_t most = 4000;
+  const off_t size = lseek(log_, 0, SEEK_END);
+  std::string tail(static_cast<size_t>(std::min(size, most)), '\0');
+  if (pread(log_, tail.data(), tail.size(), size - std::ssize(tail)) < 0) return {};
+  return size > most ? tail.substr(tail.find('\n') + 1) : tail;
+}
+
+}  // namespace tilesmith::fuzz

@@ -1,0 +1,56 @@
+// A child process under watch: a crash, a hang or a blow-up of memory costs only the child.
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "fuzz/process/board.h"
+#include "fuzz/target.h"
+
+namespace tilesmith::fuzz {
+
+using Clock = std::chrono::steady_clock;
+
+struct Limits {
+  /// How long a child may post nothing on its board.
+  Clock::duration silence = std::chrono::seconds(30);
+  int64_t resident_bytes = int64_t{3} << 30;
+};
+
+class Child {
+ public:
+  /// Runs `body` in a fork of this process, whose other threads must be idle. The child ends with
+  /// `body` or with its parent, and leaves Ctrl-C to the parent.
+  Child(const std::function<void(const Board&)>& body, Limits limits);
+  /// Kills the child if it still runs.
+  ~Child();
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+
+  const Board& board() const { return board_; }
+  /// Waits up to `patience` for the end, and kills a child that is beyond its limits.
+  bool ended(std::chrono::milliseconds patience = {});
+  /// Why it ended, unless it ended well. It blames the last phase on the board.
+  const std::optional<Failure>& death() const { return death_; }
+  /// The last lines that it printed.
+  std::string log_tail() const;
+
+ private:
+  std::optional<Failure> breach();
+  void reap(std::optional<Failure> cause);
+
+  Board board_;
+  Limits limits_;
+  int log_ = -1;
+  int lifeline_ = -1;  ///< A pipe that closes when the child ends.
+  pid_t pid_ = 0;      ///< 0 once reaped.
+  uint64_t posts_seen_ = 0;
+  Clock::time_point last_post_ = Clock::now();
+  std::optional<Failure> death_;
+};
+
+}  // namespace tilesmith::fuzz

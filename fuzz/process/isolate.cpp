@@ -1,0 +1,29 @@
+#include "fuzz/process/isolate.h"
+
+namespace tilesmith::fuzz {
+
+std::expected<std::string, Failure> isolated(
+    const std::function<std::string(const Board&)>& compute, Limits limits) {
+  Child child([&](const Board& board) { board.post_text(compute(board)); }, limits);
+  while (!child.ended(std::chrono::milliseconds(20))) continue;
+  if (child.death()) return std::unexpected(*child.death());
+  return child.board().text();
+}
+
+std::optional<Failure> run_isolated(const FuzzTarget& target, std::string_view text,
+                                    const Context& context, Limits limits) {
+  const auto answer = isolated(
+      [&](const Board& board) {
+        Context own = context;
+        own.on_phase = [&](std::string_view phase) { board.post_phase(phase); };
+        board.post_phase(target.name);
+        const std::optional<Failure> failure = run_case(target, text, own);
+        return failure ? serialize(*failure) : "";
+      },
+      limits);
+  if (!answer) return answer.error();
+  if (answer->empty()) return std::nullopt;
+  return deserialize_failure(*answer);
+}
+
+}  // namespace tilesmith::fuzz

@@ -1,0 +1,69 @@
+#include "fuzz/target.h"
+
+#include <array>
+#include <new>
+
+#include "support/error.h"
+
+namespace tilesmith::fuzz {
+
+extern const FuzzTarget schedule_target;
+extern const FuzzTarget tile_parser_target;
+extern const FuzzTarget expression_parser_target;
+extern const FuzzTarget rules_parser_target;
+extern const FuzzTarget npy_parser_target;
+
+std::string serialize(const Failure& failure) {
+  std::string text = failure.kind + '\n' + failure.blame + '\n' + failure.detail;
+  std::erase(text, '\0');
+  return text;
+}
+
+Failure deserialize_failure(std::string_view text) {
+  const size_t first = text.find('\n');
+  const size_t second = text.find('\n', first + 1);
+  return {.kind = std::string(text.substr(0, first)),
+          .blame = std::string(text.substr(first + 1, second - first - 1)),
+          .detail = std::string(text.substr(second + 1))};
+}
+
+std::span<const FuzzTarget* const> fuzz_targets() {
+  // clang-format off
+  static constexpr std::array table = {
+      &schedule_target,
+      &tile_parser_target,
+      &expression_parser_target,
+      &rules_parser_target,
+      &npy_parser_target,
+  };
+  // clang-format on
+  return table;
+}
+
+const FuzzTarget& find_fuzz_target(std::string_view name) {
+  std::string names;
+  for (const FuzzTarget* target : fuzz_targets()) {
+    if (target->name == name) return *target;
+    names += (names.empty() ? "" : ", ") + std::string(target->name);
+  }
+  throw InputError("`" + std::string(name) + "` is not a fuzz target. The targets are " + names);
+}
+
+std::optional<Failure> run_case(const FuzzTarget& target, std::string_view text, Context& context) {
+  const auto failure = [&](std::string_view kind, const std::exception& error) {
+    return Failure{std::string(kind), std::string(target.name), error.what()};
+  };
+  try {
+    return target.run(text, context);
+  } catch (const InputError& error) {
+    return failure(invalid_case, error);
+  } catch (const std::bad_alloc& error) {
+    return failure("out-of-memory", error);
+  } catch (const MissingDependency& error) {
+    return failure("missing-resource", error);
+  } catch (const std::exception& error) {
+    return failure("internal-error", error);
+  }
+}
+
+}  // namespace tilesmith::fuzz
