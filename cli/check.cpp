@@ -9,11 +9,11 @@
 #include <memory>
 
 #include "cli/command.h"
+#include "cli/isolated_check.h"
 #include "cli/tile_file.h"
 #include "cli/verdict.h"
 #include "fuzz/plants.h"
 #include "oracle/check_model.h"
-#include "oracle/isolate.h"
 
 namespace tilesmith::cli {
 namespace {
@@ -78,7 +78,7 @@ struct Checked {
 
 Checked check_path(const fs::path& path, const CheckArguments& arguments, CheckOptions options) {
   const auto in_child = [&](const std::function<Verdict()>& work) {
-    return isolated(
+    return isolated_check(
         [&](const Announce& announce) {
           options.on_activity = announce;
           return work();
@@ -92,6 +92,7 @@ Checked check_path(const fs::path& path, const CheckArguments& arguments, CheckO
     return {verdict, describe(verdict, file.source, file.tile.trace)};
   }
 
+  if (!arguments.plant.empty()) throw InputError(path.string() + ": --plant is for .tile files");
   if (!arguments.target.empty() && parse_target(arguments.target) != Target{}) {
     throw InputError(path.string() + ": models are compiled for the target cpu only");
   }

@@ -39,6 +39,14 @@ TEST_F(CheckCommand, GoesOnAfterBadInput) {
   EXPECT_TRUE(finished.err.contains("cannot read gone.tile"));
 }
 
+TEST_F(CheckCommand, NamesAPlantedRule) {
+  const std::string file =
+      TILESMITH_SOURCE_DIR "/regressions/arith/split-of-truncating-division.tile";
+  const Finished finished = tilesmith({"check", file, "--plant", "split-division"});
+  EXPECT_EQ(finished.exit, 1);
+  EXPECT_TRUE(finished.out.contains("blame: split-division")) << finished.out;
+}
+
 TEST_F(CheckCommand, DoesNotPassAFolderWithNothingToCheck) {
   write("empty/notes.txt", "");
   EXPECT_EQ(tilesmith({"check", "empty"}).exit, 2);

@@ -2,13 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include <csignal>
-#include <thread>
-
 #include "arith/rules.h"
-#include "ir/build.h"
 #include "ir/parse.h"
-#include "oracle/isolate.h"
 
 namespace tilesmith {
 namespace {
@@ -140,30 +135,6 @@ TEST(Check, HoldsACaseToItsExpectations) {
     EXPECT_EQ(signature_of(unmet), "unmet-expectation:expectation") << unmet;
   }
   EXPECT_THROW(verdict_on(row_sums + "expect size Nothing = 1"), InputError);
-}
-
-TEST(Isolation, BringsBackTheVerdictOrTheError) {
-  constexpr std::chrono::minutes patience(10);
-  const Verdict verdict =
-      isolated([](const Announce&) { return verdict_on(row_sums + "parallel(k)"); }, patience);
-  EXPECT_EQ(verdict.refusal.value().check, "parallel.reduction");
-  EXPECT_EQ(verdict.finding.value().signature(), "unmet-expectation:expectation");
-  EXPECT_THROW(isolated([](const Announce&) -> Verdict { throw InputError("bad"); }, patience),
-               InputError);
-}
-
-TEST(Isolation, ACrashOrAHangIsAFinding) {
-  const auto crash = [](const Announce& announce) -> Verdict {
-    announce("codegen");
-    std::raise(SIGSEGV);
-    return {};
-  };
-  EXPECT_EQ(isolated(crash, std::chrono::minutes(10)).finding.value().signature(), "crash:codegen");
-  const auto hang = [](const Announce&) -> Verdict {
-    while (true) std::this_thread::sleep_for(std::chrono::hours(1));
-  };
-  EXPECT_EQ(isolated(hang, std::chrono::milliseconds(20)).finding.value().kind,
-            Finding::Kind::Hang);
 }
 
 }  // namespace

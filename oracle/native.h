@@ -7,8 +7,7 @@
 
 namespace tilesmith::oracle {
 
-/// `inputs` has the inputs and the consts. An access that reaches a guard page kills the process:
-/// see isolate.h.
+/// `inputs` has the inputs and the consts. An access that reaches a guard page kills the process.
 Execution run_native(const CompiledKernel& code, const Arrays& inputs, ThreadPool& pool,
                      GuardedBytes::Flush flush = GuardedBytes::Flush::End);
 

@@ -18,9 +18,9 @@ std::string answers_to(const std::string& text) {
   const Arrays inputs = inputs_for(tile);
   const Tensor& last = tile.workload.tensors.back();
   Reference reference(tile.workload, inputs);
-  std::vector<std::string> shown;
-  for (int64_t offset = 0; offset < element_count(last.shape); ++offset) {
-    shown.push_back(to_string(*reference.element(last.name, offset), last.type));
+  std::vector<std::string> shown(element_count(last.shape));
+  for (int64_t offset = 0; offset < std::ssize(shown); ++offset) {
+    shown[offset] = to_string(*reference.element(last.name, offset), last.type);
   }
   return fmt::format("{}", fmt::join(shown, ", "));
 }
@@ -152,7 +152,7 @@ TEST(Reference, SoftmaxAndNormalizationAreDecided) {
 TEST(Samples, HoldTheCornersAndBothSidesOfTileEdges) {
   const std::vector<int64_t> offsets = sample_offsets({1000, 1001}, std::array<int64_t, 1>{48});
   EXPECT_EQ(std::set(offsets.begin(), offsets.begin() + 4),
-            (std::set<int64_t>{0, 1000, 999 * 1001, (1000 * 1001) - 1}));
+            (std::set<int64_t>{0, 1000, 999999, 1000999}));
   std::set<int64_t> columns;
   for (size_t i = 8; i < 12; ++i) columns.insert(offsets[i] % 1001);
   EXPECT_EQ(columns, (std::set<int64_t>{47, 48, 959, 960}));
