@@ -41,7 +41,8 @@ struct StoredFinding {
 struct TargetResult {
   const FuzzTarget* target;
   double seconds = 0;  ///< Summed over its workers.
-  int64_t edges = 0;   ///< The most that one worker covered.
+  double cpu_seconds = 0;
+  int64_t edges = 0;  ///< The most that one worker covered.
   Counters counters;
 };
 

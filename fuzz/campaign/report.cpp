@@ -122,16 +122,16 @@ bool has_reach(const TargetResult& target) {
   return !target.counters.group("accepted").empty();
 }
 
-double cases_per_second(const TargetResult& target) {
-  return target.seconds > 0 ? static_cast<double>(target.counters["cases"]) / target.seconds : 0;
+double cases_per_cpu_second(const TargetResult& target) {
+  const auto run = static_cast<double>(target.counters["cases"] + target.counters["replayed"]);
+  return target.cpu_seconds > 0 ? run / target.cpu_seconds : 0;
 }
 
 std::string summary_of(const CampaignResult& result) {
   std::string text;
   for (const TargetResult& target : result.targets) {
-    text +=
-        fmt::format("{:18}{:9} cases in {:6.1f} s, {:.0f} a second per job\n", target.target->name,
-                    target.counters["cases"], target.seconds, cases_per_second(target));
+    text += fmt::format("{:18}{:9} cases in {:6.1f} s, {:.0f} a CPU second\n", target.target->name,
+                        target.counters["cases"], target.seconds, cases_per_cpu_second(target));
     for (const std::string& line : headlines(target)) text += "  " + line + '\n';
   }
   const size_t count = result.findings.size();
@@ -150,11 +150,11 @@ std::string markdown_report(const CampaignOptions& options, const CampaignResult
                   result.cases(), result.seconds, options.jobs, options.seed);
   if (!options.plant.name.empty()) text += fmt::format(" Planted fault: `{}`.", options.plant.name);
   if (!options.focus.empty()) text += fmt::format(" Focus: `{}`.", options.focus);
-  text += "\n\n| Target | Cases | Seconds | Cases a second per job | Edges covered |\n";
+  text += "\n\n| Target | Cases | Seconds | Cases a CPU second | Edges covered |\n";
   text += "|---|--:|--:|--:|--:|\n";
   for (const TargetResult& target : result.targets) {
     text += fmt::format("| `{}` | {} | {:.1f} | {:.0f} | {} |\n", target.target->name,
-                        target.counters["cases"], target.seconds, cases_per_second(target),
+                        target.counters["cases"], target.seconds, cases_per_cpu_second(target),
                         target.edges);
   }
   text += findings_section(result.findings);

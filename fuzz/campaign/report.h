@@ -15,6 +15,7 @@ std::string markdown_report(const CampaignOptions& options, const CampaignResult
 /// Whether a target's cases were made by walks, and so have a reach.
 bool has_reach(const TargetResult& target);
 
-double cases_per_second(const TargetResult& target);
+/// By processor time, which a busy machine does not distort. Replayed cases count too.
+double cases_per_cpu_second(const TargetResult& target);
 
 }  // namespace tilesmith::fuzz

@@ -132,6 +132,7 @@ std::optional<Slice> Shift::close(TargetResult& result, const fs::path& corpus) 
   const Clock::duration spent = Clock::now() - start_;
   const Counters own = counters();
   result.seconds += std::chrono::duration<double>(spent).count();
+  result.cpu_seconds += worker_.cpu_seconds();
   result.edges = std::max(result.edges, edges_covered(worker_.log_tail()));
   result.counters.add(own);
   fs::create_directories(corpus);

@@ -91,7 +91,11 @@ std::optional<Failure> Child::breach() {
 
 void Child::reap(std::optional<Failure> cause) {
   int status = 0;
-  while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) continue;
+  rusage usage{};
+  while (wait4(pid_, &status, 0, &usage) < 0 && errno == EINTR) continue;
+  for (const timeval& time : {usage.ru_utime, usage.ru_stime}) {
+    cpu_seconds_ += static_cast<double>(time.tv_sec) + (1e-6 * static_cast<double>(time.tv_usec));
+  }
   pid_ = 0;
   death_ = std::move(cause);
   if (!death_ && status != 0) {

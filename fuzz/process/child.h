@@ -36,6 +36,8 @@ class Child {
   bool ended(std::chrono::milliseconds patience = {});
   /// Why it ended, unless it ended well. It blames the last phase on the board.
   const std::optional<Failure>& death() const { return death_; }
+  /// The processor time that it and its threads took, once it has ended.
+  double cpu_seconds() const { return cpu_seconds_; }
   /// The last lines that it printed.
   std::string log_tail() const;
 
@@ -51,6 +53,7 @@ class Child {
   uint64_t posts_seen_ = 0;
   Clock::time_point last_post_ = Clock::now();
   std::optional<Failure> death_;
+  double cpu_seconds_ = 0;
 };
 
 }  // namespace tilesmith::fuzz
