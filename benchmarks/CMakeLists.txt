@@ -1,2 +1,5 @@
 add_executable(bench-simplify simplify.cpp)
 target_link_libraries(bench-simplify PRIVATE tilesmith_arith)
+
+add_executable(bench-oracles oracles.cpp)
+target_link_libraries(bench-oracles PRIVATE tilesmith_fuzz)

@@ -41,5 +41,22 @@ TEST(IsolatedCheck, ACrashOrAHangIsAFinding) {
             Finding::Kind::Hang);
 }
 
+TEST(IsolatedCheck, NativeCodeCannotReadOneElementTooFar) {
+  const auto read_too_far = [](std::string_view pass, Kernel& kernel) {
+    if (pass != pass_names().back()) return;
+    Arena& arena = *kernel.arena;
+    const Expr beyond = arena.load(arena.tensor("A"), Type::I8, std::array{arena.index(3)});
+    kernel.body.emplace_back(Store{arena.tensor("T"), {arena.index(0)}, beyond});
+  };
+  const auto work = [&](const Announce& announce) {
+    return check(parse_case("input A: i8[3]\n output T[i<3]: i8 = A[i]"),
+                 {.lower = {.after_pass = read_too_far},
+                  .loop_interpreter = false,
+                  .on_activity = announce});
+  };
+  EXPECT_EQ(isolated_check(work, std::chrono::minutes(10)).finding.value().signature(),
+            "crash:compiler");
+}
+
 }  // namespace
 }  // namespace tilesmith::cli
