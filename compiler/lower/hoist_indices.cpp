@@ -1,9 +1,9 @@
 // Computes each index division once, in the outermost loop that has all its variables.
 //
 //   for f<12                            for f<12
-//     for k<64                    =>      t.0 = f // 4
+//     for k<64                    =>      t0 = f // 4
 //       S[f] += A[f // 4 * 64 + k]        for k<64
-//                                           S[f] += A[t.0 * 64 + k]
+//                                           S[f] += A[t0 * 64 + k]
 //
 // Cheaper arithmetic is left to LLVM, which folds much of it into addresses.
 
@@ -34,7 +34,8 @@ class Hoister {
     Substitution named;
     Block body;
     for (const Expr division : divisions_in(loop.body, analyzer)) {
-      const Expr var = division.arena().var("t." + std::to_string(count_++));
+      // The variable of every loop has a dot in its name, so this is none of them.
+      const Expr var = division.arena().var("t" + std::to_string(count_++));
       body.emplace_back(Assign{var, substitute(division, named)});
       named.emplace(division, var);
       analyzer = analyzer.with(var, analyzer.bounds(division));
