@@ -33,11 +33,8 @@ Workload draw_workload(Choices& choices, const Context& context) {
     rule = &rules.rules()[choices.below(rules.rules().size())];
   }
   if (rule == nullptr) return workload;
-  std::vector<Expr> patterns;
-  for (const Claim& claim : rule->claims) {
-    if (rule->claims_mode(claim.mode)) patterns.push_back(claim.left);
-  }
-  return with_rule_instance(choices, std::move(workload), choices.pick(patterns));
+  // The modes that a rule does not claim are where it must hold back.
+  return with_rule_instance(choices, std::move(workload), choices.pick(rule->claims).left);
 }
 
 void observe_workload(Context& context, const Workload& workload) {

@@ -33,7 +33,7 @@ class IndexGenerator {
   Expr index(int depth) {
     if (depth <= 0) return leaf();
     const Expr a = index(depth - 1);
-    switch (choices_.weighted(std::array{6U, 5U, 4U, 2U, 2U, 2U, 1U, 1U, 1U, 1U})) {
+    switch (choices_.weighted(std::array{7U, 5U, 3U, 2U, 2U, 2U, 1U, 1U, 1U, 4U, 1U, 1U})) {
       case 0: return make(division().quotient, {a, divisor()});
       case 1: return make(division().remainder, {a, divisor()});
       case 2: return scaled(a, constant()) + index(depth - 2);
@@ -46,6 +46,12 @@ class IndexGenerator {
         return select(test, a, index_or_constant(depth - 2));
       }
       case 8: return recombined(a);
+      case 9: return divided_tile(a);
+      case 10: {
+        const int64_t factor = constant();
+        const Expr left = scaled(a, factor);
+        return make(choices_.pick({Op::Min, Op::Max}), {left, scaled(leaf(), factor)});
+      }
       default: return choices_.chance(1, 2) ? scaled(a, large_constant()) : a + large_constant();
     }
   }
@@ -56,7 +62,7 @@ class IndexGenerator {
       if (choices_.chance(1, 4)) return negation(a);
       return make(choices_.pick({Op::And, Op::Or}), {a, condition(depth - 1)});
     }
-    const Op op = choices_.pick({Op::Lt, Op::Ge, Op::Lt, Op::Le, Op::Gt, Op::Eq, Op::Ne});
+    const Op op = choices_.pick({Op::Lt, Op::Ge, Op::Lt, Op::Ge, Op::Le, Op::Gt, Op::Eq, Op::Ne});
     return make(op, {index(depth), index_or_constant(depth - 1)});
   }
 
@@ -120,8 +126,8 @@ class IndexGenerator {
   }
 
   Expr index_or_constant(int depth) {
-    if (choices_.chance(1, 2)) return index(depth);
-    return arena().index(choices_.chance(1, 4) ? 0 : constant());
+    if (choices_.chance(1, 3)) return index(depth);
+    return arena().index(choices_.chance(1, 2) ? choices_.pick({0, 0, 1, -1}) : constant());
   }
 
   /// An axis, often moved or turned so that it takes both signs.
@@ -147,6 +153,13 @@ class IndexGenerator {
       case 1: return arena().index(-1) - axis.var;
       default: return axis.var * 2 - ((axis.extent / 2 * 2) + 1);  // Odd, and of both signs.
     }
+  }
+
+  /// A tile's start and an offset, divided by a factor of the tile's size: what a split leaves.
+  Expr divided_tile(Expr offset) {
+    const Expr start = choices_.pick(axes_).var * (base_ * choices_.pick({1, 2, 3, -1}));
+    const Division mode = division();
+    return binary(choices_.chance(1, 3) ? mode.remainder : mode.quotient, start + offset, base_);
   }
 
   /// `a // c * c + a % c`, or something close enough to be mistaken for it.

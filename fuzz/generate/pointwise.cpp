@@ -70,15 +70,23 @@ void add_index_arithmetic(Draft& draft, const Tensor& x) {
   const std::vector<Axis> axes = draft.axes(x.shape);
   const Expr element = draft.read(x, variables_of(axes));
   const Type type = is_integer(x.type) ? x.type : choices.pick({Type::I64, Type::I32});
-  const int depth = static_cast<int>(choices.between(1, 4));
-  if (choices.chance(1, 4)) {
-    const Expr condition = draw_condition(choices, axes, depth - 1);
+  const auto depth = [&] { return choices.pick({1, 1, 1, 2, 2, 3, 4}); };
+  if (choices.chance(1, 5)) {
+    const Expr condition = draw_condition(choices, axes, depth() - 1);
     draft.stage("Mask", axes,
                 select(condition, element, draw_literal(choices, draft.arena(), x.type)));
-  } else {
-    const Expr index = cast(type, draw_index(choices, axes, depth));
-    draft.stage("Index", axes, choices.chance(3, 4) ? index + converted(type, element) : index);
+    return;
   }
+  // A stage costs far more than an expression, so it carries several. Their sum is taken in data,
+  // where the simplifier cannot mix them.
+  Expr sum = choices.chance(3, 4) ? converted(type, element) : Expr();
+  for (int64_t terms = choices.between(1, 6); terms > 0; --terms) {
+    const Expr term =
+        cast(type, choices.chance(1, 3) ? draw_condition(choices, axes, choices.pick({1, 1, 2}))
+                                        : draw_index(choices, axes, depth()));
+    sum = sum ? sum + term : term;
+  }
+  draft.stage("Index", axes, sum);
 }
 
 }  // namespace tilesmith::fuzz

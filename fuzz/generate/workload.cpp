@@ -26,7 +26,7 @@ constexpr std::array families = std::to_array<Family>({
     {.add = add_join, .weight = 9, .least_rank = 0, .takes_empty = true},
     {.add = add_cast, .weight = 3, .least_rank = 0, .takes_empty = true},
     {.add = add_data_division, .weight = 3, .least_rank = 0, .takes_empty = true},
-    {.add = add_index_arithmetic, .weight = 8},
+    {.add = add_index_arithmetic, .weight = 10},
     {.add = add_transpose, .weight = 4, .least_rank = 2, .takes_empty = true},
     {.add = add_broadcast, .weight = 4, .least_rank = 0, .most_rank = 4, .takes_empty = true},
     {.add = add_reshape, .weight = 4},
