@@ -65,6 +65,10 @@ Replay::Replay(const Conjecture& conjecture)
   left_ = add(conjecture.left);
   right_ = add(conjecture.right);
   values_.resize(nodes_.size());
+  for (const Expr variable : variables_) {
+    const auto found = std::ranges::find(conjecture.ranges, variable, &Variable::var);
+    ranges_.push_back(found == conjecture.ranges.end() ? Interval{} : found->range);
+  }
 }
 
 Replay::Value Replay::compute(const Node& node) const {
@@ -96,7 +100,11 @@ bool Replay::applies_at(const Point& point) {
   const auto holds = [&](size_t premise) {
     return values_[premise].state == Value::State::Known && values_[premise].bits != 0;
   };
-  return std::ranges::all_of(premises_, holds) && values_[left_].state == Value::State::Known;
+  const auto is_within = [](int64_t value, Interval range) {
+    return range.min <= value && value <= range.max;
+  };
+  return std::ranges::equal(point, ranges_, is_within) && std::ranges::all_of(premises_, holds) &&
+         values_[left_].state == Value::State::Known;
 }
 
 bool Replay::fails_at(const Point& point) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "ir/expr.h"
+#include "arith/variables.h"
 
 namespace tilesmith::smt {
 
@@ -23,6 +23,8 @@ struct Conjecture {
   /// and then use, and conditions to split on.
   std::vector<Expr> lemmas = {};
   std::vector<Expr> cases = {};
+  /// More premises, for those of the variables that have a range.
+  std::vector<Variable> ranges = {};
 };
 
 /// By name.
@@ -37,6 +39,7 @@ class Replay {
   explicit Replay(const Conjecture& conjecture);
 
   const std::vector<Expr>& variables() const { return variables_; }
+  const std::vector<Interval>& ranges() const { return ranges_; }
   /// Whether the conjecture says anything about this point.
   bool applies_at(const Point& point);
   bool fails_at(const Point& point);
@@ -59,6 +62,7 @@ class Replay {
   std::vector<Expr> variables_;
   std::vector<Node> nodes_;  ///< The variables first, and operands before their users.
   std::vector<Value> values_;
+  std::vector<Interval> ranges_;
   std::vector<size_t> premises_;
   size_t left_ = 0;
   size_t right_ = 0;

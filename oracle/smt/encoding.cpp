@@ -2,21 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "ir/print_expr.h"
+#include "arith/modes.h"
 #include "ir/traverse.h"
 #include "oracle/scalar.h"
 #include "support/error.h"
 
 namespace tilesmith::smt {
 namespace {
-
-unsigned width_of(Type type) {
-  return 8 * size_of(type);
-}
-
-bool is_quotient(Op op) {
-  return op == Op::FloorDiv || op == Op::TruncDiv || op == Op::EucDiv;
-}
 
 z3::expr conjunction(const z3::expr& a, const z3::expr& b) {
   return a.is_true() || z3::eq(a, b) ? b : b.is_true() ? a : a && b;
@@ -39,13 +31,18 @@ z3::expr bit_vector_division(Op op, Type type, const z3::expr& a, const z3::expr
     remainder = z3::ite(down, remainder + b,
                         z3::ite(other, floors ? remainder + b : remainder - b, remainder));
   }
-  return is_quotient(op) ? z3::ite(b == 0, b, quotient) : z3::ite(b == 0, a, remainder);
+  return is_remainder(op) ? z3::ite(b == 0, a, remainder) : z3::ite(b == 0, b, quotient);
 }
 
 }  // namespace
 
-Encoder::Encoder(z3::context& context, Theory theory)
-    : context_(context), theory_(theory), definitions_(context) {}
+Encoder::Encoder(z3::context& context, Representation representation,
+                 std::span<const Variable> ranges)
+    : context_(context),
+      theory_(representation.theory),
+      index_bits_(representation.index_bits),
+      spans_(ranges),
+      definitions_(context) {}
 
 Term Encoder::encode(Expr root) {
   for_each_node(root, [&](Expr e) {
@@ -80,10 +77,14 @@ Term Encoder::encode_node(Expr e) {
       term.has_divisors = conjunction(term.has_divisors, b.value != 0);
     }
   }
-  if (e.type() == Type::Index && theory_ == Theory::Integers && !e.is_const()) {
+  if (e.type() == Type::Index && theory_ == Theory::Integers && !spans_.fits(e)) {
     term.fits = conjunction(term.fits, in_range(Type::Index, term.value));
   }
   return term;
+}
+
+unsigned Encoder::width_of(Type type) const {
+  return type == Type::Index ? index_bits_ : 8 * size_of(type);
 }
 
 z3::sort Encoder::sort_of(Type type) {
@@ -102,8 +103,9 @@ z3::expr Encoder::in_range(Type type, const z3::expr& a) {
   return a >= number(type, oracle::least(type)) && a <= number(type, oracle::greatest(type));
 }
 
-z3::expr Encoder::wrapped(Type type, const z3::expr& a) {
-  if (type == Type::Index || !a.is_int()) return a;
+z3::expr Encoder::wrapped(Expr e, const z3::expr& a) {
+  const Type type = e.type();
+  if (type == Type::Index || !a.is_int() || spans_.fits(e)) return a;
   const z3::expr count =
       number(type, oracle::greatest(type)) - number(type, oracle::least(type)) + 1;
   const z3::expr turns = context_.int_const(fmt::format("{}!{}", to_string(type), a.id()).c_str());
@@ -126,21 +128,22 @@ z3::expr Encoder::leaf(Expr e) {
 
 z3::expr Encoder::operation(Expr e, const z3::expr& a, const z3::expr& b) {
   const Type type = e[0].type();
-  if (e.op() == Op::Cast) return conversion(type, e.type(), a);
+  if (e.op() == Op::Cast) return conversion(e, a);
   if (is_float(type)) return float_operation(e, a, b);
   if (is_integer_division(e.op())) {
     if (a.is_bv()) return bit_vector_division(e.op(), type, a, b);
-    const z3::expr result = integer_division(e.op(), a, b);
+    const z3::expr result = integer_division(e, a, b);
     // Only the least value divided by -1 is out of range.
-    if (type == Type::Index || !is_quotient(e.op()) || !is_signed(type)) return result;
+    if (type == Type::Index || is_remainder(e.op()) || !is_signed(type) || spans_.fits(e))
+      return result;
     return z3::ite(result > number(type, oracle::greatest(type)), a, result);
   }
   switch (e.op()) {
-    case Op::Neg: return wrapped(type, -a);
-    case Op::Abs: return z3::ite(less(type, a, number(type, 0)), wrapped(type, -a), a);
-    case Op::Add: return wrapped(type, a + b);
-    case Op::Sub: return wrapped(type, a - b);
-    case Op::Mul: return wrapped(type, a * b);
+    case Op::Neg: return wrapped(e, -a);
+    case Op::Abs: return z3::ite(less(type, a, number(type, 0)), wrapped(e, -a), a);
+    case Op::Add: return wrapped(e, a + b);
+    case Op::Sub: return wrapped(e, a - b);
+    case Op::Mul: return wrapped(e, a * b);
     case Op::Min: return z3::ite(less(type, b, a), b, a);
     case Op::Max: return z3::ite(less(type, a, b), b, a);
     case Op::Lt: return less(type, a, b);
@@ -158,38 +161,48 @@ z3::expr Encoder::operation(Expr e, const z3::expr& a, const z3::expr& b) {
 
 /// Straight from the definition of each mode: a = b * q + r, with r in the range that the mode
 /// gives it. A zero divisor gives q = 0 and r = a.
-z3::expr Encoder::integer_division(Op op, const z3::expr& a, const z3::expr& b) {
-  const bool floors = op == Op::FloorDiv || op == Op::FloorMod;
-  const bool truncates = op == Op::TruncDiv || op == Op::TruncMod;
-  const std::string name = fmt::format("{}!{}!{}",
-                                       floors      ? "floor"
-                                       : truncates ? "trunc"
-                                                   : "euclid",
-                                       a.id(), b.id());
+z3::expr Encoder::integer_division(Expr e, const z3::expr& a, const z3::expr& b) {
+  // Where the modes cannot differ they share one quotient, and Z3 need not find that out.
+  const auto is_at_least = [&](Expr operand, int64_t least) {
+    return spans_.of(operand).value_or(Interval{}).min >= least;
+  };
+  DivisionMode mode = mode_of(e.op());
+  if (mode == DivisionMode::Floor && is_at_least(e[1], 1)) mode = DivisionMode::Euclid;
+  if (mode == DivisionMode::Trunc && is_at_least(e[0], 0)) mode = DivisionMode::Euclid;
+
+  const std::string name = fmt::format("{}!{}!{}", to_string(mode), a.id(), b.id());
   const z3::expr q = context_.int_const(("q!" + name).c_str());
   const z3::expr r = context_.int_const(("r!" + name).c_str());
-
   definitions_.push_back(a == b * q + r);
   definitions_.push_back(z3::implies(b == 0, q == 0));
   definitions_.push_back(z3::implies(b > 0, -b < r && r < b));
   definitions_.push_back(z3::implies(b < 0, b < r && r < -b));
-  const z3::expr upwards = floors ? b > 0 : truncates ? a >= 0 : b != 0;
-  const z3::expr downwards = floors ? b < 0 : truncates ? a <= 0 : context_.bool_val(false);
-  definitions_.push_back(z3::implies(upwards, r >= 0));
-  definitions_.push_back(z3::implies(downwards, r <= 0));
-  return is_quotient(op) ? q : r;
+  if (mode == DivisionMode::Euclid) {
+    definitions_.push_back(z3::implies(b != 0, r >= 0));
+  } else {
+    const bool floors = mode == DivisionMode::Floor;
+    definitions_.push_back(z3::implies(floors ? b > 0 : a >= 0, r >= 0));
+    definitions_.push_back(z3::implies(floors ? b < 0 : a <= 0, r <= 0));
+  }
+  if (is_remainder(e.op())) return r;
+  if (const auto span = spans_.exact(e)) {
+    definitions_.push_back(q >= context_.int_val(span->min) && q <= context_.int_val(span->max));
+  }
+  return q;
 }
 
-z3::expr Encoder::conversion(Type from, Type to, const z3::expr& a) {
+z3::expr Encoder::conversion(Expr e, const z3::expr& a) {
+  const Type from = e[0].type();
+  const Type to = e.type();
   if (from == to) return a;
   if (is_float(from) || is_float(to)) return float_conversion(from, to, a);
   if (to == Type::Bool) return a != number(from, 0);
   if (from == Type::Bool) return z3::ite(a, number(to, 1), number(to, 0));
-  if (from == Type::U64 && to == Type::Index) {
+  if (from == Type::U64 && to == Type::Index && !spans_.fits(e)) {
     const z3::expr greatest = number(to, INT64_MAX);
     return z3::ite(less(from, greatest, a), greatest, a);
   }
-  if (a.is_int()) return wrapped(to, a);
+  if (a.is_int()) return wrapped(e, a);
   if (width_of(to) <= width_of(from)) return a.extract(width_of(to) - 1, 0);
   const unsigned added = width_of(to) - width_of(from);
   return is_signed(from) ? z3::sext(a, added) : z3::zext(a, added);
@@ -202,7 +215,10 @@ std::optional<int64_t> Encoder::value_in(const z3::model& model, Expr variable) 
   if (is_float(type)) return std::bit_cast<int64_t>(float_value(model, value));
   if (value.is_bv() || type == Type::U64) {
     uint64_t bits = 0;
-    return value.is_numeral_u64(bits) ? std::optional(oracle::wrapped(type, bits)) : std::nullopt;
+    if (!value.is_numeral_u64(bits)) return std::nullopt;
+    const unsigned unused = 64 - width_of(type);
+    return is_signed(type) ? static_cast<int64_t>(bits << unused) >> unused
+                           : static_cast<int64_t>(bits);
   }
   int64_t number = 0;
   return value.is_numeral_i64(number) ? std::optional(number) : std::nullopt;

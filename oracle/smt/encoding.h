@@ -3,10 +3,9 @@
 
 #include <z3++.h>
 
-#include <map>
 #include <unordered_map>
 
-#include "ir/expr.h"
+#include "oracle/smt/spans.h"
 
 namespace tilesmith::smt {
 
@@ -14,8 +13,13 @@ namespace tilesmith::smt {
 enum class Theory : uint8_t {
   /// Unbounded integers, with data wrapped into its range after each operation.
   Integers,
-  /// Indices have 64 bits and wrap, so this is faithful only where they do not overflow.
+  /// Indices wrap too, so this is faithful only where they do not overflow.
   BitVectors,
+};
+
+struct Representation {
+  Theory theory = Theory::Integers;
+  unsigned index_bits = 64;  ///< For bit-vectors.
 };
 
 struct Term {
@@ -26,10 +30,12 @@ struct Term {
 
 class Encoder {
  public:
-  Encoder(z3::context& context, Theory theory);
+  /// The terms are right wherever the variables are in their `ranges`.
+  Encoder(z3::context& context, Representation representation, std::span<const Variable> ranges);
 
   Term encode(Expr root);
-  /// What defines the auxiliary variables. It can be satisfied for any values of the others.
+  z3::expr number(Type type, int64_t bits);
+  /// What defines the auxiliary variables. It holds for any values of the others in range.
   const z3::expr_vector& definitions() const { return definitions_; }
   /// A variable's value as a Point carries it. Nothing if it is beyond 64 bits.
   std::optional<int64_t> value_in(const z3::model& model, Expr variable);
@@ -38,15 +44,17 @@ class Encoder {
   Term encode_node(Expr e);
   z3::expr leaf(Expr e);
   z3::expr operation(Expr e, const z3::expr& a, const z3::expr& b);
-  z3::expr conversion(Type from, Type to, const z3::expr& a);
-  z3::expr integer_division(Op op, const z3::expr& a, const z3::expr& b);
-  z3::expr wrapped(Type type, const z3::expr& a);
-  z3::expr number(Type type, int64_t bits);
+  z3::expr conversion(Expr e, const z3::expr& a);
+  z3::expr integer_division(Expr e, const z3::expr& a, const z3::expr& b);
+  z3::expr wrapped(Expr e, const z3::expr& a);
+  unsigned width_of(Type type) const;
   z3::sort sort_of(Type type);
   z3::expr in_range(Type type, const z3::expr& a);
 
   z3::context& context_;
   Theory theory_;
+  unsigned index_bits_;
+  Spans spans_;
   z3::expr_vector definitions_;
   std::unordered_map<Expr, Term> terms_;
 };

@@ -13,10 +13,20 @@ struct Features {
   bool has_floats = false;
   bool has_division = false;
   bool is_linear = true;
+  unsigned index_bits = 2;  ///< In which no index can overflow. Above 64 if there are none such.
 };
 
 Features features_of(const Conjecture& conjecture) {
   Features features;
+  Spans spans(conjecture.ranges);
+  const auto widen_for = [&](Expr index) {
+    const Interval span = spans.exact(index).value_or(Interval{});
+    // One bit for the sign, and one for the steps within a division.
+    const auto bits = static_cast<unsigned>(
+                          std::bit_width(static_cast<uint64_t>(std::max(~span.min, span.max)))) +
+                      2;
+    features.index_bits = std::max(features.index_bits, bits);
+  };
   const auto scan = [&](Expr root) {
     for_each_node(root, [&](Expr e) {
       const bool divides = is_integer_division(e.op());
@@ -24,8 +34,10 @@ Features features_of(const Conjecture& conjecture) {
       features.has_floats |= is_float(e.type());
       features.has_division |= divides;
       if (divides || (e.op() == Op::Mul && !e[0].is_const())) features.is_linear &= e[1].is_const();
+      if (e.type() == Type::Index) widen_for(e);
     });
   };
+  for (const Variable& variable : conjecture.ranges) scan(variable.var);
   for (const auto* list : {&conjecture.premises, &conjecture.lemmas, &conjecture.cases}) {
     std::ranges::for_each(*list, scan);
   }
@@ -47,11 +59,19 @@ std::vector<Attempt> plan(const Conjecture& conjecture, Effort effort) {
 
   std::vector<Attempt> attempts;
   if (bits_suffice && (features.has_floats || !features.has_division)) {
-    attempts.push_back({.theory = Theory::BitVectors, .steps = 50'000'000});
+    attempts.push_back({.representation = {Theory::BitVectors}, .steps = 50'000'000});
   }
   if (features.has_floats) return attempts;
   if (effort == Effort::Quick) {
-    return {{.steps = features.is_linear ? 300'000U : 30'000U, .backstop_ms = 1000}};
+    attempts.push_back({.steps = 100'000, .backstop_ms = 500});
+    if (!features.is_linear)
+      attempts.push_back({.linearization = Linearization{.over_reals = true}, .steps = 100'000});
+    if (features.index_bits <= 64) {
+      attempts.push_back({.representation = {Theory::BitVectors, features.index_bits},
+                          .steps = 3'000'000,
+                          .backstop_ms = 2000});
+    }
+    return attempts;
   }
 
   if (!features.is_linear) {
@@ -66,7 +86,7 @@ std::vector<Attempt> plan(const Conjecture& conjecture, Effort effort) {
   attempts.push_back(direct);
   if (!std::exchange(direct.bounds_indices, true)) attempts.push_back(direct);
   if (bits_suffice && features.has_division) {
-    attempts.push_back({.theory = Theory::BitVectors, .steps = 5'000'000});
+    attempts.push_back({.representation = {Theory::BitVectors}, .steps = 5'000'000});
   }
   return attempts;
 }

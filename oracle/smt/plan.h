@@ -11,7 +11,7 @@
 namespace tilesmith::smt {
 
 struct Attempt {
-  Theory theory = Theory::Integers;
+  Representation representation;
   /// A linearized problem can prove, but not refute.
   std::optional<Linearization> linearization;
   /// Whether to state that indices fit 64 bits. Most rules hold without it, and are easier so.

@@ -9,7 +9,7 @@ namespace tilesmith::smt {
 namespace {
 
 z3::solver make_solver(z3::context& context, const Attempt& attempt) {
-  z3::solver solver = attempt.theory == Theory::BitVectors
+  z3::solver solver = attempt.representation.theory == Theory::BitVectors
                           ? z3::tactic(context, "qffpbv").mk_solver()
                           : z3::solver(context, z3::solver::simple());
   z3::params limits(context);
@@ -35,7 +35,12 @@ class Search {
       : context_(context),
         conjecture_(conjecture),
         attempt_(attempt),
-        encoder_(context, attempt.theory) {
+        encoder_(context, attempt.representation, conjecture.ranges) {
+    for (const auto& [var, range] : conjecture.ranges) {
+      const z3::expr value = encoder_.encode(var).value;
+      known_.push_back(value >= encoder_.number(var.type(), range.min) &&
+                       value <= encoder_.number(var.type(), range.max));
+    }
     for (const Expr premise : conjecture.premises) known_.push_back(assume_has_value(premise));
     assume_has_value(conjecture.left);
   }

@@ -19,7 +19,7 @@ struct Decision {
 
 /// Work is limited by Z3's own count of its steps, so that answers do not depend on the machine.
 enum class Effort : uint8_t {
-  Quick,     ///< One short attempt, for the many small questions of a fuzzer.
+  Quick,     ///< Short attempts, for the many small questions of a fuzzer.
   Thorough,  ///< Each encoding and strategy in turn.
 };
 
