@@ -1,13 +1,16 @@
 # Each .tile file and each ONNX test folder under here is one test. It must pass `tilesmith check`,
-# unless it is in invalid/: then it must be rejected as bad input.
+# unless it is in invalid/: then it must be rejected as bad input. An .arith file is replayed by
+# the fuzz target that it names.
 
-file(GLOB_RECURSE cases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.tile model.onnx)
+file(GLOB_RECURSE cases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.tile *.arith model.onnx)
 list(TRANSFORM cases REPLACE "/model\\.onnx$" "")
 
 foreach(case IN LISTS cases)
   if(case MATCHES "^invalid/")
     set(command ${CMAKE_COMMAND} -DTILESMITH=$<TARGET_FILE:tilesmith> -DCASE=${case}
                 -P ${CMAKE_CURRENT_SOURCE_DIR}/rejected.cmake)
+  elseif(case MATCHES "\\.arith$")
+    set(command tilesmith fuzz --replay ${case})
   else()
     set(command tilesmith check ${case})
   endif()

@@ -2,6 +2,7 @@
 
 #include "arith/bounds.h"
 #include "arith/modes.h"
+#include "arith/safety.h"
 #include "arith/simplify.h"
 #include "ir/build.h"
 
@@ -220,10 +221,17 @@ Substitution invert(const Analyzer& analyzer, const Access& access, std::span<co
     solver.solve();
   }
 
+  // The way back can overflow where the way there did not.
+  const auto fits = [&](Expr value) {
+    if (summarize(running, value).is_total) return true;
+    Substitution touched;
+    for (size_t i = 0; i < element.size(); ++i) touched[element[i]] = access.indices[i];
+    return can_evaluate(running, substitute(value, touched), access.indices);
+  };
   Substitution inverse;
   for (const Axis& loop : access.loops) {
     const Expr value = running.unreachable ? zero : solver.value_of(loop.var);
-    if (value) inverse[loop.var] = analyzer.simplify(value);
+    if (value && fits(value)) inverse[loop.var] = analyzer.simplify(value);
   }
   return inverse;
 }

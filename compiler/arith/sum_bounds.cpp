@@ -43,10 +43,11 @@ Range using_facts(Context& context, const Sum& asked, const Sum& sum, uint64_t f
     const uint64_t bit = uint64_t{1} << i;
     if ((facts_used & bit) != 0) continue;
     // An atom that a fact brings in may hold the very sum that is being bounded. Asking about it
-    // where the fact is not yet known ends that circle.
+    // where none of the facts in use is known yet ends that circle.
+    Context& before = *context.linear_facts[std::countr_zero(facts_used | bit)]->before;
     const auto range_of_atom = [&](Expr atom) {
       const bool is_ours = atom.op() == Op::Var || asked.coefficient(atom) != 0;
-      return range_of(is_ours ? context : *fact.before, atom);
+      return range_of(is_ours ? context : before, atom);
     };
     for (const auto& [atom, in_fact] : fact.sum.terms()) {
       const int64_t in_sum = sum.coefficient(atom);
