@@ -8,6 +8,11 @@
 namespace tilesmith::fuzz {
 
 extern const FuzzTarget schedule_target;
+extern const FuzzTarget simplify_target;
+extern const FuzzTarget bounds_target;
+extern const FuzzTarget machine_arithmetic_target;
+extern const FuzzTarget iteration_map_target;
+extern const FuzzTarget region_target;
 extern const FuzzTarget tile_parser_target;
 extern const FuzzTarget expression_parser_target;
 extern const FuzzTarget rules_parser_target;
@@ -31,6 +36,11 @@ std::span<const FuzzTarget* const> fuzz_targets() {
   // clang-format off
   static constexpr std::array table = {
       &schedule_target,
+      &simplify_target,
+      &bounds_target,
+      &machine_arithmetic_target,
+      &iteration_map_target,
+      &region_target,
       &tile_parser_target,
       &expression_parser_target,
       &rules_parser_target,

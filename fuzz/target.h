@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,6 +11,7 @@
 
 #include "fuzz/counters.h"
 #include "fuzz/plants.h"
+#include "oracle/smt/solver.h"
 #include "support/choices.h"
 
 namespace tilesmith::fuzz {
@@ -40,6 +42,8 @@ struct Context {
   std::function<void(std::string_view text)> on_attempt;
   /// Told what is about to run, which is blamed if the process then dies. It may be empty.
   std::function<void(std::string_view phase)> on_phase;
+  /// Made by the first case that needs one: that takes longer than most cases do.
+  std::shared_ptr<smt::Solver> solver;
 };
 
 /// Whether a case has the finding that is being reduced. It survives any text, and any crash.

@@ -27,6 +27,17 @@ std::string listed(const std::map<std::string, int64_t>& counts) {
   return fmt::format("{}", fmt::join(items, ", "));
 }
 
+/// The share of the counts whose names start with `prefix`.
+double percentage(const std::map<std::string, int64_t>& counts, std::string_view prefix) {
+  int64_t part = 0;
+  int64_t whole = 0;
+  for (const auto& [name, times] : counts) {
+    whole += times;
+    if (name.starts_with(prefix)) part += times;
+  }
+  return 100 * static_cast<double>(part) / static_cast<double>(std::max<int64_t>(whole, 1));
+}
+
 /// One sentence for each headline figure.
 std::vector<std::string> headlines(const TargetResult& target) {
   const Counters& counters = target.counters;
@@ -37,6 +48,12 @@ std::vector<std::string> headlines(const TargetResult& target) {
   }
   if (!medians.empty()) {
     lines.push_back(fmt::format("The median case has {}.", fmt::join(medians, ", ")));
+  }
+  if (!counters.group("answer").empty()) {
+    lines.push_back(
+        fmt::format("Z3 could not tell for {:.2f}% of claims. {:.0f}% of cases came from lowering.",
+                    percentage(counters.group("answer"), "unknown"),
+                    percentage(counters.group("origin"), "lowering")));
   }
   if (!has_reach(target)) return lines;
   const Reach reach = reach_of(counters);
