@@ -18,7 +18,6 @@ namespace {
 constexpr auto false_rules = std::to_array<std::string_view>({
     "split-division [trunc]: div(x * c1 + y, c2) -> x * div(c1, c2) + div(y, c2) if c2 > 0 and mod(c1, c2) == 0",
     "drop-multiple: mod(x + c1, c2) -> mod(x, c2) if c2 > 0 and mod(c1, c2) == 0",
-    "remainder-is-natural [floor]: mod(x, c1) >= 0 -> true",
     "nested-division [floor]: div(div(x, c1), c2) -> div(x, c1 * c2)",
     "small-dividend [euclid]: div(x, c1) -> 0 if x < c1 and c1 > 0",
     "negate-through [floor, euclid]: div(-x, c1) -> -div(x, c1) if c1 > 0",

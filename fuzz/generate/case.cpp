@@ -23,18 +23,21 @@ Case bare_case(Choices& choices, Context& context, Workload workload) {
   return tile;
 }
 
-/// Some workloads get an instance of a rule, so that a new rule is fuzzed at once.
+/// Some workloads get instances of rules, so that a new rule is fuzzed at once.
 Workload draw_workload(Choices& choices, const Context& context) {
   Workload workload = generate_workload(choices);
   const RuleSet& rules =
       context.plant.arith.rules ? *context.plant.arith.rules : RuleSet::shipped();
-  const Rule* rule = rules.find(context.focus);
-  if (rule == nullptr && choices.chance(1, 6)) {
-    rule = &rules.rules()[choices.below(rules.rules().size())];
+  const Rule* focus = rules.find(context.focus);
+  if (focus == nullptr && !choices.chance(1, 4)) return workload;
+  std::vector<Expr> patterns;
+  for (int64_t left = choices.between(1, 10); left > 0; --left) {
+    const Rule& rule =
+        focus != nullptr ? *focus : rules.rules()[choices.below(rules.rules().size())];
+    // The modes that a rule does not claim are where it must hold back.
+    patterns.push_back(choices.pick(rule.claims).left);
   }
-  if (rule == nullptr) return workload;
-  // The modes that a rule does not claim are where it must hold back.
-  return with_rule_instance(choices, std::move(workload), choices.pick(rule->claims).left);
+  return with_rule_instances(choices, std::move(workload), patterns);
 }
 
 void observe_workload(Context& context, const Workload& workload) {

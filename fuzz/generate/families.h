@@ -12,8 +12,8 @@ void add_join(Draft& draft, const Tensor& x);
 void add_cast(Draft& draft, const Tensor& x);
 void add_data_division(Draft& draft, const Tensor& x);
 void add_index_arithmetic(Draft& draft, const Tensor& x);
-/// A stage that the left side of a simplifier rule matches.
-void add_rule_instance(Draft& draft, const Tensor& x, Expr pattern);
+/// A stage with a part that each of `patterns`, the left sides of rules, matches.
+void add_rule_instances(Draft& draft, const Tensor& x, std::span<const Expr> patterns);
 
 // movement.cpp
 void add_transpose(Draft& draft, const Tensor& x);

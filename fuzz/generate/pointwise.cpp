@@ -58,11 +58,17 @@ void add_data_division(Draft& draft, const Tensor& x) {
   draft.stage("Divide", axes, decorate(choices, make(op, {dividend, divisor})));
 }
 
-void add_rule_instance(Draft& draft, const Tensor& x, Expr pattern) {
+void add_rule_instances(Draft& draft, const Tensor& x, std::span<const Expr> patterns) {
   const std::vector<Axis> axes = draft.axes(x.shape);
   const Expr element = draft.read(x, variables_of(axes));
-  const Expr instance = draw_instance(draft.choices, axes, pattern, element);
-  draft.stage("Rule", axes, instance.type() == Type::Index ? cast(Type::I64, instance) : instance);
+  Expr sum;
+  for (const Expr pattern : patterns) {
+    const Expr instance = draw_instance(draft.choices, axes, pattern, element);
+    // A float keeps its type only if it comes first.
+    const Type type = sum ? sum.type() : is_float(instance.type()) ? instance.type() : Type::I64;
+    sum = sum ? sum + converted(type, instance) : converted(type, instance);
+  }
+  draft.stage("Rules", axes, sum);
 }
 
 void add_index_arithmetic(Draft& draft, const Tensor& x) {

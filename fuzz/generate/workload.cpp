@@ -96,12 +96,12 @@ Workload generate_workload(Choices& choices) {
   return std::move(draft).finish();
 }
 
-Workload with_rule_instance(Choices& choices, Workload workload, Expr pattern) {
+Workload with_rule_instances(Choices& choices, Workload workload, std::span<const Expr> patterns) {
   Draft draft(choices, std::move(workload), 384);
   if (draft.stage_count() < max_stages) {
     const Family needs{};
     const std::optional<Tensor> x = old_source(draft);
-    add_rule_instance(draft, x && takes(needs, *x) ? *x : new_source(draft, needs), pattern);
+    add_rule_instances(draft, x && takes(needs, *x) ? *x : new_source(draft, needs), patterns);
   }
   return std::move(draft).finish();
 }

@@ -11,8 +11,8 @@ inline constexpr int max_stages = 8;
 /// It has from 1 to `max_stages` stages, and is small enough to interpret in milliseconds.
 Workload generate_workload(Choices& choices);
 
-/// `workload` and a stage that `pattern`, the left side of a rule, matches, if it has room for one.
-Workload with_rule_instance(Choices& choices, Workload workload, Expr pattern);
+/// `workload` and, if it has room, a stage that matches these left sides of rules.
+Workload with_rule_instances(Choices& choices, Workload workload, std::span<const Expr> patterns);
 
 /// `workload` and one more family of stages, if it has room for them.
 Workload extend_workload(Choices& choices, Workload workload);

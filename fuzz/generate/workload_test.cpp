@@ -42,7 +42,7 @@ TEST(GenerateWorkload, GivesValidInstancesOfEveryRule) {
   Choices choices(0);
   for (const Rule& rule : RuleSet::shipped().rules()) {
     for (const Claim& claim : rule.claims) {
-      expect_valid_as_text(with_rule_instance(choices, {}, claim.left));
+      expect_valid_as_text(with_rule_instances(choices, {}, {&claim.left, 1}));
     }
   }
 }

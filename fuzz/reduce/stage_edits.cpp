@@ -79,6 +79,7 @@ std::vector<Expr> simpler(Expr e) {
   }
   options.push_back(arena.number(e.type(), 0));
   options.push_back(arena.number(e.type(), 1));
+  if (is_signed(e.type())) options.push_back(arena.number(e.type(), -1));
   if (e.is_const() && is_integer(e.type()) && !e.is(0)) {
     const int64_t n = e.int_value();
     for (const int64_t m : {n < 0 ? int64_t{-1} : 2, n / 2, n < 0 ? n + 1 : n - 1}) {
