@@ -1,0 +1,103 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/testing.h"
+#include "ir/parse.h"
+
+namespace tilesmith::cli {
+namespace {
+
+using FuzzCommand = CommandTest;
+
+constexpr std::string_view split_division_case = R"(
+input X: i64[4, 7]
+let Twice[x<4, y<7]: i64 = X[x, y] * 2
+output T[x<4, y<7]: i64 = Twice[x, y] + i64(truncdiv(4 * x + (y - 3), 2))
+schedule
+  x, y = loops(T)
+  compute_at(Twice, x)
+)";
+
+size_t statements_in(const std::string& path) {
+  const Case tile = parse_case(read_file(path));
+  return tile.workload.tensors.size() + tile.trace.value_or(Trace{}).size();
+}
+
+TEST_F(FuzzCommand, FindsAndMinimizesAPlantedRule) {
+  const Finished fuzzed =
+      tilesmith({"fuzz", "--plant", "split-division", "--empty-corpus", "--first", "--seed", "1",
+                 "--jobs", "1", "--cases", "3000", "--time", "1h", "--out", "out", "--json"});
+  ASSERT_EQ(fuzzed.exit, 1) << fuzzed.err;
+  const auto finding = nlohmann::json::parse(fuzzed.out).at("findings").at(0);
+  const std::string file = finding.at("file");
+  EXPECT_EQ(finding.at("blame"), "split-division");
+  EXPECT_TRUE(file.starts_with("out/findings/"));
+  EXPECT_LE(statements_in(path(file)), 8);
+  EXPECT_TRUE(
+      read_file(path(file)).contains("tilesmith check " + file + " --plant split-division"));
+  EXPECT_EQ(tilesmith({"check", file, "--plant", "split-division"}).exit, 1);
+  EXPECT_EQ(tilesmith({"check", file}).exit, 0);
+  EXPECT_EQ(tilesmith({"fuzz", "--replay", file, "--plant", "split-division"}).exit, 1);
+}
+
+TEST_F(FuzzCommand, RunsEveryTargetAndWritesItsReports) {
+  const Finished fuzzed = tilesmith(
+      {"fuzz", "--seed", "1", "--jobs", "2", "--cases", "300", "--time", "1h", "--out", "out"});
+  ASSERT_EQ(fuzzed.exit, 0) << fuzzed.out << fuzzed.err;
+  const auto report = nlohmann::json::parse(read_file(path("out/report.json")));
+  EXPECT_EQ(report.at("format"), 1);
+  EXPECT_EQ(report.at("cases"), 300);
+  for (const auto& target : report.at("targets"))
+    EXPECT_GT(target.at("edges"), 0) << target.at("name");
+  EXPECT_GT(report.at("targets").at(0).at("reach").at("primitives").at("split").at("accepted"), 0);
+  EXPECT_TRUE(read_file(path("out/report.md")).contains("| `split` |"));
+  EXPECT_FALSE(std::filesystem::is_empty(path("out/corpus/schedule")));
+}
+
+TEST_F(FuzzCommand, ListsPlantsThatCheckTakes) {
+  write("empty.tile", "output A[]: i32 = 0");
+  const auto plants = nlohmann::json::parse(tilesmith({"fuzz", "--list-plants", "--json"}).out);
+  EXPECT_EQ(plants.at("plants").at(0), "split-division");
+  for (const std::string name : plants.at("plants")) {
+    EXPECT_EQ(tilesmith({"check", "empty.tile", "--plant", name}).exit, 0) << name;
+  }
+}
+
+TEST_F(FuzzCommand, NamesTheCauseOfBadUsage) {
+  write("newer/format", "tilesmith campaign 2\n");
+  const std::vector<std::pair<std::vector<std::string>, std::string>> usages = {
+      {{"fuzz", "nonsense"}, "not a fuzz target"},
+      {{"fuzz", "--plant", "nonsense"}, "not a planted fault"},
+      {{"fuzz", "--focus", "nonsense"}, "neither a primitive nor a rule"},
+      {{"fuzz", "--out", "newer"}, "format"},
+      {{"fuzz", "--replay", "absent.tile"}, "absent.tile"}};
+  for (const auto& [arguments, cause] : usages) {
+    const Finished finished = tilesmith(arguments);
+    EXPECT_EQ(finished.exit, 2);
+    EXPECT_TRUE(finished.err.contains(cause)) << finished.err;
+  }
+}
+
+TEST_F(FuzzCommand, ReduceKeepsTheBlame) {
+  write("large.tile", split_division_case);
+  const Finished reduced = tilesmith(
+      {"reduce", "large.tile", "-o", "small.tile", "--plant", "split-division", "--json"});
+  ASSERT_EQ(reduced.exit, 0) << reduced.err;
+  EXPECT_EQ(nlohmann::json::parse(reduced.out).at("blame"), "split-division");
+  EXPECT_EQ(statements_in(path("small.tile")), 1);
+  EXPECT_EQ(tilesmith({"check", "small.tile", "--plant", "split-division"}).exit, 1);
+}
+
+TEST_F(FuzzCommand, ReduceWritesNothingForACaseThatPassesOrIsInvalid) {
+  write("passes.tile", split_division_case);
+  write("invalid.tile", "input A: f32[2]\noutput B[i<3]: f32 = A[i]");
+  const Finished passes = tilesmith({"reduce", "passes.tile", "-o", "small.tile"});
+  const Finished invalid = tilesmith({"reduce", "invalid.tile", "-o", "small.tile"});
+  EXPECT_EQ(passes.exit, 2);
+  EXPECT_TRUE(passes.err.contains("it passes")) << passes.err;
+  EXPECT_EQ(invalid.exit, 2);
+  EXPECT_TRUE(invalid.err.contains("invalid.tile:2:")) << invalid.err;
+  EXPECT_FALSE(std::filesystem::exists(path("small.tile")));
+}
+
+}  // namespace
+}  // namespace tilesmith::cli

@@ -1,0 +1,17 @@
+// What the properties of `.tile` cases start from.
+#pragma once
+
+#include "ir/case.h"
+#include "schedule/default_schedule.h"
+
+namespace tilesmith::properties {
+
+/// A generated trace was accepted when it was made, so a refusal now throws InternalError.
+inline Schedule schedule_of(const Case& tile) {
+  if (!tile.trace) return default_schedule(tile.workload);
+  auto schedule = replay(tile.workload, *tile.trace);
+  if (!schedule) internal_error("an accepted step is refused: " + schedule.error().refusal.reason);
+  return *std::move(schedule);
+}
+
+}  // namespace tilesmith::properties
