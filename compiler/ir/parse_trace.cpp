@@ -22,11 +22,8 @@ IndexMap parse_index_map(Arena& arena, Tokens& tokens) {
     }
     map.parameters.push_back(parameter);
   });
-  const Environment environment{.variable = [&](const Syntax& name) {
-    const Expr variable = arena.var(name.text);
-    if (std::ranges::count(map.parameters, variable) > 0) return variable;
-    throw InputError(fmt::format("`{}` is not a parameter of this map", name.text), name.position);
-  }};
+  const Environment environment{
+      .variable = [&](const Syntax& name) { return arena.var(name.text); }};
   tokens.expect("->");
   tokens.expect("[");
   tokens.list_until("]", [&] {

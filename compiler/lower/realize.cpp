@@ -25,27 +25,20 @@ void pack_constant(Program& program, size_t index) {
   program.buffers.push_back(std::move(packed));
 }
 
-/// Whether the last iteration of `loop`, at the same place inside it, wrote the stage's element.
-Expr was_just_written(const Site& site, size_t depth, Expr loop, const ArithOptions& options) {
-  Arena& arena = loop.arena();
-  const std::vector<Axis> element = element_axes(arena, extents_of(site.stage->definition.axes));
+/// Whether the last iteration of `loop`, at the same place inside it, wrote `element`.
+Expr was_just_written(const Site& site, size_t depth, Expr loop, std::span<const Axis> element,
+                      const ArithOptions& options) {
   const Analyzer analyzer = analyzer_at(site.loops, depth, options).with(element);
-  const std::vector<Expr> conditions =
-      conjuncts(membership(analyzer, results_of(site, depth), variables_of(element)).condition);
-  Expr written = arena.boolean(true);
-  for (size_t i = conditions.size(); i-- > 0;) written = select(conditions[i], written, 0);
-
-  Substitution earlier = {{loop, loop - 1}};
-  for (size_t i = 0; i < element.size(); ++i)
-    earlier.emplace(element[i].var, site.stage->bindings[i]);
-  return select(gt(loop, 0), substitute(written, earlier), 0);
+  const Expr written =
+      membership(analyzer, results_of(site, depth), variables_of(element)).condition;
+  return in_turn(both(gt(loop, 0), substitute(written, {{loop, loop - 1}})));
 }
 
 // After each iteration, all that it would have written is in the window: two elements of one
 // iteration's box never share a place, and an element is skipped only if it was in the last box.
 void roll(Program& program, Buffer& buffer, const ArithOptions& options) {
   const std::vector<Site> sites = sites_of(program);
-  const Site site = writers_of(sites, buffer.name).front();
+  const Site site = writers_of(sites, buffer.name).back();
   const size_t depth = path_to(program, buffer.rolling->loop).size();
   const size_t axis = buffer.rolling->axis;
   const Access written = results_of(site, depth);
@@ -54,15 +47,18 @@ void roll(Program& program, Buffer& buffer, const ArithOptions& options) {
   const int64_t window = std::max<int64_t>(box[axis].extent, 1);
 
   const size_t tile_depth = home_of(sites, {.name = buffer.name}).size();
+  const std::vector<Axis> element = element_axes(*program.arena, buffer.shape);
   const Expr is_new =
-      negation(was_just_written(site, tile_depth, site.loops[depth - 1]->var, options));
+      negation(was_just_written(site, tile_depth, site.loops[depth - 1]->var, element, options));
   for_each_stage(program.body, [&](Stage& stage) {
-    if (stage.tensor == buffer.name) stage.predicate = both(stage.predicate, is_new);
+    if (stage.tensor != buffer.name) return;
+    Substitution bound;
+    for (size_t i = 0; i < element.size(); ++i) bound.emplace(element[i].var, stage.bindings[i]);
+    stage.predicate = both(stage.predicate, substitute(is_new, bound));
   });
 
   if (!buffer.layout) {
-    const std::vector<Expr> element = variables_of(element_axes(*program.arena, buffer.shape));
-    buffer.layout = {.parameters = element, .results = element};
+    buffer.layout = {.parameters = variables_of(element), .results = variables_of(element)};
     buffer.layout_shape = buffer.shape;
     buffer.layout_shape[axis] = window;
   }

@@ -46,7 +46,7 @@ Block simplified(Block block, const Analyzer& analyzer) {
                [&](If& branch) { return simplified_branch(std::move(branch), analyzer); },
                [&](Allocate& allocate) {
                  allocate.body = simplified(std::move(allocate.body), analyzer);
-                 return block_of(std::move(allocate));
+                 return allocate.body.empty() ? Block() : block_of(std::move(allocate));
                },
                [](auto& leaf) { return block_of(std::move(leaf)); }));
   }

@@ -40,12 +40,54 @@ bool is_written(Analyzer analyzer, std::span<const Access> writes, std::span<con
   return false;
 }
 
+/// `invert`, also reading the guards. One that keeps `g(element) - h(loops)` in a narrow range is
+/// as good as an index `h(loops) + offset` at `g(element)`. reverse_compute_at makes such guards.
+Substitution invert_with_guards(const Analyzer& analyzer, Access access,
+                                std::vector<Expr> element) {
+  Arena& arena = access.condition.arena();
+  const Analyzer running = analyzer.with(access.loops).assuming(access.condition);
+  Substitution as_element;
+  for (size_t i = 0; i < element.size(); ++i) {
+    if (!access.indices[i].is_const()) as_element.emplace(access.indices[i], element[i]);
+  }
+  Substitution at_zero;
+  for (const Axis& loop : access.loops) at_zero.emplace(loop.var, arena.index(0));
+
+  const std::vector<Expr> dimensions = element;
+  for (const Expr guard : conjuncts(access.condition)) {
+    if (!is_comparison(guard.op()) || guard[0].type() != Type::Index) continue;
+    const Expr difference = guard[0] - guard[1];
+    const Expr bounded = substitute(difference, as_element);
+    const Expr g = substitute(bounded, at_zero);
+    const Analyzer anywhere = analyzer.with(access.loops);
+    if (bounded == difference || !anywhere.can_speculate(g - bounded)) continue;
+    const Expr h = anywhere.simplify(g - bounded);
+    const Interval range = running.bounds(difference);
+    const bool is_narrow =
+        range.min > -max_elements && range.min <= range.max && range.max < max_elements;
+    if (!is_narrow || h.is_const() ||
+        std::ranges::any_of(dimensions, [&](Expr var) { return contains(h, var); }))
+      continue;
+    access.loops.push_back(
+        {arena.var("offset." + std::to_string(element.size()) + "."), range.max - range.min + 1});
+    access.indices.push_back(h + access.loops.back().var);
+    element.push_back(g - range.min);
+  }
+  return invert(analyzer, access, element);
+}
+
 bool inverses_agree(const Analyzer& outer, std::span<const Access> accesses,
                     std::span<const Axis> loops, std::span<const Axis> element) {
   const Analyzer analyzer = outer.with(element);
   Substitution agreed;
   for (const Access& access : accesses) {
-    const Substitution inverse = invert(analyzer, access, variables_of(element));
+    Substitution inverse = invert(analyzer, access, variables_of(element));
+    const auto is_found = [&](const Axis& loop) {
+      return loop.extent == 1 || inverse.contains(loop.var);
+    };
+    if (!std::ranges::all_of(loops, is_found) && !access.condition.is(1)) {
+      inverse = invert_with_guards(analyzer, access, variables_of(element));
+    }
     for (const Axis& loop : loops) {
       if (loop.extent == 1) continue;
       const auto found = inverse.find(loop.var);

@@ -61,7 +61,7 @@ class Resolver {
  public:
   Resolver(const Names& names, const Program* program) : names_(names), program_(program) {}
 
-  /// The first name whose loop or stage is gone.
+  /// Why a name stands for nothing in the program.
   std::optional<std::string> stale;
 
   Arguments::Value value(const Parameter& parameter, const std::vector<const Argument*>& given) {
@@ -89,7 +89,7 @@ class Resolver {
       case Kind::Number: return number(argument);
       case Kind::Word: return choice(argument, parameter);
       case Kind::Text: return text(argument);
-      case Kind::IndexMap: return as<IndexMap>(argument, "a map such as (i) -> [i // 4, i % 4]");
+      case Kind::IndexMap: return index_map(argument);
     }
     internal_error("unknown kind of parameter");
   }
@@ -120,13 +120,17 @@ class Resolver {
 
   void note_stale(std::string_view what, const Argument& argument) {
     if (!stale)
-      stale = fmt::format("the {} {}", what, std::get<Argument::Word>(argument.value).text);
+      stale = fmt::format("an earlier step removed the {} {}", what,
+                          std::get<Argument::Word>(argument.value).text);
   }
 
   LoopId loop(const Argument& argument, bool or_location) {
     const auto id = named<LoopId>(argument, "a loop");
-    if (or_location && (id == at_root || id == inlined)) return id;
-    if (program_ != nullptr && path_to(*program_, id).empty()) note_stale("loop", argument);
+    if (id == at_root || id == inlined) {
+      if (!or_location) stale = to_string(argument) + " is a location for compute_at, but no loop";
+    } else if (program_ != nullptr && path_to(*program_, id).empty()) {
+      note_stale("loop", argument);
+    }
     return id;
   }
 
@@ -138,13 +142,33 @@ class Resolver {
 
   TensorName tensor(const Argument& argument) {
     if (const auto* name = std::get_if<TensorName>(&handle(argument, "a tensor"))) return *name;
-    const StageId id = stage(argument, "a tensor");
-    return program_ != nullptr && !stale ? find_site(*program_, id)->stage->tensor : TensorName();
+    const auto id = named<StageId>(argument, "a tensor");
+    if (program_ == nullptr) return {};
+    if (const auto site = find_site(*program_, id)) return site->stage->tensor;
+    // reverse_compute_inline removes a stage, and leaves its tensor to another.
+    for (const Buffer& buffer : program_->buffers) {
+      if (buffer.name.str() == std::get<Argument::Word>(argument.value).text) return buffer.name;
+    }
+    note_stale("tensor", argument);
+    return {};
   }
 
   int64_t integer(const Argument& argument) const {
     if (const auto* value = std::get_if<int64_t>(&argument.value)) return *value;
     return named<int64_t>(argument, "a whole number");
+  }
+
+  /// Any other variable than a parameter is a sample.
+  IndexMap index_map(const Argument& argument) const {
+    IndexMap map = as<IndexMap>(argument, "a map such as (i) -> [i // 4, i % 4]");
+    for (Expr& result : map.results) {
+      result = transform(result, [&](Expr e) {
+        if (e.op() != Op::Var || std::ranges::count(map.parameters, e) > 0) return e;
+        return e.arena().index(
+            integer({.value = Argument::Word{e.name()}, .position = argument.position}));
+      });
+    }
+    return map;
   }
 
   static double number(const Argument& argument) {
@@ -207,9 +231,7 @@ Refusable<Arguments> resolve(const Step& step, const Schema& schema, const Names
     if (!given[i].empty()) arguments.values[i] = resolver.value(schema.parameters[i], given[i]);
   }
   if (resolver.stale) {
-    return refuse(checks::stale,
-                  *resolver.stale + " is not in the program: an earlier step removed it",
-                  "loops(S) gives the loops that a stage has now");
+    return refuse(checks::stale, *resolver.stale, "loops(S) gives the loops that a stage has now");
   }
   return arguments;
 }

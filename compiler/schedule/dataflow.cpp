@@ -16,12 +16,15 @@ struct Claim {
   std::vector<Access> writes;
   Access read;  ///< For a race, only its loop.
 
+  static bool same(const Access& a, const Access& b) {
+    return a.condition == b.condition && a.indices == b.indices &&
+           std::ranges::is_permutation(a.loops, b.loops);
+  }
+  bool has_writes_of(const Claim& other) const {
+    return std::ranges::equal(writes, other.writes, same);
+  }
   bool operator==(const Claim& other) const {
-    const auto same = [](const Access& a, const Access& b) {
-      return a.condition == b.condition && a.indices == b.indices &&
-             std::ranges::is_permutation(a.loops, b.loops);
-    };
-    return same(read, other.read) && std::ranges::equal(writes, other.writes, same) &&
+    return same(read, other.read) && has_writes_of(other) &&
            std::ranges::is_permutation(fixed, other.fixed);
   }
 };
@@ -145,9 +148,14 @@ Refusable<void> check_coverage(const Edit& edit, std::span<const Site> sites,
   for (const auto& [reader, tensor, claim] : flows_of(edit.program, sites)) {
     const Buffer& buffer = edit.program.buffer(tensor);
     const bool over_whole_run = claim.fixed.empty();
-    const bool output_is_read = reader != nullptr && buffer.role == Role::Output;
+    // An output has its own flow, and stages that filled one still fill the cache that replaced it.
+    const auto filled_an_output = [&](const Flow& flow) {
+      return flow.reader == nullptr && flow.claim.has_writes_of(claim);
+    };
+    const bool is_whole = reader != nullptr && (buffer.role == Role::Output ||
+                                                std::ranges::any_of(known, filled_an_output));
     if (tensor == established.serves_readers ||
-        (over_whole_run && (tensor == established.lost_nothing || output_is_read)) ||
+        (over_whole_run && (tensor == established.lost_nothing || is_whole)) ||
         std::ranges::count(known, claim, &Flow::claim) > 0 ||
         covers(edit.arith(), claim.fixed, claim.writes, claim.read, buffer.shape)) {
       continue;

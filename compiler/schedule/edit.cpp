@@ -108,6 +108,12 @@ Node nested(std::vector<Loop> loops, Node inner) {
   return inner;
 }
 
+void absorb(Loop& joined, const Loop& part, bool is_first) {
+  joined.kind = is_first || joined.kind == part.kind ? part.kind : LoopKind::Serial;
+  joined.annotations.insert(part.annotations.begin(), part.annotations.end());
+  if (!part.intrinsic.empty()) joined.intrinsic = part.intrinsic;
+}
+
 Loop header_of(const Loop& loop) {
   return {.id = loop.id,
           .var = loop.var,

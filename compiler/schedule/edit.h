@@ -63,6 +63,8 @@ std::string_view name_of(const Loop& loop);
 
 /// `inner` under `loops`, outermost first.
 Node nested(std::vector<Loop> loops, Node inner);
+/// Gives `joined` the hints of one of the loops that it replaces, and a kind that they all have.
+void absorb(Loop& joined, const Loop& part, bool is_first);
 /// Everything but the body.
 Loop header_of(const Loop& loop);
 

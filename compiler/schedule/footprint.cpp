@@ -121,6 +121,13 @@ Expr in_range(Expr value, int64_t extent) {
   return both(ge(value, 0), lt(value, extent));
 }
 
+Expr in_turn(Expr condition) {
+  const std::vector<Expr> conditions = conjuncts(condition);
+  Expr nested = condition.arena().boolean(true);
+  for (size_t i = conditions.size(); i-- > 0;) nested = select(conditions[i], nested, 0);
+  return nested;
+}
+
 Expr without_redundant(Analyzer analyzer, Expr condition) {
   Expr kept = condition.arena().boolean(true);
   for (const Expr conjunct : conjuncts(condition)) {

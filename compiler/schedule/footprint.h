@@ -35,6 +35,9 @@ Membership membership(const Analyzer& analyzer, const Access& access,
 /// `0 <= value < extent`
 Expr in_range(Expr value, int64_t extent);
 
+/// A conjunction in which each conjunct is evaluated only where those before it hold.
+Expr in_turn(Expr condition);
+
 /// The conjuncts of `condition` that do not follow from what is known and from those before them.
 Expr without_redundant(Analyzer analyzer, Expr condition);
 

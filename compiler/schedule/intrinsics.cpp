@@ -84,7 +84,7 @@ std::optional<std::string> mismatch(const Site& site, size_t depth, std::string_
   }
   if (stage.definition.reducer != pattern.reducer ||
       !is_instance(in_loop_terms(stage, stage.definition.value), pattern.value, pairs)) {
-    return fmt::format("it computes `{}`", to_string(tile.workload.tensors.back()));
+    return fmt::format("the intrinsic is `{}`", to_string(tile.workload.tensors.back()));
   }
   const Access stores = stores_of(site, depth);
   if (!determines(options, axes_of(std::span(site.loops).first(depth)), {&stores, 1},

@@ -13,8 +13,10 @@ bool still_rolls(std::span<const Site> sites, Buffer buffer) {
   buffer.rolling.reset();
   const LoopPath home = home_of(sites, buffer);
   const auto loop = std::ranges::find(home, id, &Loop::id);
+  const auto completes = [](const Site& site) { return site.stage->part != Stage::Part::Start; };
   return loop != home.end() && (*loop)->kind != LoopKind::Parallel &&
-         (*loop)->kind != LoopKind::Vector && writers_of(sites, buffer.name).size() == 1;
+         (*loop)->kind != LoopKind::Vector &&
+         std::ranges::count_if(writers_of(sites, buffer.name), completes) == 1;
 }
 
 }  // namespace
@@ -34,6 +36,13 @@ Refusable<void> check_pins(const Program& program, const ArithOptions& options) 
     for (size_t depth = 0; depth < site.loops.size(); ++depth) {
       const Loop& loop = *site.loops[depth];
       if (loop.intrinsic.empty()) continue;
+      if (program.buffer(site.stage->tensor).rolling) {
+        return refuse(
+            checks::pinned,
+            fmt::format(
+                "{} is a rolling buffer, which skips single elements, but {} computes whole tiles",
+                site.stage->tensor.str(), loop.intrinsic));
+      }
       if (const auto why = mismatch(site, depth, loop.intrinsic, options)) {
         return refuse(
             checks::pinned,

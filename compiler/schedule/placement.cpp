@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "arith/enumerate.h"
-#include "arith/iteration_map.h"
 #include "ir/build.h"
 #include "schedule/access_sets.h"
+#include "schedule/anchors.h"
 #include "schedule/dataflow.h"
 
 namespace tilesmith {
@@ -30,84 +29,92 @@ Expr common_outer_guard(std::span<const Site> readers, size_t depth) {
   return all_of(readers[0].stage->predicate.arena(), common);
 }
 
-/// A read that every element of a consumer makes, of a tensor that one stage completes nearby. An
-/// element belongs to the iteration that writes what its anchor reads.
-struct Anchor {
-  std::vector<Expr> indices;  ///< Over the consumer's axes.
-  Access written;
-  Shape shape;
+/// Sums of loops and their digits, which are 0 only if each part is.
+bool is_natural(Expr e) {
+  if (e.op() == Op::Add) return is_natural(e[0]) && is_natural(e[1]);
+  if (e.op() == Op::Mul || e.op() == Op::FloorDiv || e.op() == Op::FloorMod) {
+    return is_natural(e[0]) && e[1].is_const() && e[1].int_value() > 0;
+  }
+  return e.op() == Op::Var || (e.is_const() && e.int_value() >= 0);
+}
+
+/// Whether each element meets the same terms, as it does under loops of the reduction's own.
+bool keeps_terms_apart(const Stage& stage) {
+  std::vector<Expr> reducing;
+  for (const Expr binding : stage.reduction_bindings)
+    std::ranges::copy(variables_in(binding), std::back_inserter(reducing));
+  const auto reduces = [&](Expr var) { return std::ranges::count(reducing, var) > 0; };
+  const auto is_spatial = [&](Expr e) { return std::ranges::none_of(variables_in(e), reduces); };
+  const auto is_unmixed = [&](Expr e) {
+    return is_spatial(e) || std::ranges::all_of(variables_in(e), reduces);
+  };
+  return std::ranges::all_of(stage.reduction_bindings, is_natural) &&
+         std::ranges::all_of(stage.bindings, is_spatial) &&
+         std::ranges::all_of(conjuncts(stage.predicate), is_unmixed);
+}
+
+/// One way to put a stage under its producer's loop.
+struct Placement {
+  /// The stage's own; or with its reduction axes as axes, if each iteration adds some of the terms.
+  Definition placed;
+  std::optional<Anchor> anchor;  ///< Without one, the whole stage runs in each iteration.
 };
 
-std::vector<Anchor> anchors_of(const Program& program, const Stage& consumer,
-                               const LoopPath& path) {
-  Substitution first_term;
-  for (const Axis& axis : consumer.definition.reduction_axes) {
-    if (axis.extent == 0) return {};
-    first_term.emplace(axis.var, program.arena->index(0));
-  }
-  const std::vector<Site> sites = sites_of(program);
-  std::vector<Anchor> anchors;
-  std::set<TensorName> anchored;
-  for (const auto& [load, guard] : guarded_loads_in(consumer.definition.value)) {
-    std::vector<Site> writers = writers_of(sites, load.tensor());
-    std::erase_if(writers, [](const Site& s) { return s.stage->part == Stage::Part::Start; });
-    const bool usable = guard.is(1) && std::ranges::all_of(load.operands(), is_index_arithmetic) &&
-                        writers.size() == 1 &&
-                        shared_depth(writers[0].loops, path) == path.size() &&
-                        writers[0].reduction_depth() >= path.size();
-    if (usable && anchored.insert(load.tensor()).second) {
-      anchors.push_back({.indices = substitute(load.operands(), first_term),
-                         .written = results_of(writers[0], path.size()),
-                         .shape = program.buffer(load.tensor()).shape});
-    }
-  }
-  return anchors;
+std::vector<Placement> placements_of(const Edit& edit, const Definition& whole,
+                                     const LoopPath& path) {
+  const Analyzer outer = analyzer_at(path, path.size(), edit.arith());
+  std::vector<Placement> placements;
+  for (Anchor& anchor : anchors_of(edit.program, whole, path, outer))
+    placements.push_back({whole, std::move(anchor)});
+  if (placements.empty()) return {{whole, std::nullopt}};
+  if (!whole.reducer) return placements;
+
+  Definition terms{.axes = whole.axes, .value = whole.value};
+  std::ranges::copy(whole.reduction_axes, std::back_inserter(terms.axes));
+  for (Anchor& anchor : anchors_of(edit.program, terms, path, outer))
+    placements.push_back({terms, std::move(anchor)});
+  return placements;
 }
 
-/// A box around the consumer's elements whose anchors are written in one iteration.
-std::vector<Span> box_of(const Anchor& anchor, const Stage& consumer, const Analyzer& outer) {
-  Arena& arena = anchor.written.condition.arena();
-  const std::vector<Axis>& axes = consumer.definition.axes;
-  const std::vector<Axis> element = element_axes(arena, anchor.shape);
-  const Substitution inverse = invert(
-      outer.with(element), {axes, arena.boolean(true), anchor.indices}, variables_of(element));
-  Substitution written;
-  for (size_t i = 0; i < element.size(); ++i)
-    written.emplace(element[i].var, anchor.written.indices[i]);
-
-  Access reached{.loops = anchor.written.loops, .condition = anchor.written.condition};
-  for (const Axis& axis : axes) {
-    const auto found = inverse.find(axis.var);
-    if (found == inverse.end()) reached.loops.push_back(axis);
-    reached.indices.push_back(found == inverse.end() ? axis.var
-                                                     : substitute(found->second, written));
-  }
-  return region(arena, outer, {&reached, 1}, extents_of(axes));
-}
-
-/// With no anchor, the whole stage runs in each iteration.
 Refusable<void> try_placement(Edit& edit, const Stage& stage, const LoopPath& path,
-                              const Anchor* anchor) {
+                              const Placement& placement) {
+  const auto& [placed, anchor] = placement;
   const size_t depth = path.size();
   const Analyzer outer = analyzer_at(path, depth, edit.arith());
-  Nest nest(edit.program, stage,
-            anchor != nullptr ? box_of(*anchor, stage, outer)
-                              : whole_box(edit.arena(), extents_of(stage.definition.axes)));
-  Membership ready{.condition = edit.arena().boolean(true), .exact = true};
-  if (anchor != nullptr) {
-    std::vector<Expr> element = anchor->indices;
-    for (Expr& index : element) index = in_loop_terms(nest.stage, index);
-    ready = membership(outer, anchor->written, element);
+  Stage moved = stage;
+  moved.definition = placed;
+  Nest nest(edit.program, std::move(moved),
+            anchor ? box_of(*anchor, placed.axes, outer)
+                   : whole_box(edit.arena(), extents_of(placed.axes)));
+  bool complete = std::ranges::count(axes_of(path), 0, &Axis::extent) == 0;
+  Expr ready = edit.arena().boolean(true);
+  if (anchor) {
+    // Found for any element and then substituted, so that the bindings stand in the guard whole.
+    const std::vector<Axis> element = element_axes(edit.arena(), anchor->shape);
+    const Membership written =
+        membership(outer.with(element), anchor->written, variables_of(element));
+    Substitution read;
+    for (size_t i = 0; i < element.size(); ++i)
+      read.emplace(element[i].var, in_loop_terms(nest.stage, anchor->indices[i]));
+    ready = substitute(written.condition, read);
+    complete = written.exact && anchor->is_sure;
   }
-  nest.guard(outer, ready.condition);
+  nest.guard(outer, ready);
+
+  if (const size_t rank = stage.definition.axes.size(); placed.axes.size() > rank) {
+    nest.stage.definition = stage.definition;
+    nest.stage.reduction_bindings.assign(nest.stage.bindings.begin() + static_cast<ptrdiff_t>(rank),
+                                         nest.stage.bindings.end());
+    nest.stage.bindings.resize(rank);
+    if (!complete || !keeps_terms_apart(nest.stage))
+      return refuse(checks::coverage, "some terms may be left out");
+  }
 
   size_t index = 0;
   for (const Site& site : sites_of(edit.program)) {
     if (shared_depth(site.loops, path) == depth && reads(stage, site.stage->tensor))
       index = edit.index_at(site, depth) + 1;
   }
-  const bool complete =
-      anchor != nullptr ? ready.exact : std::ranges::count(axes_of(path), 0, &Axis::extent) == 0;
   insert_at(edit.body_at(path, depth), index, std::move(nest).node());
   return check_dataflow(edit,
                         {.lost_nothing = complete ? std::optional(stage.tensor) : std::nullopt});
@@ -164,15 +171,14 @@ void place_before_readers(Edit& edit, Stage stage, size_t depth) {
 
 Refusable<void> place_after_writers(Edit& edit, const Stage& stage, LoopId loop) {
   const Program without = edit.program;
-  const std::vector<Anchor> anchors = anchors_of(edit.program, stage, edit.path(loop));
-  if (anchors.empty()) return try_placement(edit, stage, edit.path(loop), nullptr);
-  Refusable<void> placed;
-  for (const Anchor& anchor : anchors) {
+  std::optional<Refusal> first;
+  for (const Placement& placement : placements_of(edit, stage.definition, edit.path(loop))) {
+    auto placed = try_placement(edit, stage, edit.path(loop), placement);
+    if (placed) return placed;
+    if (!first) first = std::move(placed.error());
     edit.program = without;
-    placed = try_placement(edit, stage, edit.path(loop), &anchor);
-    if (placed) break;
   }
-  return placed;
+  return std::unexpected(*first);
 }
 
 StageId split_off_start(Edit& edit, StageId stage, size_t depth) {

@@ -7,6 +7,7 @@
 #include "arith/enumerate.h"
 #include "ir/build.h"
 #include "ir/traverse.h"
+#include "schedule/footprint.h"
 
 namespace tilesmith {
 namespace {
@@ -106,12 +107,9 @@ struct Question {
     for (size_t i = 0; i < shape.size(); ++i) {
       if (groups.root(i) == group) element = element * shape[i] + access.indices[i];
     }
-    // Nested, since each conjunct guards the next.
     std::vector<Expr> conditions = conjuncts(access.condition);
-    Expr condition = arena.boolean(true);
-    for (size_t i = conditions.size(); i-- > 0;) {
-      if (groups.of(conditions[i]) == group) condition = select(conditions[i], condition, 0);
-    }
+    std::erase_if(conditions, [&](Expr conjunct) { return groups.of(conjunct) != group; });
+    const Expr condition = in_turn(all_of(arena, conditions));
     if (!can_enumerate(axes) || !is_index_arithmetic(condition) || !is_index_arithmetic(element))
       return false;
     const std::array fields = {position(arena, fixed, group), element,

@@ -100,7 +100,8 @@ Refusable<Schedule> Schedule::advance(Step step, bool name_results) const {
     next.program_ = std::make_shared<const Program>(std::move(edit.program));
   }
   for (size_t i = 0; i < results->size(); ++i) {
-    if (name_results) step.results.push_back(next.unused_name(stem_for(next.program(), (*results)[i])));
+    if (name_results)
+      step.results.push_back(next.unused_name(stem_for(next.program(), (*results)[i])));
     if (i < step.results.size()) define(next.names_, step.results[i], (*results)[i]);
   }
   if (edit.decision) {

@@ -52,12 +52,7 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
     rest = floordiv(rest, std::max<int64_t>(extents[i], 1));
   }
   parts.emplace(chain[0]->var, rest);
-  for (const Loop* loop : chain) {
-    fused.annotations.insert(loop->annotations.begin(), loop->annotations.end());
-    if (!loop->intrinsic.empty()) fused.intrinsic = loop->intrinsic;
-  }
-  if (std::ranges::count(chain, chain[0]->kind, &Loop::kind) == std::ssize(chain))
-    fused.kind = chain[0]->kind;
+  for (const Loop* loop : chain) absorb(fused, *loop, loop == chain.front());
   fused.body = std::move(edit.loop(ids.back()).body);
   rebind(fused.body, parts);
 

@@ -41,14 +41,18 @@ Refusable<std::vector<int64_t>> lengths_for(const Factors& factors, int64_t exte
 }
 
 /// Gives a copied body its own loops and stages.
-void renumber(Program& program, std::vector<Node>& body, Substitution& renamed) {
+void renumber(Program& program, std::vector<Node>& body, Substitution& renamed,
+              std::span<Buffer> buffers) {
   for (Node& node : body) {
     if (auto* loop = std::get_if<Loop>(&node)) {
       const Loop fresh = new_loop(program, name_of(*loop), 0);
       renamed.emplace(loop->var, fresh.var);
+      for (Buffer& buffer : buffers) {
+        if (buffer.rolling && buffer.rolling->loop == loop->id) buffer.rolling->loop = fresh.id;
+      }
       loop->id = fresh.id;
       loop->var = fresh.var;
-      renumber(program, loop->body, renamed);
+      renumber(program, loop->body, renamed, buffers);
     } else {
       std::get<Stage>(node).id = new_stage_id(program);
     }
@@ -93,15 +97,18 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
   Results results;
   int64_t start = 0;
   for (const int64_t length : *lengths) {
-    Loop part = new_loop(edit.program, edit.name_for(parts.size(), fmt::format("{}{}", name_of(whole), parts.size())), length);
+    Loop part = new_loop(
+        edit.program,
+        edit.name_for(parts.size(), fmt::format("{}{}", name_of(whole), parts.size())), length);
     part.kind = whole.kind;
     part.annotations = whole.annotations;
     part.intrinsic = whole.intrinsic;
     part.body = whole.body;
     Substitution renamed = {{whole.var, start == 0 ? part.var : part.var + start}};
     if (start > 0) {
-      renumber(edit.program, part.body, renamed);
-      for (const Buffer& buffer : inside) duplicate(edit, part.body, buffer);
+      std::vector<Buffer> copies = inside;
+      renumber(edit.program, part.body, renamed, copies);
+      for (const Buffer& buffer : copies) duplicate(edit, part.body, buffer);
     }
     rebind(part.body, renamed);
     results.emplace_back(part.id);

@@ -80,7 +80,10 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
   std::vector<Node> merged_body;
   for (const Chain& chain : *chains) {
     Substitution renamed;
-    for (size_t i = 0; i < loops.size(); ++i) renamed.emplace(chain.loops[i]->var, loops[i].var);
+    for (size_t i = 0; i < loops.size(); ++i) {
+      renamed.emplace(chain.loops[i]->var, loops[i].var);
+      absorb(loops[i], *chain.loops[i], &chain == chains->data());
+    }
     std::vector<Node> part = chain.loops.back()->body;
     rebind(part, renamed);
     std::ranges::move(part, std::back_inserter(merged_body));

@@ -32,8 +32,6 @@ std::optional<size_t> sliding_axis(const Analyzer& outer, std::span<const Span> 
 
 Outcome apply(Edit& edit, const Arguments& arguments) {
   const Site site = edit.site(arguments.get<StageId>(0));
-  if (const auto sole = check_sole_writer(edit, site.stage->id); !sole)
-    return std::unexpected(sole.error());
   Buffer& buffer = edit.program.buffer(site.stage->tensor);
   buffer.rolling.reset();
   const LoopPath home = home_of(sites_of(edit.program), buffer);
