@@ -28,6 +28,19 @@ void add_stages(const Handle& handle, std::span<const Site> sites, std::set<Stag
   }
 }
 
+int64_t tries_per_success(const Counters& counters, const Schema& schema) {
+  const std::string name(schema.name);
+  return counters["proposed/" + name] / (1 + counters["accepted/" + name]);
+}
+
+/// Of those that change programs for CPUs, the one that has been refused most for each success.
+const Schema* rarest_primitive(const Counters& counters) {
+  return std::ranges::max(schemas(), {}, [&](const Schema* schema) {
+    return schema->changes_program && !schema->needs_gpu ? tries_per_success(counters, *schema)
+                                                         : -1;
+  });
+}
+
 }  // namespace
 
 ScheduleOptions schedule_options(const Plant& plant) {
@@ -51,27 +64,26 @@ Walk::Walk(Choices& choices, Context& context, const Case& tile)
 
 void Walk::wander(int64_t count, const Schema* only) {
   const int64_t goal = changes_ + count;
-  for (int64_t turns = (3 * count) + 4; turns > 0 && changes_ < goal && !ended(); --turns) {
-    const Schedule seen = schedule_;  // Keeps the sites alive while loops are given names.
-    const std::vector<Site> sites = sites_of(seen.program());
-    if (sites.empty()) return;
-    const Site* subject = &next_subject(sites);
-    const Schema& schema = only != nullptr ? *only : next_primitive(subject->stage->id);
-    const auto name = [&](const Site& site, const Loop& loop) { return name_loop(site, loop); };
-    for (int64_t tries = persistence(schema); tries > 0; --tries) {
-      if (take(propose(choices_, schema, {seen, sites, *subject, name}), true)) break;
-      subject = &next_subject(sites);
-    }
-  }
+  for (int64_t turns = (3 * count) + 4; turns > 0 && changes_ < goal; --turns) take_turn(only);
+  // The rarest primitive needs the most to be prepared for it, so its best chance is at the end.
+  const Schema* rarest = rarest_primitive(context_.counters);
+  if (only == nullptr && count > 0 && tries_per_success(context_.counters, *rarest) > 100)
+    take_turn(rarest);
 }
 
-/// A primitive that is choosy about its arguments gets more tries.
-int64_t Walk::persistence(const Schema& schema) const {
-  if (schema.needs_gpu) return 1;
-  const std::string name(schema.name);
-  const Counters& counters = context_.counters;
-  return std::clamp<int64_t>(counters["proposed/" + name] / (1 + counters["accepted/" + name]), 1,
-                             12);
+void Walk::take_turn(const Schema* only) {
+  const Schedule seen = schedule_;  // Keeps the sites alive while loops are given names.
+  const std::vector<Site> sites = sites_of(seen.program());
+  if (sites.empty() || ended()) return;
+  const Site* subject = &next_subject(sites);
+  const Schema& schema = only != nullptr ? *only : next_primitive(subject->stage->id);
+  const auto name = [&](const Site& site, const Loop& loop) { return name_loop(site, loop); };
+  // A primitive that is choosy about its arguments gets more tries.
+  const int64_t usual = schema.needs_gpu ? 1 : tries_per_success(context_.counters, schema);
+  for (int64_t tries = std::clamp<int64_t>(usual, 1, 12); tries > 0; --tries) {
+    if (take(propose(choices_, schema, {seen, sites, *subject, name}), true)) return;
+    subject = &next_subject(sites);
+  }
 }
 
 void Walk::follow(std::span<const Step> steps) {

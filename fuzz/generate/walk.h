@@ -42,7 +42,7 @@ class Walk {
   bool ended() const { return fatal_step_ || schedule_.trace().size() >= max_steps; }
   const Site& next_subject(std::span<const Site> sites);
   const Schema& next_primitive(StageId subject);
-  int64_t persistence(const Schema& schema) const;
+  void take_turn(const Schema* only);
   std::string name_loop(const Site& site, const Loop& loop);
   bool take(const Step& step, bool proposed);
   void try_wrong_results(Step step);
