@@ -41,6 +41,7 @@ struct Rule {
   std::vector<Claim> claims;
   std::shared_ptr<const Arena> arena;
 
+  bool depends_on_mode() const { return claims.front().mode.has_value(); }
   bool claims_mode(std::optional<DivisionMode> mode) const;
 };
 

@@ -72,7 +72,8 @@ class Validator {
 
   void check_node(Context& context, Expr e) {
     if (e.op() == Op::Load) return check_load(context, e);
-    if (e.type() != Type::Index || summarize(context, e).is_safe) return;
+    // A select cannot fail itself, and bounding each of a chain would be quadratic.
+    if (e.type() != Type::Index || e.op() == Op::Select || summarize(context, e).is_safe) return;
     if (is_integer_division(e.op())) {
       if (!proves(context, ne(e[1], 0))) {
         enumerate({e, ne(e[1], 0), "divides by zero", "guard the division with select(...)"});
