@@ -28,7 +28,7 @@ class Parts {
 
   Expr variable() { return choices.pick(axes).var; }
   int64_t factor() { return choices.between(2, 64); }
-  /// Rarely the same twice, so that the expression is a tree and caches gain nothing.
+  /// Rarely the same twice, so that caches gain little.
   Expr affine() {
     const Expr scaled = variable() * factor();
     return scaled + variable() + choices.between(0, 999);
@@ -85,7 +85,7 @@ Expr clamp_again(Parts& parts, Expr e) {
 }
 
 Expr select_again(Parts& parts, Expr e) {
-  const Expr test = lt(parts.digit(), 1);
+  const Expr test = eq(floormod(parts.affine(), 1009), 0);
   return select(test, parts.affine(), e);
 }
 
@@ -103,21 +103,22 @@ constexpr auto families = std::to_array<Family>({
     {"nested selects", chain<select_again>},
 });
 
-/// The least count at which the family has this many distinct nodes.
+/// As it would be written out, with a shared part counted each time.
+int64_t written_nodes(Expr root) {
+  std::unordered_map<Expr, int64_t> counted;
+  for_each_node(root, [&](Expr e) {
+    int64_t size = 1;
+    for (const Expr operand : e.operands()) size += counted.at(operand);
+    counted[e] = size;
+  });
+  return counted.at(root);
+}
+
+/// The count at which the family has about this many nodes.
 int count_for(const Family& family, int nodes) {
-  int low = 1;
-  for (int high = nodes; low < high;) {
-    const int middle = (low + high) / 2;
-    Parts parts;
-    int found = 0;
-    for_each_node(family.build(parts, middle), [&](Expr) { ++found; });
-    if (found >= nodes) {
-      high = middle;
-    } else {
-      low = middle + 1;
-    }
-  }
-  return low;
+  constexpr int sample = 256;
+  Parts parts;
+  return static_cast<int>(int64_t{nodes} * sample / written_nodes(family.build(parts, sample)));
 }
 
 /// The median processor time, each run with a new arena and analyzer.
