@@ -45,20 +45,26 @@ std::vector<DivisionMode> modes_to_prove(const Arguments& arguments) {
 }
 
 /// What the table has no room for. Empty if there is nothing to add.
-std::string remark(const ModeResult& result) {
-  const std::string_view mode = to_string(result.mode);
-  if (result.never_applies) {
-    return result.claimed ? fmt::format("its guard can never hold in {} mode", mode) : "";
-  }
+std::string remark(const ModeResult& result, bool names_mode) {
+  const std::string where = names_mode ? fmt::format(" in {} mode", to_string(result.mode)) : "";
+  if (result.never_applies) return result.claimed ? "its guard can never hold" + where : "";
   if (result.answer == Answer::Proved) {
-    return result.claimed ? ""
-                          : fmt::format("also holds in {} mode, which it does not claim", mode);
+    return result.claimed ? "" : fmt::format("also holds{}, which it does not claim", where);
   }
   if (!result.claimed) return "";
   const std::string evidence = result.evidence.empty() ? "" : " " + result.evidence;
-  if (result.answer == Answer::Refuted) return fmt::format("refuted in {} mode{}", mode, evidence);
-  return fmt::format("unknown in {} mode{}; `by lemma ...` or `by cases ...` may help", mode,
-                     evidence);
+  if (result.answer == Answer::Refuted) return "refuted" + where + evidence;
+  return fmt::format("unknown{}{}; `by lemma ...` or `by cases ...` may help", where, evidence);
+}
+
+std::string remarks_on(const Rule& rule, std::span<const ModeResult> results) {
+  std::string lines;
+  for (const ModeResult& result : rule.depends_on_mode() ? results : results.first(1)) {
+    const std::string text = remark(result, rule.depends_on_mode());
+    if (!text.empty())
+      lines += fmt::format("{}:{}: {}: {}\n", rule.file, rule.position.line, rule.name, text);
+  }
+  return lines;
 }
 
 Json to_json(const Rule& rule, std::span<const ModeResult> results) {
@@ -108,17 +114,14 @@ Outcome prove(const Arguments& arguments, const Console& console) {
     for (size_t i = 0; i < results.size(); ++i) {
       cells[i] = results[i].claimed ? to_string(results[i].answer) : "-";
       if (results[i].claimed) ++counts[static_cast<size_t>(results[i].answer)];
-      if (const std::string text = remark(results[i]); !text.empty()) {
-        remarks += fmt::format("{}:{}: {}: {}\n", rule.file, rule.position.line, rule.name, text);
-      }
     }
+    remarks += remarks_on(rule, results);
     table.row(rule.name, cells);
     listed.push_back(to_json(rule, results));
   }
 
   const auto [proved, refuted, unknown] = counts;
   const int claims = proved + refuted + unknown;
-  // A clean run does not mention the other two answers, so that a search for them finds nothing.
   const std::string failures =
       proved == claims ? "" : fmt::format(", {} refuted, {} unknown", refuted, unknown);
   console.print(fmt::format("\n{}{} of {} claims proved{}", remarks, proved, claims, failures));

@@ -86,14 +86,13 @@ ModeResult check_all_types(Solver& solver, const Rule& rule, std::optional<Divis
 
 std::vector<ModeResult> prove(Solver& solver, const Rule& rule,
                               std::span<const DivisionMode> modes) {
-  const bool depends_on_mode = rule.claims.front().mode.has_value();
   std::vector<ModeResult> results;
   for (const DivisionMode mode : modes) {
-    const std::optional key = depends_on_mode ? std::optional(mode) : std::nullopt;
+    const std::optional key = rule.depends_on_mode() ? std::optional(mode) : std::nullopt;
     ModeResult result =
         key || results.empty() ? check_all_types(solver, rule, key) : results.back();
     result.mode = mode;
-    result.claimed = rule.claims_mode(mode);
+    result.claimed = rule.claims_mode(key);
     results.push_back(std::move(result));
   }
   return results;
