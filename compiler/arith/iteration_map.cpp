@@ -117,9 +117,12 @@ class Solver {
     const Expr left = term[0];
     const Expr right = term[1];
     const bool adds = term.op() == Op::Add;
+    // A side may be known from its range alone, and then still has its own parts to give.
     if (const Expr known = value_of(right)) {
+      learn(right, known);
       learn(left, adds ? value - known : value + known);
     } else if (const Expr other = value_of(left)) {
+      learn(left, other);
       learn(right, adds ? value - other : other - value);
     } else {
       return adds && (separate(left, right, value) || separate(right, left, value));
@@ -150,6 +153,7 @@ class Solver {
     Expr rest = value - sum.constant();
     for (const arith::Term& term : sum.by_weight()) {
       if (const Expr known = value_of(term.atom)) {
+        learn(term.atom, known);
         rest = rest - (known * term.coefficient);
       } else {
         unknown.push_back(term);

@@ -42,6 +42,12 @@ TEST(Invert, UndoesSplitsAndFusions) {
   EXPECT_EQ(recovered("f=0:11", {"f % 3 * 4 + f // 3"}), "f");
 }
 
+TEST(Invert, UsesDigitsThatAGuardPins) {
+  EXPECT_EQ(recovered("f=0:255", {"f // 128", "f % 128 % 16 * 8 + f % 128 // 16"},
+                      "f % 128 % 16 * 8 + f % 128 // 16 < 1"),
+            "f");
+}
+
 TEST(Invert, ReadsSimplifiedForms) {
   EXPECT_EQ(recovered("f=0:63", {"f // 8", "f // 2 % 4", "f % 2"}), "f");
   EXPECT_EQ(recovered("a=0:2 b=0:3", {"11 - b - 4 * a"}), "ab");
