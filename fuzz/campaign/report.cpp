@@ -43,6 +43,7 @@ std::vector<std::string> headlines(const TargetResult& target) {
   const Counters& counters = target.counters;
   std::vector<std::string> lines;
   std::vector<std::string> medians;
+  medians.reserve(counters.histograms.size());
   for (const auto& [name, histogram] : counters.histograms) {
     medians.push_back(fmt::format("{} {}", median(histogram), name));
   }

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <sstream>
+#include <utility>
 
 #include "support/error.h"
 #include "support/files.h"
@@ -61,6 +63,15 @@ int64_t edges_covered(const std::string& log) {
   constexpr std::string_view label = " cov: ";
   const size_t place = log.rfind(label);
   return place == std::string::npos ? 0 : std::strtoll(&log[place + label.size()], nullptr, 10);
+}
+
+/// A worker's last words, less libFuzzer's account of the cases before.
+Failure without_status_lines(Failure death) {
+  std::istringstream lines(std::exchange(death.detail, {}));
+  for (std::string line; getline(lines, line);) {
+    if (!line.starts_with('#') && !line.starts_with("INFO:")) death.detail += line + '\n';
+  }
+  return death;
 }
 
 }  // namespace
@@ -119,7 +130,7 @@ bool Shift::poll(Triage& triage, bool stop) {
     if (worker_.board().posts() == 0) {
       throw MissingDependency("a fuzzing worker could not start: " + death->detail);
     }
-    triage.add({&target_, *death, last_case()});
+    triage.add({&target_, without_status_lines(*death), last_case()});
   }
   return ended;
 }

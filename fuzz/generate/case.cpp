@@ -89,7 +89,7 @@ Case edited(Choices& choices, Case tile) {
   const std::vector<Case> edits =
       choices.pick({shrink_extents, shrink_extents, shrink_expressions})(tile);
   if (edits.empty()) return tile;
-  const Case edit = choices.pick(edits);
+  Case edit = choices.pick(edits);
   try {
     validate(edit.workload);
   } catch (const InputError&) {

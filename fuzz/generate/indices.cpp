@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "arith/enumerate.h"
 #include "arith/rules.h"
 #include "fuzz/generate/values.h"
 #include "ir/build.h"
@@ -49,8 +50,8 @@ class IndexGenerator {
       case 9: return divided_tile(a);
       case 10: {
         const int64_t factor = constant();
-        const Expr left = scaled(a, factor);
-        return make(choices_.pick({Op::Min, Op::Max}), {left, scaled(leaf(), factor)});
+        const Expr left = scaled(choices_.chance(1, 2) ? a : choices_.pick(axes_).var, factor);
+        return make(choices_.pick({Op::Min, Op::Max}), {left, choices_.pick(axes_).var * factor});
       }
       default: return choices_.chance(1, 2) ? scaled(a, large_constant()) : a + large_constant();
     }
@@ -63,7 +64,9 @@ class IndexGenerator {
       return make(choices_.pick({Op::And, Op::Or}), {a, condition(depth - 1)});
     }
     const Op op = choices_.pick({Op::Lt, Op::Ge, Op::Lt, Op::Ge, Op::Le, Op::Gt, Op::Eq, Op::Ne});
-    return make(op, {index(depth), index_or_constant(depth - 1)});
+    const Expr left = index(depth);
+    return make(
+        op, {left, choices_.chance(2, 3) ? value_taken_by(left) : index_or_constant(depth - 1)});
   }
 
   Expr instance(Expr pattern, Expr element) {
@@ -103,8 +106,11 @@ class IndexGenerator {
   Expr for_wildcard(Expr wildcard, Expr element) {
     const Type type = wildcard.type();
     if (type == Type::Index) {
-      if (is_constant_wildcard(wildcard)) return arena().index(constant());
-      return index(static_cast<int>(choices_.below(2)));
+      if (is_constant_wildcard(wildcard)) {
+        return arena().index(choices_.chance(1, 4) ? choices_.pick({-1, 1, -2}) : constant());
+      }
+      return choices_.chance(1, 3) ? choices_.pick(axes_).var
+                                   : index(static_cast<int>(choices_.below(2)));
     }
     if (is_constant_wildcard(wildcard)) return draw_literal(choices_, arena(), type);
     return type == Type::Bool ? condition(0) : decorate(choices_, converted(type, element));
@@ -128,6 +134,20 @@ class IndexGenerator {
   Expr index_or_constant(int depth) {
     if (choices_.chance(1, 3)) return index(depth);
     return arena().index(choices_.chance(1, 2) ? choices_.pick({0, 0, 1, -1}) : constant());
+  }
+
+  /// A comparison with any other constant is mostly always true or always false.
+  Expr value_taken_by(Expr e) {
+    Substitution point;
+    for (const Axis& axis : axes_)
+      point[axis.var] = arena().index(choices_.between(0, std::max<int64_t>(axis.extent - 1, 0)));
+    Expr value;
+    for_each_point({}, arena().boolean(true), {{substitute(e, point)}},
+                   [&](std::span<const int64_t> values) {
+                     value = arena().index(values[0]);
+                     return false;
+                   });
+    return value;
   }
 
   /// An axis, often moved or turned so that it takes both signs.

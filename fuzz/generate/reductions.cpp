@@ -68,7 +68,7 @@ void add_reduction(Draft& draft, const Tensor& x) {
     const Expr condition = le(parted.reduced[0].var, choices.pick(parted.kept).var);
     term = select(condition, term, draw_literal(choices, draft.arena(), term.type()));
   }
-  if (choices.chance(1, 20)) parted.reduced[0].extent = 0;
+  if (choices.chance(1, 12)) parted.reduced[0].extent = 0;
   shuffle(choices, parted.reduced);
   const Reducer reducer = choices.pick({Reducer::Sum, Reducer::Sum, Reducer::Sum, Reducer::Maximum,
                                         Reducer::Maximum, Reducer::Minimum, Reducer::Prod});

@@ -68,7 +68,7 @@ std::optional<Tensor> old_source(Draft& draft) {
   if (draft.tensors().empty() || draft.choices.chance(1, 16)) return std::nullopt;
   const Tensor& last = draft.tensors().back();
   const bool has_shrunk = element_count(last.shape) * 8 < draft.elements();
-  const Tensor x =
+  Tensor x =
       draft.choices.chance(has_shrunk ? 3 : 1, 6) ? draft.choices.pick(draft.tensors()) : last;
   if (element_count(x.shape) > 4 * draft.elements()) return std::nullopt;
   return x;
