@@ -23,6 +23,7 @@ struct Arguments {
 
 std::vector<Rule> rules_to_prove(const Arguments& arguments) {
   std::vector<Source> sources;
+  sources.reserve(arguments.files.size() + arguments.rules.size());
   for (const std::string& file : arguments.files) sources.push_back(read_source(file));
   for (const std::string& text : arguments.rules) sources.push_back({"--rule", text});
   if (sources.empty()) return RuleSet::shipped().rules();

@@ -132,7 +132,7 @@ z3::expr Encoder::operation(Expr e, const z3::expr& a, const z3::expr& b) {
   if (is_float(type)) return float_operation(e, a, b);
   if (is_integer_division(e.op())) {
     if (a.is_bv()) return bit_vector_division(e.op(), type, a, b);
-    const z3::expr result = integer_division(e, a, b);
+    z3::expr result = integer_division(e, a, b);
     // Only the least value divided by -1 is out of range.
     if (type == Type::Index || is_remainder(e.op()) || !is_signed(type) || spans_.fits(e))
       return result;
@@ -171,8 +171,8 @@ z3::expr Encoder::integer_division(Expr e, const z3::expr& a, const z3::expr& b)
   if (mode == DivisionMode::Trunc && is_at_least(e[0], 0)) mode = DivisionMode::Euclid;
 
   const std::string name = fmt::format("{}!{}!{}", to_string(mode), a.id(), b.id());
-  const z3::expr q = context_.int_const(("q!" + name).c_str());
-  const z3::expr r = context_.int_const(("r!" + name).c_str());
+  z3::expr q = context_.int_const(("q!" + name).c_str());
+  z3::expr r = context_.int_const(("r!" + name).c_str());
   definitions_.push_back(a == b * q + r);
   definitions_.push_back(z3::implies(b == 0, q == 0));
   definitions_.push_back(z3::implies(b > 0, -b < r && r < b));
