@@ -29,8 +29,12 @@ enum class Op : uint8_t {
 };
 // clang-format on
 
-constexpr bool is_integer_division(Op op) { return op >= Op::FloorDiv && op <= Op::EucMod; }
-constexpr bool is_comparison(Op op) { return op >= Op::Lt && op <= Op::Ne; }
+constexpr bool is_integer_division(Op op) {
+  return op >= Op::FloorDiv && op <= Op::EucMod;
+}
+constexpr bool is_comparison(Op op) {
+  return op >= Op::Lt && op <= Op::Ne;
+}
 
 using ExprId = Id<struct ExprTag>;
 using TensorName = Name<struct TensorTag>;

@@ -35,7 +35,9 @@ struct Argument {
   Position position;
 };
 
-inline Argument word(std::string text) { return {.value = Argument::Word{std::move(text)}}; }
+inline Argument word(std::string text) {
+  return {.value = Argument::Word{std::move(text)}};
+}
 
 /// `results = primitive(arguments)`. A result named `_` is dropped.
 struct Step {

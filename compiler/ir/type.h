@@ -9,19 +9,40 @@
 namespace tilesmith {
 
 /// `Index` is a mathematical integer that is known to fit 64 bits. The other integers wrap.
-enum class Type : uint8_t { Bool, I8, I16, I32, I64, U8, U16, U32, U64, F16, BF16, F32, F64, Index };
+enum class Type : uint8_t {
+  Bool,
+  I8,
+  I16,
+  I32,
+  I64,
+  U8,
+  U16,
+  U32,
+  U64,
+  F16,
+  BF16,
+  F32,
+  F64,
+  Index
+};
 
 /// The types that a tensor can have.
-inline constexpr std::array data_types = {
-    Type::Bool, Type::I8,  Type::I16, Type::I32,  Type::I64, Type::U8, Type::U16,
-    Type::U32,  Type::U64, Type::F16, Type::BF16, Type::F32, Type::F64};
+inline constexpr std::array data_types = {Type::Bool, Type::I8,  Type::I16, Type::I32, Type::I64,
+                                          Type::U8,   Type::U16, Type::U32, Type::U64, Type::F16,
+                                          Type::BF16, Type::F32, Type::F64};
 
-constexpr bool is_float(Type type) { return type >= Type::F16 && type <= Type::F64; }
-constexpr bool is_unsigned(Type type) { return type >= Type::U8 && type <= Type::U64; }
+constexpr bool is_float(Type type) {
+  return type >= Type::F16 && type <= Type::F64;
+}
+constexpr bool is_unsigned(Type type) {
+  return type >= Type::U8 && type <= Type::U64;
+}
 constexpr bool is_signed(Type type) {
   return (type >= Type::I8 && type <= Type::I64) || type == Type::Index;
 }
-constexpr bool is_integer(Type type) { return is_signed(type) || is_unsigned(type); }
+constexpr bool is_integer(Type type) {
+  return is_signed(type) || is_unsigned(type);
+}
 
 /// Bytes in memory. A bool takes one, and holds 0 or 1.
 constexpr int size_of(Type type) {

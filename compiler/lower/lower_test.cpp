@@ -80,7 +80,7 @@ TEST(Lower, StridesAreAligned) {
   const Kernel kernel = lowered(
       "input A: i8[4, 16]\nlet B[i<4, j<16]: i8 = A[i, j]\noutput C[i<16, j<4]: i8 = B[j, i]",
       "storage_align(B, 0, 8, 1)");
-  EXPECT_EQ(all<Allocate>(kernel.body).at(0).buffer.shape, Shape{4 * 17});
+  EXPECT_EQ(all<Allocate>(kernel.body).at(0).buffer.shape, Shape{68});
 }
 
 TEST(Lower, TheUnrollingHintTakesOnlyLoopsUnderItsLimit) {
@@ -103,7 +103,7 @@ TEST(Lower, TheVerifierNamesThePassThatBrokeTheKernel) {
     if (pass == "flatten") kernel.parameters.clear();
   };
   try {
-    (void)lower(scheduled(blur, "").program(), {.verify = true, .after_pass = drop_parameters});
+    lower(scheduled(blur, "").program(), {.verify = true, .after_pass = drop_parameters}).value();
     FAIL();
   } catch (const InternalError& error) {
     EXPECT_TRUE(std::string(error.what()).starts_with("flatten broke the program")) << error.what();

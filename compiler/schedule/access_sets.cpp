@@ -5,7 +5,7 @@
 #include "arith/enumerate.h"
 #include "arith/iteration_map.h"
 #include "ir/build.h"
-#include "schedule/footprint.h"
+
 #include "schedule/point_sets.h"
 
 namespace tilesmith {
@@ -30,12 +30,17 @@ Access widened(const Access& read, std::span<const Axis> element) {
   return wide;
 }
 
-bool is_written(Analyzer analyzer, std::span<const Access> writes, std::span<const Expr> element) {
+/// `reading` knows the loops and the condition of `read`, and `outer` only the fixed loops.
+bool is_written(const Analyzer& outer, Analyzer reading, std::span<const Access> writes,
+                const Access& read, std::span<const int64_t> shape) {
+  const std::vector<Expr> given = conjuncts(read.condition);
   for (const Access& write : writes) {
-    const Expr missing =
-        without_redundant(analyzer, membership(analyzer, write, element).condition);
+    std::vector<Expr> needed =
+        conjuncts(membership_at(outer, write, shape, read.indices).condition);
+    std::erase_if(needed, [&](Expr conjunct) { return std::ranges::count(given, conjunct) > 0; });
+    const Expr missing = without_redundant(reading, all_of(read.condition.arena(), needed));
     if (missing.is(1)) return true;
-    analyzer = analyzer.assuming(negation(missing));
+    reading = reading.assuming(negation(missing));
   }
   return false;
 }
@@ -109,19 +114,32 @@ std::vector<Axis> element_axes(Arena& arena, std::span<const int64_t> shape) {
   return axes;
 }
 
+Membership membership_at(const Analyzer& outer, const Access& access,
+                         std::span<const int64_t> shape, std::span<const Expr> indices) {
+  const std::vector<Axis> element = element_axes(access.condition.arena(), shape);
+  Membership member = membership(outer.with(element), access, variables_of(element));
+  Substitution at;
+  for (size_t i = 0; i < element.size(); ++i) at.emplace(element[i].var, indices[i]);
+  member.condition = substitute(member.condition, at);
+  for (auto& [loop, value] : member.iteration) value = substitute(value, at);
+  return member;
+}
+
 bool covers(const ArithOptions& options, std::span<const Axis> fixed,
             std::span<const Access> writes, const Access& read, std::span<const int64_t> shape) {
   const std::vector<Axis> element = element_axes(read.condition.arena(), shape);
   if (has_empty(fixed) || has_empty(read.loops) || has_empty(element)) return true;
   const Analyzer outer = Analyzer(options).with(fixed);
-  if (fixed.empty() && is_written(outer.with(element), writes, variables_of(element))) return true;
+  const Access whole{element, read.condition.arena().boolean(true), variables_of(element)};
+  if (fixed.empty() && is_written(outer, outer.with(element), writes, whole, shape)) return true;
 
   const Access wide = widened(read, element);
   Analyzer reading = outer.with(wide.loops).assuming(wide.condition);
   // A valid workload reads nothing out of bounds.
   for (size_t i = 0; i < shape.size(); ++i)
     reading = reading.assuming(in_range(wide.indices[i], shape[i]));
-  return is_written(reading, writes, wide.indices) || covers_pointwise(fixed, writes, wide, shape);
+  return is_written(outer, reading, writes, wide, shape) ||
+         covers_pointwise(fixed, writes, wide, shape);
 }
 
 bool determines(const ArithOptions& options, std::span<const Axis> fixed,

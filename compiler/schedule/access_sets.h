@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "arith/region.h"
+#include "schedule/footprint.h"
 
 namespace tilesmith {
 
@@ -18,6 +18,11 @@ bool covers(const ArithOptions& options, std::span<const Axis> fixed,
 bool determines(const ArithOptions& options, std::span<const Axis> fixed,
                 std::span<const Access> accesses, std::span<const Axis> loops,
                 std::span<const int64_t> shape);
+
+/// `membership`, found for any element of the shape and then taken at `indices`. Those stand in the
+/// condition whole, and the same question gets the same condition wherever it is asked.
+Membership membership_at(const Analyzer& outer, const Access& access,
+                         std::span<const int64_t> shape, std::span<const Expr> indices);
 
 /// Variables that range over a tensor of this shape, under names that nothing else has.
 std::vector<Axis> element_axes(Arena& arena, std::span<const int64_t> shape);

@@ -89,14 +89,10 @@ Refusable<void> try_placement(Edit& edit, const Stage& stage, const LoopPath& pa
   bool complete = std::ranges::count(axes_of(path), 0, &Axis::extent) == 0;
   Expr ready = edit.arena().boolean(true);
   if (anchor) {
-    // Found for any element and then substituted, so that the bindings stand in the guard whole.
-    const std::vector<Axis> element = element_axes(edit.arena(), anchor->shape);
-    const Membership written =
-        membership(outer.with(element), anchor->written, variables_of(element));
-    Substitution read;
-    for (size_t i = 0; i < element.size(); ++i)
-      read.emplace(element[i].var, in_loop_terms(nest.stage, anchor->indices[i]));
-    ready = substitute(written.condition, read);
+    std::vector<Expr> element = anchor->indices;
+    for (Expr& index : element) index = in_loop_terms(nest.stage, index);
+    const Membership written = membership_at(outer, anchor->written, anchor->shape, element);
+    ready = written.condition;
     complete = written.exact && anchor->is_sure;
   }
   nest.guard(outer, ready);

@@ -150,7 +150,7 @@ TEST(Refusals, BadInputAfterARefusedStepIsStillBadInput) {
         "cache_write(B, texture)", "split(i, [_, 2], fast=1)"}) {
     const Case tile =
         valid_case(std::string(chain) + "\nschedule\ni = loops(B)\ncompute_inline(C)\n" + step);
-    EXPECT_THROW((void)replay(tile.workload, *tile.trace), InputError) << step;
+    EXPECT_THROW(replay(tile.workload, *tile.trace).value(), InputError) << step;
   }
 }
 

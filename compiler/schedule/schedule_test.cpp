@@ -54,6 +54,20 @@ TEST(Schedule, AConsumerFollowsAProducerWhoseTilesAreNoBoxes) {
     i, j, k = loops(C)
     f = fuse(i, j)
     fo, fi = split(f, [_, 64])
+    parallel(fo)
+    reverse_compute_at(D, fo))");
+  EXPECT_EQ(extents_around(schedule, "D").size(), 3U);
+}
+
+TEST(Schedule, AConsumerFollowsSeveralTilesThatWrapAroundARow) {
+  const Schedule schedule = scheduled(matmul, R"(
+    i, j, k = loops(C)
+    io, ii = split(i, [_, 16])
+    jo, ji = split(j, [_, 64])
+    reorder(io, jo, k, ii, ji)
+    f = fuse(io, jo)
+    fo, fi = split(f, [_, 5])
+    parallel(fo)
     reverse_compute_at(D, fo))");
   EXPECT_EQ(extents_around(schedule, "D").size(), 3U);
 }
