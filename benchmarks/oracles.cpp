@@ -40,7 +40,7 @@ class Ledger {
 };
 
 std::string row_for(std::string_view activity, bool full) {
-  static const std::vector<std::string_view> passes = pass_names();
+  static const std::vector<std::string_view> passes = pass_names({});
   if (activity == "codegen") return full ? "LLVM and the run, full" : "LLVM and the run, minimal";
   if (activity == "reference" || activity == "loop interpreter") return std::string(activity);
   return std::ranges::count(passes, activity) > 0 ? "lowering" : "parsing and scheduling";

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "cli/command.h"
-#include "cli/job.h"
-#include "graph/executable.h"
+#include "cli/runner.h"
+#include "runtime/thread_pool.h"
 
 namespace tilesmith::cli {
 namespace {
@@ -41,13 +41,13 @@ std::vector<double> sample(Duration time, size_t least, const std::function<void
 }
 
 /// Each task's time within whole runs, where the caches are as its neighbours leave them.
-Json::List profile(const Job& job, Executable& executable, Duration time, const Console& console) {
+Json::List profile(const Job& job, const Runner& runner, Duration time, const Console& console) {
   const auto& [tasks, calls] = job.parts;
   std::vector<std::vector<double>> samples(tasks.size());
   sample(time, 3, [&] {
     for (std::vector<double>& task : samples) task.push_back(0);
     auto last = Clock::now();
-    executable.run(job.inputs, [&](size_t call) {
+    runner.run([&](size_t call) {
       const auto now = Clock::now();
       samples[calls[call].task].back() += milliseconds(now - std::exchange(last, now));
     });
@@ -70,29 +70,31 @@ Json::List profile(const Job& job, Executable& executable, Duration time, const 
 Outcome bench(const BenchArguments& arguments, const Console& console) {
   const auto start = Clock::now();
   const Job job = with_values(load_job(arguments.job));
-  const std::vector<CompiledKernel> code = compile_tasks(job);
-  ThreadPool pool(arguments.threads);
-  Executable executable(job.model, job.parts.calls, code, pool);
+  const Runner runner = runner_for(job, arguments.threads, StandIn::Nothing);
   const double compile_ms = milliseconds(Clock::now() - start);
 
-  const auto run = [&] { executable.run(job.inputs); };
+  const auto run = [&] { runner.run({}); };
   sample(arguments.time / 5, 1, run);
   const std::vector<double> samples = sample(arguments.time, 3, run);
   const double middle = median(samples);
   const auto [least, most] = std::ranges::minmax(samples);
   console.print(
-      fmt::format("median {:.4g} ms (least {:.4g}, most {:.4g}) over {} runs, --threads {}; "
+      fmt::format("median {:.4g} ms (least {:.4g}, most {:.4g}) over {} runs, {}; "
                   "compiled in {:.2f} s",
-                  middle, least, most, samples.size(), pool.workers(), compile_ms / 1000));
+                  middle, least, most, samples.size(),
+                  runner.device.empty() ? fmt::format("--threads {}", arguments.threads)
+                                        : "on " + runner.device,
+                  compile_ms / 1000));
 
   Outcome outcome = {.json = {{"median_ms", middle},
                               {"min_ms", least},
                               {"max_ms", most},
                               {"runs", samples.size()},
-                              {"threads", pool.workers()},
+                              {"threads", arguments.threads},
+                              {"device", runner.device.empty() ? Json() : Json(runner.device)},
                               {"compile_ms", compile_ms}}};
   if (arguments.profile) {
-    outcome.json.emplace_back("tasks", profile(job, executable, arguments.time, console));
+    outcome.json.emplace_back("tasks", profile(job, runner, arguments.time, console));
   }
   return outcome;
 }

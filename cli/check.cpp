@@ -2,12 +2,12 @@
 #include "oracle/check.h"
 
 #include <fmt/core.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <memory>
 
+#include "cli/case_files.h"
 #include "cli/command.h"
 #include "cli/isolated_check.h"
 #include "cli/tile_file.h"
@@ -27,42 +27,6 @@ struct CheckArguments {
   int threads = CheckOptions{}.threads;
   Duration timeout = std::chrono::minutes(10);
 };
-
-bool is_model_folder(const fs::path& path) {
-  std::error_code unreadable;
-  return fs::exists(path / "model.onnx", unreadable);
-}
-
-/// The `.tile` files and ONNX test folders in and under `folder`, by name.
-void collect_cases(const fs::path& folder, std::vector<fs::path>& cases) {
-  std::error_code error;
-  std::vector<fs::directory_entry> entries(fs::directory_iterator(folder, error), {});
-  if (error) throw InputError(fmt::format("cannot read {}: {}", folder.string(), error.message()));
-  std::ranges::sort(entries, {}, &fs::directory_entry::path);
-  for (const fs::directory_entry& entry : entries) {
-    if (!entry.is_directory(error)) {
-      if (strcasecmp(entry.path().extension().c_str(), ".tile") == 0) cases.push_back(entry.path());
-    } else if (is_model_folder(entry.path())) {
-      cases.push_back(entry.path());
-    } else if (!entry.is_symlink(error)) {
-      collect_cases(entry.path(), cases);
-    }
-  }
-}
-
-std::vector<fs::path> cases_in(const std::vector<std::string>& paths) {
-  std::vector<fs::path> cases;
-  for (const std::string& path : paths) {
-    const size_t before = cases.size();
-    if (std::error_code unreadable; fs::is_directory(path, unreadable) && !is_model_folder(path)) {
-      collect_cases(path, cases);
-      if (cases.size() > before) continue;
-      throw InputError(fmt::format("{} holds no .tile file and no ONNX test folder", path));
-    }
-    cases.emplace_back(path);
-  }
-  return cases;
-}
 
 CheckOptions options_for(const CheckArguments& arguments) {
   const fuzz::Plant plant = fuzz::find_plant(arguments.plant);
@@ -93,9 +57,7 @@ Checked check_path(const fs::path& path, const CheckArguments& arguments, CheckO
   }
 
   if (!arguments.plant.empty()) throw InputError(path.string() + ": --plant is for .tile files");
-  if (!arguments.target.empty() && parse_target(arguments.target) != Target{}) {
-    throw InputError(path.string() + ": models are compiled for the target cpu only");
-  }
+  if (!arguments.target.empty()) options.schedule.target = parse_target(arguments.target);
   // A model is checked with the data sets beside it.
   const fs::path model = is_model_folder(path) ? path / "model.onnx" : path;
   const Verdict verdict = in_child([&] { return check_model(model, options); });

@@ -48,6 +48,7 @@ Command show_command();
 Command bench_command();
 Command fuzz_command();
 Command reduce_command();
+Command gpu_bundle_command();
 
 /// In the order in which `tilesmith --help` lists them.
 std::vector<Command> commands();

@@ -13,6 +13,7 @@ std::vector<Command> commands() {
       bench_command(),
       fuzz_command(),
       reduce_command(),
+      gpu_bundle_command(),
   };
   // clang-format on
 }

@@ -46,9 +46,11 @@ std::function<bool()> watch_for_interrupt() {
 
 std::vector<const fuzz::FuzzTarget*> chosen_targets(const Arguments& arguments) {
   const auto all = fuzz::fuzz_targets();
-  // Planted faults are made for the first target, whose findings `check --plant` replays.
+  if (arguments.targets.empty() && arguments.plant.empty()) return {all.begin(), all.end()};
+  // Planted faults are made for these, whose findings `check --plant` replays.
   if (arguments.targets.empty())
-    return {all.begin(), arguments.plant.empty() ? all.end() : all.begin() + 1};
+    return {
+        &fuzz::find_fuzz_target(fuzz::find_plant(arguments.plant).needs_gpu ? "gpu" : "schedule")};
   std::vector<const fuzz::FuzzTarget*> targets;
   for (const std::string& name : arguments.targets) {
     const fuzz::FuzzTarget* target = &fuzz::find_fuzz_target(name);

@@ -33,9 +33,13 @@ auto members(Finding& finding) {
   auto& [a, b, c, d, e, f] = finding;
   return std::tie(a, b, c, d, e, f);
 }
+auto members(SkippedOracle& oracle) {
+  auto& [a, b] = oracle;
+  return std::tie(a, b);
+}
 auto members(Verdict& verdict) {
-  auto& [a, b, c, d, e, f, g, h] = verdict;
-  return std::tie(a, b, c, d, e, f, g, h);
+  auto& [a, b, c, d, e, f, g, h, i] = verdict;
+  return std::tie(a, b, c, d, e, f, g, h, i);
 }
 auto members(Reply& reply) {
   auto& [a, b, c] = reply;

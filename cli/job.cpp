@@ -6,7 +6,9 @@
 #include <charconv>
 
 #include "cli/tile_file.h"
+#include "driver/device_kernel.h"
 #include "graph/fold.h"
+#include "lower/gpu/limits.h"
 #include "oracle/inputs.h"
 #include "runtime/npy.h"
 #include "schedule/default_schedule.h"
@@ -134,7 +136,9 @@ Option threads_option(int& threads) {
 }
 
 Job load_job(const JobArguments& arguments) {
-  return arguments.file.ends_with(".onnx") ? onnx_job(arguments) : tile_job(arguments);
+  Job job = arguments.file.ends_with(".onnx") ? onnx_job(arguments) : tile_job(arguments);
+  job.target = resolved(job.target);
+  return job;
 }
 
 Job with_values(Job job) {
@@ -163,7 +167,8 @@ Kernel lower_task(const Job& job, const Task& task, const LowerOptions& options)
   Refusable<Kernel> kernel = lower(schedule_task(job, task).program(), options);
   if (kernel) return *std::move(kernel);
   const auto& [check, reason, hint] = kernel.error();
-  invariant(has_own_schedule(job), "lowering refused a default schedule: " + reason);
+  invariant(has_own_schedule(job) || check == checks::type_limit.name,
+            "lowering refused a default schedule: " + reason);
   throw InputError(
       diagnostic(job.source, {}, "refused", fmt::format("{} [{}]", reason, check), hint));
 }

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include "cli/command.h"
-#include "cli/job.h"
 #include "cli/output_files.h"
-#include "graph/executable.h"
+#include "cli/runner.h"
+#include "runtime/thread_pool.h"
 
 namespace tilesmith::cli {
 namespace {
@@ -16,9 +16,8 @@ struct RunArguments {
 
 Outcome run(const RunArguments& arguments, const Console& console) {
   const Job job = with_values(load_job(arguments.job));
-  const std::vector<CompiledKernel> code = compile_tasks(job);
-  ThreadPool pool(arguments.threads);
-  const Arrays outputs = Executable(job.model, job.parts.calls, code, pool).run(job.inputs);
+  const Runner runner = runner_for(job, arguments.threads, StandIn::Host);
+  const Arrays& outputs = runner.run({});
   const auto paths = write_outputs(arguments.output_dir, outputs);
 
   Json::List written;
@@ -31,7 +30,9 @@ Outcome run(const RunArguments& arguments, const Console& console) {
                                       {"shape", values.shape()},
                                       {"file", paths.at(name)}});
   }
-  return {.json = {{"outputs", written}}};
+  if (!runner.device.empty()) console.print("Ran on " + runner.device);
+  return {.json = {{"outputs", written},
+                   {"device", runner.device.empty() ? Json() : Json(runner.device)}}};
 }
 
 }  // namespace

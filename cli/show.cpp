@@ -4,6 +4,7 @@
 
 #include "cli/command.h"
 #include "cli/job.h"
+#include "codegen/gpu/source.h"
 #include "ir/print.h"
 
 namespace tilesmith::cli {
@@ -17,8 +18,12 @@ struct ShowArguments {
 
 std::vector<std::string> stage_names() {
   std::vector<std::string> names = {"tile", "schedule"};
-  for (const std::string_view pass : pass_names()) names.emplace_back(pass);
-  names.insert(names.end(), {"llvm", "asm"});
+  for (const char* target : {"cpu", "cuda"}) {
+    for (const std::string_view pass : pass_names(parse_target(target))) {
+      if (std::ranges::count(names, pass) == 0) names.emplace_back(pass);
+    }
+  }
+  names.insert(names.end(), {"llvm", "asm", "cuda", "opencl"});
   return names;
 }
 
@@ -29,6 +34,14 @@ std::string text_at(const std::string& stage, const Job& job, const Task& task) 
                           .trace = schedule_task(job, task).trace()});
   }
   if (stage == "schedule") return to_string(schedule_task(job, task).program());
+  if (stage == "cuda" || stage == "opencl") {
+    GpuSource source(job.target.kind);
+    source.add(lower_task(job, task));
+    return source.text();
+  }
+  const bool is_native = stage == "llvm" || stage == "asm";
+  if (is_native ? job.target.is_gpu() : std::ranges::count(pass_names(job.target), stage) == 0)
+    throw InputError(fmt::format("the target {} has no stage `{}`", to_string(job.target), stage));
   if (stage == "llvm") return llvm_text(lower_task(job, task));
   if (stage == "asm") return assembly_text(lower_task(job, task));
   std::string text;
@@ -39,7 +52,12 @@ std::string text_at(const std::string& stage, const Job& job, const Task& task) 
 }
 
 Outcome show(const ShowArguments& arguments, const Console& console) {
-  const Job job = load_job(arguments.job);
+  Job job = load_job(arguments.job);
+  // A language asks for its own target, unless the file or --target has one for it.
+  if (arguments.stage == "cuda" || arguments.stage == "opencl") {
+    const Target plain = parse_target(arguments.stage);
+    if (job.target.kind != plain.kind) job.target = plain;
+  }
   const auto& [tasks, calls] = job.parts;
   if (!arguments.task.empty() && std::ranges::count(tasks, arguments.task, &Task::name) == 0) {
     throw InputError(fmt::format("there is no task `{}`", arguments.task));
@@ -50,8 +68,10 @@ Outcome show(const ShowArguments& arguments, const Console& console) {
     if (!arguments.task.empty() && tasks[task].name != arguments.task) continue;
     if (tasks.size() > 1) {
       text += fmt::format("{}{} task {}, calls: {}\n", text.empty() ? "" : "\n",
-                          arguments.stage == "llvm" ? ';' : '#', tasks[task].name,
-                          std::ranges::count(calls, task, &TaskCall::task));
+                          arguments.stage == "llvm"                                  ? ";"
+                          : arguments.stage == "cuda" || arguments.stage == "opencl" ? "//"
+                                                                                     : "#",
+                          tasks[task].name, std::ranges::count(calls, task, &TaskCall::task));
     }
     text += text_at(arguments.stage, job, tasks[task]);
   }
@@ -65,7 +85,7 @@ Command show_command() {
   const auto arguments = std::make_shared<ShowArguments>();
   return {
       .usage = {.name = "show",
-                .summary = "Print a program after scheduling, after a pass, or as native code",
+                .summary = "Print a program after scheduling, after a pass, or as code",
                 .example = "tilesmith show matmul.tile --stage asm",
                 .options = job_options(arguments->job, {{.names = "--stage",
                                                          .to = &arguments->stage,

@@ -6,6 +6,7 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -32,13 +33,21 @@ class CommandTest : public testing::Test {
   std::string path(const std::string& name) const { return folder_ + "/" + name; }
   void write(const std::string& name, std::string_view text) const { write_file(path(name), text); }
 
-  Finished tilesmith(const std::vector<std::string>& arguments) const {
-    std::string line = "cd " + shell_word(folder_) + " && " + shell_word(TILESMITH_BINARY);
-    for (const std::string& argument : arguments) line += " " + shell_word(argument);
+  Finished tilesmith(std::vector<std::string> arguments) const {
+    arguments.insert(arguments.begin(), TILESMITH_BINARY);
+    return shell(arguments);
+  }
+
+  Finished shell(const std::vector<std::string>& command) const {
+    std::string line = "cd " + shell_word(folder_) + " && env";
+    for (const auto& [name, value] : environment) line += " " + name + "=" + shell_word(value);
+    for (const std::string& word : command) line += " " + shell_word(word);
     // NOLINTNEXTLINE(bugprone-command-processor): every word is quoted.
     const int status = std::system((line + " >.out 2>.err </dev/null").c_str());
     return {WEXITSTATUS(status), read_file(path(".out")), read_file(path(".err"))};
   }
+
+  std::map<std::string, std::string> environment;
 
  private:
   std::string folder_ = testing::TempDir() + "tilesmith-test-XXXXXX";

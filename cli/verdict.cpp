@@ -41,6 +41,8 @@ std::string describe(const Verdict& verdict, const Source& source,
                        verdict.refusal->reason, verdict.refusal->check);
   }
   std::string text = fmt::format("{}: ok: {}", source.name, coverage_of(verdict));
+  for (const auto& [oracle, reason] : verdict.skipped)
+    text += fmt::format("\n  skipped: {}: {}", oracle, reason);
   for (const LooseBound& loose : verdict.loose_bounds) {
     text += fmt::format("\n  loose bound: {} is allocated {} elements and uses {}, at the index {}",
                         loose.tensor, loose.allocated, loose.touched, loose.index);
@@ -61,6 +63,9 @@ Json::Object to_json(const Verdict& verdict, const std::string& file) {
                            {"line", found->position.line > 0 ? found->position.line : Json()},
                            {"inputs", found->style ? to_string(*found->style) : Json()}};
   }
+  Json::List skipped;
+  for (const auto& [oracle, reason] : verdict.skipped)
+    skipped.emplace_back(Json::Object{{"oracle", oracle}, {"reason", reason}});
   Json::List loose_bounds;
   for (const LooseBound& loose : verdict.loose_bounds) {
     loose_bounds.emplace_back(Json::Object{{"tensor", loose.tensor},
@@ -71,6 +76,7 @@ Json::Object to_json(const Verdict& verdict, const std::string& file) {
   return {{"file", file},
           {"ok", !verdict.finding},
           {"oracles", verdict.oracles},
+          {"skipped", skipped},
           {"iterations", verdict.iterations},
           {"sampled", verdict.sampled},
           {"integers", verdict.compared.integers},

@@ -19,7 +19,17 @@ tilesmith_layer(codegen USES arith LINKS llvm_headers_and_library)
 # One translation unit: LLVM's headers cost far more than these files do.
 set_target_properties(tilesmith_codegen PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
-tilesmith_layer(runtime USES ir LINKS Threads::Threads)
+file(GLOB gpu_printer codegen/gpu/*.cpp)
+set_source_files_properties(${gpu_printer} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+find_package(Boost REQUIRED COMPONENTS context)
+tilesmith_layer(runtime USES ir LINKS Threads::Threads Boost::context ${CMAKE_DL_LIBS}
+                EXCLUDE "/stand_in/")
+# Tests load this in the place of NVIDIA's driver.
+set_target_properties(tilesmith_support tilesmith_runtime PROPERTIES POSITION_INDEPENDENT_CODE ON)
+add_library(stand_in_driver SHARED runtime/gpu/stand_in/driver.cpp)
+target_link_libraries(stand_in_driver PRIVATE tilesmith_runtime)
+set_target_properties(stand_in_driver PROPERTIES
+  OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/stand-in)
 
 tilesmith_layer(driver USES lower codegen runtime)
 

@@ -1,4 +1,13 @@
-tilesmith_layer(fuzz USES oracle EXCLUDE "/libfuzzer/")
+tilesmith_layer(fuzz USES oracle EXCLUDE "/(libfuzzer|bundle/files)/")
+
+# What every bundle holds, as string literals.
+foreach(name run.sh runner.cpp)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS bundle/files/${name})
+  file(READ bundle/files/${name} text)
+  file(CONFIGURE OUTPUT embedded/${name}.inc CONTENT "R\"file(@text@)file\"" @ONLY)
+endforeach()
+set_source_files_properties(bundle/write.cpp PROPERTIES
+  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/embedded)
 
 # libFuzzer is guided by the compiler's coverage alone, and `tilesmith` must not pay for that. So
 # the layers that decide what code is made are built again, with counters, and linked ahead of the

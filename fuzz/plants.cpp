@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "arith/rules.h"
 #include "ir/build.h"
 #include "ir/traverse.h"
+#include "lower/lower.h"
 #include "lower/walk.h"
 #include "schedule/schema.h"
 #include "support/error.h"
@@ -35,6 +37,7 @@ struct Corruption {
   std::string_view name;
   std::string_view pass;
   void (*corrupt)(Statement& statement);
+  bool needs_gpu = false;
 };
 
 void lose_last_iteration(Statement& statement) {
@@ -64,26 +67,63 @@ void shorten_buffer(Statement& statement) {
   if (!shape.empty() && shape.back() > 1) --shape.back();
 }
 
+bool is_barrier(const Statement& statement) {
+  return std::holds_alternative<Barrier>(statement);
+}
+
+/// The first in each block that follows a statement, and so protects what that wrote.
+void drop_barrier(Statement& statement) {
+  for (Block* block : blocks_of(statement)) {
+    const auto found =
+        block->empty() ? block->end() : std::find_if(block->begin() + 1, block->end(), is_barrier);
+    if (found != block->end()) block->erase(found);
+  }
+}
+
+void drop_barrier_between_iterations(Statement& statement) {
+  auto* loop = std::get_if<For>(&statement);
+  if (loop != nullptr && !loop->body.empty() && is_barrier(loop->body.front()))
+    loop->body.erase(loop->body.begin());
+}
+
+void guard_barriers(Statement& statement) {
+  auto* launch = std::get_if<Launch>(&statement);
+  if (launch == nullptr) return;
+  const auto& [index, extent] = launch->grid[LoopKind::ThreadX];
+  replace_statements(launch->body, [&](Statement inner) {
+    if (is_barrier(inner)) inner = If{lt(index, (extent + 1) / 2), block_of(Barrier{}), {}};
+    return block_of(std::move(inner));
+  });
+}
+
+void shorten_shuffles(Statement& statement) {
+  auto* store = std::get_if<Store>(&statement);
+  if (store != nullptr && store->shuffle == warp_size / 2) store->shuffle /= 2;
+}
+
 constexpr auto corruptions = std::to_array<Corruption>({
     {"short-unroll", "expand", lose_last_iteration},
     {"inclusive-guard", "expand", loosen_guard},
     {"truncated-floor", "expand", truncate_divisions},
     {"short-local-buffer", "compact", shorten_buffer},
+    {"missing-barrier", "place-barriers", drop_barrier, true},
+    {"missing-loop-barrier", "place-barriers", drop_barrier_between_iterations, true},
+    {"guarded-barrier", "place-barriers", guard_barriers, true},
+    {"short-shuffle", "map-threads", shorten_shuffles, true},
 });
 
-/// The plant has the check's name.
-std::vector<std::string> waivable_checks() {
-  std::vector<Check> checks(common_checks().begin(), common_checks().end());
-  for (const Schema* schema : schemas()) {
-    checks.insert(checks.end(), schema->checks.begin(), schema->checks.end());
-  }
-  std::vector<std::string> names;
-  for (const Check& check : checks) {
-    if (check.guards_values && std::ranges::count(names, check.name) == 0) {
-      names.emplace_back(check.name);
+/// Whether each needs a GPU. The plant has the check's name.
+std::map<std::string, bool, std::less<>> waivable_checks() {
+  std::map<std::string, bool, std::less<>> waivable;
+  const auto add = [&](std::span<const Check> checks, bool needs_gpu) {
+    for (const Check& check : checks) {
+      if (check.guards_values) waivable.emplace(check.name, needs_gpu);
     }
-  }
-  return names;
+  };
+  add(common_checks(), false);
+  for (const Schema* schema : schemas()) add(schema->checks, !schema->suits(Target()));
+  add(lowering_checks(), true);
+  return waivable;
 }
 
 }  // namespace
@@ -92,7 +132,7 @@ std::vector<std::string> plant_names() {
   std::vector<std::string> names;
   names.reserve(false_rules.size());
   for (const std::string_view rule : false_rules) names.emplace_back(rule_name(rule));
-  for (const std::string& check : waivable_checks()) names.push_back(check);
+  for (const auto& [check, needs_gpu] : waivable_checks()) names.push_back(check);
   for (const Corruption& corruption : corruptions) names.emplace_back(corruption.name);
   return names;
 }
@@ -104,10 +144,12 @@ Plant find_plant(std::string_view name) {
   if (rule != false_rules.end()) {
     plant.arith.rules = RuleSet::shipped().with(*rule);
   } else if (corruption != corruptions.end()) {
+    plant.needs_gpu = corruption->needs_gpu;
     plant.after_pass = [corruption](std::string_view pass, Kernel& kernel) {
       if (pass == corruption->pass) for_each_statement(kernel.body, corruption->corrupt);
     };
-  } else if (std::ranges::count(waivable_checks(), name) > 0) {
+  } else if (const auto checks = waivable_checks(); checks.contains(name)) {
+    plant.needs_gpu = checks.at(plant.name);
     plant.waived_checks = {plant.name};
   } else if (!name.empty()) {
     throw InputError("`" + plant.name +

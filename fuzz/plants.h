@@ -10,6 +10,7 @@
 
 #include "arith/options.h"
 #include "ir/kernel.h"
+#include "schedule/schema.h"
 
 namespace tilesmith::fuzz {
 
@@ -19,9 +20,10 @@ struct Plant {
   /// The shipped rules and a false one: for ScheduleOptions::arith and LowerOptions::arith.
   ArithOptions arith;
   /// For ScheduleOptions::waived_checks.
-  std::set<std::string, std::less<>> waived_checks;
+  CheckNames waived_checks;
   /// For LowerOptions::after_pass. It may be empty.
   std::function<void(std::string_view pass, Kernel& kernel)> after_pass;
+  bool needs_gpu = false;  ///< Whether only a GPU's program can show it.
 };
 
 std::vector<std::string> plant_names();

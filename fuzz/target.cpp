@@ -8,6 +8,8 @@
 namespace tilesmith::fuzz {
 
 extern const FuzzTarget schedule_target;
+extern const FuzzTarget gpu_target;
+extern const FuzzTarget gpu_blind_target;
 extern const FuzzTarget simplify_target;
 extern const FuzzTarget bounds_target;
 extern const FuzzTarget machine_arithmetic_target;
@@ -36,6 +38,8 @@ std::span<const FuzzTarget* const> fuzz_targets() {
   // clang-format off
   static constexpr std::array table = {
       &schedule_target,
+      &gpu_target,
+      &gpu_blind_target,
       &simplify_target,
       &bounds_target,
       &machine_arithmetic_target,

@@ -29,6 +29,8 @@ struct Failure {
 std::string serialize(const Failure& failure);
 Failure deserialize_failure(std::string_view text);
 
+struct GpuBatches;
+
 /// What lasts from one case to the next.
 struct Context {
   Plant plant;
@@ -44,6 +46,14 @@ struct Context {
   std::function<void(std::string_view phase)> on_phase;
   /// Made by the first case that needs one: that takes longer than most cases do.
   std::shared_ptr<smt::Solver> solver;
+  std::shared_ptr<GpuBatches> gpu;
+  /// If it is set, a target may put off its slow oracles, and tell this of the cases that fail
+  /// them.
+  std::function<void(const Failure&, std::string_view text)> on_late_failure;
+  /// While a finding is reduced, its blame. Oracles that cannot give that may be left out.
+  std::string blame_sought;
+  /// Set when a case has left the process unfit for another, as a fault on a device does.
+  bool is_damaged = false;
 };
 
 /// Whether a case has the finding that is being reduced. It survives any text, and any crash.

@@ -16,6 +16,7 @@ void visit_statements(const Block& block, const std::function<void(const Stateme
     match(
         statement, [&](const For& loop) { visit_statements(loop.body, visit); },
         [&](const Allocate& allocate) { visit_statements(allocate.body, visit); },
+        [&](const Launch& launch) { visit_statements(launch.body, visit); },
         [&](const If& branch) {
           visit_statements(branch.then, visit);
           visit_statements(branch.otherwise, visit);
@@ -95,14 +96,16 @@ std::optional<int64_t> elements_in_one_copy(const Compilation& compilation, Tens
   if (declared.role == Role::Const) return element_count(declared.stored_shape());
 
   std::optional<Shape> shape;
-  int64_t lanes = 1;
+  int64_t copies = 1;
   for (const PassOutput& output : compilation.passes) {
     const std::optional<Shape> next = allocated_shape(output.kernel, tensor);
-    // In a vector loop, a last dimension is added that holds the lanes' copies side by side.
-    if (shape && next && next->size() > shape->size()) lanes = std::max<int64_t>(next->back(), 1);
+    // Last dimensions are added to hold the copies of lanes, virtual threads or blocks side by
+    // side.
+    if (shape && next && next->size() > shape->size())
+      copies *= std::max<int64_t>(element_count(std::span(*next).subspan(shape->size())), 1);
     shape = next;
   }
-  return shape ? std::optional(element_count(*shape) / lanes) : std::nullopt;
+  return shape ? std::optional(element_count(*shape) / copies) : std::nullopt;
 }
 
 std::vector<LooseBound> loose_bounds(const Compilation& compilation, std::span<const Usage> usage,

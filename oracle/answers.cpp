@@ -54,8 +54,8 @@ std::string to_string(const Expected& expected, Type type) {
 }
 
 Answers::Answers(const Workload& workload, const Arrays& inputs, int64_t iteration_limit,
-                 std::span<const int64_t> tile_sizes)
-    : reference_(workload, inputs),
+                 std::span<const int64_t> tile_sizes, const Latitude& latitude)
+    : reference_(workload, inputs, latitude),
       iteration_limit_(iteration_limit),
       sampled_(iteration_count(workload) > iteration_limit) {
   for (const Tensor& tensor : workload.tensors) {

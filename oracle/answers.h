@@ -18,20 +18,6 @@ std::string to_string(const Expected& expected, Type type);
 
 class Answers {
  public:
-  /// Computes every output element; or, if the workload has more than `iteration_limit`
-  /// iterations, samples of each output for about that much work.
-  Answers(const Workload& workload, const Arrays& inputs, int64_t iteration_limit = INT64_MAX,
-          std::span<const int64_t> tile_sizes = {});
-
-  bool sampled() const { return sampled_; }
-  Tally tally() const;
-  /// An element of an output, where none is sampled.
-  const Expected& at(TensorName output, int64_t offset) const;
-
-  /// The execution's own fault, or else the first element of it that is wrong.
-  std::optional<Fault> judge(const Execution& execution);
-
- private:
   struct Element {
     int64_t offset;
     Expected expected;
@@ -41,8 +27,23 @@ class Answers {
     std::vector<Element> elements;
   };
 
-  void sample(Output& output, std::span<const int64_t> offsets, int64_t work);
+  /// Computes every output element; or, if the workload has more than `iteration_limit`
+  /// iterations, samples of each output for about that much work.
+  Answers(const Workload& workload, const Arrays& inputs, int64_t iteration_limit = INT64_MAX,
+          std::span<const int64_t> tile_sizes = {}, const Latitude& latitude = {});
+
+  bool sampled() const { return sampled_; }
+  Tally tally() const;
+  const std::vector<Output>& outputs() const { return outputs_; }
+  /// An element of an output, where none is sampled.
+  const Expected& at(TensorName output, int64_t offset) const;
+
+  /// The execution's own fault, or else the first element of it that is wrong.
+  std::optional<Fault> judge(const Execution& execution);
   static std::optional<Fault> compare(const Output& output, const Array& actual);
+
+ private:
+  void sample(Output& output, std::span<const int64_t> offsets, int64_t work);
 
   Reference reference_;
   int64_t iteration_limit_;

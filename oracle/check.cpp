@@ -8,9 +8,11 @@
 #include "oracle/answers.h"
 #include "oracle/blame.h"
 #include "oracle/expectations.h"
+#include "oracle/gpu/gpu_code.h"
 #include "oracle/interpreter.h"
 #include "oracle/native.h"
 #include "oracle/samples.h"
+#include "support/choices.h"
 
 namespace tilesmith {
 namespace oracle {
@@ -31,14 +33,24 @@ std::vector<ValueStyle> styles_to_try(const Case& tile, const CheckOptions& opti
 class Examination {
  public:
   Examination(const Case& tile, const CheckOptions& options, const Compilation& compilation,
-              Verdict& verdict)
-      : tile_(tile), options_(options), compilation_(compilation), verdict_(verdict) {}
+              Verdict& verdict, std::shared_ptr<GpuCode> gpu_code)
+      : tile_(tile),
+        options_(options),
+        compilation_(compilation),
+        verdict_(verdict),
+        gpu_code_(std::move(gpu_code)) {}
 
   /// Runs them on one style of inputs.
   std::optional<Finding> run(ValueStyle style);
 
  private:
-  std::optional<Finding> interpret_kernel(const Arrays& inputs, Answers& answers);
+  std::optional<Finding> interpret_kernel(const Arrays& inputs, Answers& answers, ValueStyle style);
+  std::optional<Finding> run_gpu_code(const Arrays& inputs, Answers& answers);
+  Answers answers_for(const Arrays& inputs, const Latitude& latitude = {}) const;
+  /// Without the interpreter's word that the kernel is right, any step or pass may be at fault.
+  std::string_view suspect() const {
+    return interpreted_ || !options_.loop_interpreter ? "codegen" : "compiler";
+  }
   std::optional<Finding> run_code(const Arrays& inputs, Answers& answers, ValueStyle style);
   int64_t step_limit() const {
     return std::min(options_.iteration_limit, INT64_MAX / steps_per_iteration) *
@@ -49,44 +61,55 @@ class Examination {
   const CheckOptions& options_;
   const Compilation& compilation_;
   Verdict& verdict_;
+  std::shared_ptr<GpuCode> gpu_code_;
   bool interpreted_ = false;
+  bool ran_gpu_code_ = false;
   bool too_long_to_interpret_ = false;
   std::vector<CompiledKernel> code_;
   std::optional<ThreadPool> pool_;
 };
 
+Answers Examination::answers_for(const Arrays& inputs, const Latitude& latitude) const {
+  return {tile_.workload, inputs, options_.iteration_limit,
+          verdict_.sampled ? tile_sizes(compilation_.schedule->program()) : std::vector<int64_t>{},
+          latitude};
+}
+
 std::optional<Finding> Examination::run(ValueStyle style) {
   const Arrays inputs = inputs_for(tile_, style);
   verdict_.sampled = verdict_.iterations > options_.iteration_limit;
   std::optional<Answers> answers;
-  std::optional<Finding> finding = attempt("reference", options_, [&] {
-    answers.emplace(
-        tile_.workload, inputs, options_.iteration_limit,
-        verdict_.sampled ? tile_sizes(compilation_.schedule->program()) : std::vector<int64_t>{});
-  });
+  std::optional<Finding> finding =
+      attempt("reference", options_, [&] { answers.emplace(answers_for(inputs)); });
   if (!finding) {
     verdict_.ran("reference");
     verdict_.compared += answers->tally();
-    finding = interpret_kernel(inputs, *answers);
+    finding = interpret_kernel(inputs, *answers, style);
   }
   // Code that the interpreter has seen go astray is not let loose on real memory.
-  if (!finding) finding = run_code(inputs, *answers, style);
+  if (!finding && !options_.optimizations.empty())
+    finding =
+        tile_.target.is_gpu() ? run_gpu_code(inputs, *answers) : run_code(inputs, *answers, style);
   if (finding && has_generated_inputs(tile_)) finding->style = style;
   return finding;
 }
 
-std::optional<Finding> Examination::interpret_kernel(const Arrays& inputs, Answers& answers) {
+std::optional<Finding> Examination::interpret_kernel(const Arrays& inputs, Answers& answers,
+                                                     ValueStyle style) {
   if (!options_.loop_interpreter || verdict_.sampled || too_long_to_interpret_) return std::nullopt;
-  if (options_.on_activity) options_.on_activity("loop interpreter");
+  const std::string_view oracle = tile_.target.is_gpu() ? "simulator" : "loop interpreter";
+  const uint64_t order = mix(tile_.seed.value_or(0), static_cast<uint64_t>(style));
+  if (options_.on_activity) options_.on_activity(oracle);
   const Judge judge = [&](const Kernel& kernel) {
-    const std::optional<Execution> execution = interpret(kernel, inputs, step_limit());
+    const std::optional<Execution> execution = interpret(kernel, inputs, step_limit(), order);
     return execution ? answers.judge(*execution) : std::nullopt;
   };
 
-  const std::optional<Execution> last = interpret(*compilation_.kernel, inputs, step_limit());
+  const std::optional<Execution> last =
+      interpret(*compilation_.kernel, inputs, step_limit(), order);
   too_long_to_interpret_ = !last;
   if (!last) return std::nullopt;
-  verdict_.ran("loop interpreter");
+  verdict_.ran(oracle);
   const bool first = !std::exchange(interpreted_, true);
 
   // In a flat buffer, an index beyond one dimension lands in the next, so the scheduled program is
@@ -96,6 +119,12 @@ std::optional<Finding> Examination::interpret_kernel(const Arrays& inputs, Answe
     std::optional<Finding> finding;
     const auto error =
         attempt("replay", options_, [&] { finding = first_culprit(tile_, compilation_, judge); });
+    const bool is_between_threads =
+        fault && tile_.target.is_gpu() &&
+        (fault->kind == Finding::Kind::Race || fault->kind == Finding::Kind::Divergence);
+    if (finding && is_between_threads && !options_.optimizations.empty())
+      finding->message +=
+          second_opinion(*compilation_.kernel, inputs, fault->kind, *options_.testbed);
     return error ? error : finding;
   }
   if (first) verdict_.loose_bounds = loose_bounds(compilation_, last->usage, inputs, step_limit());
@@ -105,12 +134,10 @@ std::optional<Finding> Examination::interpret_kernel(const Arrays& inputs, Answe
 std::optional<Finding> Examination::run_code(const Arrays& inputs, Answers& answers,
                                              ValueStyle style) {
   std::span<const Optimization> levels = options_.optimizations;
-  if (levels.empty()) return std::nullopt;
+
   // A large workload could take hours on code that is barely optimized.
   if (verdict_.sampled) levels = levels.last(1);
   if (!pool_) pool_.emplace(options_.threads);
-  // Without the interpreter's word that the kernel is right, any step or pass may be at fault.
-  const std::string_view suspect = interpreted_ ? "codegen" : "compiler";
   const auto flush =
       style == ValueStyle::Real ? GuardedBytes::Flush::Start : GuardedBytes::Flush::End;
 
@@ -123,30 +150,55 @@ std::optional<Finding> Examination::run_code(const Arrays& inputs, Answers& answ
     const auto run = [&] {
       fault = answers.judge(run_native(code_[level], inputs, *pool_, flush));
     };
-    if (auto error = attempt(suspect, options_, run)) return error;
+    if (auto error = attempt(suspect(), options_, run)) return error;
     verdict_.ran("native");
     if (!fault) continue;
     const bool full = levels[level] == Optimization::Full;
     return Finding{
         .kind = fault->kind,
-        .blame = std::string(suspect),
+        .blame = std::string(suspect()),
         .message = fault->message + (full ? ", at full" : ", at minimal") + " optimization"};
   }
   return std::nullopt;
 }
 
+std::optional<Finding> Examination::run_gpu_code(const Arrays& inputs, Answers& answers) {
+  const Kernel& kernel = *compilation_.kernel;
+  const auto print = [&] {
+    gpu_code_ = std::make_shared<GpuCode>(std::vector{&kernel}, *options_.testbed);
+  };
+  if (auto error = gpu_code_ ? std::nullopt : attempt("codegen", options_, print)) return error;
+  if (auto error = gpu_code_->compile(options_, verdict_)) return error;
+
+  const auto judge = [&](const Execution& execution, const DeviceInfo& device) {
+    const std::optional<Fault> fault = answers.judge(execution);
+    if (!fault || kernel.target.kind != Target::Kind::OpenCl) return fault;
+    return answers_for(inputs, opencl_latitude(device.rounds_division, device.keeps_subnormals))
+        .judge(execution);
+  };
+  // Where a kernel goes hardly depends on the inputs, so one slow simulation of a long one will do.
+  const bool is_short = verdict_.iterations <= options_.iteration_limit / 256;
+  const bool simulates = !verdict_.sampled && (!std::exchange(ran_gpu_code_, true) || is_short);
+  return gpu_code_->run(kernel, inputs, judge, simulates, suspect(), options_, verdict_);
+}
+
 Verdict examine(const Case& tile, const CheckOptions& options, const Compilation& compilation,
-                std::span<const ValueStyle> styles) {
+                std::span<const ValueStyle> styles, std::shared_ptr<GpuCode> gpu_code = {}) {
   Verdict verdict{.iterations = iteration_count(tile.workload),
                   .refusal = compilation.refusal,
                   .refused_step = compilation.refused_step,
                   .finding = compilation.error};
   if (!compilation.kernel) return verdict;
-  Examination examination(tile, options, compilation, verdict);
+  Examination examination(tile, options, compilation, verdict, std::move(gpu_code));
   for (const ValueStyle style : styles) {
     if (!verdict.finding) verdict.finding = examination.run(style);
   }
   return verdict;
+}
+
+CheckOptions with_testbed(CheckOptions options) {
+  if (!options.testbed) options.testbed = std::make_shared<Testbed>();
+  return options;
 }
 
 /// Moves the blame from a step or a pass to a rule that fired there, if the fault is the rule's.
@@ -166,7 +218,8 @@ void blame_rule(const Case& tile, CheckOptions options, Finding& finding) {
 }  // namespace
 }  // namespace oracle
 
-Verdict check(const Case& tile, const CheckOptions& options) {
+Verdict check(const Case& tile, const CheckOptions& given) {
+  const CheckOptions options = oracle::with_testbed(given);
   const auto error = oracle::attempt("validate", options, [&] {
     validate(tile.workload);
     if (tile.trace) check_trace(tile.workload, *tile.trace);
@@ -182,6 +235,28 @@ Verdict check(const Case& tile, const CheckOptions& options) {
     verdict.finding = oracle::unmet_expectation(tile, compilation);
   }
   return verdict;
+}
+
+std::vector<Verdict> check_together(std::span<const Case> tiles, const CheckOptions& given,
+                                    const std::function<void(size_t)>& on_case) {
+  const CheckOptions options = oracle::with_testbed(given);
+  std::vector<oracle::Compilation> compilations;
+  compilations.reserve(tiles.size());
+  std::vector<const Kernel*> kernels;
+  for (const Case& tile : tiles) {
+    const auto& kernel = compilations.emplace_back(oracle::compile_case(tile, options)).kernel;
+    if (kernel) kernels.push_back(&*kernel);
+  }
+  const auto code =
+      kernels.empty() ? nullptr : std::make_shared<oracle::GpuCode>(kernels, *options.testbed);
+
+  std::vector<Verdict> verdicts;
+  for (size_t i = 0; i < tiles.size() && !options.testbed->is_damaged; ++i) {
+    on_case(i);
+    verdicts.push_back(oracle::examine(tiles[i], options, compilations[i],
+                                       oracle::styles_to_try(tiles[i], options), code));
+  }
+  return verdicts;
 }
 
 }  // namespace tilesmith

@@ -14,16 +14,24 @@
 
 namespace tilesmith {
 
+namespace oracle {
+class Testbed;
+}
+
 struct CheckOptions {
   /// The doors for planted faults. The target is always the case's, and the verifier always on.
   /// Hooks may be called again, for the same step or pass, while a fault is being blamed.
   ScheduleOptions schedule;
   LowerOptions lower;
 
-  /// Native code is built and run at each of these. None leaves the native run out.
+  /// Native code is built and run at each of these. None leaves the native run out, and on a GPU
+  /// all the oracles of generated text.
   std::vector<Optimization> optimizations = {Optimization::Minimal, Optimization::Full};
   int threads = 2;
+  /// On a GPU, the simulator too.
   bool loop_interpreter = true;
+  /// For GPU code. A caller that checks many cases keeps one; otherwise each check makes its own.
+  std::shared_ptr<oracle::Testbed> testbed;
 
   /// Every style of generated values, or only `seeded_style`. That one is always tried first, so
   /// trying them all reproduces the finding that it alone gave.
@@ -41,5 +49,11 @@ struct CheckOptions {
 /// Validates, schedules, lowers and runs the case, and holds it to its expectations. Throws
 /// InputError for an invalid workload or trace. An InternalError becomes a finding.
 Verdict check(const Case& tile, const CheckOptions& options = {});
+
+/// Likewise for valid cases of one GPU target, whose code goes through each compiler at once. A
+/// compiler's rejection of one case shows in all. `on_case` hears which case is about to run.
+/// After a fault on a device, the rest get no verdict.
+std::vector<Verdict> check_together(std::span<const Case> tiles, const CheckOptions& options,
+                                    const std::function<void(size_t)>& on_case);
 
 }  // namespace tilesmith

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "graph/device_executable.h"
 #include "graph/executable.h"
 #include "graph/fold.h"
 #include "oracle/answers.h"
 #include "oracle/compilation.h"
+#include "oracle/gpu/gpu_code.h"
 #include "oracle/stored_outputs.h"
 
 namespace tilesmith {
@@ -83,7 +85,9 @@ Finding blame_task(const Model& model, const CheckOptions& options, const Fault&
                    std::string_view otherwise) {
   Finding finding{.kind = fault.kind, .blame = std::string(otherwise), .message = fault.message};
   for (const Task& task : partition(fold_constants(model.workload)).tasks) {
-    if (const auto own = check({.workload = task.workload}, options).finding) {
+    if (const auto own =
+            check({.target = options.schedule.target, .workload = task.workload}, options)
+                .finding) {
       finding.blame = own->blame;
       finding.message += fmt::format("; in the task {}, {}", task.name, own->message);
       break;
@@ -92,30 +96,74 @@ Finding blame_task(const Model& model, const CheckOptions& options, const Fault&
   return finding;
 }
 
-void check_data_set(const OnnxModel& onnx, const fs::path& set, const CheckOptions& options,
-                    Verdict& verdict) {
-  const Arrays inputs = read_inputs(set, onnx);
-  const Arrays stored = read_tensors(set, "output", onnx.outputs, onnx.outputs);
-  Model model;
+/// What one oracle made of a model.
+struct Run {
+  std::string oracle;
   Arrays outputs;
-  verdict.finding =
-      attempt("import", options, [&] { model = import_model(onnx, {.inputs = inputs}); });
-  if (verdict.finding) return;
+  Latitude latitude;
+};
+
+std::vector<Run> run_on_gpus(Model model, const Arrays& inputs, const CheckOptions& options,
+                             Verdict& verdict) {
+  const Target target = resolved(options.schedule.target);
+  Partition parts;
+  std::vector<Kernel> kernels;
+  std::optional<GpuCode> code;
+  verdict.finding = attempt("graph", options, [&] {
+    model.workload = fold_constants(std::move(model.workload));
+    parts = partition(model.workload);
+    for (const Task& task : parts.tasks) kernels.push_back(default_kernel(task.workload, target));
+    std::vector<const Kernel*> all(kernels.size());
+    std::ranges::transform(kernels, all.begin(), [](const Kernel& kernel) { return &kernel; });
+    if (!all.empty()) code.emplace(all, *options.testbed);
+  });
+  if (code) verdict.finding = code->compile(options, verdict);
+
+  std::vector<Run> runs;
+  for (const auto& [name, device, missing, is_simulator] : options.testbed->stations(target.kind)) {
+    if (verdict.finding || is_simulator) continue;
+    if (!device) {
+      verdict.skip(name, missing);
+      continue;
+    }
+    verdict.finding = attempt_oracle(name, "graph", options, verdict, [&] {
+      const DeviceInfo& info = device->info();
+      runs.push_back({name, DeviceExecutable(model, parts.calls, kernels, *device).run(inputs),
+                      target.kind == Target::Kind::OpenCl
+                          ? opencl_latitude(info.rounds_division, info.keeps_subnormals)
+                          : Latitude{}});
+    });
+  }
+  if (runs.empty() && !verdict.finding)
+    throw MissingDependency("nothing here can run the model: " + verdict.skipped.back().reason);
+  return runs;
+}
+
+std::vector<Run> run_on_cpu(const Model& model, const Arrays& inputs, const CheckOptions& options,
+                            Verdict& verdict) {
+  Run run{.oracle = "native"};
   ThreadPool pool(options.threads);
-  verdict.finding = attempt("graph", options, [&] { outputs = run_model(model, inputs, pool); });
-  if (verdict.finding) return;
+  verdict.finding =
+      attempt("graph", options, [&] { run.outputs = run_model(model, inputs, pool); });
+  return {run};
+}
+
+void judge_run(const Model& model, const Arrays& inputs, const Arrays& stored, const Run& run,
+               const CheckOptions& options, Verdict& verdict) {
+  const Arrays& outputs = run.outputs;
   verdict.iterations = iteration_count(model.workload);
 
   const Arrays values = given_values(model, inputs);
   std::optional<Answers> answers;
   if (verdict.iterations / model_allowance <= options.iteration_limit) {
-    verdict.finding =
-        attempt("reference", options, [&] { answers.emplace(model.workload, values); });
+    verdict.finding = attempt("reference", options, [&] {
+      answers.emplace(model.workload, values, INT64_MAX, Shape(), run.latitude);
+    });
     if (verdict.finding) return;
     verdict.ran("reference");
     verdict.compared += answers->tally();
   }
-  verdict.ran("native");
+  verdict.ran(run.oracle);
   if (answers) {
     Execution execution;
     for (const Port& port : model.outputs) {
@@ -148,10 +196,27 @@ void check_data_set(const OnnxModel& onnx, const fs::path& set, const CheckOptio
   }
 }
 
+void check_data_set(const OnnxModel& onnx, const fs::path& set, const CheckOptions& options,
+                    Verdict& verdict) {
+  const Arrays inputs = read_inputs(set, onnx);
+  const Arrays stored = read_tensors(set, "output", onnx.outputs, onnx.outputs);
+  Model model;
+  verdict.finding =
+      attempt("import", options, [&] { model = import_model(onnx, {.inputs = inputs}); });
+  if (verdict.finding) return;
+  const std::vector<Run> runs = options.schedule.target.is_gpu()
+                                    ? run_on_gpus(model, inputs, options, verdict)
+                                    : run_on_cpu(model, inputs, options, verdict);
+  for (const Run& run : runs) {
+    if (!verdict.finding) judge_run(model, inputs, stored, run, options, verdict);
+  }
+}
+
 }  // namespace
 }  // namespace oracle
 
-Verdict check_model(const std::string& model_path, const CheckOptions& options) {
+Verdict check_model(const std::string& model_path, CheckOptions options) {
+  if (!options.testbed) options.testbed = std::make_shared<oracle::Testbed>(HostBuild::Fast);
   const OnnxModel onnx = read_onnx(model_path);
   const std::vector<std::filesystem::path> sets = oracle::data_sets(model_path);
   if (sets.empty()) {

@@ -9,7 +9,8 @@
 namespace tilesmith {
 
 /// Compiles and runs the model as `run` does, on each data set beside it, and compares what it
-/// gives with the reference and with the stored outputs. Throws InputError.
-Verdict check_model(const std::string& model_path, const CheckOptions& options = {});
+/// gives with the reference and with the stored outputs. The target is that of
+/// `options.schedule`. Throws InputError.
+Verdict check_model(const std::string& model_path, CheckOptions options = {});
 
 }  // namespace tilesmith

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "driver/device_kernel.h"
 #include "schedule/default_schedule.h"
 
 namespace tilesmith::oracle {
@@ -27,11 +28,12 @@ void apply_trace(const Trace& trace, const CheckOptions& options, Compilation& c
 }
 
 void run_passes(const CheckOptions& options, Compilation& compilation) {
-  const std::vector<std::string_view> names = pass_names();
+  const std::vector<std::string_view> names = pass_names(compilation.schedule->program().target);
   const auto running = [&] { return names[std::min(compilation.passes.size(), names.size() - 1)]; };
 
   LowerOptions watched = options.lower;
   watched.verify = true;
+  watched.waived_checks = options.schedule.waived_checks;
   watched.after_pass = [&](std::string_view pass, Kernel& kernel) {
     if (options.lower.after_pass) options.lower.after_pass(pass, kernel);
     compilation.passes.push_back({std::string(pass), kernel});
@@ -75,7 +77,7 @@ std::optional<Finding> attempt(std::string_view activity, const CheckOptions& op
 
 Compilation compile_case(const Case& tile, const CheckOptions& options) {
   ScheduleOptions scheduling = options.schedule;
-  scheduling.target = tile.target;
+  scheduling.target = resolved(tile.target);
   scheduling.verify = true;
 
   Compilation compilation;

@@ -10,8 +10,9 @@
 namespace tilesmith::oracle {
 
 /// `inputs` has the inputs and the consts. Nothing if the kernel runs more than `limit` loop
-/// iterations and statements, or has a buffer of more elements than that to keep track of.
+/// iterations and statements, or has a buffer of more elements than that to keep track of. A
+/// kernel with launches goes to the GPU simulator, which draws its orders of threads from `order`.
 std::optional<Execution> interpret(const Kernel& kernel, const Arrays& inputs,
-                                   int64_t limit = INT64_MAX);
+                                   int64_t limit = INT64_MAX, uint64_t order = 0);
 
 }  // namespace tilesmith::oracle

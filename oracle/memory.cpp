@@ -10,22 +10,14 @@ namespace {
 
 using Kind = Finding::Kind;
 
-[[noreturn]] void fail(Kind kind, const Buffer& buffer, int64_t offset, std::string_view what) {
-  throw Fault{kind, fmt::format("{} {}", element_name(buffer.name, buffer.shape, offset), what)};
-}
-
 }  // namespace
 
-Memory::Handle Memory::declare(const Buffer& buffer) {
+void Memory::declare(const Buffer& buffer) {
   buffers_.push_back({.usage = {.buffer = buffer, .extents = Shape(buffer.shape.size())}});
-  return static_cast<Handle>(buffers_.size() - 1);
 }
 
 void Memory::provide(Handle handle, const Array& values) {
   Storage& storage = buffers_[handle];
-  invariant(
-      values.type() == buffer(handle).type && values.size() == element_count(buffer(handle).shape),
-      "a parameter has changed its type or its size");
   storage.provided = &values;
   storage.frozen = true;
 }
@@ -82,20 +74,6 @@ void Memory::release(Handle handle) {
   }
 }
 
-int64_t Memory::offset_of(const Storage& storage, std::span<const int64_t> indices) {
-  const Buffer& buffer = storage.usage.buffer;
-  int64_t offset = 0;
-  for (size_t axis = 0; axis < indices.size(); ++axis) {
-    if (indices[axis] < 0 || indices[axis] >= buffer.shape[axis]) {
-      throw Fault{Kind::OutOfBounds,
-                  fmt::format("{}[{}] lies outside {}", buffer.name.str(), fmt::join(indices, ", "),
-                              to_string(buffer.type, buffer.shape))};
-    }
-    offset = (offset * buffer.shape[axis]) + indices[axis];
-  }
-  return offset;
-}
-
 const Memory::IndependentLoop* Memory::concurrent(Time time) const {
   for (const IndependentLoop& entry : loops_) {
     if (time >= entry.starts.front() && time < entry.starts.back()) return &entry;
@@ -108,11 +86,10 @@ void Memory::check_race(const Storage& storage, int64_t offset, bool writing) co
     const IndependentLoop* entry = earlier >= storage.allocated ? concurrent(earlier) : nullptr;
     if (entry == nullptr) return;
     const auto first = std::ranges::upper_bound(entry->starts, earlier) - entry->starts.begin() - 1;
-    fail(Kind::Race, storage.usage.buffer, offset,
-         fmt::format("is {} in iteration {} and {} in iteration {} of the {} loop {}", verb, first,
-                     writing ? "written" : "read", entry->starts.size() - 1,
-                     entry->loop->kind == LoopKind::Vector ? "vector" : "parallel",
-                     entry->loop->var.name()));
+    fail_at(Kind::Race, storage.usage.buffer, offset,
+            fmt::format("is {} in iteration {} and {} in iteration {} of the {} loop {}", verb,
+                        first, writing ? "written" : "read", entry->starts.size() - 1,
+                        to_string(entry->loop->kind), entry->loop->var.name()));
   };
   check(storage.cells[offset].written, "written");
   if (writing) check(storage.cells[offset].read, "read");
@@ -120,19 +97,16 @@ void Memory::check_race(const Storage& storage, int64_t offset, bool writing) co
 
 int64_t Memory::read(Handle handle, std::span<const int64_t> indices) {
   Storage& storage = buffers_[handle];
-  const int64_t offset = offset_of(storage, indices);
-  if (const Array* values = storage.provided) {
-    return is_float(values->type()) ? std::bit_cast<int64_t>(values->float_at(offset))
-                                    : values->int_at(offset);
-  }
+  const int64_t offset = offset_in(buffer(handle), indices);
+  if (storage.provided != nullptr) return value_in(*storage.provided, offset);
   if (storage.cells.empty() || storage.cells[offset].written < storage.allocated) {
-    fail(Kind::UnwrittenRead, buffer(handle), offset, "is read before it is written");
+    fail_at(Kind::UnwrittenRead, buffer(handle), offset, "is read before it is written");
   }
   Cell& cell = storage.cells[offset];
   if (cell.overwritten_by) {
-    fail(Kind::StorageOverlap, buffer(handle), offset,
-         fmt::format("is read after {} has been written to the same bytes of the workspace",
-                     buffer(*cell.overwritten_by).name.str()));
+    fail_at(Kind::StorageOverlap, buffer(handle), offset,
+            fmt::format("is read after {} has been written to the same bytes of the workspace",
+                        buffer(*cell.overwritten_by).name.str()));
   }
   if (!loops_.empty()) {
     check_race(storage, offset, /*writing=*/false);
@@ -144,9 +118,9 @@ int64_t Memory::read(Handle handle, std::span<const int64_t> indices) {
 
 void Memory::write(Handle handle, std::span<const int64_t> indices, int64_t value) {
   Storage& storage = buffers_[handle];
-  const int64_t offset = offset_of(storage, indices);
+  const int64_t offset = offset_in(buffer(handle), indices);
   if (storage.frozen || storage.cells.empty()) {
-    fail(Kind::InputChanged, buffer(handle), offset, "is written where it may only be read");
+    fail_at(Kind::InputChanged, buffer(handle), offset, "is written where it may only be read");
   }
   if (!loops_.empty()) check_race(storage, offset, /*writing=*/true);
   Cell& cell = storage.cells[offset];
@@ -178,21 +152,9 @@ void Memory::overwrite_shared(Handle handle, int64_t offset) {
   }
 }
 
-Array Memory::contents(Handle handle) const {
-  const Storage& storage = buffers_[handle];
-  Array values(buffer(handle).type, buffer(handle).shape);
-  for (int64_t offset = 0; offset < values.size(); ++offset) {
-    const Cell& cell = storage.cells[offset];
-    if (cell.written < storage.allocated) {
-      fail(Kind::UnwrittenOutput, buffer(handle), offset, "is never written");
-    }
-    if (is_float(values.type())) {
-      values.set_float(offset, std::bit_cast<double>(cell.value));
-    } else {
-      values.set_int(offset, cell.value);
-    }
-  }
-  return values;
+std::optional<int64_t> Memory::peek(Handle handle, int64_t offset) const {
+  const Cell& cell = buffers_[handle].cells[offset];
+  return cell.written < buffers_[handle].allocated ? std::nullopt : std::optional(cell.value);
 }
 
 }  // namespace tilesmith::oracle

@@ -8,18 +8,19 @@
 
 #include "ir/kernel.h"
 #include "oracle/execution.h"
+#include "oracle/machine.h"
 
 namespace tilesmith::oracle {
 
-/// Values are 64 bits: an integer as it is carried, or a double. A wrong access throws a Fault.
+/// A wrong access throws a Fault.
 class Memory {
  public:
-  using Handle = uint32_t;
+  using Handle = Machine::Handle;
 
   explicit Memory(WorkspaceSize workspace) : workspace_(workspace) {}
 
   /// Each buffer is declared once, and may then be allocated many times.
-  Handle declare(const Buffer& buffer);
+  void declare(const Buffer& buffer);
   const Buffer& buffer(Handle handle) const { return buffers_[handle].usage.buffer; }
   void allocate(Handle handle, std::optional<int64_t> offset = std::nullopt);
   void release(Handle handle);
@@ -36,8 +37,8 @@ class Memory {
   int64_t read(Handle handle, std::span<const int64_t> indices);
   void write(Handle handle, std::span<const int64_t> indices, int64_t value);
 
-  /// The whole of an output, all of which must have been written.
-  Array contents(Handle handle) const;
+  /// Nothing if it has not been written.
+  std::optional<int64_t> peek(Handle handle, int64_t offset) const;
   const Usage& usage(Handle handle) const { return buffers_[handle].usage; }
 
  private:
@@ -77,7 +78,6 @@ class Memory {
     std::vector<Time> starts;  ///< Of its iterations so far.
   };
 
-  static int64_t offset_of(const Storage& storage, std::span<const int64_t> indices);
   /// The loop in an earlier iteration of which `time` lies.
   const IndependentLoop* concurrent(Time time) const;
   void check_race(const Storage& storage, int64_t offset, bool writing) const;

@@ -26,7 +26,8 @@ constexpr Integer undecided{.decided = false};
 /// The elements of one tensor. It reads only earlier tensors, so it is never entered twice.
 class Elements {
  public:
-  Elements(const Tensor& tensor, const Arrays& inputs, std::deque<Elements>& all, Work& work);
+  Elements(const Tensor& tensor, const Arrays& inputs, std::deque<Elements>& all, Work& work,
+           const Latitude& latitude);
 
   TensorName name() const { return tensor_.name; }
   Expected compute(int64_t offset);
@@ -48,7 +49,12 @@ class Elements {
     return integers_[slot];
   }
   const Enclosure& real(Slot slot) {
-    if (graph_.claim(slot)) reals_[slot] = compute_real(graph_[slot]);
+    if (graph_.claim(slot)) {
+      const ExprGraph::Node& node = graph_[slot];
+      reals_[slot] = compute_real(node);
+      if (latitude_ != Latitude{})
+        reals_[slot] = loosened(latitude_, node.op, node.type, reals_[slot]);
+    }
     return reals_[slot];
   }
   Integer compute_integer(const ExprGraph::Node& node);
@@ -58,6 +64,7 @@ class Elements {
   void reject(const ExprGraph::Node& node, std::string_view fault) const;
 
   const Tensor& tensor_;
+  Latitude latitude_;
   const Array* given_ = nullptr;
   std::deque<Elements>& all_;
   Work& work_;
@@ -73,8 +80,9 @@ class Elements {
 };
 
 Elements::Elements(const Tensor& tensor, const Arrays& inputs, std::deque<Elements>& all,
-                   Work& work)
+                   Work& work, const Latitude& latitude)
     : tensor_(tensor),
+      latitude_(latitude),
       all_(all),
       work_(work),
       graph_(
@@ -130,7 +138,11 @@ Expected Elements::compute(int64_t offset) {
     return reduce(IntegerReduction(*reducer, type), &Elements::integer);
   }
   if (!reducer) return real(root_);
-  if (reducer == Reducer::Sum) return reduce(FloatSum(type), &Elements::real);
+  if (reducer == Reducer::Sum) {
+    const int64_t work_before = work_.done;
+    const auto sum = std::get<Enclosure>(reduce(FloatSum(type), &Elements::real));
+    return loosened_sum(latitude_, type, work_.done - work_before, sum);
+  }
   if (reducer == Reducer::Prod) return reduce(FloatProduct(type), &Elements::real);
   if (finds_index(*reducer)) return reduce(FloatSearch(*reducer, type), &Elements::real);
   return reduce(FloatExtreme(*reducer, type), &Elements::real);
@@ -272,10 +284,10 @@ struct Reference::State {
   std::deque<Elements> tensors;
 };
 
-Reference::Reference(const Workload& workload, const Arrays& inputs)
+Reference::Reference(const Workload& workload, const Arrays& inputs, const Latitude& latitude)
     : state_(std::make_unique<State>()) {
   for (const Tensor& tensor : workload.tensors) {
-    state_->tensors.emplace_back(tensor, inputs, state_->tensors, state_->work);
+    state_->tensors.emplace_back(tensor, inputs, state_->tensors, state_->work, latitude);
   }
 }
 

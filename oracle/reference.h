@@ -7,6 +7,7 @@
 
 #include "ir/workload.h"
 #include "oracle/enclosure.h"
+#include "oracle/latitude.h"
 
 namespace tilesmith::oracle {
 
@@ -18,7 +19,7 @@ int64_t iteration_count(const Workload& workload);
 /// workload that has one should not have been found valid.
 class Reference {
  public:
-  Reference(const Workload& workload, const Arrays& inputs);
+  Reference(const Workload& workload, const Arrays& inputs, const Latitude& latitude = {});
   Reference(Reference&&) noexcept;
   ~Reference();
 

@@ -7,9 +7,9 @@ namespace tilesmith {
 
 std::string_view to_string(Finding::Kind kind) {
   constexpr std::array names = {
-      "wrong-value", "out-of-bounds",    "unwritten-read", "unwritten-output", "input-changed",
-      "race",        "storage-overlap",  "index-fault",    "internal-error",   "crash",
-      "hang",        "unmet-expectation"};
+      "wrong-value",    "out-of-bounds", "unwritten-read", "unwritten-output", "input-changed",
+      "race",           "divergence",    "misaligned",     "storage-overlap",  "index-fault",
+      "internal-error", "crash",         "hang",           "unmet-expectation"};
   static_assert(names.size() == static_cast<size_t>(Finding::Kind::UnmetExpectation) + 1);
   return names[static_cast<size_t>(kind)];
 }
@@ -20,6 +20,13 @@ std::string Finding::signature() const {
 
 void Verdict::ran(std::string_view oracle) {
   if (std::ranges::count(oracles, oracle) == 0) oracles.emplace_back(oracle);
+}
+
+void Verdict::skip(const std::string& oracle, const std::string& reason) {
+  if (std::ranges::count(oracles, oracle) +
+          std::ranges::count(skipped, oracle, &SkippedOracle::name) ==
+      0)
+    skipped.push_back({oracle, reason});
 }
 
 Tally& Tally::operator+=(const Tally& other) {

@@ -21,6 +21,8 @@ struct Finding {
     UnwrittenOutput,
     InputChanged,
     Race,
+    Divergence,  ///< Only some threads reach a barrier or a shuffle.
+    Misaligned,
     StorageOverlap,
     IndexFault,  ///< Index arithmetic overflowed, or divided by zero.
     InternalError,
@@ -63,9 +65,15 @@ struct Tally {
   Tally& operator+=(const Tally& other);
 };
 
+struct SkippedOracle {
+  std::string name;
+  std::string reason;
+};
+
 struct Verdict {
-  /// Those that ran: `reference`, `loop interpreter`, `native`, `stored outputs`.
+  /// Those that ran, such as `reference`, `loop interpreter`, `native`, `simulator` or `PoCL`.
   std::vector<std::string> oracles;
+  std::vector<SkippedOracle> skipped;
   Tally compared;
   bool sampled = false;    ///< Whether the workload was too large to compare every element.
   int64_t iterations = 0;  ///< The points of all the workload's definitions.
@@ -78,6 +86,8 @@ struct Verdict {
 
   /// Adds an oracle to the list, if it is not on it.
   void ran(std::string_view oracle);
+  /// Likewise for one that could not run, unless it has on other inputs.
+  void skip(const std::string& oracle, const std::string& reason);
 };
 
 }  // namespace tilesmith

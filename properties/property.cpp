@@ -108,8 +108,9 @@ void expect_holds(const fuzz::FuzzTarget& target, int cases) {
   }
 }
 
-void expect_holds_on_tiles(std::optional<Failure> (*run)(std::string_view, Context&), int cases) {
-  fuzz::FuzzTarget target = fuzz::find_fuzz_target("schedule");
+void expect_holds_on_tiles(std::optional<Failure> (*run)(std::string_view, Context&), int cases,
+                           std::string_view generator) {
+  fuzz::FuzzTarget target = fuzz::find_fuzz_target(generator);
   target.run = run;
   expect_holds(target, cases);
 }

@@ -18,9 +18,9 @@ using fuzz::Failure;
 /// first that fails is minimized into a file.
 void expect_holds(const fuzz::FuzzTarget& target, int cases);
 
-/// Likewise for `run` on generated `.tile` files.
+/// Likewise for `run` on the `.tile` files that a fuzz target generates.
 void expect_holds_on_tiles(std::optional<Failure> (*run)(std::string_view text, Context& context),
-                           int cases);
+                           int cases, std::string_view generator = "schedule");
 
 /// The seed of this run.
 uint64_t seed();

@@ -13,11 +13,11 @@ TEST(Reach, EveryPrimitiveIsAccepted) {
   Choices choices(seed());
   Context context;
   for (const Schema* schema : schemas()) {
-    if (schema->needs_gpu) continue;
+    const Target target = parse_target(schema->suits(Target()) ? "cpu" : "cuda");
     context.focus = schema->name;
     const std::string accepted = "accepted/" + context.focus;
     for (int i = 0; i < most_cases && context.counters[accepted] == 0; ++i) {
-      fuzz::generate_case(choices, context);
+      fuzz::generate_case(choices, context, target);
     }
     EXPECT_GT(context.counters[accepted], 0)
         << schema->name << " was never accepted, under TILESMITH_SEED=" << seed();

@@ -19,7 +19,9 @@ class KernelJudge {
 
   void judge(std::string_view maker, const Kernel& kernel) {
     if (failure) return;
-    if (const auto fault = answers_.judge(*oracle::interpret(kernel, inputs_))) {
+    // Before they are compacted, the copies of a GPU's threads can be too many to follow.
+    const auto execution = oracle::interpret(kernel, inputs_, int64_t{1} << 28, seed());
+    if (const auto fault = execution ? answers_.judge(*execution) : std::nullopt) {
       failure = Failure{std::string(to_string(fault->kind)), std::string(maker), fault->message};
     }
   }
@@ -35,7 +37,7 @@ std::optional<Failure> each_step_keeps_values(std::string_view text, Context& /*
   const Case tile = parse_case(text);
   KernelJudge judge(tile);
   const Trace trace = schedule_of(tile).trace();
-  Schedule schedule(tile.workload, {.verify = true});
+  Schedule schedule(tile.workload, {.target = tile.target, .verify = true});
   for (const Step& step : trace) {
     schedule = schedule.apply(step).value();
     judge.judge(step.primitive, expand(schedule.program()));
@@ -56,8 +58,10 @@ std::optional<Failure> default_schedule_builds(std::string_view text, Context& /
   Case tile = parse_case(text);
   tile.trace.reset();
   tile.expectations = {{.what = Expectation::Same{}}};
-  const auto finding =
-      check(tile, {.optimizations = {Optimization::Minimal}, .all_styles = false}).finding;
+  tile.target.limits.f64 = true;
+  CheckOptions options{.optimizations = {Optimization::Minimal}, .all_styles = false};
+  if (tile.target.is_gpu()) options.optimizations.clear();
+  const auto finding = check(tile, options).finding;
   if (!finding) return std::nullopt;
   return Failure{std::string(to_string(finding->kind)), finding->blame, finding->message};
 }
@@ -76,6 +80,26 @@ TEST(Values, AreKeptByNativeCode) {
 
 TEST(Values, AreKeptByTheDefaultScheduleWhichAlwaysBuilds) {
   expect_holds_on_tiles(default_schedule_builds, 300);
+}
+
+TEST(GpuValues, AreKeptByEachStep) {
+  expect_holds_on_tiles(each_step_keeps_values, 60, "gpu");
+}
+
+TEST(GpuValues, AreKeptByEachPassOnTiledSchedules) {
+  expect_holds_on_tiles(each_pass_keeps_values, 150, "gpu");
+}
+
+TEST(GpuValues, AreKeptByEachPassOnBlindSchedules) {
+  expect_holds_on_tiles(each_pass_keeps_values, 150, "gpu-blind");
+}
+
+TEST(GpuValues, AreKeptByTheDefaultScheduleWhichAlwaysBuilds) {
+  expect_holds_on_tiles(default_schedule_builds, 300, "gpu-blind");
+}
+
+TEST(GpuValues, AreKeptByGeneratedCode) {
+  expect_holds(fuzz::find_fuzz_target("gpu"), 12);
 }
 
 }  // namespace

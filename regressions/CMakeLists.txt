@@ -1,6 +1,6 @@
 # Each .tile file and each ONNX test folder under here is one test. It must pass `tilesmith check`,
 # unless it is in invalid/: then it must be rejected as bad input. An .arith file is replayed by
-# the fuzz target that it names.
+# the fuzz target that it names. A case for a GPU is checked in both languages.
 
 file(GLOB_RECURSE cases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.tile *.arith model.onnx)
 list(TRANSFORM cases REPLACE "/model\\.onnx$" "")
@@ -17,4 +17,16 @@ foreach(case IN LISTS cases)
   add_test(NAME regressions.${case} COMMAND ${command}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(regressions.${case} PROPERTIES LABELS regressions)
+
+  if(case MATCHES "\\.tile$")
+    file(STRINGS ${case} language REGEX "^target (cuda|opencl)$")
+    if(language)
+      set(other cuda opencl)
+      string(REPLACE "target " "" language ${language})
+      list(REMOVE_ITEM other ${language})
+      add_test(NAME regressions.${case}.${other} COMMAND ${command} --target ${other}
+               WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+      set_tests_properties(regressions.${case}.${other} PROPERTIES LABELS regressions)
+    endif()
+  endif()
 endforeach()

@@ -27,6 +27,10 @@ Analyzer Analyzer::assuming(Expr condition) const {
   return {*this, context_->assuming(condition, arith::Memory::MayChange)};
 }
 
+const ArithOptions& Analyzer::options() const {
+  return context_->tree->options;
+}
+
 Expr Analyzer::simplify(Expr e) const {
   return arith::simplify_fully(*context_, e);
 }

@@ -50,6 +50,7 @@ class Analyzer {
   /// Whether `e` needs no guard here: it reads no memory, fits 64 bits and divides by no zero.
   bool can_speculate(Expr e) const;
 
+  const ArithOptions& options() const;
   /// For the other analyses of this folder.
   arith::Context& context() const { return *context_; }
 

@@ -67,6 +67,9 @@ class FunctionEmitter {
     }
   }
 
+  static void emit(const Launch& /*launch*/) { internal_error("a CPU has no launches"); }
+  static void emit(const Barrier& /*barrier*/) { internal_error("a CPU has no barriers"); }
+
   void emit(const Assign& assign) {
     frame_.variables[assign.var] = expressions().emit(assign.value);
   }

@@ -1,6 +1,7 @@
 // A kernel: the statements that lowering makes of a loop program, and that each pass rewrites.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <variant>
@@ -15,7 +16,9 @@ struct If;
 struct Allocate;
 struct Assign;
 struct Store;
-using Statement = std::variant<For, If, Allocate, Assign, Store>;
+struct Launch;
+struct Barrier;
+using Statement = std::variant<For, If, Allocate, Assign, Store, Launch, Barrier>;
 using Block = std::vector<Statement>;
 
 /// `var` runs over [0, extent). Loops that are not nested may have the same variable.
@@ -37,7 +40,8 @@ struct Allocate {
   Buffer buffer;
   Block body;
   /// Once storage is planned: its place, in bytes, in the workspace; inside a parallel loop, in
-  /// the worker's own part of it. A buffer that has none is on the stack.
+  /// the worker's own part of it; inside a launch, in the block's shared memory. A buffer that has
+  /// none is on the stack, or in registers.
   std::optional<int64_t> offset;
 };
 
@@ -51,7 +55,44 @@ struct Store {
   TensorName tensor;
   std::vector<Expr> indices;
   Expr value;
+  /// If not 0, a thread stores the value of the thread of its warp whose lane differs from its own
+  /// in these bits. All of the warp must take part.
+  int32_t shuffle = 0;
+  /// Above 1, `value` is a load, and this many elements are copied at once. Outside `local`
+  /// memory, both offsets are multiples of it.
+  int32_t lanes = 1;
 };
+
+/// The indices of a thread on a GPU, each with its extent: blockIdx.x, .y and .z, then threadIdx.x,
+/// .y and .z.
+struct Grid {
+  std::array<Axis, 6> axes;
+
+  static size_t place_of(LoopKind kind) {
+    return static_cast<size_t>(kind) - static_cast<size_t>(LoopKind::BlockX);
+  }
+  static LoopKind kind_at(size_t place) {
+    return static_cast<LoopKind>(place + static_cast<size_t>(LoopKind::BlockX));
+  }
+  const Axis& operator[](LoopKind kind) const { return axes[place_of(kind)]; }
+  std::span<const Axis> block_axes() const { return std::span(axes).first(3); }
+  std::span<const Axis> thread_axes() const { return std::span(axes).last(3); }
+  int64_t blocks() const { return axes[0].extent * axes[1].extent * axes[2].extent; }
+  int64_t threads() const { return axes[3].extent * axes[4].extent * axes[5].extent; }
+};
+
+/// Every thread of the grid runs `body`. In it a `local` allocation is one copy a thread, and any
+/// other one copy a block. Launches run one after another.
+struct Launch {
+  Grid grid;
+  Block body;
+  int64_t shared_bytes = 0;  ///< Once storage is planned.
+  /// Until barriers are placed, the threads of a block go through `body` in step.
+  bool has_barriers = false;
+};
+
+/// Each thread of a block waits here for all the others, and then sees what they wrote.
+struct Barrier {};
 
 /// Scratch memory in bytes: one common part, then one part for each worker.
 struct WorkspaceSize {
@@ -62,6 +103,7 @@ struct WorkspaceSize {
 
 struct Kernel {
   std::shared_ptr<Arena> arena;
+  Target target;
   /// The workload's inputs, consts and outputs, under their names, and the let tensors that
   /// `setup` fills for `body`. A pass may reshape one, but keeps the order of its elements.
   std::vector<Buffer> parameters;

@@ -49,9 +49,26 @@ std::string print_stage(const Stage& stage) {
                         to_string(*definition.reducer),
                         print_bindings(definition.reduction_axes, stage.reduction_bindings), value);
   }
+  if (stage.fetch_width > 0) value += fmt::format(" by all threads, {} wide", stage.fetch_width);
   return fmt::format("{}[{}] = {}{}", stage.tensor.str(),
                      print_bindings(definition.axes, stage.bindings), value,
                      stage.predicate.is(1) ? "" : " where " + to_string(stage.predicate));
+}
+
+std::string print_store(const Store& store) {
+  std::string text = fmt::format("{}[{}] = {}", store.tensor.str(), print_indices(store.indices),
+                                 print_in_typed_place(store.value));
+  if (store.shuffle != 0) text += fmt::format(" from lane ^ {}", store.shuffle);
+  if (store.lanes > 1) text += fmt::format(", {} wide", store.lanes);
+  return text;
+}
+
+std::string print_launch(const Launch& launch) {
+  std::string text = "launch";
+  for (const auto& [var, extent] : launch.grid.axes) {
+    if (extent > 1) text += fmt::format(" {}<{}", var.name(), extent);
+  }
+  return text;
 }
 
 class Outline {
@@ -103,10 +120,9 @@ class Outline {
         [&](const Assign& assign) {
           line(depth, assign.var.name() + " = " + to_string(assign.value));
         },
-        [&](const Store& store) {
-          line(depth, fmt::format("{}[{}] = {}", store.tensor.str(), print_indices(store.indices),
-                                  print_in_typed_place(store.value)));
-        });
+        [&](const Store& store) { line(depth, print_store(store)); },
+        [&](const Launch& launch) { nest(depth, print_launch(launch), launch.body); },
+        [&](const Barrier&) { line(depth, "barrier"); });
   }
 };
 

@@ -16,7 +16,10 @@ auto& buffer_named(auto& buffers, TensorName name) {
 }  // namespace
 
 std::string_view to_string(LoopKind kind) {
-  constexpr std::array names = {"serial", "parallel", "vector", "unrolled"};
+  constexpr std::array names = {"serial",      "unrolled",    "parallel",   "vector",
+                                "blockIdx.x",  "blockIdx.y",  "blockIdx.z", "threadIdx.x",
+                                "threadIdx.y", "threadIdx.z", "vthread.x",  "vthread.y",
+                                "vthread.z"};
   return names[static_cast<size_t>(kind)];
 }
 

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "ir/target.h"
 #include "ir/trace.h"
 #include "ir/workload.h"
 
@@ -15,8 +16,33 @@ namespace tilesmith {
 using LoopId = Id<struct LoopTag>;
 using StageId = Id<struct StageTag>;
 
-/// The iterations of a parallel or a vector loop are independent.
-enum class LoopKind : uint8_t { Serial, Parallel, Vector, Unrolled };
+// clang-format off
+enum class LoopKind : uint8_t {
+  Serial, Unrolled, Parallel, Vector,
+  BlockX, BlockY, BlockZ,
+  ThreadX, ThreadY, ThreadZ,
+  VirtualX, VirtualY, VirtualZ,
+};
+// clang-format on
+
+/// The iterations of such a loop are independent, unless they are the threads of one reduction.
+constexpr bool is_concurrent(LoopKind kind) {
+  return kind >= LoopKind::Parallel;
+}
+constexpr bool is_block(LoopKind kind) {
+  return kind >= LoopKind::BlockX && kind <= LoopKind::BlockZ;
+}
+constexpr bool is_thread(LoopKind kind) {
+  return kind >= LoopKind::ThreadX && kind <= LoopKind::ThreadZ;
+}
+constexpr bool is_virtual(LoopKind kind) {
+  return kind >= LoopKind::VirtualX;
+}
+/// Whether a GPU runs the iterations side by side, along one of the six axes of a launch.
+constexpr bool is_launched(LoopKind kind) {
+  return is_block(kind) || is_thread(kind);
+}
+
 enum class Scope : uint8_t { Global, Shared, Local };
 
 std::string_view to_string(LoopKind kind);
@@ -73,6 +99,8 @@ struct Stage {
   /// Over the loops. It makes the iteration domain exact. A conjunct guards those after it.
   Expr predicate;
   Annotations annotations;
+  /// If positive, lowering spreads the stage over its block's threads, in vectors up to this wide.
+  int64_t fetch_width = 0;
 };
 
 struct Loop;
@@ -92,6 +120,7 @@ struct Loop {
 /// its own reduction loops, fresh and unwritten in each iteration.
 struct Program {
   std::shared_ptr<Arena> arena;
+  Target target;
   std::vector<Buffer> buffers;
   std::vector<Node> body;
   uint32_t ids_used = 0;  ///< Ids are never reused, so a stale one finds nothing.

@@ -19,6 +19,10 @@ void collect_sites(const std::vector<Node>& body, LoopPath& around, std::vector<
   }
 }
 
+bool mentions(std::span<const Expr> bindings, const Loop& loop) {
+  return std::ranges::any_of(bindings, [&](Expr binding) { return contains(binding, loop.var); });
+}
+
 bool descend_to(LoopId id, const std::vector<Node>& body, LoopPath& path) {
   for (const Node& node : body) {
     if (const auto* loop = std::get_if<Loop>(&node)) {
@@ -37,8 +41,16 @@ bool Site::is_under(LoopId loop) const {
 }
 
 bool Site::reduces_over(const Loop& loop) const {
-  return std::ranges::any_of(stage->reduction_bindings,
-                             [&](Expr binding) { return contains(binding, loop.var); });
+  return mentions(stage->reduction_bindings, loop);
+}
+
+bool Site::reduces_across(const Loop& loop) const {
+  return is_thread(loop.kind) && reduces_over(loop) && !mentions(stage->bindings, loop);
+}
+
+bool Site::varies_with(const Loop& loop) const {
+  return axis_of(loop).extent > 1 && (mentions(stage->bindings, loop) || reduces_over(loop) ||
+                                      contains(stage->predicate, loop.var));
 }
 
 size_t Site::reduction_depth() const {

@@ -19,6 +19,10 @@ struct Site {
   bool is_under(LoopId loop) const;
   /// Whether a reduction axis of the stage depends on the loop.
   bool reduces_over(const Loop& loop) const;
+  /// Whether the loop's iterations are threads that hold terms of the same elements.
+  bool reduces_across(const Loop& loop) const;
+  /// Whether what the stage does can differ between the loop's iterations.
+  bool varies_with(const Loop& loop) const;
   /// The number of loops outside the outermost reduction loop: all of them, if there is none.
   size_t reduction_depth() const;
   /// The number of loops that also hold other stages.

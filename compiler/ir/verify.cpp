@@ -145,7 +145,24 @@ class Verifier {
     declare(assign.var);
   }
 
+  void check(const Launch& launch) {
+    for (const Axis& axis : launch.grid.axes) {
+      expect(axis.extent > 0, "a launch is empty along", axis.var.name());
+      declare(axis.var);
+    }
+    in_launch_ = true;
+    check(launch.body);
+    in_launch_ = false;
+    variables_.resize(variables_.size() - launch.grid.axes.size());
+  }
+
+  void check(const Barrier& /*barrier*/) const { expect(in_launch_, "a barrier is in no launch"); }
+
   void check(const Store& store) {
+    expect(in_launch_ || (store.shuffle == 0 && store.lanes == 1),
+           "a shuffle or a vector copy is in no launch:", store.tensor.str());
+    expect(store.lanes == 1 || (store.value.op() == Op::Load && store.indices.size() == 1),
+           "a vector store is no copy between flat buffers:", store.tensor.str());
     check_written(store.tensor, store.value.type(), store.indices.size());
     for (const Expr index : store.indices) check(index, Type::Index, variables_);
     check(store.value, store.value.type(), variables_);
@@ -157,6 +174,7 @@ class Verifier {
   std::set<uint32_t> ids_;
   std::set<Expr> loop_variables_;
   std::set<TensorName> written_;
+  bool in_launch_ = false;
 };
 
 }  // namespace

@@ -51,18 +51,11 @@ Block with_private_storage(For loop) {
       buffers.push_back(allocate->buffer);
     return std::move(allocate->body);
   });
-  if (!buffers.empty()) {
-    rewrite_accesses(loop.body, [&](TensorName tensor, Indices indices) {
-      if (std::ranges::count(buffers, tensor, &Buffer::name) > 0) indices.push_back(loop.var);
-      return indices;
-    });
-  }
-  const int64_t lanes = loop.extent.int_value();
+  for (Buffer& buffer : buffers)
+    add_dimension(buffer, loop.body, loop.var, loop.extent.int_value());
   Block block = block_of(std::move(loop));
-  for (Buffer& buffer : buffers) {
-    buffer.shape.push_back(lanes);
+  for (Buffer& buffer : buffers)
     block = block_of(Allocate{.buffer = std::move(buffer), .body = std::move(block)});
-  }
   return block;
 }
 

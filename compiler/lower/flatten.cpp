@@ -15,21 +15,26 @@ namespace {
 
 using Strides = std::map<TensorName, Shape>;
 
-/// Returns the strides of the shape that the buffer had.
-Shape flatten_buffer(Buffer& buffer) {
-  Shape strides(buffer.shape.size());
-  int64_t size = 1;
-  for (size_t axis = strides.size(); axis-- > 0;) {
+/// The size of the whole, and then the stride of each axis.
+Shape strides_of(const Buffer& buffer) {
+  Shape strides(buffer.shape.size() + 1, 1);
+  for (size_t axis = buffer.shape.size(); axis-- > 0;) {
+    int64_t& stride = strides[axis + 1];
     if (const auto a = std::ranges::find(buffer.alignments, axis, &StrideAlignment::axis);
         a != buffer.alignments.end()) {
-      size += (((a->offset - size) % a->factor) + a->factor) % a->factor;
+      stride += (((a->offset - stride) % a->factor) + a->factor) % a->factor;
     }
-    strides[axis] = size;
-    size *= buffer.shape[axis];
+    strides[axis] = stride * buffer.shape[axis];
   }
-  buffer.shape = {size};
-  buffer.alignments.clear();
   return strides;
+}
+
+/// Returns the strides of the shape that the buffer had.
+Shape flatten_buffer(Buffer& buffer) {
+  const Shape strides = strides_of(buffer);
+  buffer.shape = {strides.front()};
+  buffer.alignments.clear();
+  return {strides.begin() + 1, strides.end()};
 }
 
 void flatten_accesses(Arena& arena, Block& block, const Strides& strides) {
@@ -44,6 +49,10 @@ void flatten_accesses(Arena& arena, Block& block, const Strides& strides) {
 
 }  // namespace
 
+int64_t flat_bytes(const Buffer& buffer) {
+  return element_count(Shape{strides_of(buffer).front()}) * size_of(buffer.type);
+}
+
 void flatten(Kernel& kernel, const Analyzer& /*analyzer*/) {
   Strides parameters;
   for (Buffer& parameter : kernel.parameters)
@@ -51,11 +60,9 @@ void flatten(Kernel& kernel, const Analyzer& /*analyzer*/) {
   for (Block* block : blocks_of(kernel)) {
     flatten_accesses(*kernel.arena, *block, parameters);
     // One by one: copies of an allocation have one name, but may differ in shape.
-    for_each_statement(*block, [&](Statement& statement) {
-      if (auto* allocate = std::get_if<Allocate>(&statement)) {
-        flatten_accesses(*kernel.arena, allocate->body,
-                         {{allocate->buffer.name, flatten_buffer(allocate->buffer)}});
-      }
+    for_each_allocation(*block, [&](Allocate& allocate) {
+      flatten_accesses(*kernel.arena, allocate.body,
+                       {{allocate.buffer.name, flatten_buffer(allocate.buffer)}});
     });
   }
 }

@@ -18,8 +18,7 @@ If* sole_guard(Block& block) {
 void hoist_in(Block& block, const Analyzer& analyzer) {
   for (Statement& statement : block) {
     auto* loop = std::get_if<For>(&statement);
-    for (Block* inner : blocks_of(statement))
-      hoist_in(*inner, loop != nullptr ? inside(*loop, analyzer) : analyzer);
+    for (Block* inner : blocks_of(statement)) hoist_in(*inner, inside(statement, analyzer));
     if (loop == nullptr) continue;
 
     std::vector<Expr> hoisted;

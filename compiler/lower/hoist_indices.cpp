@@ -20,7 +20,9 @@ class Hoister {
   void hoist_in(Block& block, const Analyzer& analyzer) {
     for (Statement& statement : block) {
       if (auto* loop = std::get_if<For>(&statement)) {
-        hoist_into(*loop, inside(*loop, analyzer));
+        hoist_into(loop->body, {loop->var}, inside(*loop, analyzer));
+      } else if (auto* launch = std::get_if<Launch>(&statement)) {
+        hoist_into(launch->body, variables_of(launch->grid.axes), inside(statement, analyzer));
       } else {
         for (Block* inner : blocks_of(statement)) hoist_in(*inner, analyzer);
       }
@@ -28,12 +30,12 @@ class Hoister {
   }
 
  private:
-  void hoist_into(For& loop, Analyzer analyzer) {
+  void hoist_into(Block& block, const std::vector<Expr>& bound, Analyzer analyzer) {
     const size_t outer_variables = in_scope_.size();
-    in_scope_.push_back(loop.var);
+    in_scope_.insert(in_scope_.end(), bound.begin(), bound.end());
     Substitution named;
     Block body;
-    for (const Expr division : divisions_in(loop.body, analyzer)) {
+    for (const Expr division : divisions_in(block, analyzer)) {
       // The variable of every loop has a dot in its name, so this is none of them.
       const Expr var = division.arena().var("t" + std::to_string(count_++));
       body.emplace_back(Assign{var, substitute(division, named)});
@@ -41,10 +43,10 @@ class Hoister {
       analyzer = analyzer.with(var, analyzer.bounds(division));
       in_scope_.push_back(var);
     }
-    if (!named.empty()) substitute(loop.body, named);
-    hoist_in(loop.body, analyzer);
-    append(body, std::move(loop.body));
-    loop.body = std::move(body);
+    if (!named.empty()) substitute(block, named);
+    hoist_in(block, analyzer);
+    append(body, std::move(block));
+    block = std::move(body);
     in_scope_.resize(outer_variables);
   }
 

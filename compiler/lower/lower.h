@@ -7,12 +7,15 @@
 
 #include "arith/options.h"
 #include "ir/kernel.h"
+#include "schedule/schema.h"
 #include "support/error.h"
 
 namespace tilesmith {
 
 struct LowerOptions {
   ArithOptions arith;
+  /// Legality checks to pass over. Only planted faults do that.
+  CheckNames waived_checks;
   /// Whether to run the verifier after each pass.
   bool verify = false;
   /// Sees each pass's output, that of `expand` too, and may change it.
@@ -26,6 +29,8 @@ Kernel expand(const Program& program, const ArithOptions& options = {});
 /// All passes, in order.
 Refusable<Kernel> lower(const Program& program, const LowerOptions& options = {});
 
-std::vector<std::string_view> pass_names();
+std::vector<std::string_view> pass_names(const Target& target);
+/// The reasons for which lowering refuses a program for a GPU.
+std::span<const Check> lowering_checks();
 
 }  // namespace tilesmith

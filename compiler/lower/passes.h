@@ -19,6 +19,14 @@ void lower_divisions(Kernel& kernel, const Analyzer& analyzer);
 void narrow(Kernel& kernel, const Analyzer& analyzer);
 void plan_storage(Kernel& kernel, const Analyzer& analyzer);
 
+// For GPUs, in gpu/.
+void interleave_virtual_threads(Kernel& kernel, const Analyzer& analyzer);
+void spill(Kernel& kernel, const Analyzer& analyzer);
+void place_barriers(Kernel& kernel, const Analyzer& analyzer);
+void copy_vectors(Kernel& kernel, const Analyzer& analyzer);
+
+/// The bytes that a buffer takes once it is flat.
+int64_t flat_bytes(const Buffer& buffer);
 /// What `simplify` does, for a pass that has learnt something about a part of the kernel.
 Block simplified(Block block, const Analyzer& analyzer);
 

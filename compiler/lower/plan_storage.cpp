@@ -1,5 +1,6 @@
 // Gives each allocation its memory: the stack if it is small, or else a place in the workspace,
-// which buffers share if they are never live together.
+// which buffers share if they are never live together. On a GPU, `local` buffers are in registers,
+// and `shared` ones take places in the block's shared memory in the same way.
 //
 //   allocate B: f32[4096]        allocate B: f32[4096] at 0
 //     allocate C: f32[4096]  =>    allocate C: f32[4096] at 16384
@@ -16,21 +17,24 @@ namespace {
 constexpr int64_t largest_on_stack = 4096;
 constexpr int64_t stack_budget = 65536;
 constexpr int64_t cache_line = 64;
+constexpr int64_t widest_gpu_vector = 16;
 
 /// Times count statements in the order of the text.
 struct Lifetime {
   Allocate* allocate;
   int64_t bytes;
-  bool per_worker;
+  int64_t* memory;  ///< The size of the memory that it is to be placed in.
   int first = INT32_MAX;
   int last = -1;
 };
 
 class Timeline {
  public:
+  explicit Timeline(WorkspaceSize& workspace) : workspace_(workspace) {}
+
   std::vector<Lifetime> lifetimes;
 
-  void record(Block& block, bool in_parallel) {
+  void record(Block& block, int64_t* memory, bool in_launch) {
     for (Statement& statement : block) {
       const int start = now_++;
       for (const TensorName tensor : tensors_in(statement)) {
@@ -38,24 +42,23 @@ class Timeline {
           if (lifetimes[open].allocate->buffer.name == tensor) cover(lifetimes[open], start);
         }
       }
-      if (auto* allocate = std::get_if<Allocate>(&statement)) {
-        const int64_t bytes =
-            element_count(allocate->buffer.shape) * size_of(allocate->buffer.type);
+      auto* allocate = std::get_if<Allocate>(&statement);
+      if (allocate != nullptr && !(in_launch && allocate->buffer.scope == Scope::Local)) {
+        const int64_t unit = in_launch ? widest_gpu_vector : cache_line;
         in_scope_.push_back(lifetimes.size());
         lifetimes.push_back(
-            {allocate, (bytes + cache_line - 1) / cache_line * cache_line, in_parallel});
-        record(allocate->body, in_parallel);
+            {allocate, (flat_bytes(allocate->buffer) + unit - 1) / unit * unit, memory});
+        record(allocate->body, memory, in_launch);
         in_scope_.pop_back();
       } else if (auto* loop = std::get_if<For>(&statement)) {
-        record(loop->body, in_parallel || loop->kind == LoopKind::Parallel);
-        // A buffer from outside that the loop uses is live through all its iterations.
-        for (const size_t open : in_scope_) {
-          if (lifetimes[open].last < start) continue;
-          cover(lifetimes[open], start);
-          cover(lifetimes[open], now_ - 1);
-        }
+        record(loop->body, loop->kind == LoopKind::Parallel ? &workspace_.per_worker : memory,
+               in_launch);
+        keep_throughout(start);
+      } else if (auto* launch = std::get_if<Launch>(&statement)) {
+        record(launch->body, &launch->shared_bytes, true);
+        keep_throughout(start);
       } else {
-        for (Block* inner : blocks_of(statement)) record(*inner, in_parallel);
+        for (Block* inner : blocks_of(statement)) record(*inner, memory, in_launch);
       }
     }
   }
@@ -66,6 +69,16 @@ class Timeline {
     lifetime.last = std::max(lifetime.last, time);
   }
 
+  /// A buffer from outside that a loop or a launch uses is live through all of it.
+  void keep_throughout(int start) {
+    for (const size_t open : in_scope_) {
+      if (lifetimes[open].last < start) continue;
+      cover(lifetimes[open], start);
+      cover(lifetimes[open], now_ - 1);
+    }
+  }
+
+  WorkspaceSize& workspace_;
   std::vector<size_t> in_scope_;
   int now_ = 0;
 };
@@ -74,8 +87,8 @@ class Timeline {
 int64_t first_fit(const Lifetime& wanted, std::span<const Lifetime> placed) {
   std::vector<std::pair<int64_t, int64_t>> taken;
   for (const Lifetime& other : placed) {
-    if (other.allocate->offset && other.per_worker == wanted.per_worker &&
-        other.first <= wanted.last && wanted.first <= other.last) {
+    if (other.allocate->offset && other.memory == wanted.memory && other.first <= wanted.last &&
+        wanted.first <= other.last) {
       taken.emplace_back(*other.allocate->offset, *other.allocate->offset + other.bytes);
     }
   }
@@ -92,20 +105,19 @@ int64_t first_fit(const Lifetime& wanted, std::span<const Lifetime> placed) {
 
 void plan_storage(Kernel& kernel, const Analyzer& /*analyzer*/) {
   for (Block* block : blocks_of(kernel)) {
-    Timeline timeline;
-    timeline.record(*block, false);
+    Timeline timeline(kernel.workspace);
+    timeline.record(*block, &kernel.workspace.common, false);
     std::vector<Lifetime>& lifetimes = timeline.lifetimes;
     std::ranges::stable_sort(lifetimes, std::greater(), &Lifetime::bytes);
     int64_t stack_left = stack_budget;
     for (size_t i = 0; i < lifetimes.size(); ++i) {
       const Lifetime& lifetime = lifetimes[i];
-      if (lifetime.bytes <= std::min(largest_on_stack, stack_left)) {
+      if (!kernel.target.is_gpu() && lifetime.bytes <= std::min(largest_on_stack, stack_left)) {
         stack_left -= lifetime.bytes;
         continue;
       }
       lifetime.allocate->offset = first_fit(lifetime, std::span(lifetimes).first(i));
-      int64_t& size = lifetime.per_worker ? kernel.workspace.per_worker : kernel.workspace.common;
-      size = std::max(size, *lifetime.allocate->offset + lifetime.bytes);
+      *lifetime.memory = std::max(*lifetime.memory, *lifetime.allocate->offset + lifetime.bytes);
     }
   }
 }

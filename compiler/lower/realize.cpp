@@ -78,8 +78,9 @@ int64_t unroll_small_loops(std::vector<Node>& body, int64_t outer_limit) {
           hint != loop->annotations.end()) {
         std::from_chars(hint->second.data(), hint->second.data() + hint->second.size(), limit);
       }
-      const int64_t copies =
-          loop->kind == LoopKind::Vector ? 1 : std::min(axis_of(*loop).extent, many);
+      const int64_t copies = loop->kind == LoopKind::Vector || is_launched(loop->kind)
+                                 ? 1
+                                 : std::min(axis_of(*loop).extent, many);
       steps = copies * unroll_small_loops(loop->body, limit);
       if (loop->kind == LoopKind::Serial && steps <= limit) loop->kind = LoopKind::Unrolled;
     }

@@ -48,6 +48,10 @@ Block simplified(Block block, const Analyzer& analyzer) {
                  allocate.body = simplified(std::move(allocate.body), analyzer);
                  return allocate.body.empty() ? Block() : block_of(std::move(allocate));
                },
+               [&](Launch& launch) {
+                 launch.body = simplified(std::move(launch.body), analyzer.with(launch.grid.axes));
+                 return launch.body.empty() ? Block() : block_of(std::move(launch));
+               },
                [](auto& leaf) { return block_of(std::move(leaf)); }));
   }
   return result;

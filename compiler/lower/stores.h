@@ -6,12 +6,20 @@
 
 namespace tilesmith {
 
-/// The stores of a stage at its bindings, without its predicate.
-Block stores_for(const Program& program, const Stage& stage);
+/// The stores of a stage at its bindings, under its predicate. If loops of the site are left from
+/// `depth` inwards, they are a tensorized nest, which takes all terms of a result in one store.
+Block work_for(const Program& program, const Site& site, size_t depth);
 /// The stores that start a reduction at `indices`.
 Block start_for(const Program& program, const Stage& stage, std::span<const Expr> indices);
-/// The nest of a tensorized stage from `depth` inwards: all terms of a result in one store.
-Block tile_for(const Program& program, const Site& site, size_t depth);
+
+/// What a reduction has so far for an element: its result, and for a search also the best term.
+using Progress = std::vector<Expr>;
+/// The loads that give it.
+Progress progress_at(const Program& program, const Stage& stage, std::span<const Expr> indices);
+/// The stores to `own`, which are loads, that take in the terms that `other` holds.
+Block merge_into(Reducer reducer, const Progress& own, const Progress& other);
+/// To the element that `load` reads.
+Store store_to(Expr load, Expr value);
 
 /// Where `argmax` and `argmin` keep the best term so far. Nothing for other stages.
 std::optional<Buffer> best_term_buffer(const Program& program, const Stage& stage);

@@ -9,6 +9,7 @@ std::vector<Block*> blocks_of(Statement& statement) {
   if (auto* loop = std::get_if<For>(&statement)) return {&loop->body};
   if (auto* branch = std::get_if<If>(&statement)) return {&branch->then, &branch->otherwise};
   if (auto* allocate = std::get_if<Allocate>(&statement)) return {&allocate->body};
+  if (auto* launch = std::get_if<Launch>(&statement)) return {&launch->body};
   return {};
 }
 
@@ -16,8 +17,8 @@ std::vector<Expr*> expressions_of(Statement& statement) {
   std::vector<Expr*> found;
   match(
       statement, [&](For& loop) { found = {&loop.extent}; },
-      [&](If& branch) { found = {&branch.condition}; }, [](Allocate&) {},
-      [&](Assign& assign) { found = {&assign.value}; },
+      [&](If& branch) { found = {&branch.condition}; }, [](Allocate&) {}, [](Launch&) {},
+      [](Barrier&) {}, [&](Assign& assign) { found = {&assign.value}; },
       [&](Store& store) {
         for (Expr& index : store.indices) found.push_back(&index);
         found.push_back(&store.value);
@@ -51,7 +52,24 @@ void for_each_statement(Block& block, const Analyzer& analyzer,
         [&](Assign& assign) {
           if (head.type() == Type::Index) here = here.with(assign.var, here.bounds(head));
         },
-        [](Store&) {});
+        [&](Launch& launch) {
+          for_each_statement(launch.body, here.with(launch.grid.axes), visit);
+        },
+        [](Store&) {}, [](Barrier&) {});
+  }
+}
+
+void for_each_allocation(Block& block, const std::function<void(Allocate&)>& visit) {
+  for_each_statement(block, [&](Statement& statement) {
+    if (auto* allocate = std::get_if<Allocate>(&statement)) visit(*allocate);
+  });
+}
+
+void for_each_launch(Kernel& kernel, const std::function<void(Launch&)>& visit) {
+  for (Block* block : blocks_of(kernel)) {
+    for_each_statement(*block, [&](Statement& statement) {
+      if (auto* launch = std::get_if<Launch>(&statement)) visit(*launch);
+    });
   }
 }
 
@@ -92,6 +110,14 @@ void rewrite_accesses(Block& block, const std::function<Indices(TensorName, Indi
   });
 }
 
+void add_dimension(Buffer& buffer, Block& accesses, Expr index, int64_t extent) {
+  buffer.shape.push_back(extent);
+  rewrite_accesses(accesses, [&](TensorName tensor, Indices indices) {
+    if (tensor == buffer.name) indices.push_back(index);
+    return indices;
+  });
+}
+
 std::set<TensorName> tensors_accessed(Block& block) {
   std::set<TensorName> tensors;
   for_each_statement(block, [&](Statement& statement) { tensors.merge(tensors_in(statement)); });
@@ -117,6 +143,12 @@ int64_t count_stores(Block& block) {
 
 Analyzer inside(const For& loop, const Analyzer& analyzer) {
   return analyzer.with(loop.var, {0, analyzer.bounds(loop.extent).max - 1});
+}
+
+Analyzer inside(const Statement& statement, const Analyzer& analyzer) {
+  if (const auto* loop = std::get_if<For>(&statement)) return inside(*loop, analyzer);
+  const auto* launch = std::get_if<Launch>(&statement);
+  return launch != nullptr ? analyzer.with(launch->grid.axes) : analyzer;
 }
 
 For slice(const For& loop, int64_t first, int64_t count) {

@@ -25,6 +25,8 @@ void for_each_statement(Block& block, const std::function<void(Statement&)>& vis
 void for_each_statement(Block& block, const Analyzer& analyzer,
                         const std::function<void(Statement&, const Analyzer&)>& visit);
 
+void for_each_allocation(Block& block, const std::function<void(Allocate&)>& visit);
+void for_each_launch(Kernel& kernel, const std::function<void(Launch&)>& visit);
 /// Replaces each statement by what `change` makes of it, inner statements first.
 void replace_statements(Block& block, const std::function<Block(Statement)>& change);
 
@@ -36,6 +38,8 @@ using Indices = std::vector<Expr>;
 /// Changes the indices of every load and store, of those inside indices too.
 void rewrite_accesses(Block& block, const std::function<Indices(TensorName, Indices)>& change);
 
+/// Gives a buffer a new last dimension, and each of its accesses that index there.
+void add_dimension(Buffer& buffer, Block& accesses, Expr index, int64_t extent);
 /// Read or written by the statement itself, not counting the blocks inside it.
 std::set<TensorName> tensors_in(Statement& statement);
 std::set<TensorName> tensors_accessed(Block& block);
@@ -43,6 +47,8 @@ int64_t count_stores(Block& block);
 
 /// What is known in the body of a loop.
 Analyzer inside(const For& loop, const Analyzer& analyzer);
+/// Likewise for a loop or a launch. Other statements add nothing.
+Analyzer inside(const Statement& statement, const Analyzer& analyzer);
 /// The iterations [first, first + count) of a loop, as a loop of the same kind.
 For slice(const For& loop, int64_t first, int64_t count);
 

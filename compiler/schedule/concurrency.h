@@ -1,4 +1,4 @@
-// What `parallel` and `vectorize` have in common.
+// What `parallel`, `vectorize` and `bind` have in common.
 #pragma once
 
 #include "schedule/primitive.h"

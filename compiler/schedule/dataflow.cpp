@@ -85,6 +85,35 @@ Refusable<void> check_starts(const Program& before, std::span<const Site> sites)
   return {};
 }
 
+/// The stage's executions, by element and term.
+Access terms_of(const Site& site, size_t depth) {
+  Access terms = stores_of(site, depth);
+  std::ranges::copy(site.stage->reduction_bindings, std::back_inserter(terms.indices));
+  return terms;
+}
+
+Shape shape_of_terms(const Definition& definition) {
+  Shape shape = extents_of(definition.axes);
+  std::ranges::copy(extents_of(definition.reduction_axes), std::back_inserter(shape));
+  return shape;
+}
+
+/// Whether the supply holds every term of each element that is read. The parts of a partitioned
+/// reduction hold only some each.
+bool has_all_terms(const Edit& edit, const Supply& supply, const Site& reader) {
+  const Stage& writer = *supply.writers[0].stage;
+  std::vector<Access> terms;
+  for (const Site& part : supply.writers) terms.push_back(terms_of(part, supply.depth));
+  const std::vector<Axis> fixed = axes_of(std::span(reader.loops).first(supply.depth));
+  return std::ranges::all_of(loads_of(reader, writer.tensor, supply.depth), [&](Access read) {
+    for (const Axis& axis : writer.definition.reduction_axes) {
+      read.loops.push_back(axis);
+      read.indices.push_back(axis.var);
+    }
+    return covers(edit.arith(), fixed, terms, read, shape_of_terms(writer.definition));
+  });
+}
+
 Refusable<void> check_order(const Edit& edit, std::span<const Site> sites) {
   const Program& program = edit.program;
   for (size_t i = 0; i < sites.size(); ++i) {
@@ -107,6 +136,16 @@ Refusable<void> check_order(const Edit& edit, std::span<const Site> sites) {
               fmt::format("{} would read partial results of {}, inside its reduction loop {}", name,
                           tensor.str(), name_of(*writer.loops[depth])));
         }
+      }
+      const auto carries_on = [](const Site& later) {
+        return later.stage->part == Stage::Part::Update && later.stage->definition.reducer;
+      };
+      if (std::ranges::any_of(writers_of(sites.subspan(i), tensor), carries_on) &&
+          !has_all_terms(edit, supply, reader)) {
+        return refuse(
+            checks::order,
+            fmt::format("{} would read partial results of {}, before its last part has run", name,
+                        tensor.str()));
       }
     }
   }
@@ -181,7 +220,7 @@ Sharing sharing_at(std::span<const Site> writers, const Site& writer, size_t dep
     const bool is_empty =
         std::ranges::count(other.stage->definition.reduction_axes, 0, &Axis::extent) > 0;
     Access stores = is_empty ? results_of(other, depth + 1) : stores_of(other, depth + 1);
-    if (is_empty && other.reduces_over(loop)) continue;
+    if ((is_empty && other.reduces_over(loop)) || other.reduces_across(loop)) continue;
     stores.loops.insert(stores.loops.begin(), axis_of(loop));
     claim.writes.push_back(std::move(stores));
   }
@@ -190,16 +229,14 @@ Sharing sharing_at(std::span<const Site> writers, const Site& writer, size_t dep
 
 /// Each concurrent loop, with each tensor that is written under it and lives outside it.
 std::vector<Sharing> sharings_of(const Program& program, std::span<const Site> sites) {
-  const auto is_concurrent = [](const Loop* loop) {
-    return loop->kind == LoopKind::Parallel || loop->kind == LoopKind::Vector;
-  };
   std::vector<Sharing> sharings;
   for (const Site& site : sites) {
-    if (std::ranges::none_of(site.loops, is_concurrent)) continue;
+    if (std::ranges::none_of(site.loops, is_concurrent, &Loop::kind)) continue;
     const std::vector<Site> writers = writers_of(sites, site.stage->tensor);
     for (size_t depth = home_of(sites, program.buffer(site.stage->tensor)).size();
          depth < site.loops.size(); ++depth) {
-      if (is_concurrent(site.loops[depth])) sharings.push_back(sharing_at(writers, site, depth));
+      if (is_concurrent(site.loops[depth]->kind))
+        sharings.push_back(sharing_at(writers, site, depth));
     }
   }
   return sharings;
@@ -222,15 +259,10 @@ std::optional<Sharing> first_race(const Edit& edit, std::span<const Site> sites)
 
 Refusable<void> check_no_repeat(const Edit& edit, const Site& site, size_t depth) {
   const Stage& stage = *site.stage;
-  Access terms = stores_of(site, depth);
-  Shape shape = extents_of(stage.definition.axes);
-  for (size_t i = 0; i < stage.reduction_bindings.size(); ++i) {
-    terms.indices.push_back(stage.reduction_bindings[i]);
-    shape.push_back(stage.definition.reduction_axes[i].extent);
-  }
+  const Access terms = terms_of(site, depth);
   if (!edit.enforces(checks::repeat) ||
       determines(edit.arith(), axes_of(std::span(site.loops).first(depth)), {&terms, 1},
-                 terms.loops, shape)) {
+                 terms.loops, shape_of_terms(stage.definition))) {
     return {};
   }
   return refuse(checks::repeat, fmt::format("{} is computed more than once inside {}, and would "
@@ -283,6 +315,19 @@ bool is_written_whole(const Edit& edit, TensorName tensor) {
 std::optional<Site> racing_stage(const Edit& edit) {
   const auto race = first_race(edit, sites_of(edit.program));
   return race ? std::optional(race->writer) : std::nullopt;
+}
+
+bool has_independent_iterations(const Program& program, LoopId id, const ArithOptions& options) {
+  const std::vector<Site> sites = sites_of(program);
+  const size_t depth = path_to(program, id).size() - 1;
+  return std::ranges::all_of(sites, [&](const Site& site) {
+    const Buffer& buffer = program.buffer(site.stage->tensor);
+    if (!site.is_under(id) || home_of(sites, buffer).size() > depth) return true;
+    if ((buffer.rolling && buffer.rolling->loop == id) || site.reduces_over(*site.loops[depth]))
+      return false;
+    const Claim claim = sharing_at(writers_of(sites, buffer.name), site, depth).claim;
+    return determines(options, claim.fixed, claim.writes, claim.read.loops, buffer.shape);
+  });
 }
 
 std::string element_text(const Stage& stage) {

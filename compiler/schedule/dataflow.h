@@ -4,7 +4,7 @@
 //   order     A stage reads a tensor only after it is complete there.
 //   coverage  What it reads was written in the same iteration of the loops that both are in, and
 //             every element of an output is written.
-//   race      Iterations of a parallel or vector loop write different elements of what they share.
+//   race      Iterations of a concurrent loop write different elements of what they share.
 //   repeat    Between its start and its end, a reduction takes in each term once.
 //
 // They held before the step, so only those whose accesses it changed are proved again.
@@ -34,8 +34,10 @@ Refusable<void> check_repeats(const Edit& edit);
 
 bool is_written_whole(const Edit& edit, TensorName tensor);
 
-/// A stage whose writes may collide between the iterations of a parallel or vector loop.
+/// A stage whose writes may collide between the iterations of a concurrent loop.
 std::optional<Site> racing_stage(const Edit& edit);
+/// Whether the loop could be made concurrent, and no reduction runs over it.
+bool has_independent_iterations(const Program& program, LoopId id, const ArithOptions& options);
 
 /// `C[i, j]`
 std::string element_text(const Stage& stage);

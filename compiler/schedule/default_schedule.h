@@ -13,7 +13,8 @@ struct CpuModel {
 
 CpuModel host_cpu();
 
-/// Inlines, fuses, tiles, vectorizes and threads, by ordinary steps. Every workload has one.
+/// Inlines, fuses, tiles, and spreads over the lanes and threads of the target, by ordinary steps.
+/// Every workload has one.
 Schedule default_schedule(const Workload& workload, const ScheduleOptions& options = {},
                           const CpuModel& cpu = host_cpu());
 

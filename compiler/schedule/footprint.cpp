@@ -80,6 +80,13 @@ Access results_of(const Site& site, size_t depth) {
   return access;
 }
 
+Site start_of(const Site& site, size_t depth) {
+  Site start{site.stage, {site.loops.begin(), site.loops.begin() + static_cast<ptrdiff_t>(depth)}};
+  for (const Axis& axis : results_of(site, depth).loops)
+    start.loops.push_back(*std::ranges::find(site.loops, axis.var, &Loop::var));
+  return start;
+}
+
 std::vector<Access> loads_of(const Site& site, TensorName tensor, size_t depth) {
   std::vector<Access> accesses;
   for (const auto& [load, guard] : guarded_loads_in(site.stage->definition.value)) {

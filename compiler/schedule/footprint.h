@@ -16,6 +16,9 @@ Access stores_of(const Site& site, size_t depth);
 /// term, under only the loops that they need, so an empty reduction has them too.
 Access results_of(const Site& site, size_t depth);
 
+/// A reduction under the loops in which it is started: those outside `depth`, and then those of
+/// `results_of`.
+Site start_of(const Site& site, size_t depth);
 /// One access for each load of `tensor`, under the `select` conditions around it.
 std::vector<Access> loads_of(const Site& site, TensorName tensor, size_t depth);
 

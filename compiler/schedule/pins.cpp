@@ -14,8 +14,7 @@ bool still_rolls(std::span<const Site> sites, Buffer buffer) {
   const LoopPath home = home_of(sites, buffer);
   const auto loop = std::ranges::find(home, id, &Loop::id);
   const auto completes = [](const Site& site) { return site.stage->part != Stage::Part::Start; };
-  return loop != home.end() && (*loop)->kind != LoopKind::Parallel &&
-         (*loop)->kind != LoopKind::Vector &&
+  return loop != home.end() && !is_concurrent((*loop)->kind) &&
          std::ranges::count_if(writers_of(sites, buffer.name), completes) == 1;
 }
 

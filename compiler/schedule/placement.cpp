@@ -14,9 +14,8 @@ void insert_at(std::vector<Node>& body, size_t index, Node node) {
   body.insert(body.begin() + static_cast<ptrdiff_t>(index), std::move(node));
 }
 
-/// The conditions on outer loops alone under which all the readers run.
-Expr common_outer_guard(std::span<const Site> readers, size_t depth) {
-  const std::vector<Expr> outer = variables_of(axes_of(std::span(readers[0].loops).first(depth)));
+/// The conditions on the `outer` loops alone under which all the readers run.
+Expr common_outer_guard(std::span<const Site> readers, std::span<const Expr> outer) {
   std::vector<Expr> common = conjuncts(readers[0].stage->predicate);
   std::erase_if(common, [&](Expr conjunct) {
     const auto is_outer = [&](Expr var) { return std::ranges::count(outer, var) > 0; };
@@ -156,11 +155,22 @@ void place_before_readers(Edit& edit, Stage stage, size_t depth) {
   for (const Site& reader : readers)
     std::ranges::move(loads_of(reader, tensor, depth), std::back_inserter(needed));
 
-  const Analyzer outer = analyzer_at(readers[0].loops, depth, edit.arith());
+  // One copy of a shared tensor serves all the threads of a block.
+  const bool is_shared = edit.program.buffer(tensor).scope == Scope::Shared;
+  std::vector<Axis> fixed;
+  for (const Loop* loop : std::span(readers[0].loops).first(depth)) {
+    if (is_shared && (is_thread(loop->kind) || is_virtual(loop->kind))) {
+      for (Access& access : needed) access.loops.push_back(axis_of(*loop));
+    } else {
+      fixed.push_back(axis_of(*loop));
+    }
+  }
+
+  const Analyzer outer = Analyzer(edit.arith()).with(fixed);
   const std::vector<Span> box =
       region(edit.arena(), outer, needed, extents_of(stage.definition.axes));
   Nest nest(edit.program, std::move(stage), box);
-  nest.guard(outer, common_outer_guard(readers, depth));
+  nest.guard(outer, common_outer_guard(readers, variables_of(fixed)));
   insert_at(edit.body_at(readers[0].loops, depth), edit.index_at(readers[0], depth),
             std::move(nest).node());
 }

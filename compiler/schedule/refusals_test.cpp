@@ -43,6 +43,7 @@ struct RefusalCase {
   const char* check;
   const char* workload;
   const char* steps;  ///< Separated by semicolons. The last is refused.
+  const char* target = "cpu";
 };
 
 // clang-format off
@@ -70,7 +71,14 @@ constexpr auto refusal_cases = std::to_array<RefusalCase>({
     {"parallel.overlap", stencil, "i = loops(C); compute_at(B, i); compute_inline(C); parallel(i)"},
     {"vectorize.reduction", row_sums, "_, k = loops(S); vectorize(k)"},
     {"vectorize.overlap", stencil, "i = loops(C); compute_at(B, i); compute_inline(C); vectorize(i)"},
+    {"parallel.target", chain, "i = loops(B); parallel(i)", "cuda"},
     {"bind.target", chain, "i = loops(B); bind(i, threadIdx.x)"},
+    {"bind.reduction", row_sums, "_, k = loops(S); bind(k, blockIdx.x)", "cuda"},
+    {"bind.reduction", row_sums, "_, k = loops(S); bind(k, vthread.x)", "opencl"},
+    {"bind.reduction", row_sums, "i, k = loops(S); f = fuse(i, k); bind(f, threadIdx.x)", "cuda"},
+    {"bind.overlap", stencil, "i = loops(C); compute_at(B, i); compute_inline(C); bind(i, threadIdx.x)", "cuda"},
+    {"cooperative_fetch.target", chain, "cooperative_fetch(B, 4)"},
+    {"cooperative_fetch.width", chain, "cooperative_fetch(B, 0)", "cuda"},
     {"compute_at.output", two_outputs, "i = loops(C); compute_at(B, i)"},
     {"compute_at.consumers", diamond, "i = loops(D); compute_at(B, i)"},
     {"reverse_compute_at.producers", stencil, "i = loops(B); reverse_compute_at(D, i)"},
@@ -110,12 +118,13 @@ constexpr auto refusal_cases = std::to_array<RefusalCase>({
 // clang-format on
 
 TEST(Refusals, EachCaseFailsItsCheckAtItsLastStep) {
-  for (const auto& [check, workload, steps] : refusal_cases) {
+  for (const auto& [check, workload, steps, target] : refusal_cases) {
     SCOPED_TRACE(steps);
     std::string lines = steps;
     std::ranges::replace(lines, ';', '\n');
     const Case tile = valid_case(std::string(workload) + "\nschedule\n" + lines);
-    const auto schedule = replay(tile.workload, *tile.trace, {.verify = true});
+    const auto schedule =
+        replay(tile.workload, *tile.trace, {.target = parse_target(target), .verify = true});
     EXPECT_FALSE(schedule);
     if (schedule) continue;
     EXPECT_EQ(schedule.error().index + 1, tile.trace->size());

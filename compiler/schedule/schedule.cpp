@@ -41,12 +41,7 @@ std::string stem_for(const Program& program, const Handle& handle) {
 }  // namespace
 
 Schedule::Schedule(const Workload& workload, ScheduleOptions options) {
-  if (options.target.kind != Target::Kind::Cpu) {
-    throw InputError(
-        fmt::format("this version has no back end for the target {}", to_string(options.target)),
-        {}, "use --target cpu");
-  }
-  Program program{.arena = workload.arena};
+  Program program{.arena = workload.arena, .target = options.target};
   for (const Tensor& tensor : workload.tensors) {
     program.buffers.push_back(
         {.name = tensor.name, .role = tensor.role, .type = tensor.type, .shape = tensor.shape});

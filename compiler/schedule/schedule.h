@@ -11,6 +11,7 @@
 #include "arith/options.h"
 #include "ir/program.h"
 #include "ir/target.h"
+#include "schedule/schema.h"
 #include "support/error.h"
 
 namespace tilesmith {
@@ -19,7 +20,7 @@ struct ScheduleOptions {
   Target target;
   ArithOptions arith;
   /// Legality checks to pass over. Only planted faults do that.
-  std::set<std::string, std::less<>> waived_checks;
+  CheckNames waived_checks;
   /// Whether to run the verifier after each step.
   bool verify = false;
 };
@@ -29,8 +30,7 @@ using Handle = std::variant<LoopId, StageId, TensorName, int64_t>;
 
 class Schedule {
  public:
-  /// One loop nest a tensor, in the order of the workload, which has been validated. Throws
-  /// InputError for a target that has no back end.
+  /// One loop nest a tensor, in the order of the workload, which has been validated.
   explicit Schedule(const Workload& workload, ScheduleOptions options = {});
 
   /// This schedule and one step more. A step that does not fit its schema, or uses a name that was

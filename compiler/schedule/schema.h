@@ -2,9 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
+
+#include "ir/target.h"
 
 namespace tilesmith {
 
@@ -40,12 +44,19 @@ struct Check {
   bool guards_values = false;
 };
 
+using CheckNames = std::set<std::string, std::less<>>;
+
 struct Schema {
   std::string_view name;
   std::vector<Parameter> parameters;
   std::vector<Check> checks;
   bool changes_program = true;
-  bool needs_gpu = false;
+  /// The targets on which it can be accepted.
+  enum class Runs : uint8_t { Anywhere, OnCpus, OnGpus } runs = Runs::Anywhere;
+
+  bool suits(const Target& target) const {
+    return runs != (target.is_gpu() ? Runs::OnCpus : Runs::OnGpus);
+  }
 };
 
 /// Every primitive, in the order of the table.

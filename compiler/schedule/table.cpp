@@ -30,6 +30,7 @@
   ROW(transform_layout)           \
   ROW(set_scope)                  \
   ROW(storage_align)              \
+  ROW(cooperative_fetch)          \
   ROW(rolling_buffer)             \
   ROW(tensorize)                  \
   ROW(annotate)                   \

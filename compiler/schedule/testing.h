@@ -22,7 +22,8 @@ inline Case valid_case(const std::string& text) {
 inline Schedule scheduled(const std::string& workload, const std::string& steps) {
   const auto run = [&](const std::string& trace) {
     const Case tile = valid_case(workload + "\nschedule\n" + trace);
-    const auto schedule = replay(tile.workload, *tile.trace, {.verify = true});
+    const auto schedule =
+        replay(tile.workload, *tile.trace, {.target = tile.target, .verify = true});
     if (!schedule) throw std::runtime_error("refused: " + schedule.error().refusal.reason);
     return *schedule;
   };

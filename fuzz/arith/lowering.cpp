@@ -41,7 +41,8 @@ class SiteFinder {
     const Substitution outer_values = values_;
     for (const Statement& statement : block) {
       match(
-          statement, [&](const For& loop) { visit_loop(loop); },
+          statement, [](const Launch&) {}, [](const Barrier&) {},
+          [&](const For& loop) { visit_loop(loop); },
           [&](const If& branch) {
             visit_under(branch.condition, branch.then);
             visit_under(negation(branch.condition), branch.otherwise);
@@ -108,7 +109,7 @@ std::optional<Kernel> draw_kernel(Choices& choices) {
   if (!schedule) return std::nullopt;
   if (!choices.chance(1, 5)) return expand(schedule->program());
 
-  const std::string_view wanted = choices.pick(pass_names());
+  const std::string_view wanted = choices.pick(pass_names(tile.target));
   std::optional<Kernel> seen;
   const auto keep = [&](std::string_view pass, const Kernel& kernel) {
     if (pass == wanted) seen = kernel;

@@ -1,7 +1,9 @@
 #include "fuzz/campaign/reach.h"
 
+#include <algorithm>
 #include <set>
 
+#include "lower/lower.h"
 #include "schedule/schema.h"
 
 namespace tilesmith::fuzz {
@@ -12,17 +14,31 @@ Reach reach_of(const Counters& counters) {
   std::set<std::string> heard;
   int64_t changing = 0;
   for (const Check& check : common_checks()) checks.emplace(check.name);
+  std::vector<Target> targets;
+  if (counters["walks/cpu"] > 0) targets.emplace_back();
+  if (counters["walks/gpu"] > 0) {
+    targets.push_back({.kind = Target::Kind::Cuda});
+    for (const Check& check : lowering_checks()) checks.emplace(check.name);
+  }
+  for (const char* group : {"refused/lowering", "refused when run"}) {
+    for (const auto& [check, times] : counters.group(group)) heard.insert(check);
+  }
   for (const Schema* schema : schemas()) {
+    const auto suited =
+        std::ranges::count_if(targets, [&](const Target& target) { return schema->suits(target); });
     const std::string name(schema->name);
     reach.primitives.push_back({.name = name,
-                                .needs_gpu = schema->needs_gpu,
+                                .is_usable = suited > 0,
                                 .accepted = counters["accepted/" + name],
                                 .refused = counters.group("refused/" + name),
                                 .followed_by = counters.group("pair/" + name)});
-    for (const Check& check : schema->checks) checks.emplace(check.name);
+    for (const Check& check : schema->checks) {
+      if (check.name.ends_with(".target") ? suited < std::ssize(targets) : suited > 0)
+        checks.emplace(check.name);
+    }
     for (const auto& [check, times] : reach.primitives.back().refused) heard.insert(check);
     reach.pairs_seen += std::ssize(reach.primitives.back().followed_by);
-    changing += schema->changes_program && !schema->needs_gpu ? 1 : 0;
+    changing += schema->changes_program && suited > 0 ? 1 : 0;
   }
   reach.pairs = changing * changing;
   reach.checks = std::ssize(checks);

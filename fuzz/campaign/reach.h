@@ -9,7 +9,7 @@ namespace tilesmith::fuzz {
 
 struct PrimitiveReach {
   std::string name;
-  bool needs_gpu = false;
+  bool is_usable = true;  ///< On some target that the cases were made for.
   int64_t accepted = 0;
   std::map<std::string, int64_t> refused;  ///< By check.
   /// How often each primitive was later accepted on the same stage.

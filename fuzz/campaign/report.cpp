@@ -38,6 +38,29 @@ double percentage(const std::map<std::string, int64_t>& counts, std::string_view
   return 100 * static_cast<double>(part) / static_cast<double>(std::max<int64_t>(whole, 1));
 }
 
+std::vector<std::string> reach_lines(const Counters& counters) {
+  const Reach reach = reach_of(counters);
+  std::vector<PrimitiveReach> usable = reach.primitives;
+  std::erase_if(usable, [](const PrimitiveReach& primitive) { return !primitive.is_usable; });
+  const PrimitiveReach rarest = std::ranges::min(usable, {}, &PrimitiveReach::accepted);
+  return {fmt::format("Of the {} primitives, {} was accepted least: {} times.", usable.size(),
+                      rarest.name, rarest.accepted),
+          fmt::format("{} of {} legality checks refused. {} of {} ordered pairs met on a stage.",
+                      reach.checks - std::ssize(reach.silent_checks), reach.checks,
+                      reach.pairs_seen, reach.pairs)};
+}
+
+/// The reach of several targets together.
+std::vector<std::string> joint_reach(const CampaignResult& result) {
+  if (std::ranges::count_if(result.targets, has_reach) < 2) return {};
+  Counters all;
+  for (const TargetResult& target : result.targets) all.add(target.counters);
+  std::vector<std::string> lines = reach_lines(all);
+  if (const auto silent = reach_of(all).silent_checks; !silent.empty())
+    lines.push_back(fmt::format("These never refused: {}.", fmt::join(silent, ", ")));
+  return lines;
+}
+
 /// One sentence for each headline figure.
 std::vector<std::string> headlines(const TargetResult& target) {
   const Counters& counters = target.counters;
@@ -56,16 +79,15 @@ std::vector<std::string> headlines(const TargetResult& target) {
                     percentage(counters.group("answer"), "unknown"),
                     percentage(counters.group("origin"), "lowering")));
   }
+  for (const auto& [oracle, times] : counters.group("passed")) {
+    lines.push_back(fmt::format("{} passed {}, {} of them with shared memory or shuffles.", oracle,
+                                times,
+                                counters["passed with shared memory or shuffles/" + oracle]));
+  }
+  for (const auto& [oracle, times] : counters.group("skipped"))
+    lines.push_back(fmt::format("{} was skipped for {}.", oracle, times));
   if (!has_reach(target)) return lines;
-  const Reach reach = reach_of(counters);
-  std::vector<PrimitiveReach> usable = reach.primitives;
-  std::erase_if(usable, [](const PrimitiveReach& primitive) { return primitive.needs_gpu; });
-  const PrimitiveReach rarest = std::ranges::min(usable, {}, &PrimitiveReach::accepted);
-  lines.push_back(fmt::format("Of the {} primitives for CPUs, {} was accepted least: {} times.",
-                              usable.size(), rarest.name, rarest.accepted));
-  lines.push_back(fmt::format(
-      "{} of {} legality checks refused. {} of {} ordered pairs met on a stage.",
-      reach.checks - std::ssize(reach.silent_checks), reach.checks, reach.pairs_seen, reach.pairs));
+  std::ranges::move(reach_lines(counters), std::back_inserter(lines));
   lines.push_back(fmt::format("{:.1f}% of float elements were undecided. {} bounds were loose.",
                               100 * undecided_share(counters), counters["loose bounds"]));
   return lines;
@@ -152,6 +174,8 @@ std::string summary_of(const CampaignResult& result) {
                         target.counters["cases"], target.seconds, cases_per_cpu_second(target));
     for (const std::string& line : headlines(target)) text += "  " + line + '\n';
   }
+  if (const auto lines = joint_reach(result); !lines.empty())
+    text += fmt::format("together\n  {}\n", fmt::join(lines, "\n  "));
   const size_t count = result.findings.size();
   text += fmt::format("{} cases in {:.0f} s, {} finding{}\n", result.cases(), result.seconds,
                       count == 0 ? "no" : std::to_string(count), count == 1 ? "" : "s");
@@ -175,6 +199,7 @@ std::string markdown_report(const CampaignOptions& options, const CampaignResult
                         target.counters["cases"], target.seconds, cases_per_cpu_second(target),
                         target.edges);
   }
+  for (const std::string& line : joint_reach(result)) text += '\n' + line + '\n';
   text += findings_section(result.findings);
   for (const TargetResult& target : result.targets) {
     text += fmt::format("\n## `{}`\n\n{}.\n", target.target->name, target.target->summary);

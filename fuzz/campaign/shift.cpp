@@ -80,6 +80,7 @@ std::vector<std::vector<Slice>> plan_slices(const CampaignOptions& options) {
   // Lays the shares end to end, and cuts that line into equal parts.
   int64_t total = 0;
   for (const FuzzTarget* target : options.targets) total += target->share;
+  if (total == 0) return {};
   const auto cases_up_to = [&](int64_t place) {
     return static_cast<int64_t>(__int128{*options.cases} * place /
                                 (__int128{total} * options.jobs));

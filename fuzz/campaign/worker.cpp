@@ -46,7 +46,9 @@ Worker::Worker(const WorkerOptions& options)
       context_{.plant = find_plant(options.plant),
                .focus = options.focus,
                .on_attempt = [this](std::string_view text) { board_->post_text(text); },
-               .on_phase = [this](std::string_view phase) { board_->post_phase(phase); }} {}
+               .on_phase = [this](std::string_view phase) { board_->post_phase(phase); },
+               .on_late_failure = [this](const Failure& failure,
+                                         std::string_view text) { report(failure, text); }} {}
 
 bool Worker::finished() const {
   return board_->asked_to_stop() || context_.counters["cases"] >= options_.cases;
@@ -80,6 +82,12 @@ bool Worker::run(std::string_view text) {
   context_.counters.count(replaying_ ? "microseconds/replaying" : "microseconds/running",
                           microseconds_since(start));
   if (failure) report(*failure, text);
+  if (context_.is_damaged) {
+    // The campaign replaces a worker that dies.
+    save_counters();
+    fmt::print(stderr, "a kernel faulted on a device\n");
+    std::abort();
+  }
   if (Clock::now() - last_save_ > std::chrono::seconds(1)) save_counters();
   return !failure;
 }

@@ -5,6 +5,7 @@
 
 #include "arith/rules.h"
 #include "arith/validate.h"
+#include "fuzz/generate/gpu_shapes.h"
 #include "fuzz/generate/walk.h"
 #include "fuzz/generate/workload.h"
 #include "fuzz/reduce/edits.h"
@@ -15,8 +16,9 @@ namespace tilesmith::fuzz {
 namespace {
 
 /// Gives the case a new seed and no trace, and tells whoever waits for a crash.
-Case bare_case(Choices& choices, Context& context, Workload workload) {
-  Case tile{.seed = choices.below(100'000),
+Case bare_case(Choices& choices, Context& context, Workload workload, const Target& target) {
+  Case tile{.target = target,
+            .seed = choices.below(100'000),
             .workload = std::move(workload),
             .expectations = {{.what = Expectation::Safe{}}}};
   if (context.on_attempt) context.on_attempt(to_string(tile));
@@ -53,7 +55,9 @@ void observe_workload(Context& context, const Workload& workload) {
   context.counters.observe("iterations", iterations);
 }
 
-Case finished(Context& context, Case tile, const Walk& walk) {
+Case finished(Choices& choices, Context& context, Case tile, Walk& walk) {
+  // Now and then a refusal by lowering is left for the run to meet.
+  if (tile.target.is_gpu() && !choices.chance(1, 16)) walk.settle();
   tile.trace = walk.trace();
   observe_workload(context, tile.workload);
   context.counters.observe("changing steps", walk.changes());
@@ -61,10 +65,10 @@ Case finished(Context& context, Case tile, const Walk& walk) {
 }
 
 /// Nothing if the compiler fails to make it. A case without a trace then shows why.
-std::optional<Trace> default_trace(Context& context, const Workload& workload) {
+std::optional<Trace> default_trace(Context& context, const Case& tile) {
   if (context.on_phase) context.on_phase("default schedule");
   try {
-    return default_schedule(workload, schedule_options(context.plant)).trace();
+    return default_schedule(tile.workload, schedule_options(context.plant, tile.target)).trace();
   } catch (const std::exception&) {
     return std::nullopt;
   }
@@ -72,16 +76,19 @@ std::optional<Trace> default_trace(Context& context, const Workload& workload) {
 
 /// A case of `workload` under some of the default schedule, and then other steps.
 Case near_default(Choices& choices, Context& context, Case tile) {
-  const auto trace = choices.chance(2, 3) ? default_trace(context, tile.workload) : std::nullopt;
+  const auto trace = choices.chance(2, 3) ? default_trace(context, tile) : std::nullopt;
   if (!trace) {
+    if (tile.target.limits.f64) tile.expectations = {{.what = Expectation::Same{}}};
     observe_workload(context, tile.workload);
     return tile;
   }
   Walk walk(choices, context, tile);
-  const size_t kept = std::min(choices.below((2 * trace->size()) + 1), max_steps - 8);
+  const size_t kept = std::min(choices.below((2 * trace->size()) + 1),
+                               (tile.target.is_gpu() ? max_gpu_steps : max_steps) - 8);
   walk.follow(std::span(*trace).first(std::min(kept, trace->size())));
+  walk.settle();
   walk.wander(choices.between(2, 8));
-  return finished(context, std::move(tile), walk);
+  return finished(choices, context, std::move(tile), walk);
 }
 
 /// One of the reducer's edits, which here serve to move extents and expressions about.
@@ -100,12 +107,23 @@ Case edited(Choices& choices, Case tile) {
 
 }  // namespace
 
-Case generate_case(Choices& choices, Context& context) {
-  Case tile = bare_case(choices, context, draw_workload(choices, context));
+Case generate_gpu_shaped_case(Choices& choices, Context& context, const Target& target) {
+  Case tile = bare_case(choices, context, draw_workload(choices, context), target);
+  if (choices.chance(1, 6)) return near_default(choices, context, std::move(tile));
+  Walk walk(choices, context, tile);
+  if (choices.chance(1, 4)) walk.wander(choices.between(1, 3));
+  walk.settle();
+  shape_for_gpu(choices, walk);
+  walk.wander(choices.between(0, 4));
+  return finished(choices, context, std::move(tile), walk);
+}
+
+Case generate_case(Choices& choices, Context& context, const Target& target) {
+  Case tile = bare_case(choices, context, draw_workload(choices, context), target);
   if (choices.chance(1, 8)) return near_default(choices, context, std::move(tile));
   Walk walk(choices, context, tile);
   walk.wander(choices.chance(1, 16) ? choices.between(14, max_steps) : choices.between(2, 14));
-  return finished(context, std::move(tile), walk);
+  return finished(choices, context, std::move(tile), walk);
 }
 
 Case mutate_case(Choices& choices, Context& context, Case tile) {
@@ -115,7 +133,7 @@ Case mutate_case(Choices& choices, Context& context, Case tile) {
     default: break;
   }
   Trace old = tile.trace.value_or(Trace{});
-  tile = bare_case(choices, context, std::move(tile.workload));
+  tile = bare_case(choices, context, std::move(tile.workload), tile.target);
   if (old.size() > 1 && choices.chance(1, 6)) {
     const size_t first = choices.below(old.size() - 1);
     std::swap(old[first], old[first + 1]);
@@ -127,6 +145,7 @@ Case mutate_case(Choices& choices, Context& context, Case tile) {
       std::min(choices.pick<size_t>({0, 0, 1, 1, 3, max_steps}), old.size() - cut);
   Walk walk(choices, context, tile);
   walk.follow(std::span(old).first(cut));
+  if (tile.target.is_gpu() && choices.chance(1, 2)) walk.settle();
   const Schema* replaced = skipped == 1 ? find_schema(old[cut].primitive) : nullptr;
   if (replaced != nullptr && replaced->changes_program && choices.chance(1, 2)) {
     walk.wander(1, replaced);
@@ -135,7 +154,7 @@ Case mutate_case(Choices& choices, Context& context, Case tile) {
   }
   walk.follow(std::span(old).subspan(cut + skipped));
   walk.wander(std::max<int64_t>(choices.between(0, 8) - walk.changes(), 0));
-  return finished(context, std::move(tile), walk);
+  return finished(choices, context, std::move(tile), walk);
 }
 
 }  // namespace tilesmith::fuzz

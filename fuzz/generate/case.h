@@ -8,7 +8,10 @@ namespace tilesmith::fuzz {
 
 /// It expects `safe`, so that it passes once a missing legality check has been added. Both
 /// functions observe its `stages`, `iterations` and `changing steps`.
-Case generate_case(Choices& choices, Context& context);
+Case generate_case(Choices& choices, Context& context, const Target& target = {});
+
+/// Likewise for a GPU, with the schedules that people and tuners write there.
+Case generate_gpu_shaped_case(Choices& choices, Context& context, const Target& target);
 
 /// A neighbour of `tile`, whose workload is valid.
 Case mutate_case(Choices& choices, Context& context, Case tile);

@@ -1,11 +1,14 @@
 #include "fuzz/generate/walk.h"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "fuzz/generate/proposal.h"
 #include "fuzz/step_words.h"
+#include "ir/parse.h"
 #include "ir/print.h"
+#include "lower/gpu/map_threads.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -33,42 +36,97 @@ int64_t tries_per_success(const Counters& counters, const Schema& schema) {
   return counters["proposed/" + name] / (1 + counters["accepted/" + name]);
 }
 
-/// Of those that change programs for CPUs, the one that has been refused most for each success.
-const Schema* rarest_primitive(const Counters& counters) {
+/// Of those that change programs for the target, the one that has been refused most for each
+/// success.
+const Schema* rarest_primitive(const Counters& counters, const Target& target) {
   return std::ranges::max(schemas(), {}, [&](const Schema* schema) {
-    return schema->changes_program && !schema->needs_gpu ? tries_per_success(counters, *schema)
-                                                         : -1;
+    return schema->changes_program && schema->suits(target) ? tries_per_success(counters, *schema)
+                                                            : -1;
   });
 }
 
 }  // namespace
 
-ScheduleOptions schedule_options(const Plant& plant) {
-  return {.arith = plant.arith, .waived_checks = plant.waived_checks};
+ScheduleOptions schedule_options(const Plant& plant, const Target& target) {
+  return {.target = target, .arith = plant.arith, .waived_checks = plant.waived_checks};
 }
 
 Walk::Walk(Choices& choices, Context& context, const Case& tile)
     : choices_(choices),
       context_(context),
-      schedule_(tile.workload, schedule_options(context.plant)) {
+      schedule_(tile.workload, schedule_options(context.plant, tile.target)) {
+  context.counters.count(is_for_gpu() ? "walks/gpu" : "walks/cpu");
   const Cost start = cost_of(schedule_.program());
   // One walk in ten may run up a far larger bill, so that large kernels are tried too.
   const double allowance = choices.chance(1, 10) ? 5 : 1;
-  limit_ = {.iterations = allowance * ((3 * start.iterations) + 2000),
+  // Each thread counts as filling a shared tile by itself.
+  limit_ = {.iterations = (is_for_gpu() ? 8 : 1) * allowance * ((3 * start.iterations) + 2000),
             .code = start.code + (allowance * 250),
             .storage = (16 * start.storage) + 100'000};
   if (context.on_attempt) {
-    text_ = to_string(Case{.seed = tile.seed, .workload = tile.workload}) + "schedule\n";
+    text_ = to_string(Case{.target = tile.target, .seed = tile.seed, .workload = tile.workload}) +
+            "schedule\n";
   }
+  if (is_for_gpu()) settled_ = {schedule_, text_, changes_};
 }
 
 void Walk::wander(int64_t count, const Schema* only) {
   const int64_t goal = changes_ + count;
-  for (int64_t turns = (3 * count) + 4; turns > 0 && changes_ < goal; --turns) take_turn(only);
+  for (int64_t turns = (3 * count) + 4; turns > 0 && changes_ < goal; --turns) {
+    const int64_t before = changes_;
+    take_turn(only);
+    // A shared cache needs further steps before it is inside its reader's kernel.
+    if (settled_ && changes_ > before && !can_be_mapped() && changes_ > settled_->changes + 2)
+      go_back();
+  }
   // The rarest primitive needs the most to be prepared for it, so its best chance is at the end.
-  const Schema* rarest = rarest_primitive(context_.counters);
+  const Schema* rarest = rarest_primitive(context_.counters, schedule_.program().target);
   if (only == nullptr && count > 0 && tries_per_success(context_.counters, *rarest) > 100)
     take_turn(rarest);
+}
+
+bool Walk::can_be_mapped() {
+  if (context_.on_attempt) context_.on_attempt(text_);
+  if (context_.on_phase) context_.on_phase("map-threads");
+  try {
+    const auto kernel =
+        map_threads(schedule_.program(), context_.plant.arith, context_.plant.waived_checks);
+    if (!kernel) {
+      context_.counters.count("refused/lowering/" + kernel.error().check);
+      return false;
+    }
+  } catch (const std::exception&) {
+    context_.counters.count("failed while generating");  // Running the case meets the error again.
+  }
+  settled_ = {schedule_, text_, changes_};
+  return true;
+}
+
+void Walk::settle() {
+  if (settled_ && changes_ != settled_->changes && !can_be_mapped()) go_back();
+}
+
+void Walk::go_back() {
+  if (fatal_step_) return;
+  schedule_ = settled_->schedule;
+  text_ = settled_->text;
+  changes_ = settled_->changes;
+}
+
+void Walk::whatever_it_costs(const std::function<void()>& steps) {
+  constexpr double any = std::numeric_limits<double>::infinity();
+  const Checkpoint before = *settled_;
+  const Cost limit = std::exchange(limit_, {any, any, any});
+  steps();
+  limit_ = limit;
+  if (!can_be_mapped()) return;
+  settled_ = before;
+  go_back();
+}
+
+std::optional<std::vector<std::string>> Walk::attempt(const std::string& step) {
+  if (!take(parse_trace(*schedule_.program().arena, step).front(), true)) return std::nullopt;
+  return schedule_.trace().back().results;
 }
 
 void Walk::take_turn(const Schema* only) {
@@ -79,7 +137,8 @@ void Walk::take_turn(const Schema* only) {
   const Schema& schema = only != nullptr ? *only : next_primitive(subject->stage->id);
   const auto name = [&](const Site& site, const Loop& loop) { return name_loop(site, loop); };
   // A primitive that is choosy about its arguments gets more tries.
-  const int64_t usual = schema.needs_gpu ? 1 : tries_per_success(context_.counters, schema);
+  const int64_t usual =
+      schema.suits(seen.program().target) ? tries_per_success(context_.counters, schema) : 1;
   for (int64_t tries = std::clamp<int64_t>(usual, 1, 12); tries > 0; --tries) {
     if (take(propose(choices_, schema, {seen, sites, *subject, name}), true)) return;
     subject = &next_subject(sites);
@@ -143,7 +202,8 @@ const Schema& Walk::next_primitive(StageId subject) {
       return counters["pair/" + earlier + '/' + std::string(schema->name)] == 0;
     });
     weight = !schema->changes_program ? 2 : new_pair ? 2 * weight : weight;
-    if (schema->needs_gpu) weight = 1;
+    if (schema->runs == Schema::Runs::OnGpus) weight *= 4;
+    if (!schema->suits(schedule_.program().target)) weight = 1;
     if (schema->name == context_.focus) weight = 120;
     weights.push_back(static_cast<unsigned>(weight));
   }

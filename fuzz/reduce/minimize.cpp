@@ -40,10 +40,12 @@ std::optional<Minimized> minimize(const FuzzTarget& target, const std::string& t
   if (!first) return std::nullopt;
 
   Minimized result{text, *first};
+  Context seeking = context;
+  seeking.blame_sought = first->blame;
   // Only the last case to fail can be what the reducer returns, and its detail is what we want.
   result.text = target.reduce(text, [&](const std::string& candidate) {
     if (!may_go_on()) return candidate == text;
-    const std::optional<Failure> failure = run_isolated(target, candidate, context, limits);
+    const std::optional<Failure> failure = run_isolated(target, candidate, seeking, limits);
     if (!alike(first, failure)) return false;
     result.failure = *failure;
     return true;

@@ -34,7 +34,7 @@ expect same
 )";
 
 /// A stand-in for a fault: the case is valid, all its steps are accepted, and it has these words.
-StillFails has_words(std::vector<std::string> words) {
+StillFails has_words(const std::vector<std::string>& words) {
   return [words](const std::string& text) {
     try {
       const Case tile = parse_case(text);

@@ -76,8 +76,9 @@ void spell_out_schedule(Reduction& reduction) {
   if (tile.trace) return;
   tile.trace = Trace{};
   if (reduction.offer(tile)) return;
-  const auto steps =
-      isolated([&](const Board&) { return to_string(default_schedule(tile.workload).trace()); });
+  const auto steps = isolated([&](const Board&) {
+    return to_string(default_schedule(tile.workload, {.target = tile.target}).trace());
+  });
   if (!steps) return;
   tile.trace = parse_trace(*tile.workload.arena, *steps);
   reduction.offer(tile);

@@ -1,31 +1,48 @@
 // bind(i, threadIdx.x)
 //
-// Gives the iterations to a GPU's blocks or threads. A CPU has neither.
+//   for i<8    =>    threadIdx.x i<8
+//
+// Gives the iterations to a GPU's blocks, threads or virtual threads. A reduction loop on a thread
+// axis is a cross-thread reduction. What depends on the whole kernel is checked in lowering.
 
-#include "schedule/primitive.h"
+#include <algorithm>
+
+#include "schedule/concurrency.h"
 
 namespace tilesmith::primitives {
 namespace {
 
 constexpr Check wrong_target{"bind.target"};
+constexpr Check reduction{"bind.reduction", true};
+constexpr Check overlap{"bind.overlap", true};
 
-Outcome apply(Edit& /*edit*/, const Arguments& arguments) {
-  return refuse(wrong_target, fmt::format("a CPU has no {}", arguments.get<std::string>(1)),
-                "parallel and vectorize spread a loop over a CPU");
+using enum LoopKind;
+constexpr std::array axes = {BlockX,  BlockY,   BlockZ,   ThreadX, ThreadY,
+                             ThreadZ, VirtualX, VirtualY, VirtualZ};
+
+std::string_view axis_name(LoopKind axis) {
+  return to_string(axis);
+}
+
+Outcome apply(Edit& edit, const Arguments& arguments) {
+  const auto& name = arguments.get<std::string>(1);
+  if (!edit.program.target.is_gpu()) {
+    return refuse(wrong_target, fmt::format("a CPU has no {}", name),
+                  "parallel and vectorize spread a loop over a CPU");
+  }
+  return make_concurrent(edit, arguments.get<LoopId>(0), *std::ranges::find(axes, name, axis_name),
+                         reduction, overlap);
 }
 
 }  // namespace
 
 Primitive bind() {
+  Parameter axis{.name = "thread_axis", .kind = Parameter::Kind::Word};
+  std::ranges::transform(axes, std::back_inserter(axis.words), axis_name);
   return {{.name = "bind",
-           .parameters = {{"loop", Parameter::Kind::Loop},
-                          {.name = "thread_axis",
-                           .kind = Parameter::Kind::Word,
-                           .words = {"blockIdx.x", "blockIdx.y", "blockIdx.z", "threadIdx.x",
-                                     "threadIdx.y", "threadIdx.z", "vthread.x", "vthread.y",
-                                     "vthread.z"}}},
-           .checks = {wrong_target},
-           .needs_gpu = true},
+           .parameters = {{"loop", Parameter::Kind::Loop}, axis},
+           .checks = {wrong_target, reduction, overlap},
+           .runs = Schema::Runs::OnGpus},
           Primitive::Gives::Nothing,
           apply};
 }

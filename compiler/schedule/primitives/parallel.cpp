@@ -10,10 +10,15 @@
 namespace tilesmith::primitives {
 namespace {
 
+constexpr Check wrong_target{"parallel.target"};
 constexpr Check reduction{"parallel.reduction", true};
 constexpr Check overlap{"parallel.overlap", true};
 
 Outcome apply(Edit& edit, const Arguments& arguments) {
+  if (edit.program.target.is_gpu()) {
+    return refuse(wrong_target, "a GPU has no pool of threads",
+                  "bind spreads a loop over blocks or threads");
+  }
   return make_concurrent(edit, arguments.get<LoopId>(0), LoopKind::Parallel, reduction, overlap);
 }
 
@@ -22,7 +27,8 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
 Primitive parallel() {
   return {{.name = "parallel",
            .parameters = {{"loop", Parameter::Kind::Loop}},
-           .checks = {reduction, overlap}},
+           .checks = {wrong_target, reduction, overlap},
+           .runs = Schema::Runs::OnCpus},
           Primitive::Gives::Nothing,
           apply};
 }

@@ -37,9 +37,7 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
   const LoopPath home = home_of(sites_of(edit.program), buffer);
   for (size_t depth = 1; depth <= home.size(); ++depth) {
     const Loop& loop = *home[depth - 1];
-    if (loop.kind == LoopKind::Parallel || loop.kind == LoopKind::Vector ||
-        axis_of(loop).extent < 2)
-      continue;
+    if (is_concurrent(loop.kind) || axis_of(loop).extent < 2) continue;
     const Access written = results_of(site, depth);
     const std::vector<Span> box =
         region(edit.arena(), analyzer_at(home, depth, edit.arith()), {&written, 1}, buffer.shape);

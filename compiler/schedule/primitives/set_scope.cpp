@@ -2,7 +2,8 @@
 //
 //   B: f32[10]    =>    B: f32[10] local
 //
-// On a CPU all scopes are one memory, and size alone decides between stack and workspace.
+// On a GPU `shared` is one copy a block, and `local` one copy a thread. On a CPU all scopes are one
+// memory, and size alone decides between stack and workspace.
 
 #include "schedule/caching.h"
 

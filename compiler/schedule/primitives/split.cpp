@@ -55,7 +55,8 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
     results.emplace_back(parts.back().id);
     value = value ? value * std::max<int64_t>(part, 1) + parts.back().var : parts.back().var;
   }
-  (whole.kind == LoopKind::Parallel ? parts.front() : parts.back()).kind = whole.kind;
+  (whole.kind == LoopKind::Parallel || is_block(whole.kind) ? parts.front() : parts.back()).kind =
+      whole.kind;
   parts.front().annotations = whole.annotations;
   parts.front().intrinsic = whole.intrinsic;
 

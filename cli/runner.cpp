@@ -1,0 +1,51 @@
+#include "cli/runner.h"
+
+#include <fmt/core.h>
+
+#include "cli/command.h"
+#include "graph/device_executable.h"
+#include "graph/executable.h"
+#include "runtime/gpu/host.h"
+
+namespace tilesmith::cli {
+namespace {
+
+std::shared_ptr<Device> device_for(const Target& target, StandIn stand_in) {
+  try {
+    return open_device(target);
+  } catch (const MissingDependency& error) {
+    if (stand_in == StandIn::Nothing || target.kind != Target::Kind::Cuda) throw;
+    Console::note(
+        fmt::format("The CUDA code runs on the host, since there is no device: {}", error.what()));
+    return open_host_device(HostBuild::Fast);
+  }
+}
+
+/// The executable goes before what it runs on.
+template <class Place, class Code>
+auto running(const Job& job, std::shared_ptr<Place> place, std::shared_ptr<Code> executable) {
+  return [&job, both = std::pair(std::move(place), std::move(executable))](
+             const std::function<void(size_t)>& after_call) -> const Arrays& {
+    return both.second->run(job.inputs, after_call);
+  };
+}
+
+}  // namespace
+
+Runner runner_for(const Job& job, int threads, StandIn stand_in) {
+  if (!job.target.is_gpu()) {
+    const std::vector<CompiledKernel> code = compile_tasks(job);
+    const auto pool = std::make_shared<ThreadPool>(threads);
+    return {.run = running(job, pool,
+                           std::make_shared<Executable>(job.model, job.parts.calls, code, *pool))};
+  }
+  std::vector<Kernel> kernels;
+  kernels.reserve(job.parts.tasks.size());
+  for (const Task& task : job.parts.tasks) kernels.push_back(lower_task(job, task));
+  const std::shared_ptr<Device> device = device_for(job.target, stand_in);
+  return {running(job, device,
+                  std::make_shared<DeviceExecutable>(job.model, job.parts.calls, kernels, *device)),
+          device->info().name};
+}
+
+}  // namespace tilesmith::cli

@@ -1,0 +1,58 @@
+// Something that builds and runs GPU source text.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "ir/target.h"
+#include "support/error.h"
+
+namespace tilesmith {
+
+/// A kernel went wrong on a device. A driver may refuse all later work of the process.
+class DeviceFault : public InternalError {
+ public:
+  using InternalError::InternalError;
+};
+
+struct DeviceInfo {
+  std::string name;
+  GpuLimits limits;
+  bool is_gpu = false;  ///< Or else a CPU or a simulator stands in for one.
+  /// Whether `/` and `sqrt` of f32 are correctly rounded.
+  bool rounds_division = true;
+  bool keeps_subnormals = true;
+};
+
+struct LaunchShape {
+  std::array<unsigned, 3> blocks;
+  std::array<unsigned, 3> threads;
+  unsigned dynamic_shared_bytes = 0;
+};
+
+/// Handles keep their device's state alive, and free what they hold.
+using DeviceMemory = std::shared_ptr<struct DeviceMemoryTag>;
+using DeviceModule = std::shared_ptr<struct DeviceModuleTag>;
+
+/// A call that fails throws MissingDependency if the device lacks the memory or the means, and
+/// otherwise InternalError.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual const DeviceInfo& info() const = 0;
+  virtual DeviceModule build(const std::string& source) = 0;
+  /// Aligned for any vector.
+  virtual DeviceMemory allocate(size_t bytes) = 0;
+  virtual void write(const DeviceMemory& to, std::span<const std::byte> bytes) = 0;
+  /// Waits for the launches so far, as `finish` does.
+  virtual void read(const DeviceMemory& from, std::span<std::byte> bytes) = 0;
+  virtual void launch(const DeviceModule& module, const std::string& function,
+                      const LaunchShape& shape, std::span<const DeviceMemory> arguments) = 0;
+  virtual void finish() = 0;
+};
+
+}  // namespace tilesmith

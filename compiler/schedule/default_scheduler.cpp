@@ -1,0 +1,75 @@
+#include "schedule/default_scheduler.h"
+
+#include <algorithm>
+
+#include "ir/traverse.h"
+#include "schedule/constant_nests.h"
+#include "schedule/register_tile.h"
+
+namespace tilesmith {
+
+bool is_cheap(Expr value) {
+  bool costly = false;
+  for_each_node(value, [&](Expr e) { costly = costly || e.op() == Op::Div || e.op() >= Op::Exp; });
+  return !costly && loads_in(value).size() <= 2;
+}
+
+DefaultScheduler::DefaultScheduler(const Workload& workload, const ScheduleOptions& options)
+    : steps(Schedule(workload, options)),
+      precomputed_(precomputed_tensors(program(), sites_of(program()))) {}
+
+std::vector<std::string> DefaultScheduler::unscheduled() const {
+  std::vector<std::string> names;
+  for (const Site& site : sites_of(program())) {
+    const TensorName tensor = site.stage->tensor;
+    if (precomputed_.contains(tensor) || work_of(site.stage->definition) == 0) continue;
+    if (std::string name = steps.name_of(tensor); !scheduled.contains(name))
+      names.push_back(std::move(name));
+  }
+  return names;
+}
+
+bool DefaultScheduler::should_inline(const Site& site) const {
+  const Stage& stage = *site.stage;
+  if (stage.definition.reducer || program().buffer(stage.tensor).role == Role::Output) return false;
+  double evaluations = 0;
+  bool feeds_reduction = false;
+  for (const Site& reader : readers_of(sites_of(program()), stage.tensor)) {
+    const Definition& definition = reader.stage->definition;
+    evaluations +=
+        work_of(definition) * static_cast<double>(std::ranges::count(loads_in(definition.value),
+                                                                     stage.tensor, &Expr::tensor));
+    feeds_reduction = feeds_reduction || definition.reducer;
+  }
+  const double repeats = evaluations / work_of(stage.definition);
+  const bool pads = stage.definition.value.op() == Op::Select;
+  if (feeds_reduction) return repeats <= 1 && !pads;
+  return repeats <= 1 || (repeats <= 4 && is_cheap(stage.definition.value));
+}
+
+void DefaultScheduler::inline_cheap_stages() {
+  for (const std::string& stage : unscheduled()) {
+    if (should_inline(steps.site(stage))) steps.attempt("compute_inline({})", stage);
+  }
+}
+
+std::string DefaultScheduler::epilogue_of(const std::string& stage) {
+  const Stage& reduction = *steps.site(stage).stage;
+  const Buffer& buffer = program().buffer(reduction.tensor);
+  const std::vector<Site> readers = readers_of(sites_of(program()), buffer.name);
+  if (buffer.role == Role::Let && readers.size() == 1) {
+    const Definition& reader = readers[0].stage->definition;
+    const auto is_in_step = [&](Expr load) {
+      return load.tensor() != buffer.name ||
+             std::ranges::equal(load.operands(), variables_of(reader.axes));
+    };
+    const std::string name = steps.name_of(readers[0].stage->tensor);
+    if (!reader.reducer && !scheduled.contains(name) && extents_of(reader.axes) == buffer.shape &&
+        std::ranges::all_of(loads_in(reader.value), is_in_step)) {
+      return name;
+    }
+  }
+  return steps.take("cache_write({}, local)", stage).front();
+}
+
+}  // namespace tilesmith

@@ -1,0 +1,68 @@
+#include "support/process.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstring>
+#include <vector>
+
+#include "support/error.h"
+
+namespace tilesmith {
+
+std::optional<Finished> run_program(std::span<const std::string> command) {
+  std::vector<std::string> words(command.begin(), command.end());
+  std::vector<char*> arguments(words.size() + 1);
+  for (size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
+
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return std::nullopt;
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
+    posix_spawn_file_actions_adddup2(&actions, ends[1], stream);
+  pid_t child = 0;
+  const int failure =
+      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  close(ends[1]);
+
+  Finished finished;
+  std::array<char, 4096> chunk{};
+  for (ssize_t count = 0; (count = read(ends[0], chunk.data(), chunk.size())) != 0;) {
+    if (count > 0) {
+      finished.output.append(chunk.data(), count);
+    } else if (errno != EINTR) {
+      break;
+    }
+  }
+  close(ends[0]);
+  if (failure != 0) return std::nullopt;
+
+  int status = -1;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  finished.succeeded = status == 0;
+  return finished;
+}
+
+ScratchFolder::ScratchFolder() {
+  std::error_code error;
+  std::string name = std::filesystem::temp_directory_path(error) / "tilesmith-XXXXXX";
+  if (error || mkdtemp(name.data()) == nullptr) {
+    throw MissingDependency(
+        "cannot make a temporary folder: " + (error ? error.message() : strerror(errno)) +
+        ". Set TMPDIR to a folder that can be written");
+  }
+  path_ = name;
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+}  // namespace tilesmith

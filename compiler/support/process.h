@@ -1,0 +1,33 @@
+// Running another program, and a folder for it to work in.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+
+namespace tilesmith {
+
+struct Finished {
+  bool succeeded = false;
+  std::string output;  ///< Standard output and standard error together.
+};
+
+/// Looks for `command[0]` on the PATH. Nothing if it cannot be started.
+std::optional<Finished> run_program(std::span<const std::string> command);
+
+/// A new folder, which goes with this. Throws MissingDependency if none can be made.
+class ScratchFolder {
+ public:
+  ScratchFolder();
+  ~ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+
+  std::string operator/(std::string_view name) const { return path_ / name; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace tilesmith
