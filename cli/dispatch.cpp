@@ -41,7 +41,7 @@ std::string overview(const std::vector<Command>& table) {
       "Tilesmith compiles tensor programs under a schedule, and checks that the result is right.\n"
       "Usage: tilesmith COMMAND [OPTIONS]\n\nCommands:\n";
   for (const Command& command : table) {
-    text += fmt::format("  {:10}{}\n", command.usage.name, command.usage.summary);
+    text += fmt::format("  {:12}{}\n", command.usage.name, command.usage.summary);
   }
   return text + "\n`tilesmith COMMAND --help` shows its options and an example.";
 }

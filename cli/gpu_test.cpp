@@ -76,7 +76,7 @@ TEST_F(WithoutAGpu, OclgrindAgreesWithTheSimulatorOnPlantedBarriers) {
 TEST_F(WithoutAGpu, AModelRunsThroughBothLanguages) {
   const std::string models = TILESMITH_SOURCE_DIR "/regressions/onnx/softmax-11-flattens";
   EXPECT_TRUE(
-      tilesmith({"check", models, "--target", "cuda"}).out.contains("host run, stored outputs"));
+      tilesmith({"check", models, "--target", "cuda"}).out.contains("host run, reference, stored outputs"));
   const Finished opencl = tilesmith({"check", models, "--target", "opencl"});
   if (opencl.exit == 3) GTEST_SKIP() << opencl.err;
   EXPECT_EQ(opencl.exit, 0) << opencl.out;

@@ -43,7 +43,7 @@ TEST(IsolatedCheck, ACrashOrAHangIsAFinding) {
 
 TEST(IsolatedCheck, NativeCodeCannotReadOneElementTooFar) {
   const auto read_too_far = [](std::string_view pass, Kernel& kernel) {
-    if (pass != pass_names().back()) return;
+    if (pass != pass_names({}).back()) return;
     Arena& arena = *kernel.arena;
     const Expr beyond = arena.load(arena.tensor("A"), Type::I8, std::array{arena.index(3)});
     kernel.body.emplace_back(Store{arena.tensor("T"), {arena.index(0)}, beyond});

@@ -116,7 +116,7 @@ TEST_F(JobTest, AnOutputsNameCannotLeaveTheFolder) {
 TEST_F(JobTest, ShowPrintsEveryStage) {
   std::map<std::string, std::string> landmarks = {
       {"schedule", "Out0["}, {"llvm", "define "}, {"asm", "ret"}};
-  for (const std::string_view pass : pass_names()) landmarks.emplace(pass, "Out0[");
+  for (const std::string_view pass : pass_names({})) landmarks.emplace(pass, "Out0[");
   for (const auto& [stage, landmark] : landmarks) {
     const Finished shown = tilesmith({"show", "m.onnx", "--shape", "x=1,1,4", "--stage", stage});
     EXPECT_TRUE(shown.out.contains("task Conv_1, calls: 1")) << stage << shown.err;

@@ -49,7 +49,7 @@ class Examination {
   Answers answers_for(const Arrays& inputs, const Latitude& latitude = {}) const;
   /// Without the interpreter's word that the kernel is right, any step or pass may be at fault.
   std::string_view suspect() const {
-    return interpreted_ || !options_.loop_interpreter ? "codegen" : "compiler";
+    return interpreted_ || was_simulated_ ? "codegen" : "compiler";
   }
   std::optional<Finding> run_code(const Arrays& inputs, Answers& answers, ValueStyle style);
   int64_t step_limit() const {
@@ -62,6 +62,7 @@ class Examination {
   const Compilation& compilation_;
   Verdict& verdict_;
   std::shared_ptr<GpuCode> gpu_code_;
+  bool was_simulated_ = gpu_code_ != nullptr;  ///< Before it joined a batch.
   bool interpreted_ = false;
   bool ran_gpu_code_ = false;
   bool too_long_to_interpret_ = false;

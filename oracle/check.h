@@ -50,9 +50,9 @@ struct CheckOptions {
 /// InputError for an invalid workload or trace. An InternalError becomes a finding.
 Verdict check(const Case& tile, const CheckOptions& options = {});
 
-/// Likewise for valid cases of one GPU target, whose code goes through each compiler at once. A
-/// compiler's rejection of one case shows in all. `on_case` hears which case is about to run.
-/// After a fault on a device, the rest get no verdict.
+/// Likewise for cases of one GPU target that the simulator has passed. Their code goes through each
+/// compiler at once. A compiler's rejection of one case shows in all. `on_case` hears which case is
+/// about to run. After a fault on a device, the rest get no verdict.
 std::vector<Verdict> check_together(std::span<const Case> tiles, const CheckOptions& options,
                                     const std::function<void(size_t)>& on_case);
 

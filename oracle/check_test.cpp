@@ -58,7 +58,7 @@ TEST(Check, BlamesTheStepThatAWaivedCheckLetThrough) {
 }
 
 TEST(Check, BlamesWhicheverPassLosesTheBodyOrThrows) {
-  for (const std::string_view pass : pass_names()) {
+  for (const std::string_view pass : pass_names({})) {
     EXPECT_EQ(signature_of(row_sums, corrupting(pass, [](Kernel& kernel) { kernel.body = {}; })),
               "unwritten-output:" + std::string(pass));
     EXPECT_EQ(signature_of(row_sums, corrupting(pass, [](Kernel&) { internal_error("broken"); })),
@@ -70,7 +70,7 @@ TEST(Check, BlamesAPassThatTheVerifierRejects) {
   const auto add_stray_variable = [](Kernel& kernel) {
     kernel.body.emplace_back(If{.condition = kernel.arena->var("stray", Type::Bool)});
   };
-  for (const std::string_view pass : pass_names()) {
+  for (const std::string_view pass : pass_names({})) {
     EXPECT_EQ(signature_of(row_sums, corrupting(pass, add_stray_variable)),
               "internal-error:" + std::string(pass));
   }
@@ -85,7 +85,7 @@ TEST(Check, BlamesAFalseRuleByName) {
 
 TEST(Check, TheNativeRunFindsFaultsOnItsOwn) {
   const auto signature = [](const std::function<void(Kernel&, Store&)>& change) {
-    CheckOptions options = corrupting(pass_names().back(), [&](Kernel& kernel) {
+    CheckOptions options = corrupting(pass_names({}).back(), [&](Kernel& kernel) {
       Store extra{.tensor = kernel.arena->tensor("T"),
                   .indices = {kernel.arena->index(0)},
                   .value = kernel.arena->integer(Type::I32, 99)};

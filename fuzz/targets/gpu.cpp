@@ -36,7 +36,7 @@ namespace {
 
 constexpr size_t largest_batch = 16;
 /// The compilers and devices get this many seconds for each one of the simulator.
-constexpr int code_to_simulator = 2;
+constexpr int code_to_simulator = 3;
 
 template <Case (*Generate)(Choices&, Context&, const Target&)>
 std::string generate(Choices& choices, Context& context) {

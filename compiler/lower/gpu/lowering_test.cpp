@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "lower/lower.h"
 #include "lower/walk.h"
 #include "schedule/default_schedule.h"

@@ -36,7 +36,8 @@ void make_private_tensors_local(Program& program) {
     if (buffer.scope != Scope::Global || home.empty()) continue;
     const auto is_joint_work = [&](const Site& site) {
       return (site.stage->tensor == buffer.name || reads(*site.stage, buffer.name)) &&
-             std::ranges::any_of(std::span(site.loops).subspan(home.size()), is_on_threads);
+             std::ranges::any_of(std::span(site.loops).subspan(home.size()),
+                                 [](const Loop* loop) { return takes_axis(*loop); });
     };
     const bool is_in_one_thread =
         std::ranges::any_of(home, is_on_threads) ||
