@@ -201,13 +201,11 @@ class CpuScheduler : DefaultScheduler {
 
 }  // namespace
 
-CpuModel host_cpu() {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512f")) return {.vector_bytes = 64, .vector_registers = 32};
-  return {.vector_bytes = __builtin_cpu_supports("avx2") ? 32 : 16, .vector_registers = 16};
-#else
-  return {.vector_bytes = 16, .vector_registers = 32};
-#endif
+CpuModel model_of(const Cpu& cpu) {
+  if (cpu.architecture == Architecture::AArch64)
+    return {.vector_bytes = 16, .vector_registers = 32};
+  if (cpu.has("avx512f")) return {.vector_bytes = 64, .vector_registers = 32};
+  return {.vector_bytes = cpu.has("avx2") ? 32 : 16, .vector_registers = 16};
 }
 
 Schedule default_schedule(const Workload& workload, const ScheduleOptions& options,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "schedule/schedule.h"
+#include "support/cpu.h"
 
 namespace tilesmith {
 
@@ -11,11 +12,11 @@ struct CpuModel {
   int vector_registers = 16;
 };
 
-CpuModel host_cpu();
+CpuModel model_of(const Cpu& cpu);
 
 /// Inlines, fuses, tiles, and spreads over the lanes and threads of the target, by ordinary steps.
 /// Every workload has one.
 Schedule default_schedule(const Workload& workload, const ScheduleOptions& options = {},
-                          const CpuModel& cpu = host_cpu());
+                          const CpuModel& cpu = model_of(native_cpu()));
 
 }  // namespace tilesmith
