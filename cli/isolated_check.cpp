@@ -2,11 +2,36 @@
 
 #include <unistd.h>
 
-#include <cstring>
 #include <tuple>
-#include <type_traits>
 
 #include "fuzz/process/isolate.h"
+#include "support/serialize.h"
+
+namespace tilesmith {
+
+// Structured bindings name every member, so a new one does not compile until it is listed here.
+static auto members(Refusal& refusal) {
+  auto& [a, b, c] = refusal;
+  return std::tie(a, b, c);
+}
+static auto members(LooseBound& bound) {
+  auto& [a, b, c, d] = bound;
+  return std::tie(a, b, c, d);
+}
+static auto members(Finding& finding) {
+  auto& [a, b, c, d, e, f] = finding;
+  return std::tie(a, b, c, d, e, f);
+}
+static auto members(SkippedOracle& oracle) {
+  auto& [a, b] = oracle;
+  return std::tie(a, b);
+}
+static auto members(Verdict& verdict) {
+  auto& [a, b, c, d, e, f, g, h, i] = verdict;
+  return std::tie(a, b, c, d, e, f, g, h, i);
+}
+
+}  // namespace tilesmith
 
 namespace tilesmith::cli {
 namespace {
@@ -20,69 +45,9 @@ struct Reply {
 
 constexpr const char* out_of_memory = "out of memory: use smaller shapes or a larger machine";
 
-// Structured bindings name every member, so a new one does not compile until it is listed here.
-auto members(Refusal& refusal) {
-  auto& [a, b, c] = refusal;
-  return std::tie(a, b, c);
-}
-auto members(LooseBound& bound) {
-  auto& [a, b, c, d] = bound;
-  return std::tie(a, b, c, d);
-}
-auto members(Finding& finding) {
-  auto& [a, b, c, d, e, f] = finding;
-  return std::tie(a, b, c, d, e, f);
-}
-auto members(SkippedOracle& oracle) {
-  auto& [a, b] = oracle;
-  return std::tie(a, b);
-}
-auto members(Verdict& verdict) {
-  auto& [a, b, c, d, e, f, g, h, i] = verdict;
-  return std::tie(a, b, c, d, e, f, g, h, i);
-}
 auto members(Reply& reply) {
   auto& [a, b, c] = reply;
   return std::tie(a, b, c);
-}
-
-/// Writes these bytes out, or fills them in: one description serves both directions.
-using Channel = std::function<void(void* bytes, size_t count)>;
-
-template <class T>
-void transfer(const Channel& channel, T& value) {
-  if constexpr (std::is_trivially_copyable_v<T>) {
-    channel(&value, sizeof value);
-  } else if constexpr (requires { value.has_value(); }) {
-    bool present = value.has_value();
-    transfer(channel, present);
-    if (present) transfer(channel, value ? *value : value.emplace());
-  } else if constexpr (requires { value.resize(0); }) {
-    size_t size = value.size();
-    transfer(channel, size);
-    value.resize(size);
-    for (auto& element : value) transfer(channel, element);
-  } else {
-    std::apply([&](auto&... member) { (transfer(channel, member), ...); }, members(value));
-  }
-}
-
-std::string encode(Reply reply) {
-  std::string bytes;
-  transfer([&](void* from, size_t count) { bytes.append(static_cast<char*>(from), count); }, reply);
-  return bytes;
-}
-
-Reply decode(std::string_view bytes) {
-  Reply reply;
-  transfer(
-      [&](void* to, size_t count) {
-        invariant(count <= bytes.size(), "a child process's reply is cut short");
-        std::memcpy(to, bytes.data(), count);
-        bytes.remove_prefix(count);
-      },
-      reply);
-  return reply;
 }
 
 Reply reply_of(const std::function<Verdict(const Announce&)>& work, const fuzz::Board& board) {
@@ -109,7 +74,7 @@ Verdict isolated_check(const std::function<Verdict(const Announce&)>& work,
   // The user chose the shapes, so a case may have nearly all the memory that there is.
   const int64_t memory = sysconf(_SC_PHYS_PAGES) / 10 * 9 * sysconf(_SC_PAGESIZE);
   const auto bytes =
-      fuzz::isolated([&](const fuzz::Board& board) { return encode(reply_of(work, board)); },
+      fuzz::isolated([&](const fuzz::Board& board) { return serialize(reply_of(work, board)); },
                      {.silence = patience, .resident_bytes = memory});
   if (!bytes) {
     const auto& [kind, blame, detail] = bytes.error();
@@ -119,7 +84,7 @@ Verdict isolated_check(const std::function<Verdict(const Announce&)>& work,
                                .blame = blame,
                                .message = detail.substr(0, detail.find_last_not_of('\n') + 1)}};
   }
-  Reply reply = decode(*bytes);
+  auto reply = deserialize<Reply>(*bytes);
   if (reply.bad_input) throw InputError(*reply.bad_input);
   if (reply.missing) throw MissingDependency(*reply.missing);
   return std::move(reply.verdict);
