@@ -69,7 +69,9 @@ Json::List profile(const Job& job, const Runner& runner, Duration time, const Co
 
 Outcome bench(const BenchArguments& arguments, const Console& console) {
   const auto start = Clock::now();
-  const Job job = with_values(load_job(arguments.job));
+  const Job job = load_runnable_job(arguments.job);
+  if (job.library && arguments.profile)
+    throw InputError("--profile needs the file that the library was compiled from");
   const Runner runner = runner_for(job, arguments.threads, StandIn::Nothing);
   const double compile_ms = milliseconds(Clock::now() - start);
 
@@ -80,11 +82,11 @@ Outcome bench(const BenchArguments& arguments, const Console& console) {
   const auto [least, most] = std::ranges::minmax(samples);
   console.print(
       fmt::format("median {:.4g} ms (least {:.4g}, most {:.4g}) over {} runs, {}; "
-                  "compiled in {:.2f} s",
+                  "{} in {:.2f} s",
                   middle, least, most, samples.size(),
                   runner.device.empty() ? fmt::format("--threads {}", arguments.threads)
                                         : "on " + runner.device,
-                  compile_ms / 1000));
+                  job.library ? "loaded" : "compiled", compile_ms / 1000));
 
   Outcome outcome = {.json = {{"median_ms", middle},
                               {"min_ms", least},

@@ -24,6 +24,7 @@ struct CheckArguments {
   std::vector<std::string> paths;
   std::string target;
   std::string plant;
+  bool export_models = false;
   int threads = CheckOptions{}.threads;
   Duration timeout = std::chrono::minutes(10);
 };
@@ -32,7 +33,8 @@ CheckOptions options_for(const CheckArguments& arguments) {
   const fuzz::Plant plant = fuzz::find_plant(arguments.plant);
   return {.schedule = {.arith = plant.arith, .waived_checks = plant.waived_checks},
           .lower = {.arith = plant.arith, .after_pass = plant.after_pass},
-          .threads = arguments.threads};
+          .threads = arguments.threads,
+          .export_models = arguments.export_models};
 }
 
 struct Checked {
@@ -51,8 +53,9 @@ Checked check_path(const fs::path& path, const CheckArguments& arguments, CheckO
   };
   if (!is_model_folder(path) && path.extension() != ".onnx") {
     const TileFile file = load_tile(path, arguments.target);
-    const Verdict verdict =
+    Verdict verdict =
         in_child([&] { return reading(file.source, [&] { return check(file.tile, options); }); });
+    if (arguments.export_models) verdict.skip("export", "it is for ONNX test folders");
     return {verdict, describe(verdict, file.source, file.tile.trace)};
   }
 
@@ -121,6 +124,8 @@ Command check_command() {
                              .required = true},
                             {"--target", &arguments->target, "Override each file's target", "T"},
                             {"--plant", &arguments->plant, "Plant a fault in the compiler", "NAME"},
+                            {"--export", &arguments->export_models,
+                             "Also export each ONNX model, and run that in a fresh process"},
                             {.names = "--threads",
                              .to = &arguments->threads,
                              .help = "Threads for native code",

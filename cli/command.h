@@ -45,6 +45,7 @@ Command prove_command();
 Command simplify_command();
 Command run_command();
 Command show_command();
+Command compile_command();
 Command bench_command();
 Command fuzz_command();
 Command reduce_command();

@@ -10,6 +10,7 @@ std::vector<Command> commands() {
       prove_command(),
       run_command(),
       show_command(),
+      compile_command(),
       bench_command(),
       fuzz_command(),
       reduce_command(),

@@ -75,8 +75,8 @@ TEST_F(WithoutAGpu, OclgrindAgreesWithTheSimulatorOnPlantedBarriers) {
 
 TEST_F(WithoutAGpu, AModelRunsThroughBothLanguages) {
   const std::string models = TILESMITH_SOURCE_DIR "/regressions/onnx/softmax-11-flattens";
-  EXPECT_TRUE(
-      tilesmith({"check", models, "--target", "cuda"}).out.contains("host run, reference, stored outputs"));
+  EXPECT_TRUE(tilesmith({"check", models, "--target", "cuda"})
+                  .out.contains("host run, reference, stored outputs"));
   const Finished opencl = tilesmith({"check", models, "--target", "opencl"});
   if (opencl.exit == 3) GTEST_SKIP() << opencl.err;
   EXPECT_EQ(opencl.exit, 0) << opencl.out;
@@ -105,12 +105,10 @@ TEST_F(StandInDriver, ARunMakesItsCallsInOrderAndFreesAllThatItTook) {
   const Finished finished = tilesmith({"run", "copy.tile"});
   EXPECT_TRUE(finished.out.contains("Ran on Stand-in GPU")) << finished.err;
   EXPECT_EQ(calls(),
-            "cuInit cuDevicePrimaryCtxRetain cuMemAlloc_v2 cuMemAlloc_v2 nvrtcCreateProgram "
-            "nvrtcCompileProgram "
-            "nvrtcDestroyProgram cuModuleLoadData cuMemAlloc_v2 cuCtxSynchronize cuMemcpyHtoD_v2 "
-            "cuModuleGetFunction "
-            "cuLaunchKernel cuCtxSynchronize cuMemcpyDtoH_v2 cuMemFree_v2 cuMemFree_v2 "
-            "cuMemFree_v2 cuModuleUnload "
+            "cuInit cuDevicePrimaryCtxRetain nvrtcCreateProgram nvrtcCompileProgram "
+            "nvrtcDestroyProgram cuModuleLoadData cuMemAlloc_v2 cuMemAlloc_v2 cuMemAlloc_v2 "
+            "cuCtxSynchronize cuMemcpyHtoD_v2 cuModuleGetFunction cuLaunchKernel cuCtxSynchronize "
+            "cuMemcpyDtoH_v2 cuMemFree_v2 cuMemFree_v2 cuMemFree_v2 cuModuleUnload "
             "cuDevicePrimaryCtxRelease_v2 ");
 }
 
@@ -125,8 +123,8 @@ TEST_F(StandInDriver, TheNativeTargetHasTheLimitsOfTheDevice) {
   EXPECT_TRUE(tilesmith({"run", "wide.tile", "--target", "cuda:native"})
                   .err.contains("needs 600 threads along threadIdx.x, but cuda:native has 512"));
   EXPECT_EQ(tilesmith({"run", "wide.tile"}).exit, 3);
-  EXPECT_TRUE(tilesmith({"check", "wide.tile"})
-                  .out.contains("skipped: Stand-in GPU: the kernel of B needs 600"));
+  EXPECT_TRUE(
+      tilesmith({"check", "wide.tile"}).out.contains("skipped: Stand-in GPU: a kernel needs 600"));
 }
 
 TEST_F(StandInDriver, MuchSharedMemoryIsAskedForBeforeTheLaunch) {

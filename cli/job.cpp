@@ -54,6 +54,15 @@ Shape parse_shape(const std::string& text) {
   return shape;
 }
 
+Array read_input(const Plan::Port& input, const std::string& file, Position position = {}) {
+  Array given = read_npy(file);
+  if (given.type() == input.type && given.shape() == input.shape) return given;
+  throw InputError(
+      fmt::format("the input {} is {}, but {} holds {}", printable(input.name),
+                  to_string(input.type, input.shape), file, to_string(given.type(), given.shape())),
+      position);
+}
+
 Job tile_job(const JobArguments& arguments) {
   auto [source, tile] = load_tile(arguments.file, arguments.target);
   if (!arguments.shapes.empty()) throw InputError("--shape is for ONNX models");
@@ -71,16 +80,10 @@ Job tile_job(const JobArguments& arguments) {
     names.push_back(port.name);
   }
   for (const auto& [name, file] : assignments(arguments.inputs, names, "--input")) {
-    const Array given = read_npy(file);
     const Tensor& input = *tile.workload.find(name);
-    if (given.type() != input.type || given.shape() != input.shape) {
-      throw InputError(fmt::format("the input {} is {}, but {} holds {}", name,
-                                   to_string(input.type, input.shape), file,
-                                   to_string(given.type(), given.shape())),
-                       input.position)
-          .in(source);
-    }
-    job.inputs.emplace(name, given);
+    job.inputs.emplace(name, reading(source, [&] {
+                         return read_input({name, input.type, input.shape}, file, input.position);
+                       }));
   }
   return job;
 }
@@ -106,6 +109,32 @@ Job onnx_job(const JobArguments& arguments) {
   return job;
 }
 
+bool names_library(const JobArguments& arguments) {
+  return arguments.file.ends_with(".so");
+}
+
+Job library_job(const JobArguments& arguments) {
+  if (!arguments.shapes.empty() || !arguments.target.empty()) {
+    throw InputError("a library's shapes and target were fixed when it was compiled");
+  }
+  const ExportedModel library(arguments.file);
+  Job job = {.source = {.name = arguments.file}, .library = library};
+  for (const Plan::Port& output : library.outputs())
+    job.model.outputs.push_back({.name = output.name});
+  Names names;
+  for (const Plan::Port& input : library.inputs()) names.push_back(input.name);
+  const auto files = assignments(arguments.inputs, names, "--input");
+  for (size_t place = 0; place < names.size(); ++place) {
+    const Plan::Port& input = library.inputs()[place];
+    const auto& [pinned, seed] = library.samples()[place];
+    job.inputs.emplace(input.name,
+                       files.contains(input.name) ? read_input(input, files.at(input.name))
+                       : pinned ? *pinned
+                                : generate_values(input.type, input.shape, ValueStyle::Real, seed));
+  }
+  return job;
+}
+
 bool has_own_schedule(const Job& job) {
   return job.tile && job.tile->trace;
 }
@@ -116,7 +145,7 @@ std::vector<Option> job_options(JobArguments& arguments, const std::vector<Optio
   std::vector<Option> options = {
       {.names = "FILE",
        .to = &arguments.file,
-       .help = "A .tile or an .onnx file",
+       .help = "A .tile or an .onnx file, or for run and bench an exported .so",
        .required = true},
       {"--input", &arguments.inputs, "An input's values; others are pinned or generated",
        "NAME=FILE.npy"},
@@ -132,13 +161,30 @@ Option threads_option(int& threads) {
           .help = "Threads for parallel loops",
           .value_name = "N",
           .minimum = 1,
-          .maximum = 1024};
+          .maximum = max_workers};
+}
+
+Option cpu_option(JobArguments& arguments) {
+  return {.names = "--cpu",
+          .to = &arguments.cpu,
+          .help = "The CPU to compile for",
+          .value_name = "NAME",
+          .choices = cpu_names()};
 }
 
 Job load_job(const JobArguments& arguments) {
+  if (names_library(arguments)) {
+    throw InputError(arguments.file +
+                     " is compiled already. Only `run` and `bench` take a library");
+  }
   Job job = arguments.file.ends_with(".onnx") ? onnx_job(arguments) : tile_job(arguments);
   job.target = resolved(job.target);
+  job.cpu = cpu_named(arguments.cpu);
   return job;
+}
+
+Job load_runnable_job(const JobArguments& arguments) {
+  return names_library(arguments) ? library_job(arguments) : with_values(load_job(arguments));
 }
 
 Job with_values(Job job) {
@@ -156,7 +202,7 @@ Schedule schedule_task(const Job& job, const Task& task) {
   const ScheduleOptions options = {.target = job.target};
   const auto schedule = reading(job.source, [&]() -> std::expected<Schedule, RefusedStep> {
     if (has_own_schedule(job)) return replay(task.workload, *job.tile->trace, options);
-    return default_schedule(task.workload, options);
+    return default_schedule(task.workload, options, model_of(job.cpu));
   });
   if (schedule) return *schedule;
   const auto& [step, refusal] = schedule.error();
@@ -171,6 +217,13 @@ Kernel lower_task(const Job& job, const Task& task, const LowerOptions& options)
             "lowering refused a default schedule: " + reason);
   throw InputError(
       diagnostic(job.source, {}, "refused", fmt::format("{} [{}]", reason, check), hint));
+}
+
+std::vector<Kernel> lower_tasks(const Job& job) {
+  std::vector<Kernel> kernels;
+  kernels.reserve(job.parts.tasks.size());
+  for (const Task& task : job.parts.tasks) kernels.push_back(lower_task(job, task));
+  return kernels;
 }
 
 std::vector<CompiledKernel> compile_tasks(const Job& job) {

@@ -1,4 +1,5 @@
-// What `run`, `show` and `bench` work on: a `.tile` file or an ONNX model, seen as tasks.
+// What `run`, `show`, `compile` and `bench` work on: a `.tile` file or an ONNX model, seen as
+// tasks.
 #pragma once
 
 #include <optional>
@@ -11,6 +12,7 @@
 #include "graph/partition.h"
 #include "ir/case.h"
 #include "lower/lower.h"
+#include "runtime/api/exported_model.h"
 #include "schedule/schedule.h"
 
 namespace tilesmith::cli {
@@ -18,6 +20,7 @@ namespace tilesmith::cli {
 struct JobArguments {
   std::string file;
   std::string target;
+  std::string cpu{native_cpu_name};
   std::vector<std::string> inputs;  ///< `NAME=FILE.npy`
   std::vector<std::string> shapes;  ///< `NAME=1,128`
 };
@@ -25,24 +28,31 @@ struct JobArguments {
 /// The options that fill `arguments`, and then `more`.
 std::vector<Option> job_options(JobArguments& arguments, const std::vector<Option>& more);
 Option threads_option(int& threads);
+Option cpu_option(JobArguments& arguments);
 
 struct Job {
   Source source;  ///< A model has a name and no text.
   Target target;
+  Cpu cpu = native_cpu();
   Model model;
   Partition parts;
   std::optional<Case> tile;  ///< Absent for a model.
   Arrays inputs;             ///< By the names of the ports.
+  /// For an exported library. Its job has no tasks, and its model only the names of its outputs.
+  std::optional<ExportedModel> library;
 };
 
 /// A file whose name ends in `.onnx` is a model. Throws InputError.
 Job load_job(const JobArguments& arguments);
+/// With its values. A file whose name ends in `.so` is an exported library.
+Job load_runnable_job(const JobArguments& arguments);
 /// Gives each input that was not given, and each const, its pinned or generated values.
 Job with_values(Job job);
 
 // To these a refusal of the user's schedule is bad input.
 Schedule schedule_task(const Job& job, const Task& task);
 Kernel lower_task(const Job& job, const Task& task, const LowerOptions& options = {});
+std::vector<Kernel> lower_tasks(const Job& job);
 std::vector<CompiledKernel> compile_tasks(const Job& job);
 
 }  // namespace tilesmith::cli

@@ -15,7 +15,7 @@ struct RunArguments {
 };
 
 Outcome run(const RunArguments& arguments, const Console& console) {
-  const Job job = with_values(load_job(arguments.job));
+  const Job job = load_runnable_job(arguments.job);
   const Runner runner = runner_for(job, arguments.threads, StandIn::Host);
   const Arrays& outputs = runner.run({});
   const auto paths = write_outputs(arguments.output_dir, outputs);

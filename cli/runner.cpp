@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/command.h"
-#include "graph/device_executable.h"
+#include "driver/device_kernel.h"
 #include "graph/executable.h"
 #include "runtime/gpu/host.h"
 
@@ -33,18 +33,21 @@ auto running(const Job& job, std::shared_ptr<Place> place, std::shared_ptr<Code>
 }  // namespace
 
 Runner runner_for(const Job& job, int threads, StandIn stand_in) {
+  if (job.library) {
+    const auto context = std::make_shared<ExportedContext>(*job.library, threads);
+    return {[&job, context](const AfterCall&) -> const Arrays& { return context->run(job.inputs); },
+            context->device()};
+  }
   if (!job.target.is_gpu()) {
     const std::vector<CompiledKernel> code = compile_tasks(job);
     const auto pool = std::make_shared<ThreadPool>(threads);
     return {.run = running(job, pool,
                            std::make_shared<Executable>(job.model, job.parts.calls, code, *pool))};
   }
-  std::vector<Kernel> kernels;
-  kernels.reserve(job.parts.tasks.size());
-  for (const Task& task : job.parts.tasks) kernels.push_back(lower_task(job, task));
+  const std::vector<Kernel> kernels = lower_tasks(job);
   const std::shared_ptr<Device> device = device_for(job.target, stand_in);
   return {running(job, device,
-                  std::make_shared<DeviceExecutable>(job.model, job.parts.calls, kernels, *device)),
+                  std::make_shared<Executable>(job.model, job.parts.calls, kernels, *device)),
           device->info().name};
 }
 

@@ -42,8 +42,10 @@ std::string text_at(const std::string& stage, const Job& job, const Task& task) 
   const bool is_native = stage == "llvm" || stage == "asm";
   if (is_native ? job.target.is_gpu() : std::ranges::count(pass_names(job.target), stage) == 0)
     throw InputError(fmt::format("the target {} has no stage `{}`", to_string(job.target), stage));
-  if (stage == "llvm") return llvm_text(lower_task(job, task));
-  if (stage == "asm") return assembly_text(lower_task(job, task));
+  if (stage == "llvm")
+    return generate_code(lower_task(job, task), {.cpu = job.cpu}, CodeForm::Llvm);
+  if (stage == "asm")
+    return generate_code(lower_task(job, task), {.cpu = job.cpu}, CodeForm::Assembly);
   std::string text;
   lower_task(job, task, {.after_pass = [&](std::string_view pass, const Kernel& kernel) {
                if (pass == stage) text = to_string(kernel);
@@ -83,18 +85,18 @@ Outcome show(const ShowArguments& arguments, const Console& console) {
 
 Command show_command() {
   const auto arguments = std::make_shared<ShowArguments>();
-  return {
-      .usage = {.name = "show",
-                .summary = "Print a program after scheduling, after a pass, or as code",
-                .example = "tilesmith show matmul.tile --stage asm",
-                .options = job_options(arguments->job, {{.names = "--stage",
-                                                         .to = &arguments->stage,
-                                                         .help = "What to print",
-                                                         .value_name = "NAME",
-                                                         .choices = stage_names()},
-                                                        {"--task", &arguments->task,
-                                                         "Only this task of a model", "NAME"}})},
-      .run = [arguments](const Console& console) { return show(*arguments, console); }};
+  return {.usage = {.name = "show",
+                    .summary = "Print a program after scheduling, after a pass, or as code",
+                    .example = "tilesmith show matmul.tile --stage asm",
+                    .options = job_options(arguments->job, {{.names = "--stage",
+                                                             .to = &arguments->stage,
+                                                             .help = "What to print",
+                                                             .value_name = "NAME",
+                                                             .choices = stage_names()},
+                                                            {"--task", &arguments->task,
+                                                             "Only this task of a model", "NAME"},
+                                                            cpu_option(arguments->job)})},
+          .run = [arguments](const Console& console) { return show(*arguments, console); }};
 }
 
 }  // namespace tilesmith::cli

@@ -23,7 +23,7 @@ file(GLOB gpu_printer codegen/gpu/*.cpp)
 set_source_files_properties(${gpu_printer} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 find_package(Boost REQUIRED COMPONENTS context)
 tilesmith_layer(runtime USES ir LINKS Threads::Threads Boost::context ${CMAKE_DL_LIBS}
-                EXCLUDE "/stand_in/")
+                EXCLUDE "/stand_in/|/api/library\\.cpp$")
 # Tests load this in the place of NVIDIA's driver.
 set_target_properties(tilesmith_support tilesmith_runtime PROPERTIES POSITION_INDEPENDENT_CODE ON)
 add_library(stand_in_driver SHARED runtime/gpu/stand_in/driver.cpp)
@@ -38,3 +38,12 @@ find_package(ONNX REQUIRED)
 tilesmith_layer(graph USES driver LINKS onnx_proto)
 # Tests write their models in ONNX's text syntax, whose parser the product does without.
 target_link_libraries(graph_test PRIVATE onnx)
+
+tilesmith_layer(export USES graph EXCLUDE "/loader/")
+include(export/Runtime.cmake)
+add_executable(tilesmith-loader export/loader/main.cpp)
+target_link_libraries(tilesmith-loader PRIVATE tilesmith_runtime)
+add_dependencies(tilesmith_export tilesmith-loader)
+add_dependencies(export_test stand_in_driver)
+target_compile_definitions(export_test PRIVATE
+  TILESMITH_STAND_IN_DRIVER="$<TARGET_FILE:stand_in_driver>")

@@ -30,6 +30,8 @@ struct CheckOptions {
   int threads = 2;
   /// On a GPU, the simulator too.
   bool loop_interpreter = true;
+  /// Whether a model is also exported, and its library run in a fresh process.
+  bool export_models = false;
   /// For GPU code. A caller that checks many cases keeps one; otherwise each check makes its own.
   std::shared_ptr<oracle::Testbed> testbed;
 

@@ -5,13 +5,16 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "graph/device_executable.h"
+#include "driver/device_kernel.h"
+#include "export/export.h"
+#include "export/fresh_process.h"
 #include "graph/executable.h"
 #include "graph/fold.h"
 #include "oracle/answers.h"
 #include "oracle/compilation.h"
 #include "oracle/gpu/gpu_code.h"
 #include "oracle/stored_outputs.h"
+#include "support/process.h"
 
 namespace tilesmith {
 namespace oracle {
@@ -128,7 +131,7 @@ std::vector<Run> run_on_gpus(Model model, const Arrays& inputs, const CheckOptio
     }
     verdict.finding = attempt_oracle(name, "graph", options, verdict, [&] {
       const DeviceInfo& info = device->info();
-      runs.push_back({name, DeviceExecutable(model, parts.calls, kernels, *device).run(inputs),
+      runs.push_back({name, Executable(model, parts.calls, kernels, *device).run(inputs),
                       target.kind == Target::Kind::OpenCl
                           ? opencl_latitude(info.rounds_division, info.keeps_subnormals)
                           : Latitude{}});
@@ -196,6 +199,28 @@ void judge_run(const Model& model, const Arrays& inputs, const Arrays& stored, c
   }
 }
 
+/// The same model has passed in this process, so whatever goes wrong is the export's fault.
+void check_export(const Model& model, const Arrays& inputs, const Arrays& stored,
+                  const CheckOptions& options, Verdict& verdict) {
+  const Target target = resolved(options.schedule.target);
+  // The library picks its own device, so this allows what any may do.
+  const Latitude latitude =
+      target.kind == Target::Kind::OpenCl ? opencl_latitude(false, false) : Latitude{};
+  std::optional<std::expected<Arrays, std::string>> outputs;
+  verdict.finding = attempt_oracle("export", "export", options, verdict, [&] {
+    const ScratchFolder folder;
+    export_model(model, folder / "model.so", {.target = target});
+    outputs = run_in_fresh_process(folder / "model.so", inputs, options.threads);
+  });
+  if (!outputs) return;
+  if (*outputs) {
+    judge_run(model, inputs, stored, {"export", **outputs, latitude}, options, verdict);
+  } else {
+    verdict.finding = {.kind = Finding::Kind::Crash, .message = outputs->error()};
+  }
+  if (verdict.finding) verdict.finding->blame = "export";
+}
+
 void check_data_set(const OnnxModel& onnx, const fs::path& set, const CheckOptions& options,
                     Verdict& verdict) {
   const Arrays inputs = read_inputs(set, onnx);
@@ -210,6 +235,8 @@ void check_data_set(const OnnxModel& onnx, const fs::path& set, const CheckOptio
   for (const Run& run : runs) {
     if (!verdict.finding) judge_run(model, inputs, stored, run, options, verdict);
   }
+  if (options.export_models && !verdict.finding)
+    check_export(model, inputs, stored, options, verdict);
 }
 
 }  // namespace

@@ -95,15 +95,20 @@ Array generate_values(Type type, const Shape& shape, ValueStyle style, uint64_t 
   return values;
 }
 
+uint64_t seed_of(const Case& tile, TensorName tensor) {
+  uint64_t seed = tile.seed.value_or(0);
+  for (const unsigned char letter : tensor.str()) seed = mix(seed, letter);
+  return seed;
+}
+
 Arrays inputs_for(const Case& tile, ValueStyle style) {
   Arrays inputs;
   for (const Tensor& tensor : tile.workload.tensors) {
     if (tensor.definition) continue;
-    uint64_t seed = tile.seed.value_or(0);
-    for (const unsigned char letter : tensor.name.str()) seed = mix(seed, letter);
-    inputs.emplace(
-        tensor.name.str(),
-        tensor.values ? *tensor.values : generate_values(tensor.type, tensor.shape, style, seed));
+    inputs.emplace(tensor.name.str(), tensor.values
+                                          ? *tensor.values
+                                          : generate_values(tensor.type, tensor.shape, style,
+                                                            seed_of(tile, tensor.name)));
   }
   return inputs;
 }

@@ -24,6 +24,9 @@ std::string_view to_string(ValueStyle style);
 /// The same on every platform.
 Array generate_values(Type type, const Shape& shape, ValueStyle style, uint64_t seed);
 
+/// The seed of a tensor's generated values.
+uint64_t seed_of(const Case& tile, TensorName tensor);
+
 /// A value for each input and const: its pinned one, or one generated from the case's seed and the
 /// tensor's name, so that removing one tensor leaves the others as they were.
 Arrays inputs_for(const Case& tile, ValueStyle style = ValueStyle::Real);

@@ -4,7 +4,6 @@
 #include <llvm/IR/Module.h>
 
 #include "codegen/emit_expr.h"
-#include "codegen/native_code.h"
 #include "support/error.h"
 
 namespace tilesmith {
@@ -19,7 +18,7 @@ class FunctionEmitter {
   FunctionEmitter(const Kernel& kernel, llvm::Module& module, const CpuFeatures& features)
       : kernel_(kernel), module_(module), features_(features), b_(module.getContext()) {}
 
-  void entry(const char* symbol, const Block& block) {
+  void entry(const std::string& symbol, const Block& block) {
     llvm::Type* pointer = b_.getPtrTy();
     begin(symbol, llvm::Function::ExternalLinkage, {pointer, pointer, pointer, pointer});
     for (size_t i = 0; i < kernel_.parameters.size() && !block.empty(); ++i) {
@@ -211,9 +210,11 @@ class FunctionEmitter {
 
 }  // namespace
 
-void emit_kernel(const Kernel& kernel, llvm::Module& module, const CpuFeatures& features) {
-  FunctionEmitter(kernel, module, features).entry(setup_symbol, kernel.setup);
-  FunctionEmitter(kernel, module, features).entry(body_symbol, kernel.body);
+void emit_kernel(const Kernel& kernel, llvm::Module& module, const CodeOptions& options) {
+  const CpuFeatures features = {.byte_dot_product =
+                                    options.cpu.has("avx512vnni") && options.cpu.has("avx512vl")};
+  FunctionEmitter(kernel, module, features).entry(options.setup_symbol, kernel.setup);
+  FunctionEmitter(kernel, module, features).entry(options.body_symbol, kernel.body);
 }
 
 }  // namespace tilesmith

@@ -1,7 +1,7 @@
 // Statements as LLVM IR.
 #pragma once
 
-#include "ir/kernel.h"
+#include "codegen/native_code.h"
 
 namespace llvm {
 class Module;
@@ -14,7 +14,7 @@ struct CpuFeatures {
   bool byte_dot_product = false;
 };
 
-/// Defines the two entries of native_code.h for a kernel that has been through every pass.
-void emit_kernel(const Kernel& kernel, llvm::Module& module, const CpuFeatures& features);
+/// Defines the two entries for a kernel that has been through every pass.
+void emit_kernel(const Kernel& kernel, llvm::Module& module, const CodeOptions& options);
 
 }  // namespace tilesmith

@@ -1,29 +1,17 @@
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
-#include <llvm/Support/TargetSelect.h>
 
-#include "codegen/host.h"
 #include "codegen/llvm_error.h"
+#include "codegen/machine.h"
 #include "codegen/native_code.h"
 
 namespace tilesmith {
 
-const llvm::orc::JITTargetMachineBuilder& host_machine() {
-  static const llvm::orc::JITTargetMachineBuilder host = [] {
-    llvm::InitializeNativeTarget();
-    llvm::InitializeNativeTargetAsmPrinter();
-    auto detected = unwrap(llvm::orc::JITTargetMachineBuilder::detectHost());
-    detected.setRelocationModel(llvm::Reloc::PIC_).setCodeModel(llvm::CodeModel::Small);
-    return detected;
-  }();
-  return host;
-}
-
-LoadedCode load_object(const std::string& object) {
+LoadedCode load_object(const std::string& object, const CodeOptions& options) {
   // Making a session costs more than linking a kernel, so each thread keeps one. Each kernel has a
   // library of its own in it.
   thread_local const std::shared_ptr<llvm::orc::LLJIT> session =
       unwrap(llvm::orc::LLJITBuilder()
-                 .setJITTargetMachineBuilder(host_machine())
+                 .setJITTargetMachineBuilder(machine_for(native_cpu()))
                  .setPlatformSetUp(llvm::orc::setUpInactivePlatform)
                  .create());
   thread_local uint64_t libraries = 0;
@@ -36,10 +24,11 @@ LoadedCode load_object(const std::string& object) {
     jit->getExecutionSession().getSymbolStringPool()->clearDeadEntries();
   });
   unwrap(session->addObjectFile(library, llvm::MemoryBuffer::getMemBufferCopy(object)));
-  const auto entry = [&](const char* symbol) {
+  const auto entry = [&](const std::string& symbol) {
     return unwrap(session->lookup(library, symbol)).toPtr<KernelEntry>();
   };
-  return {.setup = entry(setup_symbol), .body = entry(body_symbol), .memory = memory};
+  return {
+      .setup = entry(options.setup_symbol), .body = entry(options.body_symbol), .memory = memory};
 }
 
 }  // namespace tilesmith

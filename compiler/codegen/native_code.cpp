@@ -5,20 +5,25 @@
 #include <llvm/IR/Verifier.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Target/TargetMachine.h>
+#include <llvm/TargetParser/Host.h>
+#include <llvm/Transforms/Instrumentation/AddressSanitizer.h>
+
+#include <map>
 
 #include "codegen/emit_kernel.h"
-#include "codegen/host.h"
 #include "codegen/llvm_error.h"
+#include "codegen/machine.h"
 
 namespace tilesmith {
 namespace {
 
 /// A target machine builds its tables on first use, which costs more than a small kernel does.
-llvm::TargetMachine& target_machine(Optimization optimization) {
-  thread_local std::array<std::unique_ptr<llvm::TargetMachine>, 2> machines;
-  auto& machine = machines[static_cast<size_t>(optimization)];
+llvm::TargetMachine& target_machine(const Cpu& cpu, Optimization optimization) {
+  thread_local std::map<std::pair<std::string, Optimization>, std::unique_ptr<llvm::TargetMachine>>
+      machines;
+  auto& machine = machines[{cpu.name, optimization}];
   if (!machine) {
-    llvm::orc::JITTargetMachineBuilder builder = host_machine();
+    llvm::orc::JITTargetMachineBuilder builder = machine_for(cpu);
     builder.setCodeGenOptLevel(optimization == Optimization::Full
                                    ? llvm::CodeGenOptLevel::Aggressive
                                    : llvm::CodeGenOptLevel::None);
@@ -27,7 +32,7 @@ llvm::TargetMachine& target_machine(Optimization optimization) {
   return *machine;
 }
 
-void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
+void run_passes(llvm::Module& module, llvm::TargetMachine& machine, const CodeOptions& options) {
   // What is vectorized and unrolled is the schedule's to say.
   llvm::PipelineTuningOptions tuning;
   tuning.LoopVectorization = tuning.SLPVectorization = tuning.LoopInterleaving =
@@ -42,28 +47,43 @@ void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
   passes.registerFunctionAnalyses(functions);
   passes.registerLoopAnalyses(loops);
   passes.crossRegisterProxies(loops, functions, call_graph, modules);
-  passes.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O3).run(module, modules);
+  llvm::ModulePassManager pipeline;
+  if (options.optimization == Optimization::Full) {
+    pipeline = passes.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O3);
+  }
+  if (options.sanitize) pipeline.addPass(llvm::AddressSanitizerPass({}));
+  pipeline.run(module, modules);
+}
+
+void add_attributes(llvm::Function& function, const CodeOptions& options) {
+  // Tuning adds no instruction to those that the features allow.
+  function.addFnAttr("tune-cpu",
+                     options.cpu.name == native_cpu_name ? llvm::sys::getHostCPUName() : "generic");
+  if (!options.sanitize) return;
+  function.addFnAttr(llvm::Attribute::SanitizeAddress);
+  function.addFnAttr("frame-pointer", "all");
 }
 
 }  // namespace
 
-std::string generate_code(const Kernel& kernel, Optimization optimization, CodeForm form) {
-  llvm::TargetMachine& machine = target_machine(optimization);
+std::string generate_code(const Kernel& kernel, const CodeOptions& options, CodeForm form) {
+  llvm::TargetMachine& machine = target_machine(options.cpu, options.optimization);
   llvm::LLVMContext context;
   context.setDiscardValueNames(form != CodeForm::Llvm);
   llvm::Module module("kernel", context);
   module.setTargetTriple(machine.getTargetTriple());
   module.setDataLayout(machine.createDataLayout());
-  const llvm::StringRef features = machine.getTargetFeatureString();
-  emit_kernel(
-      kernel, module,
-      {.byte_dot_product = features.contains("+avx512vnni") && features.contains("+avx512vl")});
+  emit_kernel(kernel, module, options);
+  for (llvm::Function& function : module) {
+    if (!function.isDeclaration()) add_attributes(function, options);
+  }
 
   llvm::SmallString<0> code;
   llvm::raw_svector_ostream out(code);
   if (llvm::verifyModule(module, &out))
     internal_error("codegen made invalid LLVM IR: " + std::string(code));
-  if (optimization == Optimization::Full) optimize(module, machine);
+  if (options.optimization == Optimization::Full || options.sanitize)
+    run_passes(module, machine, options);
 
   if (form == CodeForm::Llvm) {
     module.print(out, nullptr);

@@ -1,18 +1,27 @@
 #include "driver/compile.h"
 
 #include "lower/walk.h"
+#include "runtime/cpu_runner.h"
 #include "support/error.h"
 
 namespace tilesmith {
 namespace {
 
-void parallel_for(void* pool, LoopBody body, void* closure, int64_t count) {
-  static_cast<ThreadPool*>(pool)->run(body, closure, count);
+LoadedCode compile_here(const Kernel& kernel, Optimization optimization) {
+  const CodeOptions options = {.optimization = optimization};
+  return load_object(generate_code(kernel, options, CodeForm::Object), options);
 }
 
 }  // namespace
 
 struct CompiledKernel::State {
+  State(Kernel kernel, LoadedCode loaded)
+      : arena(kernel.arena),
+        parameters(kernel.parameters),
+        used_by_body(tensors_accessed(kernel.body)),
+        workspace(kernel.workspace),
+        code(std::move(loaded)) {}
+
   std::shared_ptr<Arena> arena;  ///< It holds the parameters' names.
   std::vector<Buffer> parameters;
   std::set<TensorName> used_by_body;
@@ -20,14 +29,16 @@ struct CompiledKernel::State {
   LoadedCode code;
 };
 
-CompiledKernel::CompiledKernel(const Kernel& kernel, Optimization optimization) {
-  Block body = kernel.body;
-  state_ = std::make_shared<const State>(
-      State{.arena = kernel.arena,
-            .parameters = kernel.parameters,
-            .used_by_body = tensors_accessed(body),
-            .workspace = kernel.workspace,
-            .code = load_object(generate_code(kernel, optimization, CodeForm::Object))});
+CompiledKernel::CompiledKernel(const Kernel& kernel, Optimization optimization)
+    : state_(std::make_shared<const State>(kernel, compile_here(kernel, optimization))) {}
+
+CompiledKernel CompiledKernel::without_body(const Kernel& kernel) {
+  Kernel setup = kernel;
+  setup.body.clear();
+  CompiledKernel compiled;
+  compiled.state_ = std::make_shared<const State>(
+      kernel, setup.setup.empty() ? LoadedCode() : compile_here(setup, Optimization::Full));
+  return compiled;
 }
 
 const std::vector<Buffer>& CompiledKernel::parameters() const {
@@ -36,27 +47,50 @@ const std::vector<Buffer>& CompiledKernel::parameters() const {
 WorkspaceSize CompiledKernel::workspace() const {
   return state_->workspace;
 }
+KernelEntry CompiledKernel::body() const {
+  return state_->code.body;
+}
 
-bool CompiledKernel::body_uses(size_t parameter) const {
-  return state_->used_by_body.contains(state_->parameters[parameter].name);
+std::vector<std::optional<Array>> CompiledKernel::prepare(const Arrays& constants,
+                                                          ThreadPool& pool) const {
+  std::vector<std::optional<Array>> values(parameters().size());
+  std::vector<void*> arguments(values.size());
+  for (size_t slot = 0; slot < values.size(); ++slot) {
+    const Buffer& parameter = parameters()[slot];
+    if (parameter.role != Role::Const && parameter.role != Role::Let) continue;
+    values[slot] = parameter.role == Role::Const ? constants.at(parameter.name.str())
+                                                 : Array(parameter.type, parameter.shape);
+    invariant(values[slot]->type() == parameter.type &&
+                  values[slot]->size() == element_count(parameter.shape),
+              "a const is given values of another type or size");
+    arguments[slot] = values[slot]->bytes().data();
+  }
+  const Array scratch(Type::U8, {workspace().total(pool.workers())});
+  setup(arguments, scratch.bytes().data(), pool);
+  for (size_t slot = 0; slot < values.size(); ++slot) {
+    if (!state_->used_by_body.contains(parameters()[slot].name)) values[slot].reset();
+  }
+  return values;
 }
 
 void CompiledKernel::setup(std::span<void* const> arguments, std::byte* workspace,
                            ThreadPool& pool) const {
   invariant(arguments.size() == parameters().size(),
             "a kernel is given the wrong number of arguments");
-  state_->code.setup(arguments.data(), workspace, parallel_for, &pool);
+  if (state_->code.setup != nullptr) call_kernel(state_->code.setup, arguments, workspace, pool);
 }
 
 void CompiledKernel::run(std::span<void* const> arguments, std::byte* workspace,
                          ThreadPool& pool) const {
   invariant(arguments.size() == parameters().size(),
             "a kernel is given the wrong number of arguments");
-  state_->code.body(arguments.data(), workspace, parallel_for, &pool);
+  call_kernel(body(), arguments, workspace, pool);
 }
 
 BoundKernel::BoundKernel(CompiledKernel code, const Arrays& constants, ThreadPool& pool)
-    : code_(std::move(code)), arguments_(code_.parameters().size()) {
+    : code_(std::move(code)),
+      constants_(code_.prepare(constants, pool)),
+      arguments_(code_.parameters().size()) {
   const std::vector<Buffer>& parameters = code_.parameters();
   for (const Role role : {Role::Input, Role::Output}) {
     for (size_t slot = 0; slot < parameters.size(); ++slot) {
@@ -66,17 +100,8 @@ BoundKernel::BoundKernel(CompiledKernel code, const Arrays& constants, ThreadPoo
     }
   }
   for (size_t slot = 0; slot < parameters.size(); ++slot) {
-    const Buffer& parameter = parameters[slot];
-    if (parameter.role != Role::Const && parameter.role != Role::Let) continue;
-    const Array values = parameter.role == Role::Const ? constants.at(parameter.name.str())
-                                                       : Array(parameter.type, parameter.shape);
-    invariant(values.type() == parameter.type && values.size() == element_count(parameter.shape),
-              "a const is given values of another type or size");
-    arguments_[slot] = values.bytes().data();
-    if (code_.body_uses(slot) || parameter.role == Role::Let) constants_.push_back(values);
+    if (constants_[slot]) arguments_[slot] = constants_[slot]->bytes().data();
   }
-  const Array scratch(Type::U8, {workspace().total(pool.workers())});
-  code_.setup(arguments_, scratch.bytes().data(), pool);
 }
 
 void BoundKernel::run(std::span<void* const> operands, std::byte* workspace, ThreadPool& pool) {
@@ -84,14 +109,6 @@ void BoundKernel::run(std::span<void* const> operands, std::byte* workspace, Thr
             "a kernel is given the wrong number of operands");
   for (size_t i = 0; i < operands.size(); ++i) arguments_[operand_slots_[i]] = operands[i];
   code_.run(arguments_, workspace, pool);
-}
-
-std::string llvm_text(const Kernel& kernel, Optimization optimization) {
-  return generate_code(kernel, optimization, CodeForm::Llvm);
-}
-
-std::string assembly_text(const Kernel& kernel, Optimization optimization) {
-  return generate_code(kernel, optimization, CodeForm::Assembly);
 }
 
 }  // namespace tilesmith

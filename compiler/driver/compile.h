@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,12 +17,17 @@ namespace tilesmith {
 class CompiledKernel {
  public:
   explicit CompiledKernel(const Kernel& kernel, Optimization optimization = Optimization::Full);
+  /// For a kernel whose body is to run elsewhere.
+  static CompiledKernel without_body(const Kernel& kernel);
 
   /// Flat, as lowering leaves them.
   const std::vector<Buffer>& parameters() const;
   WorkspaceSize workspace() const;
-  /// Whether `run` touches this parameter. A const that only `setup` reads can be freed after it.
-  bool body_uses(size_t parameter) const;
+  KernelEntry body() const;
+
+  /// Runs `setup`. Returns, for each parameter, its values if it is a const or a let that the body
+  /// reads. `constants` holds a value for each const parameter, and may hold others.
+  std::vector<std::optional<Array>> prepare(const Arrays& constants, ThreadPool& pool) const;
 
   /// `arguments` point to the parameters, in order, each aligned to its element. `workspace` has
   /// `workspace().total(pool.workers())` bytes, aligned to 64. `setup` touches no input or output.
@@ -30,13 +36,15 @@ class CompiledKernel {
 
  private:
   struct State;
+  CompiledKernel() = default;
+
   std::shared_ptr<const State> state_;
 };
 
 /// A compiled kernel with its consts bound and its `setup` run. Running it allocates nothing.
 class BoundKernel {
  public:
-  /// `constants` holds a value for each const parameter, and may hold others.
+  /// `constants` are as for `CompiledKernel::prepare`.
   BoundKernel(CompiledKernel code, const Arrays& constants, ThreadPool& pool);
 
   /// The inputs, then the outputs, each in the order of the workload.
@@ -48,12 +56,8 @@ class BoundKernel {
   CompiledKernel code_;
   std::vector<Buffer> operands_;
   std::vector<size_t> operand_slots_;
-  std::vector<Array> constants_;
+  std::vector<std::optional<Array>> constants_;
   std::vector<void*> arguments_;
 };
-
-/// The optimized LLVM module, and the host's assembly for it.
-std::string llvm_text(const Kernel& kernel, Optimization optimization = Optimization::Full);
-std::string assembly_text(const Kernel& kernel, Optimization optimization = Optimization::Full);
 
 }  // namespace tilesmith

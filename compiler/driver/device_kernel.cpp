@@ -1,8 +1,8 @@
 #include "driver/device_kernel.h"
 
 #include "lower/gpu/limits.h"
-
 #include "lower/lower.h"
+#include "lower/walk.h"
 #include "runtime/gpu/cuda.h"
 #include "runtime/gpu/opencl.h"
 #include "schedule/default_schedule.h"
@@ -24,8 +24,9 @@ std::optional<int> architecture_of(const Target& target) {
                                          : std::nullopt;
 }
 
-Kernel default_kernel(const Workload& workload, const Target& target) {
-  Refusable<Kernel> kernel = lower(default_schedule(workload, {.target = target}).program());
+Kernel default_kernel(const Workload& workload, const Target& target, const Cpu& cpu) {
+  Refusable<Kernel> kernel =
+      lower(default_schedule(workload, {.target = target}, model_of(cpu)).program());
   if (kernel) return *std::move(kernel);
   if (kernel.error().check == checks::type_limit.name) throw InputError(kernel.error().reason);
   internal_error("lowering refused a default schedule: " + kernel.error().reason);
@@ -40,27 +41,39 @@ LaunchShape shape_of(const GpuFunction& function) {
   return shape;
 }
 
-void require_fit(const Kernel& kernel, const DeviceInfo& device) {
-  Kernel there = kernel;
-  there.target.model = device.name;
-  there.target.limits = device.limits;
-  for (const auto check : {check_grids, check_types, check_shared_memory}) {
-    if (const auto fits = check(there); !fits) {
-      throw MissingDependency(fits.error().reason + ". The target " +
-                              to_string(Target{there.target.kind, std::string(native_model), {}}) +
-                              " has this device's limits");
-    }
-  }
+std::vector<DeviceLaunch> launches_of(std::span<const GpuFunction> functions) {
+  std::vector<DeviceLaunch> launches;
+  for (const GpuFunction& function : functions)
+    launches.push_back({function.name, shape_of(function), function.arguments});
+  return launches;
 }
 
-void launch_all(Device& device, const DeviceModule& module, std::span<const GpuFunction> functions,
-                std::span<const DeviceMemory> memory) {
-  std::vector<DeviceMemory> arguments;
-  for (const GpuFunction& function : functions) {
-    arguments.clear();
-    for (const size_t place : function.arguments) arguments.push_back(memory[place]);
-    device.launch(module, function.name, shape_of(function), arguments);
+DeviceNeeds needs_of(std::span<const Kernel> kernels) {
+  DeviceNeeds needs;
+  for (Kernel kernel : kernels) {
+    for_each_launch(kernel, [&](const Launch& launch) {
+      needs.threads = std::max(needs.threads, launch.grid.threads());
+      for (size_t axis = 0; axis < needs.extents.size(); ++axis) {
+        needs.extents[axis] = std::max(needs.extents[axis], launch.grid.axes[axis].extent);
+      }
+      needs.shared_bytes = std::max(needs.shared_bytes, launch.shared_bytes);
+    });
+    kernel.target.limits.f64 = false;
+    needs.f64 = needs.f64 || !check_types(kernel);
   }
+  return needs;
+}
+
+DeviceCode device_code(std::span<const Kernel> kernels) {
+  if (kernels.empty()) return {};
+  DeviceCode code = {.needs = needs_of(kernels)};
+  GpuSource source(kernels[0].target.kind);
+  for (const Kernel& kernel : kernels) {
+    const auto [setup, body] = source.add(kernel);
+    code.kernels.push_back({launches_of(setup), launches_of(body)});
+  }
+  code.source = source.text();
+  return code;
 }
 
 }  // namespace tilesmith

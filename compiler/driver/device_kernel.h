@@ -4,7 +4,8 @@
 #include <memory>
 
 #include "codegen/gpu/source.h"
-#include "runtime/gpu/device.h"
+#include "runtime/gpu/device_code.h"
+#include "support/cpu.h"
 
 namespace tilesmith {
 
@@ -16,14 +17,13 @@ Target resolved(Target target);
 std::optional<int> architecture_of(const Target& target);
 
 /// Under its default schedule. Throws InputError if the target lacks a type that it uses.
-Kernel default_kernel(const Workload& workload, const Target& target);
+Kernel default_kernel(const Workload& workload, const Target& target,
+                      const Cpu& cpu = native_cpu());
 
 LaunchShape shape_of(const GpuFunction& function);
-/// Throws MissingDependency if the device has less than the kernel needs.
-void require_fit(const Kernel& kernel, const DeviceInfo& device);
-
-/// `memory` has each of the kernel's parameters, and then its workspace.
-void launch_all(Device& device, const DeviceModule& module, std::span<const GpuFunction> functions,
-                std::span<const DeviceMemory> memory);
+std::vector<DeviceLaunch> launches_of(std::span<const GpuFunction> functions);
+DeviceNeeds needs_of(std::span<const Kernel> kernels);
+/// The kernels are all for one target.
+DeviceCode device_code(std::span<const Kernel> kernels);
 
 }  // namespace tilesmith

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "support/error.h"
 
@@ -20,6 +21,15 @@ Array array_from_bytes(Type type, const Shape& shape, std::string_view bytes) {
     for (int64_t offset = 0; offset < needed; ++offset) array.set_int(offset, bytes[offset] != 0);
   }
   return array;
+}
+
+Array unfilled_bytes(int64_t count) {
+  constexpr size_t line = 64;
+  void* block = nullptr;
+  if (posix_memalign(&block, line, count) != 0) {
+    throw MissingDependency(fmt::format("not enough memory for {} bytes", count));
+  }
+  return {Type::U8, {count}, {static_cast<std::byte*>(block), std::free}};
 }
 
 }  // namespace tilesmith

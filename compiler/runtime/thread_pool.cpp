@@ -1,5 +1,6 @@
 #include "runtime/thread_pool.h"
 
+#include <fmt/core.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -7,6 +8,8 @@
 #include <chrono>
 #include <thread>
 #include <vector>
+
+#include "support/error.h"
 
 namespace tilesmith {
 namespace {
@@ -77,7 +80,12 @@ struct ThreadPool::State {
 ThreadPool::ThreadPool(int workers) : state_(std::make_unique<State>()) {
   state_->workers = std::max(workers, 1);
   for (int worker = 1; worker < workers; ++worker) {
-    state_->helpers.emplace_back([state = state_.get(), worker] { state->help(worker); });
+    try {
+      state_->helpers.emplace_back([state = state_.get(), worker] { state->help(worker); });
+    } catch (const std::system_error& error) {
+      throw MissingDependency(
+          fmt::format("only {} of {} threads could be started: {}", worker, workers, error.what()));
+    }
   }
 }
 

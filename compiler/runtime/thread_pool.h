@@ -6,6 +6,8 @@
 
 namespace tilesmith {
 
+inline constexpr int max_workers = 1024;
+
 /// The number of CPUs that this process may run on.
 int available_cpus();
 
@@ -15,6 +17,7 @@ class ThreadPool {
   /// Runs the iterations [begin, end) of a loop.
   using Task = void (*)(void* closure, int64_t begin, int64_t end, int64_t worker);
 
+  /// Throws MissingDependency if the threads cannot be started.
   explicit ThreadPool(int workers = available_cpus());
   ~ThreadPool();
   ThreadPool(const ThreadPool&) = delete;

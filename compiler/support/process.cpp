@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstring>
+#include <fstream>
 #include <vector>
 
 #include "support/error.h"
@@ -63,6 +64,22 @@ ScratchFolder::ScratchFolder() {
 ScratchFolder::~ScratchFolder() {
   std::error_code ignored;
   std::filesystem::remove_all(path_, ignored);
+}
+
+std::string ScratchFolder::write(std::string_view name, std::string_view contents) const {
+  return write(name, [&](std::ostream& file) { file << contents; });
+}
+
+std::string ScratchFolder::write(std::string_view name,
+                                 const std::function<void(std::ostream&)>& fill) const {
+  const std::string path = *this / name;
+  std::ofstream file(path, std::ios::binary);
+  fill(file);
+  if (!file.flush()) {
+    throw MissingDependency("cannot write " + path + ": " + strerror(errno) +
+                            ". Set TMPDIR to a folder with more room");
+  }
+  return path;
 }
 
 }  // namespace tilesmith

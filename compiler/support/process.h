@@ -2,6 +2,8 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <iosfwd>
 #include <optional>
 #include <span>
 #include <string>
@@ -25,6 +27,10 @@ class ScratchFolder {
   ScratchFolder& operator=(const ScratchFolder&) = delete;
 
   std::string operator/(std::string_view name) const { return path_ / name; }
+
+  /// These return the new file's path. They throw MissingDependency if there is no room.
+  std::string write(std::string_view name, std::string_view contents) const;
+  std::string write(std::string_view name, const std::function<void(std::ostream&)>& fill) const;
 
  private:
   std::filesystem::path path_;

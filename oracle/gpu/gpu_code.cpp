@@ -34,9 +34,9 @@ Execution run_on(Device& device, const DeviceModule& module, const Kernel& kerne
 
   Execution execution;
   try {
-    launch_all(device, module, functions.setup, memory);
+    launch_all(device, module, launches_of(functions.setup), memory);
     device.write(memory.back(), images.back().bytes());
-    launch_all(device, module, functions.body, memory);
+    launch_all(device, module, launches_of(functions.body), memory);
     for (size_t i = 0; i < buffers.size(); ++i) {
       const Buffer& buffer = buffers[i];
       const Array after = images[i].clone();
@@ -105,7 +105,7 @@ std::optional<Finding> GpuCode::run(const Kernel& kernel, const Arrays& inputs,
     }
     std::optional<Fault> fault;
     std::optional<Finding> finding = attempt_oracle(name, suspect, options, verdict, [&] {
-      require_fit(kernel, device->info());
+      require_fit(needs_of({&kernel, 1}), device->info());
       DeviceModule& module = modules_[device.get()];
       try {
         if (!module) module = device->build(text_);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <functional>
 #include <map>
 #include <utility>
 #include <vector>
@@ -25,6 +26,7 @@ enum class Attribute : int {
   SharedBytes = 97,
 };
 constexpr int out_of_memory = 2;
+constexpr int unsupported_ptx_version = 222;
 constexpr int first_launch_error = 700;
 constexpr int most_dynamic_shared_bytes = 8;
 
@@ -66,6 +68,7 @@ class Driver {
 
   /// A context belongs to a thread until another is made current there.
   void enter() { call("cuCtxSetCurrent", context_); }
+  void attach() noexcept { release("cuCtxSetCurrent", context_); }
 
   int device = 0;
 
@@ -84,6 +87,9 @@ class Driver {
     const std::string message = fmt::format("{} failed: {}", function, name_of(status));
     if (status == out_of_memory)
       throw MissingDependency(message + ". Use smaller shapes or a larger GPU");
+    if (status == unsupported_ptx_version)
+      throw MissingDependency(message +
+                              ". The driver is older than the NVRTC that compiled the code");
     if (status >= first_launch_error) throw DeviceFault(message);
     throw InternalError(message);
   }
@@ -110,9 +116,13 @@ struct CudaModule {
   }
 };
 
+/// From source text to what the driver loads, for an architecture such as 87.
+using Compiler = std::function<std::string(const std::string& source, int architecture)>;
+
 class CudaDevice : public Device {
  public:
-  CudaDevice() {
+  CudaDevice(std::shared_ptr<Driver> driver, Compiler compiler)
+      : driver_(std::move(driver)), compiler_(std::move(compiler)) {
     driver_->enter();
     std::array<char, 256> name{};
     driver_->call("cuDeviceGetName", name.data(), static_cast<int>(name.size() - 1),
@@ -132,8 +142,10 @@ class CudaDevice : public Device {
 
   const DeviceInfo& info() const override { return info_; }
 
+  void attach() noexcept override { driver_->attach(); }
+
   DeviceModule build(const std::string& source) override {
-    const std::string image = compiler_.compile(source, architecture_);
+    const std::string image = compiler_(source, architecture_);
     const auto module = std::make_shared<CudaModule>(driver_);
     driver_->enter();
     driver_->call("cuModuleLoadData", &module->handle, image.c_str());
@@ -188,8 +200,8 @@ class CudaDevice : public Device {
     return value;
   }
 
-  std::shared_ptr<Driver> driver_ = std::make_shared<Driver>();
-  Nvrtc compiler_;
+  std::shared_ptr<Driver> driver_;
+  Compiler compiler_;
   DeviceInfo info_;
   int architecture_ = 0;
 };
@@ -197,7 +209,21 @@ class CudaDevice : public Device {
 }  // namespace
 
 std::unique_ptr<Device> open_cuda_device() {
-  return std::make_unique<CudaDevice>();
+  // A machine with neither is told of the driver first.
+  auto driver = std::make_shared<Driver>();
+  return std::make_unique<CudaDevice>(std::move(driver), std::bind_front(&Nvrtc::compile, Nvrtc()));
+}
+
+std::unique_ptr<Device> open_cuda_device_for(CudaImages images) {
+  const auto pick = [images = std::move(images)](const std::string& /*source*/, int architecture) {
+    if (architecture < images.architecture) {
+      throw MissingDependency(fmt::format(
+          "the code is for sm_{} or later, and this GPU is sm_{}. Compile it for cuda:sm_{}",
+          images.architecture, architecture, architecture));
+    }
+    return architecture == images.architecture && !images.cubin.empty() ? images.cubin : images.ptx;
+  };
+  return std::make_unique<CudaDevice>(std::make_shared<Driver>(), pick);
 }
 
 }  // namespace tilesmith

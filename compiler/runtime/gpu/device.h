@@ -44,6 +44,9 @@ class Device {
   virtual ~Device() = default;
 
   virtual const DeviceInfo& info() const = 0;
+  /// Lets the calling thread use the device, and free its memory, if another thread opened it. The
+  /// next call reports a failure.
+  virtual void attach() noexcept {}
   virtual DeviceModule build(const std::string& source) = 0;
   /// Aligned for any vector.
   virtual DeviceMemory allocate(size_t bytes) = 0;

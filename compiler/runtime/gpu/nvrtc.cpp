@@ -33,15 +33,23 @@ Nvrtc::Nvrtc()
 }
 
 std::string Nvrtc::compile(const std::string& source, int architecture) const {
+  return translate(source, architecture, true);
+}
+
+std::string Nvrtc::compile_to_ptx(const std::string& source, int architecture) const {
+  return translate(source, architecture, false);
+}
+
+std::string Nvrtc::translate(const std::string& source, int architecture, bool wants_cubin) const {
   const auto beyond = std::ranges::upper_bound(architectures_, architecture);
   if (beyond == architectures_.begin()) {
     throw MissingDependency(
         fmt::format("this NVRTC starts at sm_{}. An older CUDA Toolkit compiles for sm_{}",
                     oldest_architecture(), architecture));
   }
-  const bool is_known = beyond[-1] == architecture;
+  const bool is_cubin = wants_cubin && beyond[-1] == architecture;
   const std::string option =
-      fmt::format("--gpu-architecture={}_{}", is_known ? "sm" : "compute", beyond[-1]);
+      fmt::format("--gpu-architecture={}_{}", is_cubin ? "sm" : "compute", beyond[-1]);
   const char* options = option.c_str();
 
   NvrtcProgram program = nullptr;
@@ -49,7 +57,7 @@ std::string Nvrtc::compile(const std::string& source, int architecture) const {
   const bool compiled = library_.get<int(NvrtcProgram, int, const char**)>("nvrtcCompileProgram")(
                             program, 1, &options) == 0;
   const std::string getter = !compiled  ? "nvrtcGetProgramLog"
-                             : is_known ? "nvrtcGetCUBIN"
+                             : is_cubin ? "nvrtcGetCUBIN"
                                         : "nvrtcGetPTX";
   size_t size = 0;
   call((getter + "Size").c_str(), program, &size);

@@ -16,9 +16,12 @@ class Nvrtc {
   /// A cubin for an architecture such as 87. For one that is newer than this NVRTC, PTX that a
   /// driver can finish. Throws InternalError with the compiler's messages.
   std::string compile(const std::string& source, int architecture) const;
+  /// PTX for that architecture and all later ones.
+  std::string compile_to_ptx(const std::string& source, int architecture) const;
   int oldest_architecture() const { return architectures_.front(); }
 
  private:
+  std::string translate(const std::string& source, int architecture, bool wants_cubin) const;
   template <class... Arguments>
   void call(const char* function, Arguments... arguments) const;
 

@@ -42,7 +42,7 @@ struct Module {
 struct State {
   bool initialized = false;
   int sticky = 0;  ///< After a kernel's fault, every call fails.
-  void* current = nullptr;
+  static inline thread_local void* current = nullptr;
   std::map<void*, size_t> allocations;
 } state;
 
@@ -63,7 +63,7 @@ int call(const std::string& name, bool needs_context, const Act& act) {
   }
   if (!state.initialized) return not_initialized;
   if (needs_context && state.sticky != 0) return state.sticky;
-  if (needs_context && state.current == nullptr) return invalid_context;
+  if (needs_context && State::current == nullptr) return invalid_context;
   if constexpr (std::is_void_v<decltype(act())>) {
     act();
     return 0;
@@ -121,7 +121,7 @@ int cuDevicePrimaryCtxRelease_v2(int /*device*/) {
   return call("cuDevicePrimaryCtxRelease_v2", false, [] {});
 }
 int cuCtxSetCurrent(void* context) {
-  return call("cuCtxSetCurrent", false, [&] { state.current = context; });
+  return call("cuCtxSetCurrent", false, [&] { State::current = context; });
 }
 int cuCtxSynchronize() {
   return call("cuCtxSynchronize", true, [] {});
@@ -204,7 +204,7 @@ int cuEventElapsedTime_v2(float* milliseconds, Clock::time_point* start, Clock::
   return cuEventElapsedTime(milliseconds, start, end);
 }
 
-// Its "cubin" is the source itself.
+// Its "cubin", and its PTX, is the source itself.
 const char* nvrtcGetErrorString(int /*status*/) {
   return "NVRTC_ERROR";
 }
@@ -231,6 +231,12 @@ int nvrtcGetCUBINSize(std::string* program, size_t* size) {
 int nvrtcGetCUBIN(std::string* program, char* image) {
   program->copy(image, program->size());
   return log_call("nvrtcGetCUBIN");
+}
+int nvrtcGetPTXSize(std::string* program, size_t* size) {
+  return nvrtcGetCUBINSize(program, size);
+}
+int nvrtcGetPTX(std::string* program, char* text) {
+  return nvrtcGetCUBIN(program, text);
 }
 int nvrtcGetProgramLogSize(std::string* program, size_t* size) {
   return nvrtcGetCUBINSize(program, size);

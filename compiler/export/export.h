@@ -1,0 +1,40 @@
+// Writes a model as one shared library, with its weights and its runtime, and a C header.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+
+#include "graph/model.h"
+#include "graph/partition.h"
+#include "ir/kernel.h"
+#include "support/cpu.h"
+
+namespace tilesmith {
+
+struct ExportOptions {
+  Target target;
+  Cpu cpu = native_cpu();
+  /// For programs that are built with AddressSanitizer: every access is checked, and no two tensors
+  /// of the model share a block of memory.
+  bool sanitize = false;
+  /// By the names of the inputs: the seeds from which `tilesmith run` generates their values.
+  std::map<std::string, uint64_t> seeds;
+};
+
+/// Throws InputError or MissingDependency if `export_library` would, for its path or its options.
+void require_exportable(const std::string& path, const ExportOptions& options);
+
+/// `model.h` for `model.so`.
+std::string header_path(const std::string& library_path);
+
+/// `kernels` are each task's, and every const has its values. Neither file takes its name until
+/// both are whole.
+void export_library(const Model& model, std::span<const TaskCall> calls,
+                    std::span<const Kernel> kernels, const std::string& path,
+                    const ExportOptions& options = {});
+
+/// Folds, fuses, compiles under default schedules, and exports.
+void export_model(Model model, const std::string& path, const ExportOptions& options = {});
+
+}  // namespace tilesmith

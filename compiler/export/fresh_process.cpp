@@ -1,0 +1,30 @@
+#include "export/fresh_process.h"
+
+#include <filesystem>
+
+#include "runtime/packed_arrays.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/process.h"
+
+namespace tilesmith {
+
+std::expected<Arrays, std::string> run_in_fresh_process(const std::string& library,
+                                                        const Arrays& inputs, int threads) {
+  const std::string loader =
+      std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() /
+      "bin/tilesmith-loader";
+  const ScratchFolder folder;
+  folder.write("inputs", pack_arrays(inputs));
+  const std::array command = {loader, library, std::to_string(threads), folder / ""};
+  const std::optional<Finished> finished = run_program(command);
+  if (!finished) throw MissingDependency(loader + " cannot be started. ci/build makes it");
+  if (std::filesystem::exists(folder / "missing"))
+    throw MissingDependency(read_file(folder / "missing"));
+  if (!finished->succeeded) {
+    return std::unexpected(finished->output.empty() ? "the process died" : finished->output);
+  }
+  return unpack_arrays(read_file(folder / "outputs"));
+}
+
+}  // namespace tilesmith

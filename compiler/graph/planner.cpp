@@ -1,0 +1,129 @@
+#include "graph/planner.h"
+
+#include <algorithm>
+
+#include "graph/memory_plan.h"
+
+namespace tilesmith {
+namespace {
+
+using Area = Plan::Area;
+using Place = Plan::Place;
+
+/// A plan that has its ports and its intermediates, and has yet to get its calls.
+class Draft {
+ public:
+  Draft(const Model& model, std::span<const TaskCall> calls, MemoryReuse reuse) {
+    add_ports(model.workload, model.inputs, Area::Input, plan.inputs);
+    add_ports(model.workload, model.outputs, Area::Output, plan.outputs);
+    add_intermediates(model.workload, calls, reuse);
+  }
+
+  /// Of any tensor but a const.
+  Place place_of(TensorName tensor) const { return places_.at(tensor); }
+
+  /// Calls that share their values share a place.
+  Place constant(const Array& values) {
+    const auto [known, is_new] = constants_.emplace(
+        std::pair(values.bytes().data(), values.bytes().size()), plan.constants.size());
+    if (is_new) plan.constants.push_back(values);
+    return {Area::Constant, known->second};
+  }
+
+  Place scratch(int64_t bytes) {
+    plan.scratch.push_back(bytes);
+    return {Area::Scratch, plan.scratch.size() - 1};
+  }
+
+  Plan::Call& add_call(size_t kernel, WorkspaceSize workspace) {
+    plan.workspace = std::max(plan.workspace, workspace.common);
+    plan.worker_workspace = std::max(plan.worker_workspace, workspace.per_worker);
+    return plan.calls.emplace_back(kernel);
+  }
+
+  Plan plan;
+
+ private:
+  void add_ports(const Workload& model, std::span<const Port> ports, Area area,
+                 std::vector<Plan::Port>& to) {
+    for (const auto& [name, tensor] : ports) {
+      // A model may list an output twice.
+      if (std::ranges::count(to, name, &Plan::Port::name) > 0) continue;
+      invariant(places_.emplace(tensor, Place{area, to.size()}).second, "two ports share a tensor");
+      to.push_back({name, model[tensor].type, model[tensor].shape});
+    }
+  }
+
+  void add_intermediates(const Workload& model, std::span<const TaskCall> calls,
+                         MemoryReuse reuse) {
+    std::vector<TensorName> tensors;
+    std::vector<Lifetime> lifetimes;
+    std::map<TensorName, size_t> numbers;
+    for (size_t call = 0; call < calls.size(); ++call) {
+      for (const auto& [parameter, name] : calls[call].arguments) {
+        const Tensor& tensor = model[name];
+        if (tensor.role != Role::Let) continue;
+        const auto [known, is_new] = numbers.emplace(name, tensors.size());
+        if (is_new) {
+          tensors.push_back(name);
+          lifetimes.push_back({element_count(tensor.shape) * size_of(tensor.type), call, 0});
+        }
+        lifetimes[known->second].last = call;
+      }
+    }
+
+    if (reuse == MemoryReuse::Never) {
+      for (size_t i = 0; i < tensors.size(); ++i) places_[tensors[i]] = scratch(lifetimes[i].bytes);
+      return;
+    }
+    const auto [offsets, bytes] = plan_memory(lifetimes);
+    const size_t block = scratch(bytes).index;
+    for (size_t i = 0; i < tensors.size(); ++i)
+      places_[tensors[i]] = {Area::Scratch, block, offsets[i]};
+  }
+
+  std::map<TensorName, Place> places_;
+  std::map<std::pair<const std::byte*, size_t>, size_t> constants_;
+};
+
+}  // namespace
+
+Plan plan_for_cpu(const Model& model, std::span<const TaskCall> calls,
+                  std::span<const CompiledKernel> code, ThreadPool& pool, MemoryReuse reuse) {
+  Draft draft(model, calls, reuse);
+  for (const auto& [task, arguments] : calls) {
+    const CompiledKernel& kernel = code[task];
+    const auto prepared = kernel.prepare(constants_of(model.workload, arguments), pool);
+    Plan::Call& call = draft.add_call(task, kernel.workspace());
+    for (size_t slot = 0; slot < prepared.size(); ++slot) {
+      const Buffer& parameter = kernel.parameters()[slot];
+      if (parameter.role == Role::Input || parameter.role == Role::Output) {
+        call.arguments.push_back(draft.place_of(arguments.at(parameter.name.str())));
+      } else {
+        call.arguments.push_back(prepared[slot] ? draft.constant(*prepared[slot]) : Place());
+      }
+    }
+  }
+  return std::move(draft.plan);
+}
+
+Plan plan_for_device(const Model& model, std::span<const TaskCall> calls,
+                     std::span<const Kernel> kernels) {
+  Draft draft(model, calls, MemoryReuse::Never);
+  for (const auto& [task, arguments] : calls) {
+    Plan::Call& call = draft.add_call(task, kernels[task].workspace);
+    for (const Buffer& parameter : kernels[task].parameters) {
+      if (parameter.role == Role::Let) {
+        call.arguments.push_back(
+            draft.scratch(element_count(parameter.shape) * size_of(parameter.type)));
+        continue;
+      }
+      const Tensor& tensor = model.workload[arguments.at(parameter.name.str())];
+      call.arguments.push_back(tensor.role == Role::Const ? draft.constant(*tensor.values)
+                                                          : draft.place_of(tensor.name));
+    }
+  }
+  return std::move(draft.plan);
+}
+
+}  // namespace tilesmith

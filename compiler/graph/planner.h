@@ -1,0 +1,28 @@
+// Gives each argument of each call a place in memory.
+#pragma once
+
+#include <span>
+
+#include "driver/compile.h"
+#include "graph/model.h"
+#include "graph/partition.h"
+#include "runtime/plan.h"
+
+namespace tilesmith {
+
+/// For the tensors that pass between calls.
+enum class MemoryReuse : uint8_t {
+  ByLifetime,  ///< All are in one block, where those whose lifetimes are apart may overlap.
+  Never,       ///< Each has a block of its own.
+};
+
+/// `code` is each task's. Every call's `setup` runs now, and the plan keeps only the constants that
+/// bodies read.
+Plan plan_for_cpu(const Model& model, std::span<const TaskCall> calls,
+                  std::span<const CompiledKernel> code, ThreadPool& pool, MemoryReuse reuse);
+
+/// `kernels` are each task's. What `setup` fills gets a block of its own, for the device to fill.
+Plan plan_for_device(const Model& model, std::span<const TaskCall> calls,
+                     std::span<const Kernel> kernels);
+
+}  // namespace tilesmith

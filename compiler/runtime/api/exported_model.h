@@ -1,0 +1,60 @@
+// The caller's side of tilesmith.h.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/plan.h"
+
+struct TilesmithContext;
+struct TilesmithModel;
+
+namespace tilesmith {
+
+/// An exported library, loaded into this process. Copies share it.
+class ExportedModel {
+ public:
+  struct Sample {
+    std::optional<Array> pinned;
+    uint64_t seed = 0;
+  };
+
+  /// Throws InputError for a file that is no such library, and MissingDependency for one that this
+  /// machine cannot load.
+  explicit ExportedModel(const std::string& path);
+
+  const std::vector<Plan::Port>& inputs() const { return inputs_; }
+  const std::vector<Plan::Port>& outputs() const { return outputs_; }
+  /// One for each input.
+  const std::vector<Sample>& samples() const { return samples_; }
+
+ private:
+  friend class ExportedContext;
+
+  std::string path_;
+  std::shared_ptr<void> library_;
+  const TilesmithModel* table_ = nullptr;
+  std::vector<Plan::Port> inputs_;
+  std::vector<Plan::Port> outputs_;
+  std::vector<Sample> samples_;
+};
+
+/// A status of the library's becomes the error of support/error.h that has the same exit code.
+class ExportedContext {
+ public:
+  ExportedContext(ExportedModel model, int threads);
+
+  /// Empty for a CPU.
+  std::string device() const;
+  /// By the names of the ports. The next run overwrites the outputs.
+  const Arrays& run(const Arrays& inputs);
+
+ private:
+  ExportedModel model_;
+  std::unique_ptr<TilesmithContext, void (*)(TilesmithContext*)> context_;
+  Arrays outputs_;
+};
+
+}  // namespace tilesmith

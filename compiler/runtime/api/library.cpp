@@ -1,0 +1,191 @@
+// Implements tilesmith.h. It is compiled only into the runtime that exported libraries carry, and
+// for the architecture's baseline, so that it can tell a CPU what that lacks.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <mutex>
+
+#include "runtime/api/dlpack.h"
+#include "runtime/api/manifest.h"
+#include "runtime/api/tilesmith.h"
+#include "runtime/cpu_runner.h"
+#include "runtime/gpu/device_runner.h"
+#include "runtime/gpu/opencl.h"
+#include "runtime/raw_array.h"
+#include "support/serialize.h"
+
+/// export/contents.cpp defines it for each library.
+extern "C" const struct {
+  const char* manifest;
+  size_t manifest_bytes;
+  std::byte* weights;
+  const tilesmith::KernelEntry* bodies;
+} tilesmith_contents;
+
+struct TilesmithContext {
+  explicit TilesmithContext(const tilesmith::Plan& plan) : tensors(plan) {}
+
+  /// Tells a context from one of another library. It stays first in every version.
+  const void* library = &tilesmith_contents;
+  std::mutex running;
+  tilesmith::CallerTensors tensors;
+  // It has one of these two.
+  std::optional<tilesmith::ThreadPool> pool;
+  std::unique_ptr<tilesmith::Device> device;
+  std::unique_ptr<tilesmith::PlanRunner> runner;
+};
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier): the name is libstdc++'s.
+namespace __gnu_cxx {
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+void __freeres() noexcept;
+}  // namespace __gnu_cxx
+
+namespace tilesmith {
+namespace {
+
+/// The library's own libstdc++ sets memory aside for exceptions, which unloading would leak.
+[[gnu::destructor]] void release_exception_memory() {
+  __gnu_cxx::__freeres();
+}
+
+Manifest read_manifest() {
+  auto manifest =
+      deserialize<Manifest>({tilesmith_contents.manifest, tilesmith_contents.manifest_bytes});
+  for (const auto& [offset, bytes] : manifest.constants) {
+    Array values(Type::U8, {bytes}, {std::shared_ptr<void>(), tilesmith_contents.weights + offset});
+    if constexpr (__has_feature(address_sanitizer)) {
+      // Among the other weights, a read beyond this one would go unseen.
+      const Array apart = unfilled_bytes(bytes);
+      std::ranges::copy(values.bytes(), apart.bytes().begin());
+      values = apart;
+    }
+    manifest.plan.constants.push_back(values);
+  }
+  return manifest;
+}
+
+const Manifest& manifest() {
+  static const Manifest read = read_manifest();
+  return read;
+}
+
+/// No exception may reach a C caller.
+template <class Work>
+int status_of(TilesmithError* error, const Work& work) noexcept {
+  const auto report = [&](int status, const char* message) {
+    if (error != nullptr) std::snprintf(error->message, sizeof error->message, "%s", message);
+    return status;
+  };
+  try {
+    work();
+    return report(TILESMITH_OK, "");
+  } catch (const InputError& failure) {
+    return report(TILESMITH_BAD_INPUT, failure.what());
+  } catch (const MissingDependency& failure) {
+    return report(TILESMITH_MISSING, failure.what());
+  } catch (const std::bad_alloc&) {
+    return report(TILESMITH_MISSING, "out of memory");
+  } catch (const std::exception& failure) {
+    return report(TILESMITH_INTERNAL, failure.what());
+  }
+}
+
+std::unique_ptr<TilesmithContext> new_context(int threads) {
+  if (threads < 0 || threads > max_workers) {
+    throw InputError(
+        fmt::format("the number of threads must be from 0 to {}, but is {}", max_workers, threads));
+  }
+  const Plan& plan = manifest().plan;
+  auto context = std::make_unique<TilesmithContext>(plan);
+  if (const auto& gpu = manifest().gpu) {
+    context->device = gpu->kind == Target::Kind::Cuda ? open_cuda_device_for(gpu->images)
+                                                      : std::move(open_opencl_devices().front());
+    context->runner = std::make_unique<DeviceRunner>(plan, gpu->code, *context->device);
+  } else {
+    require_cpu(manifest().cpu);
+    const std::span bodies(tilesmith_contents.bodies, manifest().kernels);
+    context->runner = std::make_unique<CpuRunner>(
+        plan, std::vector(bodies.begin(), bodies.end()),
+        context->pool.emplace(threads == 0 ? available_cpus() : threads));
+  }
+  return context;
+}
+
+int create_context(int threads, TilesmithContext** context, TilesmithError* error) {
+  return status_of(error, [&] {
+    if (context == nullptr) throw InputError("the place for the context is NULL");
+    *context = nullptr;
+    *context = new_context(threads).release();
+  });
+}
+
+int run_context(TilesmithContext* context, const DLTensor* inputs, size_t input_count,
+                const DLTensor* outputs, size_t output_count, TilesmithError* error) {
+  return status_of(error, [&] {
+    if (context == nullptr) throw InputError("the context is NULL");
+    if (context->library != &tilesmith_contents)
+      throw InputError("the context is another library's");
+    const std::unique_lock alone(context->running, std::try_to_lock);
+    if (!alone) throw InputError("the context is in use: each thread needs one of its own");
+    context->tensors.accept(inputs, input_count, outputs, output_count);
+    context->runner->run(context->tensors.inputs(), context->tensors.outputs(), {});
+  });
+}
+
+const char* device_name(const TilesmithContext* context) {
+  return context != nullptr && context->device ? context->device->info().name.c_str() : "";
+}
+
+void destroy_context(TilesmithContext* context) {
+  delete context;
+}
+
+/// The inputs, and then the outputs.
+std::vector<TilesmithPort> public_ports() {
+  const Plan& plan = manifest().plan;
+  std::vector<TilesmithPort> ports;
+  for (const auto* list : {&plan.inputs, &plan.outputs}) {
+    for (const auto& [name, type, shape] : *list) {
+      ports.push_back({.name = name.c_str(),
+                       .name_size = name.size(),
+                       .dtype = to_dlpack(type),
+                       .ndim = static_cast<int32_t>(shape.size()),
+                       .shape = shape.data()});
+    }
+  }
+  for (size_t input = 0; input < plan.inputs.size(); ++input) {
+    const auto& [pinned, seed] = manifest().samples[input];
+    if (pinned) ports[input].pinned = plan.constants[*pinned].bytes().data();
+    ports[input].seed = seed;
+  }
+  return ports;
+}
+
+const TilesmithModel& public_model() {
+  static const std::vector<TilesmithPort> ports = public_ports();
+  const Plan& plan = manifest().plan;
+  static const TilesmithModel model = {.abi_version = TILESMITH_ABI_VERSION,
+                                       .target = manifest().target.c_str(),
+                                       .cpu = manifest().cpu.name.c_str(),
+                                       .inputs = ports.data(),
+                                       .input_count = plan.inputs.size(),
+                                       .outputs = ports.data() + plan.inputs.size(),
+                                       .output_count = plan.outputs.size(),
+                                       .create = create_context,
+                                       .run = run_context,
+                                       .device = device_name,
+                                       .destroy = destroy_context};
+  return model;
+}
+
+}  // namespace
+}  // namespace tilesmith
+
+[[gnu::visibility("default")]] const TilesmithModel* tilesmith_model() {
+  const TilesmithModel* model = nullptr;
+  tilesmith::status_of(nullptr, [&] { model = &tilesmith::public_model(); });
+  return model;
+}

@@ -1,0 +1,69 @@
+#include "runtime/gpu/device_runner.h"
+
+namespace tilesmith {
+
+DeviceRunner::DeviceRunner(const Plan& plan, const DeviceCode& code, Device& device)
+    : device_(&device) {
+  require_fit(code.needs, device.info());
+  if (!code.kernels.empty()) module_ = device.build(code.source);
+  inputs_ = allocate(plan.inputs);
+  outputs_ = allocate(plan.outputs);
+  std::vector<DeviceMemory> constants(plan.constants.size());
+  std::vector<DeviceMemory> scratch;
+  scratch.reserve(plan.scratch.size());
+  for (const int64_t bytes : plan.scratch) scratch.push_back(device.allocate(bytes));
+  const DeviceMemory workspace = device.allocate(plan.workspace);
+
+  const auto memory_at = [&](const Plan::Place& place) {
+    invariant(place.area != Plan::Area::Unused && place.offset == 0,
+              "the plan is not for a device");
+    if (place.area == Plan::Area::Input) return inputs_[place.index].memory;
+    if (place.area == Plan::Area::Output) return outputs_[place.index].memory;
+    if (place.area == Plan::Area::Scratch) return scratch[place.index];
+    DeviceMemory& memory = constants[place.index];
+    if (!memory) {
+      const std::span<const std::byte> values = plan.constants[place.index].bytes();
+      memory = device.allocate(values.size());
+      device.write(memory, values);
+    }
+    return memory;
+  };
+  for (const auto& [kernel, arguments] : plan.calls) {
+    Call call = {.launches = code.kernels[kernel].body};
+    for (const Plan::Place& place : arguments) call.memory.push_back(memory_at(place));
+    call.memory.push_back(workspace);
+    launch_all(device, module_, code.kernels[kernel].setup, call.memory);
+    calls_.push_back(std::move(call));
+  }
+  device.finish();
+}
+
+DeviceRunner::~DeviceRunner() {
+  device_->attach();
+}
+
+std::vector<DeviceRunner::Port> DeviceRunner::allocate(std::span<const Plan::Port> ports) {
+  std::vector<Port> allocated;
+  for (const Plan::Port& port : ports)
+    allocated.emplace_back(device_->allocate(port.bytes()), port.bytes());
+  return allocated;
+}
+
+void DeviceRunner::run(std::span<void* const> inputs, std::span<void* const> outputs,
+                       const AfterCall& after_call) {
+  device_->attach();
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    device_->write(inputs_[i].memory, {static_cast<std::byte*>(inputs[i]), inputs_[i].bytes});
+  }
+  for (size_t place = 0; place < calls_.size(); ++place) {
+    launch_all(*device_, module_, calls_[place].launches, calls_[place].memory);
+    if (!after_call) continue;
+    device_->finish();
+    after_call(place);
+  }
+  for (size_t i = 0; i < outputs_.size(); ++i) {
+    device_->read(outputs_[i].memory, {static_cast<std::byte*>(outputs[i]), outputs_[i].bytes});
+  }
+}
+
+}  // namespace tilesmith

@@ -1,0 +1,25 @@
+#include "runtime/plan_runner.h"
+
+#include "support/error.h"
+
+namespace tilesmith {
+
+std::vector<void*> addresses_of(std::span<const Plan::Port> ports, const Arrays& arrays) {
+  std::vector<void*> addresses;
+  for (const auto& [name, type, shape] : ports) {
+    const auto given = arrays.find(name);
+    invariant(
+        given != arrays.end() && given->second.type() == type && given->second.shape() == shape,
+        "a tensor is missing, or is not what the model was compiled for");
+    addresses.push_back(given->second.bytes().data());
+  }
+  return addresses;
+}
+
+Arrays arrays_for(std::span<const Plan::Port> ports) {
+  Arrays arrays;
+  for (const auto& [name, type, shape] : ports) arrays.try_emplace(name, type, shape);
+  return arrays;
+}
+
+}  // namespace tilesmith
