@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <cstring>
-#include <fstream>
+#include <algorithm>
+#include <ostream>
 
 #include "export/header.h"
 #include "support/serialize.h"
@@ -15,7 +15,8 @@ constexpr int64_t line = 64;
 
 /// The weights come last, so that however large they are, code stays near all that it addresses
 /// directly. They are mapped from the file, and so shared by all processes.
-constexpr std::string_view layout = "SECTIONS { .weights : { *(.weights) } } INSERT AFTER .bss;\n";
+constexpr std::string_view layout =
+    "SECTIONS { .weights : { KEEP(*(.weights)) } } INSERT AFTER .bss;\n";
 
 constexpr std::string_view table = R"(
   .section .data.rel.ro, "aw"
@@ -34,9 +35,14 @@ manifest:
   .section .weights, "a"
   .balign {line}
 weights:
-  .incbin {weights}
+)";
 
-  .section .note.GNU-stack, "", @progbits
+/// The assembler holds a section in memory, and silently wraps its size at 4 GiB. So the weights go
+/// through it in parts, which the linker joins in order.
+constexpr int64_t part_bytes = int64_t{64} << 20;
+constexpr std::string_view part = R"(
+  .section .weights, "a"
+  .incbin {}, {}, {}
 )";
 
 std::vector<Manifest::Extent> write_weights(std::span<const Array> constants, std::ostream& file) {
@@ -68,11 +74,17 @@ std::vector<std::string> write_contents(Contents contents, const ScratchFolder& 
     paths.push_back(folder.write(symbol + ".o", object));
     bodies.push_back(symbol);
   }
-  paths.push_back(folder.write(
-      "contents.s",
+  const std::string contents_text =
       fmt::format(table, fmt::arg("manifest", c_string(folder.write("manifest", bytes))),
-                  fmt::arg("manifest_bytes", bytes.size()), fmt::arg("weights", c_string(weights)),
-                  fmt::arg("bodies", fmt::join(bodies, ", ")), fmt::arg("line", line))));
+                  fmt::arg("manifest_bytes", bytes.size()),
+                  fmt::arg("bodies", fmt::join(bodies, ", ")), fmt::arg("line", line));
+  paths.push_back(folder.write("contents.s", contents_text));
+  const auto size = static_cast<int64_t>(std::filesystem::file_size(weights));
+  for (int64_t start = 0; start < size; start += part_bytes) {
+    paths.push_back(folder.write(
+        fmt::format("weights-{}.s", start),
+        fmt::format(part, c_string(weights), start, std::min(part_bytes, size - start))));
+  }
   paths.push_back(folder.write("layout.ld", layout));
   return paths;
 }

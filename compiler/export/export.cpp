@@ -136,7 +136,9 @@ void export_library(const Model& model, std::span<const TaskCall> calls,
   const Replacement library(path);
   write_file(header.draft(), c_header(name, contents.manifest));
   const ScratchFolder folder;
-  link_library({.inputs = write_contents(std::move(contents), folder),
+  // The packed weights are freed before the linker needs as much memory.
+  const std::vector<std::string> inputs = write_contents(std::move(contents), folder);
+  link_library({.inputs = inputs,
                 .architecture = options.cpu.architecture,
                 .sanitize = options.sanitize,
                 .alias = own_entry(name)},

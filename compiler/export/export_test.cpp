@@ -1,6 +1,7 @@
 #include "export/export.h"
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 
 #include <filesystem>
 #include <iterator>
@@ -72,6 +73,34 @@ TEST_F(ExportTest, KeepsPackedWeightsOnceAndGivesTheSameBytesAgain) {
   EXPECT_LT(first.size(), 5 << 20);
   export_model(model, library_);
   EXPECT_TRUE(read_file(library_) == first);
+}
+
+TEST_F(ExportTest, JoinsThePartsOfLargeWeights) {
+  Model model = tile_model(R"(
+    input I: u32[3]
+    const W: i64[8500000]
+    output Y[i<3]: i64 = W[min(index(I[i]), 8499999)])");
+  Array& weights = *model.workload.tensors[1].values;
+  for (int64_t offset = 0; offset < weights.size(); ++offset) weights.set_int(offset, offset);
+  export_model(model, library_);
+  Array places(Type::U32, {3});
+  const std::array<int64_t, 3> wanted = {(8 << 20) - 1, 8 << 20, 8499999};
+  for (const int i : {0, 1, 2}) places.set_int(i, wanted[i]);
+  const Array found = run_library(library_, {{"I", places}}).at("Y");
+  for (const int i : {0, 1, 2}) EXPECT_EQ(found.int_at(i), wanted[i]);
+}
+
+TEST_F(ExportTest, NoRoomForTheLibraryIsNoInternalError) {
+  const Model model =
+      tile_model("input X: i8[]\nconst W: i8[1000000]\noutput Y[i<1000000]: i8 = X[] + W[i]");
+  rlimit limit = {};
+  getrlimit(RLIMIT_FSIZE, &limit);
+  const rlimit small = {.rlim_cur = 1100000, .rlim_max = limit.rlim_max};
+  setrlimit(RLIMIT_FSIZE, &small);
+  const std::string message = message_of<InputError>([&] { export_model(model, library_); });
+  setrlimit(RLIMIT_FSIZE, &limit);
+  EXPECT_TRUE(message.starts_with("cannot write the library to")) << message;
+  EXPECT_TRUE(std::filesystem::is_empty(folder_ / ""));
 }
 
 TEST_F(ExportTest, ALoadedLibraryOutlivesItsReplacement) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <csignal>
+#include <cstring>
 #include <filesystem>
 
 #include "export/embedded.h"
@@ -30,10 +32,10 @@ std::string library_advice(Architecture architecture) {
     throw MissingDependency(
         fmt::format("exporting needs {}:\n{}", library_advice(link.architecture), output));
   }
-  for (const int code : {ENOSPC, EDQUOT, EFBIG}) {
-    const std::string cause = std::generic_category().message(code);
+  for (const std::string cause :
+       {strerror(ENOSPC), strerror(EDQUOT), strerror(EFBIG), strsignal(SIGXFSZ)}) {
     if (!output.contains(cause)) continue;
-    throw InputError(fmt::format("cannot write the library to {}: {}",
+    throw InputError(fmt::format("cannot write the library to {}, or its parts to TMPDIR: {}",
                                  std::filesystem::path(path).parent_path().string(), cause));
   }
   internal_error("the linker failed:\n" + output);
@@ -61,7 +63,10 @@ void link_library(const Link& link, const ScratchFolder& folder, const std::stri
       fmt::format("{{ global: tilesmith_model; {}; local: *; }};\n", link.alias);
   std::vector<std::string> command = {
       driver, fmt::format("--target={}", triple_of(link.architecture)), "-shared", "-fuse-ld=lld",
-      "-static-libstdc++", "-static-libgcc", "-Wl,--gc-sections,--as-needed,--strip-debug,-z,now",
+      "-static-libstdc++", "-static-libgcc",
+      "-Wl,--gc-sections,--as-needed,--strip-debug,-z,now,-z,noexecstack",
+      // Through a mapping, a full disk would be a crash.
+      "-Wl,--no-mmap-output-file",
       // The program that loads a sanitized library brings the sanitizer's functions.
       link.sanitize ? "-fsanitize=address" : "-Wl,--no-undefined",
       fmt::format("-Wl,--defsym={}=tilesmith_model", link.alias), "-Xlinker",
