@@ -41,6 +41,14 @@ bool is_proved(const Rule& rule) {
 
 std::optional<Finding> first_culprit(const Case& tile, const Compilation& compilation,
                                      const Judge& judge) {
+  // If the scheduled program is right, no step is to blame for what the finished kernel does.
+  if (!judge(compilation.passes.front().kernel)) {
+    for (const PassOutput& output : std::span(compilation.passes).subspan(1)) {
+      if (auto fault = judge(output.kernel)) return blamed_on(output.pass, *fault);
+    }
+    return std::nullopt;
+  }
+
   const Trace& trace = compilation.schedule->trace();
   Schedule schedule(tile.workload, compilation.schedule->options());
   const auto judge_schedule = [&] {
@@ -62,10 +70,7 @@ std::optional<Finding> first_culprit(const Case& tile, const Compilation& compil
       return finding;
     }
   }
-  for (const PassOutput& output : compilation.passes) {
-    if (auto fault = judge(output.kernel)) return blamed_on(output.pass, *fault);
-  }
-  return std::nullopt;
+  return blamed_on(compilation.passes.front().pass, *judge(compilation.passes.front().kernel));
 }
 
 std::optional<std::string> guilty_rule(const Case& tile, const CheckOptions& options,

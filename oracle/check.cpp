@@ -117,13 +117,15 @@ std::optional<Finding> Examination::interpret_kernel(const Arrays& inputs, Answe
   // run as well. Where it goes hardly depends on the inputs, so once will do.
   const std::optional<Fault> fault = answers.judge(*last);
   if (fault || (first && judge(compilation_.passes.front().kernel))) {
+    if (!options_.blames) return Finding{.blame = "compiler"};
     std::optional<Finding> finding;
     const auto error =
         attempt("replay", options_, [&] { finding = first_culprit(tile_, compilation_, judge); });
     const bool is_between_threads =
         fault && tile_.target.is_gpu() &&
         (fault->kind == Finding::Kind::Race || fault->kind == Finding::Kind::Divergence);
-    if (finding && is_between_threads && !options_.optimizations.empty())
+    if (finding && is_between_threads && !options_.optimizations.empty() &&
+        operations_in(*compilation_.kernel) <= options_.oclgrind_limit)
       finding->message +=
           second_opinion(*compilation_.kernel, inputs, fault->kind, *options_.testbed);
     return error ? error : finding;
@@ -178,9 +180,9 @@ std::optional<Finding> Examination::run_gpu_code(const Arrays& inputs, Answers& 
         .judge(execution);
   };
   // Where a kernel goes hardly depends on the inputs, so one slow simulation of a long one will do.
-  const bool is_short = verdict_.iterations <= options_.iteration_limit / 256;
-  const bool simulates = !verdict_.sampled && (!std::exchange(ran_gpu_code_, true) || is_short);
-  return gpu_code_->run(kernel, inputs, judge, simulates, suspect(), options_, verdict_);
+  const double limit = options_.oclgrind_limit / (std::exchange(ran_gpu_code_, true) ? 256 : 1);
+  return gpu_code_->run(kernel, inputs, judge, operations_in(kernel) <= limit, suspect(), options_,
+                        verdict_);
 }
 
 Verdict examine(const Case& tile, const CheckOptions& options, const Compilation& compilation,
@@ -206,6 +208,7 @@ CheckOptions with_testbed(CheckOptions options) {
 void blame_rule(const Case& tile, CheckOptions options, Finding& finding) {
   if (finding.blame == "codegen" || finding.blame == "compiler") return;
   options.optimizations.clear();
+  options.blames = false;
   const std::array styles = {finding.style.value_or(seeded_style(tile))};
   const auto rule = guilty_rule(tile, options, [&](const CheckOptions& changed) {
     return examine(tile, changed, compile_case(tile, changed), styles).finding.has_value();

@@ -43,6 +43,10 @@ struct CheckOptions {
   /// does not run.
   int64_t iteration_limit = int64_t{1} << 22;
 
+  /// Oclgrind follows a few million operations a second, and is skipped beyond this many.
+  double oclgrind_limit = 0x1p28;
+  /// Whether to search for the step or the pass that is to blame for a fault.
+  bool blames = true;
   /// Hears the primitive, pass or oracle that is about to run, so that whoever outlives a crash
   /// or a hang can blame it.
   std::function<void(std::string_view activity)> on_activity;

@@ -16,7 +16,7 @@ namespace {
 using Edits = std::vector<Case> (*)(const Case&);
 
 /// Those that can remove the most come first.
-constexpr std::array structural_edits = {drop_steps,           drop_stages,        drop_axes,
+constexpr std::array structural_edits = {drop_stages,          drop_steps,         drop_axes,
                                          shrink_extents,       shrink_expressions, shrink_arguments,
                                          simplify_declarations};
 

@@ -95,6 +95,8 @@ std::vector<Case> drop_steps(const Case& tile) {
   for (size_t dropped = trace.size(); dropped > 1; dropped /= 2) {
     edits.emplace_back(tile).trace->resize(trace.size() - dropped);
   }
+  for (const Tensor& tensor : tile.workload.tensors)
+    edits.emplace_back(tile).trace = without_users(trace, {tensor.name.str()});
   for (size_t index = trace.size(); index-- > 0;) {
     edits.push_back(with_steps(tile, index, {}, trace[index].results));
     if (trace[index].results.empty()) continue;

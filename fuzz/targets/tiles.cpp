@@ -23,6 +23,8 @@ CheckOptions options_for(Context& context) {
       .schedule = schedule_options(context.plant, {}),
       .lower = {.arith = context.plant.arith, .after_pass = context.plant.after_pass},
       .all_styles = context.exhaustive,
+      // Well within the time after which a campaign takes silence for a hang.
+      .oclgrind_limit = 0x1p24,
       .on_activity = context.on_phase};
   options.schedule.arith.on_rewrite =
       options.lower.arith.on_rewrite = [&](std::string_view rule, Expr, Expr) {

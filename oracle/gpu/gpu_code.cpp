@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "lower/walk.h"
 #include "oracle/compilation.h"
 
 namespace tilesmith::oracle {
@@ -59,7 +60,28 @@ Execution run_on(Device& device, const DeviceModule& module, const Kernel& kerne
   return execution;
 }
 
+double operations_in(Block& block) {
+  double total = 0;
+  for (Statement& statement : block) {
+    double times = 1;
+    if (const auto* loop = std::get_if<For>(&statement))
+      times = static_cast<double>(loop->extent.int_value());
+    if (const auto* launch = std::get_if<Launch>(&statement))
+      times =
+          static_cast<double>(launch->grid.blocks()) * static_cast<double>(launch->grid.threads());
+    for (const Expr* e : expressions_of(statement))
+      for_each_node(*e, [&](Expr) { total += times; });
+    for (Block* inner : blocks_of(statement)) total += times * operations_in(*inner);
+  }
+  return total;
+}
+
 }  // namespace
+
+double operations_in(const Kernel& kernel) {
+  Kernel copy = kernel;
+  return operations_in(copy.setup) + operations_in(copy.body);
+}
 
 std::optional<Finding> attempt_oracle(const std::string& oracle, std::string_view suspect,
                                       const CheckOptions& options, Verdict& verdict,
@@ -100,7 +122,7 @@ std::optional<Finding> GpuCode::run(const Kernel& kernel, const Arrays& inputs,
       functions_[std::ranges::find(kernels_, &kernel) - kernels_.begin()];
   for (const auto& [name, device, missing, is_simulator] : testbed_.stations(kernel.target.kind)) {
     if (!device || (is_simulator && !with_simulators)) {
-      verdict.skip(name, device ? "the workload is too large for it" : missing);
+      verdict.skip(name, device ? "the kernel is too long for it" : missing);
       continue;
     }
     std::optional<Fault> fault;

@@ -34,6 +34,9 @@ class GpuCode {
   std::map<const Device*, DeviceModule> modules_;
 };
 
+/// At most how many all the threads of all the launches evaluate.
+double operations_in(const Kernel& kernel);
+
 /// Runs `act` as `attempt` does. What the machine lacks makes the oracle a skipped one.
 std::optional<Finding> attempt_oracle(const std::string& oracle, std::string_view suspect,
                                       const CheckOptions& options, Verdict& verdict,

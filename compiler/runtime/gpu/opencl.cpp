@@ -108,6 +108,9 @@ class OpenClDevice : public Device {
         .keeps_subnormals = (single & CL_FP_DENORM) != 0};
     std::copy_n(property<size_t>(CL_DEVICE_MAX_WORK_ITEM_SIZES).begin(), 3,
                 info_.limits.extents.begin() + 3);
+    // Its optimizer gives wrong values for kernels of a few lines, and aborts on some barriers. The
+    // files regressions/gpu/pocl-*.tile show both, as of PoCL 3.1.
+    if (info_.name == "PoCL") options_ += " -cl-opt-disable";
     if (info_.rounds_division) options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
   }
 
