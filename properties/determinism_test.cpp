@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "codegen/gpu/source.h"
 #include "fuzz/generate/walk.h"
 #include "ir/parse.h"
 #include "lower/lower.h"
@@ -42,7 +43,12 @@ std::optional<Failure> threads_change_nothing(std::string_view text, Context& co
 std::optional<Failure> compiles_to_the_same_bytes(std::string_view text, Context& context) {
   const auto assembly = [](const Case& tile) {
     const Refusable<Kernel> kernel = lower(schedule_of(tile).program());
-    return kernel ? assembly_text(*kernel, Optimization::Minimal) : kernel.error().reason;
+    if (!kernel) return kernel.error().reason;
+    if (!kernel->target.is_gpu())
+      return generate_code(*kernel, {.optimization = Optimization::Minimal}, CodeForm::Assembly);
+    GpuSource source(kernel->target.kind);
+    source.add(*kernel);
+    return source.text();
   };
   // Other schedules fill the second arena first, so that its ids and addresses come in another
   // order.
@@ -59,6 +65,7 @@ TEST(Determinism, ResultsDoNotDependOnTheNumberOfThreads) {
 
 TEST(Determinism, TwoCompilationsGiveTheSameBytes) {
   expect_holds_on_tiles(compiles_to_the_same_bytes, 200);
+  expect_holds_on_tiles(compiles_to_the_same_bytes, 60, "gpu");
 }
 
 }  // namespace

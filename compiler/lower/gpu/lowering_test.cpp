@@ -99,6 +99,14 @@ TEST(GpuLowering, EveryCheckHasACase) {
         << check.name;
 }
 
+TEST(GpuLowering, ATargetThatCannotStoreF16RefusesIt) {
+  Target target = parse_target("opencl");
+  target.limits.f16 = false;
+  const Schedule schedule =
+      default_schedule(valid_case("output B[i<4]: f16 = f16(i)").workload, {.target = target});
+  EXPECT_TRUE(lower(schedule.program()).error().reason.contains("f16, which opencl lacks"));
+}
+
 TEST(GpuLowering, ANamedTargetHasItsOwnSharedMemory) {
   EXPECT_TRUE(lowered_for("cuda:sm_87", long_sum,
                           "r, _ = loops(C); compute_at(B, r); set_scope(B, shared)"));
