@@ -1,6 +1,8 @@
 #include "oracle/enclosure.h"
 
+#include <cfloat>
 #include <utility>
+#include <vector>
 
 #include "ir/operators.h"
 #include "oracle/reduction.h"
@@ -103,36 +105,100 @@ Enclosure extreme(Op op, const Enclosure& a, const Enclosure& b) {
   return result;
 }
 
-/// What an implementation of `op` may give for `x`, at most (`side` 1) or at least (`side` -1).
-double function_limit(Op op, Type type, double x, double side) {
-  const double value = float_operation(op, x, 0);
-  const double ulps = operator_of(op).ulps;
-  const bool special = x == 0 || std::isinf(x) || (op == Op::Log && x == 1);
-  if (special || ulps <= 0.5) return nearest(type, value);
-
+/// What an implementation of `op` may give where the true result is `value`: at most (`side` 1) or
+/// at least (`side` -1). A result that overflows a double is taken as the largest.
+double within_ulps(Op op, Type type, double value, double side) {
   constexpr double own_ulps = 2;  // Of the C library's functions, in double precision.
   const Type computed = size_of(type) == 2 ? Type::F32 : type;
-  // A result that overflows a double is taken as the largest, unless it is far beyond doubt.
-  if (std::isinf(value) && std::isinf(float_operation(op, x * (1 - 0x1p-40), 0))) return value;
-  const double finite = std::min(value, format_of(Type::F64).largest);
-  const double error = (ulps * spacing(computed, finite)) + (own_ulps * spacing(Type::F64, finite));
+  const double largest = format_of(Type::F64).largest;
+  const double finite = std::clamp(value, -largest, largest);
+  const double error =
+      (operator_of(op).ulps * spacing(computed, finite)) + (own_ulps * spacing(Type::F64, finite));
   double limit = finite + (side * error);
   if (op == Op::Exp) limit = std::max(limit, 0.0);
   if (op == Op::Tanh || op == Op::Erf) limit = std::clamp(limit, -1.0, 1.0);
   return nearest(type, nearest(computed, limit));
 }
 
-/// Every function of the language rises with its argument.
-Enclosure function_of(Op op, Type type, Enclosure x) {
+/// Likewise, for the argument `x`.
+double function_limit(Op op, Type type, double x, double side) {
+  const double value = float_operation(op, x, 0);
+  const bool special = x == 0 || (std::isinf(x) && op != Op::Atan) || (op == Op::Log && x == 1) ||
+                       (op == Op::Log1p && x == -1);
+  if (special || operator_of(op).ulps <= 0.5) return nearest(type, value);
+  const bool overflows_beyond_doubt = std::isinf(float_operation(op, x * (1 - 0x1p-40), 0));
+  return std::isinf(value) && overflows_beyond_doubt ? value : within_ulps(op, type, value, side);
+}
+
+Enclosure rising_function(Op op, Type type, Enclosure x) {
   Enclosure result{.nan = x.nan};
-  if ((op == Op::Log || op == Op::Sqrt) && x.low < 0) {
+  const double least = op == Op::Log || op == Op::Sqrt ? -0.0 : op == Op::Log1p ? -1 : -infinity;
+  if (x.low < least) {
     result.nan = true;
-    if (x.high < 0) return result;
-    x.low = -0.0;
+    if (x.high < least) return result;
+    x.low = least;
   }
   result.low = function_limit(op, type, x.low, -1);
   result.high = function_limit(op, type, x.high, 1);
-  result.on_edge = (op == Op::Floor || op == Op::Ceil) && !result.is_point();
+  result.on_edge = (op == Op::Floor || op == Op::Ceil || op == Op::Rint) && !result.is_point();
+  return result;
+}
+
+/// A sine or a cosine moves no faster than its argument.
+Enclosure wave(Op op, Type type, const Enclosure& x) {
+  Enclosure result{.nan = x.nan || x.has_infinity()};
+  if (x.is_point() && x.has_infinity()) return result;
+  const double start = x.has_infinity() ? 0 : float_operation(op, x.low, 0);
+  // The second term is for the error of `start`, which a result near zero would not cover.
+  const double drift = x.is_point() ? 0 : x.high - x.low + 0x1p-50;
+  result.low = within_ulps(op, type, std::max(start - drift, -1.0), -1);
+  result.high = within_ulps(op, type, std::min(start + drift, 1.0), 1);
+  return result;
+}
+
+Enclosure function_of(Op op, Type type, const Enclosure& x) {
+  return op == Op::Sin || op == Op::Cos ? wave(op, type, x) : rising_function(op, type, x);
+}
+
+/// The ends of `x`, its NaN, and those of `inner` that it holds.
+std::vector<double> landmarks(const Enclosure& x, std::initializer_list<double> inner) {
+  std::vector<double> points;
+  if (x.has_numbers()) points = {x.low, x.high};
+  if (x.nan) points.push_back(NAN);
+  for (const double point : inner) {
+    if (x.contains(point)) points.push_back(point);
+  }
+  return points;
+}
+
+/// Between these landmarks a power is monotonic in each operand. A NaN need not reach the result.
+Enclosure power(Type type, const Enclosure& base, const Enclosure& exponent) {
+  if (std::signbit(base.low) && exponent.low < exponent.high) return Enclosure::anything();
+  Enclosure result;
+  for (const double x : landmarks(base, {-1.0, -0x1p-1074, -0.0, 0.0, 1.0, -DBL_MAX})) {
+    for (const double y : landmarks(exponent, {0.0})) {
+      const double value = float_operation(Op::Pow, x, y);
+      if (std::isnan(value) || x == 0 || y == 0 || x == 1 || std::isinf(x) || std::isinf(y)) {
+        result.include(value);
+      } else {
+        result.include(within_ulps(Op::Pow, type, value, -1));
+        result.include(within_ulps(Op::Pow, type, value, 1));
+      }
+    }
+  }
+  return result;
+}
+
+/// It is exact, but jumps wherever the divisor goes in once more.
+Enclosure remainder(const Enclosure& a, const Enclosure& b) {
+  Enclosure result{.nan = a.nan || b.nan || a.has_infinity() || b.has_zero()};
+  if (a.is_point() && b.is_point()) {
+    for (const double x : {a.low, a.high}) result.include(float_operation(Op::Fmod, x, b.low));
+    return result;
+  }
+  result.high = std::min(absolute(a).high, absolute(b).high);
+  result.low = -result.high;
+  result.on_edge = true;
   return result;
 }
 
@@ -213,16 +279,18 @@ Enclosure enclose(Op op, Type type, const Enclosure& x) {
 }
 
 Enclosure enclose(Op op, Type type, const Enclosure& a, const Enclosure& b) {
-  if (!a.has_numbers() || !b.has_numbers()) return {.nan = true};
+  if (op != Op::Pow && (!a.has_numbers() || !b.has_numbers())) return {.nan = true};
   Enclosure result;
   switch (op) {
     case Op::Add: result = added(type, a, b); break;
     case Op::Sub: result = added(type, a, negated(b)); break;
     case Op::Mul: result = multiplied(type, a, b); break;
     case Op::Div: result = quotient(type, a, b); break;
+    case Op::Pow: result = power(type, settled(type, a), settled(type, b)); break;
+    case Op::Fmod: result = remainder(settled(type, a), settled(type, b)); break;
     default: result = extreme(op, a, b);
   }
-  result.on_edge = a.on_edge || b.on_edge;
+  result.on_edge |= a.on_edge || b.on_edge;
   return result;
 }
 

@@ -103,11 +103,11 @@ TEST(Bounds, HoldForEachOperationOnAnyMembersOfItsOperands) {
     }
     const double p = x.float_at(choices.between(0, members - 1));
     const double q = y.float_at(choices.between(0, members - 1));
-    for (const Op op : {Op::Add, Op::Sub, Op::Mul, Op::Div, Op::Min, Op::Max}) {
+    for (const Op op : {Op::Add, Op::Sub, Op::Mul, Op::Div, Op::Min, Op::Max, Op::Pow, Op::Fmod}) {
       ASSERT_TRUE(enclose(op, type, a, b).contains(round_to(type, float_operation(op, p, q))));
     }
-    for (const Op op :
-         {Op::Neg, Op::Abs, Op::Exp, Op::Log, Op::Sqrt, Op::Tanh, Op::Erf, Op::Floor}) {
+    for (const Op op : {Op::Neg, Op::Abs, Op::Exp, Op::Log, Op::Sqrt, Op::Tanh, Op::Erf, Op::Floor,
+                        Op::Rint, Op::Expm1, Op::Log1p, Op::Sin, Op::Cos, Op::Atan}) {
       ASSERT_TRUE(enclose(op, type, a).contains(round_to(type, float_operation(op, p, 0))));
     }
     for (const Op op : {Op::Lt, Op::Le, Op::Gt, Op::Ge, Op::Eq, Op::Ne}) {

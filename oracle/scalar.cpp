@@ -85,6 +85,14 @@ double float_operation(Op op, double a, double b) {
     case Op::Erf: return std::erf(a);
     case Op::Floor: return std::floor(a);
     case Op::Ceil: return std::ceil(a);
+    case Op::Rint: return std::rint(a);
+    case Op::Expm1: return std::expm1(a);
+    case Op::Log1p: return std::log1p(a);
+    case Op::Sin: return std::sin(a);
+    case Op::Cos: return std::cos(a);
+    case Op::Atan: return std::atan(a);
+    case Op::Pow: return std::pow(a, b);
+    case Op::Fmod: return std::fmod(a, b);
     default: internal_error("the oracles know no such operation on floats");
   }
 }

@@ -11,21 +11,24 @@ namespace {
 using llvm::Value;
 
 /// The C library's function of the operator's name, a lane at a time.
-Value* call_libm(Builder& b, Op op, Value* x) {
-  llvm::Type* scalar = x->getType()->getScalarType();
+Value* call_libm(Builder& b, Op op, llvm::ArrayRef<Value*> operands) {
+  llvm::Type* scalar = operands[0]->getType()->getScalarType();
   const std::string name = std::string(operator_of(op).spelling) + (scalar->isFloatTy() ? "f" : "");
-  const auto call = [&, function = b.GetInsertBlock()->getModule()->getOrInsertFunction(
-                            name, scalar, scalar)](Value* argument) {
-    llvm::CallInst* result = b.CreateCall(function, argument);
+  const llvm::FunctionCallee function = b.GetInsertBlock()->getModule()->getOrInsertFunction(
+      name, llvm::FunctionType::get(scalar, std::vector(operands.size(), scalar), false));
+  const auto call = [&](llvm::ArrayRef<Value*> arguments) {
+    llvm::CallInst* result = b.CreateCall(function, arguments);
     result->setDoesNotAccessMemory();
     result->setDoesNotThrow();
     return result;
   };
-  const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(x->getType());
-  if (vector == nullptr) return call(x);
-  Value* lanes = x;
+  const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(operands[0]->getType());
+  if (vector == nullptr) return call(operands);
+  Value* lanes = operands[0];
   for (unsigned lane = 0; lane < vector->getNumElements(); ++lane) {
-    lanes = b.CreateInsertElement(lanes, call(b.CreateExtractElement(x, lane)), lane);
+    llvm::SmallVector<Value*, 2> arguments;
+    for (Value* operand : operands) arguments.push_back(b.CreateExtractElement(operand, lane));
+    lanes = b.CreateInsertElement(lanes, call(arguments), lane);
   }
   return lanes;
 }
@@ -38,6 +41,7 @@ Value* operate_on_floats(Builder& b, Op op, Type type, Value* x, Value* y) {
     case Op::Abs: return b.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, x);
     case Op::Floor: return b.CreateUnaryIntrinsic(llvm::Intrinsic::floor, x);
     case Op::Ceil: return b.CreateUnaryIntrinsic(llvm::Intrinsic::ceil, x);
+    case Op::Rint: return b.CreateUnaryIntrinsic(llvm::Intrinsic::roundeven, x);
     case Op::Add: return rounded(b, type, b.CreateFAddFMF(x, y, may_fuse));
     case Op::Sub: return rounded(b, type, b.CreateFSubFMF(x, y, may_fuse));
     case Op::Mul: return rounded(b, type, b.CreateFMulFMF(x, y, may_fuse));
@@ -56,6 +60,8 @@ Value* operate_on_floats(Builder& b, Op op, Type type, Value* x, Value* y) {
     case Op::Ge: return b.CreateFCmpOGE(x, y);
     case Op::Eq: return b.CreateFCmpOEQ(x, y);
     case Op::Ne: return b.CreateFCmpUNE(x, y);
+    case Op::Pow:
+    case Op::Fmod: return rounded(b, type, call_libm(b, op, {x, y}));
     default: return rounded(b, type, call_libm(b, op, x));
   }
 }

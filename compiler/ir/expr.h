@@ -26,6 +26,7 @@ enum class Op : uint8_t {
   Not, And, Or,      // These evaluate both sides.
   Select,            // This evaluates only the side that it picks.
   Exp, Log, Sqrt, Tanh, Erf, Floor, Ceil,
+  Rint, Expm1, Log1p, Sin, Cos, Atan, Pow, Fmod,
 };
 // clang-format on
 

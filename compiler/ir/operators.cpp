@@ -43,6 +43,14 @@ constexpr auto operator_table = std::to_array<Operator>({
     {Op::Erf,      "erf",      Call,    1, Domain::Float,   4},
     {Op::Floor,    "floor",    Call,    1, Domain::Float,   0},
     {Op::Ceil,     "ceil",     Call,    1, Domain::Float,   0},
+    {Op::Rint,     "rint",     Call,    1, Domain::Float,   0},
+    {Op::Expm1,    "expm1",    Call,    1, Domain::Float,   4},
+    {Op::Log1p,    "log1p",    Call,    1, Domain::Float,   4},
+    {Op::Sin,      "sin",      Call,    1, Domain::Float,   4},
+    {Op::Cos,      "cos",      Call,    1, Domain::Float,   4},
+    {Op::Atan,     "atan",     Call,    1, Domain::Float,   5},
+    {Op::Pow,      "pow",      Call,    2, Domain::Float,   16},
+    {Op::Fmod,     "fmod",     Call,    2, Domain::Float,   0},
 });
 // clang-format on
 

@@ -46,7 +46,9 @@ Expr draw_binary(Choices& choices, Expr a, Expr b) {
   const Op op = draw_operator(choices, a.type(), [&](auto& row) {
     return row.arity == 2 && (a.type() == Type::Bool || !is_comparison(row.op));
   });
-  return make(op, {a, op == Op::Div && !b.is_const() ? tamed(choices, b) : b});
+  const bool divides = op == Op::Div || op == Op::Fmod;
+  return make(op, {op == Op::Pow ? tamed(choices, a) : a,
+                   divides && !b.is_const() ? tamed(choices, b) : b});
 }
 
 }  // namespace

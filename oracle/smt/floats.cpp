@@ -95,7 +95,8 @@ z3::expr float_operation(Expr e, const z3::expr& a, const z3::expr& b) {
   }
   // Of a math function, a proof may use only that it is a function.
   const std::string name(operator_of(e.op()).spelling);
-  return b.ctx().function(name.c_str(), a.get_sort(), a.get_sort())(a);
+  const z3::sort sort = a.get_sort();
+  return c.function(name.c_str(), sort, sort, sort)(a, b);
 }
 
 z3::expr float_conversion(Type from, Type to, const z3::expr& a) {

@@ -140,7 +140,10 @@ std::string Operations::on_floats(Op op, Type type, const std::string& x, const 
     case Op::Neg: return fmt::format("(-{})", x);
     case Op::Abs: return fmt::format("fabs{}({})", suffix, x);
     case Op::Floor:
-    case Op::Ceil: return fmt::format("{}{}({})", spelling, suffix, x);
+    case Op::Ceil:
+    case Op::Rint: return fmt::format("{}{}({})", spelling, suffix, x);
+    case Op::Pow:
+    case Op::Fmod: return rounded(type, fmt::format("{}{}({}, {})", spelling, suffix, x, y));
     case Op::Add:
     case Op::Sub:
     case Op::Mul:

@@ -44,6 +44,9 @@ static inline float from_f16(unsigned short h) { return __builtin_bit_cast(_Floa
 static inline unsigned short to_f16(float x) { return __builtin_bit_cast(unsigned short, (_Float16)x); }
 #define MATH(name) extern "C" { double name(double) noexcept; float name##f(float) noexcept; }
 MATH(fabs) MATH(floor) MATH(ceil) MATH(sqrt) MATH(exp) MATH(log) MATH(tanh) MATH(erf)
+MATH(rint) MATH(expm1) MATH(log1p) MATH(sin) MATH(cos) MATH(atan)
+#define MATH2(name) extern "C" { double name(double, double) noexcept; float name##f(float, float) noexcept; }
+MATH2(pow) MATH2(fmod)
 #define VECTORS(name, T) struct __align__(2 * sizeof(T)) name##2 { T x, y; }; \
                          struct __align__(4 * sizeof(T)) name##4 { T x, y, z, w; };
 VECTORS(char, signed char) VECTORS(uchar, unsigned char) VECTORS(short, short) VECTORS(ushort, unsigned short)
