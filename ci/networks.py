@@ -1,0 +1,67 @@
+"""The networks that ci/models exports, as PyTorch modules with their weights."""
+
+import timm
+import torch
+import transformers
+from torch import nn
+
+
+def seeded(module: nn.Module, input_shape: tuple[int, ...]) -> nn.Module:
+    """Gives `module` weights under which different inputs have clearly different outputs.
+
+    PyTorch's own initialization shrinks the signal in each layer, until only the biases are left.
+    He's keeps its size, and the batch norms get the statistics of real activations.
+    """
+    torch.manual_seed(0)
+    for layer in module.modules():
+        if isinstance(layer, nn.Conv2d | nn.Conv3d | nn.ConvTranspose3d | nn.Linear):
+            nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
+            if layer.bias is not None:
+                nn.init.normal_(layer.bias, std=0.05)
+        elif isinstance(layer, nn.BatchNorm2d | nn.BatchNorm3d):
+            nn.init.uniform_(layer.weight, 0.5, 1.5)
+            nn.init.normal_(layer.bias, std=0.2)
+            layer.momentum = 1.0
+    with torch.no_grad():
+        module.train()(torch.cat([picture(input_shape, seed) for seed in range(10, 14)]))
+    return module
+
+
+def picture(shape: tuple[int, ...], seed: int) -> torch.Tensor:
+    """Noise over coarse patches. Noise alone looks the same to a network once it is pooled."""
+    generator = torch.Generator().manual_seed(seed)
+    patches = torch.randn(shape[:2] + (3,) * (len(shape) - 2), generator=generator)
+    return nn.functional.interpolate(patches, shape[2:]) + torch.randn(shape, generator=generator)
+
+
+def resnet18() -> nn.Module:
+    return timm.create_model("resnet18.a1_in1k", pretrained=True)
+
+
+def vgg16() -> nn.Module:
+    return seeded(timm.create_model("vgg16"), (1, 3, 224, 224))
+
+
+def inception_v3() -> nn.Module:
+    return seeded(timm.create_model("inception_v3"), (1, 3, 299, 299))
+
+
+def bert_base() -> nn.Module:
+    return transformers.AutoModel.from_pretrained("google-bert/bert-base-uncased")
+
+
+def volume_network() -> nn.Module:
+    layers = nn.Sequential(
+        nn.Conv3d(1, 16, 3, padding=1),
+        nn.BatchNorm3d(16),
+        nn.ReLU(),
+        nn.Conv3d(16, 32, 3, stride=2, padding=1),
+        nn.ReLU(),
+        nn.MaxPool3d(2),
+        nn.Conv3d(32, 32, 3, padding=1),
+        nn.ReLU(),
+        nn.ConvTranspose3d(32, 16, 2, stride=2),
+        nn.ReLU(),
+        nn.Conv3d(16, 2, 1),
+    )
+    return seeded(layers, (1, 1, 48, 48, 48))
