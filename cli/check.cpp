@@ -10,6 +10,7 @@
 #include "cli/case_files.h"
 #include "cli/command.h"
 #include "cli/isolated_check.h"
+#include "cli/job.h"
 #include "cli/tile_file.h"
 #include "cli/verdict.h"
 #include "fuzz/plants.h"
@@ -24,6 +25,7 @@ struct CheckArguments {
   std::vector<std::string> paths;
   std::string target;
   std::string plant;
+  std::vector<std::string> skipped_passes;
   bool export_models = false;
   int threads = CheckOptions{}.threads;
   Duration timeout = std::chrono::minutes(10);
@@ -63,7 +65,9 @@ Checked check_path(const fs::path& path, const CheckArguments& arguments, CheckO
   if (!arguments.target.empty()) options.schedule.target = parse_target(arguments.target);
   // A model is checked with the data sets beside it.
   const fs::path model = is_model_folder(path) ? path / "model.onnx" : path;
-  const Verdict verdict = in_child([&] { return check_model(model, options); });
+  const GraphOptions passes = {
+      .skipped = {arguments.skipped_passes.begin(), arguments.skipped_passes.end()}};
+  const Verdict verdict = in_child([&] { return check_model(model, options, passes); });
   return {verdict, describe(verdict, {.name = path})};
 }
 
@@ -123,6 +127,7 @@ Command check_command() {
                              .help = "A .tile file, an ONNX test folder, or a folder of either",
                              .required = true},
                             {"--target", &arguments->target, "Override each file's target", "T"},
+                            skip_pass_option(arguments->skipped_passes),
                             {"--plant", &arguments->plant, "Plant a fault in the compiler", "NAME"},
                             {"--export", &arguments->export_models,
                              "Also export each ONNX model, and run that in a fresh process"},

@@ -39,6 +39,9 @@ Outcome compile(const CompileArguments& arguments, const Console& console) {
   options.target = job.target;
   const Case tile = job.tile.value_or(Case());
   for (const auto& [name, tensor] : job.model.inputs) options.seeds[name] = seed_of(tile, tensor);
+  options.before_task = [&](size_t task) {
+    job.progress->report_task("compiling", task, job.parts.tasks.size());
+  };
   export_library(job.model, job.parts.calls, lower_tasks(job), library, options);
 
   const uintmax_t bytes = std::filesystem::file_size(library);

@@ -7,7 +7,7 @@
 
 #include "cli/tile_file.h"
 #include "driver/device_kernel.h"
-#include "graph/fold.h"
+#include "graph/passes.h"
 #include "lower/gpu/limits.h"
 #include "oracle/inputs.h"
 #include "runtime/npy.h"
@@ -66,6 +66,7 @@ Array read_input(const Plan::Port& input, const std::string& file, Position posi
 Job tile_job(const JobArguments& arguments) {
   auto [source, tile] = load_tile(arguments.file, arguments.target);
   if (!arguments.shapes.empty()) throw InputError("--shape is for ONNX models");
+  if (!arguments.skipped_passes.empty()) throw InputError("--skip-pass is for ONNX models");
   Job job = {.source = source,
              .target = tile.target,
              .model = {.workload = tile.workload},
@@ -91,7 +92,7 @@ Job tile_job(const JobArguments& arguments) {
 Job onnx_job(const JobArguments& arguments) {
   Job job = {.source = {.name = arguments.file}};
   if (!arguments.target.empty()) job.target = parse_target(arguments.target);
-  const OnnxModel onnx = read_onnx(arguments.file);
+  OnnxModel onnx = read_onnx(arguments.file);
   Names names;
   for (const OnnxInput& input : onnx.inputs) names.push_back(input.name);
   ImportOptions options;
@@ -103,8 +104,12 @@ Job onnx_job(const JobArguments& arguments) {
   }
 
   job.model = import_model(onnx, options);
-  job.model.workload = fold_constants(std::move(job.model.workload));
-  job.parts = partition(job.model.workload);
+  onnx = {};  // Weights that the passes replace can now be freed.
+  job.parts = optimize(
+      job.model, {.skipped = {arguments.skipped_passes.begin(), arguments.skipped_passes.end()},
+                  .before_pass = [&](const GraphPass& pass) {
+                    job.progress->report(fmt::format("graph pass {}", pass.name));
+                  }});
   job.inputs = options.inputs;
   return job;
 }
@@ -114,8 +119,8 @@ bool names_library(const JobArguments& arguments) {
 }
 
 Job library_job(const JobArguments& arguments) {
-  if (!arguments.shapes.empty() || !arguments.target.empty()) {
-    throw InputError("a library's shapes and target were fixed when it was compiled");
+  if (!arguments.shapes.empty() || !arguments.target.empty() || !arguments.skipped_passes.empty()) {
+    throw InputError("a library's shapes, passes and target were fixed when it was compiled");
   }
   const ExportedModel library(arguments.file);
   Job job = {.source = {.name = arguments.file}, .library = library};
@@ -150,6 +155,7 @@ std::vector<Option> job_options(JobArguments& arguments, const std::vector<Optio
       {"--input", &arguments.inputs, "An input's values; others are pinned or generated",
        "NAME=FILE.npy"},
       {"--shape", &arguments.shapes, "Fix an ONNX input's open dimensions", "NAME=N,N,..."},
+      skip_pass_option(arguments.skipped_passes),
       {"--target", &arguments.target, "Override the file's target", "TARGET"}};
   options.insert(options.end(), more.begin(), more.end());
   return options;
@@ -162,6 +168,12 @@ Option threads_option(int& threads) {
           .value_name = "N",
           .minimum = 1,
           .maximum = max_workers};
+}
+
+Option skip_pass_option(std::vector<std::string>& names) {
+  Option option = {"--skip-pass", &names, "Turn off one of a model's graph passes", "NAME"};
+  for (const GraphPass& pass : graph_passes()) option.choices.emplace_back(pass.name);
+  return option;
 }
 
 Option cpu_option(JobArguments& arguments) {
@@ -222,14 +234,20 @@ Kernel lower_task(const Job& job, const Task& task, const LowerOptions& options)
 std::vector<Kernel> lower_tasks(const Job& job) {
   std::vector<Kernel> kernels;
   kernels.reserve(job.parts.tasks.size());
-  for (const Task& task : job.parts.tasks) kernels.push_back(lower_task(job, task));
+  for (const Task& task : job.parts.tasks) {
+    job.progress->report_task("scheduling", kernels.size(), job.parts.tasks.size());
+    kernels.push_back(lower_task(job, task));
+  }
   return kernels;
 }
 
 std::vector<CompiledKernel> compile_tasks(const Job& job) {
   std::vector<CompiledKernel> code;
   code.reserve(job.parts.tasks.size());
-  for (const Task& task : job.parts.tasks) code.emplace_back(lower_task(job, task));
+  for (const Task& task : job.parts.tasks) {
+    job.progress->report_task("compiling", code.size(), job.parts.tasks.size());
+    code.emplace_back(lower_task(job, task));
+  }
   return code;
 }
 

@@ -2,11 +2,13 @@
 // tasks.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "cli/options.h"
+#include "cli/progress.h"
 #include "driver/compile.h"
 #include "graph/model.h"
 #include "graph/partition.h"
@@ -23,12 +25,14 @@ struct JobArguments {
   std::string cpu{native_cpu_name};
   std::vector<std::string> inputs;  ///< `NAME=FILE.npy`
   std::vector<std::string> shapes;  ///< `NAME=1,128`
+  std::vector<std::string> skipped_passes;
 };
 
 /// The options that fill `arguments`, and then `more`.
 std::vector<Option> job_options(JobArguments& arguments, const std::vector<Option>& more);
 Option threads_option(int& threads);
 Option cpu_option(JobArguments& arguments);
+Option skip_pass_option(std::vector<std::string>& names);
 
 struct Job {
   Source source;  ///< A model has a name and no text.
@@ -40,6 +44,7 @@ struct Job {
   Arrays inputs;             ///< By the names of the ports.
   /// For an exported library. Its job has no tasks, and its model only the names of its outputs.
   std::optional<ExportedModel> library;
+  std::shared_ptr<Progress> progress = std::make_shared<Progress>();
 };
 
 /// A file whose name ends in `.onnx` is a model. Throws InputError.

@@ -3,16 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "driver/device_kernel.h"
 #include "export/export.h"
 #include "export/fresh_process.h"
+#include "graph/compile_task.h"
 #include "graph/executable.h"
-#include "graph/fold.h"
 #include "oracle/answers.h"
 #include "oracle/compilation.h"
 #include "oracle/gpu/gpu_code.h"
+#include "oracle/rewrites.h"
 #include "oracle/stored_outputs.h"
 #include "support/process.h"
 
@@ -20,59 +20,257 @@ namespace tilesmith {
 namespace oracle {
 namespace {
 
-namespace fs = std::filesystem;
-
 /// The reference runs once on a model, and alone, so it can take on more than for a `.tile` file.
 constexpr int64_t model_allowance = 8;
+/// The blame for a fault that has yet to be traced to a task or a pass.
+constexpr std::string_view untraced = "graph";
 
-std::vector<fs::path> data_sets(const fs::path& model) {
-  const fs::path folder = model.has_parent_path() ? model.parent_path() : ".";
-  std::vector<fs::path> sets;
-  std::error_code unreadable;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, unreadable)) {
-    if (entry.path().filename().string().starts_with("test_data_set_"))
-      sets.push_back(entry.path());
+/// What one oracle made of a model.
+struct Run {
+  std::string oracle;
+  std::vector<Arrays> outputs;  ///< For each data set.
+  Latitude latitude;
+};
+
+/// Takes an imported model through the graph passes and the oracles, until one has a finding.
+class ModelCheck {
+ public:
+  ModelCheck(const Model& imported, std::span<const DataSet> sets, const CheckOptions& options,
+             const GraphOptions& passes, Verdict& verdict)
+      : model_(imported), reference_(imported), sets_(sets), options_(options), verdict_(verdict) {
+    apply(passes);
+    if (verdict_.finding) return;
+    for (const Run& run : options.schedule.target.is_gpu() ? run_on_gpus() : run_on_cpu())
+      judge(run);
+    if (options.export_models && !verdict_.finding) check_export();
   }
-  std::ranges::sort(sets);
-  return sets;
-}
 
-/// File K is the model's Kth of `names`, unless its own name is one of `known`.
-Arrays read_tensors(const fs::path& set, std::string_view kind, std::span<const std::string> names,
-                    std::span<const std::string> known) {
-  Arrays tensors;
-  for (size_t k = 0;; ++k) {
-    const fs::path file = set / fmt::format("{}_{}.pb", kind, k);
-    if (!fs::exists(file)) break;
-    OnnxTensor tensor = read_onnx_tensor(file);
-    if (std::ranges::count(known, tensor.name) == 0) {
-      if (k >= names.size()) {
-        throw InputError(
-            fmt::format("{}: the model has only {} {}s", file.string(), names.size(), kind));
+  const std::vector<Task>& tasks() const { return parts_.tasks; }
+
+ private:
+  void apply(const GraphOptions& passes) {
+    std::string running(untraced);
+    std::optional<Finding> wrong;
+    Workload before;
+    GraphOptions watched = passes;
+    watched.before_pass = [&](const GraphPass& pass) {
+      running = pass.name;
+      if (options_.on_activity) options_.on_activity(running);
+      if (pass.changes_rounding) before = model_.workload;
+    };
+    watched.after_pass = [&](const GraphPass& pass, Workload& after) {
+      if (passes.after_pass) passes.after_pass(pass, after);
+      if (pass.changes_rounding) {
+        // The pass is checked here, and from now on the values are held to what it has made.
+        if (const auto fault = compare_rewritten(before, after)) {
+          wrong = {.kind = fault->kind, .blame = running, .message = fault->message};
+        }
+        reference_.workload = after;
       }
-      tensor.name = names[k];
+      running = untraced;
+      if (options_.on_activity) options_.on_activity(running);
+    };
+    verdict_.finding = attempt(running, options_, [&] { parts_ = optimize(model_, watched); });
+    if (verdict_.finding) verdict_.finding->blame = running;
+    if (wrong) verdict_.finding = wrong;
+  }
+
+  template <class Runnable>
+  std::vector<Arrays> outputs_of(Runnable executable) const {
+    std::vector<Arrays> results;
+    results.reserve(sets_.size());
+    for (const DataSet& set : sets_) {
+      for (auto& [name, values] : results.emplace_back(executable.run(set.inputs)))
+        values = values.clone();
     }
-    tensors.emplace(tensor.name, std::move(tensor.values));
+    return results;
   }
-  for (const std::string& name : names) {
-    if (tensors.contains(name)) continue;
-    throw InputError(
-        fmt::format("{}: no file holds the {} \"{}\"", set.string(), kind, printable(name)));
+
+  std::vector<Run> run_on_cpu() {
+    Run run{.oracle = "native"};
+    verdict_.finding = attempt(untraced, options_, [&] {
+      std::vector<CompiledKernel> code;
+      code.reserve(tasks().size());
+      for (const Task& task : tasks()) code.push_back(compile_task(task.workload));
+      ThreadPool pool(options_.threads);
+      run.outputs = outputs_of(Executable(model_, parts_.calls, code, pool));
+    });
+    return {run};
   }
-  return tensors;
+
+  std::vector<Kernel> kernels_for(const Target& target) const {
+    std::vector<Kernel> kernels;
+    kernels.reserve(tasks().size());
+    for (const Task& task : tasks()) kernels.push_back(default_kernel(task.workload, target));
+    return kernels;
+  }
+
+  std::vector<Run> run_on_gpus() {
+    const Target target = resolved(options_.schedule.target);
+    std::vector<Kernel> kernels;
+    std::optional<GpuCode> code;
+    verdict_.finding = attempt(untraced, options_, [&] {
+      kernels = kernels_for(target);
+      std::vector<const Kernel*> all(kernels.size());
+      std::ranges::transform(kernels, all.begin(), [](const Kernel& kernel) { return &kernel; });
+      if (!all.empty()) code.emplace(all, *options_.testbed);
+    });
+    if (code) verdict_.finding = code->compile(options_, verdict_);
+
+    std::vector<Run> runs;
+    for (const auto& [name, device, missing, is_simulator] :
+         options_.testbed->stations(target.kind)) {
+      if (verdict_.finding || is_simulator) continue;
+      if (!device) {
+        verdict_.skip(name, missing);
+        continue;
+      }
+      verdict_.finding = attempt_oracle(name, untraced, options_, verdict_, [&] {
+        const DeviceInfo& info = device->info();
+        runs.push_back({name, outputs_of(Executable(model_, parts_.calls, kernels, *device)),
+                        target.kind == Target::Kind::OpenCl
+                            ? opencl_latitude(info.rounds_division, info.keeps_subnormals)
+                            : Latitude{}});
+      });
+    }
+    if (runs.empty() && !verdict_.finding)
+      throw MissingDependency("nothing here can run the model: " + verdict_.skipped.back().reason);
+    return runs;
+  }
+
+  /// The same model has passed in this process, so whatever goes wrong is the export's fault.
+  void check_export() {
+    const Target target = resolved(options_.schedule.target);
+    // The library picks its own device, so this allows what any may do.
+    Run run = {.oracle = "export",
+               .latitude = target.kind == Target::Kind::OpenCl ? opencl_latitude(false, false)
+                                                               : Latitude{}};
+    std::optional<Finding> crash;
+    verdict_.finding = attempt_oracle("export", "export", options_, verdict_, [&] {
+      const ScratchFolder folder;
+      export_library(model_, parts_.calls, kernels_for(target), folder / "model.so",
+                     {.target = target});
+      for (const DataSet& set : sets_) {
+        const auto outputs =
+            run_in_fresh_process(folder / "model.so", set.inputs, options_.threads);
+        if (!outputs) {
+          crash = {.kind = Finding::Kind::Crash, .message = outputs.error()};
+          return;
+        }
+        run.outputs.push_back(*outputs);
+      }
+    });
+    if (crash) verdict_.finding = crash;
+    if (run.outputs.size() == sets_.size()) judge(run);
+    if (verdict_.finding) verdict_.finding->blame = "export";
+  }
+
+  void judge(const Run& run) {
+    for (size_t set = 0; set < sets_.size() && !verdict_.finding; ++set) {
+      judge(run, sets_[set], run.outputs[set]);
+      if (verdict_.finding) verdict_.finding->message.insert(0, sets_[set].name + ": ");
+    }
+  }
+
+  void judge(const Run& run, const DataSet& set, const Arrays& outputs) {
+    verdict_.iterations = iteration_count(reference_.workload);
+    const Arrays values = given_values(reference_, set.inputs);
+    std::optional<Answers> answers;
+    if (verdict_.iterations / model_allowance <= options_.iteration_limit) {
+      verdict_.finding = attempt("reference", options_, [&] {
+        answers.emplace(reference_.workload, values, INT64_MAX, Shape(), run.latitude);
+      });
+      if (verdict_.finding) return;
+      verdict_.ran("reference");
+      verdict_.compared += answers->tally();
+    }
+    verdict_.ran(run.oracle);
+    if (answers) {
+      Execution execution;
+      for (const auto& [name, tensor] : reference_.outputs) {
+        execution.outputs.emplace(tensor.str(), outputs.at(name));
+      }
+      if (const auto fault = answers->judge(execution)) return report(*fault, untraced);
+    }
+    if (!set.outputs) return;
+
+    verdict_.ran("stored outputs");
+    for (const Port& port : reference_.outputs) {
+      const Array& actual = outputs.at(port.name);
+      Bound bound;
+      if (answers) {
+        bound = [&](int64_t offset) { return answers->at(port.tensor, offset); };
+      } else {
+        (is_float(actual.type()) ? verdict_.compared.floats : verdict_.compared.integers) +=
+            actual.size();
+      }
+      const auto fault =
+          compare_with_stored(printable(port.name), actual, set.outputs->at(port.name), bound);
+      // Code that agrees with the reference computes what was imported, so that is what differs.
+      if (fault) return report(*fault, answers ? "import" : untraced);
+    }
+  }
+
+  void report(const Fault& fault, std::string_view blame) {
+    verdict_.finding = {.kind = fault.kind, .blame = std::string(blame), .message = fault.message};
+  }
+
+  Model model_;
+  Partition parts_;
+  Model reference_;  ///< Neither folded nor fused.
+  std::span<const DataSet> sets_;
+  const CheckOptions& options_;
+  Verdict& verdict_;
+};
+
+/// If one task goes wrong alone, the oracles can name a step or a pass of its lowering.
+bool blame_task(std::span<const Task> tasks, const CheckOptions& options, Finding& finding) {
+  for (const Task& task : tasks) {
+    const auto own =
+        check({.target = options.schedule.target, .workload = task.workload}, options).finding;
+    if (!own) continue;
+    finding.blame = own->blame;
+    finding.message += fmt::format("; in the task {}, {}", task.name, own->message);
+    return true;
+  }
+  return false;
 }
 
-Arrays read_inputs(const fs::path& set, const OnnxModel& onnx) {
-  std::vector<std::string> needed;
-  std::vector<std::string> all;
-  for (const OnnxInput& input : onnx.inputs) {
-    all.push_back(input.name);
-    if (!onnx.initializers.contains(input.name)) needed.push_back(input.name);
+/// Turns the passes off from the last one back, and blames the one whose turn puts the model right.
+void blame_pass(const Model& model, std::span<const DataSet> sets, const CheckOptions& options,
+                GraphOptions passes, Finding& finding) {
+  for (size_t place = graph_passes().size(); place-- > 0;) {
+    const std::string_view name = graph_passes()[place].name;
+    if (!passes.skipped.emplace(name).second) continue;
+    Verdict without;
+    const ModelCheck again(model, sets, options, passes, without);
+    if (without.finding) continue;
+    finding.blame = name;
+    finding.message += fmt::format("; the model is right up to the graph pass {}", name);
+    return;
   }
-  return read_tensors(set, "input", needed, all);
 }
 
-/// The consts and the inputs, by the workload's names for them.
+void check_sets(const OnnxModel& onnx, std::span<const DataSet> sets, const CheckOptions& options,
+                const GraphOptions& passes, Verdict& verdict) {
+  Model model;
+  verdict.finding =
+      attempt("import", options, [&] { model = import_model(onnx, {.inputs = sets[0].inputs}); });
+  if (verdict.finding) return;
+  const ModelCheck checked(model, sets, options, passes, verdict);
+  if (!verdict.finding || verdict.finding->blame != untraced) return;
+  if (!blame_task(checked.tasks(), options, *verdict.finding)) {
+    blame_pass(model, sets, options, passes, *verdict.finding);
+  }
+}
+
+CheckOptions with_testbed(CheckOptions options) {
+  if (!options.testbed) options.testbed = std::make_shared<Testbed>(HostBuild::Fast);
+  return options;
+}
+
+}  // namespace
+
 Arrays given_values(const Model& model, const Arrays& inputs) {
   Arrays values;
   for (const Port& port : model.inputs) values.emplace(port.tensor.str(), inputs.at(port.name));
@@ -82,181 +280,30 @@ Arrays given_values(const Model& model, const Arrays& inputs) {
   return values;
 }
 
-/// If one task goes wrong alone, the oracles can name a step or a pass. If none does, what is left
-/// is `otherwise`.
-Finding blame_task(const Model& model, const CheckOptions& options, const Fault& fault,
-                   std::string_view otherwise) {
-  Finding finding{.kind = fault.kind, .blame = std::string(otherwise), .message = fault.message};
-  for (const Task& task : partition(fold_constants(model.workload)).tasks) {
-    if (const auto own =
-            check({.target = options.schedule.target, .workload = task.workload}, options)
-                .finding) {
-      finding.blame = own->blame;
-      finding.message += fmt::format("; in the task {}, {}", task.name, own->message);
-      break;
-    }
-  }
-  return finding;
-}
-
-/// What one oracle made of a model.
-struct Run {
-  std::string oracle;
-  Arrays outputs;
-  Latitude latitude;
-};
-
-std::vector<Run> run_on_gpus(Model model, const Arrays& inputs, const CheckOptions& options,
-                             Verdict& verdict) {
-  const Target target = resolved(options.schedule.target);
-  Partition parts;
-  std::vector<Kernel> kernels;
-  std::optional<GpuCode> code;
-  verdict.finding = attempt("graph", options, [&] {
-    model.workload = fold_constants(std::move(model.workload));
-    parts = partition(model.workload);
-    for (const Task& task : parts.tasks) kernels.push_back(default_kernel(task.workload, target));
-    std::vector<const Kernel*> all(kernels.size());
-    std::ranges::transform(kernels, all.begin(), [](const Kernel& kernel) { return &kernel; });
-    if (!all.empty()) code.emplace(all, *options.testbed);
-  });
-  if (code) verdict.finding = code->compile(options, verdict);
-
-  std::vector<Run> runs;
-  for (const auto& [name, device, missing, is_simulator] : options.testbed->stations(target.kind)) {
-    if (verdict.finding || is_simulator) continue;
-    if (!device) {
-      verdict.skip(name, missing);
-      continue;
-    }
-    verdict.finding = attempt_oracle(name, "graph", options, verdict, [&] {
-      const DeviceInfo& info = device->info();
-      runs.push_back({name, Executable(model, parts.calls, kernels, *device).run(inputs),
-                      target.kind == Target::Kind::OpenCl
-                          ? opencl_latitude(info.rounds_division, info.keeps_subnormals)
-                          : Latitude{}});
-    });
-  }
-  if (runs.empty() && !verdict.finding)
-    throw MissingDependency("nothing here can run the model: " + verdict.skipped.back().reason);
-  return runs;
-}
-
-std::vector<Run> run_on_cpu(const Model& model, const Arrays& inputs, const CheckOptions& options,
-                            Verdict& verdict) {
-  Run run{.oracle = "native"};
-  ThreadPool pool(options.threads);
-  verdict.finding =
-      attempt("graph", options, [&] { run.outputs = run_model(model, inputs, pool); });
-  return {run};
-}
-
-void judge_run(const Model& model, const Arrays& inputs, const Arrays& stored, const Run& run,
-               const CheckOptions& options, Verdict& verdict) {
-  const Arrays& outputs = run.outputs;
-  verdict.iterations = iteration_count(model.workload);
-
-  const Arrays values = given_values(model, inputs);
-  std::optional<Answers> answers;
-  if (verdict.iterations / model_allowance <= options.iteration_limit) {
-    verdict.finding = attempt("reference", options, [&] {
-      answers.emplace(model.workload, values, INT64_MAX, Shape(), run.latitude);
-    });
-    if (verdict.finding) return;
-    verdict.ran("reference");
-    verdict.compared += answers->tally();
-  }
-  verdict.ran(run.oracle);
-  if (answers) {
-    Execution execution;
-    for (const Port& port : model.outputs) {
-      execution.outputs.emplace(port.tensor.str(), outputs.at(port.name));
-    }
-    if (const auto fault = answers->judge(execution)) {
-      verdict.finding = blame_task(model, options, *fault, "graph");
-      return;
-    }
-  }
-
-  verdict.ran("stored outputs");
-  for (const Port& port : model.outputs) {
-    const Array& actual = outputs.at(port.name);
-    Bound bound;
-    if (answers) {
-      bound = [&](int64_t offset) { return answers->at(port.tensor, offset); };
-    } else {
-      (is_float(actual.type()) ? verdict.compared.floats : verdict.compared.integers) +=
-          actual.size();
-    }
-    const auto fault =
-        compare_with_stored(printable(port.name), actual, stored.at(port.name), bound);
-    if (!fault) continue;
-    // Code that agrees with the reference computes what was imported, so that is what differs.
-    verdict.finding =
-        answers ? Finding{.kind = fault->kind, .blame = "import", .message = fault->message}
-                : blame_task(model, options, *fault, "graph");
-    return;
-  }
-}
-
-/// The same model has passed in this process, so whatever goes wrong is the export's fault.
-void check_export(const Model& model, const Arrays& inputs, const Arrays& stored,
-                  const CheckOptions& options, Verdict& verdict) {
-  const Target target = resolved(options.schedule.target);
-  // The library picks its own device, so this allows what any may do.
-  const Latitude latitude =
-      target.kind == Target::Kind::OpenCl ? opencl_latitude(false, false) : Latitude{};
-  std::optional<std::expected<Arrays, std::string>> outputs;
-  verdict.finding = attempt_oracle("export", "export", options, verdict, [&] {
-    const ScratchFolder folder;
-    export_model(model, folder / "model.so", {.target = target});
-    outputs = run_in_fresh_process(folder / "model.so", inputs, options.threads);
-  });
-  if (!outputs) return;
-  if (*outputs) {
-    judge_run(model, inputs, stored, {"export", **outputs, latitude}, options, verdict);
-  } else {
-    verdict.finding = {.kind = Finding::Kind::Crash, .message = outputs->error()};
-  }
-  if (verdict.finding) verdict.finding->blame = "export";
-}
-
-void check_data_set(const OnnxModel& onnx, const fs::path& set, const CheckOptions& options,
-                    Verdict& verdict) {
-  const Arrays inputs = read_inputs(set, onnx);
-  const Arrays stored = read_tensors(set, "output", onnx.outputs, onnx.outputs);
-  Model model;
-  verdict.finding =
-      attempt("import", options, [&] { model = import_model(onnx, {.inputs = inputs}); });
-  if (verdict.finding) return;
-  const std::vector<Run> runs = options.schedule.target.is_gpu()
-                                    ? run_on_gpus(model, inputs, options, verdict)
-                                    : run_on_cpu(model, inputs, options, verdict);
-  for (const Run& run : runs) {
-    if (!verdict.finding) judge_run(model, inputs, stored, run, options, verdict);
-  }
-  if (options.export_models && !verdict.finding)
-    check_export(model, inputs, stored, options, verdict);
-}
-
-}  // namespace
 }  // namespace oracle
 
-Verdict check_model(const std::string& model_path, CheckOptions options) {
-  if (!options.testbed) options.testbed = std::make_shared<oracle::Testbed>(HostBuild::Fast);
+Verdict check_model(const OnnxModel& onnx, std::span<const DataSet> sets,
+                    const CheckOptions& options, const GraphOptions& passes) {
+  Verdict verdict;
+  oracle::check_sets(onnx, sets, oracle::with_testbed(options), passes, verdict);
+  return verdict;
+}
+
+Verdict check_model(const std::string& model_path, const CheckOptions& options,
+                    const GraphOptions& passes) {
   const OnnxModel onnx = read_onnx(model_path);
-  const std::vector<std::filesystem::path> sets = oracle::data_sets(model_path);
-  if (sets.empty()) {
+  const std::vector<std::filesystem::path> folders = data_set_folders(model_path);
+  if (folders.empty()) {
     import_model(onnx);  // What is wrong with the model itself is the more useful news.
     throw InputError(model_path +
                      ": there is no folder test_data_set_N beside it to check it with");
   }
+  const CheckOptions shared = oracle::with_testbed(options);
   Verdict verdict;
-  for (const std::filesystem::path& set : sets) {
-    oracle::check_data_set(onnx, set, options, verdict);
-    if (!verdict.finding) continue;
-    verdict.finding->message.insert(0, set.filename().string() + ": ");
-    break;
+  // Each is compiled for, since each may have shapes of its own.
+  for (size_t set = 0; set < folders.size() && !verdict.finding; ++set) {
+    oracle::check_sets(onnx, std::array{read_data_set(folders[set], onnx)}, shared, passes,
+                       verdict);
   }
   return verdict;
 }

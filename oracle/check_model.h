@@ -1,16 +1,28 @@
-// Runs the oracles on a folder in ONNX's test layout: `model.onnx`, and `test_data_set_N/` with
-// `input_K.pb` and `output_K.pb`.
+// Runs the oracles on an ONNX model.
 #pragma once
 
+#include <span>
 #include <string>
 
+#include "graph/passes.h"
 #include "oracle/check.h"
+#include "oracle/test_folder.h"
 
 namespace tilesmith {
 
-/// Compiles and runs the model as `run` does, on each data set beside it, and compares what it
-/// gives with the reference and with the stored outputs. The target is that of
-/// `options.schedule`. Throws InputError.
-Verdict check_model(const std::string& model_path, CheckOptions options = {});
+/// Compiles the model as `run` does, for the first of `sets`, and runs it on each. Compares what it
+/// gives with the reference and with any stored outputs. Throws InputError.
+Verdict check_model(const OnnxModel& onnx, std::span<const DataSet> sets,
+                    const CheckOptions& options = {}, const GraphOptions& passes = {});
 
+/// Likewise, for the model in a file and each data set beside it.
+Verdict check_model(const std::string& model_path, const CheckOptions& options = {},
+                    const GraphOptions& passes = {});
+
+namespace oracle {
+
+/// What the reference needs: the consts and the inputs, by the workload's names for them.
+Arrays given_values(const Model& model, const Arrays& inputs);
+
+}  // namespace oracle
 }  // namespace tilesmith

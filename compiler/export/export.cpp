@@ -10,7 +10,7 @@
 #include "export/contents.h"
 #include "export/header.h"
 #include "export/link.h"
-#include "graph/fold.h"
+#include "graph/passes.h"
 #include "graph/planner.h"
 #include "runtime/gpu/nvrtc.h"
 #include "support/files.h"
@@ -63,6 +63,7 @@ void add_cpu_code(Contents& contents, const Model& model, std::span<const TaskCa
                   std::span<const Kernel> kernels, const ExportOptions& options) {
   std::vector<CompiledKernel> setups;
   for (Kernel kernel : kernels) {
+    if (options.before_task) options.before_task(setups.size());
     // Whatever the library is for, its weights are packed here and now.
     setups.push_back(CompiledKernel::without_body(kernel));
     kernel.setup.clear();
@@ -148,8 +149,7 @@ void export_library(const Model& model, std::span<const TaskCall> calls,
 }
 
 void export_model(Model model, const std::string& path, const ExportOptions& options) {
-  model.workload = fold_constants(std::move(model.workload));
-  const Partition parts = partition(model.workload);
+  const Partition parts = optimize(model);
   std::vector<Kernel> kernels;
   kernels.reserve(parts.tasks.size());
   for (const Task& task : parts.tasks)

@@ -1,6 +1,7 @@
 // Writes a model as one shared library, with its weights and its runtime, and a C header.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -20,6 +21,8 @@ struct ExportOptions {
   bool sanitize = false;
   /// By the names of the inputs: the seeds from which `tilesmith run` generates their values.
   std::map<std::string, uint64_t> seeds;
+  /// Hears the place of each task whose code is about to be made for a CPU.
+  std::function<void(size_t)> before_task;
 };
 
 /// Throws InputError or MissingDependency if `export_library` would, for its path or its options.
@@ -34,7 +37,7 @@ void export_library(const Model& model, std::span<const TaskCall> calls,
                     std::span<const Kernel> kernels, const std::string& path,
                     const ExportOptions& options = {});
 
-/// Folds, fuses, compiles under default schedules, and exports.
+/// Runs the graph passes, compiles under default schedules, and exports.
 void export_model(Model model, const std::string& path, const ExportOptions& options = {});
 
 }  // namespace tilesmith

@@ -5,15 +5,27 @@
 #include <algorithm>
 
 #include "graph/dependencies.h"
+#include "schedule/register_tile.h"
 #include "support/error.h"
 
 namespace tilesmith {
+namespace {
+
+constexpr size_t max_rank = 64;
+/// In any one tensor that a shape depends on. Real shapes take a few.
+constexpr double max_shape_iterations = 1 << 24;
+
+}  // namespace
 
 std::string to_string(const Value& value) {
   return to_string(value.type, value.shape);
 }
 
 std::vector<Axis> axes_over(Arena& arena, char letter, const Shape& extents) {
+  if (extents.size() > max_rank) {
+    throw InputError(
+        fmt::format("a rank of {} is not supported: the most is {}", extents.size(), max_rank));
+  }
   element_count(extents);
   std::vector<Axis> axes;
   for (const int64_t extent : extents) {
@@ -68,7 +80,14 @@ Array ModelBuilder::evaluate(const Value& value) {
   for (size_t place = 0; place < workload_.tensors.size(); ++place) {
     Tensor& tensor = workload_.tensors[place];
     if (!needed.contains(tensor.name)) continue;
-    if (tensor.role == Role::Let) folder_.fold(workload_, place);
+    if (tensor.role == Role::Let) {
+      if (work_of(*tensor.definition) > max_shape_iterations) {
+        throw InputError(
+            fmt::format("its shape depends on {}, which is too much to compute for one",
+                        to_string(tensor.type, tensor.shape)));
+      }
+      folder_.fold(workload_, place);
+    }
     if (tensor.role != Role::Input) continue;
     const auto& [port, values] = inputs_.at(tensor.name);
     if (!values) {
@@ -82,7 +101,7 @@ Array ModelBuilder::evaluate(const Value& value) {
 }
 
 Workload ModelBuilder::finish() && {
-  return without_dead_tensors(std::move(workload_));
+  return std::move(workload_);
 }
 
 }  // namespace tilesmith

@@ -15,6 +15,14 @@ std::vector<TensorName> operands_of(const Tensor& tensor) {
   return operands;
 }
 
+std::map<TensorName, int> reader_counts(const Workload& workload) {
+  std::map<TensorName, int> counts;
+  for (const Tensor& tensor : workload.tensors) {
+    for (const TensorName operand : operands_of(tensor)) ++counts[operand];
+  }
+  return counts;
+}
+
 std::set<TensorName> needed_for(const Workload& workload, std::set<TensorName> roots) {
   for (size_t place = workload.tensors.size(); place-- > 0;) {
     const Tensor& tensor = workload.tensors[place];

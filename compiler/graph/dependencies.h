@@ -1,6 +1,7 @@
 // Which tensors of a workload read which.
 #pragma once
 
+#include <map>
 #include <set>
 #include <vector>
 
@@ -10,6 +11,9 @@ namespace tilesmith {
 
 /// The tensors that a definition reads, each once, in order of first appearance.
 std::vector<TensorName> operands_of(const Tensor& tensor);
+
+/// How many tensors read each.
+std::map<TensorName, int> reader_counts(const Workload& workload);
 
 /// `roots`, and all that they read, directly or not.
 std::set<TensorName> needed_for(const Workload& workload, std::set<TensorName> roots);

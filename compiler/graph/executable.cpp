@@ -2,16 +2,15 @@
 
 #include "driver/device_kernel.h"
 #include "graph/compile_task.h"
-#include "graph/fold.h"
 #include "runtime/cpu_runner.h"
 #include "runtime/gpu/device_runner.h"
 
 namespace tilesmith {
 
 Executable::Executable(const Model& model, std::span<const TaskCall> calls,
-                       std::span<const CompiledKernel> code, ThreadPool& pool, MemoryReuse reuse)
+                       std::span<const CompiledKernel> code, ThreadPool& pool)
     : code_(code.begin(), code.end()),
-      plan_(plan_for_cpu(model, calls, code, pool, reuse)),
+      plan_(plan_for_cpu(model, calls, code, pool, MemoryReuse::ByLifetime)),
       outputs_(arrays_for(plan_.outputs)) {
   std::vector<KernelEntry> bodies;
   bodies.reserve(code.size());
@@ -31,9 +30,8 @@ const Arrays& Executable::run(const Arrays& inputs, const AfterCall& after_call)
   return outputs_;
 }
 
-Arrays run_model(Model model, const Arrays& inputs, ThreadPool& pool) {
-  model.workload = fold_constants(std::move(model.workload));
-  const Partition parts = partition(model.workload);
+Arrays run_model(Model model, const Arrays& inputs, ThreadPool& pool, const GraphOptions& passes) {
+  const Partition parts = optimize(model, passes);
   std::vector<CompiledKernel> code;
   code.reserve(parts.tasks.size());
   for (const Task& task : parts.tasks) code.push_back(compile_task(task.workload));

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "graph/passes.h"
 #include "graph/planner.h"
 #include "runtime/gpu/device.h"
 #include "runtime/plan_runner.h"
@@ -16,8 +17,7 @@ class Executable {
  public:
   /// `code` is each task's. Every call gets its consts, and its `setup` runs. `pool` outlives this.
   Executable(const Model& model, std::span<const TaskCall> calls,
-             std::span<const CompiledKernel> code, ThreadPool& pool,
-             MemoryReuse reuse = MemoryReuse::ByLifetime);
+             std::span<const CompiledKernel> code, ThreadPool& pool);
   /// Likewise on a device, which outlives this.
   Executable(const Model& model, std::span<const TaskCall> calls, std::span<const Kernel> kernels,
              Device& device);
@@ -33,7 +33,8 @@ class Executable {
   Arrays outputs_;
 };
 
-/// Folds, fuses, compiles under default schedules, and runs once.
-Arrays run_model(Model model, const Arrays& inputs, ThreadPool& pool);
+/// Runs the graph passes, compiles under default schedules, and runs once.
+Arrays run_model(Model model, const Arrays& inputs, ThreadPool& pool,
+                 const GraphOptions& passes = {});
 
 }  // namespace tilesmith

@@ -1,9 +1,6 @@
 #include "graph/fold.h"
 
-#include <algorithm>
-
 #include "graph/compile_task.h"
-#include "graph/dependencies.h"
 #include "graph/task.h"
 
 namespace tilesmith {
@@ -33,18 +30,6 @@ void Folder::fold(Workload& workload, size_t place) {
   tensor.role = Role::Const;
   tensor.values = values;
   tensor.definition.reset();
-}
-
-Workload fold_constants(Workload workload) {
-  Folder folder;
-  const auto is_const = [&](TensorName name) { return workload[name].role == Role::Const; };
-  for (size_t place = 0; place < workload.tensors.size(); ++place) {
-    const Tensor& tensor = workload.tensors[place];
-    if (tensor.role == Role::Let && std::ranges::all_of(operands_of(tensor), is_const)) {
-      folder.fold(workload, place);
-    }
-  }
-  return without_dead_tensors(std::move(workload));
 }
 
 }  // namespace tilesmith

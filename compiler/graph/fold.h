@@ -21,7 +21,4 @@ class Folder {
   std::unique_ptr<State> state_;
 };
 
-/// Makes a const of every let that depends on consts alone, and drops what is then dead.
-Workload fold_constants(Workload workload);
-
 }  // namespace tilesmith

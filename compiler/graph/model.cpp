@@ -6,6 +6,7 @@
 
 #include "graph/input_shapes.h"
 #include "graph/operators.h"
+#include "graph/sequences.h"
 
 namespace tilesmith {
 namespace {
@@ -15,7 +16,8 @@ void require_supported(const OnnxModel& onnx) {
   constexpr size_t nodes_shown = 3;
   std::map<std::string, std::vector<std::string>> unsupported;
   for (const OnnxNode& node : onnx.nodes) {
-    if (find_operator(node.op) == nullptr) unsupported[node.op].push_back(describe(node));
+    if (node.op == "SplitToSequence" || find_operator(node.op) != nullptr) continue;
+    unsupported[node.op].push_back(describe(node));
   }
   std::string list;
   for (auto& [op, nodes] : unsupported) {
@@ -48,7 +50,9 @@ class Importer {
     for (const auto& [name, values] : onnx_.initializers) {
       if (!values_.contains(name)) bind(name, builder_.constant(values));
     }
-    for (const OnnxNode& node : onnx_.nodes) about(describe(node), [&] { import_node(node); });
+    for (const OnnxNode& node : without_sequences(onnx_)) {
+      about(describe(node), [&] { import_node(node); });
+    }
 
     if (onnx_.outputs.empty()) throw InputError("the model has no outputs");
     for (const std::string& name : onnx_.outputs) {
@@ -58,8 +62,7 @@ class Importer {
     }
     model.workload = std::move(builder_).finish();
     std::erase_if(model.inputs, [&](const Port& port) {
-      const Tensor* tensor = model.workload.find(port.tensor.str());
-      return tensor == nullptr || tensor->role != Role::Input;
+      return model.workload[port.tensor].role != Role::Input;
     });
     return model;
   }
@@ -75,13 +78,9 @@ class Importer {
                         op.halves == OnnxOperator::Halves::InF32);
     const Outputs outputs = context.finish(op.define(context));
     for (size_t place = 0; place < node.outputs.size(); ++place) {
-      const std::string& name = node.outputs[place];
-      if (name.empty()) continue;
-      if (place < outputs.size()) {
-        bind(name, outputs[place]);
-      } else {
-        left_out_[name] = fmt::format("output {} of {} is not supported", place, describe(node));
-      }
+      if (!context.has_output(place)) continue;
+      if (place >= outputs.size()) throw InputError(fmt::format("it has no output {}", place));
+      bind(node.outputs[place], outputs[place]);
     }
   }
 
@@ -93,15 +92,12 @@ class Importer {
 
   const Value& look_up(const std::string& name) const {
     if (const auto found = values_.find(name); found != values_.end()) return found->second;
-    if (left_out_.contains(name)) throw InputError(left_out_.at(name));
     throw InputError(fmt::format("{:?} is used, but nothing before defines it", name));
   }
 
   const OnnxModel& onnx_;
   ModelBuilder builder_;
   std::map<std::string, Value> values_;
-  /// Optional outputs that their operators do not give. Only a use of one is an error.
-  std::map<std::string, std::string> left_out_;
 };
 
 }  // namespace

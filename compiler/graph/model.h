@@ -20,6 +20,8 @@ struct Model {
   Workload workload;  ///< Every const has its values.
   std::vector<Port> inputs;
   std::vector<Port> outputs;
+  /// Whether the tensors that pass between tasks share memory, where their lifetimes allow.
+  bool shares_memory = true;
 };
 
 /// By the model's names for its inputs.
@@ -31,7 +33,7 @@ struct ImportOptions {
   Arrays inputs;
 };
 
-/// Defines each node as tensors. Only what decides a shape is folded; nothing is fused. Throws
+/// Defines each node as tensors. Only what decides a shape is folded; no pass has run. Throws
 /// InputError, which names the file and the node.
 Model import_model(const OnnxModel& onnx, const ImportOptions& options = {});
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace tilesmith {
 namespace {
 
@@ -28,7 +30,7 @@ Value NodeContext::input(size_t place, Domain domain) {
     throw InputError(fmt::format("input {} is {}, but only {} are supported", place,
                                  to_string(value), domains[static_cast<size_t>(domain)]));
   }
-  return widen_ && is_half(value.type) ? converted(value, Type::F32) : value;
+  return widen_ ? widened(value) : value;
 }
 
 Value NodeContext::input_like(size_t place, size_t other) {
@@ -40,12 +42,16 @@ Value NodeContext::input_like(size_t place, size_t other) {
   return value;
 }
 
-Integers NodeContext::integers_of(size_t place) {
-  const Value value = input(place, Domain::Integer);
+Array NodeContext::values_of(size_t place, Domain domain) {
+  const Value value = input(place, domain);
   if (value.rank() > 1) {
     throw InputError(fmt::format("input {} is {}, and not a list", place, to_string(value)));
   }
-  const Array values = builder_.evaluate(value);
+  return builder_.evaluate(value);
+}
+
+Integers NodeContext::integers_of(size_t place) {
+  const Array values = values_of(place, Domain::Integer);
   Integers integers(values.size());
   for (int64_t offset = 0; offset < values.size(); ++offset) {
     integers[offset] = values.int_at(offset);
@@ -83,6 +89,20 @@ bool NodeContext::flag(std::string_view name, bool fallback) {
   return integer(name, fallback ? 1 : 0) != 0;
 }
 
+std::string_view NodeContext::choice(std::string_view name,
+                                     std::initializer_list<std::string_view> options) {
+  const std::optional<std::string> given = attribute<std::string>(name);
+  const auto* chosen = given ? std::ranges::find(options, *given) : options.begin();
+  if (chosen != options.end()) return *chosen;
+  throw InputError(
+      fmt::format("`{}` is {:?}, and not one of {}", name, *given, fmt::join(options, ", ")));
+}
+
+Type NodeContext::type(std::string_view name, Type fallback) {
+  const int64_t code = integer(name, 0);
+  return code == 0 ? fallback : onnx_type(code);
+}
+
 Value NodeContext::compute(const Shape& shape, const std::function<Expr(Indices)>& element) {
   const std::vector<Axis> axes = axes_over(arena(), 'i', shape);
   return builder_.let(node_.op, {.axes = axes, .value = element(variables_of(axes))});
@@ -102,6 +122,10 @@ Value NodeContext::reduce(const Shape& shape, Reducer reducer, const Shape& over
 Value NodeContext::converted(const Value& value, Type type) {
   if (value.type == type) return value;
   return compute(value.shape, [&](Indices i) { return cast(type, value[i]); });
+}
+
+Value NodeContext::widened(const Value& value) {
+  return is_half(value.type) ? converted(value, Type::F32) : value;
 }
 
 std::vector<Value> NodeContext::finish(std::vector<Value> outputs) {

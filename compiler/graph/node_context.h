@@ -27,12 +27,14 @@ class NodeContext {
   ModelBuilder& builder() const { return builder_; }
   size_t input_count() const { return inputs_.size(); }
   bool has_input(size_t place) const { return place < inputs_.size() && inputs_[place]; }
+  size_t output_count() const { return node_.outputs.size(); }
   bool has_output(size_t place) const;
 
   Value input(size_t place, Domain domain = Domain::Any);
   /// One that must have the type of the input at `other`.
   Value input_like(size_t place, size_t other);
-  /// The values of an input that decides a shape.
+  /// The values of an input that decides a shape: a scalar or a list.
+  Array values_of(size_t place, Domain domain);
   Integers integers_of(size_t place);
   /// The attribute `name` before opset `moved`, and since then the input at `place`.
   std::optional<Integers> integers_of(std::string_view name, int64_t moved, size_t place);
@@ -48,6 +50,10 @@ class NodeContext {
   int64_t integer(std::string_view name, int64_t fallback);
   double real(std::string_view name, double fallback);
   bool flag(std::string_view name, bool fallback = false);
+  /// One of `options`, of which the first is the default.
+  std::string_view choice(std::string_view name, std::initializer_list<std::string_view> options);
+  /// An element type. ONNX's code for none, which is 0, gives `fallback` too.
+  Type type(std::string_view name, Type fallback);
   /// For an attribute that cannot change the result.
   void ignore(std::string_view name) { find_attribute(name); }
 
@@ -55,6 +61,8 @@ class NodeContext {
   Value reduce(const Shape& shape, Reducer reducer, const Shape& over,
                const std::function<Expr(Indices, Indices)>& term);
   Value converted(const Value& value, Type type);
+  /// f16 and bf16 as f32, and anything else as it is.
+  Value widened(const Value& value);
 
   /// Refuses what was not asked for, and rounds widened results to the first input's type.
   std::vector<Value> finish(std::vector<Value> outputs);

@@ -152,33 +152,32 @@ std::string printable(std::string_view name) {
   return quoted.substr(1, quoted.size() - 2);
 }
 
+int onnx_code(Type type) {
+  // In the order of `data_types`.
+  constexpr std::array codes = {TensorProto::BOOL,    TensorProto::INT8,     TensorProto::INT16,
+                                TensorProto::INT32,   TensorProto::INT64,    TensorProto::UINT8,
+                                TensorProto::UINT16,  TensorProto::UINT32,   TensorProto::UINT64,
+                                TensorProto::FLOAT16, TensorProto::BFLOAT16, TensorProto::FLOAT,
+                                TensorProto::DOUBLE};
+  return codes.at(static_cast<size_t>(type));
+}
+
 Type onnx_type(int64_t code) {
-  switch (code) {
-    case TensorProto::BOOL: return Type::Bool;
-    case TensorProto::INT8: return Type::I8;
-    case TensorProto::INT16: return Type::I16;
-    case TensorProto::INT32: return Type::I32;
-    case TensorProto::INT64: return Type::I64;
-    case TensorProto::UINT8: return Type::U8;
-    case TensorProto::UINT16: return Type::U16;
-    case TensorProto::UINT32: return Type::U32;
-    case TensorProto::UINT64: return Type::U64;
-    case TensorProto::FLOAT16: return Type::F16;
-    case TensorProto::BFLOAT16: return Type::BF16;
-    case TensorProto::FLOAT: return Type::F32;
-    case TensorProto::DOUBLE: return Type::F64;
-    case TensorProto::UNDEFINED: throw InputError("there is no element type");
-    case TensorProto::STRING: throw InputError("strings are not supported");
-    default:
-      throw InputError(fmt::format(
-          "element type {} is not supported: only bool, integers of 8 to 64 bits and real floats "
-          "of 16 to 64 bits are",
-          code));
-  }
+  const auto* found = std::ranges::find(data_types, code, onnx_code);
+  if (found != data_types.end()) return *found;
+  if (code == TensorProto::UNDEFINED) throw InputError("there is no element type");
+  if (code == TensorProto::STRING) throw InputError("strings are not supported");
+  throw InputError(fmt::format(
+      "element type {} is not supported: only bool, integers of 8 to 64 bits and real floats "
+      "of 16 to 64 bits are",
+      code));
 }
 
 OnnxModel read_onnx(const std::string& path) {
-  std::string bytes = read_file(path);
+  return decode_onnx(read_file(path), path);
+}
+
+OnnxModel decode_onnx(std::string bytes, const std::string& path) {
   return reading({.name = path}, [&] {
     auto message = parse_message<onnx::ModelProto>(std::exchange(bytes, {}), "model");
     return model_of(message, path);

@@ -1,4 +1,4 @@
-// The contents of ONNX files as plain values. Only onnx.cpp sees protobuf.
+// The contents of ONNX files as plain values. Only reading and writing see protobuf.
 #pragma once
 
 #include <map>
@@ -36,6 +36,9 @@ struct OnnxInput {
   std::optional<std::vector<Dimension>> shape;  ///< Absent if even the rank is open.
 };
 
+/// One with no open dimension.
+OnnxInput declaration_of(const std::string& name, Type type, const Shape& shape);
+
 struct OnnxModel {
   std::string path;
   int64_t opset = 0;
@@ -48,6 +51,10 @@ struct OnnxModel {
 
 /// Reads external data too. Throws InputError, which names the file.
 OnnxModel read_onnx(const std::string& path);
+/// Likewise, for a file that holds `bytes`.
+OnnxModel decode_onnx(std::string bytes, const std::string& path);
+/// Those of the model's outputs that are among `examples` are declared with their type and shape.
+std::string encode_onnx(const OnnxModel& model, const Arrays& examples = {});
 
 struct OnnxTensor {
   std::string name;  ///< May be empty.
@@ -56,9 +63,11 @@ struct OnnxTensor {
 
 /// A `.pb` file of ONNX's test layout. Throws InputError, which names the file.
 OnnxTensor read_onnx_tensor(const std::string& path);
+std::string encode_onnx_tensor(const OnnxTensor& tensor);
 
 /// The type for a code of `TensorProto.DataType`. Throws InputError if there is none.
 Type onnx_type(int64_t code);
+int onnx_code(Type type);
 
 /// For messages: `node "pool1" (MaxPool)`.
 std::string describe(const OnnxNode& node);

@@ -68,7 +68,8 @@ TEST_P(OnnxNodeTests, PassOrAreNotSupported) {
     }
   }
   std::cout << ran << " ran, " << refused << " not supported\n";
-  EXPECT_GT(ran, 0);
+  // Of the operators that Tilesmith has, hardly any test may be refused.
+  EXPECT_GT(ran, 50 * refused);
 }
 
 INSTANTIATE_TEST_SUITE_P(Shard, OnnxNodeTests, testing::Range(0, node_test_shards));

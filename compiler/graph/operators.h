@@ -23,18 +23,29 @@ struct OnnxOperator {
   Halves halves = Halves::AsGiven;
 };
 
+std::span<const OnnxOperator> onnx_operators();
 /// Null if it is not supported.
 const OnnxOperator* find_operator(std::string_view name);
 
 // A family is one file in operators/, and one row in operators.cpp.
+std::span<const OnnxOperator> activation_operators();
+std::span<const OnnxOperator> bitwise_operators();
 std::span<const OnnxOperator> constant_operators();
 std::span<const OnnxOperator> convolution_operators();
+std::span<const OnnxOperator> cumulative_operators();
+std::span<const OnnxOperator> einsum_operators();
 std::span<const OnnxOperator> elementwise_operators();
+std::span<const OnnxOperator> gather_operators();
 std::span<const OnnxOperator> matmul_operators();
 std::span<const OnnxOperator> movement_operators();
 std::span<const OnnxOperator> normalization_operators();
 std::span<const OnnxOperator> pooling_operators();
+std::span<const OnnxOperator> quantization_operators();
 std::span<const OnnxOperator> reduction_operators();
 std::span<const OnnxOperator> reshape_operators();
+std::span<const OnnxOperator> resize_operators();
+std::span<const OnnxOperator> slicing_operators();
+std::span<const OnnxOperator> softmax_operators();
+std::span<const OnnxOperator> trigonometry_operators();
 
 }  // namespace tilesmith

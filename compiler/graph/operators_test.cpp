@@ -1,5 +1,7 @@
 // What ONNX's node tests leave out: older opsets, groups, odd attributes and bad nodes.
 
+#include <cmath>
+
 #include "graph/testing.h"
 
 namespace tilesmith {
@@ -75,9 +77,29 @@ TEST(Pooling, AnAverageNeverCountsCellsBeyondThePadding) {
   expect_result(pool + "pads = [1, 1]>(a)", {x}, "f32[1, 1, 2] = [2, 6]");
 }
 
-TEST(Pooling, OnlyAUseOfTheIndicesIsRefused) {
-  expect_result("y, i = MaxPool<kernel_shape = [5]>(a)", {row}, "f32[1, 1, 1] = [5]");
-  expect_bad_node("z, y = MaxPool<kernel_shape = [5]>(a)", {row}, "output 1 of the MaxPool node");
+TEST(Pooling, IndicesCountChannelsAndNeverPointIntoThePadding) {
+  expect_result("z, y = MaxPool<kernel_shape = [2], pads = [1, 0]>(a)",
+                {"i8[1, 2, 2] = [-128, -128, 1, 2]"}, "i64[1, 2, 2] = [0, 0, 2, 3]");
+  expect_result("z, y = MaxPool<kernel_shape = [2, 3], storage_order = 1>(a)",
+                {"f32[1, 1, 2, 3] = [0, 0, 7, 7, 0, 0]"}, "i64[1, 1, 1, 1] = [4]");
+}
+
+TEST(ConvTranspose, StridesDilatesAndCuts) {
+  const Texts inputs = {"f32[1, 1, 2] = [1, 2]", "f32[1, 1, 3] = [1, 10, 100]"};
+  expect_result("y = ConvTranspose<strides = [2]>(a, b)", inputs,
+                "f32[1, 1, 5] = [1, 10, 102, 20, 200]");
+  expect_result(
+      "y = ConvTranspose<strides = [3], dilations = [2], pads = [1, 0], output_padding = [1]>(a, "
+      "b)",
+      inputs, "f32[1, 1, 8] = [0, 10, 2, 100, 20, 0, 200, 0]");
+  expect_bad_node("y = ConvTranspose<pads = [3, 3]>(a, b)", inputs,
+                  "the padding 6 is larger than the output 4");
+}
+
+TEST(ConvTranspose, ANaNReachesOnlyItsOwnWindow) {
+  expect_result("y = ConvTranspose<strides = [2]>(a, b)",
+                {"f32[1, 1, 2] = [nan, 2]", "f32[1, 1, 3] = [1, 10, 100]"},
+                "f32[1, 1, 5] = [nan, nan, nan, 20, 200]");
 }
 
 TEST(BatchNormalization, NormalizesEachChannel) {
@@ -85,7 +107,15 @@ TEST(BatchNormalization, NormalizesEachChannel) {
                         "f32[2] = [1, 5]", "f32[2] = [3, 15]"};
   expect_result("y = BatchNormalization<epsilon = 1.0>(a, b, c, d, e)", inputs,
                 "f32[1, 2, 2] = [0, 4, 10, 12]");
-  expect_bad_node("y, m, v = BatchNormalization(a, b, c, d, e)", inputs, "training mode", 9);
+  expect_result("z, y, v = BatchNormalization<momentum = 0.5>(a, b, c, d, e)", inputs,
+                "f32[2] = [1.5, 6]", 9);
+}
+
+TEST(GroupNormalization, ScalesWholeGroupsBeforeOpset21) {
+  const Texts inputs = {"f32[1, 4, 1] = [1, 3, 10, 20]", "f32[2] = [2, 3]", "f32[2] = [0, 10]"};
+  const std::string node = "y = GroupNormalization<num_groups = 2, epsilon = 0.0>(a, b, c)";
+  expect_result(node, inputs, "f32[1, 4, 1] = [-2, 2, 7, 13]", 18);
+  expect_bad_node(node, inputs, "f32[2], which does not fit the channels of f32[1, 4, 1]", 21);
 }
 
 TEST(Softmax, FlattensBeforeOpset13) {
@@ -162,6 +192,89 @@ TEST(Slice, ClampsItsLimits) {
 TEST(Concat, PassesOverEmptyInputs) {
   expect_result("y = Concat<axis = 0>(a, b, c, a)", {"u8[1] = [1]", "u8[0] = []", "u8[2] = [2, 3]"},
                 "u8[4] = [1, 2, 3, 1]");
+}
+
+TEST(Gather, EveryKindClampsItsIndices) {
+  const std::string x = "i8[2, 2] = [1, 2, 3, 4]";
+  expect_result("y = GatherElements<axis = 1>(a, b)", {x, "i32[2, 1] = [-9, 9]"},
+                "i8[2, 1] = [1, 4]");
+  expect_result("y = GatherND(a, b)", {x, "i64[2, 2] = [-1, 7, -7, -2]"}, "i8[2] = [4, 1]");
+  expect_bad_node("y = GatherElements(a, b)", {x, "i32[1, 3] = [0, 0, 0]"},
+                  "the indices i32[1, 3] do not fit i8[2, 2]");
+}
+
+TEST(Pad, CutsFirstAndThenRepeatsAsOftenAsNeeded) {
+  const Texts inputs = {"i8[4] = [1, 2, 3, 4]", "i64[2] = [-1, 5]"};
+  expect_result("y = Pad<mode = \"reflect\">(a, b)", inputs, "i8[8] = [2, 3, 4, 3, 2, 3, 4, 3]");
+  expect_result("y = Pad<mode = \"wrap\">(a, b)", inputs, "i8[8] = [2, 3, 4, 2, 3, 4, 2, 3]");
+  expect_bad_node("y = Pad<mode = \"mirror\">(a, b)", inputs, "not one of constant, reflect");
+}
+
+TEST(Sequences, AChunkFoldsAway) {
+  const std::string chunk = "s = SplitToSequence<axis = -1>(a, b) ";
+  expect_result(chunk + "y = SequenceAt(s, c)", {row, "i64[] = [2]", "i64[] = [-1]"},
+                "f32[1, 1, 1] = [5]");
+  expect_bad_node(chunk + "y = SequenceAt(s, c)", {row, "i64[] = [2]", "i64[] = [3]"},
+                  "a sequence of 3 tensors has no position 3");
+  expect_bad_node(chunk + "y = Identity(s)", {row, "i64[] = [2]"}, "\"s\" is a sequence");
+}
+
+TEST(Pow, IntegersAreExact) {
+  expect_result("y = Pow(a, b)",
+                {"i64[5] = [3, -1, -1, 2, 0]", "i32[5] = [39, 1000001, -2, -1, 0]"},
+                "i64[5] = [4052555153018976267, -1, 1, 0, 1]");
+}
+
+TEST(Bitwise, SignedValuesKeepTheirBits) {
+  const Texts inputs = {"i32[4] = [-8, -8, 1, -2147483648]", "i32[4] = [1, 32, 31, -1]"};
+  expect_result("y = BitShift<direction = \"RIGHT\">(a, b)", inputs, "i32[4] = [-4, -1, 0, -1]",
+                28);
+  expect_result("y = BitShift<direction = \"LEFT\">(a, b)", inputs,
+                "i32[4] = [-16, 0, -2147483648, 0]", 28);
+  expect_result("y = BitwiseXor(a, b)", inputs, "i32[4] = [-7, -40, 30, 2147483647]");
+}
+
+TEST(Trigonometry, StaysAccurateAtTheEndsOfEachDomain) {
+  for (const auto& [op, exact, x] : {std::tuple{"Sinh", &sinhl, "1e-20"},
+                                     {"Sinh", &sinhl, "-89.2"},
+                                     {"Cosh", &coshl, "89.2"},
+                                     {"Asinh", &asinhl, "-1e-20"},
+                                     {"Asinh", &asinhl, "1e30"},
+                                     {"Acosh", &acoshl, "1.0000001"},
+                                     {"Acosh", &acoshl, "1e30"},
+                                     {"Atanh", &atanhl, "1e-20"},
+                                     {"Asin", &asinl, "-1"},
+                                     {"Acos", &acosl, "0.9999999"},
+                                     {"Acos", &acosl, "-1"}}) {
+    const std::string input = std::string("f32[] = [") + x + "]";
+    const double actual = result_of(std::string("y = ") + op + "(a)", {input}, 21).float_at(0);
+    EXPECT_NEAR(actual / static_cast<double>(exact(array_of(input).float_at(0))), 1, 1e-6)
+        << op << " " << x;
+  }
+}
+
+TEST(CumSum, CarriesAcrossBlocks) {
+  const Array sums = result_of("r = Range(a, b, c) y = CumSum<exclusive = 1, reverse = 1>(r, a)",
+                               {"i64[] = [0]", "i64[] = [1100]", "i64[] = [1]"}, 21);
+  ASSERT_EQ(sums.shape(), Shape{1100});
+  for (int64_t k = 0; k < 1100; ++k)
+    ASSERT_EQ(sums.int_at(k), (int64_t{1099} * 550) - (k * (k + 1) / 2)) << k;
+}
+
+TEST(Einsum, ContractsSeveralOperandsAndOrdersAnImplicitResult) {
+  const std::string matrix = "i32[2, 2] = [1, 2, 3, 4]";
+  expect_result("y = Einsum<equation = \"ai,ij,jB\">(a, a, a)", {matrix},
+                "i32[2, 2] = [37, 81, 54, 118]");
+  expect_bad_node("y = Einsum<equation = \"ij,j\">(a, b)", {matrix, "i32[3] = [1, 2, 3]"},
+                  "i32[2, 2] and i32[3] do not fit");
+}
+
+TEST(Resize, RefusesTheCaseOnWhichReleasesDiffer) {
+  const std::string node =
+      "y = Resize<mode = \"linear\", coordinate_transformation_mode = \"align_corners\">(a, b, c)";
+  const Texts start = {"f32[4] = [1, 2, 3, 4]", "f32[0] = []"};
+  expect_result(node, {start[0], start[1], "f32[1] = [0.5]"}, "f32[2] = [1, 4]");
+  expect_bad_node(node, {start[0], start[1], "f32[1] = [0.6]"}, "the fractional length 2.4");
 }
 
 }  // namespace

@@ -16,8 +16,11 @@ constexpr size_t max_task_tensors = 16;
 /// outside, so the groups can run in the order of their tails.
 class Grouping {
  public:
-  explicit Grouping(const Workload& model)
-      : tensors_(model.tensors), readers_(tensors_.size()), tails_(tensors_.size()) {
+  Grouping(const Workload& model, size_t most_members)
+      : tensors_(model.tensors),
+        most_members_(most_members),
+        readers_(tensors_.size()),
+        tails_(tensors_.size()) {
     std::map<TensorName, size_t> places;
     for (size_t place = 0; place < tensors_.size(); ++place) {
       places.emplace(tensors_[place].name, place);
@@ -64,7 +67,7 @@ class Grouping {
     std::set<size_t> waiting = readers_[anchor];
     size_t closed = 1;
     while (!waiting.empty() && tensors_[members.back()].role == Role::Let &&
-           members.size() < max_task_tensors) {
+           members.size() < most_members_) {
       const size_t next = waiting.extract(waiting.begin()).value();
       if (tails_[next] || !is_elementwise(next, members)) break;
       members.push_back(next);
@@ -80,11 +83,12 @@ class Grouping {
     std::set<size_t> tails;
     for (const size_t reader : readers_[place]) tails.insert(*tails_[reader]);
     const bool fits = tensors_[place].role == Role::Let && tails.size() == 1 &&
-                      groups_.at(*tails.begin()).size() < max_task_tensors;
+                      groups_.at(*tails.begin()).size() < most_members_;
     return fits ? *tails.begin() : place;
   }
 
   const std::vector<Tensor>& tensors_;
+  size_t most_members_;
   std::vector<std::set<size_t>> readers_;
   std::vector<std::optional<size_t>> tails_;
   std::map<size_t, std::set<size_t>> groups_;
@@ -99,13 +103,13 @@ std::string main_name(const Workload& model, const std::vector<size_t>& members)
 
 }  // namespace
 
-Partition partition(const Workload& model) {
+Partition partition(const Workload& model, const PartitionOptions& options) {
   Partition result;
   std::map<std::string, size_t> tasks_by_text;
-  const Grouping grouping(model);
+  const Grouping grouping(model, options.fuses ? max_task_tensors : 1);
   for (const auto& [tail, group] : grouping.groups()) {
     const std::vector<size_t> members(group.begin(), group.end());
-    Excerpt task = excerpt(model, members);
+    Excerpt task = excerpt(model, members, options.packs_weights ? Role::Const : Role::Input);
     const auto [known, is_new] = tasks_by_text.emplace(task.text, result.tasks.size());
     if (is_new) result.tasks.push_back({main_name(model, members), task_workload(task)});
     result.calls.push_back({known->second, std::move(task.arguments)});

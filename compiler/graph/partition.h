@@ -18,6 +18,13 @@ struct TaskCall {
   TaskArguments arguments;
 };
 
+struct PartitionOptions {
+  /// Otherwise each tensor is a task.
+  bool fuses = true;
+  /// Otherwise a task takes its consts as inputs, and so prepares nothing when it is compiled.
+  bool packs_weights = true;
+};
+
 struct Partition {
   std::vector<Task> tasks;      ///< No two are equal.
   std::vector<TaskCall> calls;  ///< In an order in which they can run.
@@ -30,9 +37,7 @@ struct Partition {
 ///     let Conv[f<4, x<8]: f32 = sum(c<8, r<3; Pad[c, x + r] * W[f, c, r])     # the anchor
 ///     let Sum[f<4, x<8]: f32 = Conv[f, x] + Skip[f, x]                        # its epilogue
 ///     output Y[f<4, x<8]: f32 = max(Sum[f, x], 0.0)
-///
-/// `model` has no dead tensors.
-Partition partition(const Workload& model);
+Partition partition(const Workload& model, const PartitionOptions& options = {});
 
 /// The whole of a workload as one task, under its own names.
 Partition single_task(const std::string& name, const Workload& workload);

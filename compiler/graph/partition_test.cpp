@@ -1,6 +1,7 @@
 #include "graph/partition.h"
 
-#include "graph/fold.h"
+#include "graph/dependencies.h"
+#include "graph/passes.h"
 #include "graph/testing.h"
 
 namespace tilesmith {
@@ -11,7 +12,7 @@ Partition parts_of(const std::string& nodes, const std::string& outputs = "float
   const OnnxModel onnx =
       onnx_model("(float[1, 1, 4] x) => (" + outputs +
                  ") <float[1, 1, 3] w = {1, 2, 3}, float[1] v = {2}> {" + nodes + "}");
-  return partition(fold_constants(import_model(onnx).workload));
+  return partition(fold_constants(without_dead_tensors(import_model(onnx).workload)));
 }
 
 std::vector<std::string> names_called(const Partition& parts) {
@@ -23,7 +24,7 @@ std::vector<std::string> names_called(const Partition& parts) {
 
 using TaskNames = std::vector<std::string>;
 
-TEST(Partition, AResidualBlockIsOneTaskWithItsBatchNormFolded) {
+TEST(Partition, AResidualBlockIsOneTask) {
   const Partition parts = parts_of(
       "a = Conv<pads = [1, 1]>(x, w) b = BatchNormalization(a, v, v, v, v) c = Add(b, x) y = "
       "Relu(c)");

@@ -16,11 +16,12 @@ class Draft {
   Draft(const Model& model, std::span<const TaskCall> calls, MemoryReuse reuse) {
     add_ports(model.workload, model.inputs, Area::Input, plan.inputs);
     add_ports(model.workload, model.outputs, Area::Output, plan.outputs);
-    add_intermediates(model.workload, calls, reuse);
+    add_intermediates(model.workload, calls, model.shares_memory ? reuse : MemoryReuse::Never);
   }
 
-  /// Of any tensor but a const.
-  Place place_of(TensorName tensor) const { return places_.at(tensor); }
+  Place place_of(const Tensor& tensor) {
+    return tensor.role == Role::Const ? constant(*tensor.values) : places_.at(tensor.name);
+  }
 
   /// Calls that share their values share a place.
   Place constant(const Array& values) {
@@ -98,7 +99,8 @@ Plan plan_for_cpu(const Model& model, std::span<const TaskCall> calls,
     for (size_t slot = 0; slot < prepared.size(); ++slot) {
       const Buffer& parameter = kernel.parameters()[slot];
       if (parameter.role == Role::Input || parameter.role == Role::Output) {
-        call.arguments.push_back(draft.place_of(arguments.at(parameter.name.str())));
+        call.arguments.push_back(
+            draft.place_of(model.workload[arguments.at(parameter.name.str())]));
       } else {
         call.arguments.push_back(prepared[slot] ? draft.constant(*prepared[slot]) : Place());
       }
@@ -118,9 +120,7 @@ Plan plan_for_device(const Model& model, std::span<const TaskCall> calls,
             draft.scratch(element_count(parameter.shape) * size_of(parameter.type)));
         continue;
       }
-      const Tensor& tensor = model.workload[arguments.at(parameter.name.str())];
-      call.arguments.push_back(tensor.role == Role::Const ? draft.constant(*tensor.values)
-                                                          : draft.place_of(tensor.name));
+      call.arguments.push_back(draft.place_of(model.workload[arguments.at(parameter.name.str())]));
     }
   }
   return std::move(draft.plan);

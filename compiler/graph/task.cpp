@@ -11,7 +11,7 @@
 
 namespace tilesmith {
 
-Excerpt excerpt(const Workload& model, std::span<const size_t> members) {
+Excerpt excerpt(const Workload& model, std::span<const size_t> members, Role of_consts) {
   Arena& arena = *model.arena;
   Workload task = {.arena = model.arena};
   TaskArguments arguments;
@@ -33,7 +33,7 @@ Excerpt excerpt(const Workload& model, std::span<const size_t> members) {
     for (const TensorName name : operands_of(tensor)) {
       if (renamed.contains(name)) continue;
       const Tensor& operand = model[name];
-      adopt(operand, operand.role == Role::Const ? Role::Const : Role::Input);
+      adopt(operand, operand.role == Role::Const ? of_consts : Role::Input);
     }
     Definition definition = *tensor.definition;
     definition.value = transform(definition.value, [&](Expr e) {

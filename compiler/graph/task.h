@@ -19,8 +19,10 @@ struct Excerpt {
 };
 
 /// `members` are places in `model`, in rising order. The last becomes the output and the others
-/// lets. What they read from outside becomes a const if it is one, and otherwise an input.
-Excerpt excerpt(const Workload& model, std::span<const size_t> members);
+/// lets. What they read from outside becomes an input, or takes the role `of_consts` if it is a
+/// const.
+Excerpt excerpt(const Workload& model, std::span<const size_t> members,
+                Role of_consts = Role::Const);
 
 /// The values of those arguments that are consts, by the task's names for them.
 Arrays constants_of(const Workload& model, const TaskArguments& arguments);

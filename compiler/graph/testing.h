@@ -26,12 +26,7 @@ inline onnx::ModelProto onnx_proto(const std::string& graph, int opset = 21) {
 }
 
 inline OnnxModel onnx_model(const std::string& graph, int opset = 21) {
-  const std::string path = testing::TempDir() + std::to_string(getpid()) + ".onnx";
-  write_file(path, onnx_proto(graph, opset).SerializeAsString());
-  OnnxModel model = read_onnx(path);
-  std::filesystem::remove(path);
-  model.path = "test.onnx";
-  return model;
+  return decode_onnx(onnx_proto(graph, opset).SerializeAsString(), "test.onnx");
 }
 
 /// `f32[2] = [1, 2]`

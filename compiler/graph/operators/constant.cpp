@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "graph/operators.h"
 #include "graph/operators/indexing.h"
@@ -66,9 +67,53 @@ Outputs size(NodeContext& node) {
   return {node.builder().constant(scalar_of(element_count(node.input(0).shape)))};
 }
 
+Outputs eye_like(NodeContext& node) {
+  const Value like = node.input(0);
+  if (like.rank() != 2) throw InputError(fmt::format("{} is not a matrix", to_string(like)));
+  const Type type = node.type("dtype", like.type);
+  const int64_t diagonal = std::clamp(node.integer("k", 0), -like.shape[0], like.shape[1]);
+  return {
+      node.compute(like.shape, [&](Indices i) { return cast(type, eq(i[1] - i[0], diagonal)); })};
+}
+
+/// How many steps of `delta` start before `limit`. It is not rounded up yet.
+long double steps_between(Expr start, Expr limit, Expr delta) {
+  const auto value = [](Expr number) -> long double {
+    if (is_float(number.type())) return number.float_value();
+    return number.int_value();
+  };
+  if (value(delta) == 0) throw InputError("`delta` is 0");
+  const long double distance = value(limit) - value(start);
+  if (!is_float(start.type())) return distance / value(delta);
+  // In the type's own arithmetic: 0.3 / 0.1 is then 3, and not a little more.
+  const auto rounded = [&](long double x) {
+    return round_to(start.type(), static_cast<double>(x));
+  };
+  return rounded(rounded(distance) / value(delta));
+}
+
+Outputs range(NodeContext& node) {
+  node.ignore("stash_type");  // Each element is computed from the start, and nothing accumulates.
+  const auto number = [&](size_t place, std::string_view name) {
+    const Type type = scalar_in(node.input_like(place, 0), name).type();
+    const Array values = node.values_of(place, Domain::Number);
+    return is_float(type) ? node.arena().floating(type, values.float_at(0))
+                          : node.arena().integer(type, values.int_at(0));
+  };
+  const Expr start = number(0, "start");
+  const Expr limit = number(1, "limit");
+  const Expr delta = number(2, "delta");
+  const long double count = std::max(std::ceil(steps_between(start, limit, delta)), 0.0L);
+  if (!(count <= max_elements)) throw InputError(fmt::format("it would have {} elements", count));
+  return {node.compute({static_cast<int64_t>(count)},
+                       [&](Indices i) { return start + cast(start.type(), i[0]) * delta; })};
+}
+
 constexpr auto family = std::to_array<OnnxOperator>({
     {"Constant", constant},
     {"ConstantOfShape", constant_of_shape},
+    {"EyeLike", eye_like},
+    {"Range", range, OnnxOperator::Halves::InF32},
     {"Shape", shape},
     {"Size", size},
 });

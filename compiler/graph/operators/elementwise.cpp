@@ -1,44 +1,13 @@
 // output Y[n<2, c<8, x<5]: f32 = A[n, c, x] + B[c, 0]
 
-#include <fmt/format.h>
+#include "graph/operators/elementwise.h"
 
-#include "graph/operators.h"
+#include <cmath>
+
 #include "graph/operators/indexing.h"
 
 namespace tilesmith {
 namespace {
-
-using Elements = std::span<const Expr>;
-
-/// `element` gets one element of each of `values`, after broadcasting.
-Outputs zip(NodeContext& node, const std::vector<Value>& values,
-            const std::function<Expr(Elements)>& element) {
-  Shape shape;
-  for (const Value& value : values) shape = broadcast_shape(shape, value.shape);
-  return {node.compute(shape, [&](Indices i) {
-    std::vector<Expr> elements(values.size());
-    for (size_t k = 0; k < values.size(); ++k) elements[k] = broadcast(values[k], shape, i);
-    return element(elements);
-  })};
-}
-
-/// The first `count` inputs, which have one type.
-std::vector<Value> operands(NodeContext& node, Domain domain, size_t count) {
-  std::vector<Value> values = {node.input(0, domain)};
-  while (values.size() < count) values.push_back(node.input_like(values.size(), 0));
-  return values;
-}
-
-Outputs map(NodeContext& node, Domain domain, const std::function<Expr(Expr)>& function) {
-  return zip(node, operands(node, domain, 1), [&](Elements x) { return function(x[0]); });
-}
-
-/// An operator that is one operation of the IR.
-template <Op op>
-Outputs direct(NodeContext& node) {
-  const Operator& row = operator_of(op);
-  return zip(node, operands(node, row.domain, row.arity), [](Elements x) { return make(op, x); });
-}
 
 /// As a tree, whose depth stays small however many inputs there are.
 Expr combined(Op op, Elements x) {
@@ -58,6 +27,89 @@ Outputs divide(NodeContext& node) {
              [](Elements x) { return quotient(x[0], x[1]); });
 }
 
+Outputs mean(NodeContext& node) {
+  return zip(node, operands(node, Domain::Float, node.input_count()),
+             [](Elements x) { return quotient(combined(Op::Add, x), std::ssize(x)); });
+}
+
+/// With the sign of the divisor, even where it is zero.
+Expr floored_remainder(Expr a, Expr b) {
+  const Expr rest = binary(Op::Fmod, a, b);
+  const Expr moved = select(eq(lt(rest, 0), lt(b, 0)), rest, rest + b);
+  return select(eq(rest, 0), select(lt(b, 0), literal_like(b, -0.0), 0), moved);
+}
+
+Outputs modulo(NodeContext& node) {
+  const bool truncates = node.flag("fmod");
+  return zip(node, operands(node, Domain::Number, 2), [&](Elements x) {
+    if (!is_float(x[0].type())) return make(truncates ? Op::TruncMod : Op::FloorMod, x);
+    return truncates ? make(Op::Fmod, x) : floored_remainder(x[0], x[1]);
+  });
+}
+
+/// Exact wherever the result fits its type. A negative power truncates, as a division does.
+Value integer_power(NodeContext& node, const Value& base, const Value& exponent) {
+  // Only the powers of 0, 1 and -1 still fit here, and for those the exponent's parity is enough.
+  const int64_t most_factors = int64_t{8} * size_of(base.type);
+  const Shape shape = broadcast_shape(base.shape, exponent.shape);
+  return node.reduce(shape, Reducer::Prod, {most_factors}, [&](Indices i, Indices r) {
+    const Expr x = broadcast(base, shape, i);
+    const Expr y = broadcast(exponent, shape, i);
+    const Expr size = make(Op::Abs, {cast(Type::F64, y)});
+    const Expr longest = cast(Type::F64, floormod(y, 2)) * -1 + most_factors;
+    const Expr factor = select(lt(y, 0), quotient(node.arena().integer(x.type(), 1), x), x);
+    return select(lt(cast(Type::F64, r[0]), min(size, longest)), factor, 1);
+  });
+}
+
+Outputs power(NodeContext& node) {
+  const Value base = node.input(0, Domain::Number);
+  const Value exponent = node.input(1, Domain::Number);
+  if (!is_float(base.type) && !is_float(exponent.type)) {
+    return {integer_power(node, base, exponent)};
+  }
+  std::optional<double> fixed;
+  if (const auto known = node.builder().known(exponent); known && known->size() == 1) {
+    fixed = is_float(exponent.type) ? known->float_at(0) : static_cast<double>(known->int_at(0));
+  }
+  // Only an f64 holds both of two different types.
+  const Type type = base.type == exponent.type ? base.type : Type::F64;
+  return zip(node, {base, exponent}, [&](Elements x) {
+    if (is_float(base.type) && fixed && round_to(base.type, *fixed) == *fixed) {
+      return raised(x[0], *fixed);
+    }
+    return as_type(base.type, binary(Op::Pow, as_type(type, x[0]), as_type(type, x[1])));
+  });
+}
+
+/// NaN and the zeros stay as they are.
+Outputs sign(NodeContext& node) {
+  return map(node, Domain::Number, [](Expr x) {
+    const Expr one = x.arena().number(x.type(), 1);
+    return select(gt(x, 0), one, select(lt(x, 0), -one, x));
+  });
+}
+
+Outputs error_function(NodeContext& node) {
+  return map(node, node.opset() < 13 ? Domain::Number : Domain::Float, [](Expr x) {
+    return through_float(x, [](Expr real) { return make(Op::Erf, {real}); });
+  });
+}
+
+Outputs is_nan(NodeContext& node) {
+  return map(node, Domain::Float, [](Expr x) { return ne(x, x); });
+}
+
+Outputs is_inf(NodeContext& node) {
+  const bool negative = node.flag("detect_negative", true);
+  const bool positive = node.flag("detect_positive", true);
+  return map(node, Domain::Float, [&](Expr x) {
+    if (!negative && !positive) return x.arena().boolean(false);
+    return eq(negative && positive ? make(Op::Abs, {x}) : x,
+              literal_like(x, positive ? HUGE_VAL : -HUGE_VAL));
+  });
+}
+
 Outputs exclusive_or(NodeContext& node) {
   return zip(node, operands(node, Domain::Bool, 2), [](Elements x) { return ne(x[0], x[1]); });
 }
@@ -67,40 +119,8 @@ Outputs where(NodeContext& node) {
              [](Elements x) { return make(Op::Select, x); });
 }
 
-Expr inverse(Expr x) {
-  return quotient(literal_like(x, 1), x);
-}
-
 Outputs reciprocal(NodeContext& node) {
-  return map(node, Domain::Float, inverse);
-}
-
-Outputs relu(NodeContext& node) {
-  return map(node, Domain::Number, [](Expr x) { return max(x, 0); });
-}
-
-Outputs leaky_relu(NodeContext& node) {
-  const double alpha = node.real("alpha", 0.01);
-  return map(node, Domain::Float,
-             [&](Expr x) { return select(lt(x, 0), x * literal_like(x, alpha), x); });
-}
-
-Outputs sigmoid(NodeContext& node) {
-  return map(node, Domain::Float, [](Expr x) { return inverse(make(Op::Exp, {-x}) + 1); });
-}
-
-Expr ramp(Expr x, double slope, double offset) {
-  return max(min(x * literal_like(x, slope) + literal_like(x, offset), 1), 0);
-}
-
-Outputs hard_sigmoid(NodeContext& node) {
-  const double alpha = node.real("alpha", 0.2);
-  const double beta = node.real("beta", 0.5);
-  return map(node, Domain::Float, [&](Expr x) { return ramp(x, alpha, beta); });
-}
-
-Outputs hard_swish(NodeContext& node) {
-  return map(node, Domain::Float, [](Expr x) { return x * ramp(x, 1.0 / 6, 0.5); });
+  return map(node, Domain::Float, [](Expr x) { return quotient(literal_like(x, 1), x); });
 }
 
 /// A limit of `Clip`: an attribute before opset 11, and since then an input. Null if there is none.
@@ -110,11 +130,7 @@ Expr clip_limit(NodeContext& node, const Value& x, std::string_view name, size_t
     return limit ? node.arena().floating(x.type, *limit) : Expr();
   }
   if (!node.has_input(place)) return {};
-  const Value limit = node.input_like(place, 0);
-  if (element_count(limit.shape) != 1) {
-    throw InputError(fmt::format("`{}` is {}, and not a scalar", name, to_string(limit)));
-  }
-  return limit[std::vector(limit.rank(), node.arena().index(0))];
+  return scalar_in(node.input_like(place, 0), name);
 }
 
 Outputs clip(NodeContext& node) {
@@ -122,8 +138,8 @@ Outputs clip(NodeContext& node) {
   const Expr low = clip_limit(node, x, "min", 1);
   const Expr high = clip_limit(node, x, "max", 2);
   return {node.compute(x.shape, [&](Indices i) {
-    const Expr raised = low ? max(x[i], low) : x[i];
-    return high ? min(raised, high) : raised;
+    const Expr lifted = low ? max(x[i], low) : x[i];
+    return high ? min(lifted, high) : lifted;
   })};
 }
 
@@ -154,35 +170,57 @@ constexpr auto family = std::to_array<OnnxOperator>({
     {"Clip", clip},
     {"Div", divide},
     {"Equal", direct<Op::Eq>},
-    {"Erf", direct<Op::Erf>},
+    {"Erf", error_function},
     {"Exp", direct<Op::Exp>},
     {"Floor", direct<Op::Floor>},
     {"Greater", direct<Op::Gt>},
     {"GreaterOrEqual", direct<Op::Ge>},
-    {"HardSigmoid", hard_sigmoid, InF32},
-    {"HardSwish", hard_swish, InF32},
-    {"LeakyRelu", leaky_relu, InF32},
+    {"IsInf", is_inf},
+    {"IsNaN", is_nan},
     {"Less", direct<Op::Lt>},
     {"LessOrEqual", direct<Op::Le>},
     {"Log", direct<Op::Log>},
     {"Max", variadic<Op::Max>},
+    {"Mean", mean, InF32},
     {"Min", variadic<Op::Min>},
+    {"Mod", modulo},
     {"Mul", direct<Op::Mul>},
     {"Neg", direct<Op::Neg>},
     {"Not", direct<Op::Not>},
     {"Or", direct<Op::Or>},
+    {"Pow", power, InF32},
     {"Reciprocal", reciprocal},
-    {"Relu", relu},
-    {"Sigmoid", sigmoid, InF32},
+    {"Round", direct<Op::Rint>},
+    {"Sign", sign},
     {"Sqrt", direct<Op::Sqrt>},
     {"Sub", direct<Op::Sub>},
     {"Sum", variadic<Op::Add>, InF32},
-    {"Tanh", direct<Op::Tanh>},
     {"Where", where},
     {"Xor", exclusive_or},
 });
 
 }  // namespace
+
+Outputs zip(NodeContext& node, const std::vector<Value>& values,
+            const std::function<Expr(Elements)>& element) {
+  Shape shape;
+  for (const Value& value : values) shape = broadcast_shape(shape, value.shape);
+  return {node.compute(shape, [&](Indices i) {
+    std::vector<Expr> elements(values.size());
+    for (size_t k = 0; k < values.size(); ++k) elements[k] = broadcast(values[k], shape, i);
+    return element(elements);
+  })};
+}
+
+std::vector<Value> operands(NodeContext& node, Domain domain, size_t count) {
+  std::vector<Value> values = {node.input(0, domain)};
+  while (values.size() < count) values.push_back(node.input_like(values.size(), 0));
+  return values;
+}
+
+Outputs map(NodeContext& node, Domain domain, const std::function<Expr(Expr)>& function) {
+  return zip(node, operands(node, domain, 1), [&](Elements x) { return function(x[0]); });
+}
 
 std::span<const OnnxOperator> elementwise_operators() {
   return family;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 namespace tilesmith {
 
 Expr plus(Expr index, int64_t offset) {
@@ -16,6 +18,12 @@ Expr plus(Expr a, Expr b) {
 
 Expr times(Expr index, int64_t factor) {
   return factor == 1 || index.is(0) ? index : index * factor;
+}
+
+Integers first_axes(size_t count) {
+  Integers axes(count);
+  std::iota(axes.begin(), axes.end(), 0);
+  return axes;
 }
 
 size_t axis_in(int64_t axis, size_t rank) {
@@ -40,6 +48,39 @@ void require_rank(const Value& value, size_t at_least) {
   if (value.rank() < at_least) {
     throw InputError(fmt::format("{} has a rank below {}", to_string(value), at_least));
   }
+}
+
+Expr scalar_in(const Value& value, std::string_view name) {
+  if (element_count(value.shape) != 1) {
+    throw InputError(fmt::format("`{}` is {}, and not a scalar", name, to_string(value)));
+  }
+  return value[std::vector(value.rank(), value.arena->index(0))];
+}
+
+Expr flattened(Arena& arena, Indices indices, const Shape& shape) {
+  Expr offset = arena.index(0);
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] > 1) offset = plus(times(offset, shape[axis]), indices[axis]);
+  }
+  return offset;
+}
+
+std::vector<Expr> unflattened(Expr offset, const Shape& shape) {
+  std::vector<Expr> indices(shape.size(), offset.arena().index(0));
+  const int64_t count = element_count(shape);
+  int64_t stride = 1;
+  for (size_t axis = shape.size(); axis-- > 0; stride *= shape[axis]) {
+    if (shape[axis] == 1) continue;
+    const Expr whole = stride == 1 ? offset : floordiv(offset, stride);
+    indices[axis] = stride * shape[axis] == count ? whole : floormod(whole, shape[axis]);
+  }
+  return indices;
+}
+
+Expr raised(Expr x, double exponent) {
+  if (exponent == 1) return x;
+  if (exponent == 2) return x * x;
+  return exponent == 3 ? x * x * x : binary(Op::Pow, x, literal_like(x, exponent));
 }
 
 Shape broadcast_shape(const Shape& a, const Shape& b) {

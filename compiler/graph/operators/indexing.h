@@ -26,12 +26,20 @@ std::vector<T> joined(std::vector<T> front, const std::vector<T>& back) {
   return front;
 }
 
+/// 0, 1, and so on.
+Integers first_axes(size_t count);
 /// An axis that may count from the end.
 size_t axis_in(int64_t axis, size_t rank);
 /// Whether each axis is among `axes`, which name none twice.
 std::vector<bool> axes_in(const Integers& axes, size_t rank);
 
 void require_rank(const Value& value, size_t at_least);
+
+/// The only element of `value`, which the message calls `name`.
+Expr scalar_in(const Value& value, std::string_view name);
+/// The offset of `indices` in `shape`, and its inverse.
+Expr flattened(Arena& arena, Indices indices, const Shape& shape);
+std::vector<Expr> unflattened(Expr offset, const Shape& shape);
 
 /// NumPy's rule.
 Shape broadcast_shape(const Shape& a, const Shape& b);
@@ -45,6 +53,16 @@ inline Expr broadcast(const Value& value, const Shape& to, Indices indices) {
 inline Expr literal_like(Expr operand, double value) {
   return operand.arena().floating(operand.type(), value);
 }
+inline Expr as_type(Type type, Expr value) {
+  return value.type() == type ? value : cast(type, value);
+}
+/// What `compute` gives for `x` as a float. An integer goes there and back by way of f64.
+template <class Compute>
+Expr through_float(Expr x, Compute compute) {
+  return is_float(x.type()) ? compute(x) : cast(x.type(), compute(cast(Type::F64, x)));
+}
+/// `x` to a power that is known when compiling. The usual ones need no call.
+Expr raised(Expr x, double exponent);
 /// Integers truncate.
 inline Expr quotient(Expr a, Operand b) {
   return binary(is_float(a.type()) ? Op::Div : Op::TruncDiv, a, b);

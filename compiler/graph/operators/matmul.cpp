@@ -3,8 +3,11 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "graph/operators.h"
 #include "graph/operators/indexing.h"
+#include "graph/operators/quantization.h"
 
 namespace tilesmith {
 namespace {
@@ -15,8 +18,11 @@ InputError mismatch(const Value& a, const Value& b) {
 
 Expr scaled(Expr value, double factor) {
   if (factor == 1) return value;
-  if (!is_float(value.type())) throw InputError("for integers, `alpha` and `beta` must be 1");
-  return value * literal_like(value, factor);
+  if (is_float(value.type())) return value * literal_like(value, factor);
+  if (factor != std::floor(factor) || std::abs(factor) > INT32_MAX) {
+    throw InputError("for integers, only a whole `alpha` and `beta` are supported");
+  }
+  return value * static_cast<int64_t>(factor);
 }
 
 template <class T>
@@ -40,7 +46,7 @@ Outputs gemm(NodeContext& node) {
 
   Shape shape = a_shape;
   shape.back() = b_shape[1];
-  const Value product = node.reduce(shape, Reducer::Sum, {b_shape[0]}, [&](Indices i, Indices r) {
+  const Value sum = node.reduce(shape, Reducer::Sum, {b_shape[0]}, [&](Indices i, Indices r) {
     return a[transposed_if(a_transposed, joined(slice_of(i, 0, i.size() - 1), {r[0]}))] *
            b[transposed_if(b_transposed, std::vector{r[0], i.back()})];
   });
@@ -49,17 +55,15 @@ Outputs gemm(NodeContext& node) {
   if (node.has_input(2)) c = node.input_like(2, 0);
   // As in BLAS, not even a NaN in C gets through a `beta` of 0.
   if (beta == 0) c.reset();
-  if (!c && alpha == 1) return {product};
+  if (!c && alpha == 1) return {sum};
   return {node.compute(shape, [&](Indices i) {
-    const Expr term = scaled(product[i], alpha);
+    const Expr term = scaled(sum[i], alpha);
     return c ? term + scaled(broadcast(*c, shape, i), beta) : term;
   })};
 }
 
 /// NumPy's: the leading axes broadcast, and a vector gives the result no axis.
-Outputs matmul(NodeContext& node) {
-  const Value a = node.input(0, Domain::Number);
-  const Value b = node.input_like(1, 0);
+Outputs product(NodeContext& node, const Value& a, const Value& b) {
   if (a.rank() == 0 || b.rank() == 0) throw mismatch(a, b);
   const bool has_rows = a.rank() > 1;
   const bool has_columns = b.rank() > 1;
@@ -83,11 +87,22 @@ Outputs matmul(NodeContext& node) {
   })};
 }
 
+Outputs matmul(NodeContext& node) {
+  const Value a = node.input(0, Domain::Number);
+  return product(node, a, node.input_like(1, 0));
+}
+
+Outputs matmul_integer(NodeContext& node) {
+  const Value a = centered(node, 0, -2);
+  return product(node, a, centered(node, 1, -1));
+}
+
 using enum OnnxOperator::Halves;
 
 constexpr auto family = std::to_array<OnnxOperator>({
     {"Gemm", gemm, InF32},
     {"MatMul", matmul, InF32},
+    {"MatMulInteger", matmul_integer},
 });
 
 }  // namespace

@@ -1,6 +1,6 @@
 // Operators that pick, repeat and reorder elements, and compute nothing.
 //
-// output Y[i<5]: f32 = select(i < 2, A[i], B[i - 2])
+// output Y[i<5, j<2]: f32 = X[j, i]
 
 #include <fmt/format.h>
 
@@ -21,8 +21,8 @@ Outputs expand(NodeContext& node) {
 
 Outputs transpose(NodeContext& node) {
   const Value x = node.input(0);
-  Integers reversed;
-  for (int64_t axis = std::ssize(x.shape); axis-- > 0;) reversed.push_back(axis);
+  Integers reversed = first_axes(x.rank());
+  std::ranges::reverse(reversed);
   const Integers order = node.attribute<Integers>("perm").value_or(reversed);
   if (!std::ranges::is_permutation(order, reversed)) {
     throw InputError(fmt::format("`perm` [{}] is not an order of the axes of {}",
@@ -37,120 +37,160 @@ Outputs transpose(NodeContext& node) {
   })};
 }
 
-/// An input of `Concat`, and where it starts.
-struct Piece {
-  Value value;
-  int64_t start;
-};
-
-/// By bisection.
-Expr piece_at(std::span<const Piece> pieces, size_t axis, Indices indices) {
-  if (pieces.size() == 1) {
-    std::vector<Expr> source = slice_of(indices, 0);
-    source[axis] = plus(source[axis], -pieces[0].start);
-    return pieces[0].value[source];
-  }
-  const size_t half = pieces.size() / 2;
-  return select(lt(indices[axis], pieces[half].start), piece_at(pieces.first(half), axis, indices),
-                piece_at(pieces.subspan(half), axis, indices));
-}
-
-Outputs concat(NodeContext& node) {
-  const Value first = node.input(0);
-  const size_t axis = axis_in(required(node.attribute<int64_t>("axis"), "axis"), first.rank());
-  Shape shape = first.shape;
-  shape[axis] = 0;
-  std::vector<Piece> pieces;
-  for (size_t place = 0; place < node.input_count(); ++place) {
-    const Value value = node.input_like(place, 0);
-    Shape fitting = first.shape;
-    if (value.rank() == first.rank()) fitting[axis] = value.shape[axis];
-    if (value.shape != fitting) {
-      throw InputError(fmt::format("{} and {} cannot be joined along axis {}", to_string(first),
-                                   to_string(value), axis));
-    }
-    if (value.shape[axis] > 0) pieces.push_back({value, shape[axis]});
-    shape[axis] += value.shape[axis];
-    element_count(shape);
-  }
-  if (pieces.size() < 2) return {pieces.empty() ? first : pieces[0].value};
-  return {node.compute(shape, [&](Indices i) { return piece_at(pieces, axis, i); })};
-}
-
-Outputs gather(NodeContext& node) {
+Outputs tile(NodeContext& node) {
   const Value x = node.input(0);
-  const Value picks = node.input(1, Domain::Integer);
-  const size_t axis = axis_in(node.integer("axis", 0), x.rank());
-  const int64_t extent = x.shape[axis];
-  const Shape shape =
-      joined(joined(slice_of(x.shape, 0, axis), picks.shape), slice_of(x.shape, axis + 1));
-  if (extent == 0 && element_count(shape) > 0) {
-    throw InputError(fmt::format("axis {} of {} has nothing to gather", axis, to_string(x)));
+  const Integers repeats = node.integers_of(1);
+  if (repeats.size() != x.rank()) {
+    throw InputError(
+        fmt::format("`repeats` [{}] does not fit {}", fmt::join(repeats, ", "), to_string(x)));
   }
-  return {node.compute(shape, [&](Indices i) {
-    // A negative index wraps once, and then any index is clamped: data cannot cause a stray read.
-    const Expr pick = cast(Type::Index, picks[i.subspan(axis, picks.rank())]);
-    const Expr safe = floormod(min(max(pick, -extent), extent - 1), extent);
-    return x[joined(joined(slice_of(i, 0, axis), {safe}), slice_of(i, axis + picks.rank()))];
-  })};
-}
-
-struct Stride {
-  int64_t start;
-  int64_t step;
-  int64_t count;
-};
-
-Stride clamp_slice(int64_t start, int64_t end, int64_t step, int64_t extent) {
-  if (step == 0) throw InputError("a step is 0");
-  if (extent == 0) return {0, 1, 0};
-  // Any longer step picks the same one element.
-  step = std::clamp(step, -extent, extent);
-  const auto clamped = [&](int64_t position, int64_t least) {
-    return std::clamp(position < 0 ? position + extent : position, least,
-                      step > 0 ? extent : extent - 1);
-  };
-  start = clamped(start, 0);
-  const int64_t distance = step > 0 ? clamped(end, 0) - start : start - clamped(end, -1);
-  return {start, step, distance > 0 ? ((distance - 1) / std::abs(step)) + 1 : 0};
-}
-
-Outputs slice(NodeContext& node) {
-  const Value x = node.input(0);
-  const Integers starts = required(node.integers_of("starts", 10, 1), "starts");
-  const Integers ends = required(node.integers_of("ends", 10, 2), "ends");
-  Integers leading;
-  while (leading.size() < starts.size()) leading.push_back(std::ssize(leading));
-  const Integers axes = node.integers_of("axes", 10, 3).value_or(leading);
-  const Integers steps = node.has_input(4) ? node.integers_of(4) : Integers(starts.size(), 1);
-  if (ends.size() != starts.size() || axes.size() != starts.size() ||
-      steps.size() != starts.size()) {
-    throw InputError("`starts`, `ends`, `axes` and `steps` differ in length");
-  }
-  axes_in(axes, x.rank());
-
-  Shape shape = x.shape;
-  std::map<size_t, Stride> strides;
-  for (size_t k = 0; k < axes.size(); ++k) {
-    const size_t axis = axis_in(axes[k], x.rank());
-    strides[axis] = clamp_slice(starts[k], ends[k], steps[k], x.shape[axis]);
-    shape[axis] = strides[axis].count;
+  Shape shape;
+  for (size_t axis = 0; axis < x.rank(); ++axis) {
+    shape.push_back(element_count(std::array{x.shape[axis], repeats[axis]}));
   }
   return {node.compute(shape, [&](Indices i) {
     std::vector<Expr> source = slice_of(i, 0);
-    for (const auto& [axis, stride] : strides) {
-      source[axis] = plus(times(i[axis], stride.step), stride.start);
+    for (size_t axis = 0; axis < x.rank(); ++axis) {
+      if (repeats[axis] != 1) source[axis] = floormod(i[axis], x.shape[axis]);
     }
     return x[source];
   })};
 }
 
+/// How `DepthToSpace` and `SpaceToDepth` number a block's cells among the channels.
+struct Blocks {
+  int64_t size;
+  bool channel_first;
+
+  Shape depth(int64_t channels) const {
+    return channel_first ? Shape{channels, size, size} : Shape{size, size, channels};
+  }
+};
+
+Blocks read_blocks(NodeContext& node, const Value& x, bool from_depth) {
+  const int64_t size = required(node.attribute<int64_t>("blocksize"), "blocksize");
+  if (x.rank() != 4 || size < 1 || size > INT32_MAX ||
+      (from_depth ? x.shape[1] % (size * size) : (x.shape[2] % size) + (x.shape[3] % size)) != 0) {
+    throw InputError(fmt::format("`blocksize` {} does not fit {}", size, to_string(x)));
+  }
+  return {size, node.choice("mode", {"DCR", "CRD"}) == "CRD"};
+}
+
+Outputs depth_to_space(NodeContext& node) {
+  const Value x = node.input(0);
+  const Blocks blocks = read_blocks(node, x, true);
+  const int64_t size = blocks.size;
+  const auto grown = [&](size_t axis) { return element_count(std::array{x.shape[axis], size}); };
+  const Shape shape = {x.shape[0], x.shape[1] / size / size, grown(2), grown(3)};
+  return {node.compute(shape, [&](Indices i) {
+    std::array cell = {i[1], floormod(i[2], size), floormod(i[3], size)};
+    if (!blocks.channel_first) std::ranges::rotate(cell, cell.begin() + 1);
+    const Expr channel = flattened(node.arena(), cell, blocks.depth(shape[1]));
+    return x[std::array{i[0], channel, floordiv(i[2], size), floordiv(i[3], size)}];
+  })};
+}
+
+Outputs space_to_depth(NodeContext& node) {
+  const Value x = node.input(0);
+  const Blocks blocks = read_blocks(node, x, false);
+  const int64_t size = blocks.size;
+  const Shape depth = blocks.depth(x.shape[1]);
+  const Shape shape = {x.shape[0], element_count(depth), x.shape[2] / size, x.shape[3] / size};
+  return {node.compute(shape, [&](Indices i) {
+    std::vector<Expr> cell = unflattened(i[1], depth);
+    if (!blocks.channel_first) std::ranges::rotate(cell, cell.begin() + 2);
+    return x[std::array{i[0], cell[0], i[2] * size + cell[1], i[3] * size + cell[2]}];
+  })};
+}
+
+Outputs trilu(NodeContext& node) {
+  const Value x = node.input(0);
+  require_rank(x, 2);
+  const Op keeps = node.flag("upper", true) ? Op::Ge : Op::Le;
+  const Expr diagonal = node.has_input(1)
+                            ? cast(Type::Index, scalar_in(node.input(1, Domain::Integer), "k"))
+                            : node.arena().index(0);
+  return {node.compute(x.shape, [&](Indices i) {
+    return select(binary(keeps, i.back() - i[i.size() - 2], diagonal), x[i], 0);
+  })};
+}
+
+/// Padding for each axis: all that goes before, and then all that goes after.
+Integers read_pads(NodeContext& node, const Value& x) {
+  const Integers given = required(node.integers_of("pads", 11, 1), "pads");
+  const Integers axes = node.has_input(3) ? node.integers_of(3) : first_axes(x.rank());
+  axes_in(axes, x.rank());
+  if (given.size() != 2 * axes.size()) {
+    throw InputError(
+        fmt::format("`pads` needs {} values, but has {}", 2 * axes.size(), given.size()));
+  }
+  Integers pads(2 * x.rank());
+  for (size_t k = 0; k < axes.size(); ++k) {
+    const size_t axis = axis_in(axes[k], x.rank());
+    const int64_t before = pads[axis] = given[k];
+    const int64_t after = pads[x.rank() + axis] = given[axes.size() + k];
+    if (std::max(before, after) > max_elements || std::min(before, after) < -max_elements ||
+        x.shape[axis] + before + after < 0) {
+      throw InputError(fmt::format("axis {} of {} cannot be padded by {} and {}", axis,
+                                   to_string(x), before, after));
+    }
+  }
+  return pads;
+}
+
+/// The place in [0, extent) that stands in for `index`.
+Expr folded_in(std::string_view mode, Expr index, int64_t extent) {
+  if (mode == "wrap") return floormod(index, extent);
+  if (mode == "edge" || extent == 1) return min(max(index, 0), extent - 1);
+  const int64_t last = extent - 1;
+  return make(Op::Abs, {floormod(index + last, 2 * last) - last});
+}
+
+Outputs pad(NodeContext& node) {
+  const Value x = node.input(0, node.opset() < 11 ? Domain::Float : Domain::Any);
+  const std::string_view mode = node.choice("mode", {"constant", "reflect", "edge", "wrap"});
+  const Integers pads = read_pads(node, x);
+  Expr fill = node.arena().number(x.type, 0);
+  if (node.opset() < 11) {
+    fill = literal_like(fill, node.real("value", 0));
+  } else if (node.has_input(2) && element_count(node.input(2).shape) > 0) {
+    fill = scalar_in(node.input_like(2, 0), "constant_value");
+  }
+
+  Shape shape = x.shape;
+  for (size_t axis = 0; axis < x.rank(); ++axis) shape[axis] += pads[axis] + pads[x.rank() + axis];
+  return {node.compute(shape, [&](Indices i) {
+    std::vector<Expr> source(x.rank());
+    Expr within = node.arena().boolean(true);
+    for (size_t axis = 0; axis < x.rank(); ++axis) {
+      const int64_t before = pads[axis];
+      const int64_t after = pads[x.rank() + axis];
+      source[axis] = plus(i[axis], -before);
+      if (mode == "constant") {
+        if (before > 0) within = both(within, ge(i[axis], before));
+        if (after > 0) within = both(within, lt(i[axis], before + x.shape[axis]));
+      } else if (before > 0 || after > 0) {
+        // Negative padding cuts first, and only what is left is repeated.
+        const int64_t first = std::max<int64_t>(-before, 0);
+        const int64_t left = x.shape[axis] - first + std::min<int64_t>(after, 0);
+        if (left < 1 && element_count(shape) > 0) {
+          throw InputError(fmt::format("axis {} of {} has nothing to repeat", axis, to_string(x)));
+        }
+        source[axis] = plus(folded_in(mode, plus(i[axis], -before - first), left), first);
+      }
+    }
+    return within.is(1) ? x[source] : select(within, x[source], fill);
+  })};
+}
+
 constexpr auto family = std::to_array<OnnxOperator>({
-    {"Concat", concat},
+    {"DepthToSpace", depth_to_space},
     {"Expand", expand},
-    {"Gather", gather},
-    {"Slice", slice},
+    {"Pad", pad},
+    {"SpaceToDepth", space_to_depth},
+    {"Tile", tile},
     {"Transpose", transpose},
+    {"Trilu", trilu},
 });
 
 }  // namespace

@@ -1,7 +1,9 @@
 // let Pad[n<1, c<8, x<9]: f32 = select(x >= 1, X[n, c, x - 1], -inf)
 // output Y[n<1, c<8, x<4]: f32 = maximum(r<3; Pad[n, c, x * 2 + r])
 
-#include <cmath>
+#include <fmt/format.h>
+
+#include <algorithm>
 
 #include "graph/operators.h"
 #include "graph/operators/indexing.h"
@@ -13,31 +15,58 @@ namespace {
 struct Pooled {
   Shape kernel;
   Window window;
+  Value source;  ///< With its padding.
   Value result;
 };
 
-Pooled pool(NodeContext& node, const Value& x, Reducer reducer, Expr identity) {
+Pooled pool(NodeContext& node, const Value& x, Reducer reducer) {
   const Shape kernel = required(node.attribute<Integers>("kernel_shape"), "kernel_shape");
   const Window window = read_window(node, x, kernel, node.flag("ceil_mode"));
-  const Value source = padded(node, x, window, identity);
+  const Value source = padded(node, x, window, identity_of(node.arena(), reducer, x.type));
   const Shape shape = joined(slice_of(x.shape, 0, 2), output_extents(window));
-  return {kernel, window, node.reduce(shape, reducer, kernel, [&](Indices i, Indices r) {
+  return {kernel, window, source, node.reduce(shape, reducer, kernel, [&](Indices i, Indices r) {
             return source[joined({i[0], i[1]}, window_positions(window, i.subspan(2), r))];
           })};
 }
 
+/// The offset in `x` of the first cell that holds each maximum. -1 for a window of padding alone.
+Value offsets_of_maxima(NodeContext& node, const Value& x, const Pooled& pooled, bool by_columns) {
+  const auto& [kernel, window, source, peak] = pooled;
+  Arena& arena = node.arena();
+  const Shape plane = slice_of(x.shape, 2);
+  const int64_t cells = element_count(plane);
+  const Value first = node.reduce(peak.shape, Reducer::Minimum, kernel, [&](Indices i, Indices r) {
+    std::vector<Expr> positions = window_positions(window, i.subspan(2), r);
+    const Expr cell = source[joined({i[0], i[1]}, positions)];
+    const Expr wins =
+        both(is_within(window, positions, false), either(eq(cell, peak[i]), ne(cell, cell)));
+    for (size_t d = 0; d < window.size(); ++d) positions[d] = plus(positions[d], -window[d].before);
+    return select(wins, cast(Type::I64, flattened(arena, positions, plane)), cells);
+  });
+  return node.compute(peak.shape, [&](Indices i) {
+    Expr offset = first[i];
+    if (by_columns && cells > 0) {
+      std::vector<Expr> place = unflattened(cast(Type::Index, min(max(offset, 0), cells)), plane);
+      std::ranges::reverse(place);
+      offset = cast(Type::I64, flattened(arena, place, Shape(plane.rbegin(), plane.rend())));
+    }
+    const Expr start = times(flattened(arena, i, slice_of(x.shape, 0, 2)), cells);
+    return select(lt(first[i], cells), cast(Type::I64, start) + offset, -1);
+  });
+}
+
 Outputs max_pool(NodeContext& node) {
   const Value x = node.input(0, Domain::Number);
-  node.ignore("storage_order");  // It is about the second output.
-  const Expr least = is_float(x.type) ? node.arena().floating(x.type, -HUGE_VAL)
-                                      : node.arena().integer(x.type, lowest(x.type));
-  return {pool(node, x, Reducer::Maximum, least).result};
+  const bool by_columns = node.flag("storage_order");
+  const Pooled pooled = pool(node, x, Reducer::Maximum);
+  if (!node.has_output(1)) return {pooled.result};
+  return {pooled.result, offsets_of_maxima(node, x, pooled, by_columns)};
 }
 
 Outputs average_pool(NodeContext& node) {
   const Value x = node.input(0, Domain::Float);
   const bool count_padding = node.flag("count_include_pad");
-  const auto [kernel, window, sum] = pool(node, x, Reducer::Sum, node.arena().number(x.type, 0));
+  const auto [kernel, window, source, sum] = pool(node, x, Reducer::Sum);
   // It reads no tensor, so it is folded.
   const Value count =
       node.reduce(output_extents(window), Reducer::Sum, kernel, [&](Indices i, Indices r) {
@@ -47,10 +76,25 @@ Outputs average_pool(NodeContext& node) {
       node.compute(sum.shape, [&](Indices i) { return quotient(sum[i], count[i.subspan(2)]); })};
 }
 
-constexpr std::array family = {
-    OnnxOperator{"AveragePool", average_pool, OnnxOperator::Halves::InF32},
-    OnnxOperator{"MaxPool", max_pool},
-};
+Outputs lp_pool(NodeContext& node) {
+  const Value x = node.input(0, Domain::Float);
+  const auto p = static_cast<double>(node.integer("p", 2));
+  if (p < 1) throw InputError(fmt::format("`p` is {}, which is not positive", p));
+  const Value terms =
+      node.compute(x.shape, [&](Indices i) { return raised(make(Op::Abs, {x[i]}), p); });
+  const Value sum = pool(node, terms, Reducer::Sum).result;
+  return {node.compute(sum.shape, [&](Indices i) {
+    return p == 2 ? make(Op::Sqrt, {sum[i]}) : raised(sum[i], 1 / p);
+  })};
+}
+
+using enum OnnxOperator::Halves;
+
+constexpr auto family = std::to_array<OnnxOperator>({
+    {"AveragePool", average_pool, InF32},
+    {"LpPool", lp_pool, InF32},
+    {"MaxPool", max_pool},
+});
 
 }  // namespace
 

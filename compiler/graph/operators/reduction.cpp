@@ -3,8 +3,11 @@
 
 #include "graph/operators/reduction.h"
 
+#include <cmath>
+
 #include "graph/operators.h"
 #include "graph/operators/indexing.h"
+#include "graph/operators/reshape.h"
 
 namespace tilesmith {
 namespace {
@@ -28,9 +31,7 @@ Reduction listed_axes(NodeContext& node, Domain domain, int64_t moved) {
 Reduction spatial_axes(NodeContext& node) {
   const Value x = node.input(0, Domain::Float);
   require_rank(x, 2);
-  std::vector<bool> reduced(x.rank(), true);
-  reduced[0] = reduced[1] = false;
-  return {x, reduced, true};
+  return {x, axes_between(2, x.rank(), x.rank()), true};
 }
 
 Outputs apply(NodeContext& node, Reducer reducer, const Reduction& reduction) {
@@ -38,12 +39,7 @@ Outputs apply(NodeContext& node, Reducer reducer, const Reduction& reduction) {
 }
 
 Outputs mean(NodeContext& node, const Reduction& reduction) {
-  const Value sum = apply(node, Reducer::Sum, reduction).front();
-  int64_t count = 1;
-  for (size_t axis = 0; axis < reduction.x.rank(); ++axis) {
-    if (reduction.reduced[axis]) count *= reduction.x.shape[axis];
-  }
-  return {node.compute(sum.shape, [&](Indices i) { return quotient(sum[i], count); })};
+  return {mean_of(node, reduction.x, reduction.reduced, reduction.keep)};
 }
 
 template <Reducer reducer, Domain domain, int64_t moved>
@@ -53,6 +49,75 @@ Outputs reduce_listed(NodeContext& node) {
 
 Outputs reduce_mean(NodeContext& node) {
   return mean(node, listed_axes(node, Domain::Number, 18));
+}
+
+Value mapped(NodeContext& node, const Value& x, const std::function<Expr(Expr)>& function) {
+  return node.compute(x.shape, [&](Indices i) { return function(x[i]); });
+}
+
+Value sum_of(NodeContext& node, const Reduction& reduction, const std::function<Expr(Expr)>& term) {
+  return reduce_axes(node, mapped(node, reduction.x, term), Reducer::Sum, reduction.reduced,
+                     reduction.keep);
+}
+
+Outputs reduce_l1(NodeContext& node) {
+  const auto size = [](Expr x) { return make(Op::Abs, {x}); };
+  return {sum_of(node, listed_axes(node, Domain::Number, 18), size)};
+}
+
+Outputs reduce_sum_square(NodeContext& node) {
+  return {sum_of(node, listed_axes(node, Domain::Number, 18), [](Expr x) { return x * x; })};
+}
+
+/// For a reduction that is one of floats. Integers go there and back by way of f64.
+template <Value (*reduce)(NodeContext&, const Reduction&)>
+Outputs in_floats(NodeContext& node) {
+  Reduction reduction = listed_axes(node, Domain::Number, 18);
+  const Type type = reduction.x.type;
+  if (!is_float(type)) reduction.x = node.converted(reduction.x, Type::F64);
+  return {node.converted(reduce(node, reduction), type)};
+}
+
+Value l2(NodeContext& node, const Reduction& reduction) {
+  return mapped(node, sum_of(node, reduction, [](Expr x) { return x * x; }),
+                [](Expr sum) { return make(Op::Sqrt, {sum}); });
+}
+
+Value log_sum(NodeContext& node, const Reduction& reduction) {
+  return mapped(node, apply(node, Reducer::Sum, reduction).front(),
+                [](Expr sum) { return make(Op::Log, {sum}); });
+}
+
+/// The largest term is taken out first, so that no power overflows.
+Value log_sum_exp(NodeContext& node, const Reduction& reduction) {
+  const Value& x = reduction.x;
+  const Value peak = reduce_axes(node, x, Reducer::Maximum, reduction.reduced, true);
+  const Value shift = mapped(node, peak, [](Expr most) {
+    return select(lt(make(Op::Abs, {most}), literal_like(most, HUGE_VAL)), most, 0);
+  });
+  const Value power = node.compute(
+      x.shape, [&](Indices i) { return make(Op::Exp, {x[i] - broadcast(shift, x.shape, i)}); });
+  const Value log = log_sum(node, {power, reduction.reduced, reduction.keep});
+  const Value back = reshaped(node, shift, log.shape);
+  return node.compute(log.shape, [&](Indices i) { return log[i] + back[i]; });
+}
+
+template <Reducer reducer>
+Outputs find_index(NodeContext& node) {
+  const Value x = node.input(0, Domain::Number);
+  const size_t axis = axis_in(node.integer("axis", 0), x.rank());
+  const bool keep = node.flag("keepdims", true);
+  const std::vector<bool> reduced = axes_between(axis, axis + 1, x.rank());
+  if (!node.flag("select_last_index")) return {reduce_axes(node, x, reducer, reduced, keep)};
+
+  const int64_t last = std::max<int64_t>(x.shape[axis] - 1, 0);
+  const Value reversed = node.compute(x.shape, [&](Indices i) {
+    std::vector<Expr> source = slice_of(i, 0);
+    source[axis] = node.arena().index(last) - i[axis];
+    return x[source];
+  });
+  return {mapped(node, reduce_axes(node, reversed, reducer, reduced, keep),
+                 [&](Expr found) { return node.arena().integer(Type::I64, last) - found; })};
 }
 
 Outputs global_average_pool(NodeContext& node) {
@@ -66,13 +131,20 @@ Outputs global_max_pool(NodeContext& node) {
 using enum OnnxOperator::Halves;
 
 constexpr auto family = std::to_array<OnnxOperator>({
+    {"ArgMax", find_index<Reducer::ArgMax>},
+    {"ArgMin", find_index<Reducer::ArgMin>},
     {"GlobalAveragePool", global_average_pool, InF32},
     {"GlobalMaxPool", global_max_pool},
+    {"ReduceL1", reduce_l1, InF32},
+    {"ReduceL2", in_floats<l2>, InF32},
+    {"ReduceLogSum", in_floats<log_sum>, InF32},
+    {"ReduceLogSumExp", in_floats<log_sum_exp>, InF32},
     {"ReduceMax", reduce_listed<Reducer::Maximum, Domain::Any, 18>},
     {"ReduceMean", reduce_mean, InF32},
     {"ReduceMin", reduce_listed<Reducer::Minimum, Domain::Any, 18>},
     {"ReduceProd", reduce_listed<Reducer::Prod, Domain::Number, 18>, InF32},
     {"ReduceSum", reduce_listed<Reducer::Sum, Domain::Number, 13>, InF32},
+    {"ReduceSumSquare", reduce_sum_square, InF32},
 });
 
 }  // namespace
@@ -93,6 +165,18 @@ Value reduce_axes(NodeContext& node, const Value& x, Reducer reducer,
     }
     return x[source];
   });
+}
+
+Value mean_of(NodeContext& node, const Value& x, const std::vector<bool>& reduced, bool keep) {
+  const Value sum = reduce_axes(node, x, Reducer::Sum, reduced, keep);
+  const int64_t count = element_count(x.shape) / std::max<int64_t>(element_count(sum.shape), 1);
+  return mapped(node, sum, [&](Expr total) { return quotient(total, count); });
+}
+
+std::vector<bool> axes_between(size_t begin, size_t end, size_t rank) {
+  std::vector<bool> chosen(rank);
+  for (size_t axis = begin; axis < end; ++axis) chosen[axis] = true;
+  return chosen;
 }
 
 std::span<const OnnxOperator> reduction_operators() {

@@ -2,6 +2,8 @@
 //
 // output Y[n<2, k<12]: f32 = X[n, k // 4, k % 4]
 
+#include "graph/operators/reshape.h"
+
 #include <fmt/format.h>
 
 #include "graph/operators.h"
@@ -14,38 +16,22 @@ namespace {
 /// shortest runs that hold as many elements on both sides, and only a run needs division.
 std::vector<Expr> source_indices(Arena& arena, const Shape& from, const Shape& to,
                                  Indices indices) {
-  std::vector<Expr> source(from.size(), arena.index(0));
-  size_t next_to = 0;
-  for (size_t next_from = 0; next_from < from.size();) {
-    const size_t first = next_from;
-    int64_t held = from[next_from++];
-    int64_t covered = 1;
-    Expr offset = arena.index(0);
-    while (held != covered) {
+  std::vector<Expr> source;
+  for (size_t end_to = 0; source.size() < from.size();) {
+    const size_t begin_to = end_to;
+    size_t end_from = source.size();
+    int64_t held = from[end_from++];
+    for (int64_t covered = 1; held != covered;) {
       if (held < covered) {
-        held *= from[next_from++];
-        continue;
+        held *= from[end_from++];
+      } else {
+        covered *= to[end_to++];
       }
-      if (to[next_to] > 1) offset = plus(times(offset, to[next_to]), indices[next_to]);
-      covered *= to[next_to++];
     }
-    for (size_t axis = first; axis < next_from; ++axis) {
-      held /= from[axis];
-      if (from[axis] == 1) continue;
-      const Expr whole = held == 1 ? offset : floordiv(offset, held);
-      source[axis] = axis == first ? whole : floormod(whole, from[axis]);
-    }
+    const Expr offset = flattened(arena, indices.subspan(begin_to), slice_of(to, begin_to, end_to));
+    source = joined(source, unflattened(offset, slice_of(from, source.size(), end_from)));
   }
   return source;
-}
-
-Outputs reshaped(NodeContext& node, const Value& x, const Shape& shape) {
-  if (shape == x.shape) return {x};
-  ModelBuilder& builder = node.builder();
-  if (element_count(shape) == 0) return {builder.constant(Array(x.type, shape))};
-  if (const auto values = builder.known(x)) return {builder.constant(values->reshaped(shape))};
-  return {node.compute(
-      shape, [&](Indices i) { return x[source_indices(node.arena(), x.shape, shape, i)]; })};
 }
 
 Outputs identity(NodeContext& node) {
@@ -79,16 +65,14 @@ Outputs reshape(NodeContext& node) {
     shape[*inferred] = element_count(x.shape) / others;
   }
   if (element_count(shape) != element_count(x.shape)) throw misfit();
-  return reshaped(node, x, shape);
+  return {reshaped(node, x, shape)};
 }
 
 Outputs flatten(NodeContext& node) {
   const Value x = node.input(0);
   const int64_t axis = node.integer("axis", 1);
   const size_t split = axis == std::ssize(x.shape) ? x.rank() : axis_in(axis, x.rank());
-  return reshaped(
-      node, x,
-      {element_count(slice_of(x.shape, 0, split)), element_count(slice_of(x.shape, split))});
+  return {as_matrix(node, x, split)};
 }
 
 Outputs squeeze(NodeContext& node) {
@@ -102,7 +86,7 @@ Outputs squeeze(NodeContext& node) {
     }
     if (axes ? !named[axis] : x.shape[axis] != 1) shape.push_back(x.shape[axis]);
   }
-  return reshaped(node, x, shape);
+  return {reshaped(node, x, shape)};
 }
 
 Outputs unsqueeze(NodeContext& node) {
@@ -113,7 +97,7 @@ Outputs unsqueeze(NodeContext& node) {
   for (const bool is_new : axes_in(axes, x.rank() + axes.size())) {
     shape.push_back(is_new ? 1 : *extent++);
   }
-  return reshaped(node, x, shape);
+  return {reshaped(node, x, shape)};
 }
 
 constexpr auto family = std::to_array<OnnxOperator>({
@@ -125,6 +109,20 @@ constexpr auto family = std::to_array<OnnxOperator>({
 });
 
 }  // namespace
+
+Value reshaped(NodeContext& node, const Value& x, const Shape& shape) {
+  if (shape == x.shape) return x;
+  ModelBuilder& builder = node.builder();
+  if (const auto values = builder.known(x)) return builder.constant(values->reshaped(shape));
+  if (element_count(shape) == 0) return builder.constant(Array(x.type, shape));
+  return node.compute(
+      shape, [&](Indices i) { return x[source_indices(node.arena(), x.shape, shape, i)]; });
+}
+
+Value as_matrix(NodeContext& node, const Value& x, size_t axis) {
+  return reshaped(
+      node, x, {element_count(slice_of(x.shape, 0, axis)), element_count(slice_of(x.shape, axis))});
+}
 
 std::span<const OnnxOperator> reshape_operators() {
   return family;

@@ -31,10 +31,33 @@ int64_t ceiling_of(int64_t dividend, int64_t divisor) {
   return (dividend + divisor - 1) / divisor;
 }
 
-void pad_to_same(WindowAxis& axis, bool odd_cell_last) {
-  axis.output = ceiling_of(axis.input, axis.stride);
-  const int64_t total = std::max<int64_t>(axis.reach() - axis.input, 0);
-  axis.before = odd_cell_last ? total / 2 : total - (total / 2);
+/// The window without its outputs, and `auto_pad`.
+std::pair<Window, std::string_view> read_attributes(NodeContext& node, const Value& x,
+                                                    const Shape& kernel) {
+  require_rank(x, 3);
+  const size_t rank = x.rank() - 2;
+  require_range("kernel_shape", kernel, rank, 1);
+  const Integers strides = sizes(node, "strides", rank, 1);
+  const Integers dilations = sizes(node, "dilations", rank, 1);
+  const Integers pads = sizes(node, "pads", 2 * rank, 0);
+  const std::string_view padding =
+      node.attribute<std::string>("auto_pad") == ""
+          ? "NOTSET"
+          : node.choice("auto_pad", {"NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"});
+  if (padding != "NOTSET" && pads != Integers(2 * rank, 0)) {
+    throw InputError("`auto_pad` and `pads` are both given");
+  }
+  Window window;
+  for (size_t d = 0; d < rank; ++d) {
+    window.push_back(
+        {x.shape[d + 2], kernel[d], strides[d], dilations[d], pads[d], pads[rank + d], 0});
+  }
+  return {window, padding};
+}
+
+void share_padding(WindowAxis& axis, int64_t needed, std::string_view padding) {
+  const int64_t total = std::max<int64_t>(needed, 0);
+  axis.before = padding == "SAME_UPPER" ? total / 2 : total - (total / 2);
   axis.after = total - axis.before;
 }
 
@@ -49,41 +72,54 @@ int64_t count_windows(const WindowAxis& axis, bool ceil_mode) {
 }  // namespace
 
 Window read_window(NodeContext& node, const Value& x, const Shape& kernel, bool ceil_mode) {
-  require_rank(x, 3);
-  const size_t rank = x.rank() - 2;
-  require_range("kernel_shape", kernel, rank, 1);
-  const Integers strides = sizes(node, "strides", rank, 1);
-  const Integers dilations = sizes(node, "dilations", rank, 1);
-  const Integers pads = sizes(node, "pads", 2 * rank, 0);
-  const std::string mode = node.attribute<std::string>("auto_pad").value_or("");
-  const bool same = mode == "SAME_UPPER" || mode == "SAME_LOWER";
-  const bool automatic = same || mode == "VALID";
-  if (!automatic && mode != "NOTSET" && !mode.empty()) {
-    throw InputError(fmt::format("`auto_pad` cannot be {:?}", mode));
+  auto [window, padding] = read_attributes(node, x, kernel);
+  if (padding.starts_with("SAME")) {
+    for (WindowAxis& axis : window) {
+      axis.output = ceiling_of(axis.input, axis.stride);
+      share_padding(axis, axis.reach() - axis.input, padding);
+    }
+    return window;
   }
-  if (automatic && pads != Integers(2 * rank, 0)) {
-    throw InputError("`auto_pad` and `pads` are both given");
-  }
-
-  Window window;
   Shape spans;
   Shape extents;
-  for (size_t d = 0; d < rank; ++d) {
-    window.push_back(
-        {x.shape[d + 2], kernel[d], strides[d], dilations[d], pads[d], pads[rank + d], 0});
-    WindowAxis& axis = window.back();
-    if (same) pad_to_same(axis, mode == "SAME_UPPER");
+  for (const WindowAxis& axis : window) {
     spans.push_back(axis.span());
     extents.push_back(axis.before + axis.input + axis.after);
   }
-  if (same) return window;
-  for (size_t d = 0; d < rank; ++d) {
+  for (size_t d = 0; d < window.size(); ++d) {
     if (spans[d] > extents[d]) {
       throw InputError(fmt::format("the window [{}] is larger than the padded input [{}]",
                                    fmt::join(spans, ", "), fmt::join(extents, ", ")));
     }
     // The specification's two formulas for VALID give the same number.
-    window[d].output = count_windows(window[d], ceil_mode && !automatic);
+    window[d].output = count_windows(window[d], ceil_mode && padding != "VALID");
+  }
+  return window;
+}
+
+Window read_transposed_window(NodeContext& node, const Value& x, const Shape& kernel) {
+  auto [window, padding] = read_attributes(node, x, kernel);
+  const Integers extra = sizes(node, "output_padding", window.size(), 0);
+  std::optional<Integers> asked = node.attribute<Integers>("output_shape");
+  // Some exporters list the batch and the channels too.
+  if (asked && asked->size() == x.rank()) asked = slice_of(*asked, 2);
+  if (asked) require_range("output_shape", *asked, window.size(), 0);
+  for (size_t d = 0; d < window.size(); ++d) {
+    WindowAxis& axis = window[d];
+    axis.output = axis.input;
+    const int64_t strided = element_count(std::array{axis.output, axis.stride});
+    const int64_t whole = strided - axis.stride + axis.span() + extra[d];
+    if (asked || padding.starts_with("SAME")) {
+      axis.input = asked ? (*asked)[d] : strided;
+      share_padding(axis, whole - axis.input, padding);
+    } else {
+      axis.input = whole - axis.before - axis.after;
+    }
+    if (axis.input < 0) {
+      throw InputError(
+          fmt::format("the padding {} is larger than the output {} that it is cut from",
+                      axis.before + axis.after, whole));
+    }
   }
   return window;
 }

@@ -26,6 +26,9 @@ using Window = std::vector<WindowAxis>;
 
 /// From `strides`, `dilations`, `pads` and `auto_pad`. `x` is [batch, channels, spatial axes...].
 Window read_window(NodeContext& node, const Value& x, const Shape& kernel, bool ceil_mode);
+/// That of the convolution whose transpose takes `x`: its `output` is the extent of `x`, and its
+/// `input` that of the result.
+Window read_transposed_window(NodeContext& node, const Value& x, const Shape& kernel);
 
 Shape output_extents(const Window& window);
 

@@ -1,0 +1,66 @@
+// let Peak[n<2, k<1]: f32 = maximum(r<9; X[n, r])
+// let Power[n<2, k<9]: f32 = exp(X[n, k] - Peak[n, 0])
+// let Sum[n<2, k<1]: f32 = sum(r<9; Power[n, r])
+// output Y[n<2, k<9]: f32 = Power[n, k] / Sum[n, 0]
+
+#include "graph/operators.h"
+#include "graph/operators/indexing.h"
+#include "graph/operators/reduction.h"
+#include "graph/operators/reshape.h"
+
+namespace tilesmith {
+namespace {
+
+/// Where the axes that make up a row begin and end. Before opset 13 they are all from `axis` on.
+std::pair<size_t, size_t> row_axes(NodeContext& node, const Value& x) {
+  const bool flattens = node.opset() < 13;
+  const size_t first = axis_in(node.integer("axis", flattens ? 1 : -1), x.rank());
+  return {first, flattens ? x.rank() : first + 1};
+}
+
+template <bool logarithm>
+Outputs softmax(NodeContext& node) {
+  const Value x = node.input(0, Domain::Float);
+  const auto [begin, end] = row_axes(node, x);
+  const std::vector<bool> reduced = axes_between(begin, end, x.rank());
+  const Value peak = reduce_axes(node, x, Reducer::Maximum, reduced, true);
+  const auto lowered = [&](Indices i) { return x[i] - broadcast(peak, x.shape, i); };
+  const Value power = node.compute(x.shape, [&](Indices i) { return make(Op::Exp, {lowered(i)}); });
+  const Value sum = reduce_axes(node, power, Reducer::Sum, reduced, true);
+  if constexpr (logarithm) {
+    const Value log = node.compute(sum.shape, [&](Indices i) { return make(Op::Log, {sum[i]}); });
+    return {
+        node.compute(x.shape, [&](Indices i) { return lowered(i) - broadcast(log, x.shape, i); })};
+  }
+  return {node.compute(x.shape,
+                       [&](Indices i) { return quotient(power[i], broadcast(sum, x.shape, i)); })};
+}
+
+Outputs hardmax(NodeContext& node) {
+  const Value x = node.input(0, Domain::Float);
+  const auto [axis, end] = row_axes(node, x);
+  const Shape row = {element_count(slice_of(x.shape, axis, end))};
+  const Shape shape = joined(joined(slice_of(x.shape, 0, axis), row), slice_of(x.shape, end));
+  const Value best = reduce_axes(node, reshaped(node, x, shape), Reducer::ArgMax,
+                                 axes_between(axis, axis + 1, shape.size()), true);
+  const Value marks = node.compute(shape, [&](Indices i) {
+    return cast(x.type, eq(broadcast(best, shape, i), cast(Type::I64, i[axis])));
+  });
+  return {reshaped(node, marks, x.shape)};
+}
+
+using enum OnnxOperator::Halves;
+
+constexpr auto family = std::to_array<OnnxOperator>({
+    {"Hardmax", hardmax},
+    {"LogSoftmax", softmax<true>, InF32},
+    {"Softmax", softmax<false>, InF32},
+});
+
+}  // namespace
+
+std::span<const OnnxOperator> softmax_operators() {
+  return family;
+}
+
+}  // namespace tilesmith

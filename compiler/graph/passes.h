@@ -1,0 +1,44 @@
+// The graph passes, which take a model from its import to its tasks.
+#pragma once
+
+#include <functional>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "graph/model.h"
+#include "graph/partition.h"
+
+namespace tilesmith {
+
+struct GraphPass {
+  std::string_view name;
+  /// It keeps the inputs and the outputs, with their names. Null for a pass that changes no tensor,
+  /// but how they are cut into tasks or placed in memory.
+  Workload (*rewrite)(Workload model) = nullptr;
+  /// Beyond what the language allows any compiler. It is still an identity of real numbers.
+  bool changes_rounding = false;
+};
+
+/// In order.
+std::span<const GraphPass> graph_passes();
+
+struct GraphOptions {
+  /// Passes, by name. A model is right without any of them.
+  std::set<std::string, std::less<>> skipped;
+  std::function<void(const GraphPass& pass)> before_pass;
+  /// Only those that rewrite the model.
+  std::function<void(const GraphPass& pass, Workload& model)> after_pass;
+};
+
+/// Rewrites `model`, and cuts it into tasks.
+Partition optimize(Model& model, const GraphOptions& options = {});
+
+// Each is one file in passes/.
+Workload fold_batch_norms(Workload model);
+Workload fold_constants(Workload model);
+Workload merge_common_tensors(Workload model);
+Workload move_channels_last(Workload model);
+
+}  // namespace tilesmith

@@ -1,0 +1,58 @@
+// Keeps the first of tensors that are defined alike, and of small consts with the same values.
+//
+// let A[i<4]: f32 = exp(X[i])
+// let B[i<4]: f32 = exp(X[i])
+// output Y[i<4]: f32 = A[i] + B[i]   ->   output Y[i<4]: f32 = A[i] + A[i]
+
+#include <tuple>
+
+#include "graph/passes.h"
+#include "ir/traverse.h"
+
+namespace tilesmith {
+namespace {
+
+/// Exporters repeat scalars and short lists. Weights seldom recur, and would be slow to compare.
+constexpr size_t largest_compared_bytes = 4096;
+
+/// Equal keys mean equal values.
+using Key = std::tuple<Type, Shape, std::string, std::optional<Reducer>, Shape, std::vector<Expr>>;
+
+std::optional<Key> key_of(const Tensor& tensor) {
+  if (const auto& definition = tensor.definition) {
+    std::vector<Expr> parts = variables_of(definition->axes);
+    for (const Axis& axis : definition->reduction_axes) parts.push_back(axis.var);
+    parts.push_back(definition->value);
+    return Key(tensor.type, tensor.shape, "", definition->reducer,
+               extents_of(definition->reduction_axes), parts);
+  }
+  if (tensor.role != Role::Const || tensor.values->bytes().size() > largest_compared_bytes) {
+    return std::nullopt;
+  }
+  const std::span<const std::byte> bytes = tensor.values->bytes();
+  return Key(tensor.type, tensor.shape,
+             std::string(reinterpret_cast<const char*>(bytes.data()), bytes.size()), {}, {}, {});
+}
+
+}  // namespace
+
+Workload merge_common_tensors(Workload model) {
+  std::map<Key, TensorName> firsts;
+  std::map<TensorName, TensorName> replaced;
+  for (Tensor& tensor : model.tensors) {
+    if (tensor.definition) {
+      tensor.definition->value = transform(tensor.definition->value, [&](Expr e) {
+        if (e.op() != Op::Load || !replaced.contains(e.tensor())) return e;
+        return model.arena->load(replaced.at(e.tensor()), e.type(), e.operands());
+      });
+    }
+    const std::optional<Key> key = key_of(tensor);
+    if (!key) continue;
+    const auto [first, is_new] = firsts.emplace(*key, tensor.name);
+    if (!is_new && tensor.role != Role::Output) replaced.emplace(tensor.name, first->second);
+  }
+  std::erase_if(model.tensors, [&](const Tensor& t) { return replaced.contains(t.name); });
+  return model;
+}
+
+}  // namespace tilesmith

@@ -1,0 +1,104 @@
+// Stores the result of a convolution with its channels last, where a vector of them is contiguous,
+// and likewise what is computed from it. Inputs and outputs keep their layout.
+//
+// let Sum[f<16, x<8]: f32 = sum(c<4, r<3; X[c, x + r] * W[f, c, r])
+// let Pool[f<16, x<4]: f32 = maximum(r<2; Sum[f, x * 2 + r])
+//   ->
+// let Sum[x<8, f<16]: f32 = sum(c<4, r<3; X[c, x + r] * W[f, c, r])
+// let Pool[x<4, f<16]: f32 = maximum(r<2; Sum[x * 2 + r, f])
+
+#include <algorithm>
+
+#include "graph/passes.h"
+#include "ir/traverse.h"
+
+namespace tilesmith {
+namespace {
+
+/// Fewer would leave most of a vector idle.
+constexpr int64_t fewest_channels = 8;
+
+/// For each tensor that has moved, where its channels were.
+using Moves = std::map<TensorName, size_t>;
+
+template <class T>
+std::vector<T> moved_last(std::vector<T> items, size_t place) {
+  std::rotate(items.begin() + place, items.begin() + place + 1, items.end());
+  return items;
+}
+
+/// The loads of the data and of the weights, if `definition` is a convolution of any kind.
+std::optional<std::pair<Expr, Expr>> convolved(const Definition& definition) {
+  if (definition.reducer != Reducer::Sum || definition.reduction_axes.size() < 2) return {};
+  const Expr term = definition.value.op() == Op::Select ? definition.value[1] : definition.value;
+  if (term.op() != Op::Mul || term[0].op() != Op::Load || term[1].op() != Op::Load) return {};
+  return std::pair(term[0], term[1]);
+}
+
+/// The axis of a convolution's filters, if neighbouring filters read the same data or neighbouring
+/// data. In a grouped convolution they do neither.
+std::optional<size_t> filter_axis(const Definition& definition) {
+  const auto [data, weights] = *convolved(definition);
+  for (size_t axis = definition.axes.size(); axis-- > 0;) {
+    const auto [filter, count] = definition.axes[axis];
+    if (!contains(weights, filter)) continue;
+    const bool is_grouped =
+        contains(data, filter) && std::ranges::count(data.operands(), filter) == 0;
+    return count >= fewest_channels && !is_grouped ? std::optional(axis) : std::nullopt;
+  }
+  return std::nullopt;
+}
+
+/// The one axis of `definition` that walks the channels of a tensor that has moved.
+std::optional<size_t> inherited_axis(const Definition& definition, const Moves& moves) {
+  for (const Expr load : loads_in(definition.value)) {
+    if (!moves.contains(load.tensor())) continue;
+    const auto walks = [&](const Axis& axis) {
+      return contains(load[moves.at(load.tensor())], axis.var);
+    };
+    if (std::ranges::count_if(definition.axes, walks) != 1) continue;
+    const auto axis = std::ranges::find_if(definition.axes, walks);
+    if (axis->extent >= fewest_channels) return axis - definition.axes.begin();
+  }
+  return std::nullopt;
+}
+
+Moves choose_moves(const Workload& model) {
+  // A convolution that stays as it is runs along its rows, and so needs them contiguous.
+  std::set<TensorName> pinned;
+  for (const Tensor& tensor : model.tensors) {
+    if (!tensor.definition || !convolved(*tensor.definition)) continue;
+    if (!filter_axis(*tensor.definition))
+      pinned.insert(convolved(*tensor.definition)->first.tensor());
+  }
+  Moves moves;
+  for (const Tensor& tensor : model.tensors) {
+    if (tensor.role != Role::Let || pinned.contains(tensor.name)) continue;
+    const Definition& definition = *tensor.definition;
+    const auto axis =
+        convolved(definition) ? filter_axis(definition) : inherited_axis(definition, moves);
+    if (axis) moves.emplace(tensor.name, *axis);
+  }
+  return moves;
+}
+
+}  // namespace
+
+Workload move_channels_last(Workload model) {
+  const Moves moves = choose_moves(model);
+  for (Tensor& tensor : model.tensors) {
+    if (!tensor.definition) continue;
+    Definition& definition = *tensor.definition;
+    definition.value = transform(definition.value, [&](Expr e) {
+      if (e.op() != Op::Load || !moves.contains(e.tensor())) return e;
+      const std::vector<Expr> indices(e.operands().begin(), e.operands().end());
+      return with_operands(e, moved_last(indices, moves.at(e.tensor())));
+    });
+    if (!moves.contains(tensor.name)) continue;
+    definition.axes = moved_last(definition.axes, moves.at(tensor.name));
+    tensor.shape = extents_of(definition.axes);
+  }
+  return model;
+}
+
+}  // namespace tilesmith

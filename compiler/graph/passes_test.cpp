@@ -1,0 +1,82 @@
+#include "graph/passes.h"
+
+#include "graph/testing.h"
+
+namespace tilesmith {
+namespace {
+
+/// With a node for each pass to work on.
+OnnxModel small_network() {
+  return onnx_model(R"((float[1, 1, 6] x) => (float y)
+      <float[8, 1, 2] w = {1, 2, 3, 4, 5, 6, 7, 8, -1, -2, -3, -4, -5, -6, -7, -8},
+       float[8] v = {1, 2, 3, 4, -1, -2, -3, -4}, float[8] s = {4, 4, 4, 4, 16, 16, 16, 16}> {
+    dead = Exp(x)
+    a = Conv(x, w, v)
+    b = BatchNormalization<epsilon = 0.0>(a, v, s, v, s)
+    c = Relu(b)
+    d = Relu(b)
+    e = Add(c, d)
+    p = MaxPool<kernel_shape = [2]>(e)
+    y = ReduceSum<keepdims = 0>(p)
+  })");
+}
+
+std::string tasks_without(const std::set<std::string, std::less<>>& skipped) {
+  Model model = import_model(small_network());
+  std::string text;
+  for (const Task& task : optimize(model, {.skipped = skipped}).tasks)
+    text += to_string(task.workload) + "\n";
+  return text + (model.shares_memory ? "shared" : "apart");
+}
+
+TEST(GraphPasses, TogetherLeaveOneTaskForEachReduction) {
+  EXPECT_EQ(tasks_without({}), R"(input In0: f32[1, 1, 6]
+const Const0: f32[8, 1, 2]
+let T0[i0<1, i2<5, i1<8]: f32 = sum(r0<1, r1<2; In0[i0, r0, i2 + r1] * Const0[i1, r0, r1])
+const Const1: f32[8]
+let T1[i0<1, i2<5, i1<8]: f32 = T0[i0, i2, i1] + Const1[i1]
+let T2[i0<1, i2<5, i1<8]: f32 = max(T1[i0, i2, i1], 0.0)
+output Out0[i0<1, i2<5, i1<8]: f32 = T2[i0, i2, i1] + T2[i0, i2, i1]
+
+input In0: f32[1, 5, 8]
+output Out0[i0<1, i2<4, i1<8]: f32 = maximum(r0<2; In0[i0, i2 + r0, i1])
+
+input In0: f32[1, 4, 8]
+output Out0[]: f32 = sum(r0<1, r1<8, r2<4; In0[r0, r2, r1])
+
+shared)");
+}
+
+TEST(GraphPasses, EachCanBeTurnedOff) {
+  const Arrays inputs = {{"x", array_of("f32[1, 1, 6] = [1, -2, 3, 0, 5, -1]")}};
+  const std::string expected = text_of(outputs_of(small_network(), inputs).at("y"));
+  ThreadPool pool(1);
+  for (const GraphPass& pass : graph_passes()) {
+    const GraphOptions options = {.skipped = {std::string(pass.name)}};
+    EXPECT_NE(tasks_without(options.skipped), tasks_without({})) << pass.name;
+    EXPECT_EQ(text_of(run_model(import_model(small_network()), inputs, pool, options).at("y")),
+              expected)
+        << pass.name;
+  }
+}
+
+TEST(BatchNormFolding, LeavesASumThatOthersRead) {
+  const Workload model = import_model(onnx_model(R"((float[1, 1, 3] x) => (float a, float y)
+      <float[1, 1, 1] w = {2}, float[1] v = {3}> { a = Conv(x, w) y = BatchNormalization(a, v, v, v, v) })"))
+                             .workload;
+  EXPECT_EQ(to_string(fold_batch_norms(model)), to_string(model));
+}
+
+TEST(CommonNodes, TellsZerosOfEitherSignApart) {
+  const Workload model = parse_case(R"(
+    const A: f32[] = [0.0]
+    const B: f32[] = [-0.0]
+    const C: f32[] = [0.0]
+    output Y[]: f32 = A[] / B[] / C[])")
+                             .workload;
+  EXPECT_EQ(to_string(merge_common_tensors(model).tensors.back().definition->value),
+            "A[] / B[] / A[]");
+}
+
+}  // namespace
+}  // namespace tilesmith

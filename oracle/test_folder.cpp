@@ -1,0 +1,91 @@
+#include "oracle/test_folder.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/files.h"
+
+namespace tilesmith {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// File K is the model's Kth of `names`, unless its own name is one of `known`.
+Arrays read_tensors(const fs::path& set, std::string_view kind, std::span<const std::string> names,
+                    std::span<const std::string> known) {
+  Arrays tensors;
+  for (size_t k = 0;; ++k) {
+    const fs::path file = set / fmt::format("{}_{}.pb", kind, k);
+    if (!fs::exists(file)) break;
+    OnnxTensor tensor = read_onnx_tensor(file);
+    if (std::ranges::count(known, tensor.name) == 0) {
+      if (k >= names.size()) {
+        throw InputError(
+            fmt::format("{}: the model has only {} {}s", file.string(), names.size(), kind));
+      }
+      tensor.name = names[k];
+    }
+    tensors.emplace(tensor.name, std::move(tensor.values));
+  }
+  for (const std::string& name : names) {
+    if (tensors.contains(name)) continue;
+    throw InputError(
+        fmt::format("{}: no file holds the {} \"{}\"", set.string(), kind, printable(name)));
+  }
+  return tensors;
+}
+
+Arrays read_inputs(const fs::path& set, const OnnxModel& onnx) {
+  std::vector<std::string> needed;
+  std::vector<std::string> all;
+  for (const OnnxInput& input : onnx.inputs) {
+    all.push_back(input.name);
+    if (!onnx.initializers.contains(input.name)) needed.push_back(input.name);
+  }
+  return read_tensors(set, "input", needed, all);
+}
+
+void write_tensors(const fs::path& set, std::string_view kind, std::span<const std::string> names,
+                   const Arrays& tensors) {
+  for (size_t k = 0; const std::string& name : names) {
+    if (!tensors.contains(name)) continue;
+    write_file(set / fmt::format("{}_{}.pb", kind, k++),
+               encode_onnx_tensor({name, tensors.at(name)}));
+  }
+}
+
+}  // namespace
+
+std::vector<fs::path> data_set_folders(const fs::path& model) {
+  const fs::path folder = model.has_parent_path() ? model.parent_path() : ".";
+  std::vector<fs::path> sets;
+  std::error_code unreadable;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, unreadable)) {
+    if (entry.path().filename().string().starts_with("test_data_set_"))
+      sets.push_back(entry.path());
+  }
+  std::ranges::sort(sets);
+  return sets;
+}
+
+DataSet read_data_set(const fs::path& folder, const OnnxModel& onnx) {
+  return {.name = folder.filename(),
+          .inputs = read_inputs(folder, onnx),
+          .outputs = read_tensors(folder, "output", onnx.outputs, onnx.outputs)};
+}
+
+void write_test_folder(const fs::path& folder, const OnnxModel& onnx,
+                       std::span<const DataSet> sets) {
+  const bool has_outputs = !sets.empty() && sets[0].outputs;
+  write_file(folder / "model.onnx", encode_onnx(onnx, has_outputs ? *sets[0].outputs : Arrays()));
+  std::vector<std::string> inputs(onnx.inputs.size());
+  std::ranges::transform(onnx.inputs, inputs.begin(), &OnnxInput::name);
+  for (size_t number = 0; const DataSet& set : sets) {
+    const fs::path own = folder / fmt::format("test_data_set_{}", number++);
+    write_tensors(own, "input", inputs, set.inputs);
+    if (set.outputs) write_tensors(own, "output", onnx.outputs, *set.outputs);
+  }
+}
+
+}  // namespace tilesmith
