@@ -45,10 +45,9 @@ Outcome run(const Arguments& arguments, const Console& console) {
                     arguments.file, failure.kind, failure.blame, failure.detail));
     return {Exit::Finding, json};
   }
-  const std::string reduced =
-      finding_text(target, *found, replay_command(target, context.plant, arguments.output));
-  write_file(arguments.output, reduced);
-  if (target.has_comments) console.print(reduced);
+  const std::string replay = replay_command(target, context.plant, arguments.output);
+  write_finding(target, *found, replay, arguments.output);
+  if (target.has_comments) console.print(finding_text(target, *found, replay));
   Console::note(fmt::format("wrote {}: from {} bytes to {}{}", arguments.output, text.size(),
                             found->text.size(), may_go_on() ? "" : ", when time ran out"));
   return {Exit::Ok, json};

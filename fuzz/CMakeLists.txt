@@ -12,7 +12,7 @@ set_source_files_properties(bundle/write.cpp PROPERTIES
 # libFuzzer is guided by the compiler's coverage alone, and `tilesmith` must not pay for that. So
 # the layers that decide what code is made are built again, with counters, and linked ahead of the
 # plain libraries, whose copies of them then go unused.
-set(guiding_layers ir arith schedule lower)
+set(guiding_layers ir arith schedule lower graph)
 add_executable(tilesmith-fuzzer libfuzzer/main.cpp)
 foreach(layer IN LISTS guiding_layers)
   get_target_property(sources tilesmith_${layer} SOURCES)

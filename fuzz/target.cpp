@@ -10,6 +10,7 @@ namespace tilesmith::fuzz {
 extern const FuzzTarget schedule_target;
 extern const FuzzTarget gpu_target;
 extern const FuzzTarget gpu_blind_target;
+extern const FuzzTarget graph_target;
 extern const FuzzTarget simplify_target;
 extern const FuzzTarget bounds_target;
 extern const FuzzTarget machine_arithmetic_target;
@@ -19,6 +20,7 @@ extern const FuzzTarget tile_parser_target;
 extern const FuzzTarget expression_parser_target;
 extern const FuzzTarget rules_parser_target;
 extern const FuzzTarget npy_parser_target;
+extern const FuzzTarget onnx_parser_target;
 
 std::string serialize(const Failure& failure) {
   std::string text = failure.kind + '\n' + failure.blame + '\n' + failure.detail;
@@ -40,6 +42,7 @@ std::span<const FuzzTarget* const> fuzz_targets() {
       &schedule_target,
       &gpu_target,
       &gpu_blind_target,
+      &graph_target,
       &simplify_target,
       &bounds_target,
       &machine_arithmetic_target,
@@ -49,6 +52,7 @@ std::span<const FuzzTarget* const> fuzz_targets() {
       &expression_parser_target,
       &rules_parser_target,
       &npy_parser_target,
+      &onnx_parser_target,
   };
   // clang-format on
   return table;

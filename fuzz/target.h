@@ -76,6 +76,8 @@ struct FuzzTarget {
   std::optional<Failure> (*run)(std::string_view text, Context& context);
   /// The smallest case that it can find that still fails, as `text` does.
   std::string (*reduce)(std::string text, const StillFails& still_fails);
+  /// If it is set, a finding is a folder, which this fills. It may crash, as the case may.
+  void (*write_folder)(std::string_view text, const std::string& folder) = nullptr;
 };
 
 std::span<const FuzzTarget* const> fuzz_targets();

@@ -43,7 +43,9 @@ fs::path CampaignFolder::finding(const FuzzTarget& target, const Failure& failur
   std::ranges::replace_if(stem, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
   uint64_t hash = 0;
   for (const unsigned char byte : text) hash = mix(hash, byte);
-  return root_ / "findings" / fmt::format("{}-{:08x}{}", stem, hash >> 32U, target.extension);
+  return root_ / "findings" /
+         fmt::format("{}-{:08x}{}", stem, hash >> 32U,
+                     target.write_folder != nullptr ? "" : target.extension);
 }
 
 fs::path CampaignFolder::new_scratch() {

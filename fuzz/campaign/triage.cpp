@@ -4,8 +4,6 @@
 
 #include <cctype>
 
-#include "support/files.h"
-
 namespace tilesmith::fuzz {
 namespace {
 
@@ -78,7 +76,7 @@ void Triage::store(const FuzzTarget& target, const Minimized& finding) {
   if (!structures.insert(structure_of(finding.text)).second) return;
   const std::string path = folder_.finding(target, finding.failure, finding.text);
   const std::string replay = replay_command(target, options_.plant, path);
-  write_file(path, finding_text(target, finding, replay));
+  write_finding(target, finding, replay, path);
   findings_.push_back({.target = &target,
                        .failure = finding.failure,
                        .flaky = finding.flaky,

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <sstream>
+#include <tuple>
 
 #include "fuzz/process/isolate.h"
 #include "support/error.h"
+#include "support/files.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -22,6 +24,18 @@ std::string shell_quoted(const std::string& word) {
   std::string quoted = "'";
   for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
   return quoted + "'";
+}
+
+std::string comments_on(const FuzzTarget& target, const Minimized& finding,
+                        const std::string& replay) {
+  std::string text =
+      fmt::format("# {}, blamed on {}{}\n", finding.failure.kind, finding.failure.blame,
+                  finding.flaky ? ". It is flaky, and so was not reduced." : "");
+  std::string detail = finding.failure.detail;
+  std::erase_if(detail, [](char c) { return c != '\n' && (c < ' ' || c > '~'); });
+  std::istringstream lines(detail);
+  for (std::string line; getline(lines, line);) text += "# " + line + '\n';
+  return text + fmt::format("{}{}\n# Replay: {}\n", target_label, target.name, replay);
 }
 
 }  // namespace
@@ -62,16 +76,19 @@ std::string replay_command(const FuzzTarget& target, const Plant& plant, const s
 
 std::string finding_text(const FuzzTarget& target, const Minimized& finding,
                          const std::string& replay) {
-  if (!target.has_comments) return finding.text;
-  std::string text =
-      fmt::format("# {}, blamed on {}{}\n", finding.failure.kind, finding.failure.blame,
-                  finding.flaky ? ". It is flaky, and so was not reduced." : "");
-  std::string detail = finding.failure.detail;
-  std::erase_if(detail, [](char c) { return c != '\n' && (c < ' ' || c > '~'); });
-  std::istringstream lines(detail);
-  for (std::string line; getline(lines, line);) text += "# " + line + '\n';
-  return text +
-         fmt::format("{}{}\n# Replay: {}\n{}", target_label, target.name, replay, finding.text);
+  return target.has_comments ? comments_on(target, finding, replay) + finding.text : finding.text;
+}
+
+void write_finding(const FuzzTarget& target, const Minimized& finding, const std::string& replay,
+                   const std::string& path) {
+  if (target.write_folder == nullptr)
+    return write_file(path, finding_text(target, finding, replay));
+  write_file(path + "/finding.txt", comments_on(target, finding, replay));
+  // What it has written by the time of a crash is all that can be had.
+  std::ignore = isolated([&](const Board&) {
+    target.write_folder(finding.text, path);
+    return "";
+  });
 }
 
 const FuzzTarget& target_of(const std::string& path, std::string_view text) {

@@ -29,6 +29,11 @@ std::string replay_command(const FuzzTarget& target, const Plant& plant, const s
 std::string finding_text(const FuzzTarget& target, const Minimized& finding,
                          const std::string& replay);
 
+/// Stores `finding_text` at `path`. Where a target's findings are folders, the comments go into
+/// `finding.txt` there.
+void write_finding(const FuzzTarget& target, const Minimized& finding, const std::string& replay,
+                   const std::string& path);
+
 /// The target of a stored case: the one that its comments name, or else the first that has its
 /// extension. Throws InputError.
 const FuzzTarget& target_of(const std::string& path, std::string_view text);

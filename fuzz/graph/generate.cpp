@@ -1,0 +1,91 @@
+#include "fuzz/graph/generate.h"
+
+#include <algorithm>
+
+#include "fuzz/graph/recipes.h"
+#include "graph/model.h"
+#include "graph/operators.h"
+#include "oracle/reference.h"
+
+namespace tilesmith::fuzz {
+namespace {
+
+constexpr size_t most_nodes = 16;
+/// Of the whole graph. The reference takes a few milliseconds for this many.
+constexpr int64_t most_iterations = 60'000;
+
+Recipe draw_recipe(Choices& choices, int64_t opset) {
+  const std::vector<Recipe> recipes = all_recipes();
+  std::vector<unsigned> weights;
+  weights.reserve(recipes.size());
+  for (const Recipe& recipe : recipes) weights.push_back(recipe.since <= opset ? recipe.weight : 0);
+  return recipes[choices.weighted(weights)];
+}
+
+/// The same node once more, for the pass that merges them.
+void repeat_a_node(GraphDraft& graph) {
+  const OnnxNode node = graph.choices().pick(graph.model().nodes);
+  if (node.op == "SplitToSequence") return;
+  std::vector<Edge> inputs;
+  inputs.reserve(node.inputs.size());
+  for (const std::string& name : node.inputs) inputs.push_back({.name = name});
+  graph.add(node.op, inputs, node.attributes, node.outputs.size());
+}
+
+OnnxModel grow(GraphDraft graph, int64_t steps) {
+  Choices& choices = graph.choices();
+  for (; (steps > 0 && graph.model().nodes.size() < most_nodes) || graph.model().nodes.empty();
+       --steps) {
+    GraphDraft longer = graph;
+    try {
+      if (!graph.model().nodes.empty() && choices.chance(1, 16)) repeat_a_node(longer);
+      const Recipe recipe = draw_recipe(choices, graph.opset());
+      recipe.add(longer, recipe.op);
+    } catch (const std::exception&) {
+      // Running the case meets the same error, and reports it.
+      return longer.model();
+    }
+    if (oracle::iteration_count(import_model(longer.model()).workload) <= most_iterations)
+      graph = longer;
+  }
+  return std::move(graph).finish();
+}
+
+}  // namespace
+
+std::vector<Recipe> all_recipes() {
+  std::vector<Recipe> recipes;
+  for (const auto family :
+       {pointwise_recipes(), movement_recipes(), reduction_recipes(), contraction_recipes()}) {
+    recipes.insert(recipes.end(), family.begin(), family.end());
+  }
+  return recipes;
+}
+
+OnnxModel decode_case(std::string_view bytes) {
+  // No folder can have this path, so external data is never found, wherever the fuzzer runs.
+  OnnxModel model = decode_onnx(std::string(bytes), "/dev/null/model.onnx");
+  model.path = "model.onnx";
+  return model;
+}
+
+OnnxModel generate_graph(Choices& choices) {
+  const int64_t opset = choices.between(choices.chance(1, 2) ? 7 : 18, newest_opset);
+  return grow(GraphDraft(choices, {.opset = opset}), choices.between(1, 8));
+}
+
+OnnxModel mutate_graph(Choices& choices, OnnxModel model) {
+  model.nodes.resize(choices.below(std::min(model.nodes.size(), most_nodes - 1) + 1));
+  model.outputs.clear();
+  return grow(GraphDraft(choices, without_unread_tensors(std::move(model))), choices.between(1, 4));
+}
+
+OnnxModel without_unread_tensors(OnnxModel model) {
+  std::set<std::string> read(model.outputs.begin(), model.outputs.end());
+  for (const OnnxNode& node : model.nodes) read.insert(node.inputs.begin(), node.inputs.end());
+  std::erase_if(model.inputs, [&](const OnnxInput& input) { return !read.contains(input.name); });
+  std::erase_if(model.initializers, [&](const auto& entry) { return !read.contains(entry.first); });
+  return model;
+}
+
+}  // namespace tilesmith::fuzz

@@ -1,0 +1,85 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "fuzz/graph/data_sets.h"
+#include "fuzz/graph/generate.h"
+#include "fuzz/graph/recipes.h"
+#include "fuzz/reduce/reduce.h"
+#include "graph/operators.h"
+#include "ir/build.h"
+#include "oracle/check_model.h"
+#include "support/process.h"
+
+namespace tilesmith::fuzz {
+namespace {
+
+OnnxModel graph_for(uint64_t seed) {
+  Choices choices(seed);
+  return generate_graph(choices);
+}
+
+bool has_operator(const OnnxModel& model, std::string_view op) {
+  return std::ranges::count(model.nodes, op, &OnnxNode::op) > 0;
+}
+
+TEST(GraphGenerator, HasARecipeForEachOperator) {
+  const std::vector<Recipe> recipes = all_recipes();
+  for (const OnnxOperator& op : onnx_operators()) {
+    EXPECT_EQ(std::ranges::count(recipes, op.name, &Recipe::op), 1) << op.name;
+  }
+}
+
+TEST(GraphGenerator, MakesValidGraphsThatSurviveTheirFile) {
+  for (uint64_t seed = 0; seed < 200; ++seed) {
+    const std::string bytes = encode_onnx(graph_for(seed));
+    EXPECT_EQ(encode_onnx(decode_case(bytes)), bytes) << seed;
+    EXPECT_NO_THROW(import_model(decode_case(bytes))) << seed;
+  }
+}
+
+/// Subtracts wherever the result of the pass `name` adds floats last.
+GraphOptions with_corrupted(std::string_view name) {
+  return {.after_pass = [name](const GraphPass& pass, Workload& model) {
+    for (Tensor& tensor : model.tensors) {
+      if (pass.name != name || !tensor.definition || !is_float(tensor.type)) continue;
+      Expr& value = tensor.definition->value;
+      if (value.op() == Op::Add) value = value[0] - value[1];
+    }
+  }};
+}
+
+TEST(GraphTarget, BlamesACorruptedPassAndReducesItsFinding) {
+  for (const GraphPass& pass : graph_passes()) {
+    if (pass.rewrite == nullptr) continue;
+    const StillFails is_blamed = [&](const std::string& bytes) {
+      try {
+        const OnnxModel onnx = decode_case(bytes);
+        const auto finding =
+            check_model(onnx, generate_data_sets(onnx), {}, with_corrupted(pass.name)).finding;
+        return finding && finding->blame == pass.name;
+      } catch (const InputError&) {
+        return false;
+      }
+    };
+    uint64_t seed = 0;
+    const auto shows_it = [&](const OnnxModel& model) {
+      return has_operator(model, "Add") && model.nodes.size() > 3 && is_blamed(encode_onnx(model));
+    };
+    while (!shows_it(graph_for(seed))) ASSERT_LT(++seed, 500) << pass.name;
+    if (pass.name != "layout") continue;
+    EXPECT_EQ(decode_case(reduce_graph(encode_onnx(graph_for(seed)), is_blamed)).nodes.size(), 1);
+  }
+}
+
+TEST(GraphTarget, WritesAFolderThatCheckReads) {
+  const ScratchFolder scratch;
+  const std::filesystem::path folder = scratch / "finding";
+  find_fuzz_target("graph").write_folder(encode_onnx(graph_for(1)), folder);
+  const Verdict verdict = check_model(folder / "model.onnx");
+  EXPECT_FALSE(verdict.finding) << verdict.finding->message;
+  EXPECT_EQ(verdict.oracles.back(), "stored outputs");
+}
+
+}  // namespace
+}  // namespace tilesmith::fuzz

@@ -1,0 +1,132 @@
+// ONNX models: valid graphs through the graph passes, and damaged ones through the importer. A case
+// is a model's file.
+#include <numeric>
+
+#include "fuzz/graph/damage.h"
+#include "fuzz/graph/data_sets.h"
+#include "fuzz/graph/generate.h"
+#include "fuzz/reduce/reduce.h"
+#include "fuzz/target.h"
+#include "oracle/check_model.h"
+#include "oracle/reference.h"
+
+namespace tilesmith::fuzz {
+namespace {
+
+/// A damaged model that takes more than this is cut into tasks, but not run.
+constexpr int64_t most_work_run = 1 << 16;
+
+/// Whether a case is among one in `count`. Its bytes alone decide that.
+bool is_sampled(std::string_view bytes, uint64_t count) {
+  return std::accumulate(bytes.begin(), bytes.end(), uint64_t{0}, mix) % count == 0;
+}
+
+std::string generate(Choices& choices, Context& /*context*/) {
+  return encode_onnx(generate_graph(choices));
+}
+
+std::string mutate(std::string_view bytes, Choices& choices, Context& context) {
+  try {
+    return encode_onnx(mutate_graph(choices, decode_case(bytes)));
+  } catch (const InputError&) {
+    return generate(choices, context);
+  }
+}
+
+std::optional<Failure> check_graph(const OnnxModel& onnx, bool exports, Context& context) {
+  const Verdict verdict = check_model(onnx, generate_data_sets(onnx),
+                                      {.export_models = exports, .on_activity = context.on_phase});
+  Counters& counters = context.counters;
+  for (const std::string& oracle : verdict.oracles) counters.count("oracle/" + oracle);
+  counters.count("elements/floats", verdict.compared.floats);
+  counters.count("elements/undecided floats", verdict.compared.undecided_floats);
+  counters.count("elements/integers", verdict.compared.integers);
+  counters.count("elements/undecided integers", verdict.compared.undecided_integers);
+  if (!verdict.finding) return std::nullopt;
+  return Failure{.kind = std::string(to_string(verdict.finding->kind)),
+                 .blame = verdict.finding->blame,
+                 .detail = verdict.finding->message};
+}
+
+std::optional<Failure> run(std::string_view bytes, Context& context) {
+  const OnnxModel onnx = decode_case(bytes);
+  context.counters.observe("nodes", std::ssize(onnx.nodes));
+  for (const OnnxNode& node : onnx.nodes) context.counters.count("operator/" + printable(node.op));
+  // An export takes several times as long as all the rest.
+  const bool exports = context.blame_sought.empty() ? context.exhaustive || is_sampled(bytes, 16)
+                                                    : context.blame_sought == "export";
+  return check_graph(onnx, exports, context);
+}
+
+void write_folder(std::string_view bytes, const std::string& folder) {
+  const OnnxModel onnx = decode_case(bytes);
+  std::vector<DataSet> sets = generate_data_sets(onnx);
+  // First without outputs, for a model that the importer fails on.
+  write_test_folder(folder, onnx, sets);
+  for (DataSet& set : sets) set.outputs = reference_outputs(onnx, set.inputs);
+  write_test_folder(folder, onnx, sets);
+}
+
+std::string generate_damaged(Choices& choices, Context& context) {
+  return damage(choices, generate(choices, context));
+}
+
+std::string damage_more(std::string_view bytes, Choices& choices, Context& /*context*/) {
+  return damage(choices, std::string(bytes));
+}
+
+bool is_small(const Workload& workload) {
+  int64_t elements = 0;
+  for (const Tensor& tensor : workload.tensors)
+    elements += std::min(element_count(tensor.shape), most_work_run);
+  return elements < most_work_run && oracle::iteration_count(workload) < most_work_run;
+}
+
+/// The importer may reject any model as bad input. What it accepts must make valid tasks.
+std::optional<Failure> run_damaged(std::string_view bytes, Context& context) {
+  OnnxModel onnx;
+  Model model;
+  try {
+    onnx = decode_case(bytes);
+    model = import_model(onnx);
+  } catch (const InputError&) {
+    context.counters.count("verdict/rejected");
+    return std::nullopt;
+  }
+  context.counters.count("verdict/accepted");
+  const bool is_sought =
+      context.exhaustive || !context.blame_sought.empty() || is_sampled(bytes, 16);
+  if (is_sought && is_small(model.workload)) return check_graph(onnx, false, context);
+  optimize(model, {.skipped = {"constant-folding"}});
+  return std::nullopt;
+}
+
+}  // namespace
+
+extern const FuzzTarget graph_target = {
+    .name = "graph",
+    .summary = "ONNX graphs: the reference on the imported graph against the optimized one",
+    .extension = ".onnx",
+    .share = 20,
+    .has_comments = false,
+    .command = "check --export",
+    .generate = generate,
+    .mutate = mutate,
+    .run = run,
+    .reduce = reduce_graph,
+    .write_folder = write_folder,
+};
+
+extern const FuzzTarget onnx_parser_target = {
+    .name = "parse-onnx",
+    .summary = "Damaged ONNX models: reader, importer and the validity of its tasks",
+    .extension = ".onnx",
+    .share = 5,
+    .has_comments = false,
+    .generate = generate_damaged,
+    .mutate = damage_more,
+    .run = run_damaged,
+    .reduce = reduce_graph,
+};
+
+}  // namespace tilesmith::fuzz
