@@ -89,7 +89,7 @@ Outcome read(const BundleArguments& arguments, const Console& console) {
     console.print(fmt::format("compute-sanitizer {}: {}{}", tool, outcome,
                               outcome == "failed" ? fmt::format(", see {}.log", tool) : ""));
     tools.emplace_back(tool, outcome);
-    is_clean = is_clean && outcome != "failed";
+    is_clean = is_clean && (outcome == "passed" || outcome == "skipped");
   }
   return {is_clean ? Exit::Ok : Exit::Finding,
           {{"device", device},

@@ -174,7 +174,7 @@ std::optional<Finding> Examination::run_gpu_code(const Arrays& inputs, Answers& 
   if (auto error = gpu_code_->compile(options_, verdict_)) return error;
 
   const auto judge = [&](const Execution& execution, const DeviceInfo& device) {
-    const std::optional<Fault> fault = answers.judge(execution);
+    std::optional<Fault> fault = answers.judge(execution);
     if (!fault || kernel.target.kind != Target::Kind::OpenCl) return fault;
     return answers_for(inputs, opencl_latitude(device.rounds_division, device.keeps_subnormals))
         .judge(execution);

@@ -21,7 +21,7 @@ void for_each_line(const std::string& text,
                    const std::function<void(const std::string&, std::string)>& visit) {
   std::istringstream lines(text);
   for (std::string line; getline(lines, line);) {
-    if (line.ends_with('\r')) line.pop_back();
+    line.erase(line.find_last_not_of(" \r") + 1);
     const size_t space = line.find(' ');
     visit(line.substr(0, space), space == std::string::npos ? "" : line.substr(space + 1));
   }

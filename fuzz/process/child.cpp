@@ -10,6 +10,7 @@
 
 #include <array>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <utility>
@@ -18,6 +19,12 @@
 
 namespace tilesmith::fuzz {
 namespace {
+
+/// Of late. With several, each gets only a part of a CPU, and a slow child is no hung one.
+double processes_a_cpu() {
+  double load = 0;
+  return getloadavg(&load, 1) == 1 ? load / static_cast<double>(sysconf(_SC_NPROCESSORS_ONLN)) : 1;
+}
 
 [[noreturn]] void live(const std::function<void(const Board&)>& body, const Board& board, int log) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -78,7 +85,8 @@ bool Child::ended(std::chrono::milliseconds patience) {
 std::optional<Failure> Child::breach() {
   const uint64_t posts = board_.posts();
   if (std::exchange(posts_seen_, posts) != posts) last_post_ = Clock::now();
-  if (Clock::now() - last_post_ > limits_.silence) {
+  const Clock::duration silent = Clock::now() - last_post_;
+  if (silent > limits_.silence && silent > limits_.silence * processes_a_cpu()) {
     const std::chrono::duration<double> seconds = limits_.silence;
     return Failure{.kind = "hang", .detail = fmt::format("no progress in {} s", seconds.count())};
   }

@@ -16,7 +16,7 @@ namespace tilesmith::fuzz {
 using Clock = std::chrono::steady_clock;
 
 struct Limits {
-  /// How long a child may post nothing on its board.
+  /// How long a child may post nothing on its board. It stretches with the load of the machine.
   Clock::duration silence = std::chrono::seconds(30);
   int64_t resident_bytes = int64_t{3} << 30;
 };
