@@ -103,6 +103,7 @@ Shape shape_of_terms(const Definition& definition) {
 bool has_all_terms(const Edit& edit, const Supply& supply, const Site& reader) {
   const Stage& writer = *supply.writers[0].stage;
   std::vector<Access> terms;
+  terms.reserve(supply.writers.size());
   for (const Site& part : supply.writers) terms.push_back(terms_of(part, supply.depth));
   const std::vector<Axis> fixed = axes_of(std::span(reader.loops).first(supply.depth));
   return std::ranges::all_of(loads_of(reader, writer.tensor, supply.depth), [&](Access read) {
