@@ -21,6 +21,12 @@ bool in_one_launch(const Site& a, const Site& b) {
   return a.stage == b.stage || shared_depth(a.loops, b.loops) > 0;
 }
 
+std::vector<Expr> place_of(const IndexMap& map, std::span<const Expr> indices) {
+  Substitution element;
+  for (size_t i = 0; i < indices.size(); ++i) element.emplace(map.parameters[i], indices[i]);
+  return substitute(map.results, element);
+}
+
 class LaunchChecks {
  public:
   LaunchChecks(const Program& program, const ArithOptions& options)
@@ -223,14 +229,18 @@ class LaunchChecks {
       for (Access& load : loads_of(reader, buffer.name, home.size()))
         uses.emplace_back(reader, std::move(load));
     }
+    // The elements of a rolling buffer take turns in its places, so blocks must keep to their own.
+    const bool by_place = buffer.rolling && held == Copies::One;
     std::vector<Access> accesses;
     for (auto& [user, access] : uses) {
+      if (by_place) access.indices = place_of(*buffer.layout, access.indices);
       if (!std::ranges::all_of(access.indices, is_index_arithmetic)) return false;
       accesses.push_back(launched(user, std::move(access), grid));
       std::ranges::copy(in_doubt, std::back_inserter(accesses.back().loops));
       std::ranges::copy(free, std::back_inserter(accesses.back().loops));
     }
-    return determines(options_, fixed, accesses, in_doubt, buffer.shape);
+    return determines(options_, fixed, accesses, in_doubt,
+                      by_place ? buffer.stored_shape() : buffer.shape);
   }
 
   const Program& program_;
