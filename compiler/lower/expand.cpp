@@ -146,11 +146,7 @@ void Expander::apply_layouts(Kernel& kernel) const {
   for (Block* block : blocks_of(kernel)) {
     rewrite_accesses(*block, [&](TensorName tensor, Indices indices) {
       const auto layout = layouts_.find(tensor);
-      if (layout == layouts_.end()) return indices;
-      Substitution element;
-      for (size_t i = 0; i < indices.size(); ++i)
-        element.emplace(layout->second->parameters[i], indices[i]);
-      return substitute(layout->second->results, element);
+      return layout == layouts_.end() ? indices : apply_map(*layout->second, indices);
     });
   }
 }

@@ -57,12 +57,16 @@ std::span<const Pass> pipeline_for(const Target& target) {
 }  // namespace
 
 Refusable<Kernel> lower(const Program& program, const LowerOptions& options) {
-  Kernel kernel = expand(program, options.arith);
+  Kernel kernel;
   const auto finish = [&](std::string_view pass) {
     if (options.after_pass) options.after_pass(pass, kernel);
     if (options.verify) verify(kernel, pass);
   };
-  finish("expand");
+  // A GPU's lowering starts from the program again, so it expands only for those who look.
+  if (!program.target.is_gpu() || options.after_pass || options.verify) {
+    kernel = expand(program, options.arith);
+    finish("expand");
+  }
   if (program.target.is_gpu()) {
     Refusable<Kernel> mapped = map_threads(program, options.arith, options.waived_checks);
     if (!mapped) return mapped;

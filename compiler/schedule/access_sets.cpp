@@ -18,15 +18,13 @@ bool has_empty(std::span<const Axis> loops) {
 /// A superset of `read` in plain index arithmetic: a gather may touch all of its dimension.
 Access widened(const Access& read, std::span<const Axis> element) {
   Access wide = read;
-  std::vector<Expr> conditions = conjuncts(read.condition);
-  std::erase_if(conditions, [](Expr conjunct) { return !is_index_arithmetic(conjunct); });
+  wide.condition = without_data(read.condition);
   for (size_t i = 0; i < element.size(); ++i) {
     if (!is_index_arithmetic(wide.indices[i])) {
       wide.indices[i] = element[i].var;
       wide.loops.push_back(element[i]);
     }
   }
-  wide.condition = all_of(read.condition.arena(), conditions);
   return wide;
 }
 

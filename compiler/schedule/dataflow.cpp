@@ -218,8 +218,7 @@ Sharing sharing_at(std::span<const Site> writers, const Site& writer, size_t dep
   for (const Site& other : writers) {
     if (!other.is_under(loop.id)) continue;
     // An empty reduction stores only its start, which runs under copies of these loops.
-    const bool is_empty =
-        std::ranges::count(other.stage->definition.reduction_axes, 0, &Axis::extent) > 0;
+    const bool is_empty = has_no_terms(other);
     Access stores = is_empty ? results_of(other, depth + 1) : stores_of(other, depth + 1);
     if ((is_empty && other.reduces_over(loop)) || other.reduces_across(loop)) continue;
     stores.loops.insert(stores.loops.begin(), axis_of(loop));

@@ -34,7 +34,7 @@ bool Edit::enforces(const Check& check) const {
 }
 
 Loop& Edit::loop(LoopId id) {
-  return std::get<Loop>(live_node(program, id.value));
+  return loop_of(program, id);
 }
 Stage& Edit::stage(StageId id) {
   return std::get<Stage>(live_node(program, id.value));
@@ -82,6 +82,10 @@ TensorName Edit::add_buffer(const std::string& stem, Type type, Shape shape, Sco
   program.buffers.push_back(
       {.name = name, .type = type, .shape = std::move(shape), .scope = scope});
   return name;
+}
+
+Loop& loop_of(Program& program, LoopId id) {
+  return std::get<Loop>(live_node(program, id.value));
 }
 
 Loop new_loop(Program& program, std::string_view stem, int64_t extent) {

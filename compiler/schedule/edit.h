@@ -55,6 +55,9 @@ class Edit {
   const Step& step_;
 };
 
+/// The program has this loop.
+Loop& loop_of(Program& program, LoopId id);
+
 /// A serial loop with no body yet. Its variable is `stem.id`, which no user can write.
 Loop new_loop(Program& program, std::string_view stem, int64_t extent);
 StageId new_stage_id(Program& program);

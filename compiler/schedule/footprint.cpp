@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "arith/enumerate.h"
 #include "arith/iteration_map.h"
 #include "ir/build.h"
 #include "ir/traverse.h"
@@ -46,11 +47,6 @@ class FirstTerm {
         rest, make(e.op() == Op::FloorDiv ? Op::FloorMod : Op::FloorDiv, e.operands()));
   }
 };
-
-bool mentions(const Access& access, Expr var) {
-  return contains(access.condition, var) ||
-         std::ranges::any_of(access.indices, [&](Expr index) { return contains(index, var); });
-}
 
 }  // namespace
 
@@ -143,6 +139,27 @@ Expr without_redundant(Analyzer analyzer, Expr condition) {
     analyzer = analyzer.assuming(conjunct);
   }
   return kept;
+}
+
+bool mentions(const Access& access, Expr var) {
+  return contains(access.condition, var) ||
+         std::ranges::any_of(access.indices, [&](Expr index) { return contains(index, var); });
+}
+
+bool has_no_terms(const Site& site) {
+  return std::ranges::count(site.stage->definition.reduction_axes, 0, &Axis::extent) > 0;
+}
+
+Expr without_data(Expr condition) {
+  std::vector<Expr> kept = conjuncts(condition);
+  std::erase_if(kept, [](Expr conjunct) { return !is_index_arithmetic(conjunct); });
+  return all_of(condition.arena(), kept);
+}
+
+std::vector<Expr> apply_map(const IndexMap& map, std::span<const Expr> indices) {
+  Substitution element;
+  for (size_t i = 0; i < indices.size(); ++i) element.emplace(map.parameters[i], indices[i]);
+  return substitute(map.results, element);
 }
 
 }  // namespace tilesmith

@@ -44,4 +44,15 @@ Expr in_turn(Expr condition);
 /// The conjuncts of `condition` that do not follow from what is known and from those before them.
 Expr without_redundant(Analyzer analyzer, Expr condition);
 
+bool mentions(const Access& access, Expr var);
+
+/// Whether the stage is a reduction over an empty axis.
+bool has_no_terms(const Site& site);
+
+/// The conjuncts of `condition` that are index arithmetic. It holds wherever `condition` does.
+Expr without_data(Expr condition);
+
+/// The place that a layout gives the element at `indices`.
+std::vector<Expr> apply_map(const IndexMap& map, std::span<const Expr> indices);
+
 }  // namespace tilesmith

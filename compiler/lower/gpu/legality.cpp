@@ -21,16 +21,12 @@ bool in_one_launch(const Site& a, const Site& b) {
   return a.stage == b.stage || shared_depth(a.loops, b.loops) > 0;
 }
 
-std::vector<Expr> place_of(const IndexMap& map, std::span<const Expr> indices) {
-  Substitution element;
-  for (size_t i = 0; i < indices.size(); ++i) element.emplace(map.parameters[i], indices[i]);
-  return substitute(map.results, element);
-}
-
 class LaunchChecks {
  public:
   LaunchChecks(const Program& program, const ArithOptions& options)
-      : program_(program), options_(options), sites_(sites_of(program)) {}
+      : program_(program), options_(options), sites_(sites_of(program)) {
+    for (const Buffer& buffer : program.buffers) homes_[buffer.name] = home_of(sites_, buffer);
+  }
 
   const std::vector<Site>& sites() const { return sites_; }
 
@@ -71,7 +67,7 @@ class LaunchChecks {
     const Buffer& buffer = program_.buffer(site.stage->tensor);
     if (buffer.scope == Scope::Local) return {};
     const std::vector<Site> writers = writers_of(sites_, buffer.name);
-    const LoopPath home = home_of(sites_, buffer);
+    const LoopPath& home = homes_.at(buffer.name);
     std::vector<Axis> fixed;
     LoopPath threads;
     for (const Loop* loop : home) {
@@ -124,19 +120,14 @@ class LaunchChecks {
     return site.stage->tensor == tensor || reads(*site.stage, tensor);
   }
 
-  static bool has_no_terms(const Site& site) {
-    return std::ranges::count(site.stage->definition.reduction_axes, 0, &Axis::extent) > 0;
-  }
-
   Copies copies(TensorName tensor) const {
-    const Buffer& buffer = program_.buffer(tensor);
-    return copies_of(buffer, home_of(sites_, buffer));
+    return copies_of(program_.buffer(tensor), homes_.at(tensor));
   }
 
   /// Whether the stage reads what only the iterations of the loop at `depth` have a copy of.
   bool reads_copy_of(const Site& site, size_t depth, const Loop& inner) const {
     return std::ranges::any_of(loads_in(site.stage->definition.value), [&](Expr load) {
-      const LoopPath home = home_of(sites_, program_.buffer(load.tensor()));
+      const LoopPath& home = homes_.at(load.tensor());
       return separates(copies(load.tensor()), inner.kind) && home.size() > depth &&
              std::ranges::count(home, &inner) == 0;
     });
@@ -145,9 +136,8 @@ class LaunchChecks {
   /// An access in terms of the grid. It keeps only the loops that a thread runs by itself.
   Access launched(const Site& site, Access access, const Grid& grid) const {
     const Mapping mapping = mapping_of(site, copies(site.stage->tensor), grid);
-    std::vector<Expr> conditions = conjuncts(both(mapping.guard, access.condition));
-    std::erase_if(conditions, [](Expr conjunct) { return !is_index_arithmetic(conjunct); });
-    access.condition = substitute(all_of(*program_.arena, conditions), mapping.indices);
+    access.condition =
+        substitute(without_data(both(mapping.guard, access.condition)), mapping.indices);
     access.indices = substitute(access.indices, mapping.indices);
     std::erase_if(access.loops, [&](const Axis& loop) {
       return loop.extent > 0 && mapping.indices.contains(loop.var);
@@ -199,7 +189,7 @@ class LaunchChecks {
     std::erase_if(
         users, [&](const Site& s) { return !touches(s, buffer.name) || !in_one_launch(s, site); });
     if (writers_of(users, buffer.name)[0].stage != site.stage) return true;
-    const LoopPath home = home_of(sites_, buffer);
+    const LoopPath& home = homes_.at(buffer.name);
     const Copies held = copies_of(buffer, home);
     const Grid grid = grid_of(program_, root_of(site));
 
@@ -233,7 +223,7 @@ class LaunchChecks {
     const bool by_place = buffer.rolling && held == Copies::One;
     std::vector<Access> accesses;
     for (auto& [user, access] : uses) {
-      if (by_place) access.indices = place_of(*buffer.layout, access.indices);
+      if (by_place) access.indices = apply_map(*buffer.layout, access.indices);
       if (!std::ranges::all_of(access.indices, is_index_arithmetic)) return false;
       accesses.push_back(launched(user, std::move(access), grid));
       std::ranges::copy(in_doubt, std::back_inserter(accesses.back().loops));
@@ -246,6 +236,7 @@ class LaunchChecks {
   const Program& program_;
   const ArithOptions& options_;
   std::vector<Site> sites_;
+  std::map<TensorName, LoopPath> homes_;
 };
 
 }  // namespace

@@ -14,11 +14,11 @@
 #include <map>
 
 #include "arith/enumerate.h"
-#include "ir/build.h"
 #include "lower/accesses.h"
 #include "lower/passes.h"
 #include "lower/walk.h"
 #include "schedule/access_sets.h"
+#include "schedule/footprint.h"
 
 namespace tilesmith::passes {
 namespace {
@@ -32,11 +32,6 @@ struct Stretch {
   Touches closing;
   bool has_barrier = false;
 };
-
-bool mentions(const Access& access, Expr var) {
-  return contains(access.condition, var) ||
-         std::ranges::any_of(access.indices, [&](Expr index) { return contains(index, var); });
-}
 
 class BarrierPlacer {
  public:
@@ -101,9 +96,7 @@ class BarrierPlacer {
   /// With the threads as loops, and with nothing that makes no difference or depends on data.
   TensorAccess for_analysis(TensorAccess found) const {
     Access& access = found.access;
-    std::vector<Expr> conditions = conjuncts(access.condition);
-    std::erase_if(conditions, [](Expr conjunct) { return !is_index_arithmetic(conjunct); });
-    access.condition = all_of(access.condition.arena(), conditions);
+    access.condition = without_data(access.condition);
     std::erase_if(access.loops, [&](const Axis& loop) { return !mentions(access, loop.var); });
     access.loops.insert(access.loops.end(), threads_.begin(), threads_.end());
     return found;

@@ -118,20 +118,11 @@ void bind_by_default(Program& program, Loop& root, const ArithOptions& options) 
   respread(program, chain, LoopKind::BlockX, {{{LoopKind::ThreadX, threads}}});
 }
 
-Loop* find_loop(std::vector<Node>& body, LoopId id) {
-  for (Node& node : body) {
-    auto* loop = std::get_if<Loop>(&node);
-    if (loop == nullptr) continue;
-    if (Loop* found = loop->id == id ? loop : find_loop(loop->body, id)) return found;
-  }
-  return nullptr;
-}
-
 void fetch_together(Program& program, StageId stage, const ArithOptions& options) {
   const Site site = *find_site(program, stage);
   const auto own = std::span(site.loops).subspan(site.attachment_depth());
   if (own.empty() || std::ranges::any_of(own, is_launched, &Loop::kind)) return;
-  const Chain chain = free_loops_from(program, find_loop(program.body, own[0]->id), options);
+  const Chain chain = free_loops_from(program, &loop_of(program, own[0]->id), options);
   if (chain.empty()) return;
 
   const Grid grid = grid_of(program, site.loops[0]);

@@ -8,6 +8,7 @@
 
 #include "ir/build.h"
 #include "schedule/dataflow.h"
+#include "schedule/footprint.h"
 
 namespace tilesmith::primitives {
 namespace {
@@ -37,7 +38,7 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
     const auto reduces = [&](const Loop* loop) { return site.reduces_over(*loop); };
     if (std::ranges::all_of(chain, reduces) || std::ranges::none_of(chain, reduces)) continue;
     mixes = true;
-    if (std::ranges::count(site.stage->definition.reduction_axes, 0, &Axis::extent) > 0) {
+    if (has_no_terms(site)) {
       return refuse(empty_reduction,
                     fmt::format("{} has no terms, so the fused loop would not reach its elements",
                                 element_text(*site.stage)));
