@@ -33,8 +33,8 @@ class Shaper {
 
     if (has_readers && choices_.chance(2, 3)) {
       attach(stage);
-    } else if (choices_.chance(1, 100)) {
-      return exceed_a_limit(stage);
+    } else if (choices_.chance(1, 50)) {
+      return choices_.chance(1, 2) ? exceed_the_grid(stage) : exceed_the_memory(stage);
     } else if (reduces && choices_.chance(1, 2)) {
       across_threads(stage, true);
       if (choices_.chance(1, 3)) stage_operands(stage);
@@ -66,6 +66,12 @@ class Shaper {
     const auto named = walk_.schedule().names().find(stage);
     if (named == walk_.schedule().names().end()) return std::nullopt;
     return find_site(program(), std::get<StageId>(named->second));
+  }
+
+  std::string name_of_tensor(TensorName tensor) const {
+    const std::vector<Site> writers = writers_of(sites_of(program()), tensor);
+    return name_of(walk_.schedule(),
+                   writers.empty() ? Handle(tensor) : Handle(writers[0].stage->id));
   }
 
   OwnLoops own_loops(const std::string& stage) {
@@ -199,10 +205,8 @@ class Shaper {
     walk_.settle();
     std::string place = any_loop(stage);
     for (const TensorName tensor : operands) {
-      const std::vector<Site> writers = writers_of(sites_of(program()), tensor);
-      const std::string source = name_of(
-          walk_.schedule(), writers.empty() ? Handle(tensor) : Handle(writers[0].stage->id));
-      const std::string cache = at(step("cache_read({}, {}, shared)", stage, source), 0);
+      const std::string cache =
+          at(step("cache_read({}, {}, shared)", stage, name_of_tensor(tensor)), 0);
       if (choices_.chance(1, 4)) place = any_loop(stage);
       step("compute_at({}, {})", cache, place);
       spread(cache);
@@ -231,7 +235,20 @@ class Shaper {
     if (scope != "local" || choices_.chance(1, 3)) spread(stage);
   }
 
-  void exceed_a_limit(const std::string& stage) {
+  /// Pads the rows of a cache until they fit neither shared memory nor registers.
+  void exceed_the_memory(const std::string& stage) {
+    const std::vector<Expr> loads = loads_in(site_of(stage)->stage->definition.value);
+    if (loads.empty()) return;
+    const std::string source = name_of_tensor(choices_.pick(loads).tensor());
+    walk_.whatever_it_costs([&] {
+      const std::string cache =
+          at(step("cache_read({}, {}, {})", stage, source, choices_.pick({"shared", "local"})), 0);
+      step("compute_at({}, {})", cache, at(own_loops(stage).spatial, 0));
+      step("storage_align({}, 0, {}, 0)", cache, program().target.limits.shared_bytes + 1);
+    });
+  }
+
+  void exceed_the_grid(const std::string& stage) {
     const size_t axis = choices_.between(1, 5);
     walk_.whatever_it_costs([&] {
       const Names parts = step("split({}, [_, {}])", at(own_loops(stage).spatial, 0),

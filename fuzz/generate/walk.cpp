@@ -9,6 +9,7 @@
 #include "ir/parse.h"
 #include "ir/print.h"
 #include "lower/gpu/map_threads.h"
+#include "lower/lower.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -76,7 +77,8 @@ void Walk::wander(int64_t count, const Schema* only) {
     const int64_t before = changes_;
     take_turn(only);
     // A shared cache needs further steps before it is inside its reader's kernel.
-    if (settled_ && changes_ > before && !can_be_mapped() && changes_ > settled_->changes + 2)
+    if (settled_ && changes_ > before && !can_be_lowered(Depth::Mapping) &&
+        changes_ > settled_->changes + 2)
       go_back();
   }
   // The rarest primitive needs the most to be prepared for it, so its best chance is at the end.
@@ -85,12 +87,14 @@ void Walk::wander(int64_t count, const Schema* only) {
     take_turn(rarest);
 }
 
-bool Walk::can_be_mapped() {
+bool Walk::can_be_lowered(Depth depth) {
   if (context_.on_attempt) context_.on_attempt(text_);
   if (context_.on_phase) context_.on_phase("map-threads");
   try {
-    const auto kernel =
-        map_threads(schedule_.program(), context_.plant.arith, context_.plant.waived_checks);
+    const auto& [arith, waived] = std::tie(context_.plant.arith, context_.plant.waived_checks);
+    const auto kernel = depth == Depth::Mapping
+                            ? map_threads(schedule_.program(), arith, waived)
+                            : lower(schedule_.program(), {.arith = arith, .waived_checks = waived});
     if (!kernel) {
       context_.counters.count("refused/lowering/" + kernel.error().check);
       return false;
@@ -103,7 +107,7 @@ bool Walk::can_be_mapped() {
 }
 
 void Walk::settle() {
-  if (settled_ && changes_ != settled_->changes && !can_be_mapped()) go_back();
+  if (settled_ && changes_ != settled_->changes && !can_be_lowered(Depth::Mapping)) go_back();
 }
 
 void Walk::go_back() {
@@ -119,7 +123,7 @@ void Walk::whatever_it_costs(const std::function<void()>& steps) {
   const Cost limit = std::exchange(limit_, {any, any, any});
   steps();
   limit_ = limit;
-  if (!can_be_mapped()) return;
+  if (!can_be_lowered(Depth::AllPasses)) return;
   settled_ = before;
   go_back();
 }

@@ -55,7 +55,8 @@ class Walk {
   bool ended() const {
     return fatal_step_ || schedule_.trace().size() >= (is_for_gpu() ? max_gpu_steps : max_steps);
   }
-  bool can_be_mapped();
+  enum class Depth : uint8_t { Mapping, AllPasses };
+  bool can_be_lowered(Depth depth);
   void go_back();
   const Site& next_subject(std::span<const Site> sites);
   const Schema& next_primitive(StageId subject);
