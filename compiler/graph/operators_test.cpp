@@ -124,6 +124,30 @@ TEST(Softmax, FlattensBeforeOpset13) {
   expect_result("y = Softmax<axis = 1>(a)", {x}, "f32[1, 2, 2] = [0.5, 0.5, 0.5, 0.5]", 13);
 }
 
+TEST(LogSoftmax, KeepsALogarithmThatIsCloseToZero) {
+  for (const auto& [row_of, margin] : {std::pair{"f32[3] = [-20, 0, -20]", 20.0},
+                                       {"f64[3] = [-50, 0, -50]", 50.0},
+                                       {"f32[3] = [-0.5, 0, -0.5]", 0.5},
+                                       {"f32[3] = [0, 0, 0]", 0.0}}) {
+    const double actual = result_of("y = LogSoftmax(a)", {row_of}, 13).float_at(1);
+    EXPECT_NEAR(actual / -std::log1p(2 * std::exp(-margin)), 1, 1e-6) << row_of;
+  }
+}
+
+TEST(Clip, ALimitThatIsLeftOutIsTheEndOfTheType) {
+  expect_result("y = Clip(a, b)", {"f16[3] = [inf, -inf, nan]", "f16[] = [0]"},
+                "f16[3] = [65504, 0, nan]");
+  expect_result("y = Clip(a)", {"f64[1] = [-inf]"}, "f64[1] = [-1.7976931348623157e308]");
+  expect_result("y = Clip<max = 1.0>(a)", {"f32[2] = [inf, -inf]"}, "f32[2] = [1, -3.4028235e38]",
+                10);
+}
+
+TEST(PRelu, AListRunsAlongTheChannelsBeforeOpset7) {
+  const Texts inputs = {"f32[1, 2, 2] = [-1, -1, -1, -1]", "f32[2] = [2, 3]"};
+  expect_result("y = PRelu(a, b)", inputs, "f32[1, 2, 2] = [-2, -2, -3, -3]", 6);
+  expect_result("y = PRelu(a, b)", inputs, "f32[1, 2, 2] = [-2, -3, -2, -3]", 7);
+}
+
 TEST(Reduction, AxesMoveFromAnAttributeToAnInput) {
   const std::string x = "i32[2, 2] = [1, 2, -3, -8]";
   expect_result("y = ReduceMean<axes = [-1], keepdims = 0>(a)", {x}, "i32[2] = [1, -5]", 17);
@@ -267,6 +291,16 @@ TEST(Einsum, ContractsSeveralOperandsAndOrdersAnImplicitResult) {
                 "i32[2, 2] = [37, 81, 54, 118]");
   expect_bad_node("y = Einsum<equation = \"ij,j\">(a, b)", {matrix, "i32[3] = [1, 2, 3]"},
                   "i32[2, 2] and i32[3] do not fit");
+}
+
+TEST(Resize, AnOutputOnTheEdgeOfACellPicksThatCell) {
+  const std::string nodes =
+      "x = Range(a, b, c) y = Resize<coordinate_transformation_mode = \"asymmetric\", "
+      "nearest_mode = \"floor\">(x, d, d, e)";
+  const Array cells = result_of(
+      nodes, {"i32[] = [0]", "i32[] = [21]", "i32[] = [1]", "f32[0] = []", "i64[1] = [27]"}, 21);
+  ASSERT_EQ(cells.shape(), Shape{27});
+  for (int64_t k = 0; k < 27; ++k) EXPECT_EQ(cells.int_at(k), k * 21 / 27) << k;
 }
 
 TEST(Resize, RefusesTheCaseOnWhichReleasesDiffer) {

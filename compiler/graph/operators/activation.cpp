@@ -4,6 +4,7 @@
 
 #include "graph/operators/elementwise.h"
 #include "graph/operators/indexing.h"
+#include "graph/operators/reshape.h"
 
 namespace tilesmith {
 namespace {
@@ -20,7 +21,11 @@ Outputs leaky_relu(NodeContext& node) {
 
 Outputs parametric_relu(NodeContext& node) {
   const Value x = node.input(0, Domain::Number);
-  const Value slope = node.input_like(1, 0);
+  Value slope = node.input_like(1, 0);
+  // Before opset 7 nothing is broadcast, and a list has a slope for each channel.
+  if (node.opset() < 7 && slope.rank() == 1 && x.rank() > 2) {
+    slope = reshaped(node, slope, joined(slope.shape, Shape(x.rank() - 2, 1)));
+  }
   return {node.compute(x.shape, [&](Indices i) {
     return select(lt(x[i], 0), x[i] * broadcast(slope, x.shape, i), x[i]);
   })};

@@ -2,6 +2,7 @@
 
 #include "graph/operators/elementwise.h"
 
+#include <cfloat>
 #include <cmath>
 
 #include "graph/operators/indexing.h"
@@ -123,20 +124,23 @@ Outputs reciprocal(NodeContext& node) {
   return map(node, Domain::Float, [](Expr x) { return quotient(literal_like(x, 1), x); });
 }
 
-/// A limit of `Clip`: an attribute before opset 11, and since then an input. Null if there is none.
-Expr clip_limit(NodeContext& node, const Value& x, std::string_view name, size_t place) {
-  if (node.opset() < 11) {
-    const std::optional<double> limit = node.attribute<double>(name);
-    return limit ? node.arena().floating(x.type, *limit) : Expr();
-  }
-  if (!node.has_input(place)) return {};
-  return scalar_in(node.input_like(place, 0), name);
+double largest_finite(Type type) {
+  const int beyond = type == Type::F16 ? 16 : type == Type::F64 ? DBL_MAX_EXP : FLT_MAX_EXP;
+  return std::ldexp(1 - std::ldexp(1.0, -precision(type)), beyond);
+}
+
+/// A limit of `Clip`: an attribute before opset 11, and since then an input. One that is left out
+/// is the end of the type on that `side`, which holds back only an infinity: for integers, null.
+Expr clip_limit(NodeContext& node, Type type, std::string_view name, size_t place, double side) {
+  if (node.opset() < 11) return node.arena().floating(type, node.real(name, side * FLT_MAX));
+  if (node.has_input(place)) return scalar_in(node.input_like(place, 0), name);
+  return is_float(type) ? node.arena().floating(type, side * largest_finite(type)) : Expr();
 }
 
 Outputs clip(NodeContext& node) {
   const Value x = node.input(0, node.opset() < 12 ? Domain::Float : Domain::Number);
-  const Expr low = clip_limit(node, x, "min", 1);
-  const Expr high = clip_limit(node, x, "max", 2);
+  const Expr low = clip_limit(node, x.type, "min", 1, -1);
+  const Expr high = clip_limit(node, x.type, "max", 2, 1);
   return {node.compute(x.shape, [&](Indices i) {
     const Expr lifted = low ? max(x[i], low) : x[i];
     return high ? min(lifted, high) : lifted;

@@ -72,7 +72,8 @@ Outputs flatten(NodeContext& node) {
   const Value x = node.input(0);
   const int64_t axis = node.integer("axis", 1);
   const size_t split = axis == std::ssize(x.shape) ? x.rank() : axis_in(axis, x.rank());
-  return {as_matrix(node, x, split)};
+  const int64_t rows = element_count(slice_of(x.shape, 0, split));
+  return {reshaped(node, x, {rows, element_count(slice_of(x.shape, split))})};
 }
 
 Outputs squeeze(NodeContext& node) {
@@ -117,11 +118,6 @@ Value reshaped(NodeContext& node, const Value& x, const Shape& shape) {
   if (element_count(shape) == 0) return builder.constant(Array(x.type, shape));
   return node.compute(
       shape, [&](Indices i) { return x[source_indices(node.arena(), x.shape, shape, i)]; });
-}
-
-Value as_matrix(NodeContext& node, const Value& x, size_t axis) {
-  return reshaped(
-      node, x, {element_count(slice_of(x.shape, 0, axis)), element_count(slice_of(x.shape, axis))});
 }
 
 std::span<const OnnxOperator> reshape_operators() {

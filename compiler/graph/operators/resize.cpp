@@ -18,11 +18,25 @@
 namespace tilesmith {
 namespace {
 
+/// A fraction. Rounding 18/14 first would put the output 9 just short of the cell 7.
+struct Scale {
+  double numerator = 1;
+  double denominator = 1;
+
+  double value() const { return numerator / denominator; }
+  double applied_to(int64_t extent) const {
+    return static_cast<double>(extent) * numerator / denominator;
+  }
+  Expr undone(Expr place) const {
+    return quotient(place * literal_like(place, denominator), literal_like(place, numerator));
+  }
+};
+
 struct ResizedAxis {
   size_t axis;
   int64_t input;
   int64_t output;
-  double scale;
+  Scale scale;
   Expr start = {};  ///< Of the region of interest, as a share of the input.
   Expr end = {};
 };
@@ -72,25 +86,27 @@ int64_t whole_extent(double extent) {
 
 void scale_by(std::span<ResizedAxis> axes, const Array& scales) {
   for (int64_t k = 0; ResizedAxis& axis : axes) {
-    axis.scale = scales.float_at(k++);
-    if (!(axis.scale > 0))
-      throw InputError(fmt::format("the scale {} is not positive", axis.scale));
+    const double scale = scales.float_at(k++);
+    if (!(scale > 0)) throw InputError(fmt::format("the scale {} is not positive", scale));
+    axis.scale = {scale, 1};
     // In f32, as the scale is: 0.7 is a little less than 7/10, but is meant to take 10 to 7.
-    axis.output = whole_extent(round_to(Type::F32, static_cast<double>(axis.input) * axis.scale));
+    axis.output = whole_extent(round_to(Type::F32, axis.scale.applied_to(axis.input)));
   }
 }
 
 void scale_to(std::span<ResizedAxis> axes, const Integers& sizes, std::string_view policy) {
   for (size_t k = 0; ResizedAxis& axis : axes) {
     axis.output = whole_extent(static_cast<double>(sizes[k++]));
-    axis.scale =
-        axis.input == 0 ? 1 : static_cast<double>(axis.output) / static_cast<double>(axis.input);
+    if (axis.input > 0) {
+      axis.scale = {static_cast<double>(axis.output), static_cast<double>(axis.input)};
+    }
   }
   if (policy == "stretch") return;
-  const auto [least, most] = std::ranges::minmax(axes, {}, &ResizedAxis::scale);
+  const auto [least, most] =
+      std::ranges::minmax(axes, {}, [](const ResizedAxis& axis) { return axis.scale.value(); });
   for (ResizedAxis& axis : axes) {
     axis.scale = (policy == "not_larger" ? least : most).scale;
-    axis.output = whole_extent(std::round(static_cast<double>(axis.input) * axis.scale));
+    axis.output = whole_extent(std::round(axis.scale.applied_to(axis.input)));
   }
 }
 
@@ -135,8 +151,8 @@ std::vector<ResizedAxis> read_axes(NodeContext& node, const Value& x, const Samp
 Expr place_of(Expr x, const ResizedAxis& axis, std::string_view coordinates) {
   const auto number = [&](double value) { return literal_like(x, value); };
   const auto input = static_cast<double>(axis.input);
-  const Expr center = quotient(x + number(0.5), number(axis.scale));
-  if (coordinates == "asymmetric") return quotient(x, number(axis.scale));
+  const Expr center = axis.scale.undone(x + number(0.5));
+  if (coordinates == "asymmetric") return axis.scale.undone(x);
   if (coordinates == "tf_half_pixel_for_nn") return center;
   if (coordinates == "tf_crop_and_resize") {
     if (axis.output == 1) return (axis.start + axis.end) * number((input - 1) / 2);
@@ -144,8 +160,9 @@ Expr place_of(Expr x, const ResizedAxis& axis, std::string_view coordinates) {
            axis.start * (axis.input - 1);
   }
   if (coordinates == "half_pixel_symmetric") {
-    const double kept = static_cast<double>(axis.output) / (input * axis.scale);
-    return number(input / 2 * (1 - kept)) + center - number(0.5);
+    // The middle of the output lies at the middle of the input.
+    const double middle = static_cast<double>(axis.output - 1) / 2;
+    return axis.scale.undone(x - number(middle)) + number((input - 1) / 2);
   }
   if (coordinates != "half_pixel" && axis.output == 1) return number(0);
   if (coordinates == "align_corners") return quotient(x * (axis.input - 1), axis.output - 1);
@@ -155,7 +172,7 @@ Expr place_of(Expr x, const ResizedAxis& axis, std::string_view coordinates) {
 /// With `align_corners`, ONNX's releases differ on whether an output's length is cut to a whole
 /// number before the corners are aligned. No answer is right for all, so none is given.
 void require_whole_length(const ResizedAxis& axis) {
-  const double length = static_cast<double>(axis.input) * axis.scale;
+  const double length = axis.scale.applied_to(axis.input);
   if (axis.output < 2 || axis.input < 2 ||
       std::abs(length - static_cast<double>(axis.output)) <= length * 0x1p-20) {
     return;
@@ -168,7 +185,7 @@ void require_whole_length(const ResizedAxis& axis) {
 
 Expr nearest_cell(Expr place, const ResizedAxis& axis, std::string_view rounding) {
   // Opset 10 has no say in it. Its runtimes round down when enlarging, and up when shrinking.
-  if (rounding.empty()) rounding = axis.scale < 1 ? "ceil" : "floor";
+  if (rounding.empty()) rounding = axis.scale.value() < 1 ? "ceil" : "floor";
   const Expr half = literal_like(place, 0.5);
   if (rounding == "round_prefer_floor") return make(Op::Ceil, {place - half});
   if (rounding == "round_prefer_ceil") return make(Op::Floor, {place + half});
@@ -204,7 +221,7 @@ Value pick_nearest(NodeContext& node, const Value& x, const Shape& shape, const 
 
 Value interpolate(NodeContext& node, const Value& x, const Shape& shape, const ResizedAxis& axis,
                   const Value& place, const Sampling& sampling) {
-  const double squeeze = sampling.antialias ? std::min(axis.scale, 1.0) : 1;
+  const double squeeze = sampling.antialias ? std::min(axis.scale.value(), 1.0) : 1;
   const int64_t radius = whole_extent(std::ceil((sampling.mode == "linear" ? 1 : 2) / squeeze));
   const Shape taps = {2 * radius};
   const Shape table = joined(place.shape, taps);
@@ -239,7 +256,7 @@ Outputs resize(NodeContext& node) {
   Value y = blends && !is_float(x.type) ? node.converted(x, Type::F64) : x;
   std::vector<std::pair<ResizedAxis, Value>> places;
   for (const ResizedAxis& axis : read_axes(node, x, sampling)) {
-    if (axis.scale == 1 && axis.output == axis.input && !sampling.crops()) continue;
+    if (axis.scale.value() == 1 && axis.output == axis.input && !sampling.crops()) continue;
     if (axis.input == 0 && axis.output > 0) {
       throw InputError(fmt::format("axis {} of {} has nothing to resize", axis.axis, to_string(x)));
     }

@@ -18,6 +18,22 @@ std::pair<size_t, size_t> row_axes(NodeContext& node, const Value& x) {
   return {first, flattens ? x.rank() : first + 1};
 }
 
+/// The logarithm of the sum of `power`, whose largest term is 1. Terms that are far smaller would
+/// vanish beside that one, so the parts that lie near 0 and near 1 are summed apart.
+Value log_of_sum(NodeContext& node, const Value& power, const std::vector<bool>& reduced) {
+  const auto small_part = [&](Indices i) {
+    return min(power[i], literal_like(power[i], 1) - power[i]);
+  };
+  const auto large_part = [&](Indices i) { return max(power[i] * 2 - 1, 0); };
+  const auto sum_of = [&](const auto& part) {
+    return reduce_axes(node, node.compute(power.shape, part), Reducer::Sum, reduced, true);
+  };
+  const Value small = sum_of(small_part);
+  const Value large = sum_of(large_part);
+  return node.compute(small.shape,
+                      [&](Indices i) { return make(Op::Log1p, {large[i] - 1 + small[i]}); });
+}
+
 template <bool logarithm>
 Outputs softmax(NodeContext& node) {
   const Value x = node.input(0, Domain::Float);
@@ -26,12 +42,12 @@ Outputs softmax(NodeContext& node) {
   const Value peak = reduce_axes(node, x, Reducer::Maximum, reduced, true);
   const auto lowered = [&](Indices i) { return x[i] - broadcast(peak, x.shape, i); };
   const Value power = node.compute(x.shape, [&](Indices i) { return make(Op::Exp, {lowered(i)}); });
-  const Value sum = reduce_axes(node, power, Reducer::Sum, reduced, true);
   if constexpr (logarithm) {
-    const Value log = node.compute(sum.shape, [&](Indices i) { return make(Op::Log, {sum[i]}); });
+    const Value log = log_of_sum(node, power, reduced);
     return {
         node.compute(x.shape, [&](Indices i) { return lowered(i) - broadcast(log, x.shape, i); })};
   }
+  const Value sum = reduce_axes(node, power, Reducer::Sum, reduced, true);
   return {node.compute(x.shape,
                        [&](Indices i) { return quotient(power[i], broadcast(sum, x.shape, i)); })};
 }
