@@ -42,7 +42,13 @@ Outcome compile(const CompileArguments& arguments, const Console& console) {
   options.before_task = [&](size_t task) {
     job.progress->report_task("compiling", task, job.parts.tasks.size());
   };
+  std::jthread reporter;
+  options.before_stage = [&](std::string_view stage) {
+    reporter = {};
+    reporter = job.progress->keep_reporting(std::string(stage));
+  };
   export_library(job.model, job.parts.calls, lower_tasks(job), library, options);
+  reporter = {};
 
   const uintmax_t bytes = std::filesystem::file_size(library);
   Outcome outcome = {

@@ -75,6 +75,13 @@ TEST_F(CompileCommand, AModelsLibraryIsRunAndTimed) {
   expect_failure({"show", "m.so"}, 2, "is compiled already");
 }
 
+TEST_F(CompileCommand, ASlowLinkIsReported) {
+  write("slow/clang++-22", "#!/bin/sh\nsleep 2\nPATH=${PATH#*:} exec clang++-22 \"$@\"\n");
+  std::filesystem::permissions(path("slow/clang++-22"), std::filesystem::perms::owner_all);
+  environment["PATH"] = path("slow") + ":" + std::getenv("PATH");
+  EXPECT_TRUE(succeeding({"compile", "a.tile", "-o", "a.so"}).err.contains("s] linking"));
+}
+
 TEST_F(CompileCommand, BadInputWritesNothing) {
   write("refused.tile", read_file(path("a.tile")) + "schedule\n  i, k = loops(B)\n  parallel(k)\n");
   write("folder.h/file", "");

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <string>
+#include <thread>
 
 namespace tilesmith::cli {
 
@@ -12,6 +13,9 @@ class Progress {
   void report(const std::string& activity);
   /// As in `compiling task 3 of 20`. `done` counts from 0.
   void report_task(std::string_view verb, size_t done, size_t tasks);
+  /// For work that cannot report for itself: goes on reporting `activity` while the result lives.
+  /// Nothing else may report meanwhile.
+  [[nodiscard]] std::jthread keep_reporting(std::string activity);
 
  private:
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();

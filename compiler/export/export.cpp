@@ -59,6 +59,10 @@ void require_writable(const std::string& path) {
   if (access((folder / "").c_str(), W_OK) != 0) refuse(std::generic_category().message(errno));
 }
 
+void announce(const ExportOptions& options, std::string_view stage) {
+  if (options.before_stage) options.before_stage(stage);
+}
+
 void add_cpu_code(Contents& contents, const Model& model, std::span<const TaskCall> calls,
                   std::span<const Kernel> kernels, const ExportOptions& options) {
   std::vector<CompiledKernel> setups;
@@ -74,6 +78,7 @@ void add_cpu_code(Contents& contents, const Model& model, std::span<const TaskCa
         .body_symbol = fmt::format("tilesmith_task_{}", contents.kernels.size())};
     contents.kernels.push_back({code.body_symbol, generate_code(kernel, code, CodeForm::Object)});
   }
+  announce(options, "packing the weights");
   ThreadPool pool;
   contents.manifest.plan = plan_for_cpu(
       model, calls, setups, pool, options.sanitize ? MemoryReuse::Never : MemoryReuse::ByLifetime);
@@ -126,6 +131,7 @@ void export_library(const Model& model, std::span<const TaskCall> calls,
   require_exportable(path, options);
   Contents contents = {.manifest = {.target = to_string(options.target), .cpu = options.cpu}};
   if (options.target.is_gpu()) {
+    announce(options, "compiling for the GPU");
     add_gpu_code(contents.manifest, model, calls, kernels, options.target);
   } else {
     add_cpu_code(contents, model, calls, kernels, options);
@@ -137,8 +143,10 @@ void export_library(const Model& model, std::span<const TaskCall> calls,
   const Replacement library(path);
   write_file(header.draft(), c_header(name, contents.manifest));
   const ScratchFolder folder;
+  announce(options, "writing the weights");
   // The packed weights are freed before the linker needs as much memory.
   const std::vector<std::string> inputs = write_contents(std::move(contents), folder);
+  announce(options, "linking");
   link_library({.inputs = inputs,
                 .architecture = options.cpu.architecture,
                 .sanitize = options.sanitize,

@@ -5,6 +5,7 @@
 #include <map>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "graph/model.h"
 #include "graph/partition.h"
@@ -23,6 +24,8 @@ struct ExportOptions {
   std::map<std::string, uint64_t> seeds;
   /// Hears the place of each task whose code is about to be made for a CPU.
   std::function<void(size_t)> before_task;
+  /// Hears of each stage after that, as in `linking`. They take longer the more weights there are.
+  std::function<void(std::string_view)> before_stage;
 };
 
 /// Throws InputError or MissingDependency if `export_library` would, for its path or its options.
