@@ -1,4 +1,5 @@
 #include "cli/testing.h"
+#include "graph/testing.h"
 
 namespace tilesmith::cli {
 namespace {
@@ -66,6 +67,28 @@ TEST_F(CheckCommand, HoldsAModelToItsStoredOutputs) {
   const Finished missing = tilesmith({"check", "model"});
   EXPECT_EQ(missing.exit, 2);
   EXPECT_TRUE(missing.err.contains("no file holds the output")) << missing.err;
+}
+
+TEST_F(CheckCommand, CompilesAModelAnewForEachChangeOfShape) {
+  write(
+      "m/model.onnx",
+      onnx_proto("(int8[N] x, int64[2] s) => (int8 y) { y = Reshape(x, s) }").SerializeAsString());
+  for (int number = 0; const auto& [x, s, y] :
+                       {std::tuple{"i8[2] = [1, 2]", "i64[2] = [1, -1]", "i8[1, 2] = [1, 2]"},
+                        {"i8[2] = [3, 4]", "i64[2] = [1, -1]", "i8[1, 2] = [3, 4]"},
+                        {"i8[2] = [3, 4]", "i64[2] = [-1, 1]", "i8[2, 1] = [3, 4]"},
+                        {"i8[1] = [5]", "i64[2] = [-1, 1]", "i8[1, 1] = [5]"}}) {
+    const std::string set = "m/test_data_set_" + std::to_string(number++);
+    write(set + "/input_0.pb", encode_onnx_tensor({"x", array_of(x)}));
+    write(set + "/input_1.pb", encode_onnx_tensor({"s", array_of(s)}));
+    write(set + "/output_0.pb", encode_onnx_tensor({"y", array_of(y)}));
+  }
+  EXPECT_EQ(tilesmith({"check", "m"}).exit, 0);
+
+  for (const std::string set : {"test_data_set_3", "test_data_set_1"}) {
+    write("m/" + set + "/output_0.pb", encode_onnx_tensor({"y", array_of("i8[1, 2] = [0, 0]")}));
+    EXPECT_TRUE(tilesmith({"check", "m"}).out.contains(set + ": y")) << set;
+  }
 }
 
 }  // namespace

@@ -251,17 +251,33 @@ void blame_pass(const Model& model, std::span<const DataSet> sets, const CheckOp
   }
 }
 
-void check_sets(const OnnxModel& onnx, std::span<const DataSet> sets, const CheckOptions& options,
-                const GraphOptions& passes, Verdict& verdict) {
+/// Whether `model`, which was imported for the inputs `first`, is also the one for `other`.
+bool serves(const Model& model, const Arrays& first, const Arrays& other) {
+  return std::ranges::equal(first, other, [&](const auto& a, const auto& b) {
+    const bool decides_a_shape = std::ranges::count(model.inputs, a.first, &Port::name) == 0;
+    return a.first == b.first && a.second.type() == b.second.type() &&
+           a.second.shape() == b.second.shape() &&
+           (!decides_a_shape || std::ranges::equal(a.second.bytes(), b.second.bytes()));
+  });
+}
+
+/// Checks the first of `sets`, and those after it that the same code serves. Returns the rest.
+std::span<const DataSet> check_leading_sets(const OnnxModel& onnx, std::span<const DataSet> sets,
+                                            const CheckOptions& options, const GraphOptions& passes,
+                                            Verdict& verdict) {
   Model model;
   verdict.finding =
       attempt("import", options, [&] { model = import_model(onnx, {.inputs = sets[0].inputs}); });
-  if (verdict.finding) return;
-  const ModelCheck checked(model, sets, options, passes, verdict);
-  if (!verdict.finding || verdict.finding->blame != untraced) return;
-  if (!blame_task(checked.tasks(), options, *verdict.finding)) {
-    blame_pass(model, sets, options, passes, *verdict.finding);
+  if (verdict.finding) return {};
+  const auto rest = std::ranges::find_if_not(
+      sets, [&](const DataSet& set) { return serves(model, sets[0].inputs, set.inputs); });
+  const std::span leading(sets.begin(), rest);
+  const ModelCheck checked(model, leading, options, passes, verdict);
+  if (verdict.finding && verdict.finding->blame == untraced &&
+      !blame_task(checked.tasks(), options, *verdict.finding)) {
+    blame_pass(model, leading, options, passes, *verdict.finding);
   }
+  return {rest, sets.end()};
 }
 
 CheckOptions with_testbed(CheckOptions options) {
@@ -284,8 +300,11 @@ Arrays given_values(const Model& model, const Arrays& inputs) {
 
 Verdict check_model(const OnnxModel& onnx, std::span<const DataSet> sets,
                     const CheckOptions& options, const GraphOptions& passes) {
+  const CheckOptions shared = oracle::with_testbed(options);
   Verdict verdict;
-  oracle::check_sets(onnx, sets, oracle::with_testbed(options), passes, verdict);
+  while (!sets.empty() && !verdict.finding) {
+    sets = oracle::check_leading_sets(onnx, sets, shared, passes, verdict);
+  }
   return verdict;
 }
 
@@ -298,14 +317,10 @@ Verdict check_model(const std::string& model_path, const CheckOptions& options,
     throw InputError(model_path +
                      ": there is no folder test_data_set_N beside it to check it with");
   }
-  const CheckOptions shared = oracle::with_testbed(options);
-  Verdict verdict;
-  // Each is compiled for, since each may have shapes of its own.
-  for (size_t set = 0; set < folders.size() && !verdict.finding; ++set) {
-    oracle::check_sets(onnx, std::array{read_data_set(folders[set], onnx)}, shared, passes,
-                       verdict);
-  }
-  return verdict;
+  std::vector<DataSet> sets;
+  sets.reserve(folders.size());
+  for (const std::filesystem::path& folder : folders) sets.push_back(read_data_set(folder, onnx));
+  return check_model(onnx, sets, options, passes);
 }
 
 }  // namespace tilesmith

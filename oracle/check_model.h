@@ -10,8 +10,8 @@
 
 namespace tilesmith {
 
-/// Compiles the model as `run` does, for the first of `sets`, and runs it on each. Compares what it
-/// gives with the reference and with any stored outputs. Throws InputError.
+/// Compiles the model as `run` does, anew wherever the shapes of `sets` change, and runs it on
+/// each. Compares what it gives with the reference and with any stored outputs. Throws InputError.
 Verdict check_model(const OnnxModel& onnx, std::span<const DataSet> sets,
                     const CheckOptions& options = {}, const GraphOptions& passes = {});
 

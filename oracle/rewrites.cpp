@@ -5,12 +5,15 @@
 #include "graph/dependencies.h"
 #include "oracle/answers.h"
 #include "oracle/inputs.h"
+#include "oracle/samples.h"
 
 namespace tilesmith::oracle {
 namespace {
 
-/// Of each tensor, evenly spread.
-constexpr int64_t most_elements = 256;
+/// Iterations for the samples of each tensor, in both forms together. A model has hundreds.
+constexpr int64_t work_for_one_tensor = int64_t{1} << 17;
+/// However long they take: the corners of a 3-d convolution's result, and as many others.
+constexpr int fewest_samples = 32;
 
 /// What `tensor` reads in `after`, looking through the tensors that the pass has added.
 void find_operands(const Workload& before, const Workload& after, const Tensor& tensor,
@@ -25,13 +28,16 @@ void find_operands(const Workload& before, const Workload& after, const Tensor& 
 }
 
 /// `workload` with `root` as its only output and `operands` as inputs. Adds to `values` those of
-/// its inputs.
+/// its inputs that it lacks.
 Workload cut_out(Workload workload, TensorName root, const std::set<TensorName>& operands,
                  Arrays& values) {
   for (Tensor& tensor : workload.tensors) {
     if (operands.contains(tensor.name)) tensor.definition.reset();
     tensor.role = !tensor.definition ? Role::Input : tensor.name == root ? Role::Output : Role::Let;
     tensor.values.reset();
+    if (const auto known = values.find(tensor.name.str()); known != values.end()) {
+      tensor.values = known->second;
+    }
   }
   const std::set<TensorName> needed = needed_for(workload, {root});
   std::erase_if(workload.tensors, [&](const Tensor& t) { return !needed.contains(t.name); });
@@ -47,10 +53,9 @@ std::optional<Fault> compare(const Workload& before, const Workload& after, cons
   const Workload new_form = cut_out(after, tensor.name, operands, values);
   Reference old_values(old_form, values);
   Reference new_values(new_form, values);
-  const int64_t count = element_count(tensor.shape);
-  // An odd step meets every channel of the usual, even shapes.
-  const int64_t step = (count / most_elements) | 1;
-  for (int64_t offset = 0; offset < count; offset += step) {
+  for (int taken = 0; const int64_t offset : sample_offsets(tensor.shape, {})) {
+    const bool is_spent = old_values.work() + new_values.work() > work_for_one_tensor;
+    if (taken++ >= fewest_samples && is_spent) break;
     const auto was = std::get<Enclosure>(*old_values.element(tensor.name, offset));
     const auto is = std::get<Enclosure>(*new_values.element(tensor.name, offset));
     if (was.low <= is.high && is.low <= was.high) continue;

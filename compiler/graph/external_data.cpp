@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "runtime/raw_array.h"
 #include "support/error.h"
 
 namespace tilesmith {
@@ -53,8 +54,9 @@ fs::path locate(const fs::path& model, const std::string& location) {
 
 }  // namespace
 
-std::string read_external_data(const std::string& model_path, const ExternalData& entries,
-                               int64_t size) {
+Array read_external_data(const std::string& model_path, const ExternalData& entries, Type type,
+                         const Shape& shape) {
+  const int64_t size = element_count(shape) * size_of(type);
   if (!entries.contains("location")) throw InputError("the external data has no location");
   const std::string& location = entries.at("location");
   const int64_t offset = number_of(entries, "offset", 0);
@@ -65,16 +67,20 @@ std::string read_external_data(const std::string& model_path, const ExternalData
 
   std::ifstream file(locate(model_path, location), std::ios::binary | std::ios::ate);
   const int64_t available = file.tellg();
-  if (file && size > available - offset) {
+  const auto unreadable = [&] {
+    return InputError(fmt::format("the external data {:?} cannot be read", location));
+  };
+  if (!file) throw unreadable();
+  if (size > available - offset) {
     throw InputError(fmt::format(
         "the external data {:?} is short: it has {} bytes, and {} are needed from {} on", location,
         available, size, offset));
   }
-  std::string bytes(file ? size : 0, '\0');
-  if (!file.seekg(offset) || !file.read(bytes.data(), size)) {
-    throw InputError(fmt::format("the external data {:?} cannot be read", location));
-  }
-  return bytes;
+  // Straight into place: one tensor may be most of a model.
+  const Array values(type, shape);
+  char* const bytes = reinterpret_cast<char*>(values.bytes().data());
+  if (!file.seekg(offset) || !file.read(bytes, size)) throw unreadable();
+  return type == Type::Bool ? array_from_bytes(type, shape, {bytes, bytes + size}) : values;
 }
 
 }  // namespace tilesmith

@@ -50,8 +50,7 @@ Array values_of(const TensorProto& tensor, const std::string& file) {
   if (tensor.data_location() == TensorProto::EXTERNAL) {
     ExternalData entries;
     for (const auto& entry : tensor.external_data()) entries[entry.key()] = entry.value();
-    return array_from_bytes(
-        type, shape, read_external_data(file, entries, element_count(shape) * size_of(type)));
+    return read_external_data(file, entries, type, shape);
   }
   if (tensor.has_raw_data()) return array_from_bytes(type, shape, tensor.raw_data());
   switch (type) {
