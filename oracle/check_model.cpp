@@ -204,8 +204,8 @@ class ModelCheck {
         (is_float(actual.type()) ? verdict_.compared.floats : verdict_.compared.integers) +=
             actual.size();
       }
-      const auto fault =
-          compare_with_stored(printable(port.name), actual, set.outputs->at(port.name), bound);
+      const auto fault = compare_with_stored(printable(port.name), actual,
+                                             set.outputs->at(port.name), bound, set.origin);
       // Code that agrees with the reference computes what was imported, so that is what differs.
       if (fault) return report(*fault, answers ? "import" : untraced);
     }

@@ -32,7 +32,7 @@ struct Enclosure {
   double low = infinity;
   double high = -infinity;
   bool nan = false;
-  /// It comes from a comparison or a floor that could go either way.
+  /// It spans a jump: it comes from a comparison or a floor that could go either way.
   bool on_edge = false;
   /// It holds a product both before and after rounding, since an addition may see either.
   bool unrounded = false;

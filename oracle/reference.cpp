@@ -243,8 +243,11 @@ Enclosure Elements::compute_real(const ExprGraph::Node& node) {
       const Slot otherwise = graph_.operands(node)[2];
       if (condition.decided) return real(condition.value != 0 ? node.second : otherwise);
       speculated_ = true;
-      Enclosure both = hull(real(node.second), real(otherwise));
-      both.on_edge |= !both.is_point();
+      const Enclosure& a = real(node.second);
+      const Enclosure& b = real(otherwise);
+      Enclosure both = hull(a, b);
+      // Sides that meet, as those of a leaky ReLU do, make one range and no jump.
+      both.on_edge |= a.high < b.low || b.high < a.low;
       return both;
     }
     case Op::Cast:

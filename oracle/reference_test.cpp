@@ -131,6 +131,8 @@ TEST(Reference, AnEdgeLeavesUndecidedWhatDependsOnIt) {
   EXPECT_EQ(answers_to(data + "bool = S[] < 1.0 and X[0] > 1.0"), "false");
   EXPECT_EQ(answers_to(data + "bool = S[] != S[]"), "false");
   EXPECT_EQ(answers_to(data + "f32 = select(S[] < 1.0, 2.0, 3.0)"), "between 2.0 and 3.0");
+  EXPECT_EQ(tally_of(data + "f32 = select(S[] < 1.0, 2.0, 2.1)").undecided_floats, 1);
+  EXPECT_EQ(tally_of(data + "f32 = select(S[] < 1.0, S[] * S[], S[])").undecided_floats, 0);
   EXPECT_EQ(answers_to(data + "i64 = argmax(k<2; select(k == 0, S[], 1.0))"), "any i64");
 }
 

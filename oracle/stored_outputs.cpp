@@ -20,12 +20,14 @@ double largest_finite(const Array& array) {
 }
 
 bool floats_agree(double actual, double stored, double largest,
-                  const std::optional<Enclosure>& range) {
+                  const std::optional<Enclosure>& range, Origin origin) {
   if (actual == stored || (std::isnan(actual) && std::isnan(stored))) return true;
   const double width =
       range && range->has_numbers() && !range->is_point() ? range->high - range->low : 0;
-  // Worst-case bounds grow with each layer, and a deep model's would excuse anything.
-  const bool bounded = range && (range->on_edge || width <= std::max(largest, 1.0));
+  // Worst-case bounds grow with each layer, and a deep model's would excuse anything: for
+  // a probability, that is the range from 0 to 1.
+  const bool bounded = range && (origin == Origin::Reference || range->on_edge ||
+                                 width <= std::max(largest, 1.0) / 2);
   if (!std::isfinite(actual) || !std::isfinite(stored)) {
     return bounded && range->contains(actual) && range->contains(stored);
   }
@@ -37,7 +39,7 @@ bool floats_agree(double actual, double stored, double largest,
 }  // namespace
 
 std::optional<Fault> compare_with_stored(const std::string& name, const Array& actual,
-                                         const Array& stored, const Bound& bound) {
+                                         const Array& stored, const Bound& bound, Origin origin) {
   if (actual.type() != stored.type() || actual.shape() != stored.shape()) {
     return Fault{Finding::Kind::WrongValue,
                  fmt::format("{} is {}, but the stored output is {}", name,
@@ -52,7 +54,7 @@ std::optional<Fault> compare_with_stored(const std::string& name, const Array& a
     }
     std::optional<Enclosure> range;
     if (bound) range = settled(actual.type(), std::get<Enclosure>(bound(offset)));
-    return floats_agree(actual.float_at(offset), stored.float_at(offset), largest, range);
+    return floats_agree(actual.float_at(offset), stored.float_at(offset), largest, range, origin);
   };
 
   int64_t wrong = 0;

@@ -30,6 +30,14 @@ TEST(StoredOutputs, WithoutAUsefulBoundGoByTheLargestValue) {
   }
 }
 
+TEST(StoredOutputs, TheWholeRangeOfAProbabilityExcusesOnlyTheReferencesOwnPick) {
+  Array stored(Type::F32, {});
+  stored.set_float(0, 0.5);
+  const Bound bound = [](int64_t) { return Enclosure{.low = 0, .high = 1}; };
+  EXPECT_TRUE(compare_with_stored("y", Array(Type::F32, {}), stored, bound));
+  EXPECT_FALSE(compare_with_stored("y", Array(Type::F32, {}), stored, bound, Origin::Reference));
+}
+
 TEST(StoredOutputs, MustHaveTheSameShape) {
   EXPECT_EQ(compare_with_stored("y", Array(Type::I8, {2, 3}), Array(Type::I8, {6})).value().message,
             "y is i8[2, 3], but the stored output is i8[6]");

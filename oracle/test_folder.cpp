@@ -11,6 +11,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// In a data set whose outputs have Origin::Reference.
+constexpr std::string_view reference_mark = "from_reference.txt";
+
 /// File K is the model's Kth of `names`, unless its own name is one of `known`.
 Arrays read_tensors(const fs::path& set, std::string_view kind, std::span<const std::string> names,
                     std::span<const std::string> known) {
@@ -72,7 +75,8 @@ std::vector<fs::path> data_set_folders(const fs::path& model) {
 DataSet read_data_set(const fs::path& folder, const OnnxModel& onnx) {
   return {.name = folder.filename(),
           .inputs = read_inputs(folder, onnx),
-          .outputs = read_tensors(folder, "output", onnx.outputs, onnx.outputs)};
+          .outputs = read_tensors(folder, "output", onnx.outputs, onnx.outputs),
+          .origin = fs::exists(folder / reference_mark) ? Origin::Reference : Origin::Runtime};
 }
 
 void write_test_folder(const fs::path& folder, const OnnxModel& onnx,
@@ -85,6 +89,10 @@ void write_test_folder(const fs::path& folder, const OnnxModel& onnx,
     const fs::path own = folder / fmt::format("test_data_set_{}", number++);
     write_tensors(own, "input", inputs, set.inputs);
     if (set.outputs) write_tensors(own, "output", onnx.outputs, *set.outputs);
+    if (set.origin == Origin::Reference) {
+      write_file(own / reference_mark,
+                 "Each output element is one value of the range that the reference allows.\n");
+    }
   }
 }
 

@@ -10,11 +10,16 @@
 
 namespace tilesmith {
 
+/// What made stored outputs. A runtime gives a real result, but the reference only some value of
+/// each element's range, however wide that is.
+enum class Origin : uint8_t { Runtime, Reference };
+
 /// By the model's names for its inputs and outputs.
 struct DataSet {
   std::string name;
   Arrays inputs;
   std::optional<Arrays> outputs;
+  Origin origin = Origin::Runtime;
 };
 
 /// The folders of the data sets beside a model, in order.

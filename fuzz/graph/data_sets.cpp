@@ -32,7 +32,10 @@ std::vector<DataSet> generate_data_sets(const OnnxModel& onnx) {
 }
 
 Arrays reference_outputs(const OnnxModel& onnx, const Arrays& inputs) {
-  const Model model = import_model(onnx, {.inputs = inputs});
+  Model model = import_model(onnx, {.inputs = inputs});
+  for (const GraphPass& pass : graph_passes()) {
+    if (pass.changes_rounding) model.workload = pass.rewrite(std::move(model.workload));
+  }
   const Arrays values = oracle::given_values(model, inputs);
   const oracle::Answers answers(model.workload, values);
   Arrays outputs;

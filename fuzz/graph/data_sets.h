@@ -11,7 +11,8 @@ namespace tilesmith::fuzz {
 /// as they are while the graph around it is reduced. Throws InputError for an open dimension.
 std::vector<DataSet> generate_data_sets(const OnnxModel& onnx);
 
-/// From the graph as it is imported: the middle of the range that each element may lie in.
+/// The middle of the range that each element may lie in. As in `check_model`, the reference takes
+/// the imported graph after the passes that change rounding, and no others.
 Arrays reference_outputs(const OnnxModel& onnx, const Arrays& inputs);
 
 }  // namespace tilesmith::fuzz

@@ -72,13 +72,16 @@ TEST(GraphTarget, BlamesACorruptedPassAndReducesItsFinding) {
   }
 }
 
-TEST(GraphTarget, WritesAFolderThatCheckReads) {
-  const ScratchFolder scratch;
-  const std::filesystem::path folder = scratch / "finding";
-  find_fuzz_target("graph").write_folder(encode_onnx(graph_for(1)), folder);
-  const Verdict verdict = check_model(folder / "model.onnx");
-  EXPECT_FALSE(verdict.finding) << verdict.finding->message;
-  EXPECT_EQ(verdict.oracles.back(), "stored outputs");
+/// Some of these graphs have elements that the reference leaves open.
+TEST(GraphTarget, WritesFoldersThatPassWhenNothingIsWrong) {
+  for (uint64_t seed = 0; seed < 20; ++seed) {
+    const ScratchFolder scratch;
+    const std::filesystem::path folder = scratch / "finding";
+    find_fuzz_target("graph").write_folder(encode_onnx(graph_for(seed)), folder);
+    const Verdict verdict = check_model(folder / "model.onnx");
+    EXPECT_FALSE(verdict.finding) << seed << ": " << verdict.finding->message;
+    EXPECT_EQ(verdict.oracles.back(), "stored outputs");
+  }
 }
 
 }  // namespace

@@ -63,7 +63,10 @@ void write_folder(std::string_view bytes, const std::string& folder) {
   std::vector<DataSet> sets = generate_data_sets(onnx);
   // First without outputs, for a model that the importer fails on.
   write_test_folder(folder, onnx, sets);
-  for (DataSet& set : sets) set.outputs = reference_outputs(onnx, set.inputs);
+  for (DataSet& set : sets) {
+    set.outputs = reference_outputs(onnx, set.inputs);
+    set.origin = Origin::Reference;
+  }
   write_test_folder(folder, onnx, sets);
 }
 
