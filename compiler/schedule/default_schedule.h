@@ -10,6 +10,8 @@ namespace tilesmith {
 struct CpuModel {
   int vector_bytes = 32;
   int vector_registers = 16;
+
+  int64_t lanes(Type type) const { return vector_bytes / size_of(type); }
 };
 
 CpuModel model_of(const Cpu& cpu);

@@ -16,13 +16,13 @@ bool is_cheap(Expr value) {
 
 DefaultScheduler::DefaultScheduler(const Workload& workload, const ScheduleOptions& options)
     : steps(Schedule(workload, options)),
-      precomputed_(precomputed_tensors(program(), sites_of(program()))) {}
+      precomputed(precomputed_tensors(program(), sites_of(program()))) {}
 
 std::vector<std::string> DefaultScheduler::unscheduled() const {
   std::vector<std::string> names;
   for (const Site& site : sites_of(program())) {
     const TensorName tensor = site.stage->tensor;
-    if (precomputed_.contains(tensor) || work_of(site.stage->definition) == 0) continue;
+    if (precomputed.contains(tensor) || work_of(site.stage->definition) == 0) continue;
     if (std::string name = steps.name_of(tensor); !scheduled.contains(name))
       names.push_back(std::move(name));
   }
@@ -53,7 +53,14 @@ void DefaultScheduler::inline_cheap_stages() {
   }
 }
 
-std::string DefaultScheduler::epilogue_of(const std::string& stage) {
+LoopNames DefaultScheduler::own_loops(const std::string& stage) {
+  const LoopNames all = steps.take("loops({})", stage);
+  const Definition& definition = steps.site(stage).stage->definition;
+  return {all.end() - std::ssize(definition.axes) - std::ssize(definition.reduction_axes),
+          all.end()};
+}
+
+std::optional<std::string> DefaultScheduler::elementwise_reader(const std::string& stage) const {
   const Stage& reduction = *steps.site(stage).stage;
   const Buffer& buffer = program().buffer(reduction.tensor);
   const std::vector<Site> readers = readers_of(sites_of(program()), buffer.name);
@@ -69,6 +76,11 @@ std::string DefaultScheduler::epilogue_of(const std::string& stage) {
       return name;
     }
   }
+  return std::nullopt;
+}
+
+std::string DefaultScheduler::epilogue_of(const std::string& stage) {
+  if (auto reader = elementwise_reader(stage)) return *std::move(reader);
   return steps.take("cache_write({}, local)", stage).front();
 }
 

@@ -18,22 +18,25 @@ class DefaultScheduler {
   std::vector<std::string> unscheduled() const;
   /// Those that are then evaluated no more often, or are cheap and stay out of reductions.
   void inline_cheap_stages();
-  /// The stage that takes each finished tile of a reduction: its only reader if that goes element
-  /// by element, or else a copy out of a new cache.
+  /// One loop for each axis and reduction axis of a stage whose loops no step has split or fused.
+  LoopNames own_loops(const std::string& stage);
+
+  /// The only reader of a stage, if that goes element by element and has yet to be scheduled.
+  std::optional<std::string> elementwise_reader(const std::string& stage) const;
+
+  /// The stage that takes each finished tile of a reduction: that reader, or else a copy out of a
+  /// new cache.
   std::string epilogue_of(const std::string& stage);
 
   Steps steps;
   std::set<std::string> scheduled;
+  std::set<TensorName> precomputed;
 
  private:
   bool should_inline(const Site& site) const;
-
-  std::set<TensorName> precomputed_;
 };
 
 /// Whether a value costs little more than to load it would.
 bool is_cheap(Expr value);
-
-Schedule default_gpu_schedule(const Workload& workload, const ScheduleOptions& options);
 
 }  // namespace tilesmith

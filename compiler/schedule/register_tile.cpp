@@ -79,13 +79,15 @@ double cost_of(const RegisterTile& tile, std::span<const TileOperand> operands,
          (tile.row_axis ? useful(axes[*tile.row_axis].extent, tile.rows) : 1);
 }
 
-RegisterTile best_along(const Program& program, const Stage& stage, size_t lane_axis,
-                        const CpuModel& cpu) {
+}  // namespace
+
+RegisterTile best_tile_along(const Program& program, const Stage& stage, size_t lane_axis,
+                             const CpuModel& cpu) {
   const std::vector<Axis>& axes = stage.definition.axes;
   const Axis& along = axes[lane_axis];
-  RegisterTile tile{.lane_axis = lane_axis,
-                    .lanes = std::min<int64_t>(
-                        cpu.vector_bytes / size_of(stage.definition.value.type()), along.extent)};
+  RegisterTile tile{
+      .lane_axis = lane_axis,
+      .lanes = std::min<int64_t>(cpu.lanes(stage.definition.value.type()), along.extent)};
   for (size_t axis = 0; axis < axes.size(); ++axis) {
     if (axis != lane_axis && axes[axis].extent > 1) tile.row_axis = axis;
   }
@@ -120,14 +122,12 @@ RegisterTile best_along(const Program& program, const Stage& stage, size_t lane_
   return *best;
 }
 
-}  // namespace
-
 std::optional<RegisterTile> best_tile(const Program& program, const Stage& stage,
                                       const CpuModel& cpu) {
   std::optional<RegisterTile> best;
   for (size_t axis = stage.definition.axes.size(); axis-- > 0;) {
     if (stage.definition.axes[axis].extent < 2) continue;
-    RegisterTile tile = best_along(program, stage, axis, cpu);
+    RegisterTile tile = best_tile_along(program, stage, axis, cpu);
     if (!best || tile.cost < best->cost) best = std::move(tile);
   }
   return best;

@@ -23,6 +23,10 @@ struct RegisterTile {
   int64_t width() const { return lanes * vectors; }
 };
 
+/// The cheapest with its lanes along an axis that is longer than 1.
+RegisterTile best_tile_along(const Program& program, const Stage& stage, size_t lane_axis,
+                             const CpuModel& cpu);
+
 /// The cheapest tile. Nothing if the stage has no axis longer than 1.
 std::optional<RegisterTile> best_tile(const Program& program, const Stage& stage,
                                       const CpuModel& cpu);

@@ -8,6 +8,16 @@ Site Steps::site(std::string_view stage) const {
   return *find_site(schedule_.program(), std::get<StageId>(schedule_.names().find(stage)->second));
 }
 
+LoopPath Steps::path(std::string_view loop) const {
+  return path_to(schedule_.program(), std::get<LoopId>(schedule_.names().find(loop)->second));
+}
+
+void Steps::define(const std::string& step) {
+  auto next = schedule_.apply(parse_trace(*schedule_.program().arena, step).front());
+  if (!next) internal_error(step + " was refused: " + next.error().reason);
+  schedule_ = std::move(*next);
+}
+
 std::string Steps::name_of(TensorName tensor) const {
   const std::vector<Site> writers = writers_of(sites_of(schedule_.program()), tensor);
   const Handle wanted = writers.empty() ? Handle(tensor) : Handle(writers[0].stage->id);

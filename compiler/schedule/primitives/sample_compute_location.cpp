@@ -5,7 +5,7 @@
 // -1 on, and the trace records it.
 
 #include "schedule/primitive.h"
-#include "support/choices.h"
+#include "schedule/sampling.h"
 
 namespace tilesmith::primitives {
 namespace {
@@ -14,10 +14,7 @@ constexpr Check bad_decision{"sample_compute_location.decision"};
 
 Outcome apply(Edit& edit, const Arguments& arguments) {
   const TensorName tensor = edit.stage(arguments.get<StageId>(0)).tensor;
-  const std::vector<Site> readers = readers_of(sites_of(edit.program), tensor);
-  LoopPath places = readers.empty() ? LoopPath() : readers[0].loops;
-  for (const Site& reader : readers) places.resize(shared_depth(places, reader.loops));
-
+  const LoopPath places = places_for(edit.program, tensor);
   const auto* decided = arguments.find<int64_t>(1);
   const int64_t place =
       decided != nullptr ? *decided : Choices(edit.seed()).between(-1, std::ssize(places) - 1);

@@ -8,28 +8,13 @@
 #include <algorithm>
 
 #include "schedule/primitive.h"
-#include "support/choices.h"
+#include "schedule/sampling.h"
 
 namespace tilesmith::primitives {
 namespace {
 
 constexpr Check bad_count{"sample_perfect_tile.count"};
 constexpr Check bad_decision{"sample_perfect_tile.decision"};
-
-/// Deals the prime factors of `extent` out at random.
-std::vector<int64_t> draw(Choices choices, int64_t extent, size_t count, int64_t innermost_limit) {
-  std::vector<int64_t> factors(count, 1);
-  const auto deal = [&](int64_t prime) {
-    const bool innermost_full =
-        count > 1 && innermost_limit > 0 && factors.back() * prime > innermost_limit;
-    factors[choices.below(innermost_full ? count - 1 : count)] *= prime;
-  };
-  for (int64_t prime = 2; prime * prime <= extent; ++prime) {
-    for (; extent % prime == 0; extent /= prime) deal(prime);
-  }
-  if (extent > 1) deal(extent);
-  return factors;
-}
 
 Outcome apply(Edit& edit, const Arguments& arguments) {
   constexpr int64_t most_factors = 64;
@@ -49,8 +34,9 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
     return Results(decided->begin(), decided->end());
   }
   const auto* limit = arguments.find<int64_t>(2);
+  Choices choices(edit.seed());
   const std::vector<int64_t> factors =
-      draw(Choices(edit.seed()), extent, count, limit != nullptr ? *limit : 16);
+      deal_factors(choices, extent, count, limit != nullptr ? *limit : usual_innermost_factor);
   Argument::List listed;
   for (const int64_t factor : factors) listed.push_back({.value = factor});
   edit.decision = {.value = std::move(listed)};
