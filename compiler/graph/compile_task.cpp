@@ -1,14 +1,27 @@
 #include "graph/compile_task.h"
 
+#include "driver/device_kernel.h"
 #include "lower/lower.h"
 #include "schedule/default_schedule.h"
 
 namespace tilesmith {
 
 CompiledKernel compile_task(const Workload& task, Optimization optimization) {
-  const Refusable<Kernel> kernel = lower(default_schedule(task).program());
-  if (!kernel) internal_error("lowering refused a default schedule: " + kernel.error().reason);
-  return CompiledKernel(*kernel, optimization);
+  return CompiledKernel(default_kernel(task, {}), optimization);
+}
+
+Schedule schedule_of(const Task& task, const Target& target, const Cpu& cpu) {
+  if (!task.tuned) return default_schedule(task.workload, {.target = target}, model_of(cpu));
+  auto schedule = replay(task.workload, *task.tuned, {.target = target});
+  invariant(schedule.has_value(), "a tuned schedule no longer replays");
+  return *std::move(schedule);
+}
+
+Kernel kernel_of(const Task& task, const Target& target, const Cpu& cpu) {
+  if (!task.tuned) return default_kernel(task.workload, target, cpu);
+  Refusable<Kernel> kernel = lower(schedule_of(task, target, cpu).program());
+  invariant(kernel.has_value(), "lowering refused a tuned schedule");
+  return *std::move(kernel);
 }
 
 }  // namespace tilesmith

@@ -5,12 +5,17 @@
 #include <vector>
 
 #include "graph/task.h"
+#include "ir/trace.h"
 
 namespace tilesmith {
 
 struct Task {
   std::string name;  ///< After the main tensor of its first call.
   Workload workload;
+  /// From a tuning database, in the place of the default schedule.
+  std::optional<Trace> tuned = {};
+  /// Whether tuning chose a workload that rounds differently from the model's.
+  bool is_rewritten = false;
 };
 
 struct TaskCall {

@@ -15,6 +15,9 @@ std::span<const GraphPass> graph_passes() {
       {"fusion"},
       {"weight-packing"},
       {"memory-plan"},
+      // These two are chosen by a tuning database.
+      {"layout-planning"},
+      {"winograd"},
   });
   return passes;
 }
@@ -28,8 +31,10 @@ Partition optimize(Model& model, const GraphOptions& options) {
     if (options.after_pass) options.after_pass(pass, model.workload);
   }
   model.shares_memory = runs("memory-plan");
-  return partition(model.workload,
-                   {.fuses = runs("fusion"), .packs_weights = runs("weight-packing")});
+  Partition parts =
+      partition(model.workload, {.fuses = runs("fusion"), .packs_weights = runs("weight-packing")});
+  if (options.tune) options.tune(model.workload, parts, options.skipped);
+  return parts;
 }
 
 }  // namespace tilesmith

@@ -24,12 +24,16 @@ struct GraphPass {
 /// In order.
 std::span<const GraphPass> graph_passes();
 
+using PassNames = std::set<std::string, std::less<>>;
+
 struct GraphOptions {
-  /// Passes, by name. A model is right without any of them.
-  std::set<std::string, std::less<>> skipped;
+  /// A model is right without any of them.
+  PassNames skipped;
   std::function<void(const GraphPass& pass)> before_pass;
   /// Only those that rewrite the model.
   std::function<void(const GraphPass& pass, Workload& model)> after_pass;
+  /// Gives the tasks their layouts and schedules.
+  std::function<void(Workload& model, Partition& parts, const PassNames& skipped)> tune;
 };
 
 /// Rewrites `model`, and cuts it into tasks.

@@ -110,8 +110,8 @@ Plan plan_for_cpu(const Model& model, std::span<const TaskCall> calls,
 }
 
 Plan plan_for_device(const Model& model, std::span<const TaskCall> calls,
-                     std::span<const Kernel> kernels) {
-  Draft draft(model, calls, MemoryReuse::Never);
+                     std::span<const Kernel> kernels, MemoryReuse reuse) {
+  Draft draft(model, calls, reuse);
   for (const auto& [task, arguments] : calls) {
     Plan::Call& call = draft.add_call(task, kernels[task].workspace);
     for (const Buffer& parameter : kernels[task].parameters) {

@@ -21,8 +21,9 @@ enum class MemoryReuse : uint8_t {
 Plan plan_for_cpu(const Model& model, std::span<const TaskCall> calls,
                   std::span<const CompiledKernel> code, ThreadPool& pool, MemoryReuse reuse);
 
-/// `kernels` are each task's. What `setup` fills gets a block of its own, for the device to fill.
+/// `kernels` are each task's. What `setup` fills gets a block of its own, for the device or the
+/// worker to fill.
 Plan plan_for_device(const Model& model, std::span<const TaskCall> calls,
-                     std::span<const Kernel> kernels);
+                     std::span<const Kernel> kernels, MemoryReuse reuse = MemoryReuse::Never);
 
 }  // namespace tilesmith

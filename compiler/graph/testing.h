@@ -11,6 +11,7 @@
 #include "graph/executable.h"
 #include "ir/parse.h"
 #include "ir/print.h"
+#include "support/choices.h"
 #include "support/files.h"
 
 namespace tilesmith {
@@ -57,6 +58,32 @@ std::string input_error_of(Act act) {
     return error.what();
   }
   return "no error";
+}
+
+/// Small whole numbers, on which sums are exact in any order.
+inline Array whole_numbers(Type type, const Shape& shape, uint64_t seed) {
+  Array values(type, shape);
+  Choices choices(seed);
+  for (int64_t offset = 0; offset < values.size(); ++offset)
+    values.set_float(offset, static_cast<double>(choices.between(-2, 2)));
+  return values;
+}
+
+/// A workload of floats as a model, and values for its inputs.
+inline std::pair<Model, Arrays> model_with_values(const Workload& workload) {
+  Model model = {.workload = workload};
+  Arrays inputs;
+  uint64_t seed = 0;
+  for (Tensor& tensor : model.workload.tensors) {
+    const Port port = {tensor.name.str(), tensor.name};
+    if (tensor.role == Role::Output) model.outputs.push_back(port);
+    if (tensor.role == Role::Const)
+      tensor.values = whole_numbers(tensor.type, tensor.shape, ++seed);
+    if (tensor.role != Role::Input) continue;
+    model.inputs.push_back(port);
+    inputs.emplace(port.name, whole_numbers(tensor.type, tensor.shape, ++seed));
+  }
+  return {model, inputs};
 }
 
 }  // namespace tilesmith

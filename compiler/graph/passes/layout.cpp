@@ -10,6 +10,7 @@
 #include <algorithm>
 
 #include "graph/passes.h"
+#include "graph/product.h"
 #include "ir/traverse.h"
 
 namespace tilesmith {
@@ -27,12 +28,9 @@ std::vector<T> moved_last(std::vector<T> items, size_t place) {
   return items;
 }
 
-/// The loads of the data and of the weights, if `definition` is a convolution of any kind.
-std::optional<std::pair<Expr, Expr>> convolved(const Definition& definition) {
-  if (definition.reducer != Reducer::Sum || definition.reduction_axes.size() < 2) return {};
-  const Expr term = definition.value.op() == Op::Select ? definition.value[1] : definition.value;
-  if (term.op() != Op::Mul || term[0].op() != Op::Load || term[1].op() != Op::Load) return {};
-  return std::pair(term[0], term[1]);
+/// Any kind of convolution.
+std::optional<Product> convolved(const Definition& definition) {
+  return definition.reduction_axes.size() < 2 ? std::nullopt : product_in(definition);
 }
 
 /// The axis of a convolution's filters, if neighbouring filters read the same data or neighbouring
@@ -69,7 +67,7 @@ Moves choose_moves(const Workload& model) {
   for (const Tensor& tensor : model.tensors) {
     if (!tensor.definition || !convolved(*tensor.definition)) continue;
     if (!filter_axis(*tensor.definition))
-      pinned.insert(convolved(*tensor.definition)->first.tensor());
+      pinned.insert(convolved(*tensor.definition)->data.tensor());
   }
   Moves moves;
   for (const Tensor& tensor : model.tensors) {
