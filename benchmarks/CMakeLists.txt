@@ -3,3 +3,6 @@ target_link_libraries(bench-simplify PRIVATE tilesmith_arith)
 
 add_executable(bench-oracles oracles.cpp)
 target_link_libraries(bench-oracles PRIVATE tilesmith_fuzz)
+
+add_executable(bench-search search.cpp)
+target_link_libraries(bench-search PRIVATE tilesmith_fuzz)

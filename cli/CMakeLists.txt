@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 tilesmith_layer(cli
-  USES fuzz
+  USES fuzz reports
   LINKS CLI11::CLI11 nlohmann_json::nlohmann_json
   EXCLUDE "/main\\.cpp$")
 set_source_files_properties(dispatch.cpp PROPERTIES
@@ -16,7 +16,12 @@ target_link_libraries(tilesmith PRIVATE tilesmith_cli Threads::Threads)
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
 target_link_libraries(cli_test PRIVATE onnx)
-add_dependencies(cli_test tilesmith stand_in_driver)
+add_library(full_disk SHARED full_disk/full_disk.c)
+set_target_properties(full_disk PROPERTIES COMPILE_OPTIONS "" COMPILE_DEFINITIONS _GNU_SOURCE)
+add_dependencies(cli_test tilesmith stand_in_driver faulty-worker full_disk)
+gtest_discover_tests(cli_test TEST_FILTER Smoke.* DISCOVERY_MODE PRE_TEST PROPERTIES LABELS smoke)
 target_compile_definitions(cli_test PRIVATE TILESMITH_BINARY="$<TARGET_FILE:tilesmith>"
+                           TILESMITH_FAULTY_WORKER="$<TARGET_FILE:faulty-worker>"
+                           TILESMITH_FULL_DISK="$<TARGET_FILE:full_disk>"
                            TILESMITH_STAND_IN_DRIVER="$<TARGET_FILE:stand_in_driver>")
 add_dependencies(tilesmith tilesmith-fuzzer)

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <memory>
 
+#include <fmt/ranges.h>
 #include "cli/case_files.h"
 #include "cli/command.h"
 #include "cli/isolated_check.h"
@@ -15,6 +16,9 @@
 #include "cli/verdict.h"
 #include "fuzz/plants.h"
 #include "oracle/check_model.h"
+#include "oracle/compilation.h"
+#include "oracle/runner.h"
+#include "tune/apply.h"
 
 namespace tilesmith::cli {
 namespace {
@@ -25,6 +29,8 @@ struct CheckArguments {
   std::vector<std::string> paths;
   std::string target;
   std::string plant;
+  std::string database;
+  std::string runner;
   std::vector<std::string> skipped_passes;
   bool export_models = false;
   int threads = CheckOptions{}.threads;
@@ -36,7 +42,52 @@ CheckOptions options_for(const CheckArguments& arguments) {
   return {.schedule = {.arith = plant.arith, .waived_checks = plant.waived_checks},
           .lower = {.arith = plant.arith, .after_pass = plant.after_pass},
           .threads = arguments.threads,
-          .export_models = arguments.export_models};
+          .export_models = arguments.export_models,
+          .runner = arguments.runner.empty() ? nullptr
+                                             : std::make_shared<oracle::Runner>(arguments.runner)};
+}
+
+/// Gives tasks what the database holds for them.
+struct Tuning {
+  const CheckArguments& arguments;
+  const CheckOptions& options;
+  Target target;
+  std::shared_ptr<std::vector<std::string>> warnings = std::make_shared<std::vector<std::string>>();
+
+  void operator()(Workload& model, Partition& parts, const PassNames& skipped) const {
+    const tune::Database database(arguments.database, tune::Database::Open::Existing);
+    const tune::Freedom freedom = tune::freedom_for(oracle::platform_of(target, options), skipped);
+    *warnings = apply_records(database, freedom, model, parts);
+    if (std::ranges::none_of(parts.tasks, [](const Task& task) { return task.tuned.has_value(); }))
+      warnings->push_back(arguments.database + " has no schedule for it");
+  }
+
+  Verdict noted_in(Verdict verdict) const {
+    if (!warnings->empty())
+      verdict.skipped.push_back(
+          {"some tuned schedules", fmt::format("{}", fmt::join(*warnings, "; "))});
+    return verdict;
+  }
+};
+
+/// The file as it is, and then under its tuned schedule.
+Verdict check_tuned(const Case& tile, const Tuning& tuning, const PassNames& skipped) {
+  Verdict verdict = check(tile, tuning.options);
+  Workload model = tile.workload;
+  Partition parts = single_task("the file", model);
+  tuning(model, parts, skipped);
+  const Task& task = parts.tasks[0];
+  if (verdict.finding || !task.tuned) return tuning.noted_in(verdict);
+  verdict = check(
+      {.target = tile.target, .seed = tile.seed, .workload = task.workload, .trace = task.tuned},
+      tuning.options);
+  verdict.ran("tuned schedule");
+  if (verdict.finding) {
+    verdict.finding->message.insert(0, "under its tuned schedule, ");
+    verdict.finding->step.reset();
+    verdict.finding->position = {};
+  }
+  return tuning.noted_in(verdict);
 }
 
 struct Checked {
@@ -53,10 +104,16 @@ Checked check_path(const fs::path& path, const CheckArguments& arguments, CheckO
         },
         arguments.timeout);
   };
+  GraphOptions passes = {
+      .skipped = {arguments.skipped_passes.begin(), arguments.skipped_passes.end()}};
   if (!is_model_folder(path) && path.extension() != ".onnx") {
     const TileFile file = load_tile(path, arguments.target);
-    Verdict verdict =
-        in_child([&] { return reading(file.source, [&] { return check(file.tile, options); }); });
+    Verdict verdict = in_child([&] {
+      return reading(file.source, [&] {
+        if (arguments.database.empty()) return check(file.tile, options);
+        return check_tuned(file.tile, {arguments, options, file.tile.target}, passes.skipped);
+      });
+    });
     if (arguments.export_models) verdict.skip("export", "it is for ONNX test folders");
     return {verdict, describe(verdict, file.source, file.tile.trace)};
   }
@@ -65,9 +122,10 @@ Checked check_path(const fs::path& path, const CheckArguments& arguments, CheckO
   if (!arguments.target.empty()) options.schedule.target = parse_target(arguments.target);
   // A model is checked with the data sets beside it.
   const fs::path model = is_model_folder(path) ? path / "model.onnx" : path;
-  const GraphOptions passes = {
-      .skipped = {arguments.skipped_passes.begin(), arguments.skipped_passes.end()}};
-  const Verdict verdict = in_child([&] { return check_model(model, options, passes); });
+  const Tuning tuning = {arguments, options, options.schedule.target};
+  if (!arguments.database.empty()) passes.tune = tuning;
+  const Verdict verdict =
+      in_child([&] { return tuning.noted_in(check_model(model, options, passes)); });
   return {verdict, describe(verdict, {.name = path})};
 }
 
@@ -128,6 +186,8 @@ Command check_command() {
                              .required = true},
                             {"--target", &arguments->target, "Override each file's target", "T"},
                             skip_pass_option(arguments->skipped_passes),
+                            database_option(arguments->database),
+                            runner_option(arguments->runner),
                             {"--plant", &arguments->plant, "Plant a fault in the compiler", "NAME"},
                             {"--export", &arguments->export_models,
                              "Also export each ONNX model, and run that in a fresh process"},

@@ -47,6 +47,7 @@ Command run_command();
 Command show_command();
 Command compile_command();
 Command bench_command();
+Command tune_command();
 Command fuzz_command();
 Command reduce_command();
 Command gpu_bundle_command();

@@ -12,6 +12,7 @@ std::vector<Command> commands() {
       show_command(),
       compile_command(),
       bench_command(),
+      tune_command(),
       fuzz_command(),
       reduce_command(),
       gpu_bundle_command(),

@@ -31,6 +31,22 @@ Json::List list_ports(const Model& model, std::span<const Port> ports, std::stri
   return listed;
 }
 
+/// Says which are tuned, in text only if there is a database.
+Json::List list_tasks(const Job& job, bool has_database, const Console& console) {
+  Json::List listed;
+  for (const Task& task : job.parts.tasks) {
+    const std::string_view schedule = task.tuned                    ? "tuned"
+                                      : job.tile && job.tile->trace ? "own"
+                                                                    : "default";
+    if (has_database)
+      console.print(fmt::format("task {}: {}{}", printable(task.name), schedule,
+                                task.is_rewritten ? ", by Winograd" : ""));
+    listed.emplace_back(Json::Object{
+        {"name", task.name}, {"schedule", schedule}});
+  }
+  return listed;
+}
+
 Outcome compile(const CompileArguments& arguments, const Console& console) {
   const std::string& library = arguments.output;
   ExportOptions options = {.cpu = cpu_named(arguments.job.cpu), .sanitize = arguments.sanitize};
@@ -57,6 +73,7 @@ Outcome compile(const CompileArguments& arguments, const Console& console) {
                {"bytes", bytes},
                {"target", to_string(job.target)},
                {"cpu", job.cpu.name},
+               {"tasks", list_tasks(job, !arguments.job.database.empty(), console)},
                {"inputs", list_ports(job.model, job.model.inputs, "input", console)},
                {"outputs", list_ports(job.model, job.model.outputs, "output", console)}}};
   console.print(fmt::format("Wrote {} ({:.1f} MB) and {}, with --target {} --cpu {}", library,

@@ -1,17 +1,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
-#include <csignal>
 #include <memory>
 #include <random>
 
 #include "arith/rules.h"
 #include "cli/command.h"
 #include "cli/fuzz_json.h"
+#include "cli/interrupt.h"
+#include "cli/job.h"
 #include "fuzz/campaign/report.h"
 #include "fuzz/process/isolate.h"
 #include "fuzz/reduce/minimize.h"
+#include "oracle/runner.h"
 #include "runtime/thread_pool.h"
 #include "schedule/schema.h"
 #include "support/error.h"
@@ -31,18 +32,12 @@ struct Arguments {
   std::string out = "fuzz-out";
   std::string plant;
   std::string focus;
+  std::string runner;
   std::string replay;
   bool list_plants = false;
   bool empty_corpus = false;
   bool first = false;
 };
-
-/// From now on Ctrl-C and SIGTERM only make the result true, so that the report is still written.
-std::function<bool()> watch_for_interrupt() {
-  static std::atomic<bool> interrupted = false;  // A signal handler takes no closure.
-  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = true; });
-  return [] { return interrupted.load(); };
-}
 
 std::vector<const fuzz::FuzzTarget*> chosen_targets(const Arguments& arguments) {
   const auto all = fuzz::fuzz_targets();
@@ -77,7 +72,8 @@ Outcome replay(const Arguments& arguments, const Console& console) {
   const fuzz::FuzzTarget& target = arguments.targets.empty()
                                        ? fuzz::target_of(arguments.replay, text)
                                        : fuzz::find_fuzz_target(arguments.targets[0]);
-  const auto failure = run_isolated(target, text, {.plant = fuzz::find_plant(arguments.plant)});
+  const auto failure = run_isolated(
+      target, text, {.plant = fuzz::find_plant(arguments.plant), .runner = arguments.runner});
   if (!failure) {
     console.print(arguments.replay + ": passes");
     return {.json = {{"findings", Json::List{}}}};
@@ -91,6 +87,8 @@ Outcome replay(const Arguments& arguments, const Console& console) {
 
 Outcome run(const Arguments& arguments, const Console& console) {
   if (arguments.list_plants) return list_plants(console);
+  // A runner that cannot be reached would otherwise be a finding in every case.
+  if (!arguments.runner.empty()) oracle::Runner(arguments.runner).machine({});
   if (!arguments.replay.empty()) return replay(arguments, console);
 
   const fs::path bin = fs::read_symlink("/proc/self/exe").parent_path();
@@ -103,6 +101,7 @@ Outcome run(const Arguments& arguments, const Console& console) {
                                 .fuzzer = bin / "tilesmith-fuzzer",
                                 .plant = fuzz::find_plant(arguments.plant),
                                 .focus = arguments.focus,
+                                .runner = arguments.runner,
                                 .stop_at_first = arguments.first,
                                 .on_progress = Console::note,
                                 .interrupted = watch_for_interrupt()};
@@ -153,6 +152,7 @@ Command fuzz_command() {
                    {"--first", &arguments->first, "Stop at the first finding"},
                    {"--empty-corpus", &arguments->empty_corpus, "Start from no stored case"},
                    {"--focus", &arguments->focus, "Concentrate on a primitive or a rule", "NAME"},
+                   runner_option(arguments->runner),
                    {"--plant", &arguments->plant, "Plant a fault for the fuzzer to find", "NAME"},
                    {"--list-plants", &arguments->list_plants,
                     "Name the faults that can be planted"},

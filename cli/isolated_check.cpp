@@ -1,7 +1,5 @@
 #include "cli/isolated_check.h"
 
-#include <unistd.h>
-
 #include <tuple>
 
 #include "fuzz/process/isolate.h"
@@ -71,11 +69,9 @@ Reply reply_of(const std::function<Verdict(const Announce&)>& work, const fuzz::
 
 Verdict isolated_check(const std::function<Verdict(const Announce&)>& work,
                        std::chrono::milliseconds patience) {
-  // The user chose the shapes, so a case may have nearly all the memory that there is.
-  const int64_t memory = sysconf(_SC_PHYS_PAGES) / 10 * 9 * sysconf(_SC_PAGESIZE);
   const auto bytes =
       fuzz::isolated([&](const fuzz::Board& board) { return serialize(reply_of(work, board)); },
-                     {.silence = patience, .resident_bytes = memory});
+                     {.silence = patience, .resident_bytes = fuzz::most_memory()});
   if (!bytes) {
     const auto& [kind, blame, detail] = bytes.error();
     if (kind == "out-of-memory") throw MissingDependency(out_of_memory);

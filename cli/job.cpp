@@ -5,13 +5,15 @@
 #include <algorithm>
 #include <charconv>
 
+#include "cli/command.h"
 #include "cli/tile_file.h"
 #include "driver/device_kernel.h"
+#include "graph/compile_task.h"
 #include "graph/passes.h"
 #include "lower/gpu/limits.h"
 #include "oracle/inputs.h"
 #include "runtime/npy.h"
-#include "schedule/default_schedule.h"
+#include "tune/apply.h"
 
 namespace tilesmith::cli {
 namespace {
@@ -66,7 +68,9 @@ Array read_input(const Plan::Port& input, const std::string& file, Position posi
 Job tile_job(const JobArguments& arguments) {
   auto [source, tile] = load_tile(arguments.file, arguments.target);
   if (!arguments.shapes.empty()) throw InputError("--shape is for ONNX models");
-  if (!arguments.skipped_passes.empty()) throw InputError("--skip-pass is for ONNX models");
+  if (std::ranges::count(arguments.skipped_passes, "winograd") <
+      std::ssize(arguments.skipped_passes))
+    throw InputError("--skip-pass is for ONNX models, but for `winograd`");
   Job job = {.source = source,
              .target = tile.target,
              .model = {.workload = tile.workload},
@@ -93,6 +97,7 @@ Job onnx_job(const JobArguments& arguments) {
   Job job = {.source = {.name = arguments.file}};
   if (!arguments.target.empty()) job.target = parse_target(arguments.target);
   OnnxModel onnx = read_onnx(arguments.file);
+  job.progress->report("importing");
   Names names;
   for (const OnnxInput& input : onnx.inputs) names.push_back(input.name);
   ImportOptions options;
@@ -119,11 +124,17 @@ bool names_library(const JobArguments& arguments) {
 }
 
 Job library_job(const JobArguments& arguments) {
-  if (!arguments.shapes.empty() || !arguments.target.empty() || !arguments.skipped_passes.empty()) {
-    throw InputError("a library's shapes, passes and target were fixed when it was compiled");
+  if (!arguments.shapes.empty() || !arguments.target.empty() || !arguments.skipped_passes.empty() ||
+      !arguments.database.empty()) {
+    throw InputError(
+        "a library's shapes, passes, schedules and target were fixed when it was compiled");
   }
+  if (!arguments.runner.empty())
+    throw InputError("--runner needs the file that the library was compiled from");
   const ExportedModel library(arguments.file);
-  Job job = {.source = {.name = arguments.file}, .library = library};
+  Job job = {.source = {.name = arguments.file},
+             .library = library,
+             .threads = static_cast<int>(arguments.threads.value_or(available_cpus()))};
   for (const Plan::Port& output : library.outputs())
     job.model.outputs.push_back({.name = output.name});
   Names names;
@@ -144,6 +155,37 @@ bool has_own_schedule(const Job& job) {
   return job.tile && job.tile->trace;
 }
 
+void choose_machine(Job& job, const JobArguments& arguments) {
+  job.cpu = cpu_named(arguments.cpu);
+  job.threads = static_cast<int>(arguments.threads.value_or(available_cpus()));
+  if (arguments.runner.empty()) {
+    job.target = resolved(job.target);
+    return;
+  }
+  const auto threads = static_cast<int32_t>(arguments.threads.value_or(0));
+  job.worker = std::make_shared<remote::Worker>(
+      remote::WorkerOptions{arguments.runner, {job.target.kind, threads}});
+  const tune::Platform platform = tune::platform_of(job.target, job.worker->machine());
+  job.target = platform.target;
+  if (arguments.cpu == native_cpu_name) job.cpu = platform.cpu;
+  const auto has = [&](const std::string& feature) { return platform.cpu.has(feature); };
+  if (job.cpu.architecture != platform.cpu.architecture ||
+      !std::ranges::all_of(job.cpu.features, has))
+    throw InputError(fmt::format("the runner's CPU cannot run code for --cpu {}", arguments.cpu));
+  job.threads = job.worker->machine().threads;
+}
+
+void use_database(Job& job, const JobArguments& arguments) {
+  const tune::Database database(arguments.database, tune::Database::Open::Existing);
+  const tune::Freedom freedom = tune::freedom_for(
+      {job.target, job.cpu}, {arguments.skipped_passes.begin(), arguments.skipped_passes.end()});
+  // The file's own schedule has then been measured against the others.
+  if (job.tile && database.trials(tune::key_of(job.tile->workload, freedom.platform)) > 0)
+    job.tile->trace.reset();
+  for (const std::string& warning : apply_records(database, freedom, job.model.workload, job.parts))
+    Console::note("warning: " + warning);
+}
+
 }  // namespace
 
 std::vector<Option> job_options(JobArguments& arguments, const std::vector<Option>& more) {
@@ -156,15 +198,25 @@ std::vector<Option> job_options(JobArguments& arguments, const std::vector<Optio
        "NAME=FILE.npy"},
       {"--shape", &arguments.shapes, "Fix an ONNX input's open dimensions", "NAME=N,N,..."},
       skip_pass_option(arguments.skipped_passes),
+      database_option(arguments.database),
       {"--target", &arguments.target, "Override the file's target", "TARGET"}};
   options.insert(options.end(), more.begin(), more.end());
   return options;
 }
 
-Option threads_option(int& threads) {
+Option database_option(std::string& path) {
+  return {"--db", &path, "A tuning database", "FILE"};
+}
+
+Option runner_option(std::string& command) {
+  return {"--runner", &command,
+          "Run code on the worker that this starts, as in 'ssh board tilesmith-worker'", "COMMAND"};
+}
+
+Option threads_option(JobArguments& arguments) {
   return {.names = "--threads",
-          .to = &threads,
-          .help = "Threads for parallel loops",
+          .to = &arguments.threads,
+          .help = "Threads for parallel loops. Without it, one for each CPU",
           .value_name = "N",
           .minimum = 1,
           .maximum = max_workers};
@@ -190,8 +242,8 @@ Job load_job(const JobArguments& arguments) {
                      " is compiled already. Only `run` and `bench` take a library");
   }
   Job job = arguments.file.ends_with(".onnx") ? onnx_job(arguments) : tile_job(arguments);
-  job.target = resolved(job.target);
-  job.cpu = cpu_named(arguments.cpu);
+  choose_machine(job, arguments);
+  if (!arguments.database.empty()) use_database(job, arguments);
   return job;
 }
 
@@ -211,11 +263,9 @@ Job with_values(Job job) {
 }
 
 Schedule schedule_task(const Job& job, const Task& task) {
-  const ScheduleOptions options = {.target = job.target};
-  const auto schedule = reading(job.source, [&]() -> std::expected<Schedule, RefusedStep> {
-    if (has_own_schedule(job)) return replay(task.workload, *job.tile->trace, options);
-    return default_schedule(task.workload, options, model_of(job.cpu));
-  });
+  if (!has_own_schedule(job)) return schedule_of(task, job.target, job.cpu);
+  const auto schedule = reading(
+      job.source, [&] { return replay(task.workload, *job.tile->trace, {.target = job.target}); });
   if (schedule) return *schedule;
   const auto& [step, refusal] = schedule.error();
   throw InputError(diagnostic(job.source, job.tile->trace->at(step), refusal));

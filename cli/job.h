@@ -14,6 +14,7 @@
 #include "graph/partition.h"
 #include "ir/case.h"
 #include "lower/lower.h"
+#include "remote/worker.h"
 #include "runtime/api/exported_model.h"
 #include "schedule/schedule.h"
 
@@ -26,13 +27,18 @@ struct JobArguments {
   std::vector<std::string> inputs;  ///< `NAME=FILE.npy`
   std::vector<std::string> shapes;  ///< `NAME=1,128`
   std::vector<std::string> skipped_passes;
+  std::string database;
+  std::string runner;
+  std::optional<int64_t> threads;
 };
 
 /// The options that fill `arguments`, and then `more`.
 std::vector<Option> job_options(JobArguments& arguments, const std::vector<Option>& more);
-Option threads_option(int& threads);
+Option threads_option(JobArguments& arguments);
 Option cpu_option(JobArguments& arguments);
 Option skip_pass_option(std::vector<std::string>& names);
+Option database_option(std::string& path);
+Option runner_option(std::string& command);
 
 struct Job {
   Source source;  ///< A model has a name and no text.
@@ -44,10 +50,13 @@ struct Job {
   Arrays inputs;             ///< By the names of the ports.
   /// For an exported library. Its job has no tasks, and its model only the names of its outputs.
   std::optional<ExportedModel> library;
+  std::shared_ptr<remote::Worker> worker;  ///< With `--runner`. The target and the CPU are its.
+  int threads = available_cpus();
   std::shared_ptr<Progress> progress = std::make_shared<Progress>();
 };
 
-/// A file whose name ends in `.onnx` is a model. Throws InputError.
+/// A file whose name ends in `.onnx` is a model. With a database, its tasks are tuned. Throws
+/// InputError.
 Job load_job(const JobArguments& arguments);
 /// With its values. A file whose name ends in `.so` is an exported library.
 Job load_runnable_job(const JobArguments& arguments);

@@ -45,7 +45,7 @@ Outcome run(const Arguments& arguments, const Console& console) {
                     arguments.file, failure.kind, failure.blame, failure.detail));
     return {Exit::Finding, json};
   }
-  const std::string replay = replay_command(target, context.plant, arguments.output);
+  const std::string replay = replay_command(target, context, arguments.output);
   write_finding(target, *found, replay, arguments.output);
   if (target.has_comments) console.print(finding_text(target, *found, replay));
   Console::note(fmt::format("wrote {}: from {} bytes to {}{}", arguments.output, text.size(),

@@ -3,7 +3,6 @@
 #include "cli/command.h"
 #include "cli/output_files.h"
 #include "cli/runner.h"
-#include "runtime/thread_pool.h"
 
 namespace tilesmith::cli {
 namespace {
@@ -11,12 +10,11 @@ namespace {
 struct RunArguments {
   JobArguments job;
   std::string output_dir = ".";
-  int threads = available_cpus();
 };
 
 Outcome run(const RunArguments& arguments, const Console& console) {
   const Job job = load_runnable_job(arguments.job);
-  const Runner runner = runner_for(job, arguments.threads, StandIn::Host);
+  const Runner runner = runner_for(job, StandIn::Host);
   const Arrays& outputs = runner.run({});
   const auto paths = write_outputs(arguments.output_dir, outputs);
 
@@ -45,7 +43,8 @@ Command run_command() {
                     .options =
                         job_options(arguments->job, {{"--output-dir", &arguments->output_dir,
                                                       "Where each output's NAME.npy goes", "DIR"},
-                                                     threads_option(arguments->threads)})},
+                                                     threads_option(arguments->job),
+                                                     runner_option(arguments->job.runner)})},
           .run = [arguments](const Console& console) { return run(*arguments, console); }};
 }
 

@@ -36,7 +36,7 @@ function(tilesmith_layer name)
     target_compile_options(${name}_test PRIVATE -O0)
     target_compile_definitions(${name}_test PRIVATE TILESMITH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
     target_link_libraries(${name}_test PRIVATE tilesmith_${name} ${layer_LINKS} GTest::gtest_main)
-    gtest_discover_tests(${name}_test TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST
+    gtest_discover_tests(${name}_test TEST_PREFIX ${name}. TEST_FILTER -Smoke.* DISCOVERY_MODE PRE_TEST
                          PROPERTIES LABELS unit)
   endif()
 endfunction()

@@ -47,3 +47,10 @@ add_dependencies(tilesmith_export tilesmith-loader)
 add_dependencies(export_test stand_in_driver)
 target_compile_definitions(export_test PRIVATE
   TILESMITH_STAND_IN_DRIVER="$<TARGET_FILE:stand_in_driver>")
+
+tilesmith_layer(remote USES graph EXCLUDE "/worker/")
+include(remote/Worker.cmake)
+
+find_package(SQLite3 REQUIRED)
+find_library(XGBOOST_LIBRARY xgboost REQUIRED)
+tilesmith_layer(tune USES remote LINKS SQLite::SQLite3 ${XGBOOST_LIBRARY})

@@ -3,6 +3,7 @@
 #include <array>
 #include <new>
 
+#include "oracle/runner.h"
 #include "support/error.h"
 
 namespace tilesmith::fuzz {
@@ -10,7 +11,9 @@ namespace tilesmith::fuzz {
 extern const FuzzTarget schedule_target;
 extern const FuzzTarget gpu_target;
 extern const FuzzTarget gpu_blind_target;
+extern const FuzzTarget space_target;
 extern const FuzzTarget graph_target;
+extern const FuzzTarget tuned_graph_target;
 extern const FuzzTarget simplify_target;
 extern const FuzzTarget bounds_target;
 extern const FuzzTarget machine_arithmetic_target;
@@ -42,7 +45,9 @@ std::span<const FuzzTarget* const> fuzz_targets() {
       &schedule_target,
       &gpu_target,
       &gpu_blind_target,
+      &space_target,
       &graph_target,
+      &tuned_graph_target,
       &simplify_target,
       &bounds_target,
       &machine_arithmetic_target,
@@ -65,6 +70,12 @@ const FuzzTarget& find_fuzz_target(std::string_view name) {
     names += (names.empty() ? "" : ", ") + std::string(target->name);
   }
   throw InputError("`" + std::string(name) + "` is not a fuzz target. The targets are " + names);
+}
+
+std::shared_ptr<oracle::Runner> runner_of(Context& context) {
+  if (!context.connection && !context.runner.empty())
+    context.connection = std::make_shared<oracle::Runner>(context.runner);
+  return context.connection;
 }
 
 std::optional<Failure> run_case(const FuzzTarget& target, std::string_view text, Context& context) {

@@ -14,6 +14,10 @@
 #include "oracle/smt/solver.h"
 #include "support/choices.h"
 
+namespace tilesmith::oracle {
+class Runner;
+}
+
 namespace tilesmith::fuzz {
 
 struct Failure {
@@ -36,6 +40,8 @@ struct Context {
   Plant plant;
   /// A primitive or a rule to concentrate on, or empty.
   std::string focus;
+  /// A command that starts a worker, on which code runs as well; or empty.
+  std::string runner;
   /// Whether `run` tries every variant of a case, and not only the one that the case picks.
   bool exhaustive = false;
   Counters counters;
@@ -47,6 +53,7 @@ struct Context {
   /// Made by the first case that needs one: that takes longer than most cases do.
   std::shared_ptr<smt::Solver> solver;
   std::shared_ptr<GpuBatches> gpu;
+  std::shared_ptr<oracle::Runner> connection;
   /// If it is set, a target may put off its slow oracles, and tell this of the cases that fail
   /// them.
   std::function<void(const Failure&, std::string_view text)> on_late_failure;
@@ -86,6 +93,9 @@ const FuzzTarget& find_fuzz_target(std::string_view name);
 
 /// The kind of the finding for a case that its target rejects as bad input.
 inline constexpr std::string_view invalid_case = "invalid-case";
+
+/// Null without a runner.
+std::shared_ptr<oracle::Runner> runner_of(Context& context);
 
 /// `target.run`, with exceptions turned into findings.
 std::optional<Failure> run_case(const FuzzTarget& target, std::string_view text, Context& context);

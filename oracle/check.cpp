@@ -11,6 +11,7 @@
 #include "oracle/gpu/gpu_code.h"
 #include "oracle/interpreter.h"
 #include "oracle/native.h"
+#include "oracle/runner.h"
 #include "oracle/samples.h"
 #include "support/choices.h"
 
@@ -46,6 +47,7 @@ class Examination {
  private:
   std::optional<Finding> interpret_kernel(const Arrays& inputs, Answers& answers, ValueStyle style);
   std::optional<Finding> run_gpu_code(const Arrays& inputs, Answers& answers);
+  std::optional<Finding> run_remotely(const Arrays& inputs, Answers& answers);
   Answers answers_for(const Arrays& inputs, const Latitude& latitude = {}) const;
   /// Without the interpreter's word that the kernel is right, any step or pass may be at fault.
   std::string_view suspect() const {
@@ -67,6 +69,7 @@ class Examination {
   bool ran_gpu_code_ = false;
   bool too_long_to_interpret_ = false;
   std::vector<CompiledKernel> code_;
+  std::optional<remote::KernelPackage> package_;
   std::optional<ThreadPool> pool_;
 };
 
@@ -91,6 +94,8 @@ std::optional<Finding> Examination::run(ValueStyle style) {
   if (!finding && !options_.optimizations.empty())
     finding =
         tile_.target.is_gpu() ? run_gpu_code(inputs, *answers) : run_code(inputs, *answers, style);
+  if (!finding && !options_.optimizations.empty() && options_.runner)
+    finding = run_remotely(inputs, *answers);
   if (finding && has_generated_inputs(tile_)) finding->style = style;
   return finding;
 }
@@ -183,6 +188,26 @@ std::optional<Finding> Examination::run_gpu_code(const Arrays& inputs, Answers& 
   const double limit = options_.oclgrind_limit / (std::exchange(ran_gpu_code_, true) ? 256 : 1);
   return gpu_code_->run(kernel, inputs, judge, operations_in(kernel) <= limit, suspect(), options_,
                         verdict_);
+}
+
+std::optional<Finding> Examination::run_remotely(const Arrays& inputs, Answers& answers) {
+  const Kernel& kernel = *compilation_.kernel;
+  std::optional<Fault> fault;
+  const auto run = [&] {
+    const remote::Machine machine = options_.runner->machine(kernel.target);
+    if (!package_) package_ = remote::package_kernel(kernel, machine.cpu);
+    const Execution execution = options_.runner->run(
+        kernel.target, [&](remote::Worker& worker) { package_->load(worker, inputs); });
+    const Latitude latitude = latitude_of(kernel.target, machine);
+    fault = latitude == Latitude{} ? answers.judge(execution)
+                                   : answers_for(inputs, latitude).judge(execution);
+  };
+  if (auto error = attempt(suspect(), options_, run)) return error;
+  verdict_.ran("runner");
+  if (!fault) return std::nullopt;
+  return Finding{.kind = fault->kind,
+                 .blame = std::string(suspect()),
+                 .message = fault->message + ", on the runner"};
 }
 
 Verdict examine(const Case& tile, const CheckOptions& options, const Compilation& compilation,

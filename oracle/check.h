@@ -15,8 +15,9 @@
 namespace tilesmith {
 
 namespace oracle {
+class Runner;
 class Testbed;
-}
+}  // namespace oracle
 
 struct CheckOptions {
   /// The doors for planted faults. The target is always the case's, and the verifier always on.
@@ -34,6 +35,8 @@ struct CheckOptions {
   bool export_models = false;
   /// For GPU code. A caller that checks many cases keeps one; otherwise each check makes its own.
   std::shared_ptr<oracle::Testbed> testbed;
+  /// Code also runs there, and default schedules are made for its CPU.
+  std::shared_ptr<oracle::Runner> runner;
 
   /// Every style of generated values, or only `seeded_style`. That one is always tried first, so
   /// trying them all reproduces the finding that it alone gave.

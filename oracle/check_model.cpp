@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "driver/device_kernel.h"
 #include "export/export.h"
 #include "export/fresh_process.h"
 #include "graph/compile_task.h"
@@ -13,6 +12,7 @@
 #include "oracle/compilation.h"
 #include "oracle/gpu/gpu_code.h"
 #include "oracle/rewrites.h"
+#include "oracle/runner.h"
 #include "oracle/stored_outputs.h"
 #include "support/process.h"
 
@@ -32,6 +32,18 @@ struct Run {
   Latitude latitude;
 };
 
+/// What goes wrong with a task alone, on generated values.
+std::optional<Finding> finding_in(const Task& task, const CheckOptions& options) {
+  auto finding =
+      check({.target = options.schedule.target, .workload = task.workload, .trace = task.tuned},
+            options)
+          .finding;
+  if (!finding) return std::nullopt;
+  return Finding{.kind = finding->kind,
+                 .blame = finding->blame,
+                 .message = fmt::format("in the task {}, {}", task.name, finding->message)};
+}
+
 /// Takes an imported model through the graph passes and the oracles, until one has a finding.
 class ModelCheck {
  public:
@@ -39,9 +51,11 @@ class ModelCheck {
              const GraphOptions& passes, Verdict& verdict)
       : model_(imported), reference_(imported), sets_(sets), options_(options), verdict_(verdict) {
     apply(passes);
+    if (!verdict_.finding) check_rewritten_tasks();
     if (verdict_.finding) return;
     for (const Run& run : options.schedule.target.is_gpu() ? run_on_gpus() : run_on_cpu())
       judge(run);
+    if (options.runner && !verdict_.finding) check_on_runner();
     if (options.export_models && !verdict_.finding) check_export();
   }
 
@@ -75,6 +89,16 @@ class ModelCheck {
     if (wrong) verdict_.finding = wrong;
   }
 
+  /// The model's reference does not round as they do, so each is held to its own.
+  void check_rewritten_tasks() {
+    for (const Task& task : tasks()) {
+      if (task.is_rewritten && !verdict_.finding) verdict_.finding = finding_in(task, options_);
+    }
+    if (is_rewritten()) verdict_.skip("reference", "it ran only on the tasks in Winograd form");
+  }
+
+  bool is_rewritten() const { return std::ranges::any_of(tasks(), &Task::is_rewritten); }
+
   template <class Runnable>
   std::vector<Arrays> outputs_of(Runnable executable) const {
     std::vector<Arrays> results;
@@ -91,22 +115,22 @@ class ModelCheck {
     verdict_.finding = attempt(untraced, options_, [&] {
       std::vector<CompiledKernel> code;
       code.reserve(tasks().size());
-      for (const Task& task : tasks()) code.push_back(compile_task(task.workload));
+      for (const Kernel& kernel : kernels_for({})) code.emplace_back(kernel);
       ThreadPool pool(options_.threads);
       run.outputs = outputs_of(Executable(model_, parts_.calls, code, pool));
     });
     return {run};
   }
 
-  std::vector<Kernel> kernels_for(const Target& target) const {
+  std::vector<Kernel> kernels_for(const Target& target, const Cpu& cpu = native_cpu()) const {
     std::vector<Kernel> kernels;
     kernels.reserve(tasks().size());
-    for (const Task& task : tasks()) kernels.push_back(default_kernel(task.workload, target));
+    for (const Task& task : tasks()) kernels.push_back(kernel_of(task, target, cpu));
     return kernels;
   }
 
   std::vector<Run> run_on_gpus() {
-    const Target target = resolved(options_.schedule.target);
+    const Target target = platform_of(options_.schedule.target, options_).target;
     std::vector<Kernel> kernels;
     std::optional<GpuCode> code;
     verdict_.finding = attempt(untraced, options_, [&] {
@@ -133,14 +157,33 @@ class ModelCheck {
                             : Latitude{}});
       });
     }
-    if (runs.empty() && !verdict_.finding)
+    if (runs.empty() && !verdict_.finding && !options_.runner)
       throw MissingDependency("nothing here can run the model: " + verdict_.skipped.back().reason);
     return runs;
   }
 
+  void check_on_runner() {
+    const auto [target, cpu] = platform_of(options_.schedule.target, options_);
+    Run run = {.oracle = "runner",
+               .latitude = latitude_of(target, options_.runner->machine(target))};
+    std::optional<Fault> fault;
+    verdict_.finding = attempt(untraced, options_, [&] {
+      const std::vector<Kernel> kernels = kernels_for(target, cpu);
+      for (size_t set = 0; set < sets_.size() && !fault; ++set) {
+        const Execution execution = options_.runner->run(target, [&](remote::Worker& worker) {
+          remote::load_model(worker, model_, parts_.calls, kernels, sets_[set].inputs);
+        });
+        fault = execution.fault;
+        run.outputs.push_back(execution.outputs);
+      }
+    });
+    if (fault) report(*fault, untraced);
+    judge(run);
+  }
+
   /// The same model has passed in this process, so whatever goes wrong is the export's fault.
   void check_export() {
-    const Target target = resolved(options_.schedule.target);
+    const Target target = platform_of(options_.schedule.target, options_).target;
     // The library picks its own device, so this allows what any may do.
     Run run = {.oracle = "export",
                .latitude = target.kind == Target::Kind::OpenCl ? opencl_latitude(false, false)
@@ -176,7 +219,7 @@ class ModelCheck {
     verdict_.iterations = iteration_count(reference_.workload);
     const Arrays values = given_values(reference_, set.inputs);
     std::optional<Answers> answers;
-    if (verdict_.iterations / model_allowance <= options_.iteration_limit) {
+    if (verdict_.iterations / model_allowance <= options_.iteration_limit && !is_rewritten()) {
       verdict_.finding = attempt("reference", options_, [&] {
         answers.emplace(reference_.workload, values, INT64_MAX, Shape(), run.latitude);
       });
@@ -226,11 +269,10 @@ class ModelCheck {
 /// If one task goes wrong alone, the oracles can name a step or a pass of its lowering.
 bool blame_task(std::span<const Task> tasks, const CheckOptions& options, Finding& finding) {
   for (const Task& task : tasks) {
-    const auto own =
-        check({.target = options.schedule.target, .workload = task.workload}, options).finding;
+    const auto own = finding_in(task, options);
     if (!own) continue;
     finding.blame = own->blame;
-    finding.message += fmt::format("; in the task {}, {}", task.name, own->message);
+    finding.message += "; " + own->message;
     return true;
   }
   return false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "driver/device_kernel.h"
+#include "oracle/runner.h"
 #include "schedule/default_schedule.h"
 
 namespace tilesmith::oracle {
@@ -75,15 +76,21 @@ std::optional<Finding> attempt(std::string_view activity, const CheckOptions& op
   }
 }
 
+tune::Platform platform_of(const Target& target, const CheckOptions& options) {
+  if (!options.runner) return {resolved(target)};
+  return tune::platform_of(target, options.runner->machine(target));
+}
+
 Compilation compile_case(const Case& tile, const CheckOptions& options) {
   ScheduleOptions scheduling = options.schedule;
-  scheduling.target = resolved(tile.target);
+  const auto [target, cpu] = platform_of(tile.target, options);
+  scheduling.target = target;
   scheduling.verify = true;
 
   Compilation compilation;
   compilation.error = attempt(tile.trace ? "schedule" : "default_schedule", options, [&] {
     compilation.schedule = tile.trace ? Schedule(tile.workload, scheduling)
-                                      : default_schedule(tile.workload, scheduling);
+                                      : default_schedule(tile.workload, scheduling, model_of(cpu));
   });
   if (!compilation.error && tile.trace) apply_trace(*tile.trace, options, compilation);
   if (!compilation.error && !compilation.refusal) run_passes(options, compilation);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "oracle/check.h"
+#include "tune/platform.h"
 
 namespace tilesmith::oracle {
 
@@ -25,6 +26,9 @@ struct Compilation {
   std::optional<size_t> refused_step;
   std::optional<Finding> error;
 };
+
+/// That of the runner, or else of this machine.
+tune::Platform platform_of(const Target& target, const CheckOptions& options);
 
 /// The case has been validated, and its trace checked.
 Compilation compile_case(const Case& tile, const CheckOptions& options);

@@ -11,9 +11,7 @@ namespace tilesmith {
 
 std::expected<Arrays, std::string> run_in_fresh_process(const std::string& library,
                                                         const Arrays& inputs, int threads) {
-  const std::string loader =
-      std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() /
-      "bin/tilesmith-loader";
+  const std::string loader = companion_program("tilesmith-loader");
   const ScratchFolder folder;
   folder.write("inputs", pack_arrays(inputs));
   const std::array command = {loader, library, std::to_string(threads), folder / ""};

@@ -27,6 +27,16 @@ CpuRunner::CpuRunner(Plan plan, std::vector<KernelEntry> bodies, ThreadPool& poo
 
 void CpuRunner::run(std::span<void* const> inputs, std::span<void* const> outputs,
                     const AfterCall& after_call) {
+  follow(bodies_, inputs, outputs, after_call);
+}
+
+void CpuRunner::set_up(std::span<const KernelEntry> setups) {
+  const std::vector<void*> untouched(std::max(plan_.inputs.size(), plan_.outputs.size()));
+  follow(setups, untouched, untouched, {});
+}
+
+void CpuRunner::follow(std::span<const KernelEntry> entries, std::span<void* const> inputs,
+                       std::span<void* const> outputs, const AfterCall& after_call) {
   const auto address_of = [&](const Plan::Place& place) -> void* {
     switch (place.area) {
       case Plan::Area::Unused: return nullptr;
@@ -39,7 +49,7 @@ void CpuRunner::run(std::span<void* const> inputs, std::span<void* const> output
   for (size_t place = 0; place < plan_.calls.size(); ++place) {
     const auto& [kernel, arguments] = plan_.calls[place];
     std::ranges::transform(arguments, arguments_.begin(), address_of);
-    call_kernel(bodies_[kernel], arguments_, workspace_.bytes().data(), *pool_);
+    call_kernel(entries[kernel], arguments_, workspace_.bytes().data(), *pool_);
     if (after_call) after_call(place);
   }
 }

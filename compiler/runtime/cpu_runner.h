@@ -22,7 +22,15 @@ class CpuRunner final : public PlanRunner {
   void run(std::span<void* const> inputs, std::span<void* const> outputs,
            const AfterCall& after_call) override;
 
+  /// For a plan whose `setup`s have yet to run.
+  void set_up(std::span<const KernelEntry> setups);
+
+  std::span<const Array> scratch() const { return scratch_; }
+
  private:
+  void follow(std::span<const KernelEntry> entries, std::span<void* const> inputs,
+              std::span<void* const> outputs, const AfterCall& after_call);
+
   Plan plan_;
   std::vector<KernelEntry> bodies_;
   ThreadPool* pool_;

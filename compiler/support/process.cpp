@@ -50,6 +50,10 @@ std::optional<Finished> run_program(std::span<const std::string> command) {
   return finished;
 }
 
+std::string companion_program(std::string_view name) {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "bin" / name;
+}
+
 ScratchFolder::ScratchFolder() {
   std::error_code error;
   std::string name = std::filesystem::temp_directory_path(error) / "tilesmith-XXXXXX";

@@ -18,6 +18,9 @@ struct Finished {
 /// Looks for `command[0]` on the PATH. Nothing if it cannot be started.
 std::optional<Finished> run_program(std::span<const std::string> command);
 
+/// The path of one of Tilesmith's programs: it is in the `bin` beside this program's folder.
+std::string companion_program(std::string_view name);
+
 /// A new folder, which goes with this. Throws MissingDependency if none can be made.
 class ScratchFolder {
  public:

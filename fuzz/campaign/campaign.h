@@ -24,6 +24,7 @@ struct CampaignOptions {
   std::optional<std::filesystem::path> seeds;
   Plant plant;
   std::string focus;
+  std::string runner;
   bool stop_at_first = false;
 
   std::function<void(const std::string& line)> on_progress;

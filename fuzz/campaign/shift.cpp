@@ -112,6 +112,7 @@ Shift::Shift(const CampaignOptions& options, const Slice& slice, uint64_t seed,
             const WorkerOptions worker{.target = std::string(target_.name),
                                        .plant = options.plant.name,
                                        .focus = options.focus,
+                                       .runner = options.runner,
                                        .outbox = scratch,
                                        .board = board.descriptor(),
                                        .cases = slice.cases};

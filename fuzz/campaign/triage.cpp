@@ -49,10 +49,11 @@ void Triage::start(const Sighting& sighting) {
   ++groups_[sighting.failure.signature()].attempts;
   const auto body = [&](const Board& board) {
     const Clock::time_point deadline = Clock::now() + time_a_case;
-    const auto found = minimize(*sighting.target, sighting.text, {.plant = options_.plant}, [&] {
-      board.post_phase("reducer");
-      return !hurried_ && !board.asked_to_stop() && Clock::now() < deadline;
-    });
+    const auto found = minimize(
+        *sighting.target, sighting.text, {.plant = options_.plant, .runner = options_.runner}, [&] {
+          board.post_phase("reducer");
+          return !hurried_ && !board.asked_to_stop() && Clock::now() < deadline;
+        });
     const Minimized result = found.value_or(Minimized{sighting.text, sighting.failure, true});
     board.post_text((result.flaky ? "?" : "!") + serialize(result.failure) + '\0' + result.text);
   };
@@ -75,7 +76,8 @@ void Triage::store(const FuzzTarget& target, const Minimized& finding) {
   if (structures.size() >= cases_a_group) return;
   if (!structures.insert(structure_of(finding.text)).second) return;
   const std::string path = folder_.finding(target, finding.failure, finding.text);
-  const std::string replay = replay_command(target, options_.plant, path);
+  const std::string replay =
+      replay_command(target, {.plant = options_.plant, .runner = options_.runner}, path);
   write_finding(target, finding, replay, path);
   findings_.push_back({.target = &target,
                        .failure = finding.failure,

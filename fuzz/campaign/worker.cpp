@@ -19,6 +19,7 @@ std::vector<std::string> to_arguments(const WorkerOptions& options) {
   return {"--target=" + options.target,
           "--plant=" + options.plant,
           "--focus=" + options.focus,
+          "--runner=" + options.runner,
           "--outbox=" + options.outbox,
           fmt::format("--board={}", options.board),
           fmt::format("--cases={}", options.cases)};
@@ -31,6 +32,7 @@ WorkerOptions parse_worker_options(std::span<const std::string> arguments) {
     if (argument.starts_with("--target=")) options.target = value;
     if (argument.starts_with("--plant=")) options.plant = value;
     if (argument.starts_with("--focus=")) options.focus = value;
+    if (argument.starts_with("--runner=")) options.runner = value;
     if (argument.starts_with("--outbox=")) options.outbox = value;
     if (argument.starts_with("--board=")) options.board = std::stoi(value);
     if (argument.starts_with("--cases=")) options.cases = std::stoll(value);
@@ -45,6 +47,7 @@ Worker::Worker(const WorkerOptions& options)
                                : std::make_unique<Board>(options.board)),
       context_{.plant = find_plant(options.plant),
                .focus = options.focus,
+               .runner = options.runner,
                .on_attempt = [this](std::string_view text) { board_->post_text(text); },
                .on_phase = [this](std::string_view phase) { board_->post_phase(phase); },
                .on_late_failure = [this](const Failure& failure,

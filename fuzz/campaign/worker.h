@@ -24,6 +24,7 @@ struct WorkerOptions {
   std::string target;
   std::string plant;
   std::string focus;
+  std::string runner;
   /// Empty outside a campaign, where the first failure aborts, as libFuzzer expects.
   std::string outbox;
   int board = -1;

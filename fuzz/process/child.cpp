@@ -51,6 +51,10 @@ int64_t resident_bytes(pid_t pid) {
 
 }  // namespace
 
+int64_t most_memory() {
+  return sysconf(_SC_PHYS_PAGES) / 10 * 9 * sysconf(_SC_PAGESIZE);
+}
+
 Child::Child(const std::function<void(const Board&)>& body, Limits limits)
     : limits_(limits), log_(memfd_create("tilesmith-log", MFD_CLOEXEC)) {
   std::array<int, 2> ends{};

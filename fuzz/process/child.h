@@ -21,6 +21,9 @@ struct Limits {
   int64_t resident_bytes = int64_t{3} << 30;
 };
 
+/// Nearly all the memory that there is, for work whose size the user chose.
+int64_t most_memory();
+
 class Child {
  public:
   /// Runs `body` in a fork of this process, whose other threads must be idle. The child ends with

@@ -67,11 +67,13 @@ std::optional<Minimized> minimize(const FuzzTarget& target, const std::string& t
   return result;
 }
 
-std::string replay_command(const FuzzTarget& target, const Plant& plant, const std::string& path) {
+std::string replay_command(const FuzzTarget& target, const Context& context,
+                           const std::string& path) {
   const std::string command = target.command.empty() ? fmt::format("fuzz {} --replay", target.name)
                                                      : std::string(target.command);
-  return fmt::format("tilesmith {} {}{}", command, shell_quoted(path),
-                     plant.name.empty() ? "" : " --plant " + plant.name);
+  return fmt::format("tilesmith {} {}{}{}", command, shell_quoted(path),
+                     context.plant.name.empty() ? "" : " --plant " + context.plant.name,
+                     context.runner.empty() ? "" : " --runner " + shell_quoted(context.runner));
 }
 
 std::string finding_text(const FuzzTarget& target, const Minimized& finding,

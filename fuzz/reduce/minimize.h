@@ -22,7 +22,8 @@ std::optional<Minimized> minimize(const FuzzTarget& target, const std::string& t
                                   const Context& context, const std::function<bool()>& may_go_on);
 
 /// The command that shows the failure of the case stored at `path`.
-std::string replay_command(const FuzzTarget& target, const Plant& plant, const std::string& path);
+std::string replay_command(const FuzzTarget& target, const Context& context,
+                           const std::string& path);
 
 /// The case, under comments that say what differed, what is to blame and the command that replays
 /// it, if its format has comments.

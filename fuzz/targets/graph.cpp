@@ -5,6 +5,7 @@
 #include "fuzz/graph/damage.h"
 #include "fuzz/graph/data_sets.h"
 #include "fuzz/graph/generate.h"
+#include "fuzz/graph/random_tuning.h"
 #include "fuzz/reduce/reduce.h"
 #include "fuzz/target.h"
 #include "oracle/check_model.h"
@@ -33,9 +34,12 @@ std::string mutate(std::string_view bytes, Choices& choices, Context& context) {
   }
 }
 
-std::optional<Failure> check_graph(const OnnxModel& onnx, bool exports, Context& context) {
-  const Verdict verdict = check_model(onnx, generate_data_sets(onnx),
-                                      {.export_models = exports, .on_activity = context.on_phase});
+std::optional<Failure> check_graph(const OnnxModel& onnx, bool exports, Context& context,
+                                   const GraphOptions& passes = {}) {
+  const Verdict verdict = check_model(
+      onnx, generate_data_sets(onnx),
+      {.export_models = exports, .runner = runner_of(context), .on_activity = context.on_phase},
+      passes);
   Counters& counters = context.counters;
   for (const std::string& oracle : verdict.oracles) counters.count("oracle/" + oracle);
   counters.count("elements/floats", verdict.compared.floats);
@@ -56,6 +60,16 @@ std::optional<Failure> run(std::string_view bytes, Context& context) {
   const bool exports = context.blame_sought.empty() ? context.exhaustive || is_sampled(bytes, 16)
                                                     : context.blame_sought == "export";
   return check_graph(onnx, exports, context);
+}
+
+std::optional<Failure> run_tuned(std::string_view bytes, Context& context) {
+  const OnnxModel onnx = decode_case(bytes);
+  const auto tune = [&](Workload& model, Partition& parts, const PassNames& skipped) {
+    tune_at_random(onnx.opset, context.counters, model, parts, skipped);
+  };
+  const bool exports = context.blame_sought.empty() ? context.exhaustive || is_sampled(bytes, 4)
+                                                    : context.blame_sought == "export";
+  return check_graph(onnx, exports, context, {.tune = tune});
 }
 
 void write_folder(std::string_view bytes, const std::string& folder) {
@@ -118,6 +132,18 @@ extern const FuzzTarget graph_target = {
     .run = run,
     .reduce = reduce_graph,
     .write_folder = write_folder,
+};
+
+extern const FuzzTarget tuned_graph_target = {
+    .name = "tuned-graph",
+    .summary = "ONNX graphs under random plans of layouts and partly filled tuning databases",
+    .extension = ".onnx",
+    .share = 15,
+    .has_comments = false,
+    .generate = generate,
+    .mutate = mutate,
+    .run = run_tuned,
+    .reduce = reduce_graph,
 };
 
 extern const FuzzTarget onnx_parser_target = {

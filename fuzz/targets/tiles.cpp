@@ -22,6 +22,7 @@ CheckOptions options_for(Context& context) {
   CheckOptions options{
       .schedule = schedule_options(context.plant, {}),
       .lower = {.arith = context.plant.arith, .after_pass = context.plant.after_pass},
+      .runner = runner_of(context),
       .all_styles = context.exhaustive,
       // Well within the time after which a campaign takes silence for a hang.
       .oclgrind_limit = 0x1p24,

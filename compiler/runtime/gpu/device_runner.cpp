@@ -52,15 +52,30 @@ std::vector<DeviceRunner::Port> DeviceRunner::allocate(std::span<const Plan::Por
 void DeviceRunner::run(std::span<void* const> inputs, std::span<void* const> outputs,
                        const AfterCall& after_call) {
   device_->attach();
-  for (size_t i = 0; i < inputs_.size(); ++i) {
-    device_->write(inputs_[i].memory, {static_cast<std::byte*>(inputs[i]), inputs_[i].bytes});
-  }
+  upload(inputs);
+  launch(after_call);
+  download(outputs);
+}
+
+void DeviceRunner::upload(std::span<void* const> inputs, std::span<void* const> outputs) {
+  const auto write = [&](std::span<const Port> ports, std::span<void* const> from) {
+    for (size_t i = 0; i < from.size(); ++i)
+      device_->write(ports[i].memory, {static_cast<std::byte*>(from[i]), ports[i].bytes});
+  };
+  write(inputs_, inputs);
+  write(outputs_, outputs);
+}
+
+void DeviceRunner::launch(const AfterCall& after_call) {
   for (size_t place = 0; place < calls_.size(); ++place) {
     launch_all(*device_, module_, calls_[place].launches, calls_[place].memory);
     if (!after_call) continue;
     device_->finish();
     after_call(place);
   }
+}
+
+void DeviceRunner::download(std::span<void* const> outputs) {
   for (size_t i = 0; i < outputs_.size(); ++i) {
     device_->read(outputs_[i].memory, {static_cast<std::byte*>(outputs[i]), outputs_[i].bytes});
   }

@@ -17,6 +17,11 @@ class DeviceRunner final : public PlanRunner {
   void run(std::span<void* const> inputs, std::span<void* const> outputs,
            const AfterCall& after_call) override;
 
+  // The parts of a run. `upload` copies outputs too, if it is given them.
+  void upload(std::span<void* const> inputs, std::span<void* const> outputs = {});
+  void launch(const AfterCall& after_call = {});
+  void download(std::span<void* const> outputs);
+
  private:
   struct Port {
     DeviceMemory memory;

@@ -1,0 +1,11 @@
+// Stopping in good order.
+#pragma once
+
+#include <functional>
+
+namespace tilesmith::cli {
+
+/// From now on Ctrl-C and SIGTERM only make the result true, so that the report is still written.
+std::function<bool()> watch_for_interrupt();
+
+}  // namespace tilesmith::cli

@@ -1,0 +1,209 @@
+// tilesmith tune: searches for fast schedules, and keeps them in a database.
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+
+#include "cli/command.h"
+#include "cli/interrupt.h"
+#include "cli/job.h"
+#include "cli/tune_output.h"
+#include "fuzz/process/isolate.h"
+#include "oracle/runner.h"
+#include "oracle/tuning_judge.h"
+#include "reports/tuning.h"
+#include "support/files.h"
+#include "tune/dry_run.h"
+#include "tune/tuner.h"
+
+namespace tilesmith::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double usual_seconds = 600;
+constexpr int64_t usual_dry_candidates = 50;
+
+struct TuneArguments {
+  JobArguments job;
+  std::string time;
+  std::optional<int64_t> trials;
+  std::optional<uint64_t> seed;
+  Duration timeout = std::chrono::minutes(10);
+  std::string out = "tune-out";
+  bool dry_run = false;
+};
+
+double in_seconds(Duration time) {
+  return std::chrono::duration<double>(time).count();
+}
+
+/// Alike for two commands that do the same work, wherever their files are.
+std::string run_name(const Job& job, const tune::TuneOptions& options) {
+  uint64_t tasks = 0;
+  for (const Task& task : job.parts.tasks) {
+    for (const unsigned char letter : tune::structure_of(task.workload)) tasks = mix(tasks, letter);
+  }
+  return fmt::format("{:016x} for {}, {} s, {} trials, seed {}", tasks,
+                     target_name(options.freedom.platform), options.seconds.value_or(0),
+                     options.trials.value_or(0), options.seed);
+}
+
+tune::TuneOptions options_for(const Job& job, const TuneArguments& arguments) {
+  const auto& skipped = arguments.job.skipped_passes;
+  tune::TuneOptions options = {
+      .freedom = tune::freedom_for({job.target, job.cpu}, {skipped.begin(), skipped.end()}),
+      .own_schedule = job.tile ? job.tile->trace : std::nullopt,
+      .trials = arguments.trials,
+      .default_limit_seconds = in_seconds(arguments.timeout),
+      .seed = arguments.seed.value_or(0),
+      .findings = fs::path(arguments.out) / "findings",
+      .isolation =
+          [](size_t count, const std::function<std::string(size_t)>& work) {
+            return fuzz::isolated_each(
+                count, work, available_cpus(),
+                {.silence = std::chrono::minutes(2), .resident_bytes = fuzz::most_memory()});
+          },
+      .interrupted = watch_for_interrupt()};
+  if (!arguments.time.empty()) options.seconds = in_seconds(parse_duration(arguments.time));
+  if (!options.seconds && !options.trials) options.seconds = usual_seconds;
+  options.run = run_name(job, options);
+  return options;
+}
+
+Exit exit_for(std::span<const tune::FailureGroup> failures) {
+  return std::ranges::any_of(failures, &tune::Failure::is_fault, &tune::FailureGroup::first)
+             ? Exit::Finding
+             : Exit::Ok;
+}
+
+Outcome dry_run(const Job& job, const TuneArguments& arguments, const Console& console) {
+  tune::TuneOptions options = options_for(job, arguments);
+  options.trials = arguments.trials.value_or(usual_dry_candidates);
+  tune::FailureLog failures(options.findings);
+  size_t done = 0;
+  const auto tasks = tune::dry_run(job.parts.tasks, options, failures, [&](const tune::DryTask&) {
+    job.progress->report_task("built", done++, job.parts.tasks.size());
+  });
+
+  reports::Table rows = {{"task", "candidates", "valid"}};
+  Json::List listed;
+  tune::DryTask all;
+  for (const auto& [name, drawn, valid] : tasks) {
+    rows.push_back({printable(name), std::to_string(drawn), std::to_string(valid)});
+    listed.emplace_back(Json::Object{{"name", name},
+                                     {"default_ms", {}},
+                                     {"best_ms", {}},
+                                     {"trials", 0},
+                                     {"candidates", drawn},
+                                     {"valid", valid}});
+    all.drawn += drawn;
+    all.valid += valid;
+  }
+  console.print(
+      fmt::format("{}{}\n{} of {} candidates are valid for {}. Nothing was measured or stored",
+                  reports::as_text(rows), describe(failures.groups()), all.valid, all.drawn,
+                  to_string(job.target)));
+  return {exit_for(failures.groups()),
+          {{"tasks", listed},
+           {"candidates", all.drawn},
+           {"valid", all.valid},
+           {"failures", to_json(failures.groups())}}};
+}
+
+remote::Machine connect(tune::Measurer& measurer, const Target& target) try {
+  return measurer.connect();
+} catch (const remote::MachineryFailure& failure) {
+  if (!target.is_gpu()) throw;
+  throw MissingDependency(
+      fmt::format("{}\n  hint: --runner tunes on another machine, and --dry-run builds candidates "
+                  "with no device",
+                  failure.what()));
+}
+
+Outcome measure(const Job& job, const TuneArguments& arguments, const Console& console) {
+  tune::TuneOptions options = options_for(job, arguments);
+  if (job.worker) {
+    job.worker->stop();
+  } else {
+    require_cpu(job.cpu);
+  }
+  tune::Measurer measurer({arguments.job.runner, {job.target.kind, job.threads}});
+  options.judge_for =
+      oracle::reference_judges(oracle::latitude_of(job.target, connect(measurer, job.target)));
+  // A file that cannot grow is then an error with a message.
+  std::signal(SIGXFSZ, SIG_IGN);
+  tune::Database database(arguments.job.database, tune::Database::Open::OrCreate);
+  if (const tune::Spent before = database.spent_by(options.run); before.trials > 0)
+    Console::note(
+        fmt::format("Resuming after {} trials and {:.0f} s", before.trials, before.seconds));
+
+  const fs::path report = fs::path(arguments.out) / "report.html";
+  // Now, so that a folder that cannot be written is not found out in the morning.
+  write_file(report, reports::tuning_page(job.source.name, {}));
+  LiveTable table;
+  options.on_progress = [&](const tune::Status& status) { table.show(status); };
+  const tune::Status status =
+      tune::tune(job.model.workload, job.parts, options, database, measurer);
+  table.erase();
+
+  Json::Object json = to_json(status);
+  json.emplace_back("report", report.string());
+  write_file(report, reports::tuning_page(job.source.name, status));
+  write_file(fs::path(arguments.out) / "report.json", to_string(json) + '\n');
+  for (const std::string& warning : status.warnings) Console::note("warning: " + warning);
+  if (const auto& stop = status.stopped) {
+    const std::string message =
+        fmt::format("{}\n  The report is {}", stop->message, report.string());
+    if (stop->kind == tune::Failure::Kind::Refused) throw InputError(message);
+    if (!stop->is_fault()) throw MissingDependency(message);
+    Console::note("error: " + message);
+    json.emplace_back("error", message);
+  }
+  console.print(fmt::format("{}{}\n{}\nReport: {}", reports::as_text(reports::task_table(status)),
+                            describe(status.failures), reports::summary_of(status),
+                            report.string()));
+  return {exit_for(status.failures), json};
+}
+
+Outcome run(const TuneArguments& arguments, const Console& console) {
+  if (arguments.job.database.empty() && !arguments.dry_run)
+    throw InputError("--db is required: it names the file that keeps the results");
+  if (!arguments.time.empty()) parse_duration(arguments.time);
+  JobArguments untuned = arguments.job;
+  untuned.database.clear();
+  Job job = load_job(untuned);
+  // Tasks are measured on generated values, so a model's weights can go.
+  for (Tensor& tensor : job.model.workload.tensors) tensor.values.reset();
+  return arguments.dry_run ? dry_run(job, arguments, console) : measure(job, arguments, console);
+}
+
+}  // namespace
+
+Command tune_command() {
+  const auto arguments = std::make_shared<TuneArguments>();
+  return {.usage = {.name = "tune",
+                    .summary = "Search for fast schedules, check them, and keep them in a database",
+                    .example = "tilesmith tune model.onnx --db model.db --time 10m",
+                    .options = job_options(
+                        arguments->job,
+                        {{"--time", &arguments->time,
+                          "How long to tune. Without this or --trials, 10m", "DURATION"},
+                         {.names = "--trials",
+                          .to = &arguments->trials,
+                          .help = "Stop after this many candidates. In a dry run, for each task",
+                          .value_name = "N"},
+                         {"--seed", &arguments->seed, "Without one, 0", "S"},
+                         {"--out", &arguments->out, "For the report and the findings", "DIR"},
+                         {"--dry-run", &arguments->dry_run, "Only draw and build candidates"},
+                         {"--timeout", &arguments->timeout, "For one run of a default schedule",
+                          "DURATION"},
+                         threads_option(arguments->job),
+                         cpu_option(arguments->job),
+                         runner_option(arguments->job.runner)})},
+          .run = [arguments](const Console& console) { return run(*arguments, console); }};
+}
+
+}  // namespace tilesmith::cli

@@ -1,0 +1,84 @@
+#include "remote/package.h"
+
+#include <fmt/format.h>
+
+#include "codegen/native_code.h"
+#include "driver/device_kernel.h"
+#include "graph/planner.h"
+#include "support/files.h"
+#include "support/process.h"
+
+namespace tilesmith::remote {
+namespace {
+
+/// What the code needs of the C library, the worker has loaded. So no library of the worker's
+/// machine is needed here.
+std::string link_kernels(std::span<const Kernel> kernels, const Cpu& cpu) {
+  const ScratchFolder folder;
+  std::vector<std::string> command = {"ld.lld-22",   "-shared", "--threads=1",        "-z",
+                                      "noexecstack", "-o",      folder / "kernels.so"};
+  for (size_t i = 0; i < kernels.size(); ++i) {
+    const CodeOptions options = {.cpu = cpu,
+                                 .setup_symbol = fmt::format("setup_{}", i),
+                                 .body_symbol = fmt::format("body_{}", i)};
+    command.push_back(
+        folder.write(fmt::format("{}.o", i), generate_code(kernels[i], options, CodeForm::Object)));
+  }
+  const std::optional<Finished> finished = run_program(command);
+  if (!finished) throw MissingDependency("a worker's code is linked by ld.lld-22. Install lld-22");
+  if (!finished->succeeded) throw MissingDependency("the linker failed: " + finished->output);
+  return read_file(folder / "kernels.so");
+}
+
+Package package_of(Plan plan, std::span<const Kernel> kernels, const Cpu& cpu) {
+  if (kernels.front().target.is_gpu())
+    return {.plan = std::move(plan), .device_code = device_code(kernels)};
+  return {.plan = std::move(plan), .library = link_kernels(kernels, cpu)};
+}
+
+void load_with(Worker& worker, const Package& package, const Arrays& values) {
+  std::vector<Array> inputs;
+  inputs.reserve(package.plan.inputs.size());
+  for (const Plan::Port& port : package.plan.inputs) inputs.push_back(values.at(port.name));
+  worker.load(package, inputs);
+}
+
+}  // namespace
+
+void KernelPackage::load(Worker& worker, const Arrays& values) const {
+  Package whole = package;
+  for (const std::string& name : constants) whole.plan.constants.push_back(values.at(name));
+  load_with(worker, whole, values);
+}
+
+KernelPackage package_kernel(const Kernel& kernel, const Cpu& cpu) {
+  using enum Plan::Area;
+  Plan plan = {.workspace = kernel.workspace.common,
+               .worker_workspace = kernel.workspace.per_worker};
+  std::vector<std::string> constants;
+  std::vector<Plan::Place>& arguments = plan.calls.emplace_back().arguments;
+  const auto add = [&](Plan::Area area, auto& list, const auto& entry) {
+    arguments.push_back({area, list.size()});
+    list.push_back(entry);
+  };
+  for (const Buffer& parameter : kernel.parameters) {
+    const Plan::Port port = {parameter.name.str(), parameter.type, parameter.shape};
+    switch (parameter.role) {
+      case Role::Input: add(Input, plan.inputs, port); break;
+      case Role::Output: add(Output, plan.outputs, port); break;
+      case Role::Const: add(Constant, constants, port.name); break;
+      case Role::Let: add(Scratch, plan.scratch, port.bytes()); break;
+    }
+  }
+  return {package_of(std::move(plan), {&kernel, 1}, cpu), std::move(constants)};
+}
+
+void load_model(Worker& worker, const Model& model, std::span<const TaskCall> calls,
+                std::span<const Kernel> kernels, const Arrays& inputs) {
+  const Machine machine = worker.machine();
+  Plan plan = plan_for_device(model, calls, kernels,
+                              machine.device ? MemoryReuse::Never : MemoryReuse::ByLifetime);
+  load_with(worker, package_of(std::move(plan), kernels, machine.cpu), inputs);
+}
+
+}  // namespace tilesmith::remote

@@ -1,0 +1,121 @@
+// What Tilesmith and `tilesmith-worker` say to each other. Each request gets one reply.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/api/manifest.h"
+
+namespace tilesmith::remote {
+
+/// The two ends must have the same. Raise it with any change to this file, to the types that it
+/// sends, or to how a kernel is called.
+inline constexpr uint32_t protocol_version = 1;
+
+/// For building the code on a device, and for running each `setup`.
+inline constexpr double launch_limit_seconds = 600;
+
+enum class Message : uint32_t {
+  Hello,    ///< `Greeting`, answered by `Machine`.
+  Reserve,  ///< A count of bytes. Tensors are numbered in the order of these requests.
+  Fill,     ///< The bytes of the tensor that was reserved last.
+  Forget,   ///< Frees every tensor, and starts their numbers again.
+  Load,     ///< `Loading`. It replaces the package that was loaded before.
+  Run,      ///< `Runs`, answered by the milliseconds of each.
+  Keep,     ///< Remembers the outputs, for `Inspect` to compare later ones with.
+  Inspect,  ///< Offsets into each output, answered by `Elements` for each.
+  Fetch,    ///< The place of an output, answered by its bytes.
+  Done,
+  Failed,  ///< `Trouble`.
+  Died,    ///< `Death`. The worker's last words.
+};
+
+enum class Phase : uint8_t { Connect, Allocate, Fill, Launch, Run };
+
+struct Greeting {
+  Target::Kind kind = Target::Kind::Cpu;
+  int32_t threads = 0;  ///< 0 for as many as the worker has CPUs.
+};
+
+struct Machine {
+  Cpu cpu;
+  int32_t threads = 0;
+  std::optional<DeviceInfo> device;
+};
+
+/// Compiled kernels, and a plan in which each `setup` has yet to run.
+struct Package {
+  Plan plan;
+  std::string library;  ///< For a CPU: a shared object with `setup_N` and `body_N` for each kernel.
+  std::optional<DeviceCode> device_code;
+};
+
+struct Loading {
+  Package package;
+  std::vector<uint64_t> constants;  ///< Tensors, by their numbers.
+  std::vector<uint64_t> inputs;
+};
+
+struct Runs {
+  int64_t count = 1;
+  double limit_seconds = 0;   ///< For each. 0 is none.
+  bool cold_weights = false;  ///< Whether constants leave the CPU's caches before each.
+  bool with_copies = true;    ///< Whether a device's time includes that of inputs and outputs.
+};
+
+/// Those that were asked for, and then others that look wrong, the worst first.
+struct Elements {
+  std::vector<int64_t> offsets;
+  std::string bytes;
+};
+
+struct Trouble {
+  enum class Cause : uint8_t { Machinery, Unfit, Fault };
+
+  Phase phase = Phase::Connect;
+  Cause cause = Cause::Machinery;
+  std::string message;
+};
+
+struct Death {
+  int32_t phase = 0;
+  int32_t signal = 0;
+};
+
+inline auto members(Greeting& greeting) {
+  auto& [a, b] = greeting;
+  return std::tie(a, b);
+}
+inline auto members(Machine& machine) {
+  auto& [a, b, c] = machine;
+  return std::tie(a, b, c);
+}
+inline auto members(Package& package) {
+  auto& [a, b, c] = package;
+  return std::tie(a, b, c);
+}
+inline auto members(Loading& loading) {
+  auto& [a, b, c] = loading;
+  return std::tie(a, b, c);
+}
+inline auto members(Elements& elements) {
+  auto& [a, b] = elements;
+  return std::tie(a, b);
+}
+inline auto members(Trouble& trouble) {
+  auto& [a, b, c] = trouble;
+  return std::tie(a, b, c);
+}
+
+}  // namespace tilesmith::remote
+
+namespace tilesmith {
+
+inline auto members(DeviceInfo& info) {
+  auto& [a, b, c, d, e] = info;
+  return std::tie(a, b, c, d, e);
+}
+
+}  // namespace tilesmith

@@ -1,0 +1,126 @@
+#include "tune/database.h"
+
+#include "support/files.h"
+#include "support/process.h"
+#include "tune/apply.h"
+#include "tune/testing.h"
+
+namespace tilesmith::tune {
+namespace {
+
+class DatabaseTest : public testing::Test {
+ protected:
+  void add_winner(const Workload& workload, const std::string& trace,
+                  const Platform& platform = avx2()) {
+    database.add(
+        key_of(workload, platform),
+        {.form = "plain", .workload = text_without_values(workload), .trace = trace, .ms = 1}, true,
+        "", {});
+  }
+
+  /// The tuned trace, or "default".
+  std::string applied(Workload workload, const Database& from) {
+    Partition parts = single_task("task", workload);
+    warnings = apply_records(from, freedom_for(avx2()), workload, parts);
+    arguments = parts.calls[0].arguments;
+    return parts.tasks[0].tuned ? to_string(*parts.tasks[0].tuned) : "default";
+  }
+
+  std::string error_on_opening() const {
+    try {
+      const Database again(path, Database::Open::OrCreate);
+    } catch (const InputError& error) {
+      return error.what();
+    }
+    return "no error";
+  }
+
+  ScratchFolder folder;
+  std::string path = folder / "tuning.db";
+  Database database{path, Database::Open::OrCreate};
+  std::vector<std::string> warnings;
+  TaskArguments arguments;
+};
+
+TEST_F(DatabaseTest, KnowsAWorkloadByItsStructure) {
+  add_winner(matmul(8), "i, j, k = loops(C)");
+  const Workload renamed = matmul(8, "Product");
+  EXPECT_EQ(applied(renamed, database), "  i, j, k = loops(C)\n");
+  EXPECT_EQ(arguments.at("C").str(), "Product");
+  EXPECT_EQ(applied(matmul(9), database), "default");
+}
+
+TEST_F(DatabaseTest, ARecordThatNoLongerReplaysIsReportedAndPassedOver) {
+  add_winner(matmul(8), "i, j, k = loops(C)");
+  for (const char* broken : {"i, j, k = loops(C)\nparallel(k)", "unheard_of(C)", "i, j, k = loo"})
+    add_winner(matmul(8), broken);
+  database.add(key_of(matmul(8), avx2()),
+               {.form = "plain", .workload = to_string(matmul(4)), .ms = 1}, true, "", {});
+  EXPECT_EQ(applied(matmul(8), database), "  i, j, k = loops(C)\n");
+  ASSERT_EQ(warnings.size(), 4U);
+  EXPECT_TRUE(warnings[0].contains("not the task's form")) << warnings[0];
+  EXPECT_TRUE(warnings[3].contains("record 2 of the task task no longer replays")) << warnings[3];
+  EXPECT_TRUE(warnings[3].contains("[parallel.reduction]")) << warnings[3];
+}
+
+TEST_F(DatabaseTest, RecordsForAnotherTargetAreNamedAndNotUsed) {
+  add_winner(matmul(8), "i, j, k = loops(C)", {parse_target("cuda:sm_87")});
+  add_winner(matmul(8), "i, j, k = loops(C)", {.cpu = cpu_named("aarch64")});
+  EXPECT_EQ(applied(matmul(8), database), "default");
+  EXPECT_EQ(
+      warnings,
+      std::vector{
+          path + " has records for aarch64/128 and cuda:sm_87, which are not used for x86-64/256"});
+}
+
+TEST_F(DatabaseTest, SimilarRecordsComeNearestFirst) {
+  for (const int size : {8, 100, 30, 32}) add_winner(matmul(size), "# " + std::to_string(size));
+  const std::vector<Record> similar = database.similar(key_of(matmul(32), avx2()), 2);
+  ASSERT_EQ(similar.size(), 2U);
+  EXPECT_EQ(similar[0].trace + similar[1].trace, "# 30# 100");
+}
+
+TEST_F(DatabaseTest, OtherFilesAreRefusedAndLeftAsTheyAre) {
+  add_winner(matmul(8), std::string(40'000, '#'));
+  const std::string whole = read_file(path);
+  const auto expect_refusal = [&](const std::string& cause) {
+    const std::string before = read_file(path);
+    EXPECT_TRUE(error_on_opening().contains(cause)) << error_on_opening();
+    EXPECT_EQ(read_file(path), before);
+  };
+  Sqlite(path, false).query("PRAGMA user_version = 2");
+  expect_refusal("has format 2");
+  write_file(path, whole.substr(0, whole.size() / 2));
+  expect_refusal("is damaged");
+  write_file(path, std::string(whole).replace(8192, 12'000, 12'000, 'x'));
+  expect_refusal("is damaged");
+  write_file(path, "input A: f32[4]\n");
+  expect_refusal("is not a tuning database");
+  write_file(path, "");
+  Sqlite(path, false).query("CREATE TABLE recipes (name)");
+  expect_refusal("another program's");
+}
+
+/// The sample is never regenerated: it is what users of that format have.
+TEST_F(DatabaseTest, ReadsFormat1) {
+  const std::string sample = folder / "sample.db";
+  const Sqlite file(sample, true);
+  std::string rest = read_file(TILESMITH_SOURCE_DIR "/compiler/tune/format_1/sample.sql");
+  for (size_t end = 0; (end = rest.find(";\n")) != std::string::npos; rest.erase(0, end + 2))
+    file.query(rest.substr(0, end).c_str());
+
+  const Database stored(sample, Database::Open::Existing);
+  const Workload workload =
+      parse_case(read_file(TILESMITH_SOURCE_DIR "/compiler/tune/format_1/sample.tile")).workload;
+  EXPECT_NE(applied(workload, stored), "default");
+  EXPECT_EQ(warnings, std::vector<std::string>());
+  std::set<std::string> forms;
+  for (const Record& record : stored.records(key_of(workload, avx2()))) {
+    EXPECT_TRUE(revive(record, workload, {}).has_value()) << record.id;
+    forms.insert(record.form);
+  }
+  EXPECT_EQ(forms, (std::set<std::string>{"plain", "winograd-2", "winograd-4"}));
+}
+
+}  // namespace
+}  // namespace tilesmith::tune

@@ -1,0 +1,45 @@
+// The forms of a task: workloads with its interface and its values, each with a space of its own.
+#pragma once
+
+#include "graph/passes.h"
+#include "tune/database.h"
+#include "tune/failure.h"
+#include "tune/space/space.h"
+
+namespace tilesmith::tune {
+
+/// What tuning, or a database, may change in a program.
+struct Freedom {
+  Platform platform;
+  std::vector<int64_t> blocks;  ///< Of channels, for the layout planner.
+  bool winograd = true;
+};
+
+/// Blocks of one and of four vectors on a CPU. A GPU's kernels gather their tiles in shared memory,
+/// and keep the plain layout.
+Freedom freedom_for(const Platform& platform, const PassNames& skipped = {});
+
+/// `plain`, and for 3x3 convolutions `winograd-2` and `winograd-4`. A file's own schedule is one
+/// more; a template is the only one.
+std::vector<Space> spaces_of(const Workload& task, const Freedom& freedom,
+                             const std::optional<Trace>& own = std::nullopt);
+
+bool changes_rounding(std::string_view form);
+
+/// The task's winners that `freedom` allows, the best first.
+std::vector<Record> allowed_winners(const Database& database, const TaskKey& key,
+                                    const Freedom& freedom);
+
+struct Revived {
+  Workload workload;
+  Schedule schedule;
+};
+
+/// A record's workload, with the task's pinned values, under its trace. It fails unless that
+/// workload is a form of the task and every step is accepted.
+Fallible<Revived> revive(const Record& record, const Workload& task, const Target& target);
+
+/// The sentence that tells the user of such a failure.
+std::string passed_over(const Record& record, const std::string& task, const Failure& failure);
+
+}  // namespace tilesmith::tune

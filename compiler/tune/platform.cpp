@@ -1,0 +1,21 @@
+#include "tune/platform.h"
+
+#include <fmt/format.h>
+
+#include "runtime/remote/protocol.h"
+#include "schedule/default_schedule.h"
+
+namespace tilesmith::tune {
+
+Platform platform_of(Target target, const remote::Machine& machine) {
+  if (target.model == native_model) target.limits = machine.device.value().limits;
+  return {std::move(target), machine.cpu};
+}
+
+std::string target_name(const Platform& platform) {
+  if (platform.target.is_gpu()) return to_string(platform.target);
+  return fmt::format("{}/{}", to_string(platform.cpu.architecture),
+                     8 * model_of(platform.cpu).vector_bytes);
+}
+
+}  // namespace tilesmith::tune

@@ -1,0 +1,14 @@
+// Axes along which a stage goes through a few cases in turn, as a Winograd transform does.
+// Unrolled, each case is straight code and they share their loads.
+#pragma once
+
+#include "ir/site.h"
+
+namespace tilesmith::tune {
+
+/// For each axis of the stage, after how many steps its cases repeat: 1 if it has none.
+std::vector<int64_t> periods_of(const Program& program, const Stage& stage);
+
+bool has_cases(const Program& program, const Stage& stage);
+
+}  // namespace tilesmith::tune

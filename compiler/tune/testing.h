@@ -1,0 +1,33 @@
+// For the tuner's tests.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include "ir/parse.h"
+#include "ir/print.h"
+#include "tune/forms.h"
+#include "tune/isolation.h"
+
+namespace tilesmith::tune {
+
+inline Workload matmul(int size, const std::string& result = "C") {
+  const std::string n = std::to_string(size);
+  return parse_case("input A: f32[" + n + ", " + n + "]\nconst B: f32[" + n + ", " + n +
+                    "]\noutput " + result + "[i<" + n + ", j<" + n + "]: f32 = sum(k<" + n +
+                    "; A[i, k] * B[k, j])")
+      .workload;
+}
+
+/// The same on every machine.
+inline Platform avx2() {
+  return {.cpu = cpu_named("x86-64-v3")};
+}
+
+inline std::vector<std::expected<std::string, std::string>> in_process(
+    size_t count, const std::function<std::string(size_t)>& work) {
+  std::vector<std::expected<std::string, std::string>> results;
+  while (results.size() < count) results.emplace_back(work(results.size()));
+  return results;
+}
+
+}  // namespace tilesmith::tune

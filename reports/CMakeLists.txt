@@ -1,0 +1,1 @@
+tilesmith_layer(reports USES tune)
