@@ -12,10 +12,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "fuzz/process/isolate.h"
+#include "fuzz/process/build_farm.h"
 #include "graph/passes.h"
 #include "oracle/tuning_judge.h"
-#include "runtime/thread_pool.h"
 #include "tune/build.h"
 #include "tune/measurer.h"
 
@@ -56,11 +55,6 @@ double spearman(std::span<const double> a, std::span<const double> b) {
   return dot(x, y) / std::sqrt(dot(x, x) * dot(y, y));
 }
 
-std::vector<std::expected<std::string, std::string>> isolated(
-    size_t count, const std::function<std::string(size_t)>& work) {
-  return fuzz::isolated_each(count, work, available_cpus());
-}
-
 class Contest {
  public:
   Contest(const Task& task, size_t number, uint64_t seed, Measurer& measurer,
@@ -68,8 +62,8 @@ class Contest {
       : number_(number),
         measurer_(measurer),
         values_(judges(task.workload, std::nullopt)->values()),
-        random_(spaces_of(task.workload, {}), {}, isolated, mix(seed, 2 * number)),
-        guided_(spaces_of(task.workload, {}), {}, isolated, mix(seed, (2 * number) + 1)) {
+        random_(spaces_of(task.workload, {}), {}, fuzz::in_children, mix(seed, 2 * number)),
+        guided_(spaces_of(task.workload, {}), {}, fuzz::in_children, mix(seed, (2 * number) + 1)) {
     guided_.start_from({});
   }
 
@@ -136,7 +130,7 @@ class Contest {
 
   std::vector<Trial> measure(const Search& search, const std::vector<Candidate>& candidates) {
     invariant(!candidates.empty(), "a task has too few candidates for this benchmark");
-    const auto packages = build_all(search.spaces(), candidates, {}, isolated);
+    const auto packages = build_all(search.spaces(), candidates, {}, fuzz::in_children);
     std::vector<Trial> trials;
     for (size_t i = 0; i < candidates.size(); ++i) {
       const double ms = packages[i] ? time(*packages[i], best_ms_) : INFINITY;

@@ -15,6 +15,8 @@ MODELS = ["resnet18", "bert-base", "vgg16", "inception-v3", "conv3d-48"]
 ROUNDS = 7
 # Tuning has to speed these up, and must only not slow the others down.
 MUST_GAIN = {"resnet18"}
+# The planner must have had a choice of measured layouts for the tasks whose names start so.
+MUST_PLAN = {"vgg16": "Gemm", "conv3d-48": "Conv"}
 
 
 class SmokeError(Exception):
@@ -60,6 +62,11 @@ def smoke(folder: Path, time: str, out: Path) -> str:
         raise SmokeError(f"it is slower in every round:\n{line}")
     if folder.name in MUST_GAIN and min(gains) <= 1:
         raise SmokeError(f"it is not faster in every round:\n{line}")
+    if folder.name in MUST_PLAN:
+        kind = MUST_PLAN[folder.name]
+        choices = [row["measured"] for row in tuned["layouts"] if row["task"].startswith(kind)]
+        if min(choices, default=0) < 2:
+            raise SmokeError(f"some of its {kind} tasks had no choice of layouts:\n{line}")
     return line
 
 

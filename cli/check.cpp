@@ -2,12 +2,12 @@
 #include "oracle/check.h"
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <memory>
 
-#include <fmt/ranges.h>
 #include "cli/case_files.h"
 #include "cli/command.h"
 #include "cli/isolated_check.h"

@@ -41,8 +41,7 @@ Json::List list_tasks(const Job& job, bool has_database, const Console& console)
     if (has_database)
       console.print(fmt::format("task {}: {}{}", printable(task.name), schedule,
                                 task.is_rewritten ? ", by Winograd" : ""));
-    listed.emplace_back(Json::Object{
-        {"name", task.name}, {"schedule", schedule}});
+    listed.emplace_back(Json::Object{{"name", task.name}, {"schedule", schedule}});
   }
   return listed;
 }

@@ -179,11 +179,17 @@ void use_database(Job& job, const JobArguments& arguments) {
   const tune::Database database(arguments.database, tune::Database::Open::Existing);
   const tune::Freedom freedom = tune::freedom_for(
       {job.target, job.cpu}, {arguments.skipped_passes.begin(), arguments.skipped_passes.end()});
-  // The file's own schedule has then been measured against the others.
-  if (job.tile && database.trials(tune::key_of(job.tile->workload, freedom.platform)) > 0)
-    job.tile->trace.reset();
   for (const std::string& warning : apply_records(database, freedom, job.model.workload, job.parts))
     Console::note("warning: " + warning);
+  if (!has_own_schedule(job)) return;
+  // It gives way to a winner, and to the default if it was measured against that.
+  const auto is_own = [](const tune::Record& record) {
+    return record.form == "own" || record.form == "template";
+  };
+  if (job.parts.tasks[0].tuned ||
+      std::ranges::any_of(database.records(tune::key_of(job.tile->workload, freedom.platform)),
+                          is_own))
+    job.tile->trace.reset();
 }
 
 }  // namespace

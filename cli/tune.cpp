@@ -10,7 +10,7 @@
 #include "cli/interrupt.h"
 #include "cli/job.h"
 #include "cli/tune_output.h"
-#include "fuzz/process/isolate.h"
+#include "fuzz/process/build_farm.h"
 #include "oracle/runner.h"
 #include "oracle/tuning_judge.h"
 #include "reports/tuning.h"
@@ -60,12 +60,7 @@ tune::TuneOptions options_for(const Job& job, const TuneArguments& arguments) {
       .default_limit_seconds = in_seconds(arguments.timeout),
       .seed = arguments.seed.value_or(0),
       .findings = fs::path(arguments.out) / "findings",
-      .isolation =
-          [](size_t count, const std::function<std::string(size_t)>& work) {
-            return fuzz::isolated_each(
-                count, work, available_cpus(),
-                {.silence = std::chrono::minutes(2), .resident_bytes = fuzz::most_memory()});
-          },
+      .isolation = fuzz::in_children,
       .interrupted = watch_for_interrupt()};
   if (!arguments.time.empty()) options.seconds = in_seconds(parse_duration(arguments.time));
   if (!options.seconds && !options.trials) options.seconds = usual_seconds;
@@ -150,7 +145,7 @@ Outcome measure(const Job& job, const TuneArguments& arguments, const Console& c
   table.erase();
 
   Json::Object json = to_json(status);
-  json.emplace_back("report", report.string());
+  json.insert(json.end(), {{"run", options.run}, {"report", report.string()}});
   write_file(report, reports::tuning_page(job.source.name, status));
   write_file(fs::path(arguments.out) / "report.json", to_string(json) + '\n');
   for (const std::string& warning : status.warnings) Console::note("warning: " + warning);

@@ -160,7 +160,7 @@ TEST_F(TuneCommand, AWrongCandidateNeverWinsHoweverFastItIs) {
         "k] * B[k, j])");
   EXPECT_EQ(tune_on_faulty_worker("wrong").exit, 1);
   expect_failure("wrong-value", "run", "C[150, 37] is");
-  EXPECT_EQ(count("trials WHERE wins"), 0);
+  EXPECT_EQ(count("trials WHERE standing != 'trial'"), 0);
   EXPECT_TRUE(tilesmith({"compile", "a.tile", "--db", "a.db", "-o", "a.so"})
                   .out.contains("task a.tile: default"));
 }
@@ -175,6 +175,41 @@ TEST_F(TuneCommand, ARunnerOutOfMemoryIsRetriedAndNoCandidateIsBlamed) {
   EXPECT_EQ(tune_on_faulty_worker("no-memory").exit, 0);
   expect_failure("machinery", "allocate", "out of memory");
   EXPECT_EQ(count("trials WHERE ms IS NOT NULL"), 6);
+}
+
+TEST_F(TuneCommand, ABuildThatFailsOrIsKilledIsRetried) {
+  // The second link fails, and the fourth kills the process that asked for it.
+  write("bin/ld.lld-22", R"(#!/bin/bash
+    for n in 1 2 3 4 5; do mkdir link-$n 2>/dev/null && break; done
+    [[ $n == 2 ]] && exit 1
+    [[ $n == 4 ]] && kill -KILL $PPID
+    PATH=${PATH#*:} exec ld.lld-22 "$@")");
+  const Finished finished =
+      script(R"(chmod +x bin/*; PATH=$PWD/bin:$PATH "$0" tune a.tile --db a.db --trials 6)");
+  EXPECT_EQ(finished.exit, 0) << finished.out;
+  EXPECT_TRUE(std::filesystem::exists(path("link-5")));
+  EXPECT_EQ(count("trials WHERE ms IS NOT NULL"), 6);
+}
+
+TEST_F(TuneCommand, AResumedRunStillReportsWhatItFoundBefore) {
+  ASSERT_EQ(tune_on_faulty_worker("crash", "2").exit, 1);
+  // As if it had been killed just before its end.
+  tune::Sqlite(path("a.db"), false)
+      .query("INSERT INTO runs VALUES (?1, 2, 1.0)", {json["run"].get<std::string>()});
+  EXPECT_EQ(tune({"--trials", "2"}).exit, 1);
+  expect_failure("crash", "run", "Segmentation fault");
+  EXPECT_EQ(count("trials"), 2);
+}
+
+TEST_F(TuneCommand, AFilesScheduleStaysUntilItHasBeenMeasured) {
+  ASSERT_EQ(tune({"--trials", "0"}).exit, 0);
+  write("a.tile", product + std::string("schedule\ni, j, k = loops(C)\n"));
+  EXPECT_TRUE(tilesmith({"compile", "a.tile", "--db", "a.db", "-o", "a.so"})
+                  .out.contains("task a.tile: own"));
+  ASSERT_EQ(tune({"--trials", "1"}).exit, 0);
+  EXPECT_EQ(count("forms WHERE name = 'own'"), 1);
+  EXPECT_FALSE(tilesmith({"compile", "a.tile", "--db", "a.db", "-o", "a.so"})
+                   .out.contains("task a.tile: own"));
 }
 
 TEST_F(TuneCommand, WhatTheMachineryNeverMeasuresIsNotStored) {

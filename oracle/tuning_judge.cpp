@@ -31,10 +31,9 @@ class ReferenceJudge final : public tune::Judge {
       if (tensor.definition) continue;
       const uint64_t seed = seed_of({}, tensor.name);
       const std::tuple key(tensor.type, element_count(tensor.shape), seed);
-      if (!tensor.values && !cache.contains(key))
+      if (!cache.contains(key))
         cache.emplace(key, generate_values(tensor.type, tensor.shape, ValueStyle::Whole, seed));
-      values_.emplace(tensor.name.str(),
-                      tensor.values ? *tensor.values : cache.at(key).reshaped(tensor.shape));
+      values_.emplace(tensor.name.str(), cache.at(key).reshaped(tensor.shape));
     }
   }
 

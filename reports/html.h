@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+
 #include "reports/table.h"
 
 namespace tilesmith::reports {

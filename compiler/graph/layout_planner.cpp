@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "arith/validate.h"
 #include "ir/print.h"
+#include "support/error.h"
 
 namespace tilesmith {
 namespace {
@@ -15,6 +17,15 @@ constexpr double doubt = 1.03;
 
 std::string layout_name(int64_t block) {
   return block == 0 ? "plain" : fmt::format("{}c", block);
+}
+
+Selection::Edge edge(const Selection& problem, size_t from, size_t to,
+                     const std::function<double(size_t, size_t)>& cost) {
+  Selection::Matrix costs(problem.nodes[from].size(), Selection::Costs(problem.nodes[to].size()));
+  for (size_t i = 0; i < costs.size(); ++i) {
+    for (size_t j = 0; j < costs[i].size(); ++j) costs[i][j] = cost(i, j);
+  }
+  return {from, to, std::move(costs)};
 }
 
 }  // namespace
@@ -69,8 +80,13 @@ void LayoutPlanner::add_variant(const Workload& model, size_t call, int64_t bloc
     variant.blocked.insert(name);
   }
   if (arguments.empty()) return;
-  variant.task =
-      add_task(task.name + ":" + layout_name(block), blocked(task.workload, arguments, block));
+  const Workload in_blocks = blocked(task.workload, arguments, block);
+  try {
+    validate(in_blocks);
+  } catch (const InputError&) {
+    return;  // The divisions hide from the analysis that its reads are in bounds.
+  }
+  variant.task = add_task(task.name + ":" + layout_name(block), in_blocks);
   variants_[call].push_back(std::move(variant));
 }
 
@@ -88,22 +104,68 @@ Selection::Choice LayoutPlanner::choose(const Cost& cost) const {
     for (const Variant& variant : std::span(variants).subspan(1))
       costs.push_back(plain ? cost(variant.task).value_or(INFINITY) * doubt : INFINITY);
   }
-  // A conversion that two calls share is counted for both.
-  for (const auto& [tensor, from, to] : passages_) {
-    Selection::Matrix costs(variants_[from].size(), Selection::Costs(variants_[to].size()));
-    for (size_t i = 0; i < costs.size(); ++i) {
-      for (size_t j = 0; j < costs[i].size(); ++j) {
-        const auto found =
-            conversions_.find({tensor, block_of(tensor, from, i), block_of(tensor, to, j)});
-        if (found != conversions_.end()) costs[i][j] = cost(found->second).value_or(INFINITY);
+  std::map<TensorName, std::vector<Passage>> by_tensor;
+  for (const Passage& passage : passages_) by_tensor[passage.tensor].push_back(passage);
+  for (const auto& [tensor, passages] : by_tensor) {
+    if (passages.size() > 1) {
+      add_shared(problem, passages, cost);
+      continue;
+    }
+    const Passage& only = passages[0];
+    problem.edges.push_back(edge(problem, only.from, only.to, [&](size_t i, size_t j) {
+      return conversion_cost(tensor, block_of(tensor, only.from, i), block_of(tensor, only.to, j),
+                             cost);
+    }));
+  }
+  Selection::Choice best = problem.is_chain() ? select_on_chain(problem) : select_by_pbqp(problem);
+  const Selection::Choice plain(best.size(), 0);
+  if (problem.cost_of(best) >= problem.cost_of(plain)) best = plain;
+  best.resize(variants_.size());
+  return best;
+}
+
+double LayoutPlanner::conversion_cost(TensorName tensor, int64_t from, int64_t to,
+                                      const Cost& cost) const {
+  return from == to ? 0 : cost(conversions_.at({tensor, from, to})).value_or(INFINITY);
+}
+
+/// Its readers share their conversions. So it becomes a node, whose options say which variant makes
+/// it, and in which layouts it is then to be had.
+void LayoutPlanner::add_shared(Selection& problem, std::span<const Passage> passages,
+                               const Cost& cost) const {
+  const TensorName tensor = passages[0].tensor;
+  const size_t maker = passages[0].from;
+  std::set<int64_t> wanted;
+  for (const Passage& passage : passages) {
+    for (size_t j = 0; j < variants_[passage.to].size(); ++j)
+      wanted.insert(block_of(tensor, passage.to, j));
+  }
+  std::vector<std::pair<size_t, std::set<int64_t>>> options;
+  Selection::Costs costs;
+  for (size_t i = 0; i < variants_[maker].size(); ++i) {
+    const int64_t made = block_of(tensor, maker, i);
+    const size_t first = options.size();
+    options.push_back({i, {made}});
+    costs.push_back(0);
+    for (const int64_t block : wanted) {
+      for (size_t without = first, end = options.size(); block != made && without < end;
+           ++without) {
+        options.push_back(options[without]);
+        options.back().second.insert(block);
+        costs.push_back(costs[without] + conversion_cost(tensor, made, block, cost));
       }
     }
-    problem.edges.push_back({from, to, std::move(costs)});
   }
-  const Selection::Choice best =
-      problem.is_chain() ? select_on_chain(problem) : select_by_pbqp(problem);
-  const Selection::Choice plain(best.size(), 0);
-  return problem.cost_of(best) < problem.cost_of(plain) ? best : plain;
+  const size_t node = problem.nodes.size();
+  problem.nodes.push_back(std::move(costs));
+  problem.edges.push_back(edge(problem, maker, node, [&](size_t i, size_t option) {
+    return options[option].first == i ? 0 : INFINITY;
+  }));
+  for (const Passage& passage : passages) {
+    problem.edges.push_back(edge(problem, node, passage.to, [&](size_t option, size_t j) {
+      return options[option].second.contains(block_of(tensor, passage.to, j)) ? 0 : INFINITY;
+    }));
+  }
 }
 
 std::vector<TaskCall> LayoutPlanner::calls_for(const Selection::Choice& choice,

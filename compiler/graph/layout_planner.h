@@ -50,6 +50,8 @@ class LayoutPlanner {
   size_t add_task(const std::string& name, const Workload& workload);
   void add_variant(const Workload& model, size_t call, int64_t block);
   int64_t block_of(TensorName tensor, size_t call, size_t variant) const;
+  double conversion_cost(TensorName tensor, int64_t from, int64_t to, const Cost& cost) const;
+  void add_shared(Selection& problem, std::span<const Passage> passages, const Cost& cost) const;
 
   Partition parts_;
   Channels channels_;

@@ -1,5 +1,7 @@
 #include "graph/layout_planner.h"
 
+#include <cmath>
+
 #include "graph/compile_task.h"
 #include "graph/testing.h"
 
@@ -55,6 +57,33 @@ TEST_F(LayoutPlannerTest, PacksDenseWeightsInTheSameBlocks) {
   EXPECT_EQ(dense.name, "E:4c");
   EXPECT_EQ(dense.workload.find("Const0_packed")->shape, (Shape{3, 2, 4, 4}));
   EXPECT_EQ(dense.workload.find("Out0")->shape, (Shape{1, 3, 4}));
+}
+
+TEST_F(LayoutPlannerTest, FindsWhatBruteForceDoes) {
+  Choices choices(2);
+  for (int trial = 0; trial < 20; ++trial) {
+    std::vector<double> times(planner.tasks().size());
+    for (double& ms : times) ms = static_cast<double>(choices.between(1, 100));
+    const auto total = [&](const Selection::Choice& choice) {
+      Workload scratch = model.workload;
+      double ms = 0;
+      for (const TaskCall& call : planner.calls_for(choice, scratch)) {
+        // A blocked variant has to win by 3%.
+        const bool is_blocked =
+            !planner.is_conversion(call.task) && planner.tasks()[call.task].name.contains(':');
+        ms += times[call.task] * (is_blocked ? 1.03 : 1);
+      }
+      return ms;
+    };
+    double least = INFINITY;
+    Selection::Choice choice(planner.variants().size());
+    for (size_t call = 0; call < choice.size();) {
+      least = std::min(least, total(choice));
+      for (call = 0; call < choice.size() && ++choice[call] == 3; ++call) choice[call] = 0;
+    }
+    ASSERT_NEAR(total(planner.choose([&](size_t task) { return times[task]; })), least, 1e-9)
+        << trial;
+  }
 }
 
 TEST_F(LayoutPlannerTest, WeighsKernelsAgainstConversions) {

@@ -52,6 +52,8 @@ TEST(GraphPasses, EachCanBeTurnedOff) {
   const std::string expected = text_of(outputs_of(small_network(), inputs).at("y"));
   ThreadPool pool(1);
   for (const GraphPass& pass : graph_passes()) {
+    // These do nothing without a database, and are tested with one.
+    if (pass.name == "layout-planning" || pass.name == "winograd") continue;
     const GraphOptions options = {.skipped = {std::string(pass.name)}};
     EXPECT_NE(tasks_without(options.skipped), tasks_without({})) << pass.name;
     EXPECT_EQ(text_of(run_model(import_model(small_network()), inputs, pool, options).at("y")),

@@ -70,7 +70,7 @@ std::optional<std::string> DefaultScheduler::elementwise_reader(const std::strin
       return load.tensor() != buffer.name ||
              std::ranges::equal(load.operands(), variables_of(reader.axes));
     };
-    const std::string name = steps.name_of(readers[0].stage->tensor);
+    std::string name = steps.name_of(readers[0].stage->tensor);
     if (!reader.reducer && !scheduled.contains(name) && extents_of(reader.axes) == buffer.shape &&
         std::ranges::all_of(loads_in(reader.value), is_in_step)) {
       return name;

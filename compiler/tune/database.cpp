@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include "support/error.h"
 
 namespace tilesmith::tune {
@@ -18,7 +19,8 @@ constexpr std::array schema = {
     R"(CREATE TABLE forms (id INTEGER PRIMARY KEY, task INTEGER NOT NULL REFERENCES tasks,
          name TEXT NOT NULL, workload TEXT NOT NULL, UNIQUE (task, name, workload)))",
     R"(CREATE TABLE trials (id INTEGER PRIMARY KEY, form INTEGER NOT NULL REFERENCES forms,
-         trace TEXT NOT NULL, ms REAL, failure TEXT NOT NULL, wins INTEGER NOT NULL))",
+         trace TEXT NOT NULL, ms REAL, failure TEXT NOT NULL, 
+         standing TEXT NOT NULL CHECK (standing IN ('trial', 'beaten', 'unbeaten'))))",
     "CREATE INDEX trials_by_form ON trials (form)",
     "CREATE TABLE runs (name TEXT PRIMARY KEY, trials INTEGER NOT NULL, seconds REAL NOT NULL)"};
 
@@ -105,8 +107,12 @@ std::vector<Record> Database::records(const TaskKey& key) const {
 }
 
 std::vector<Record> Database::winners(const TaskKey& key) const {
-  std::vector<Record> found = select(fmt::format("{} AND wins ORDER BY trials.id DESC", of_key),
-                                     {key.structure, key.target});
+  std::vector<Record> found =
+      select(fmt::format("{} AND standing != 'trial' ORDER BY standing = 'beaten', iif(standing = "
+                         "'beaten', -trials.id, ms), "
+                         "trials.id DESC",
+                         of_key),
+             {key.structure, key.target});
   std::erase_if(found, [](const Record& record) { return !record.ms; });
   return found;
 }
@@ -114,7 +120,8 @@ std::vector<Record> Database::winners(const TaskKey& key) const {
 std::vector<Record> Database::similar(const TaskKey& key, int64_t most) const {
   return select(
       R"(WHERE structure != ?1 AND target = ?2 AND family = ?3 AND trials.id IN
-           (SELECT max(trials.id) FROM trials JOIN forms ON forms.id = form WHERE wins GROUP BY task)
+           (SELECT max(trials.id) FROM trials JOIN forms ON forms.id = form
+            WHERE standing = 'unbeaten' GROUP BY task)
          ORDER BY max((flop + 1) / (?4 + 1), (?4 + 1) / (flop + 1)), trials.id DESC LIMIT ?5)",
       {key.structure, key.target, key.family, key.flop, most});
 }
@@ -141,8 +148,8 @@ int64_t Database::failures(const TaskKey& key) const {
                 {key.structure, key.target});
 }
 
-int64_t Database::add(const TaskKey& key, const Record& record, bool wins, const std::string& run,
-                      Spent spent) {
+int64_t Database::add(const TaskKey& key, const Record& record, std::optional<int64_t> beaten,
+                      const std::string& run, Spent spent) {
   int64_t id = 0;
   file_.transaction([&] {
     const Sqlite::Row form = {task_id(key), record.form, record.workload};
@@ -150,7 +157,9 @@ int64_t Database::add(const TaskKey& key, const Record& record, bool wins, const
     const int64_t form_id =
         number(file_, "SELECT id FROM forms WHERE task = ?1 AND name = ?2 AND workload = ?3", form);
     id = number(file_, "INSERT INTO trials VALUES (NULL, ?1, ?2, ?3, ?4, ?5) RETURNING id",
-                {form_id, record.trace, record.ms, record.failure, int64_t{wins ? 1 : 0}});
+                {form_id, record.trace, record.ms, record.failure,
+                 std::string(beaten ? "unbeaten" : "trial")});
+    if (beaten) file_.query("UPDATE trials SET standing = 'beaten' WHERE id = ?1", {*beaten});
     file_.query("REPLACE INTO runs VALUES (?1, ?2, ?3)", {run, spent.trials, spent.seconds});
   });
   return id;
@@ -161,7 +170,7 @@ void Database::set_ms(int64_t id, double ms) {
 }
 
 void Database::demote(int64_t id) {
-  file_.query("UPDATE trials SET wins = 0 WHERE id = ?1", {id});
+  file_.query("UPDATE trials SET standing = 'trial' WHERE id = ?1", {id});
 }
 
 Spent Database::spent_by(const std::string& run) const {

@@ -41,7 +41,9 @@ class Database {
   /// The fastest first.
   std::vector<Record> records(const TaskKey& key) const;
 
-  /// Those that were checked, and beat all before them. The latest comes first.
+  /// Those that were checked and won a duel. The unbeaten come first, the fastest of them first:
+  /// there
+  /// are several only if runs did not meet. The beaten follow, the latest first.
   std::vector<Record> winners(const TaskKey& key) const;
 
   /// The winners of other tasks in the family, the nearest in size first.
@@ -53,9 +55,10 @@ class Database {
   int64_t trials(const TaskKey& key) const;
   int64_t failures(const TaskKey& key) const;
 
-  /// Returns the record's id. `run` has then come as far as `spent`.
-  int64_t add(const TaskKey& key, const Record& record, bool wins, const std::string& run,
-              Spent spent);
+  /// Returns the record's id. A winner has `beaten` the record of that id, or with 0 the default
+  /// schedule. `run` has then come as far as `spent`.
+  int64_t add(const TaskKey& key, const Record& record, std::optional<int64_t> beaten,
+              const std::string& run, Spent spent);
 
   /// After a record was measured again.
   void set_ms(int64_t id, double ms);

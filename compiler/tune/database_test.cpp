@@ -1,5 +1,7 @@
 #include "tune/database.h"
 
+#include "graph/layout_planner.h"
+#include "graph/winograd.h"
 #include "support/files.h"
 #include "support/process.h"
 #include "tune/apply.h"
@@ -14,7 +16,7 @@ class DatabaseTest : public testing::Test {
                   const Platform& platform = avx2()) {
     database.add(
         key_of(workload, platform),
-        {.form = "plain", .workload = text_without_values(workload), .trace = trace, .ms = 1}, true,
+        {.form = "plain", .workload = text_without_values(workload), .trace = trace, .ms = 1}, 0,
         "", {});
   }
 
@@ -55,12 +57,26 @@ TEST_F(DatabaseTest, ARecordThatNoLongerReplaysIsReportedAndPassedOver) {
   for (const char* broken : {"i, j, k = loops(C)\nparallel(k)", "unheard_of(C)", "i, j, k = loo"})
     add_winner(matmul(8), broken);
   database.add(key_of(matmul(8), avx2()),
-               {.form = "plain", .workload = to_string(matmul(4)), .ms = 1}, true, "", {});
+               {.form = "plain", .workload = to_string(matmul(4)), .ms = 1}, 0, "", {});
   EXPECT_EQ(applied(matmul(8), database), "  i, j, k = loops(C)\n");
   ASSERT_EQ(warnings.size(), 4U);
   EXPECT_TRUE(warnings[0].contains("not the task's form")) << warnings[0];
   EXPECT_TRUE(warnings[3].contains("record 2 of the task task no longer replays")) << warnings[3];
   EXPECT_TRUE(warnings[3].contains("[parallel.reduction]")) << warnings[3];
+}
+
+TEST_F(DatabaseTest, AWinnerOutranksOnlyThoseThatItMetOrIsFasterThan) {
+  const TaskKey key = key_of(matmul(8), avx2());
+  const auto add = [&](const char* name, double ms, int64_t beaten) {
+    return database.add(key, {.trace = name, .ms = ms}, beaten, "", {});
+  };
+  // The machine was busier when b beat a. Then two runs each beat b.
+  const int64_t b = add("b", 3, add("a", 1, 0));
+  add("c", 2, b);
+  add("d", 2.5, b);
+  std::string order;
+  for (const Record& winner : database.winners(key)) order += winner.trace;
+  EXPECT_EQ(order, "cdba");
 }
 
 TEST_F(DatabaseTest, RecordsForAnotherTargetAreNamedAndNotUsed) {
@@ -71,6 +87,39 @@ TEST_F(DatabaseTest, RecordsForAnotherTargetAreNamedAndNotUsed) {
       warnings,
       std::vector{
           path + " has records for aarch64/128 and cuda:sm_87, which are not used for x86-64/256"});
+}
+
+TEST_F(DatabaseTest, WinogradAndBlockedLayoutsCanEachBeTurnedOff) {
+  const Workload model = parse_case(R"(
+    input X: f32[1, 4, 8, 8]
+    const W: f32[16, 4, 3, 3]
+    let A[n<1, f<16, y<6, x<6]: f32 = sum(c<4, r<3, s<3; X[n, c, y + r, x + s] * W[f, c, r, s])
+    let B[n<1, f<16, y<6]: f32 = maximum(x<6; A[n, f, y, x])
+    output Y[]: f32 = sum(f<16, y<6; B[0, f, y]))")
+                             .workload;
+  // The convolution is fastest in Winograd form, and the other tasks in blocks.
+  const LayoutPlanner planner(model, partition(model), freedom_for(avx2()).blocks);
+  for (const Task& task : planner.tasks())
+    database.set_default_ms(key_of(task.workload, avx2()), task.name.contains(':') ? 10 : 50);
+  const Workload& convolution = planner.tasks()[0].workload;
+  database.set_default_ms(key_of(planner.tasks()[planner.variants()[0][1].task].workload, avx2()),
+                          50);
+  database.add(
+      key_of(convolution, avx2()),
+      {.form = "winograd-2", .workload = to_string(*with_winograd(convolution, 2)), .ms = 1}, 0, "",
+      {});
+
+  const auto tasks_without = [&](const PassNames& skipped) {
+    Workload planned = model;
+    Partition parts = partition(model);
+    apply_records(database, freedom_for(avx2(), skipped), planned, parts);
+    std::string names;
+    for (const Task& task : parts.tasks) names += task.name + (task.is_rewritten ? "* " : " ");
+    return names;
+  };
+  EXPECT_EQ(tasks_without({}), "A* A:plain-to-8c B:8c Y:8c ");
+  EXPECT_EQ(tasks_without({"winograd"}), "A:8c B:8c Y:8c ");
+  EXPECT_EQ(tasks_without({"layout-planning"}), "A* B Y ");
 }
 
 TEST_F(DatabaseTest, SimilarRecordsComeNearestFirst) {

@@ -30,6 +30,7 @@ std::vector<DryTask> dry_run(std::span<const Task> tasks, const TuneOptions& opt
       failures.add(failure, task.name, platform.target, search.spaces()[candidate.space].workload,
                    candidate.trace);
     };
+    search.may_go_on = [&] { return !options.interrupted(); };
     const std::vector<Candidate> candidates = search.propose(options.trials.value(), nullptr);
     const auto built =
         each_isolated<bool>(options.isolation, candidates.size(), [&](size_t i) -> Fallible<bool> {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "ir/print.h"
 #include "support/files.h"
@@ -33,6 +34,17 @@ std::string to_string(const Failure& failure) {
   return fmt::format("{} in {}: {}", to_string(failure.kind), failure.phase, failure.message);
 }
 
+std::optional<Failure> parse_failure(const std::string& text) {
+  const size_t colon = text.find(": ");
+  for (auto kind = Failure::Kind::Refused; kind < Failure::Kind::Machinery;
+       kind = static_cast<Failure::Kind>(std::to_underlying(kind) + 1)) {
+    const std::string start = fmt::format("{} in ", to_string(kind));
+    if (text.starts_with(start) && colon != std::string::npos)
+      return Failure{kind, text.substr(start.size(), colon - start.size()), text.substr(colon + 2)};
+  }
+  return std::nullopt;
+}
+
 Failure failure_of(const Refusal& refusal) {
   return {Failure::Kind::Refused, "build", fmt::format("{} [{}]", refusal.reason, refusal.check)};
 }
@@ -50,10 +62,11 @@ void FailureLog::add(const Failure& failure, const std::string& task, const Targ
   if (std::ranges::count(group.tasks, task) == 0) group.tasks.push_back(task);
   if (group.files.size() == files_a_group) return;
 
-  const Case tile = {
-      .comments = {fmt::format("A candidate for the task {:?}", task), to_string(failure)},
-      .target = target,
-      .workload = workload};
+  Case tile = {.comments = {fmt::format("A candidate for the task {:?}", task), to_string(failure)},
+               .target = target,
+               .workload = workload};
+  // It was measured on generated values.
+  for (Tensor& tensor : tile.workload.tensors) tensor.values.reset();
   const std::string text = to_string(tile) + (trace.empty() ? "" : "schedule\n" + trace);
   // By its contents, so that no other run's file is overwritten.
   const std::string file = std::filesystem::path(folder_) /

@@ -42,6 +42,9 @@ std::string_view to_string(Failure::Kind kind);
 /// `crash in run: Segmentation fault`
 std::string to_string(const Failure& failure);
 
+/// The inverse. Nothing for other text.
+std::optional<Failure> parse_failure(const std::string& text);
+
 Failure failure_of(const Refusal& refusal);
 
 /// Failures whose messages differ only in their numbers and names.

@@ -26,7 +26,7 @@ std::vector<Space> spaces_of(const Workload& task, const Freedom& freedom,
 
 bool changes_rounding(std::string_view form);
 
-/// The task's winners that `freedom` allows, the best first.
+/// The task's winners that `freedom` allows, in their order.
 std::vector<Record> allowed_winners(const Database& database, const TaskKey& key,
                                     const Freedom& freedom);
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <numeric>
 
 #include "support/serialize.h"
 #include "tune/failure.h"
@@ -10,7 +11,7 @@
 namespace tilesmith::tune {
 
 /// Gives what `work` returns for each number below `count`, or how it died.
-using Isolation = std::function<std::vector<std::expected<std::string, std::string>>(
+using Isolation = std::function<std::vector<Fallible<std::string>>(
     size_t count, const std::function<std::string(size_t)>& work)>;
 
 template <class T>
@@ -21,7 +22,7 @@ struct Answer {
   friend auto members(Answer& answer) { return std::tie(answer.value, answer.failure); }
 };
 
-/// Whatever `work` throws becomes a failure.
+/// Whatever `work` throws becomes a failure. One of the machinery is tried twice more.
 template <class T>
 std::vector<Fallible<T>> each_isolated(const Isolation& isolation, size_t count,
                                        const std::function<Fallible<T>(size_t)>& work) {
@@ -32,19 +33,26 @@ std::vector<Fallible<T>> each_isolated(const Isolation& isolation, size_t count,
       return result ? Answer<T>{.value = *std::move(result)} : Answer<T>{.failure = result.error()};
     } catch (const MissingDependency& error) {
       return {.failure = Failure{Machinery, "build", error.what()}};
+    } catch (const std::bad_alloc&) {
+      return {.failure = Failure{Machinery, "build", "out of memory"}};
     } catch (const std::exception& error) {
       return {.failure = Failure{InternalError, "build", error.what()}};
     }
   };
-  std::vector<Fallible<T>> results;
-  for (const auto& bytes : isolation(count, [&](size_t i) { return serialize(answer_for(i)); })) {
-    Answer<T> answer = bytes ? deserialize<Answer<T>>(*bytes)
-                             : Answer<T>{.failure = Failure{InternalError, "build", bytes.error()}};
-    if (answer.failure) {
-      results.emplace_back(std::unexpect, *std::move(answer.failure));
-    } else {
-      results.emplace_back(std::move(answer.value));
+  std::vector<Fallible<T>> results(count);
+  std::vector<size_t> waiting(count);
+  std::iota(waiting.begin(), waiting.end(), 0);
+  for (int attempt = 0; attempt < 3 && !waiting.empty(); ++attempt) {
+    const auto replies =
+        isolation(waiting.size(), [&](size_t i) { return serialize(answer_for(waiting[i])); });
+    for (size_t i = 0; i < replies.size(); ++i) {
+      Answer<T> answer = replies[i] ? deserialize<Answer<T>>(*replies[i])
+                                    : Answer<T>{.failure = replies[i].error()};
+      results[waiting[i]] = answer.failure ? Fallible<T>(std::unexpect, *answer.failure)
+                                           : Fallible<T>(std::move(answer.value));
     }
+    std::erase_if(waiting,
+                  [&](size_t i) { return results[i] || results[i].error().kind != Machinery; });
   }
   return results;
 }

@@ -53,7 +53,8 @@ double Measurer::time_once(const remote::KernelPackage& kernel, const Arrays& va
 }
 
 Fallible<double> Measurer::time(const remote::KernelPackage& kernel, const Arrays& values,
-                                const Pace& pace, const Afterwards& afterwards) {
+                                const Pace& pace, const Afterwards& afterwards,
+                                const std::function<void(const Failure&)>& on_retry) {
   using Cause = remote::KernelFailure::Kind;
   using enum Failure::Kind;
   bool has_crashed = false;
@@ -63,10 +64,12 @@ Fallible<double> Measurer::time(const remote::KernelPackage& kernel, const Array
       if (afterwards) afterwards(worker_);
       return ms;
     } catch (const remote::MachineryFailure& error) {
+      ++losses_;
       const Failure failure = {Machinery, std::string(to_string(error.phase)), error.what()};
       if (attempt >= tries) return std::unexpected(failure);
       if (on_retry) on_retry(failure);
     } catch (const remote::KernelFailure& error) {
+      ++losses_;
       if (error.kind == Cause::Crash && !std::exchange(has_crashed, true)) continue;
       const Failure::Kind kind = error.kind == Cause::Crash  ? Crash
                                  : error.kind == Cause::Hang ? Hang

@@ -32,17 +32,20 @@ class Measurer {
   remote::Machine connect();
 
   /// The median milliseconds of warm runs. A failure of the machinery is tried again on a new
-  /// worker, and so is a first crash, which an earlier kernel may have caused.
+  /// worker, and so is a first crash, which an earlier kernel may have caused. `on_retry` hears
+  /// of the former.
   Fallible<double> time(const remote::KernelPackage& kernel, const Arrays& values, const Pace& pace,
-                        const Afterwards& afterwards = {});
+                        const Afterwards& afterwards = {},
+                        const std::function<void(const Failure&)>& on_retry = {});
 
-  /// Hears of each failure of the machinery that is tried again.
-  std::function<void(const Failure&)> on_retry;
+  /// How many workers have been lost, and with them whatever they kept.
+  int64_t losses() const { return losses_; }
 
  private:
   double time_once(const remote::KernelPackage& kernel, const Arrays& values, const Pace& pace);
 
   remote::Worker worker_;
+  int64_t losses_ = 0;
 };
 
 }  // namespace tilesmith::tune

@@ -123,7 +123,7 @@ std::vector<Candidate> Search::propose(size_t count, CostModel* model) {
   }
   // Draws that bring nothing new, and not even a new refusal, end it.
   for (size_t in_vain = 0, draws = 0;
-       chosen.size() < count && in_vain < 48 && draws < 64 * count + 512;) {
+       chosen.size() < count && may_go_on() && in_vain < 48 && draws < 64 * count + 512;) {
     std::vector<Wish> wishes;
     while (wishes.size() < std::max(count - chosen.size(), in_vain)) wishes.push_back(at_random());
     const size_t before = chosen.size() + refusals_;
@@ -185,7 +185,7 @@ std::vector<Candidate> Search::evolve(size_t count, CostModel& model) {
   std::vector<Scored> pool;
   std::set<uint64_t> known;
   std::vector<Candidate> parents = elite();
-  for (int generation = 0; generation < generations; ++generation) {
+  for (int generation = 0; generation < generations && may_go_on(); ++generation) {
     std::vector<Wish> wishes = offspring(parents, litter * count);
     for (size_t i = 0; generation == 0 && i < count; ++i) wishes.push_back(at_random());
     std::vector<Candidate> born = realize(wishes, known);
@@ -250,7 +250,11 @@ std::vector<Candidate> Search::realize(const std::vector<Wish>& wishes, std::set
   });
   std::vector<Candidate> fresh;
   for (size_t i = 0; i < results.size(); ++i) {
-    if (!results[i] && on_failure) on_failure({.space = wishes[i].space}, results[i].error());
+    if (!results[i] && on_failure) {
+      // It left no trace to replay.
+      results[i].error().message += "\nwhile drawing with " + wishes[i].decider.describe();
+      on_failure({.space = wishes[i].space}, results[i].error());
+    }
     if (!results[i] || results[i]->is_wasteful) continue;
     Candidate& candidate = results[i]->candidate;
     const uint64_t text = hash_of(candidate.trace);

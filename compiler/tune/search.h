@@ -27,6 +27,9 @@ class Search {
   /// Hears of each distinct trace that was refused, and of each draw that went wrong.
   std::function<void(const Candidate&, const Failure&)> on_failure;
 
+  /// Once it says no, `propose` returns what it has.
+  std::function<bool()> may_go_on = [] { return true; };
+
   /// To be proposed before anything is bred: the usual decisions of each space, which are near the
   /// default schedule's, and those of these records of other tasks.
   void start_from(std::span<const Record> similar);

@@ -75,7 +75,7 @@ TEST(Search, ADrawThatDiesCostsOnlyItself) {
       [calls = 0](size_t count, const std::function<std::string(size_t)>& work) mutable {
         auto results = in_process(count, work);
         for (auto& result : results) {
-          if (++calls % 2 == 0) result = std::unexpected("crash: Segmentation fault");
+          if (++calls % 2 == 0) result = std::unexpected(Failure{.message = "Segmentation fault"});
         }
         return results;
       };

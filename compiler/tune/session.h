@@ -31,7 +31,10 @@ struct TuneOptions {
 /// Thrown when a default schedule cannot be measured: nothing measured beside it would mean
 /// anything.
 struct Stopped : std::runtime_error {
-  explicit Stopped(Failure why) : std::runtime_error(why.message), failure(std::move(why)) {}
+  Stopped(const std::string& task, const Failure& why)
+      : std::runtime_error("the default schedule of " + task +
+                           " cannot be measured: " + to_string(why)),
+        failure{why.kind, why.phase, what()} {}
 
   Failure failure;
 };
@@ -40,6 +43,8 @@ class Session {
  public:
   Session(const TuneOptions& given, Database& records, Measurer& worker)
       : options(given), database(records), measurer(worker), before_(records.spent_by(given.run)) {}
+
+  bool resumes() const { return before_.trials > 0; }
 
   /// With what an earlier run of this name spent.
   Spent spent() const {

@@ -13,8 +13,8 @@ struct TaskStatus {
   std::optional<double> default_ms;
   std::optional<double> best_ms;
   std::string form = "default";  ///< Of the best.
-  int64_t trials = 0;            ///< All that the database holds, as are the failures.
-  int64_t failures = 0;
+  int64_t trials = 0;            ///< All that the database holds.
+  int64_t failures = 0;          ///< Among those, and of this run's candidates that got no trial.
 
   std::optional<double> gflops() const {
     return best_ms ? std::optional(flop / *best_ms / 1e6) : std::nullopt;

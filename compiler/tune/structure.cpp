@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <unordered_set>
-
 #include <utility>
+
 #include "ir/print.h"
 #include "ir/traverse.h"
 #include "schedule/constant_nests.h"

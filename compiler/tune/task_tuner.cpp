@@ -1,9 +1,5 @@
 #include "tune/task_tuner.h"
 
-#include <fmt/format.h>
-
-#include <utility>
-
 #include "schedule/default_schedule.h"
 #include "tune/build.h"
 
@@ -12,11 +8,16 @@ namespace {
 
 /// A challenger's time must be below this share of the incumbent's.
 constexpr double margin = 0.99;
-/// Kernels that take longer meet once, and others twice.
-constexpr double long_ms = 200;
 constexpr int64_t similar_records = 3;
 
-using Package = remote::KernelPackage;
+template <class T>
+bool is_machinery(const Fallible<T>& result) {
+  return !result && result.error().kind == Failure::Kind::Machinery;
+}
+
+Schedule default_for(const Workload& workload, const Platform& platform) {
+  return default_schedule(workload, {.target = platform.target}, model_of(platform.cpu));
+}
 
 }  // namespace
 
@@ -26,14 +27,38 @@ TaskTuner::TaskTuner(Session& session, const Task& task, size_t number)
       workload_(task.workload),
       number_(number),
       key_(key_of(task.workload, platform_)),
-      status_{.name = task.name, .flop = key_.flop} {
+      status_{.name = task.name, .flop = key_.flop},
+      contest_(session, task.name) {
+  for (const Record& winner : allowed_winners(session_.database, key_, session_.options.freedom)) {
+    const Fallible<Revived> revived = revive(winner, workload_, platform_.target);
+    if (revived) break;
+    pass_over(winner, revived.error());
+  }
+  if (session_.resumes()) recall_earlier_run();
   update_status();
+}
+
+/// What it found must still be in the report.
+void TaskTuner::recall_earlier_run() {
+  for (const Record& record : session_.database.records(key_)) {
+    const std::optional<Failure> failure = parse_failure(record.failure);
+    if (!failure) continue;
+    // The file is what shows whether the trace replays.
+    const Record bare = {.form = record.form, .workload = record.workload};
+    if (const auto form = revive(bare, workload_, platform_.target))
+      contest_.log(*failure, form->workload, record.trace);
+  }
+}
+
+void TaskTuner::pass_over(const Record& record, const Failure& failure) {
+  if (passed_over_.insert(record.id).second)
+    session_.warnings.push_back(passed_over(record, status_.name, failure));
 }
 
 void TaskTuner::update_status() {
   const Database& database = session_.database;
   status_.trials = database.trials(key_);
-  status_.failures = database.failures(key_);
+  status_.failures = database.failures(key_) + untried_failures_;
   status_.best_ms = status_.default_ms = database.default_ms(key_);
   status_.form = "default";
   for (const Record& winner : allowed_winners(database, key_, session_.options.freedom)) {
@@ -44,84 +69,59 @@ void TaskTuner::update_status() {
   }
 }
 
-void TaskTuner::log(const Failure& failure, const Workload& workload, const std::string& trace) {
-  session_.failures.add(failure, status_.name, platform_.target, workload, trace);
-}
-
-void TaskTuner::stop(const Failure& failure) {
-  log(failure, workload_, "");
-  throw Stopped({failure.kind, failure.phase,
-                 fmt::format("the default schedule of {} cannot be measured: {}", status_.name,
-                             to_string(failure))});
-}
-
 bool TaskTuner::is_done() const {
   // Its own runs, and a duel.
   return is_used_up_ || !session_.has_time_for(6 * status_.default_ms.value_or(0) / 1000);
 }
 
-Fallible<double> TaskTuner::time(const Contender& contender, Pace pace, const Inspection& inspect) {
-  pace.cold_weights = session_.cold_weights;
-  session_.measurer.on_retry = [&](const Failure& failure) {
-    log(failure, contender.workload, contender.record.trace);
-  };
-  std::optional<Failure> fault;
-  const Fallible<double> ms = session_.measurer.time(contender.package, contender.judge->values(),
-                                                     pace, [&](remote::Worker& worker) {
-                                                       if (inspect) fault = inspect(worker);
-                                                     });
-  session_.measurer.on_retry = nullptr;
-  return ms && fault ? std::unexpected(*fault) : ms;
+Fallible<remote::KernelPackage> TaskTuner::build_default() const {
+  return each_isolated<Package>(session_.options.isolation, 1, [&](size_t) {
+    return package_of(default_for(workload_, platform_), platform_.cpu);
+  })[0];
 }
 
-TaskTuner::Inspection TaskTuner::inspection(const Contender& contender, const Program& program) {
-  return [judge = contender.judge, asked = contender.judge->offsets(program)](
-             remote::Worker& worker) -> std::optional<Failure> {
-    const std::optional<std::string> fault = judge->fault(asked, worker.inspect(asked));
-    if (!fault) return std::nullopt;
-    return Failure{Failure::Kind::WrongValue, "run", *fault};
-  };
-}
-
-void TaskTuner::measure_default() {
-  if (default_) return;
-  const auto schedule = [&] {
-    return default_schedule(workload_, {.target = platform_.target}, model_of(platform_.cpu));
-  };
-  const Fallible<Package> package =
-      each_isolated<Package>(session_.options.isolation, 1,
-                             [&](size_t) { return package_of(schedule(), platform_.cpu); })[0];
-  if (!package) stop(package.error());
-  Contender contender = {*package, session_.options.judge_for(workload_, std::nullopt), workload_};
-  const Program program = schedule().program();
+Fallible<void> TaskTuner::measure_default() {
+  if (default_) return {};
+  const Fallible<Package> package = build_default();
+  if (!package) {
+    contest_.log(package.error(), workload_, "");
+    return std::unexpected(package.error());
+  }
+  const auto judge = judges_[""] = session_.options.judge_for(workload_, std::nullopt);
+  Contender contender = {*package, judge->values(), workload_};
+  const Program program = default_for(workload_, platform_).program();
   const Fallible<double> ms =
-      time(contender, {.limit_seconds = session_.options.default_limit_seconds},
-           inspection(contender, program));
-  if (!ms) stop(ms.error());
+      contest_.time(contender, {.limit_seconds = session_.options.default_limit_seconds},
+                    inspection_by(judge, program));
+  if (!ms) return std::unexpected(ms.error());
   default_ = std::move(contender);
   session_.database.set_default_ms(key_, *ms);
   session_.model.add(number_, features_of(program, key_.flop), *ms);
   update_status();
+  return {};
 }
 
 void TaskTuner::begin_search() {
+  if (const Fallible<void> measured = measure_default(); !measured)
+    throw Stopped(status_.name, measured.error());
   const TuneOptions& options = session_.options;
   const Database& database = session_.database;
   search_.emplace(spaces_of(workload_, options.freedom, options.own_schedule), platform_,
                   options.isolation, mix(mix(options.seed, number_), status_.trials));
+  search_->may_go_on = [this] { return !is_done(); };
   search_->on_failure = [this](const Candidate& candidate, const Failure& failure) {
-    log(failure, search_->spaces()[candidate.space].workload, candidate.trace);
+    ++untried_failures_;
+    contest_.log(failure, search_->spaces()[candidate.space].workload, candidate.trace);
   };
   for (const auto& [record, candidate] : search_->recall(workload_, database.records(key_))) {
     if (candidate) {
       session_.model.add(number_, candidate->features, record.ms);
-    } else if (passed_over_.insert(record.id).second) {
-      session_.warnings.push_back(passed_over(record, status_.name, candidate.error()));
+    } else if (!is_machinery(candidate)) {
+      pass_over(record, candidate.error());
     }
   }
   search_->start_from(database.similar(key_, similar_records));
   // Stored times may be from another day.
-  follow_database();
   confirm();
 }
 
@@ -136,37 +136,37 @@ void TaskTuner::follow_database() {
           if (!revived) return std::unexpected(revived.error());
           return package_of(revived->schedule, platform_.cpu);
         })[0];
-    if (package) {
-      const Workload workload = revive(winner, workload_, platform_.target)->workload;
-      best_ = {*package, session_.options.judge_for(workload, std::nullopt), workload, winner};
-      is_confirmed_ = false;
-      return;
+    if (is_machinery(package)) throw Stopped(status_.name, package.error());
+    if (!package) {
+      pass_over(winner, package.error());
+      continue;
     }
-    passed_over_.insert(winner.id);
-    session_.warnings.push_back(passed_over(winner, status_.name, package.error()));
+    const Workload workload = revive(winner, workload_, platform_.target)->workload;
+    best_ = {*package, renamed(default_->values, workload_, workload), workload, winner};
+    return;
   }
   best_.reset();
 }
 
 std::shared_ptr<Judge> TaskTuner::judge_of(size_t space) {
   const Space& form = search_->spaces()[space];
-  if (!changes_rounding(form.name)) return default_->judge;
-  if (!judges_.contains(space))
-    judges_[space] = session_.options.judge_for(form.workload, workload_);
-  return judges_[space];
+  std::shared_ptr<Judge>& judge = judges_[changes_rounding(form.name) ? form.name : ""];
+  if (!judge) judge = session_.options.judge_for(form.workload, workload_);
+  return judge;
 }
 
 void TaskTuner::tune(size_t count) {
-  measure_default();
   if (!search_) begin_search();
   const double before = *status_.best_ms;
   const std::vector<Candidate> candidates = search_->propose(count, &session_.model);
-  if (candidates.empty()) {
+  if (candidates.empty() && !is_done()) {
     is_used_up_ = true;
-    if (status_.trials == status_.failures)
-      session_.warnings.push_back(
-          fmt::format("{} has no valid candidate, and keeps its default schedule", status_.name));
+    if (status_.trials == session_.database.failures(key_))
+      session_.warnings.push_back(status_.name +
+                                  " has no valid candidate, and keeps its default schedule");
   }
+  update_status();
+  if (is_done()) return;
   const auto packages =
       build_all(search_->spaces(), candidates, platform_, session_.options.isolation);
   for (size_t i = 0; i < candidates.size() && !is_done(); ++i) {
@@ -179,35 +179,30 @@ void TaskTuner::tune(size_t count) {
 
 void TaskTuner::try_candidate(const Candidate& candidate, const Fallible<Package>& package) {
   const Space& space = search_->spaces()[candidate.space];
-  Contender contender = {.judge = judge_of(candidate.space),
-                         .workload = space.workload,
-                         .record = {.form = space.name,
-                                    .workload = text_without_values(space.workload),
-                                    .trace = candidate.trace}};
-  if (package) contender.package = *package;
-  const Pace pace = pace_for(*status_.default_ms, *status_.best_ms);
-  Fallible<double> ms = package ? time(contender, pace) : std::unexpected(package.error());
-
-  bool wins = false;
+  Contender contender = {package.value_or(Package()),
+                         default_->values,
+                         space.workload,
+                         {.form = space.name,
+                          .workload = text_without_values(space.workload),
+                          .trace = candidate.trace}};
+  if (!package) contest_.log(package.error(), space.workload, candidate.trace);
+  Fallible<double> ms =
+      package ? contest_.time(contender, pace_for(*status_.default_ms, *status_.best_ms))
+              : std::unexpected(package.error());
+  std::optional<int64_t> beaten;
   if (ms && *ms < margin * *status_.best_ms) {
-    follow_database();
     const Program program = schedule_of(space, candidate, platform_.target).program();
-    const Fallible<Duel> times =
-        duel(best_ ? *best_ : *default_, contender, inspection(contender, program));
-    ms = times ? Fallible<double>(times->challenger_ms) : std::unexpected(times.error());
-    wins = times && times->challenger_ms < margin * times->incumbent_ms;
-    // If the machine has become faster, every candidate would otherwise be a would-be best.
-    if (times && !best_) session_.database.set_default_ms(key_, times->incumbent_ms);
-    if (times && best_) session_.database.set_ms(best_->record.id, times->incumbent_ms);
+    ms = challenge(contender, inspection_by(judge_of(candidate.space), program), beaten);
   }
 
   ++session_.trials;
-  if (!ms) log(ms.error(), space.workload, candidate.trace);
-  if (!ms && ms.error().kind == Failure::Kind::Machinery) {
+  if (is_machinery(ms)) {
     // It says nothing of the candidate, so nothing is stored. The search goes on if the default
-    // runs.
-    if (!package) throw Stopped(ms.error());
-    time_again(*default_, pace);
+    // can.
+    ++untried_failures_;
+    default_.reset();
+    if (const Fallible<void> again = measure_default(); !again)
+      throw Stopped(status_.name, again.error());
     return;
   }
   Record& record = contender.record;
@@ -216,61 +211,45 @@ void TaskTuner::try_candidate(const Candidate& candidate, const Fallible<Package
   } else {
     record.failure = to_string(ms.error());
   }
-  record.id = session_.database.add(key_, record, wins, session_.options.run, session_.spent());
+  record.id = session_.database.add(key_, record, beaten, session_.options.run, session_.spent());
   search_->learn(candidate, record.ms);
   session_.model.add(number_, candidate.features, record.ms);
-  if (!wins) return;
+  if (!beaten) return;
   if (!best_) session_.reserved_seconds += 0.15 + (4 * *status_.default_ms / 1000);
   best_ = std::move(contender);
-  is_confirmed_ = false;
 }
 
-double TaskTuner::time_again(const Contender& contender, const Pace& pace,
-                             const Inspection& inspect) {
-  const Fallible<double> ms =
-      time(contender,
-           {.limit_seconds = session_.options.default_limit_seconds, .repeat_ms = pace.repeat_ms},
-           inspect);
-  if (ms) return *ms;
-  if (contender.record.id == 0) stop(ms.error());
-  log(ms.error(), contender.workload, contender.record.trace);
-  // A best that fails now and then must not be compiled into anything.
-  if (ms.error().is_fault()) session_.database.demote(contender.record.id);
-  return time_again(*default_, pace, inspect);
-}
-
-Fallible<TaskTuner::Duel> TaskTuner::duel(const Contender& incumbent, const Contender& challenger,
-                                          const Inspection& inspect) {
-  const Inspection keep = [](remote::Worker& worker) {
-    worker.keep_outputs();
-    return std::nullopt;
-  };
-  const Pace pace = pace_for(*status_.default_ms, INFINITY);
-  Duel times;
-  for (int round = 0; round < (*status_.default_ms > long_ms ? 1 : 2); ++round) {
-    const bool checks = round == 0 && inspect;
-    times.incumbent_ms =
-        std::min(times.incumbent_ms, time_again(incumbent, pace, checks ? keep : nullptr));
-    const Fallible<double> ms = time(challenger, pace, checks ? inspect : nullptr);
-    if (!ms) return std::unexpected(ms.error());
-    times.challenger_ms = std::min(times.challenger_ms, *ms);
+Fallible<double> TaskTuner::challenge(const Contender& contender, const Inspection& inspect,
+                                      std::optional<int64_t>& beaten) {
+  follow_database();
+  const Contender& incumbent = best_ ? *best_ : *default_;
+  const auto [incumbent_ms, ms] = contest_.duel(incumbent, contender, *status_.default_ms, inspect);
+  if (is_machinery(incumbent_ms)) return incumbent_ms;
+  if (!incumbent_ms) {
+    if (!best_) throw Stopped(status_.name, incumbent_ms.error());
+    // A best that fails now and then must not be compiled into anything.
+    session_.database.demote(best_->record.id);
+    return challenge(contender, inspect, beaten);
   }
-  return times;
+  // If the machine has become faster, every candidate would otherwise be a would-be best.
+  if (best_) {
+    session_.database.set_ms(best_->record.id, *incumbent_ms);
+    confirmed_.erase(best_->record.id);
+  } else {
+    session_.database.set_default_ms(key_, *incumbent_ms);
+  }
+  if (ms && *ms < margin * *incumbent_ms) beaten = incumbent.record.id;
+  return ms;
 }
 
 void TaskTuner::confirm() {
-  while (best_ && !std::exchange(is_confirmed_, true)) {
-    const Record record = best_->record;
-    const Fallible<Duel> times = duel(*default_, *best_, nullptr);
-    if (times) {
-      session_.database.set_default_ms(key_, times->incumbent_ms);
-      session_.database.set_ms(record.id, times->challenger_ms);
-      if (times->challenger_ms >= times->incumbent_ms) session_.database.demote(record.id);
-    } else {
-      log(times.error(), best_->workload, record.trace);
-      if (times.error().kind != Failure::Kind::Machinery) session_.database.demote(record.id);
-    }
-    follow_database();
+  if (!search_) return;
+  for (follow_database(); best_ && confirmed_.insert(best_->record.id).second; follow_database()) {
+    const auto [default_ms, ms] = contest_.duel(*default_, *best_, *status_.default_ms);
+    if (!default_ms) throw Stopped(status_.name, default_ms.error());
+    session_.database.set_default_ms(key_, *default_ms);
+    if (ms) session_.database.set_ms(best_->record.id, *ms);
+    if (ms ? *ms >= *default_ms : !is_machinery(ms)) session_.database.demote(best_->record.id);
   }
   update_status();
 }

@@ -3,12 +3,12 @@
 #pragma once
 
 #include "graph/partition.h"
+#include "tune/contest.h"
 #include "tune/search.h"
-#include "tune/session.h"
 
 namespace tilesmith::tune {
 
-/// Its members throw Stopped.
+/// Its members throw Stopped if a default schedule that has run no longer does.
 class TaskTuner {
  public:
   /// Reads the database, and measures nothing. `number` tells it from the session's other tasks.
@@ -17,7 +17,7 @@ class TaskTuner {
   const TaskStatus& status() const { return status_; }
 
   /// Builds, checks and times the default schedule, unless that has been done.
-  void measure_default();
+  Fallible<void> measure_default();
 
   /// Measures up to `count` new candidates.
   void tune(size_t count);
@@ -32,34 +32,19 @@ class TaskTuner {
   double recent_gain() const { return recent_gain_; }
 
  private:
-  /// A kernel that can be measured again.
-  struct Contender {
-    remote::KernelPackage package;
-    std::shared_ptr<Judge> judge;
-    Workload workload;
-    Record record = {};  ///< Its id is 0 unless it is in the database.
-  };
-  /// The times of two, in turns.
-  struct Duel {
-    double incumbent_ms = INFINITY;
-    double challenger_ms = INFINITY;
-  };
-  using Inspection = std::function<std::optional<Failure>(remote::Worker&)>;
+  using Package = remote::KernelPackage;
 
+  void recall_earlier_run();
+  void pass_over(const Record& record, const Failure& failure);
+  Fallible<Package> build_default() const;
   void begin_search();
   void follow_database();
-  void try_candidate(const Candidate& candidate, const Fallible<remote::KernelPackage>& package);
-  Fallible<Duel> duel(const Contender& incumbent, const Contender& challenger,
-                      const Inspection& inspect);
-
-  Fallible<double> time(const Contender& contender, Pace pace, const Inspection& inspect = {});
-  /// It has run before, so a failure now is the machine's.
-  double time_again(const Contender& contender, const Pace& pace, const Inspection& inspect = {});
-  static Inspection inspection(const Contender& contender, const Program& program);
   std::shared_ptr<Judge> judge_of(size_t space);
 
-  void log(const Failure& failure, const Workload& workload, const std::string& trace);
-  [[noreturn]] void stop(const Failure& failure);
+  void try_candidate(const Candidate& candidate, const Fallible<Package>& package);
+  /// Against the best, or against the one before if that fails. Sets `beaten` if it wins.
+  Fallible<double> challenge(const Contender& contender, const Inspection& inspect,
+                             std::optional<int64_t>& beaten);
   void update_status();
 
   Session& session_;
@@ -68,12 +53,15 @@ class TaskTuner {
   size_t number_;
   TaskKey key_;
   TaskStatus status_;
+  Contest contest_;
   std::optional<Contender> default_;
   std::optional<Contender> best_;  ///< Absent while the default is the best.
   std::optional<Search> search_;
-  std::map<size_t, std::shared_ptr<Judge>> judges_;
+  std::map<std::string, std::shared_ptr<Judge>>
+      judges_;  ///< Of the Winograd forms, and under "" the task's.
   std::set<int64_t> passed_over_;
-  bool is_confirmed_ = true;
+  std::set<int64_t> confirmed_;
+  int64_t untried_failures_ = 0;
   bool is_used_up_ = false;
   double recent_gain_ = 0;
 };

@@ -23,9 +23,9 @@ inline Platform avx2() {
   return {.cpu = cpu_named("x86-64-v3")};
 }
 
-inline std::vector<std::expected<std::string, std::string>> in_process(
+inline std::vector<Fallible<std::string>> in_process(
     size_t count, const std::function<std::string(size_t)>& work) {
-  std::vector<std::expected<std::string, std::string>> results;
+  std::vector<Fallible<std::string>> results;
   while (results.size() < count) results.emplace_back(work(results.size()));
   return results;
 }

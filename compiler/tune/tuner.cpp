@@ -78,10 +78,18 @@ class Tuner {
     session_.database.finish(session_.options.run);
   }
 
-  /// Gives the task a time, if it has none.
+  bool is_surveyed(size_t task) const {
+    return tasks_[task].status().best_ms || unusable_.contains(task);
+  }
+
+  /// Gives the task a time, if it has none. A model can do without any but its plain tasks.
   void survey(size_t task) {
-    if (tasks_[task].status().best_ms || !session_.has_time_for(0)) return;
-    tasks_[task].measure_default();
+    if (is_surveyed(task) || !session_.has_time_for(0)) return;
+    if (const Fallible<void> measured = tasks_[task].measure_default(); !measured) {
+      if (plain_weights_[task] > 0 || measured.error().kind == Failure::Kind::Machinery)
+        throw Stopped(tasks_[task].status().name, measured.error());
+      unusable_.insert(task);
+    }
     publish();
   }
 
@@ -92,7 +100,7 @@ class Tuner {
     for (const auto& variants : planner_.variants()) {
       const double ms = tasks_[variants[0].task].status().best_ms.value_or(0);
       for (const LayoutPlanner::Variant& variant : variants) {
-        if (ms <= longest || tasks_[variant.task].status().best_ms) continue;
+        if (ms <= longest || is_surveyed(variant.task)) continue;
         longest = ms;
         next = variant.task;
       }
@@ -104,12 +112,12 @@ class Tuner {
   void measure_conversions() {
     for (bool again = true; again && session_.has_time_for(0);) {
       const std::vector<int64_t> weights = weights_under(planner_.choose([&](size_t task) {
-        const std::optional<double> ms = tasks_[task].status().best_ms;
-        return ms || !planner_.is_conversion(task) ? ms : 0;
+        return is_surveyed(task) || !planner_.is_conversion(task) ? tasks_[task].status().best_ms
+                                                                  : 0;
       }));
       again = false;
       for (size_t task = 0; task < tasks_.size(); ++task) {
-        if (weights[task] == 0 || tasks_[task].status().best_ms) continue;
+        if (weights[task] == 0 || is_surveyed(task)) continue;
         survey(task);
         again = true;
       }
@@ -206,6 +214,7 @@ class Tuner {
   Selection::Choice plain_;
   std::vector<int64_t> plain_weights_;
   std::deque<TaskTuner> tasks_;
+  std::set<size_t> unusable_;
   int64_t layouts_measured_ = 0;
   Status status_;
 };

@@ -1,8 +1,8 @@
 #include "fuzz/graph/random_tuning.h"
 
 #include <algorithm>
-
 #include <numeric>
+
 #include "graph/layout_planner.h"
 #include "ir/print.h"
 #include "support/process.h"
@@ -38,7 +38,7 @@ void tune_at_random(uint64_t seed, Counters& counters, Workload& model, Partitio
                   .workload = tune::text_without_values(space.workload),
                   .trace = trace,
                   .ms = ms / 2},
-                 true, "", {});
+                 0, "", {});
   }
 
   counters.count("tuning/records passed over",

@@ -1,6 +1,4 @@
 #include "fuzz/process/isolate.h"
-#include <map>
-#include <utility>
 
 namespace tilesmith::fuzz {
 
@@ -10,31 +8,6 @@ std::expected<std::string, Failure> isolated(
   while (!child.ended(std::chrono::milliseconds(20))) continue;
   if (child.death()) return std::unexpected(*child.death());
   return child.board().text();
-}
-
-std::vector<std::expected<std::string, std::string>> isolated_each(
-    size_t count, const std::function<std::string(size_t)>& compute, int jobs, Limits limits) {
-  std::vector<std::expected<std::string, std::string>> results(count);
-  std::map<size_t, Child> running;
-  for (size_t next = 0; next < count || !running.empty();) {
-    for (; next < count && std::ssize(running) < jobs; ++next)
-      running.try_emplace(
-          next, [&](const Board& board) { board.post_text(compute(next)); }, limits);
-    // Only the oldest is waited for.
-    std::chrono::milliseconds patience(1);
-    for (auto entry = running.begin(); entry != running.end();) {
-      auto& [number, child] = *entry;
-      if (!child.ended(std::exchange(patience, {}))) {
-        ++entry;
-        continue;
-      }
-      results[number] = child.board().text();
-      if (const auto& death = child.death())
-        results[number] = std::unexpected(death->kind + ": " + death->detail);
-      entry = running.erase(entry);
-    }
-  }
-  return results;
 }
 
 std::optional<Failure> run_isolated(const FuzzTarget& target, std::string_view text,

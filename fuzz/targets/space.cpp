@@ -1,5 +1,7 @@
 // The tuner's spaces: workloads, and their Winograd forms, under the traces that it would measure.
 
+#include <fmt/format.h>
+
 #include "fuzz/generate/gpu_shapes.h"
 #include "fuzz/generate/workload.h"
 #include "fuzz/reduce/reduce.h"
@@ -7,7 +9,6 @@
 #include "ir/parse.h"
 #include "ir/print.h"
 #include "tune/forms.h"
-#include <fmt/format.h>
 
 namespace tilesmith::fuzz {
 namespace {
@@ -41,27 +42,31 @@ std::string with_trace(Choices& choices, Context& context, Case tile) {
 
 /// General workloads seldom have a convolution that Winograd's forms apply to, or many terms.
 Workload padded_convolution(Choices& choices) {
-const int64_t batch = choices.between(1, 2);
-const int64_t channels = choices.pick({1, 2, 3, 5, 16});
-const int64_t filters = choices.pick({1, 3, 4, 8, 9, 18});
-const int64_t height = choices.between(1, 5);
-const int64_t width = choices.between(1, 9);
-const char* const role = choices.pick({"const", "input"});
-const std::string text = fmt::format(R"(
+  const int64_t batch = choices.between(1, 2);
+  const int64_t channels = choices.pick({1, 2, 3, 5, 16});
+  const int64_t filters = choices.pick({1, 3, 4, 8, 9, 18});
+  const int64_t height = choices.between(1, 5);
+  const int64_t width = choices.between(1, 9);
+  const char* const role = choices.pick({"const", "input"});
+  const std::string text =
+      fmt::format(R"(
     input X: f32[{n}, {c}, {h}, {w}]
     {role} W: f32[{f}, {c}, 3, 3]
     let Pad[n<{n}, c<{c}, y<{h2}, x<{w2}]: f32 = select(
       y >= 1 and y <= {h} and x >= 1 and x <= {w}, X[n, c, y - 1, x - 1], 0.0)
     output Y[n<{n}, f<{f}, y<{h}, x<{w}]: f32 = sum(
       c<{c}, r<3, s<3; Pad[n, c, y + r, x + s] * W[f, c, r, s]))",
-fmt::arg("n", batch), fmt::arg("c", channels), fmt::arg("f", filters), fmt::arg("h", height), fmt::arg("w", width), fmt::arg("h2", height + 2), fmt::arg("w2", width + 2), fmt::arg("role", role));
-const Workload workload = parse_case(text).workload;
-return choices.chance(1, 2) ? extend_workload(choices, workload) : workload;
+                  fmt::arg("n", batch), fmt::arg("c", channels), fmt::arg("f", filters),
+                  fmt::arg("h", height), fmt::arg("w", width), fmt::arg("h2", height + 2),
+                  fmt::arg("w2", width + 2), fmt::arg("role", role));
+  const Workload workload = parse_case(text).workload;
+  return choices.chance(1, 2) ? extend_workload(choices, workload) : workload;
 }
 
 std::string generate(Choices& choices, Context& context) {
   const Target target = choices.chance(1, 3) ? draw_gpu_target(choices) : Target();
-  const Workload workload = choices.chance(1, 8) ? padded_convolution(choices) : generate_workload(choices);
+  const Workload workload =
+      choices.chance(1, 8) ? padded_convolution(choices) : generate_workload(choices);
   const tune::Space form = choices.pick(tune::spaces_of(workload, {}));
   context.counters.count("form/" + form.name);
   return with_trace(choices, context, {.target = target, .workload = form.workload});

@@ -10,9 +10,9 @@
 #endif
 
 #include <algorithm>
+#include <chrono>
 #include <cstring>
 
-#include <chrono>
 #include "runtime/remote/suspects.h"
 
 namespace tilesmith::remote {

@@ -6,12 +6,12 @@
 #include <sys/time.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cmath>
 #include <csignal>
 
-#include <algorithm>
 #include "runtime/gpu/opencl.h"
 #include "runtime/remote/channel.h"
 #include "runtime/remote/loaded_package.h"

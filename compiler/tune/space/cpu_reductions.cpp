@@ -11,8 +11,8 @@
 
 #include <algorithm>
 #include <numeric>
-
 #include <utility>
+
 #include "ir/traverse.h"
 #include "tune/space/cpu_space.h"
 

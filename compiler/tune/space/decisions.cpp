@@ -1,5 +1,7 @@
 #include "tune/space/decisions.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -15,10 +17,9 @@ const Argument* argument_of(const Step& step, std::string_view name) {
   const auto& parameters = find_schema(step.primitive)->parameters;
   size_t place = 0;
   for (const Argument& argument : step.arguments) {
-    const bool is_it = argument.keyword.empty()
-                           ? place < parameters.size() && parameters[place++].name == name
-                           : argument.keyword == name;
-    if (is_it) return &argument;
+    const size_t own = argument.keyword.empty() ? place++ : parameters.size();
+    if (own < parameters.size() ? parameters[own].name == name : argument.keyword == name)
+      return &argument;
   }
   return nullptr;
 }
@@ -161,7 +162,8 @@ Decisions crossed(const Trace& a, const Trace& b, Choices& choices) {
   return decisions;
 }
 
-Decider::Decider(Decisions wanted, std::optional<uint64_t> seed) : wanted_(std::move(wanted)) {
+Decider::Decider(Decisions wanted, std::optional<uint64_t> seed)
+    : wanted_(std::move(wanted)), seed_(seed) {
   if (seed) choices_.emplace(*seed);
 }
 
@@ -203,6 +205,11 @@ int64_t Decider::place(const std::string& name, int64_t count, int64_t usual) {
     usual = choices_->between(-1, count - 1);
   }
   return std::clamp<int64_t>(usual, -1, count - 1);
+}
+
+std::string Decider::describe() const {
+  return fmt::format("the decisions {} and {}", wanted_,
+                     seed_ ? fmt::format("the seed {}", *seed_) : "no seed");
 }
 
 }  // namespace tilesmith::tune

@@ -55,11 +55,15 @@ class Decider {
   /// From -1, the root, up to `count` - 1.
   int64_t place(const std::string& name, int64_t count, int64_t usual);
 
+  /// What is wanted, and the seed.
+  std::string describe() const;
+
  private:
   /// Null unless it has this many numbers.
   const std::vector<int64_t>* wanted(const std::string& name, size_t count) const;
 
   Decisions wanted_;
+  std::optional<uint64_t> seed_;
   std::optional<Choices> choices_;
 };
 
