@@ -208,7 +208,7 @@ int main(int argc, char** argv) try {
   if (argc < 2 || argc > 4)
     throw tilesmith::InputError("usage: bench-search MODEL.onnx [SEEDS [TRIALS]]");
   tilesmith::tune::run(argv[1], argc > 2 ? std::stoul(argv[2]) : 3,
-                       argc > 3 ? std::stoul(argv[3]) : 48);
+                       argc > 3 ? std::stoul(argv[3]) : 32);
   return 0;
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);

@@ -27,6 +27,10 @@ Inspection inspection_by(const std::shared_ptr<Judge>& judge, const Program& pro
       };
 }
 
+double duel_seconds(double ms) {
+  return 0.1 + ((ms > long_ms ? 4 : 16) * ms / 1000);
+}
+
 void Contest::log(const Failure& failure, const Workload& workload, const std::string& trace) {
   session_.failures.add(failure, task_, session_.options.freedom.platform.target, workload, trace);
 }

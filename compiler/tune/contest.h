@@ -23,6 +23,9 @@ struct Duel {
   Fallible<double> challenger_ms = INFINITY;  ///< It means nothing if the incumbent failed.
 };
 
+/// About how long a duel of such kernels takes.
+double duel_seconds(double ms);
+
 /// Times the kernels of one task, and logs what goes wrong with them.
 class Contest {
  public:

@@ -8,6 +8,8 @@ namespace {
 
 /// A challenger's time must be below this share of the incumbent's.
 constexpr double margin = 0.99;
+/// A best that gains less on the default has more likely been lucky, and may lose in a whole model.
+constexpr double margin_on_default = 0.97;
 constexpr int64_t similar_records = 3;
 
 template <class T>
@@ -101,9 +103,39 @@ Fallible<void> TaskTuner::measure_default() {
   return {};
 }
 
-void TaskTuner::begin_search() {
+const Contender& TaskTuner::champion() {
   if (const Fallible<void> measured = measure_default(); !measured)
     throw Stopped(status_.name, measured.error());
+  follow_database();
+  return best_ ? *best_ : *default_;
+}
+
+void TaskTuner::set_ms(const Contender& contender, double ms) {
+  if (contender.record.id == 0) {
+    session_.database.set_default_ms(key_, ms);
+  } else {
+    session_.database.set_ms(contender.record.id, ms);
+  }
+}
+
+void TaskTuner::meet(TaskTuner& other) {
+  const Contender& own = champion();
+  const Contender& theirs = other.champion();
+  const auto [own_ms, their_ms] =
+      contest_.duel(own, theirs, std::max(*status_.default_ms, *other.status_.default_ms));
+  if (!own_ms || !their_ms) return;
+  set_ms(own, *own_ms);
+  other.set_ms(theirs, *their_ms);
+  for (TaskTuner* task : {this, &other}) {
+    task->update_status();
+    if (!task->best_ || task->status_.best_ms < task->status_.default_ms) continue;
+    task->confirmed_.erase(task->best_->record.id);
+    task->confirm();
+  }
+}
+
+void TaskTuner::begin_search() {
+  champion();
   const TuneOptions& options = session_.options;
   const Database& database = session_.database;
   search_.emplace(spaces_of(workload_, options.freedom, options.own_schedule), platform_,
@@ -215,14 +247,13 @@ void TaskTuner::try_candidate(const Candidate& candidate, const Fallible<Package
   search_->learn(candidate, record.ms);
   session_.model.add(number_, candidate.features, record.ms);
   if (!beaten) return;
-  if (!best_) session_.reserved_seconds += 0.15 + (4 * *status_.default_ms / 1000);
+  if (!best_) session_.reserved_seconds += duel_seconds(*status_.default_ms);
   best_ = std::move(contender);
 }
 
 Fallible<double> TaskTuner::challenge(const Contender& contender, const Inspection& inspect,
                                       std::optional<int64_t>& beaten) {
-  follow_database();
-  const Contender& incumbent = best_ ? *best_ : *default_;
+  const Contender& incumbent = champion();
   const auto [incumbent_ms, ms] = contest_.duel(incumbent, contender, *status_.default_ms, inspect);
   if (is_machinery(incumbent_ms)) return incumbent_ms;
   if (!incumbent_ms) {
@@ -232,24 +263,21 @@ Fallible<double> TaskTuner::challenge(const Contender& contender, const Inspecti
     return challenge(contender, inspect, beaten);
   }
   // If the machine has become faster, every candidate would otherwise be a would-be best.
-  if (best_) {
-    session_.database.set_ms(best_->record.id, *incumbent_ms);
-    confirmed_.erase(best_->record.id);
-  } else {
-    session_.database.set_default_ms(key_, *incumbent_ms);
-  }
+  set_ms(incumbent, *incumbent_ms);
+  confirmed_.erase(incumbent.record.id);
   if (ms && *ms < margin * *incumbent_ms) beaten = incumbent.record.id;
   return ms;
 }
 
 void TaskTuner::confirm() {
-  if (!search_) return;
+  if (!search_ && !best_) return;
   for (follow_database(); best_ && confirmed_.insert(best_->record.id).second; follow_database()) {
     const auto [default_ms, ms] = contest_.duel(*default_, *best_, *status_.default_ms);
     if (!default_ms) throw Stopped(status_.name, default_ms.error());
-    session_.database.set_default_ms(key_, *default_ms);
-    if (ms) session_.database.set_ms(best_->record.id, *ms);
-    if (ms ? *ms >= *default_ms : !is_machinery(ms)) session_.database.demote(best_->record.id);
+    set_ms(*default_, *default_ms);
+    if (ms) set_ms(*best_, *ms);
+    if (ms ? *ms >= margin_on_default * *default_ms : !is_machinery(ms))
+      session_.database.demote(best_->record.id);
   }
   update_status();
 }

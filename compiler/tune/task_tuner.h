@@ -22,8 +22,11 @@ class TaskTuner {
   /// Measures up to `count` new candidates.
   void tune(size_t count);
 
-  /// Measures the best beside the default once more. It stays only if it is faster.
+  /// Measures the best beside the default once more. It stays only if it is clearly faster.
   void confirm();
+
+  /// Measures its best beside that of another layout, so that the two times can be compared.
+  void meet(TaskTuner& other);
 
   /// Whether no candidate is left, or no time for one.
   bool is_done() const;
@@ -37,6 +40,9 @@ class TaskTuner {
   void recall_earlier_run();
   void pass_over(const Record& record, const Failure& failure);
   Fallible<Package> build_default() const;
+  /// The best so far, or else the default.
+  const Contender& champion();
+  void set_ms(const Contender& contender, double ms);
   void begin_search();
   void follow_database();
   std::shared_ptr<Judge> judge_of(size_t space);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <utility>
 
 #include "graph/layout_planner.h"
 #include "tune/apply.h"
@@ -70,11 +71,14 @@ class Tuner {
       tasks_[*task].tune(std::min(trials_left(), std::clamp<int64_t>(share, 2, largest_round)));
     }
     measure_conversions();
+    if (session_.has_time_for(0)) settle_layouts();
     return task || layout;
   }
 
   void finish() {
     for (TaskTuner& task : tasks_) task.confirm();
+    met_.clear();
+    settle_layouts();
     session_.database.finish(session_.options.run);
   }
 
@@ -121,6 +125,28 @@ class Tuner {
         survey(task);
         again = true;
       }
+    }
+  }
+
+  /// A blocked variant stays in the plan only once it has been measured beside the plain one: the
+  /// least of times from different moments is often only the luckiest.
+  void settle_layouts() {
+    for (bool again = true; again && !session_.options.interrupted();) {
+      again = false;
+      const Selection::Choice choice =
+          planner_.choose([&](size_t task) { return tasks_[task].status().best_ms; });
+      double seconds = 0;
+      std::set<size_t> chosen;
+      for (size_t call = 0; call < choice.size(); ++call) {
+        const auto& variants = planner_.variants()[call];
+        const size_t task = variants[choice[call]].task;
+        if (choice[call] == 0 || !chosen.insert(task).second) continue;
+        seconds += duel_seconds(*tasks_[task].status().best_ms);
+        if (!met_.insert(task).second) continue;
+        tasks_[variants[0].task].meet(tasks_[task]);
+        again = true;
+      }
+      session_.reserved_seconds += seconds - std::exchange(settling_seconds_, seconds);
     }
   }
 
@@ -215,6 +241,8 @@ class Tuner {
   std::vector<int64_t> plain_weights_;
   std::deque<TaskTuner> tasks_;
   std::set<size_t> unusable_;
+  std::set<size_t> met_;
+  double settling_seconds_ = 0;
   int64_t layouts_measured_ = 0;
   Status status_;
 };

@@ -15,6 +15,7 @@
 #include "runtime/gpu/opencl.h"
 #include "runtime/remote/channel.h"
 #include "runtime/remote/loaded_package.h"
+#include "runtime/remote/pinning.h"
 #include "runtime/remote/suspects.h"
 #include "support/serialize.h"
 
@@ -127,6 +128,7 @@ class Server {
   Machine greet(const Greeting& greeting) {
     phase = Phase::Connect;
     pool_.emplace(greeting.threads > 0 ? greeting.threads : available_cpus());
+    if (greeting.kind == Target::Kind::Cpu) pin_threads(*pool_);
     if (greeting.kind == Target::Kind::Cuda) device_ = open_cuda_device();
     if (greeting.kind == Target::Kind::OpenCl) device_ = std::move(open_opencl_devices().front());
     leave_last_words();  // Drivers put in handlers of their own.
