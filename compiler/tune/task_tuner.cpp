@@ -73,7 +73,8 @@ void TaskTuner::update_status() {
 
 bool TaskTuner::is_done() const {
   // Its own runs, and a duel.
-  return is_used_up_ || !session_.has_time_for(6 * status_.default_ms.value_or(0) / 1000);
+  return is_used_up_ || !session_.has_time_for(std::max(6 * status_.default_ms.value_or(0) / 1000,
+                                                        1.5 * duel_seconds_));
 }
 
 Fallible<remote::KernelPackage> TaskTuner::build_default() const {
@@ -247,14 +248,16 @@ void TaskTuner::try_candidate(const Candidate& candidate, const Fallible<Package
   search_->learn(candidate, record.ms);
   session_.model.add(number_, candidate.features, record.ms);
   if (!beaten) return;
-  if (!best_) session_.reserved_seconds += duel_seconds(*status_.default_ms);
+  if (!best_) session_.reserved_seconds += duel_seconds_;
   best_ = std::move(contender);
 }
 
 Fallible<double> TaskTuner::challenge(const Contender& contender, const Inspection& inspect,
                                       std::optional<int64_t>& beaten) {
   const Contender& incumbent = champion();
+  const double start = session_.spent().seconds;
   const auto [incumbent_ms, ms] = contest_.duel(incumbent, contender, *status_.default_ms, inspect);
+  duel_seconds_ = session_.spent().seconds - start;
   if (is_machinery(incumbent_ms)) return incumbent_ms;
   if (!incumbent_ms) {
     if (!best_) throw Stopped(status_.name, incumbent_ms.error());

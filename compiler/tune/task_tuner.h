@@ -70,6 +70,7 @@ class TaskTuner {
   int64_t untried_failures_ = 0;
   bool is_used_up_ = false;
   double recent_gain_ = 0;
+  double duel_seconds_ = 0;  ///< Of the last one, with the packing of its weights.
 };
 
 }  // namespace tilesmith::tune
