@@ -31,10 +31,14 @@ class Shaper {
     const bool reduces = !site->stage->reduction_bindings.empty();
     const bool has_readers = !readers_of(sites_of(program()), site->stage->tensor).empty();
 
-    if (has_readers && choices_.chance(2, 3)) {
+    if (has_readers && !reduces && choices_.chance(1, 6)) {
+      bind_late(stage);
+    } else if (has_readers && choices_.chance(2, 3)) {
       attach(stage);
-    } else if (choices_.chance(1, 50)) {
-      return choices_.chance(1, 2) ? exceed_the_grid(stage) : exceed_the_memory(stage);
+    } else if (choices_.chance(1, 20)) {
+      return choices_.chance(1, 4) ? exceed_the_grid(stage) : exceed_the_memory(stage);
+    } else if (choices_.chance(1, 6)) {
+      bind_late(stage);
     } else if (reduces && choices_.chance(1, 2)) {
       across_threads(stage, true);
       if (choices_.chance(1, 3)) stage_operands(stage);
@@ -72,6 +76,11 @@ class Shaper {
     const std::vector<Site> writers = writers_of(sites_of(program()), tensor);
     return name_of(walk_.schedule(),
                    writers.empty() ? Handle(tensor) : Handle(writers[0].stage->id));
+  }
+
+  std::string any_operand(const std::string& stage) {
+    const std::vector<Expr> loads = loads_in(site_of(stage)->stage->definition.value);
+    return loads.empty() ? "" : name_of_tensor(choices_.pick(loads).tensor());
   }
 
   OwnLoops own_loops(const std::string& stage) {
@@ -235,11 +244,23 @@ class Shaper {
     if (scope != "local" || choices_.chance(1, 3)) spread(stage);
   }
 
+  /// Binds a loop only once a cache is computed in it, whose regions may then overlap. Inlining the
+  /// stage leaves that cache to readers outside the loop.
+  void bind_late(const std::string& stage) {
+    const std::string source = any_operand(stage);
+    const Names loops = own_loops(stage).spatial;
+    if (loops.empty()) return;
+    const std::string loop = choices_.pick(loops);
+    const std::string cache = at(step("cache_read({}, {}, global)", stage, source), 0);
+    step("compute_at({}, {})", cache, loop);
+    if (choices_.chance(2, 3)) step("compute_inline({})", stage);
+    if (site_of(stage)) step("set_scope({}, shared)", cache);
+    step("bind({}, threadIdx.x)", loop);
+  }
+
   /// Pads the rows of a cache until they fit neither shared memory nor registers.
   void exceed_the_memory(const std::string& stage) {
-    const std::vector<Expr> loads = loads_in(site_of(stage)->stage->definition.value);
-    if (loads.empty()) return;
-    const std::string source = name_of_tensor(choices_.pick(loads).tensor());
+    const std::string source = any_operand(stage);
     walk_.whatever_it_costs([&] {
       const std::string cache =
           at(step("cache_read({}, {}, {})", stage, source, choices_.pick({"shared", "local"})), 0);

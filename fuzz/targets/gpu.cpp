@@ -141,7 +141,7 @@ extern const FuzzTarget gpu_target = {
     .summary =
         "Tiles, shared memory and cross-thread reductions: the simulator and the generated code",
     .extension = ".tile",
-    .share = 40,
+    .share = 60,
     .command = "check",
     .generate = generate<generate_gpu_shaped_case>,
     .mutate = mutate,
