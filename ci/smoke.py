@@ -16,7 +16,8 @@ ROUNDS = 7
 # Tuning has to speed these up, and must only not slow the others down.
 MUST_GAIN = {"resnet18"}
 # The planner must have had a choice of measured layouts for the tasks whose names start so.
-MUST_PLAN = {"vgg16": "Gemm", "conv3d-48": "Conv"}
+# This export of VGG-16 has its first two dense layers as convolutions.
+MUST_PLAN = {"vgg16": ("Conv_39", "Conv_41", "Gemm"), "conv3d-48": ("Conv",)}
 
 
 class SmokeError(Exception):
@@ -66,7 +67,7 @@ def smoke(folder: Path, time: str, out: Path) -> str:
         kind = MUST_PLAN[folder.name]
         choices = [row["measured"] for row in tuned["layouts"] if row["task"].startswith(kind)]
         if min(choices, default=0) < 2:
-            raise SmokeError(f"some of its {kind} tasks had no choice of layouts:\n{line}")
+            raise SmokeError(f"some of {kind} had no choice of layouts:\n{line}")
     return line
 
 
