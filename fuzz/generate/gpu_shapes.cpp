@@ -31,13 +31,12 @@ class Shaper {
     const bool reduces = !site->stage->reduction_bindings.empty();
     const bool has_readers = !readers_of(sites_of(program()), site->stage->tensor).empty();
 
-    if (has_readers && !reduces && choices_.chance(1, 6)) {
-      bind_late(stage);
-    } else if (has_readers && choices_.chance(2, 3)) {
+    const bool binds_late = has_readers && !reduces && choices_.chance(1, 6);
+    if (!binds_late && has_readers && choices_.chance(2, 3)) {
       attach(stage);
-    } else if (choices_.chance(1, 20)) {
+    } else if (!binds_late && choices_.chance(1, 20)) {
       return choices_.chance(1, 4) ? exceed_the_grid(stage) : exceed_the_memory(stage);
-    } else if (choices_.chance(1, 6)) {
+    } else if (binds_late || choices_.chance(1, 6)) {
       bind_late(stage);
     } else if (reduces && choices_.chance(1, 2)) {
       across_threads(stage, true);
