@@ -18,6 +18,7 @@
 #include "oracle/check_model.h"
 #include "oracle/compilation.h"
 #include "oracle/runner.h"
+#include "oracle/tuning_judge.h"
 #include "tune/apply.h"
 
 namespace tilesmith::cli {
@@ -33,6 +34,7 @@ struct CheckArguments {
   std::string runner;
   std::vector<std::string> skipped_passes;
   bool export_models = false;
+  bool forms = false;
   int threads = CheckOptions{}.threads;
   Duration timeout = std::chrono::minutes(10);
 };
@@ -90,6 +92,26 @@ Verdict check_tuned(const Case& tile, const Tuning& tuning, const PassNames& ski
   return tuning.noted_in(verdict);
 }
 
+/// The file as it is, and then each form that the tuner could give it, under its default schedule.
+Verdict check_forms(const Case& tile, const CheckOptions& options) {
+  Verdict verdict = check(tile, options);
+  for (const tune::Space& form : tune::spaces_of(tile.workload, {})) {
+    if (verdict.finding || !tune::changes_rounding(form.name)) continue;
+    verdict.ran(form.name);
+    if (const auto fault = oracle::reference_judges()(form.workload, tile.workload)->straying()) {
+      verdict.finding = {.blame = form.name, .message = *fault};
+    } else if (const auto finding =
+                   check({.target = tile.target, .seed = tile.seed, .workload = form.workload},
+                         options)
+                       .finding) {
+      verdict.finding = {.kind = finding->kind,
+                         .blame = finding->blame,
+                         .message = fmt::format("in the form {}, {}", form.name, finding->message)};
+    }
+  }
+  return verdict;
+}
+
 struct Checked {
   Verdict verdict;
   std::string text;
@@ -110,6 +132,7 @@ Checked check_path(const fs::path& path, const CheckArguments& arguments, CheckO
     const TileFile file = load_tile(path, arguments.target);
     Verdict verdict = in_child([&] {
       return reading(file.source, [&] {
+        if (arguments.forms) return check_forms(file.tile, options);
         if (arguments.database.empty()) return check(file.tile, options);
         return check_tuned(file.tile, {arguments, options, file.tile.target}, passes.skipped);
       });
@@ -132,6 +155,8 @@ Checked check_path(const fs::path& path, const CheckArguments& arguments, CheckO
 Outcome run_check(const CheckArguments& arguments, const Console& console) {
   const CheckOptions options = options_for(arguments);
   if (!arguments.target.empty()) parse_target(arguments.target);
+  if (arguments.forms && !arguments.database.empty())
+    throw InputError("give --forms or --db, not both");
   const std::vector<fs::path> cases = cases_in(arguments.paths);
 
   Json::List results;
@@ -191,6 +216,8 @@ Command check_command() {
                             {"--plant", &arguments->plant, "Plant a fault in the compiler", "NAME"},
                             {"--export", &arguments->export_models,
                              "Also export each ONNX model, and run that in a fresh process"},
+                            {"--forms", &arguments->forms,
+                             "Also check a .tile file's Winograd forms, and compare it with them"},
                             {.names = "--threads",
                              .to = &arguments->threads,
                              .help = "Threads for native code",

@@ -44,7 +44,7 @@ double in_seconds(Duration time) {
 std::string run_name(const Job& job, const tune::TuneOptions& options) {
   uint64_t tasks = 0;
   for (const Task& task : job.parts.tasks) {
-    for (const unsigned char letter : tune::structure_of(task.workload)) tasks = mix(tasks, letter);
+    tasks = mix_text(tasks, tune::structure_of(task.workload));
   }
   return fmt::format("{:016x} for {}, {} s, {} trials, seed {}", tasks,
                      target_name(options.freedom.platform), options.seconds.value_or(0),

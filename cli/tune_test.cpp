@@ -281,6 +281,16 @@ TEST_F(TuneCommand, WithoutACudaDeviceOnlyADryRunWorks) {
   EXPECT_TRUE(json["tasks"][0]["best_ms"].is_null());
 }
 
+TEST_F(TuneCommand, CheckComparesAFileWithItsForms) {
+  write("conv.tile", R"(
+    input X: f32[1, 2, 6, 6]
+    const W: f32[3, 2, 3, 3]
+    output Y[n<1, f<3, y<4, x<4]: f32 = sum(c<2, r<3, s<3; X[n, c, y + r, x + s] * W[f, c, r, s]))");
+  const Finished checked = tilesmith({"check", "conv.tile", "--forms"});
+  EXPECT_EQ(checked.exit, 0);
+  EXPECT_TRUE(checked.out.contains("winograd-2, winograd-4")) << checked.out;
+}
+
 TEST_F(TuneCommand, MeasuresOnOpenCl) {
   const Finished finished = tune({"--target", "opencl", "--trials", "2"});
   if (finished.exit == 3) GTEST_SKIP() << finished.err;

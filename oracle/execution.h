@@ -1,13 +1,13 @@
 // What comes of running a kernel, interpreted or native.
 #pragma once
 
-#include <cstddef>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "ir/program.h"
 #include "oracle/verdict.h"
+#include "runtime/remote/suspects.h"
 
 namespace tilesmith::oracle {
 
@@ -30,9 +30,7 @@ struct Execution {
   std::vector<Usage> usage;  ///< Of each allocation. Only the interpreter knows it.
 };
 
-/// Fills what native code has yet to write. It makes no bool, and unlike NaN or zero it is hardly
-/// ever the right answer.
-inline constexpr std::byte poison{0xa5};
+using remote::poison;
 
 /// `T[1, 2]`, from a row-major offset.
 std::string element_name(TensorName tensor, std::span<const int64_t> shape, int64_t offset);

@@ -97,7 +97,7 @@ Array generate_values(Type type, const Shape& shape, ValueStyle style, uint64_t 
 
 uint64_t seed_of(const Case& tile, TensorName tensor) {
   uint64_t seed = tile.seed.value_or(0);
-  for (const unsigned char letter : tensor.str()) seed = mix(seed, letter);
+  seed = mix_text(seed, tensor.str());
   return seed;
 }
 

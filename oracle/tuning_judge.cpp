@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "graph/winograd.h"
 #include "ir/print.h"
 #include "oracle/answers.h"
 #include "oracle/samples.h"
@@ -23,9 +24,9 @@ using ValueCache = std::map<std::tuple<Type, int64_t, uint64_t>, Array>;
 
 class ReferenceJudge final : public tune::Judge {
  public:
-  ReferenceJudge(Workload workload, std::optional<Workload> original, const Latitude& latitude,
-                 ValueCache& cache)
-      : workload_(std::move(workload)), original_(std::move(original)), latitude_(latitude) {
+  ReferenceJudge(Workload workload, const std::optional<Workload>& original,
+                 const Latitude& latitude, ValueCache& cache)
+      : workload_(std::move(workload)), latitude_(latitude) {
     for (const Tensor& tensor : workload_.tensors) {
       if (tensor.role == Role::Output) outputs_.push_back(&tensor);
       if (tensor.definition) continue;
@@ -34,6 +35,9 @@ class ReferenceJudge final : public tune::Judge {
       if (!cache.contains(key))
         cache.emplace(key, generate_values(tensor.type, tensor.shape, ValueStyle::Whole, seed));
       values_.emplace(tensor.name.str(), cache.at(key).reshaped(tensor.shape));
+    }
+    for (const Tensor* output : outputs_) {
+      if (original && !straying_ && is_float(output->type)) straying_ = strays(*output, *original);
     }
   }
 
@@ -58,24 +62,21 @@ class ReferenceJudge final : public tune::Judge {
     return std::nullopt;
   }
 
+  const std::optional<std::string>& straying() const override { return straying_; }
+
  private:
-  struct Compared {
-    int64_t offset;
-    Enclosure expected;
-    double actual;
-  };
+  static size_t corners_of(const Shape& shape) {
+    const auto is_long = [](int64_t extent) { return extent > 1; };
+    return size_t{1} << std::min<size_t>(std::ranges::count_if(shape, is_long), 10);
+  }
 
   std::optional<std::string> fault_in(Reference& reference, const Tensor& output, size_t asked,
                                       const remote::Elements& elements) const {
     const auto& [offsets, bytes] = elements;
     const Array actual = array_from_bytes(output.type, {std::ssize(offsets)}, bytes);
-    const auto is_long = [](int64_t extent) { return extent > 1; };
-    const size_t corners = size_t{1}
-                           << std::min<size_t>(std::ranges::count_if(output.shape, is_long), 10);
-    std::vector<Compared> reals;
     // The corners and the worst suspect are compared whatever they cost.
     for (const auto [first, end, least] :
-         {std::array{size_t{0}, asked, corners}, {asked, offsets.size(), 1}}) {
+         {std::array{size_t{0}, asked, corners_of(output.shape)}, {asked, offsets.size(), 1}}) {
       const int64_t limit = reference.work() + work_allowed;
       for (size_t i = first; i < end && (i < first + least || reference.work() < limit); ++i) {
         const Expected expected = *reference.element(output.name, offsets[i]);
@@ -85,32 +86,40 @@ class ReferenceJudge final : public tune::Judge {
                              element_name(output.name, output.shape, offsets[i]),
                              to_string(actual, place), to_string(expected, output.type));
         }
-        if (is_float(output.type))
-          reals.push_back({offsets[i], std::get<Enclosure>(expected), actual.float_at(place)});
       }
     }
-    return original_ ? strays(output, reals) : std::nullopt;
+    return std::nullopt;
   }
 
   /// A rewritten workload rounds differently, but must still compute what the original does.
-  std::optional<std::string> strays(const Tensor& output, std::span<const Compared> reals) const {
-    Reference reference(*original_, values_, latitude_);
+  std::optional<std::string> strays(const Tensor& output, const Workload& original) const {
+    Reference before(original, values_, latitude_);
+    Reference after(workload_, values_, latitude_);
+    const auto value = [](Reference& reference, TensorName name, int64_t offset) {
+      return std::get<Enclosure>(*reference.element(name, offset));
+    };
+    const TensorName namesake = original.find(output.name.str())->name;
+    const Shape offsets = sample_offsets(output.shape, winograd_tiles);
+    std::vector<std::pair<Enclosure, Enclosure>> samples;
     double largest = 0;
-    for (const Compared& element : reals) largest = std::fmax(largest, std::abs(element.actual));
-    for (const auto& [offset, rewritten, actual] : reals) {
-      const auto meant = std::get<Enclosure>(*reference.element(output.name, offset));
-      const bool overlaps = meant.low <= rewritten.high && rewritten.low <= meant.high;
-      const double apart = std::max(meant.low - actual, actual - meant.high);
-      if (overlaps || !std::isfinite(apart) || apart <= rewriting_tolerance * largest) continue;
+    for (const int64_t offset : offsets) {
+      if (samples.size() >= corners_of(output.shape) && after.work() > work_allowed) break;
+      samples.emplace_back(value(before, namesake, offset), value(after, output.name, offset));
+      largest = std::fmax(largest, std::abs(samples.back().first.high));
+    }
+    for (size_t i = 0; i < samples.size(); ++i) {
+      const auto& [meant, rewritten] = samples[i];
+      const double apart = std::max(meant.low - rewritten.high, rewritten.low - meant.high);
+      if (!std::isfinite(apart) || apart <= rewriting_tolerance * largest) continue;
       return fmt::format("{} is {}, but before the workload was rewritten it was {}",
-                         element_name(output.name, output.shape, offset), actual,
-                         to_string(meant, output.type));
+                         element_name(output.name, output.shape, offsets[i]),
+                         to_string(rewritten, output.type), to_string(meant, output.type));
     }
     return std::nullopt;
   }
 
   Workload workload_;
-  std::optional<Workload> original_;
+  std::optional<std::string> straying_;
   Latitude latitude_;
   std::vector<const Tensor*> outputs_;
   Arrays values_;

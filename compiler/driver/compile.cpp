@@ -7,8 +7,7 @@
 namespace tilesmith {
 namespace {
 
-LoadedCode compile_here(const Kernel& kernel, Optimization optimization) {
-  const CodeOptions options = {.optimization = optimization};
+LoadedCode compile_here(const Kernel& kernel, const CodeOptions& options) {
   return load_object(generate_code(kernel, options, CodeForm::Object), options);
 }
 
@@ -29,15 +28,16 @@ struct CompiledKernel::State {
   LoadedCode code;
 };
 
-CompiledKernel::CompiledKernel(const Kernel& kernel, Optimization optimization)
-    : state_(std::make_shared<const State>(kernel, compile_here(kernel, optimization))) {}
+CompiledKernel::CompiledKernel(const Kernel& kernel, Optimization optimization, const Cpu& cpu)
+    : state_(std::make_shared<const State>(
+          kernel, compile_here(kernel, {.optimization = optimization, .cpu = cpu}))) {}
 
 CompiledKernel CompiledKernel::without_body(const Kernel& kernel) {
   Kernel setup = kernel;
   setup.body.clear();
   CompiledKernel compiled;
   compiled.state_ = std::make_shared<const State>(
-      kernel, setup.setup.empty() ? LoadedCode() : compile_here(setup, Optimization::Full));
+      kernel, setup.setup.empty() ? LoadedCode() : compile_here(setup, {}));
   return compiled;
 }
 

@@ -13,10 +13,11 @@
 
 namespace tilesmith {
 
-/// Native code for the host. Copies share it.
+/// Native code for the host, which has all the features of `cpu`. Copies share it.
 class CompiledKernel {
  public:
-  explicit CompiledKernel(const Kernel& kernel, Optimization optimization = Optimization::Full);
+  explicit CompiledKernel(const Kernel& kernel, Optimization optimization = Optimization::Full,
+                          const Cpu& cpu = native_cpu());
   /// For a kernel whose body is to run elsewhere.
   static CompiledKernel without_body(const Kernel& kernel);
 

@@ -69,7 +69,7 @@ Expr Arena::intern(Op op, Type type, std::span<const Expr> operands, int64_t bit
                .bits = bits,
                .name = name};
   if (name != nullptr) {
-    for (const unsigned char c : *name) key.hash = mix(key.hash, c);
+    key.hash = mix_text(key.hash, *name);
     key.name_bits = uint64_t{1} << (key.hash % 64);
   }
   for (const Expr operand : operands) {

@@ -75,6 +75,7 @@ Refusable<Schedule> Schedule::extend(Step step) const {
 }
 
 Refusable<Schedule> Schedule::advance(Step step, bool name_results) const {
+  if (options_->on_step) options_->on_step(trace_, step);
   const Primitive& primitive = primitive_of(step);
   const auto arguments = resolve(step, primitive.schema, names_, program_.get());
   if (!arguments) return std::unexpected(arguments.error());

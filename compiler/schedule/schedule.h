@@ -1,6 +1,7 @@
 // A schedule is a value: a loop program, and the trace that made it.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <set>
@@ -16,6 +17,8 @@
 
 namespace tilesmith {
 
+using StepObserver = std::function<void(const Trace& taken, const Step& next)>;
+
 struct ScheduleOptions {
   Target target;
   ArithOptions arith;
@@ -23,6 +26,8 @@ struct ScheduleOptions {
   CheckNames waived_checks;
   /// Whether to run the verifier after each step.
   bool verify = false;
+  /// Hears of each step, and of those before it, just before it is tried. It may be empty.
+  StepObserver on_step;
 };
 
 /// What a name in a trace stands for. Inputs and consts are tensors, and samples are integers.

@@ -6,6 +6,7 @@
 #include <iterator>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 namespace tilesmith {
@@ -48,6 +49,12 @@ constexpr uint64_t mix(uint64_t seed, uint64_t value) {
   x = (x ^ (x >> 30U)) * 0xbf58476d1ce4e5b9U;
   x = (x ^ (x >> 27U)) * 0x94d049bb133111ebU;
   return x ^ (x >> 31U);
+}
+
+/// Likewise for each byte in turn.
+constexpr uint64_t mix_text(uint64_t seed, std::string_view text) {
+  for (const unsigned char byte : text) seed = mix(seed, byte);
+  return seed;
 }
 
 }  // namespace tilesmith

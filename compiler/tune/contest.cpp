@@ -21,6 +21,8 @@ std::optional<Failure> keep_outputs(remote::Worker& worker) {
 Inspection inspection_by(const std::shared_ptr<Judge>& judge, const Program& program) {
   return
       [judge, asked = judge->offsets(program)](remote::Worker& worker) -> std::optional<Failure> {
+        if (judge->straying())
+          return Failure{Failure::Kind::WrongValue, rewriting_phase, *judge->straying()};
         const std::optional<std::string> fault = judge->fault(asked, worker.inspect(asked));
         if (!fault) return std::nullopt;
         return Failure{Failure::Kind::WrongValue, "run", *fault};
@@ -32,7 +34,11 @@ double duel_seconds(double ms) {
 }
 
 void Contest::log(const Failure& failure, const Workload& workload, const std::string& trace) {
-  session_.failures.add(failure, task_, session_.options.freedom.platform.target, workload, trace);
+  const Target& target = session_.options.freedom.platform.target;
+  // Only the task itself shows what its form should have computed.
+  if (failure.phase == rewriting_phase)
+    return session_.failures.add(failure, task_.name, target, task_.workload, "");
+  session_.failures.add(failure, task_.name, target, workload, trace);
 }
 
 Fallible<double> Contest::time(const Contender& contender, Pace pace, const Inspection& inspect) {
@@ -52,8 +58,8 @@ Fallible<double> Contest::time(const Contender& contender, Pace pace, const Insp
   return std::unexpected(*fault);
 }
 
-Duel Contest::duel(const Contender& incumbent, const Contender& challenger, double default_ms,
-                   const Inspection& inspect) {
+Duel Contest::duel(const Contender& incumbent, Contest& theirs, const Contender& challenger,
+                   double default_ms, const Inspection& inspect) {
   const Pace pace = {.limit_seconds = leniency * pace_for(default_ms, 0).limit_seconds};
   const auto improve = [](Fallible<double>& best, const Fallible<double>& ms) {
     best = ms ? std::min(*best, *ms) : ms;
@@ -65,7 +71,8 @@ Duel Contest::duel(const Contender& incumbent, const Contender& challenger, doub
        ++round) {
     if (!improve(times.incumbent_ms, time(incumbent, pace, checks ? keep_outputs : nullptr))) break;
     const int64_t losses = session_.measurer.losses();
-    if (!improve(times.challenger_ms, time(challenger, pace, checks ? inspect : nullptr))) break;
+    if (!improve(times.challenger_ms, theirs.time(challenger, pace, checks ? inspect : nullptr)))
+      break;
     // A new worker had nothing to compare the outputs with.
     checks = checks && session_.measurer.losses() > losses;
   }

@@ -1,6 +1,7 @@
 // The kernels of one task that have run, and the duels between them.
 #pragma once
 
+#include "graph/partition.h"
 #include "tune/session.h"
 
 namespace tilesmith::tune {
@@ -29,20 +30,20 @@ double duel_seconds(double ms);
 /// Times the kernels of one task, and logs what goes wrong with them.
 class Contest {
  public:
-  Contest(Session& session, std::string task) : session_(session), task_(std::move(task)) {}
+  Contest(Session& session, Task task) : session_(session), task_(std::move(task)) {}
 
   Fallible<double> time(const Contender& contender, Pace pace, const Inspection& inspect = {});
 
   /// Two that have run before, in turns. `inspect` sees the challenger's outputs beside the
-  /// incumbent's.
-  Duel duel(const Contender& incumbent, const Contender& challenger, double default_ms,
-            const Inspection& inspect = {});
+  /// incumbent's. The challenger is of the task of `theirs`, which may be this.
+  Duel duel(const Contender& incumbent, Contest& theirs, const Contender& challenger,
+            double default_ms, const Inspection& inspect = {});
 
   void log(const Failure& failure, const Workload& workload, const std::string& trace);
 
  private:
   Session& session_;
-  std::string task_;
+  Task task_;
 };
 
 }  // namespace tilesmith::tune

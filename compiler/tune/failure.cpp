@@ -65,6 +65,8 @@ void FailureLog::add(const Failure& failure, const std::string& task, const Targ
   Case tile = {.comments = {fmt::format("A candidate for the task {:?}", task), to_string(failure)},
                .target = target,
                .workload = workload};
+  if (failure.phase == rewriting_phase)
+    tile.comments.emplace_back("`tilesmith check --forms` replays it");
   // It was measured on generated values.
   for (Tensor& tensor : tile.workload.tensors) tensor.values.reset();
   const std::string text = to_string(tile) + (trace.empty() ? "" : "schedule\n" + trace);

@@ -22,12 +22,15 @@ struct Failure {
   };
 
   Kind kind = Kind::InternalError;
-  std::string phase;  ///< `build`, or one of a worker's.
+  std::string phase;  ///< `rewrite`, `build`, or one of a worker's.
   std::string message;
 
   /// Whether it shows a fault in Tilesmith.
   bool is_fault() const { return kind >= Kind::Crash && kind <= Kind::InternalError; }
 };
+
+/// Of a form that does not compute what its task does.
+inline constexpr const char* rewriting_phase = "rewrite";
 
 template <class T>
 using Fallible = std::expected<T, Failure>;

@@ -23,6 +23,9 @@ class Judge {
   /// What is wrong with the elements that a worker gave for `asked`, if anything.
   virtual std::optional<std::string> fault(std::span<const Shape> asked,
                                            std::span<const remote::Elements> elements) const = 0;
+
+  /// Where a rewritten workload does not compute what its original does, under any schedule.
+  virtual const std::optional<std::string>& straying() const = 0;
 };
 
 /// `original` is given if `workload` is a rewriting of it, under the same names.

@@ -1,13 +1,14 @@
 #include "tune/search.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "ir/parse.h"
 #include "ir/print.h"
 #include "ir/site.h"
 #include "schedule/constant_nests.h"
 #include "schedule/register_tile.h"
+#include "support/files.h"
+#include "support/process.h"
 
 namespace tilesmith::tune {
 namespace {
@@ -26,7 +27,7 @@ constexpr double most_recomputation = 4;
 constexpr double spare_bytes = 256 << 20;
 
 uint64_t hash_of(std::string_view text) {
-  return std::accumulate(text.begin(), text.end(), uint64_t{0}, mix);
+  return mix_text(0, text);
 }
 
 double bytes_of(Type type, const Shape& shape) {
@@ -239,6 +240,22 @@ bool Search::is_wasteful(const Space& space, const Program& program) const {
   return iterations_left < 0 || bytes_left < 0;
 }
 
+/// Draws again, and writes each step down before it is tried, since a crash leaves no answer.
+std::string Search::steps_until_failure(const Wish& wish) const try {
+  const ScratchFolder folder;
+  const std::string file = folder.write("trace", "");
+  each_isolated<bool>(isolation_, 1, [&](size_t) {
+    spaces_[wish.space].draw(platform_, wish.decider, [&](Trace taken, const Step& next) {
+      taken.push_back(next);
+      write_file(file, to_string(taken));
+    });
+    return true;
+  });
+  return read_file(file);
+} catch (const MissingDependency&) {
+  return {};  // With no room for the file, the message still has the decisions.
+}
+
 std::vector<Candidate> Search::realize(const std::vector<Wish>& wishes, std::set<uint64_t>& known) {
   auto results = each_isolated<Drawn>(isolation_, wishes.size(), [&](size_t i) -> Fallible<Drawn> {
     const auto& [space, decider] = wishes[i];
@@ -251,9 +268,9 @@ std::vector<Candidate> Search::realize(const std::vector<Wish>& wishes, std::set
   std::vector<Candidate> fresh;
   for (size_t i = 0; i < results.size(); ++i) {
     if (!results[i] && on_failure) {
-      // It left no trace to replay.
       results[i].error().message += "\nwhile drawing with " + wishes[i].decider.describe();
-      on_failure({.space = wishes[i].space}, results[i].error());
+      on_failure({.space = wishes[i].space, .trace = steps_until_failure(wishes[i])},
+                 results[i].error());
     }
     if (!results[i] || results[i]->is_wasteful) continue;
     Candidate& candidate = results[i]->candidate;

@@ -24,7 +24,8 @@ class Search {
 
   const std::vector<Space>& spaces() const { return spaces_; }
 
-  /// Hears of each distinct trace that was refused, and of each draw that went wrong.
+  /// Hears of each distinct trace that was refused, and of each draw that went wrong, up to the
+  /// step at which it did.
   std::function<void(const Candidate&, const Failure&)> on_failure;
 
   /// Once it says no, `propose` returns what it has.
@@ -62,6 +63,7 @@ class Search {
 
   /// Those that are valid, worth measuring, and neither proposed before nor among `known`.
   std::vector<Candidate> realize(const std::vector<Wish>& wishes, std::set<uint64_t>& known);
+  std::string steps_until_failure(const Wish& wish) const;
   Candidate describe(size_t space, const Schedule& schedule) const;
   bool is_wasteful(const Space& space, const Program& program) const;
   void add_new(std::vector<Candidate>& to, std::vector<Candidate> more, size_t count);

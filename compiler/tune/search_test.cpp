@@ -88,5 +88,18 @@ TEST(Search, ADrawThatDiesCostsOnlyItself) {
   EXPECT_GE(faults, 5);
 }
 
+TEST(Search, ADrawThatFailsLeavesItsStepsUpToTheFailingOne) {
+  const Workload workload = matmul(32);
+  const Trace pattern =
+      parse_trace(*workload.arena, "i, j, k = loops(C)\nparallel(i)\nunroll(nothing)\nunroll(k)");
+  Search search({{"template", workload, pattern}}, avx2(), in_process, 0);
+  std::set<std::string> traces;
+  search.on_failure = [&](const Candidate& candidate, const Failure&) {
+    traces.insert(candidate.trace);
+  };
+  EXPECT_TRUE(search.propose(1, nullptr).empty());
+  EXPECT_EQ(traces, std::set{to_string(Trace(pattern.begin(), pattern.end() - 1))});
+}
+
 }  // namespace
 }  // namespace tilesmith::tune

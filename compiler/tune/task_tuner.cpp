@@ -1,6 +1,6 @@
 #include "tune/task_tuner.h"
 
-#include "schedule/default_schedule.h"
+#include "graph/compile_task.h"
 #include "tune/build.h"
 
 namespace tilesmith::tune {
@@ -17,10 +17,6 @@ bool is_machinery(const Fallible<T>& result) {
   return !result && result.error().kind == Failure::Kind::Machinery;
 }
 
-Schedule default_for(const Workload& workload, const Platform& platform) {
-  return default_schedule(workload, {.target = platform.target}, model_of(platform.cpu));
-}
-
 }  // namespace
 
 TaskTuner::TaskTuner(Session& session, const Task& task, size_t number)
@@ -30,7 +26,7 @@ TaskTuner::TaskTuner(Session& session, const Task& task, size_t number)
       number_(number),
       key_(key_of(task.workload, platform_)),
       status_{.name = task.name, .flop = key_.flop},
-      contest_(session, task.name) {
+      contest_(session, task) {
   for (const Record& winner : allowed_winners(session_.database, key_, session_.options.freedom)) {
     const Fallible<Revived> revived = revive(winner, workload_, platform_.target);
     if (revived) break;
@@ -77,9 +73,13 @@ bool TaskTuner::is_done() const {
                                                         1.5 * duel_seconds_));
 }
 
+Schedule TaskTuner::default_schedule() const {
+  return tilesmith::schedule_of({.workload = workload_}, platform_.target, platform_.cpu);
+}
+
 Fallible<remote::KernelPackage> TaskTuner::build_default() const {
   return each_isolated<Package>(session_.options.isolation, 1, [&](size_t) {
-    return package_of(default_for(workload_, platform_), platform_.cpu);
+    return package_of(default_schedule(), platform_.cpu);
   })[0];
 }
 
@@ -92,7 +92,7 @@ Fallible<void> TaskTuner::measure_default() {
   }
   const auto judge = judges_[""] = session_.options.judge_for(workload_, std::nullopt);
   Contender contender = {*package, judge->values(), workload_};
-  const Program program = default_for(workload_, platform_).program();
+  const Program program = default_schedule().program();
   const Fallible<double> ms =
       contest_.time(contender, {.limit_seconds = session_.options.default_limit_seconds},
                     inspection_by(judge, program));
@@ -119,12 +119,23 @@ void TaskTuner::set_ms(const Contender& contender, double ms) {
   }
 }
 
+/// A best that fails now and then must not be compiled into anything.
+void TaskTuner::unseat(const Failure& failure) {
+  if (!best_) throw Stopped(status_.name, failure);
+  session_.database.demote(best_->record.id);
+  update_status();
+}
+
 void TaskTuner::meet(TaskTuner& other) {
   const Contender& own = champion();
   const Contender& theirs = other.champion();
-  const auto [own_ms, their_ms] =
-      contest_.duel(own, theirs, std::max(*status_.default_ms, *other.status_.default_ms));
-  if (!own_ms || !their_ms) return;
+  const auto [own_ms, their_ms] = contest_.duel(
+      own, other.contest_, theirs, std::max(*status_.default_ms, *other.status_.default_ms));
+  if (is_machinery(own_ms) || is_machinery(their_ms)) return;
+  if (!own_ms || !their_ms) {
+    (own_ms ? other : *this).unseat(own_ms ? their_ms.error() : own_ms.error());
+    return meet(other);
+  }
   set_ms(own, *own_ms);
   other.set_ms(theirs, *their_ms);
   for (TaskTuner* task : {this, &other}) {
@@ -256,13 +267,12 @@ Fallible<double> TaskTuner::challenge(const Contender& contender, const Inspecti
                                       std::optional<int64_t>& beaten) {
   const Contender& incumbent = champion();
   const double start = session_.spent().seconds;
-  const auto [incumbent_ms, ms] = contest_.duel(incumbent, contender, *status_.default_ms, inspect);
+  const auto [incumbent_ms, ms] =
+      contest_.duel(incumbent, contest_, contender, *status_.default_ms, inspect);
   duel_seconds_ = session_.spent().seconds - start;
   if (is_machinery(incumbent_ms)) return incumbent_ms;
   if (!incumbent_ms) {
-    if (!best_) throw Stopped(status_.name, incumbent_ms.error());
-    // A best that fails now and then must not be compiled into anything.
-    session_.database.demote(best_->record.id);
+    unseat(incumbent_ms.error());
     return challenge(contender, inspect, beaten);
   }
   // If the machine has become faster, every candidate would otherwise be a would-be best.
@@ -275,7 +285,7 @@ Fallible<double> TaskTuner::challenge(const Contender& contender, const Inspecti
 void TaskTuner::confirm() {
   if (!search_ && !best_) return;
   for (follow_database(); best_ && confirmed_.insert(best_->record.id).second; follow_database()) {
-    const auto [default_ms, ms] = contest_.duel(*default_, *best_, *status_.default_ms);
+    const auto [default_ms, ms] = contest_.duel(*default_, contest_, *best_, *status_.default_ms);
     if (!default_ms) throw Stopped(status_.name, default_ms.error());
     set_ms(*default_, *default_ms);
     if (ms) set_ms(*best_, *ms);

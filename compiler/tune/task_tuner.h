@@ -39,10 +39,12 @@ class TaskTuner {
 
   void recall_earlier_run();
   void pass_over(const Record& record, const Failure& failure);
+  Schedule default_schedule() const;
   Fallible<Package> build_default() const;
   /// The best so far, or else the default.
   const Contender& champion();
   void set_ms(const Contender& contender, double ms);
+  void unseat(const Failure& failure);
   void begin_search();
   void follow_database();
   std::shared_ptr<Judge> judge_of(size_t space);

@@ -41,8 +41,7 @@ fs::path CampaignFolder::finding(const FuzzTarget& target, const Failure& failur
                                  std::string_view text) const {
   std::string stem = failure.signature().substr(0, 80);
   std::ranges::replace_if(stem, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
-  uint64_t hash = 0;
-  for (const unsigned char byte : text) hash = mix(hash, byte);
+  const uint64_t hash = mix_text(0, text);
   return root_ / "findings" /
          fmt::format("{}-{:08x}{}", stem, hash >> 32U,
                      target.write_folder != nullptr ? "" : target.extension);

@@ -24,7 +24,7 @@ std::vector<DataSet> generate_data_sets(const OnnxModel& onnx) {
   for (const ValueStyle style : value_styles) {
     DataSet& set = sets.emplace_back(fmt::format("on {} values", to_string(style)));
     for (const auto& [name, type, shape] : fix_inputs(onnx, {})) {
-      const uint64_t seed = std::accumulate(name.begin(), name.end(), uint64_t{0}, mix);
+      const uint64_t seed = mix_text(0, name);
       set.inputs.emplace(name, generate_values(type, shape, style, seed));
     }
   }

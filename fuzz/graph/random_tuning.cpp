@@ -1,7 +1,6 @@
 #include "fuzz/graph/random_tuning.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "graph/layout_planner.h"
 #include "ir/print.h"
@@ -24,7 +23,7 @@ void tune_at_random(uint64_t seed, Counters& counters, Workload& model, Partitio
     const Workload& task = planner.tasks()[place].workload;
     const tune::TaskKey key = tune::key_of(task, freedom.platform);
     // A task keeps its record while the reducer takes the others away.
-    Choices choices(std::accumulate(key.structure.begin(), key.structure.end(), seed, mix));
+    Choices choices(mix_text(seed, key.structure));
     if (choices.chance(1, 8)) continue;
     const auto ms = static_cast<double>(choices.between(1, planner.is_conversion(place) ? 3 : 100));
     database.set_default_ms(key, ms);

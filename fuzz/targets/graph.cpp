@@ -1,6 +1,5 @@
 // ONNX models: valid graphs through the graph passes, and damaged ones through the importer. A case
 // is a model's file.
-#include <numeric>
 
 #include "fuzz/graph/damage.h"
 #include "fuzz/graph/data_sets.h"
@@ -19,7 +18,7 @@ constexpr int64_t most_work_run = 1 << 16;
 
 /// Whether a case is among one in `count`. Its bytes alone decide that.
 bool is_sampled(std::string_view bytes, uint64_t count) {
-  return std::accumulate(bytes.begin(), bytes.end(), uint64_t{0}, mix) % count == 0;
+  return mix_text(0, bytes) % count == 0;
 }
 
 std::string generate(Choices& choices, Context& /*context*/) {

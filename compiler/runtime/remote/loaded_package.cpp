@@ -66,7 +66,7 @@ LoadedPackage::LoadedPackage(Package package, std::vector<Array> inputs, ThreadP
   for (const Array& input : inputs_) input_addresses_.push_back(input.bytes().data());
   for (const auto& [name, type, shape] : package_.plan.outputs) {
     const std::span<std::byte> bytes = outputs_.emplace_back(type, shape).bytes();
-    std::ranges::fill(bytes, blank);
+    std::ranges::fill(bytes, poison);
     output_addresses_.push_back(bytes.data());
   }
   if (device_ != nullptr) return;

@@ -10,13 +10,13 @@ namespace {
 
 constexpr size_t most_of_a_kind = 32;
 
-std::vector<int64_t> blanks_in(const Array& output) {
+std::vector<int64_t> poisoned_in(const Array& output) {
   const std::span<const std::byte> bytes = output.bytes();
   const size_t width = size_of(output.type());
-  const std::vector<std::byte> pattern(width, blank);
+  const std::vector<std::byte> pattern(width, poison);
   std::vector<int64_t> offsets;
   for (size_t from = 0; from < bytes.size() && offsets.size() < most_of_a_kind;) {
-    const void* found = std::memchr(&bytes[from], static_cast<int>(blank), bytes.size() - from);
+    const void* found = std::memchr(&bytes[from], static_cast<int>(poison), bytes.size() - from);
     if (found == nullptr) break;
     const size_t offset = (static_cast<const std::byte*>(found) - bytes.data()) / width;
     if (std::ranges::equal(bytes.subspan(offset * width, width), pattern))
@@ -37,7 +37,7 @@ double distance(const Array& a, const Array& b, int64_t offset) {
 }  // namespace
 
 std::vector<int64_t> suspects_in(const Array& output, const std::optional<Array>& baseline) {
-  std::vector<int64_t> offsets = blanks_in(output);
+  std::vector<int64_t> offsets = poisoned_in(output);
   if (!baseline || baseline->type() != output.type() || baseline->size() != output.size() ||
       output.size() == 0 ||
       std::memcmp(output.bytes().data(), baseline->bytes().data(), output.bytes().size()) == 0) {

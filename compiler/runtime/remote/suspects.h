@@ -8,10 +8,12 @@
 
 namespace tilesmith::remote {
 
-/// What an output holds before a kernel runs.
-inline constexpr std::byte blank{0xa5};
+/// Fills what a kernel has yet to write. It makes no bool, and unlike NaN or zero it is hardly ever
+/// the right answer.
+inline constexpr std::byte poison{0xa5};
 
-/// A few offsets: of elements that are still blank, and of those that differ most from `baseline`.
+/// A few offsets: of elements that are still poisoned, and of those that differ most from
+/// `baseline`.
 std::vector<int64_t> suspects_in(const Array& output, const std::optional<Array>& baseline);
 
 }  // namespace tilesmith::remote

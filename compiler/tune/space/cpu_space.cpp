@@ -196,8 +196,9 @@ void CpuSpace::choose_parallel(const LoopNames& loops, double work, const std::s
   spread_over_threads({loops.begin(), loops.begin() + depth}, work_worth_threads);
 }
 
-Schedule draw_for_cpu(const Workload& workload, const Platform& platform, Decider decider) {
-  return CpuSpace(workload, model_of(platform.cpu), std::move(decider)).draw();
+Schedule draw_for_cpu(const Workload& workload, const ScheduleOptions& options, const Cpu& cpu,
+                      Decider decider) {
+  return CpuSpace(workload, options, model_of(cpu), std::move(decider)).draw();
 }
 
 }  // namespace tilesmith::tune

@@ -9,8 +9,9 @@ namespace tilesmith::tune {
 
 class CpuSpace : CpuScheduler {
  public:
-  CpuSpace(const Workload& workload, const CpuModel& model, Decider decider)
-      : CpuScheduler(workload, {}, model), sampler_(steps, std::move(decider)) {}
+  CpuSpace(const Workload& workload, const ScheduleOptions& options, const CpuModel& model,
+           Decider decider)
+      : CpuScheduler(workload, options, model), sampler_(steps, std::move(decider)) {}
 
   Schedule draw() &&;
 

@@ -21,10 +21,10 @@ constexpr int64_t most_tile_threads = 512;
 
 class GpuSpace : GpuScheduler {
  public:
-  GpuSpace(const Workload& workload, const Target& target, Decider decider)
-      : GpuScheduler(workload, {.target = target}),
+  GpuSpace(const Workload& workload, const ScheduleOptions& options, Decider decider)
+      : GpuScheduler(workload, options),
         sampler_(steps, std::move(decider)),
-        most_threads_(std::min(target.limits.threads, target.limits.extents[3])) {}
+        most_threads_(std::min(options.target.limits.threads, options.target.limits.extents[3])) {}
 
   Schedule draw() && {
     inline_cheap_stages();
@@ -178,8 +178,8 @@ class GpuSpace : GpuScheduler {
 
 }  // namespace
 
-Schedule draw_for_gpu(const Workload& workload, const Platform& platform, Decider decider) {
-  return GpuSpace(workload, platform.target, std::move(decider)).draw();
+Schedule draw_for_gpu(const Workload& workload, const ScheduleOptions& options, Decider decider) {
+  return GpuSpace(workload, options, std::move(decider)).draw();
 }
 
 }  // namespace tilesmith::tune

@@ -39,9 +39,9 @@ Argument decide(const Schedule& schedule, const Step& step, const Argument& draw
   return {.value = std::move(factors)};
 }
 
-Draw fill_in(const Workload& workload, const Trace& pattern, const Target& target,
+Draw fill_in(const Workload& workload, const Trace& pattern, const ScheduleOptions& options,
              Decider decider) {
-  Schedule schedule(workload, {.target = target});
+  Schedule schedule(workload, options);
   DecisionNames names;
   for (Step step : pattern) {
     const std::string name = is_sampling(step) ? names.next(step) : "";
@@ -65,10 +65,12 @@ Draw fill_in(const Workload& workload, const Trace& pattern, const Target& targe
 
 }  // namespace
 
-Draw Space::draw(const Platform& platform, Decider decider) const {
-  if (pattern) return fill_in(workload, *pattern, platform.target, std::move(decider));
-  const auto rules = platform.target.is_gpu() ? draw_for_gpu : draw_for_cpu;
-  const Schedule schedule = rules(workload, platform, std::move(decider));
+Draw Space::draw(const Platform& platform, Decider decider, StepObserver on_step) const {
+  const ScheduleOptions options = {.target = platform.target, .on_step = std::move(on_step)};
+  if (pattern) return fill_in(workload, *pattern, options, std::move(decider));
+  const Schedule schedule = platform.target.is_gpu()
+                                ? draw_for_gpu(workload, options, std::move(decider))
+                                : draw_for_cpu(workload, options, platform.cpu, std::move(decider));
   return {schedule.trace(), schedule};
 }
 

@@ -19,13 +19,14 @@ struct Space {
   std::optional<Trace> pattern = {};
 
   /// A derived space gives a schedule whatever the decisions are.
-  Draw draw(const Platform& platform, Decider decider) const;
+  Draw draw(const Platform& platform, Decider decider, StepObserver on_step = {}) const;
 };
 
 /// Whether a file's schedule makes a space of its own.
 bool is_template(const Trace& trace);
 
-Schedule draw_for_cpu(const Workload& workload, const Platform& platform, Decider decider);
-Schedule draw_for_gpu(const Workload& workload, const Platform& platform, Decider decider);
+Schedule draw_for_cpu(const Workload& workload, const ScheduleOptions& options, const Cpu& cpu,
+                      Decider decider);
+Schedule draw_for_gpu(const Workload& workload, const ScheduleOptions& options, Decider decider);
 
 }  // namespace tilesmith::tune
