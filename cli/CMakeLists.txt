@@ -7,8 +7,8 @@ tilesmith_layer(cli
   EXCLUDE "/main\\.cpp$")
 set_source_files_properties(dispatch.cpp PROPERTIES
   COMPILE_DEFINITIONS TILESMITH_VERSION="${PROJECT_VERSION}")
-# These run once a command, and optimizing their libraries' templates costs more than it saves.
-set_source_files_properties(options.cpp json.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# It runs once a command, and optimizing its library's templates costs more than it saves.
+set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(tilesmith main.cpp)
 target_link_libraries(tilesmith PRIVATE tilesmith_cli Threads::Threads)

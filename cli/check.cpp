@@ -14,11 +14,13 @@
 #include "cli/job.h"
 #include "cli/tile_file.h"
 #include "cli/verdict.h"
+#include "fuzz/findings/replay.h"
 #include "fuzz/plants.h"
 #include "oracle/check_model.h"
 #include "oracle/compilation.h"
 #include "oracle/runner.h"
 #include "oracle/tuning_judge.h"
+#include "support/files.h"
 #include "tune/apply.h"
 
 namespace tilesmith::cli {
@@ -35,7 +37,7 @@ struct CheckArguments {
   std::vector<std::string> skipped_passes;
   bool export_models = false;
   bool forms = false;
-  int threads = CheckOptions{}.threads;
+  std::optional<int64_t> threads;
   Duration timeout = std::chrono::minutes(10);
 };
 
@@ -43,7 +45,7 @@ CheckOptions options_for(const CheckArguments& arguments) {
   const fuzz::Plant plant = fuzz::find_plant(arguments.plant);
   return {.schedule = {.arith = plant.arith, .waived_checks = plant.waived_checks},
           .lower = {.arith = plant.arith, .after_pass = plant.after_pass},
-          .threads = arguments.threads,
+
           .export_models = arguments.export_models,
           .runner = arguments.runner.empty() ? nullptr
                                              : std::make_shared<oracle::Runner>(arguments.runner)};
@@ -112,12 +114,26 @@ Verdict check_forms(const Case& tile, const CheckOptions& options) {
   return verdict;
 }
 
+/// A finding is checked on the CPU and the threads that it was found with.
+void follow_record(const fs::path& path, CheckOptions& options) {
+  const fs::path file = is_model_folder(path) ? path / "finding.txt" : path;
+  if (std::error_code absent; file.extension() == ".onnx" || !fs::exists(file, absent)) return;
+  const std::string text = read_file(file);
+  if (const auto record = about(path, [&] { return fuzz::record_in(text); })) {
+    const fuzz::Variant variant = variant_to_replay(*record);
+    options.cpu = variant.cpu;
+    options.threads = variant.threads;
+  }
+}
+
 struct Checked {
   Verdict verdict;
   std::string text;
 };
 
 Checked check_path(const fs::path& path, const CheckArguments& arguments, CheckOptions options) {
+  follow_record(path, options);
+  options.threads = static_cast<int>(arguments.threads.value_or(options.threads));
   const auto in_child = [&](const std::function<Verdict()>& work) {
     return isolated_check(
         [&](const Announce& announce) {
@@ -141,7 +157,7 @@ Checked check_path(const fs::path& path, const CheckArguments& arguments, CheckO
     return {verdict, describe(verdict, file.source, file.tile.trace)};
   }
 
-  if (!arguments.plant.empty()) throw InputError(path.string() + ": --plant is for .tile files");
+  passes.after_pass = fuzz::find_plant(arguments.plant).after_graph_pass;
   if (!arguments.target.empty()) options.schedule.target = parse_target(arguments.target);
   // A model is checked with the data sets beside it.
   const fs::path model = is_model_folder(path) ? path / "model.onnx" : path;
@@ -205,26 +221,29 @@ Command check_command() {
       .usage = {.name = "check",
                 .summary = "Run the oracles on .tile files and ONNX test folders",
                 .example = "tilesmith check regressions/schedule",
-                .options = {{.names = "PATH",
-                             .to = &arguments->paths,
-                             .help = "A .tile file, an ONNX test folder, or a folder of either",
-                             .required = true},
-                            {"--target", &arguments->target, "Override each file's target", "T"},
-                            skip_pass_option(arguments->skipped_passes),
-                            database_option(arguments->database),
-                            runner_option(arguments->runner),
-                            {"--plant", &arguments->plant, "Plant a fault in the compiler", "NAME"},
-                            {"--export", &arguments->export_models,
-                             "Also export each ONNX model, and run that in a fresh process"},
-                            {"--forms", &arguments->forms,
-                             "Also check a .tile file's Winograd forms, and compare it with them"},
-                            {.names = "--threads",
-                             .to = &arguments->threads,
-                             .help = "Threads for native code",
-                             .value_name = "N",
-                             .minimum = 1},
-                            {"--timeout", &arguments->timeout,
-                             "Report a hang when one step, pass or run takes this long", "TIME"}}},
+                .options =
+                    {{.names = "PATH",
+                      .to = &arguments->paths,
+                      .help = "A .tile file, an ONNX test folder, or a folder of either",
+                      .required = true},
+                     {"--target", &arguments->target, "Override each file's target", "T"},
+                     skip_pass_option(arguments->skipped_passes),
+                     database_option(arguments->database),
+                     runner_option(arguments->runner),
+                     {"--plant", &arguments->plant, "Plant a fault in the compiler", "NAME"},
+                     {"--export", &arguments->export_models,
+                      "Also export each ONNX model, and run that in a fresh process"},
+                     {"--forms", &arguments->forms,
+                      "Also check a .tile file's Winograd forms, and compare it with them"},
+                     {.names = "--threads",
+                      .to = &arguments->threads,
+                      .help =
+                          "Threads for native code. Without it, those that a finding records, or 2",
+                      .value_name = "N",
+                      .minimum = 1,
+                      .maximum = 4096},
+                     {"--timeout", &arguments->timeout,
+                      "Report a hang when one step, pass or run takes this long", "TIME"}}},
       .run = [arguments](const Console& console) { return run_check(*arguments, console); }};
 }
 

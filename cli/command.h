@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/json.h"
 #include "cli/options.h"
+#include "support/json.h"
 
 namespace tilesmith::cli {
 
@@ -50,6 +50,10 @@ Command bench_command();
 Command tune_command();
 Command fuzz_command();
 Command reduce_command();
+Command replay_command();
+Command triage_command();
+Command corpus_command();
+Command report_command();
 Command gpu_bundle_command();
 
 /// In the order in which `tilesmith --help` lists them.

@@ -15,6 +15,10 @@ std::vector<Command> commands() {
       tune_command(),
       fuzz_command(),
       reduce_command(),
+      replay_command(),
+      triage_command(),
+      corpus_command(),
+      report_command(),
       gpu_bundle_command(),
   };
   // clang-format on

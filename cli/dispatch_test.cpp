@@ -2,6 +2,7 @@
 
 #include "cli/testing.h"
 #include "support/error.h"
+#include "support/shell.h"
 
 namespace tilesmith::cli {
 namespace {

@@ -1,27 +1,25 @@
+// tilesmith fuzz: runs a campaign.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <memory>
-#include <random>
 
 #include "arith/rules.h"
 #include "cli/command.h"
-#include "cli/fuzz_json.h"
+#include "cli/findings.h"
 #include "cli/interrupt.h"
-#include "cli/job.h"
-#include "fuzz/campaign/report.h"
-#include "fuzz/process/isolate.h"
-#include "fuzz/reduce/minimize.h"
-#include "oracle/runner.h"
+#include "cli/report.h"
+#include "cli/status_line.h"
+#include "fuzz/campaign/campaign.h"
+#include "fuzz/plants/catalog.h"
+#include "reports/campaign.h"
 #include "runtime/thread_pool.h"
 #include "schedule/schema.h"
 #include "support/error.h"
-#include "support/files.h"
+#include "support/process.h"
 
 namespace tilesmith::cli {
 namespace {
-
-namespace fs = std::filesystem;
 
 struct Arguments {
   std::vector<std::string> targets;
@@ -30,24 +28,22 @@ struct Arguments {
   int jobs = 1;
   std::optional<uint64_t> seed;
   std::string out = "fuzz-out";
-  std::string plant;
   std::string focus;
-  std::string runner;
-  std::string replay;
+  ContextArguments with;
   bool list_plants = false;
   bool empty_corpus = false;
   bool first = false;
 };
 
 std::vector<const fuzz::FuzzTarget*> chosen_targets(const Arguments& arguments) {
-  const auto all = fuzz::fuzz_targets();
-  if (arguments.targets.empty() && arguments.plant.empty()) return {all.begin(), all.end()};
-  // Planted faults are made for these, whose findings `check --plant` replays.
-  if (arguments.targets.empty())
-    return {
-        &fuzz::find_fuzz_target(fuzz::find_plant(arguments.plant).needs_gpu ? "gpu" : "schedule")};
+  std::vector<std::string> names = arguments.targets;
+  if (names.empty()) {
+    for (const fuzz::PlantedFault* fault : fuzz::planted_faults_named(arguments.with.plant))
+      names.emplace_back(fault->target());
+  }
+  if (names.empty()) return {fuzz::fuzz_targets().begin(), fuzz::fuzz_targets().end()};
   std::vector<const fuzz::FuzzTarget*> targets;
-  for (const std::string& name : arguments.targets) {
+  for (const std::string& name : names) {
     const fuzz::FuzzTarget* target = &fuzz::find_fuzz_target(name);
     if (std::ranges::count(targets, target) == 0) targets.push_back(target);
   }
@@ -55,67 +51,58 @@ std::vector<const fuzz::FuzzTarget*> chosen_targets(const Arguments& arguments) 
 }
 
 void check_focus(const std::string& focus, const fuzz::Plant& plant) {
-  const RuleSet& rules = plant.arith.rules ? *plant.arith.rules : RuleSet::shipped();
-  if (focus.empty() || find_schema(focus) != nullptr || rules.find(focus) != nullptr) return;
+  if (focus.empty() || find_schema(focus) != nullptr || plant.rules().find(focus) != nullptr)
+    return;
   throw InputError(fmt::format("--focus: `{}` is neither a primitive nor a rule", focus));
 }
 
 Outcome list_plants(const Console& console) {
-  const std::vector<std::string> names = fuzz::plant_names();
-  for (const std::string& name : names) console.print(name);
-  return {.json = {{"plants", names}}};
-}
-
-Outcome replay(const Arguments& arguments, const Console& console) {
-  if (arguments.targets.size() > 1) throw InputError("--replay takes at most one target");
-  const std::string text = read_file(arguments.replay);
-  const fuzz::FuzzTarget& target = arguments.targets.empty()
-                                       ? fuzz::target_of(arguments.replay, text)
-                                       : fuzz::find_fuzz_target(arguments.targets[0]);
-  const auto failure = run_isolated(
-      target, text, {.plant = fuzz::find_plant(arguments.plant), .runner = arguments.runner});
-  if (!failure) {
-    console.print(arguments.replay + ": passes");
-    return {.json = {{"findings", Json::List{}}}};
+  Json::List names;
+  Json::List details;
+  for (const fuzz::PlantedFault& fault : fuzz::planted_faults()) {
+    console.print(fault.name);
+    names.emplace_back(fault.name);
+    details.emplace_back(to_json(fault));
   }
-  if (failure->kind == fuzz::invalid_case)
-    throw InputError(arguments.replay + ": " + failure->detail);
-  console.print(fmt::format("{}: {}, blamed on {}\n{}", arguments.replay, failure->kind,
-                            failure->blame, failure->detail));
-  return {Exit::Finding, {{"findings", Json::List{failure_json(*failure, arguments.replay)}}}};
+  return {.json = {{"plants", names}, {"details", details}}};
 }
 
 Outcome run(const Arguments& arguments, const Console& console) {
   if (arguments.list_plants) return list_plants(console);
-  // A runner that cannot be reached would otherwise be a finding in every case.
-  if (!arguments.runner.empty()) oracle::Runner(arguments.runner).machine({});
-  if (!arguments.replay.empty()) return replay(arguments, console);
-
-  const fs::path bin = fs::read_symlink("/proc/self/exe").parent_path();
-  fuzz::CampaignOptions options{.targets = chosen_targets(arguments),
-                                .time = arguments.time,
-                                .cases = arguments.cases,
-                                .jobs = arguments.jobs,
-                                .seed = arguments.seed.value_or(std::random_device()()),
-                                .folder = arguments.out,
-                                .fuzzer = bin / "tilesmith-fuzzer",
-                                .plant = fuzz::find_plant(arguments.plant),
-                                .focus = arguments.focus,
-                                .runner = arguments.runner,
-                                .stop_at_first = arguments.first,
-                                .on_progress = Console::note,
-                                .interrupted = watch_for_interrupt()};
-  if (!arguments.empty_corpus) options.seeds = bin.parent_path() / "corpus";
+  StatusLine status;
+  fuzz::CampaignOptions options{
+      .targets = chosen_targets(arguments),
+      .time = arguments.time,
+      .cases = arguments.cases,
+      .jobs = arguments.jobs,
+      .seed = arguments.seed,
+      .folder = arguments.out,
+      .fuzzer = companion_program("tilesmith-fuzzer"),
+      .plant = arguments.with.context().plant,
+      .focus = arguments.focus,
+      .runner = arguments.with.runner,
+      .stop_at_first = arguments.first,
+      .on_news = [&](const std::string& line) { status.note(line); },
+      .on_status =
+          [&](const fuzz::CampaignResult& now, size_t waiting) {
+            status.show(reports::status_of(now) +
+                        (waiting == 0 ? "" : fmt::format(", {} to reduce", waiting)));
+          },
+      .interrupted = watch_for_interrupt()};
+  if (!arguments.empty_corpus)
+    options.seeds = options.fuzzer.parent_path().parent_path() / "corpus";
   check_focus(options.focus, options.plant);
 
-  const fuzz::CampaignResult result = run_campaign(options);
-  const fs::path report = options.folder / "report.md";
-  Json::Object json = campaign_json(options, result);
-  json.emplace_back("report", report.string());
-  write_file(report, markdown_report(options, result));
-  write_file(options.folder / "report.json", to_string(json) + '\n');
+  run_campaign(options);
+  status.erase();
+  const fuzz::CampaignResult result = render_campaign(options.folder);
+  const std::string report = options.folder / "report.html";
   console.print(
-      fmt::format("{}Seed: {}\nReport: {}", summary_of(result), options.seed, report.string()));
+      fmt::format("{}Seed: {}\nReport: {}", reports::summary_of(result), result.seed, report));
+  if (result.state != fuzz::CampaignResult::State::Finished)
+    Console::note("Interrupted. The same command resumes this campaign");
+  Json::Object json = to_json(result);
+  json.emplace_back("report", report);
   return {result.findings.empty() ? Exit::Ok : Exit::Finding, json};
 }
 
@@ -129,35 +116,30 @@ Command fuzz_command() {
     targets += fmt::format("{}{}", targets.empty() ? "" : ", ", target->name);
   }
   return {
-      .usage =
-          {.name = "fuzz",
-           .summary = "Generate cases, check them, and minimize those that fail",
-           .example = "tilesmith fuzz --plant split-division --empty-corpus --first",
-           .options =
-               {
-                   {"TARGET", &arguments->targets, "Any of " + targets + ". Without one, all"},
-                   {"--time", &arguments->time, "How long to fuzz"},
-                   {.names = "--cases",
-                    .to = &arguments->cases,
-                    .help = "Stop sooner, after this many cases",
-                    .value_name = "N",
-                    .minimum = 1},
-                   {.names = "--jobs",
-                    .to = &arguments->jobs,
-                    .help = "How many workers run at once",
-                    .value_name = "N",
-                    .minimum = 1},
-                   {"--seed", &arguments->seed, "Without one, a new one is drawn", "S"},
-                   {"--out", &arguments->out, "For findings, corpus and report", "DIR"},
-                   {"--first", &arguments->first, "Stop at the first finding"},
-                   {"--empty-corpus", &arguments->empty_corpus, "Start from no stored case"},
-                   {"--focus", &arguments->focus, "Concentrate on a primitive or a rule", "NAME"},
-                   runner_option(arguments->runner),
-                   {"--plant", &arguments->plant, "Plant a fault for the fuzzer to find", "NAME"},
-                   {"--list-plants", &arguments->list_plants,
-                    "Name the faults that can be planted"},
-                   {"--replay", &arguments->replay, "Run one stored case instead", "FILE"},
-               }},
+      .usage = {.name = "fuzz",
+                .summary = "Generate cases, check them, and minimize those that fail",
+                .example = "tilesmith fuzz --plant split-division --empty-corpus --first",
+                .options = arguments->with.after({
+                    {"TARGET", &arguments->targets, "Any of " + targets + ". Without one, all"},
+                    {"--time", &arguments->time, "How long to fuzz"},
+                    {.names = "--cases",
+                     .to = &arguments->cases,
+                     .help = "Stop sooner, after this many cases",
+                     .value_name = "N",
+                     .minimum = 1},
+                    {.names = "--jobs",
+                     .to = &arguments->jobs,
+                     .help = "How many workers run at once",
+                     .value_name = "N",
+                     .minimum = 1},
+                    {"--seed", &arguments->seed, "Without one, a new one is drawn", "S"},
+                    {"--out", &arguments->out, "For findings, corpus and report", "DIR"},
+                    {"--first", &arguments->first, "Stop at the first finding"},
+                    {"--empty-corpus", &arguments->empty_corpus, "Start from no stored case"},
+                    {"--focus", &arguments->focus, "Concentrate on a primitive or a rule", "NAME"},
+                    {"--list-plants", &arguments->list_plants,
+                     "Name the faults that can be planted"},
+                })},
       .run = [arguments](const Console& console) { return run(*arguments, console); }};
 }
 

@@ -36,7 +36,7 @@ TEST_F(FuzzCommand, FindsAndMinimizesAPlantedRule) {
       read_file(path(file)).contains("tilesmith check " + file + " --plant split-division"));
   EXPECT_EQ(tilesmith({"check", file, "--plant", "split-division"}).exit, 1);
   EXPECT_EQ(tilesmith({"check", file}).exit, 0);
-  EXPECT_EQ(tilesmith({"fuzz", "--replay", file, "--plant", "split-division"}).exit, 1);
+  EXPECT_EQ(tilesmith({"replay", file, "--plant", "split-division"}).exit, 1);
 }
 
 TEST_F(FuzzCommand, RunsEveryTargetAndWritesItsReports) {
@@ -49,7 +49,8 @@ TEST_F(FuzzCommand, RunsEveryTargetAndWritesItsReports) {
   for (const auto& target : report.at("targets"))
     EXPECT_GT(target.at("edges"), 0) << target.at("name");
   EXPECT_GT(report.at("targets").at(0).at("reach").at("primitives").at("split").at("accepted"), 0);
-  EXPECT_TRUE(read_file(path("out/report.md")).contains("| `split` |"));
+  EXPECT_TRUE(read_file(path("out/report.html")).contains("<td>split</td>"));
+  EXPECT_TRUE(read_file(path("out/report.xml")).contains(R"(failures="0")"));
   EXPECT_FALSE(std::filesystem::is_empty(path("out/corpus/schedule")));
 }
 
@@ -62,6 +63,86 @@ TEST_F(FuzzCommand, ListsPlantsThatCheckTakes) {
   }
 }
 
+TEST_F(FuzzCommand, EachPlantFailsTheRegressionsThatGuardAgainstItsKind) {
+  const auto plants = nlohmann::json::parse(tilesmith({"fuzz", "--list-plants", "--json"}).out);
+  for (const auto& plant : plants.at("details")) {
+    for (const std::string name : plant.at("shown_by")) {
+      const std::string file = TILESMITH_SOURCE_DIR "/regressions/" + name;
+      EXPECT_EQ(tilesmith({"check", file, "--plant", plant.at("name")}).exit, 1)
+          << plant.at("name");
+    }
+  }
+}
+
+/// Starts a campaign in the background, and signals it once it has a finding and a corpus.
+constexpr const char* signalled = R"sh(
+set -m
+"$@" >first.out 2>first.err &
+until grep -qs '"groups":\[{' out/report.json && [[ -n $(ls out/corpus/schedule) ]]; do
+  kill -0 $! || exit 99
+  sleep 0.1
+done
+kill "-$SIGNAL" -- -$!
+wait $!)sh";
+
+TEST_F(FuzzCommand, ResumesAfterAKillAndWritesItsReportOnAnInterrupt) {
+  const std::vector<std::string> campaign = {
+      "bash",   "-c", signalled, "bash", TILESMITH_BINARY, "fuzz", "--plant", "short-unroll",
+      "--time", "1h", "--jobs",  "1",    "--out",          "out"};
+  environment["SIGNAL"] = "KILL";
+  ASSERT_EQ(shell(campaign).exit, 137);
+  const auto killed = nlohmann::json::parse(read_file(path("out/report.json")));
+  EXPECT_EQ(killed.at("state"), "running");
+
+  environment["SIGNAL"] = "INT";
+  std::vector<std::string> resumed = campaign;
+  resumed[2].replace(resumed[2].find("until"), 5,
+                     R"(until grep -qs '"resumptions":1' out/report.json &&)");
+  ASSERT_EQ(shell(resumed).exit, 1) << read_file(path("first.err"));
+  const auto report = nlohmann::json::parse(read_file(path("out/report.json")));
+  EXPECT_EQ(report.at("state"), "interrupted");
+  EXPECT_EQ(report.at("seed"), killed.at("seed"));
+  EXPECT_GE(report.at("cases"), killed.at("cases"));
+  EXPECT_EQ(report.at("findings").at(0), killed.at("findings").at(0));
+  EXPECT_TRUE(read_file(path("out/report.html")).contains("Resumed 1 time"));
+  EXPECT_FALSE(read_file(path("first.err")).contains('\x1b'));
+}
+
+TEST_F(FuzzCommand, AWorkerThatDiesIsAFindingAndIsReplaced) {
+  const Finished fuzzed = shell({"bash", "-c", R"sh(
+"$@" &
+until [[ -n $(ls out/corpus/schedule) ]]; do kill -0 $! || exit 99; sleep 0.05; done
+kill -SEGV $(cat /proc/$!/task/*/children)
+wait $!)sh",
+                                 "bash", TILESMITH_BINARY, "fuzz", "schedule", "--cases", "400",
+                                 "--time", "1h", "--jobs", "1", "--out", "out", "--json"});
+  ASSERT_EQ(fuzzed.exit, 1) << fuzzed.err;
+  const auto report = nlohmann::json::parse(fuzzed.out);
+  EXPECT_EQ(report.at("cases"), 399);
+  EXPECT_EQ(report.at("findings").at(0).at("kind"), "crash");
+  EXPECT_EQ(report.at("findings").at(0).at("flaky"), true);
+  const auto sorted = nlohmann::json::parse(tilesmith({"triage", ".", "--json"}).out);
+  EXPECT_EQ(sorted.at("flaky").size(), 1);
+  EXPECT_EQ(sorted.at("fixed").size(), 0);
+}
+
+TEST_F(FuzzCommand, MergesCorporaAndMinimizesOneInPlace) {
+  const std::string copy = "input A: f32[4]\noutput B[i<4]: f32 = A[i]\n";
+  write("monday/schedule/copy.tile", copy);
+  write("monday/schedule/twin.tile", copy + "# The same again.\n");
+  write("monday/schedule/triplet.tile", copy + "# And the same once more.\n");
+  write("tuesday/schedule/division.tile", split_division_case);
+  const auto count = [&](const char* folder) {
+    return std::ranges::distance(std::filesystem::directory_iterator(path(folder)));
+  };
+  ASSERT_EQ(tilesmith({"corpus", "monday", "tuesday", "-o", "both"}).exit, 0);
+  EXPECT_EQ(count("monday/schedule"), 3);
+  ASSERT_EQ(tilesmith({"corpus", "monday", "-o", "monday"}).exit, 0);
+  EXPECT_EQ(count("monday/schedule"), 1);
+  EXPECT_EQ(count("both/schedule"), 2);
+  EXPECT_EQ(read_file(path("monday/schedule/copy.tile")), copy);
+}
+
 TEST_F(FuzzCommand, NamesTheCauseOfBadUsage) {
   write("newer/format", "tilesmith campaign 2\n");
   const std::vector<std::pair<std::vector<std::string>, std::string>> usages = {
@@ -69,7 +150,12 @@ TEST_F(FuzzCommand, NamesTheCauseOfBadUsage) {
       {{"fuzz", "--plant", "nonsense"}, "not a planted fault"},
       {{"fuzz", "--focus", "nonsense"}, "neither a primitive nor a rule"},
       {{"fuzz", "--out", "newer"}, "format"},
-      {{"fuzz", "--replay", "absent.tile"}, "absent.tile"}};
+      {{"replay", "absent.tile"}, "absent.tile"},
+      {{"triage", "absent"}, "absent"},
+      {{"triage", "newer"}, "format"},
+      {{"triage", ".", "--promote"}, "--regressions"},
+      {{"report", "."}, "no report.json"},
+      {{"corpus", ".", "-o", "merged"}, "no corpus"}};
   for (const auto& [arguments, cause] : usages) {
     const Finished finished = tilesmith(arguments);
     EXPECT_EQ(finished.exit, 2);

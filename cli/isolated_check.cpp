@@ -17,8 +17,8 @@ static auto members(LooseBound& bound) {
   return std::tie(a, b, c, d);
 }
 static auto members(Finding& finding) {
-  auto& [a, b, c, d, e, f] = finding;
-  return std::tie(a, b, c, d, e, f);
+  auto& [a, b, c, d, e, f, g, h, i, j, k] = finding;
+  return std::tie(a, b, c, d, e, f, g, h, i, j, k);
 }
 static auto members(SkippedOracle& oracle) {
   auto& [a, b] = oracle;
@@ -73,12 +73,13 @@ Verdict isolated_check(const std::function<Verdict(const Announce&)>& work,
       fuzz::isolated([&](const fuzz::Board& board) { return serialize(reply_of(work, board)); },
                      {.silence = patience, .resident_bytes = fuzz::most_memory()});
   if (!bytes) {
-    const auto& [kind, blame, detail] = bytes.error();
-    if (kind == "out-of-memory") throw MissingDependency(out_of_memory);
-    const bool hung = kind == to_string(Finding::Kind::Hang);
-    return {.finding = Finding{.kind = hung ? Finding::Kind::Hang : Finding::Kind::Crash,
-                               .blame = blame,
-                               .message = detail.substr(0, detail.find_last_not_of('\n') + 1)}};
+    const fuzz::Failure& death = bytes.error();
+    if (death.kind == "out-of-memory") throw MissingDependency(out_of_memory);
+    const bool hung = death.kind == to_string(Finding::Kind::Hang);
+    return {.finding = Finding{
+                .kind = hung ? Finding::Kind::Hang : Finding::Kind::Crash,
+                .blame = death.blame,
+                .message = death.detail.substr(0, death.detail.find_last_not_of('\n') + 1)}};
   }
   auto reply = deserialize<Reply>(*bytes);
   if (reply.bad_input) throw InputError(*reply.bad_input);

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 
 #include "support/error.h"
 #include "support/files.h"
+#include "support/shell.h"
 
 namespace tilesmith::cli {
 namespace {
@@ -28,16 +28,6 @@ std::string with_file_copied(const std::string& argument, const fs::path& folder
 }
 
 }  // namespace
-
-std::string shell_word(std::string_view text) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("-_./=,:").contains(static_cast<char>(c));
-  };
-  if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
-  std::string word = "'";
-  for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return word + "'";
-}
 
 std::string save_reproducer(const std::vector<std::string>& arguments, std::string_view failure) {
   std::error_code error;

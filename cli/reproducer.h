@@ -12,7 +12,4 @@ namespace tilesmith::cli {
 /// InputError if it cannot write.
 std::string save_reproducer(const std::vector<std::string>& arguments, std::string_view failure);
 
-/// `text` as one word of a POSIX shell.
-std::string shell_word(std::string_view text);
-
 }  // namespace tilesmith::cli

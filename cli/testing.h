@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/reproducer.h"
 #include "support/files.h"
+#include "support/shell.h"
 
 namespace tilesmith::cli {
 

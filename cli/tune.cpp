@@ -14,6 +14,7 @@
 #include "oracle/runner.h"
 #include "oracle/tuning_judge.h"
 #include "reports/tuning.h"
+#include "reports/tuning_json.h"
 #include "support/files.h"
 #include "tune/dry_run.h"
 #include "tune/tuner.h"
@@ -105,7 +106,7 @@ Outcome dry_run(const Job& job, const TuneArguments& arguments, const Console& c
           {{"tasks", listed},
            {"candidates", all.drawn},
            {"valid", all.valid},
-           {"failures", to_json(failures.groups())}}};
+           {"failures", reports::to_json(failures.groups())}}};
 }
 
 remote::Machine connect(tune::Measurer& measurer, const Target& target) try {
@@ -144,8 +145,9 @@ Outcome measure(const Job& job, const TuneArguments& arguments, const Console& c
       tune::tune(job.model.workload, job.parts, options, database, measurer);
   table.erase();
 
-  Json::Object json = to_json(status);
-  json.insert(json.end(), {{"run", options.run}, {"report", report.string()}});
+  Json::Object json = reports::to_json(status);
+  json.insert(json.end(),
+              {{"file", job.source.name}, {"run", options.run}, {"report", report.string()}});
   write_file(report, reports::tuning_page(job.source.name, status));
   write_file(fs::path(arguments.out) / "report.json", to_string(json) + '\n');
   for (const std::string& warning : status.warnings) Console::note("warning: " + warning);

@@ -11,13 +11,6 @@
 #include "reports/tuning.h"
 
 namespace tilesmith::cli {
-namespace {
-
-Json or_null(std::optional<double> value) {
-  return value ? Json(*value) : Json();
-}
-
-}  // namespace
 
 void LiveTable::show(const tune::Status& status) {
   using namespace std::chrono_literals;
@@ -50,50 +43,6 @@ std::string describe(std::span<const tune::FailureGroup> failures) {
     for (const std::string& file : group.files) text += fmt::format("  {}\n", file);
   }
   return text;
-}
-
-Json::List to_json(std::span<const tune::FailureGroup> failures) {
-  Json::List groups;
-  for (const auto& [first, count, tasks, files] : failures) {
-    groups.emplace_back(Json::Object{{"kind", to_string(first.kind)},
-                                     {"phase", first.phase},
-                                     {"message", first.message},
-                                     {"count", count},
-                                     {"tasks", tasks},
-                                     {"files", files}});
-  }
-  return groups;
-}
-
-Json::Object to_json(const tune::Status& status) {
-  Json::List tasks;
-  for (const tune::TaskStatus& task : status.tasks) {
-    if (task.weight == 0 && !task.best_ms) continue;
-    tasks.emplace_back(Json::Object{{"name", task.name},
-                                    {"flop", task.flop},
-                                    {"weight", task.weight},
-                                    {"default_ms", or_null(task.default_ms)},
-                                    {"best_ms", or_null(task.best_ms)},
-                                    {"form", task.form},
-                                    {"trials", task.trials},
-                                    {"failures", task.failures}});
-  }
-  Json::List layouts;
-  for (const auto& [task, block, measured] : status.layouts)
-    layouts.emplace_back(Json::Object{{"task", task}, {"block", block}, {"measured", measured}});
-  Json::List curve;
-  for (const auto& [seconds, ms] : status.curve) curve.emplace_back(Json::List{seconds, ms});
-  return {{"target", status.target},
-          {"machine", status.machine},
-          {"trials", status.spent.trials},
-          {"seconds", status.spent.seconds},
-          {"default_ms", or_null(status.default_ms)},
-          {"best_ms", or_null(status.best_ms)},
-          {"tasks", tasks},
-          {"layouts", layouts},
-          {"curve", curve},
-          {"failures", to_json(status.failures)},
-          {"warnings", status.warnings}};
 }
 
 }  // namespace tilesmith::cli

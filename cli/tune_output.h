@@ -1,9 +1,8 @@
-// What `tune` shows while it runs, and its JSON.
+// What `tune` shows while it runs, and at its end.
 #pragma once
 
 #include <chrono>
 
-#include "cli/json.h"
 #include "tune/status.h"
 
 namespace tilesmith::cli {
@@ -21,8 +20,5 @@ class LiveTable {
 
 /// Each group with its whole message and its files.
 std::string describe(std::span<const tune::FailureGroup> failures);
-
-Json::List to_json(std::span<const tune::FailureGroup> failures);
-Json::Object to_json(const tune::Status& status);
 
 }  // namespace tilesmith::cli

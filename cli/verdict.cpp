@@ -53,7 +53,9 @@ std::string describe(const Verdict& verdict, const Source& source,
 Json::Object to_json(const Verdict& verdict, const std::string& file) {
   Json refusal;
   if (verdict.refusal) {
-    refusal = Json::Object{{"check", verdict.refusal->check}, {"reason", verdict.refusal->reason}};
+    refusal = Json::Object{{"check", verdict.refusal->check},
+                           {"reason", verdict.refusal->reason},
+                           {"step", verdict.refused_step}};
   }
   Json finding;
   if (const auto& found = verdict.finding) {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "cli/json.h"
+#include "support/json.h"
 #include "ir/trace.h"
 #include "oracle/verdict.h"
 

@@ -28,6 +28,10 @@ function(tilesmith_layer name)
   target_include_directories(tilesmith_${name} PUBLIC ${include_root})
   target_link_libraries(tilesmith_${name} PUBLIC fmt::fmt ${layer_USES} PRIVATE ${layer_LINKS})
 
+  if(CMAKE_CURRENT_SOURCE_DIR STREQUAL ${PROJECT_SOURCE_DIR}/compiler)
+    tilesmith_measure(tilesmith_${name})
+  endif()
+
   if(tests)
     add_executable(${name}_test ${tests})
     # One translation unit for several files: GoogleTest's headers cost more than most tests.

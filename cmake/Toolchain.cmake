@@ -30,11 +30,19 @@ if(TILESMITH_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 if(TILESMITH_COVERAGE)
-  add_compile_options(-fprofile-instr-generate -fcoverage-mapping)
-  add_link_options(-fprofile-instr-generate)
+  add_link_options(-fprofile-instr-generate -fprofile-continuous)
 endif()
 
 find_package(fmt REQUIRED)
 find_package(GTest REQUIRED)
 find_package(Threads REQUIRED)
 include(GoogleTest)
+
+# In a coverage build, counts the lines and branches of a target that is made of compiler/'s sources.
+function(tilesmith_measure target)
+  if(TILESMITH_COVERAGE)
+    # Processes share the counters, and a lost update would make a branch look taken.
+    target_compile_options(${target} PRIVATE -fprofile-instr-generate -fcoverage-mapping
+                           -fprofile-continuous -fprofile-update=atomic)
+  endif()
+endfunction()

@@ -1,6 +1,7 @@
 # Each layer uses only layers above it.
 
-tilesmith_layer(support)
+find_package(nlohmann_json REQUIRED)
+tilesmith_layer(support LINKS nlohmann_json::nlohmann_json)
 
 tilesmith_layer(ir USES support)
 

@@ -9,6 +9,14 @@ endforeach()
 set_source_files_properties(bundle/write.cpp PROPERTIES
   INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/embedded)
 
+# Findings record the commit that they were found at.
+add_custom_target(commit BYPRODUCTS embedded/commit.inc
+  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DOUTPUT=embedded/commit.inc
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/findings/Commit.cmake)
+add_dependencies(tilesmith_fuzz commit)
+set_source_files_properties(findings/commit.cpp PROPERTIES
+  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+
 # libFuzzer is guided by the compiler's coverage alone, and `tilesmith` must not pay for that. So
 # the layers that decide what code is made are built again, with counters, and linked ahead of the
 # plain libraries, whose copies of them then go unused.
@@ -25,6 +33,7 @@ foreach(layer IN LISTS guiding_layers)
   # mutators never look at.
   target_compile_options(counted_${layer} PRIVATE -fsanitize=fuzzer-no-link
                          -fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth)
+  tilesmith_measure(counted_${layer})
   target_link_libraries(tilesmith-fuzzer PRIVATE counted_${layer})
 endforeach()
 

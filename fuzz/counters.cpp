@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <sstream>
+
+#include "support/error.h"
 
 namespace tilesmith::fuzz {
 
@@ -55,41 +56,27 @@ std::map<std::string, int64_t> Counters::group(std::string_view group) const {
   return items;
 }
 
-// Each record is a tag, a name and a value, and each of those ends with a NUL.
-
-std::string serialize(const Counters& counters) {
-  std::string text;
-  const auto record = [&](std::string_view tag, const std::string& name, const std::string& value) {
-    text += std::string(tag) + '\0' + name + '\0' + value + '\0';
-  };
-  for (const auto& [name, times] : counters.counts) record("count", name, std::to_string(times));
+Json::Object to_json(const Counters& counters) {
+  Json::Object histograms;
   for (const auto& [name, histogram] : counters.histograms) {
-    for (const auto& [value, times] : histogram) {
-      record(std::to_string(value), name, std::to_string(times));
-    }
+    Json::List pairs;
+    for (const auto& [value, times] : histogram) pairs.emplace_back(Json::List{value, times});
+    histograms.emplace_back(name, std::move(pairs));
   }
-  for (const auto& [name, kept] : counters.examples) {
-    for (const std::string& example : kept) record("example", name, example);
-  }
-  return text;
+  return {
+      {"counters", counters.counts}, {"histograms", histograms}, {"examples", counters.examples}};
 }
 
-Counters deserialize_counters(const std::string& text) {
+Counters counters_from(const Json& json) {
   Counters counters;
-  std::istringstream stream(text);
-  std::string tag;
-  std::string name;
-  std::string value;
-  while (getline(stream, tag, '\0') && getline(stream, name, '\0') &&
-         getline(stream, value, '\0')) {
-    if (tag == "count") {
-      counters.count(name, std::stoll(value));
-    } else if (tag == "example") {
-      counters.show(name, value);
-    } else {
-      counters.histograms[name][std::stoll(tag)] = std::stoll(value);
+  for (const auto& [name, times] : json["counters"].object()) counters.count(name, times.integer());
+  for (const auto& [name, pairs] : json["histograms"].object()) {
+    for (const Json& pair : pairs.list()) {
+      if (pair.list().size() != 2) throw InputError("a histogram is a list of pairs");
+      counters.histograms[name][pair.list()[0].integer()] = pair.list()[1].integer();
     }
   }
+  for (const auto& [name, kept] : json["examples"].object()) counters.examples[name] = kept.texts();
   return counters;
 }
 

@@ -7,13 +7,15 @@
 #include <string_view>
 #include <vector>
 
+#include "support/json.h"
+
 namespace tilesmith::fuzz {
 
 /// How often each value was seen.
 using Histogram = std::map<int64_t, int64_t>;
 
 /// Counters and histograms by name. A report shows all of them, and makes one table of the
-/// counters `GROUP/ITEM` that share a group. Firings of a rule are counted as `rule/NAME`.
+/// counters `GROUP/ITEM` that share a group.
 struct Counters {
   std::map<std::string, int64_t, std::less<>> counts;
   std::map<std::string, Histogram, std::less<>> histograms;
@@ -31,9 +33,10 @@ struct Counters {
   std::map<std::string, int64_t> group(std::string_view group) const;
 };
 
-/// For the way from a worker to its campaign.
-std::string serialize(const Counters& counters);
-Counters deserialize_counters(const std::string& text);
+/// With the keys `counters`, `histograms` and `examples`.
+Json::Object to_json(const Counters& counters);
+/// Throws InputError.
+Counters counters_from(const Json& json);
 
 /// The lower median, or 0 of nothing.
 int64_t median(const Histogram& histogram);

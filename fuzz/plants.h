@@ -3,32 +3,34 @@
 #pragma once
 
 #include <functional>
-#include <set>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "arith/options.h"
 #include "ir/kernel.h"
 #include "schedule/schema.h"
+
+namespace tilesmith {
+struct GraphPass;
+}
 
 namespace tilesmith::fuzz {
 
 /// The three doors. A default Plant opens none.
 struct Plant {
   std::string name;
-  /// The shipped rules and a false one: for ScheduleOptions::arith and LowerOptions::arith.
+  /// The shipped rules and false ones: for ScheduleOptions::arith and LowerOptions::arith.
   ArithOptions arith;
   /// For ScheduleOptions::waived_checks.
   CheckNames waived_checks;
-  /// For LowerOptions::after_pass. It may be empty.
+  /// For LowerOptions::after_pass and GraphOptions::after_pass. They may be empty.
   std::function<void(std::string_view pass, Kernel& kernel)> after_pass;
-  bool needs_gpu = false;  ///< Whether only a GPU's program can show it.
+  std::function<void(const GraphPass& pass, Workload& model)> after_graph_pass;
+
+  const RuleSet& rules() const;
 };
 
-std::vector<std::string> plant_names();
-
-/// The empty name gives no fault. An unknown one throws InputError.
-Plant find_plant(std::string_view name);
+/// From names in plants/catalog.h, with commas between them. Throws InputError.
+Plant find_plant(std::string_view names);
 
 }  // namespace tilesmith::fuzz

@@ -25,20 +25,6 @@ extern const FuzzTarget rules_parser_target;
 extern const FuzzTarget npy_parser_target;
 extern const FuzzTarget onnx_parser_target;
 
-std::string serialize(const Failure& failure) {
-  std::string text = failure.kind + '\n' + failure.blame + '\n' + failure.detail;
-  std::erase(text, '\0');
-  return text;
-}
-
-Failure deserialize_failure(std::string_view text) {
-  const size_t first = text.find('\n');
-  const size_t second = text.find('\n', first + 1);
-  return {.kind = std::string(text.substr(0, first)),
-          .blame = std::string(text.substr(first + 1, second - first - 1)),
-          .detail = std::string(text.substr(second + 1))};
-}
-
 std::span<const FuzzTarget* const> fuzz_targets() {
   // clang-format off
   static constexpr std::array table = {
@@ -78,9 +64,19 @@ std::shared_ptr<oracle::Runner> runner_of(Context& context) {
   return context.connection;
 }
 
+const Variant& use_variant(Context& context, const Variant& picked) {
+  context.variant = context.pinned.value_or(picked);
+  if (!context.variant.optimization) context.variant.optimization = picked.optimization;
+  if (context.on_variant) context.on_variant(context.variant);
+  return context.variant;
+}
+
 std::optional<Failure> run_case(const FuzzTarget& target, std::string_view text, Context& context) {
   const auto failure = [&](std::string_view kind, const std::exception& error) {
-    return Failure{std::string(kind), std::string(target.name), error.what()};
+    return Failure{.kind = std::string(kind),
+                   .blame = std::string(target.name),
+                   .detail = error.what(),
+                   .variant = context.variant};
   };
   try {
     return target.run(text, context);
@@ -89,7 +85,7 @@ std::optional<Failure> run_case(const FuzzTarget& target, std::string_view text,
   } catch (const std::bad_alloc& error) {
     return failure("out-of-memory", error);
   } catch (const MissingDependency& error) {
-    return failure("missing-resource", error);
+    return failure(missing_resource, error);
   } catch (const std::exception& error) {
     return failure("internal-error", error);
   }

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "fuzz/counters.h"
+#include "fuzz/failure.h"
 #include "fuzz/plants.h"
 #include "oracle/smt/solver.h"
 #include "support/choices.h"
@@ -19,19 +20,6 @@ class Runner;
 }
 
 namespace tilesmith::fuzz {
-
-struct Failure {
-  /// `kind` and `blame` are the signature. They hold nothing that changes as a case shrinks.
-  std::string kind;    ///< As in `wrong-value` or `crash`.
-  std::string blame;   ///< A primitive, a pass, a rule or an analysis, by its name.
-  std::string detail;  ///< What differed.
-
-  std::string signature() const { return kind + ':' + blame; }
-};
-
-/// For the way from one process to another. It holds no NUL.
-std::string serialize(const Failure& failure);
-Failure deserialize_failure(std::string_view text);
 
 struct GpuBatches;
 
@@ -44,12 +32,21 @@ struct Context {
   std::string runner;
   /// Whether `run` tries every variant of a case, and not only the one that the case picks.
   bool exhaustive = false;
+  /// While a finding is replayed or reduced, its variant, in the place of the one that a case
+  /// picks.
+  std::optional<Variant> pinned;
+  /// Likewise its device. A case that does not get to run there has not passed.
+  std::string device;
+  Variant variant;  ///< Of the case that is running.
   Counters counters;
   /// A generator that calls the compiler first tells this the case so far, which becomes the
   /// finding if the process then dies. It may be empty.
   std::function<void(std::string_view text)> on_attempt;
   /// Told what is about to run, which is blamed if the process then dies. It may be empty.
   std::function<void(std::string_view phase)> on_phase;
+  /// Likewise for the device and the variant.
+  std::function<void(std::string_view device)> on_device;
+  std::function<void(const Variant&)> on_variant;
   /// Made by the first case that needs one: that takes longer than most cases do.
   std::shared_ptr<smt::Solver> solver;
   std::shared_ptr<GpuBatches> gpu;
@@ -71,10 +68,10 @@ struct FuzzTarget {
   std::string_view summary;
   std::string_view extension;  ///< Of its files, as in `.tile`.
   unsigned share;              ///< Its part of a campaign's time, against the others' shares.
-  /// Whether `#` starts a comment, so that a finding's file can open with its explanation.
+  /// Whether `#` starts a comment, so that a finding's file can open with its record.
   bool has_comments = true;
-  /// The subcommand that replays its files, if there is one besides `fuzz --replay`.
-  std::string_view command = {};
+  /// The subcommand that replays its findings.
+  std::string_view command = "replay";
 
   std::string (*generate)(Choices& choices, Context& context);
   /// `text` may be anything. Null leaves mutation to libFuzzer, byte by byte.
@@ -83,7 +80,9 @@ struct FuzzTarget {
   std::optional<Failure> (*run)(std::string_view text, Context& context);
   /// The smallest case that it can find that still fails, as `text` does.
   std::string (*reduce)(std::string text, const StillFails& still_fails);
-  /// If it is set, a finding is a folder, which this fills. It may crash, as the case may.
+  /// These two may crash, as the case may, and may be null. One gives a case that is no text as
+  /// text for people, and the other adds to a finding's folder what other tools need to run it.
+  std::string (*listing)(std::string_view text) = nullptr;
   void (*write_folder)(std::string_view text, const std::string& folder) = nullptr;
 };
 
@@ -91,11 +90,11 @@ std::span<const FuzzTarget* const> fuzz_targets();
 /// Throws InputError.
 const FuzzTarget& find_fuzz_target(std::string_view name);
 
-/// The kind of the finding for a case that its target rejects as bad input.
-inline constexpr std::string_view invalid_case = "invalid-case";
-
 /// Null without a runner.
 std::shared_ptr<oracle::Runner> runner_of(Context& context);
+
+/// Makes `picked` the variant of the case that is running, unless another is pinned.
+const Variant& use_variant(Context& context, const Variant& picked);
 
 /// `target.run`, with exceptions turned into findings.
 std::optional<Failure> run_case(const FuzzTarget& target, std::string_view text, Context& context);

@@ -1,15 +1,22 @@
 #include "oracle/blame.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "arith/rules.h"
+#include "ir/print.h"
 #include "oracle/smt/prove.h"
 
 namespace tilesmith::oracle {
 namespace {
 
-Finding blamed_on(std::string_view culprit, Fault fault) {
-  return {.kind = fault.kind, .blame = std::string(culprit), .message = std::move(fault.message)};
+template <class Before, class After>
+Finding blamed_on(std::string_view culprit, Fault fault, const Before& before, const After& after) {
+  return {.kind = fault.kind,
+          .blame = std::string(culprit),
+          .message = std::move(fault.message),
+          .before = to_string(before),
+          .after = to_string(after)};
 }
 
 const RuleSet& rules_of(const ArithOptions& options) {
@@ -42,9 +49,12 @@ bool is_proved(const Rule& rule) {
 std::optional<Finding> first_culprit(const Case& tile, const Compilation& compilation,
                                      const Judge& judge) {
   // If the scheduled program is right, no step is to blame for what the finished kernel does.
-  if (!judge(compilation.passes.front().kernel)) {
-    for (const PassOutput& output : std::span(compilation.passes).subspan(1)) {
-      if (auto fault = judge(output.kernel)) return blamed_on(output.pass, *fault);
+  const std::vector<PassOutput>& passes = compilation.passes;
+  const std::optional<Fault> expanded = judge(passes.front().kernel);
+  if (!expanded) {
+    for (size_t i = 1; i < passes.size(); ++i) {
+      if (auto fault = judge(passes[i].kernel))
+        return blamed_on(passes[i].pass, *fault, passes[i - 1].kernel, passes[i].kernel);
     }
     return std::nullopt;
   }
@@ -54,14 +64,17 @@ std::optional<Finding> first_culprit(const Case& tile, const Compilation& compil
   const auto judge_schedule = [&] {
     return judge(expand(schedule.program(), schedule.options().arith));
   };
-  if (auto fault = judge_schedule()) return blamed_on("expand", *fault);
+  if (auto fault = judge_schedule())
+    return blamed_on("expand", *fault, schedule.program(),
+                     expand(schedule.program(), schedule.options().arith));
 
   for (size_t index = 0; index < trace.size(); ++index) {
     Refusable<Schedule> next = schedule.apply(trace[index]);
     invariant(next.has_value(), "a step that was accepted is refused when it is replayed");
-    schedule = *std::move(next);
+    const Schedule before = std::exchange(schedule, *std::move(next));
     if (auto fault = judge_schedule()) {
-      Finding finding = blamed_on(trace[index].primitive, *fault);
+      Finding finding =
+          blamed_on(trace[index].primitive, *fault, before.program(), schedule.program());
       // The steps of a default schedule are not in the file.
       if (tile.trace) {
         finding.step = index;
@@ -70,19 +83,21 @@ std::optional<Finding> first_culprit(const Case& tile, const Compilation& compil
       return finding;
     }
   }
-  return blamed_on(compilation.passes.front().pass, *judge(compilation.passes.front().kernel));
+  return blamed_on(passes.front().pass, *expanded, schedule.program(), passes.front().kernel);
 }
 
 std::optional<std::string> guilty_rule(const Case& tile, const CheckOptions& options,
                                        const std::function<bool(const CheckOptions&)>& fails) {
   for (const Rule* rule : fired_rules(tile, options)) {
+    const bool is_suspected = rule->name == options.suspected_rule;
+    if (!is_suspected && !options.suspected_rule.empty()) continue;
     CheckOptions without = options;
     for (ArithOptions* arith : {&without.schedule.arith, &without.lower.arith}) {
       const RuleSet& rules = rules_of(*arith);
       if (rules.find(rule->name) != nullptr) arith->rules = rules.without(rule->name);
     }
     // A true rule may only have cleared the way for the fault.
-    if (!fails(without) && !is_proved(*rule)) return rule->name;
+    if (!fails(without) && (is_suspected || !is_proved(*rule))) return rule->name;
   }
   return std::nullopt;
 }

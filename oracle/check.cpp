@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "arith/validate.h"
+#include "ir/print.h"
 #include "oracle/allocations.h"
 #include "oracle/answers.h"
 #include "oracle/blame.h"
@@ -133,6 +134,7 @@ std::optional<Finding> Examination::interpret_kernel(const Arrays& inputs, Answe
         operations_in(*compilation_.kernel) <= options_.oclgrind_limit)
       finding->message +=
           second_opinion(*compilation_.kernel, inputs, fault->kind, *options_.testbed);
+    if (finding) finding->oracle = oracle;
     return error ? error : finding;
   }
   if (first) verdict_.loose_bounds = loose_bounds(compilation_, last->usage, inputs, step_limit());
@@ -150,22 +152,30 @@ std::optional<Finding> Examination::run_code(const Arrays& inputs, Answers& answ
       style == ValueStyle::Real ? GuardedBytes::Flush::Start : GuardedBytes::Flush::End;
 
   for (size_t level = 0; level < levels.size(); ++level) {
+    const auto in_native = [&](Finding finding) {
+      finding.oracle = "native";
+      finding.optimization = levels[level];
+      finding.before = to_string(*compilation_.kernel);
+      return finding;
+    };
     if (level == code_.size()) {
-      const auto build = [&] { code_.emplace_back(*compilation_.kernel, levels[level]); };
-      if (auto error = attempt("codegen", options_, build)) return error;
+      const auto build = [&] {
+        code_.emplace_back(*compilation_.kernel, levels[level], options_.cpu);
+      };
+      if (auto error = attempt("codegen", options_, build)) return in_native(*error);
     }
     std::optional<Fault> fault;
     const auto run = [&] {
       fault = answers.judge(run_native(code_[level], inputs, *pool_, flush));
     };
-    if (auto error = attempt(suspect(), options_, run)) return error;
+    if (auto error = attempt(suspect(), options_, run)) return in_native(*error);
     verdict_.ran("native");
     if (!fault) continue;
     const bool full = levels[level] == Optimization::Full;
-    return Finding{
-        .kind = fault->kind,
-        .blame = std::string(suspect()),
-        .message = fault->message + (full ? ", at full" : ", at minimal") + " optimization"};
+    return in_native(
+        {.kind = fault->kind,
+         .blame = std::string(suspect()),
+         .message = fault->message + (full ? ", at full" : ", at minimal") + " optimization"});
   }
   return std::nullopt;
 }
@@ -207,7 +217,9 @@ std::optional<Finding> Examination::run_remotely(const Arrays& inputs, Answers& 
   if (!fault) return std::nullopt;
   return Finding{.kind = fault->kind,
                  .blame = std::string(suspect()),
-                 .message = fault->message + ", on the runner"};
+                 .message = fault->message + ", on the runner",
+                 .oracle = "runner",
+                 .device = "runner"};
 }
 
 Verdict examine(const Case& tile, const CheckOptions& options, const Compilation& compilation,

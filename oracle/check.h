@@ -29,6 +29,8 @@ struct CheckOptions {
   /// all the oracles of generated text.
   std::vector<Optimization> optimizations = {Optimization::Minimal, Optimization::Full};
   int threads = 2;
+  /// Native code uses its features, which this machine has, and default schedules are made for it.
+  Cpu cpu = native_cpu();
   /// On a GPU, the simulator too.
   bool loop_interpreter = true;
   /// Whether a model is also exported, and its library run in a fresh process.
@@ -50,9 +52,13 @@ struct CheckOptions {
   double oclgrind_limit = 0x1p28;
   /// Whether to search for the step or the pass that is to blame for a fault.
   bool blames = true;
+  /// If not empty, no other rule is tried for the blame. A reducer knows which one it is after.
+  std::string suspected_rule;
   /// Hears the primitive, pass or oracle that is about to run, so that whoever outlives a crash
   /// or a hang can blame it.
   std::function<void(std::string_view activity)> on_activity;
+  /// Likewise for a device or a compiler that a machine may lack, and an empty name after it.
+  std::function<void(std::string_view device)> on_device;
 };
 
 /// Validates, schedules, lowers and runs the case, and holds it to its expectations. Throws

@@ -8,6 +8,7 @@
 #include "export/fresh_process.h"
 #include "graph/compile_task.h"
 #include "graph/executable.h"
+#include "ir/print.h"
 #include "oracle/answers.h"
 #include "oracle/compilation.h"
 #include "oracle/gpu/gpu_code.h"
@@ -32,6 +33,12 @@ struct Run {
   Latitude latitude;
 };
 
+/// Without the values of its consts.
+std::string listing_of(Workload model) {
+  for (Tensor& tensor : model.tensors) tensor.values.reset();
+  return to_string(model);
+}
+
 /// What goes wrong with a task alone, on generated values.
 std::optional<Finding> finding_in(const Task& task, const CheckOptions& options) {
   auto finding =
@@ -39,9 +46,11 @@ std::optional<Finding> finding_in(const Task& task, const CheckOptions& options)
             options)
           .finding;
   if (!finding) return std::nullopt;
-  return Finding{.kind = finding->kind,
-                 .blame = finding->blame,
-                 .message = fmt::format("in the task {}, {}", task.name, finding->message)};
+  finding->message = fmt::format("in the task {}, {}", task.name, finding->message);
+  finding->step.reset();
+  finding->style.reset();
+  finding->position = {};
+  return finding;
 }
 
 /// Takes an imported model through the graph passes and the oracles, until one has a finding.
@@ -59,6 +68,7 @@ class ModelCheck {
     if (options.export_models && !verdict_.finding) check_export();
   }
 
+  const Workload& workload() const { return model_.workload; }
   const std::vector<Task>& tasks() const { return parts_.tasks; }
 
  private:
@@ -77,7 +87,12 @@ class ModelCheck {
       if (pass.changes_rounding) {
         // The pass is checked here, and from now on the values are held to what it has made.
         if (const auto fault = compare_rewritten(before, after)) {
-          wrong = {.kind = fault->kind, .blame = running, .message = fault->message};
+          wrong = {.kind = fault->kind,
+                   .blame = running,
+                   .message = fault->message,
+                   .oracle = "reference",
+                   .before = listing_of(before),
+                   .after = listing_of(after)};
         }
         reference_.workload = after;
       }
@@ -115,7 +130,8 @@ class ModelCheck {
     verdict_.finding = attempt(untraced, options_, [&] {
       std::vector<CompiledKernel> code;
       code.reserve(tasks().size());
-      for (const Kernel& kernel : kernels_for({})) code.emplace_back(kernel);
+      for (const Kernel& kernel : kernels_for({}, options_.cpu))
+        code.emplace_back(kernel, Optimization::Full, options_.cpu);
       ThreadPool pool(options_.threads);
       run.outputs = outputs_of(Executable(model_, parts_.calls, code, pool));
     });
@@ -211,7 +227,10 @@ class ModelCheck {
   void judge(const Run& run) {
     for (size_t set = 0; set < sets_.size() && !verdict_.finding; ++set) {
       judge(run, sets_[set], run.outputs[set]);
-      if (verdict_.finding) verdict_.finding->message.insert(0, sets_[set].name + ": ");
+      if (!verdict_.finding) continue;
+      verdict_.finding->message.insert(0, sets_[set].name + ": ");
+      verdict_.finding->oracle = run.oracle;
+      if (run.oracle != "native") verdict_.finding->device = run.oracle;
     }
   }
 
@@ -273,6 +292,8 @@ bool blame_task(std::span<const Task> tasks, const CheckOptions& options, Findin
     if (!own) continue;
     finding.blame = own->blame;
     finding.message += "; " + own->message;
+    finding.before = own->before;
+    finding.after = own->after;
     return true;
   }
   return false;
@@ -283,12 +304,15 @@ void blame_pass(const Model& model, std::span<const DataSet> sets, const CheckOp
                 GraphOptions passes, Finding& finding) {
   for (size_t place = graph_passes().size(); place-- > 0;) {
     const std::string_view name = graph_passes()[place].name;
+    const GraphOptions with = passes;
     if (!passes.skipped.emplace(name).second) continue;
     Verdict without;
     const ModelCheck again(model, sets, options, passes, without);
     if (without.finding) continue;
     finding.blame = name;
     finding.message += fmt::format("; the model is right up to the graph pass {}", name);
+    finding.before = listing_of(again.workload());
+    finding.after = listing_of(ModelCheck(model, sets, options, with, without).workload());
     return;
   }
 }

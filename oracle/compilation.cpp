@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "driver/device_kernel.h"
+#include "ir/print.h"
 #include "oracle/runner.h"
 #include "schedule/default_schedule.h"
 
@@ -23,6 +24,7 @@ void apply_trace(const Trace& trace, const CheckOptions& options, Compilation& c
     if (compilation.error) {
       compilation.error->step = index;
       compilation.error->position = trace[index].position;
+      compilation.error->before = to_string(compilation.schedule->program());
       return;
     }
   }
@@ -51,8 +53,13 @@ void run_passes(const CheckOptions& options, Compilation& compilation) {
   if (!compilation.error || compilation.passes.empty()) return;
   // The verifier speaks after a pass has ended, and names it first.
   const std::string& ended = compilation.passes.back().pass;
-  compilation.error->blame =
-      compilation.error->message.starts_with(ended) ? std::string_view(ended) : running();
+  Finding& error = *compilation.error;
+  const bool has_ended = error.message.starts_with(ended);
+  error.blame = has_ended ? std::string_view(ended) : running();
+  const size_t earlier = compilation.passes.size() - (has_ended ? 1 : 0);
+  error.before = earlier == 0 ? to_string(compilation.schedule->program())
+                              : to_string(compilation.passes[earlier - 1].kernel);
+  if (has_ended) error.after = to_string(compilation.passes.back().kernel);
 }
 
 }  // namespace
@@ -77,7 +84,7 @@ std::optional<Finding> attempt(std::string_view activity, const CheckOptions& op
 }
 
 tune::Platform platform_of(const Target& target, const CheckOptions& options) {
-  if (!options.runner) return {resolved(target)};
+  if (!options.runner) return {resolved(target), options.cpu};
   return tune::platform_of(target, options.runner->machine(target));
 }
 

@@ -27,7 +27,7 @@ struct Compilation {
   std::optional<Finding> error;
 };
 
-/// That of the runner, or else of this machine.
+/// That of the runner, or else of the options.
 tune::Platform platform_of(const Target& target, const CheckOptions& options);
 
 /// The case has been validated, and its trace checked.

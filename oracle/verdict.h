@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "codegen/native_code.h"
 #include "oracle/inputs.h"
 #include "support/error.h"
 
@@ -39,6 +40,14 @@ struct Finding {
   std::optional<size_t> step;       ///< The step that is blamed, or in which the rule fired.
   std::optional<ValueStyle> style;  ///< Of the generated inputs that showed it.
   Position position;                ///< Of that step, or of the expectation.
+
+  std::string oracle = {};  ///< The one that objected. Empty if the compiler itself did.
+  /// What ran or compiled the code, if that is something that a machine may lack.
+  std::string device = {};
+  std::optional<Optimization> optimization = {};  ///< Of native code that showed it.
+  /// The program on either side of the step or the pass at fault, as far as there is one.
+  std::string before = {};
+  std::string after = {};
 
   /// `kind:blame`. Findings are grouped by it, and the reducer keeps it.
   std::string signature() const;

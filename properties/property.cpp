@@ -9,6 +9,8 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "fuzz/findings/commit.h"
+#include "fuzz/findings/stored.h"
 #include "fuzz/process/isolate.h"
 #include "fuzz/reduce/minimize.h"
 #include "support/files.h"
@@ -87,7 +89,11 @@ void report(const fuzz::FuzzTarget& target, const std::string& text) {
       program.parent_path() / "failures" / (name + std::string(target.extension));
   const std::string command = fmt::format("{} --gtest_filter={}", program.string(), name);
   const std::string replay = fmt::format("TILESMITH_CASE={} {}", file, command);
-  const std::string contents = finding_text(target, found, replay);
+  const std::string contents = fuzz::finding_text({&target, found.text,
+                                                   fuzz::Record{.failure = found.failure,
+                                                                .commit = fuzz::built_commit(),
+                                                                .flaky = found.flaky,
+                                                                .replay = replay}});
   write_file(file, contents);
   ADD_FAILURE() << fmt::format("{}\nSaved as {}\nSeed {}: TILESMITH_SEED={} {}", contents, file,
                                seed(), seed(), command);
@@ -101,7 +107,8 @@ uint64_t seed() {
 
 void expect_holds(const fuzz::FuzzTarget& target, int cases) {
   if (const char* file = std::getenv("TILESMITH_CASE")) {
-    const std::optional<Failure> failure = run_isolated(target, read_file(file), {});
+    const std::optional<Failure> failure =
+        run_isolated(target, fuzz::load_case(file, &target).text, {});
     EXPECT_FALSE(failure) << failure->signature() << '\n' << failure->detail;
   } else if (const std::optional<std::string> text = counterexample(target, cases)) {
     report(target, *text);

@@ -1,1 +1,1 @@
-tilesmith_layer(reports USES tune)
+tilesmith_layer(reports USES fuzz)

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
+#include <set>
+
+#include "reports/markup.h"
 
 namespace tilesmith::reports {
 namespace {
@@ -12,16 +14,36 @@ constexpr std::string_view head = R"(<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <style>
 :root { color-scheme: light dark; }
-body { font: 15px/1.5 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem; }
-h1 { font-size: 1.6rem; overflow-wrap: anywhere; }
-h2 { font-size: 1.15rem; margin-top: 2rem; }
+body { font: 15px/1.5 system-ui, sans-serif; max-width: 68rem; margin: 2rem auto; padding: 0 1rem; }
+h1 { font-size: 1.6rem; }
+h2 { font-size: 1.2rem; margin-top: 2rem; }
+h3 { font-size: 1rem; margin-bottom: .3rem; }
+h1, h3, p, a, summary { overflow-wrap: anywhere; }
 div { overflow-x: auto; }
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; }
 th, td { padding: .2rem .6rem; text-align: right; white-space: nowrap; border-bottom: 1px solid #8884; }
-th:first-child, td:first-child { text-align: left; }
-pre { background: #8882; padding: .6rem; white-space: pre-wrap; overflow-wrap: anywhere; }
+th:first-child, td:first-child, .annotated :last-child:is(th, td) { text-align: left; }
+.annotated td:last-child { white-space: normal; width: 100%; }
+.matrix { font-size: 11px; }
+.matrix :is(th, td) { padding: .1rem .25rem; }
+.matrix th + th { writing-mode: vertical-rl; rotate: 180deg; text-align: left; }
+.matrix td:empty { background: #e8a3173a; }
+pre { font-size: 13px; background: #8882; margin: .5rem 0; padding: .6rem; white-space: pre-wrap; overflow-wrap: anywhere; }
+del, ins { text-decoration: none; }
+del { background: #e5484d40; }
+ins { background: #30a46c40; }
+figure { margin: 0; min-width: 0; }
+.pair { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(26rem, 100%), 1fr)); gap: 0 1rem; }
+.figures { display: flex; flex-wrap: wrap; gap: .6rem; }
+.figures p { flex: 1 0 7rem; margin: 0; padding: .5rem .8rem; background: #8882; }
+.figures b { display: block; font-size: 1.5rem; }
+.figures .alarming { background: #e5484d40; }
+details { margin: .4rem 0; }
+details details { margin-left: 1rem; }
+summary { cursor: pointer; }
 a { display: block; }
 svg { width: 100%; }
 svg text { font-size: 13px; fill: currentColor; }
@@ -30,22 +52,17 @@ svg path { fill: none; stroke: #2a7de1; stroke-width: 2; }
 </style>
 )";
 
-std::string escaped(std::string_view text) {
-  std::string safe;
-  for (const char c : text) {
-    const bool is_markup = std::string_view("<>&\"'").contains(c);
-    safe += is_markup ? fmt::format("&#{};", int{c}) : std::string(1, c);
+std::vector<std::string_view> lines_of(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    lines.push_back(text.substr(0, text.find('\n')));
+    text.remove_prefix(std::min(lines.back().size() + 1, text.size()));
   }
-  return safe;
+  return lines;
 }
 
-/// 1, 2 or 5 times a power of ten, so that about five reach `most`.
-double tick_for(double most) {
-  const double power = std::pow(10, std::floor(std::log10(std::max(most, 1e-9) / 5)));
-  for (const double factor : {1, 2, 5}) {
-    if (most <= 7 * factor * power) return factor * power;
-  }
-  return 10 * power;
+std::string_view unindented(std::string_view line) {
+  return line.substr(std::min(line.find_first_not_of(' '), line.size()));
 }
 
 }  // namespace
@@ -63,6 +80,10 @@ void Page::heading(std::string_view text) {
   element("h2", text);
 }
 
+void Page::subheading(std::string_view text) {
+  element("h3", text);
+}
+
 void Page::paragraph(std::string_view text) {
   element("p", text);
 }
@@ -71,12 +92,47 @@ void Page::verbatim(std::string_view text) {
   element("pre", text);
 }
 
+void Page::marked(std::string_view caption, std::string_view tag, std::string_view text,
+                  std::string_view other) {
+  if (text.empty()) return;
+  std::multiset<std::string_view> shared;
+  for (const std::string_view line : lines_of(other.empty() ? text : other))
+    shared.insert(unindented(line));
+  html_ += "<figure>";
+  element("figcaption", caption);
+  html_ += "<pre>";
+  for (const std::string_view line : lines_of(text)) {
+    if (shared.extract(unindented(line)).empty()) {
+      element(tag, line);
+    } else {
+      html_ += escaped(line) + '\n';
+    }
+  }
+  html_ += "</pre></figure>\n";
+}
+
+void Page::comparison(std::string_view before, std::string_view after) {
+  html_ += "<div class=pair>\n";
+  marked("Before", "del", before, after);
+  marked("After", "ins", after, before);
+  html_ += "</div>\n";
+}
+
+void Page::figures(std::span<const Figure> figures) {
+  html_ += "<div class=figures>\n";
+  for (const auto& [value, meaning, is_alarming] : figures) {
+    html_ += fmt::format("<p{}><b>{}</b> {}</p>\n", is_alarming ? " class=alarming" : "",
+                         escaped(value), escaped(meaning));
+  }
+  html_ += "</div>\n";
+}
+
 void Page::link(std::string_view path) {
   html_ += fmt::format("<a href=\"./{0}\">{0}</a>\n", escaped(path));
 }
 
-void Page::table(const Table& rows) {
-  html_ += "<div><table>\n";
+void Page::table_of_class(std::string_view name, const Table& rows) {
+  html_ += fmt::format("<div><table class='{}'>\n", name);
   for (const auto& row : rows) {
     html_ += "<tr>";
     for (const std::string& cell : row) element(&row == rows.data() ? "th" : "td", cell);
@@ -84,36 +140,31 @@ void Page::table(const Table& rows) {
   html_ += "</table></div>\n";
 }
 
-void Page::chart(const StepChart& chart) {
-  constexpr double left = 70;
-  constexpr double right = 940;
-  constexpr double top = 14;
-  constexpr double bottom = 270;
-  const double x_most = std::max(chart.points.back().x, 1e-3);
-  const double y_most = 1.05 * std::ranges::max(chart.points, {}, &StepChart::Point::y).y;
-  const auto x_of = [&](double x) { return left + ((right - left) * x / x_most); };
-  const auto y_of = [&](double y) { return bottom - ((bottom - top) * y / y_most); };
-  const auto label = [&](double x, double y, std::string_view anchor, std::string_view text) {
-    html_ += fmt::format("<text x='{:.1f}' y='{:.1f}' text-anchor='{}'>{}</text>\n", x, y, anchor,
-                         escaped(text));
-  };
+void Page::table(const Table& rows) {
+  table_of_class("", rows);
+}
 
-  html_ += fmt::format("<svg viewBox='0 0 960 315' role='img' aria-label='{} over {}'>\n",
-                       escaped(chart.y_label), escaped(chart.x_label));
-  for (int tick = 0; tick * tick_for(y_most) <= y_most; ++tick) {
-    const double y = tick * tick_for(y_most);
-    html_ +=
-        fmt::format("<line x1='{0}' x2='{1}' y1='{2:.1f}' y2='{2:.1f}'/>", left, right, y_of(y));
-    label(left - 8, y_of(y) + 4, "end", fmt::format("{:g} {}", y, chart.y_label));
-  }
-  for (int tick = 0; tick * tick_for(x_most) <= x_most; ++tick) {
-    const double x = tick * tick_for(x_most);
-    label(x_of(x), bottom + 18, "middle", fmt::format("{:g}", x));
-  }
-  label((left + right) / 2, bottom + 38, "middle", chart.x_label);
-  html_ += fmt::format("<path d='M{:.1f} {:.1f}", x_of(chart.points[0].x), y_of(chart.points[0].y));
-  for (const auto& [x, y] : chart.points) html_ += fmt::format("H{:.1f}V{:.1f}", x_of(x), y_of(y));
-  html_ += "'/></svg>\n";
+void Page::annotated_table(const Table& rows) {
+  table_of_class("annotated", rows);
+}
+
+void Page::matrix(const Table& rows) {
+  table_of_class("matrix", rows);
+}
+
+void Page::charts(std::span<const StepChart> charts) {
+  const bool is_alone = charts.size() == 1;
+  html_ += "<div class=pair>\n";
+  for (const StepChart& chart : charts)
+    html_ += as_svg(chart, is_alone ? 960 : 520, is_alone ? 320 : 210);
+  html_ += "</div>\n";
+}
+
+void Page::foldable(std::string_view summary, const std::function<void()>& fill, Fold fold) {
+  html_ += fold == Fold::Open ? "<details open>\n" : "<details>\n";
+  element("summary", summary);
+  fill();
+  html_ += "</details>\n";
 }
 
 }  // namespace tilesmith::reports

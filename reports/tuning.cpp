@@ -63,10 +63,10 @@ std::string tuning_page(const std::string& title, const tune::Status& status) {
   for (const std::string& warning : status.warnings) page.paragraph("Warning: " + warning);
   if (!status.curve.empty()) {
     page.heading("Estimated latency");
-    StepChart chart = {.x_label = "seconds of tuning", .y_label = "ms"};
+    StepChart chart = {.x_label = "seconds of tuning", .y_label = "Milliseconds"};
     for (const auto& [seconds, ms] : status.curve) chart.points.push_back({seconds, ms});
     chart.points.push_back({status.spent.seconds, status.curve.back().ms});
-    page.chart(chart);
+    page.charts({&chart, 1});
   }
   page.heading("Tasks");
   page.table(task_table(status));

@@ -17,7 +17,8 @@ Expr with_inlined(Expr value, const Stage& producer) {
 
 Outcome inline_into_readers(Edit& edit, StageId id) {
   const Stage& stage = edit.stage(id);
-  if (edit.program.buffer(stage.tensor).role == Role::Output) {
+  if (edit.program.buffer(stage.tensor).role == Role::Output &&
+      edit.enforces(checks::inlines_output)) {
     return refuse(checks::inlines_output,
                   fmt::format("{} is an output, so it has to be stored", stage.tensor.str()));
   }

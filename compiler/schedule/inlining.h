@@ -6,7 +6,7 @@
 namespace tilesmith {
 
 namespace checks {
-inline constexpr Check inlines_output{"compute_inline.output"};
+inline constexpr Check inlines_output{"compute_inline.output", true};
 inline constexpr Check inlines_reduction{"compute_inline.reduction"};
 }  // namespace checks
 

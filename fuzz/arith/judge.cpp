@@ -6,6 +6,7 @@
 
 #include "arith/range.h"
 #include "arith/rules.h"
+#include "fuzz/rule_counts.h"
 #include "oracle/smt/solver.h"
 
 namespace tilesmith::fuzz {
@@ -58,6 +59,7 @@ std::optional<Point> refute(const smt::Conjecture& conjecture, Context& context)
   }
   if (!context.solver) context.solver = std::make_shared<smt::Solver>();
   const smt::Decision decision = context.solver->decide(conjecture, smt::Effort::Quick);
+  context.counters.count("oracle/Z3");
   if (decision.answer == smt::Answer::Unknown) {
     Replay replay(conjecture);
     return try_points(replay, context.counters);
@@ -106,7 +108,7 @@ std::optional<Failure> judge(Answerer answer, const Question& question, Context&
   std::vector<Change> changes;
   ArithOptions options = context.plant.arith;
   options.on_rewrite = [&](std::string_view rule, Expr before, Expr after) {
-    context.counters.count("rule/" + std::string(rule));
+    count_firing(context.counters, *context.plant.rules().find(rule), before, after);
     changes.push_back({std::string(rule), true, before, after});
   };
   options.on_analysis = [&](std::string_view analysis, Expr before, Expr after) {
@@ -123,7 +125,7 @@ std::optional<Failure> judge(Answerer answer, const Question& question, Context&
     const std::string blame = culprit(answer, question, options, changes, values);
     return Failure{
         "false-claim", blame.empty() ? analysis : blame,
-        fmt::format("{} says that {}, but {}", analysis, statement, replay.describe(*point))};
+        fmt::format("{} says that {}, but {}", analysis, statement, replay.describe(*point)), "Z3"};
   }
   return answers.failure;
 }

@@ -43,8 +43,7 @@ std::optional<Question> draw_integer_instance(Choices& choices, const Rule& rule
 }
 
 Question draw_question(Choices& choices, const Context& context, Form form) {
-  const RuleSet& rules =
-      context.plant.arith.rules ? *context.plant.arith.rules : RuleSet::shipped();
+  const RuleSet& rules = context.plant.rules();
   const Rule* focus = rules.find(context.focus);
   enum Source : uint8_t { Random, Instance, Chain, Lowering };
   const unsigned instances = form == Form::Accesses ? 0 : focus != nullptr ? 300 : 7;

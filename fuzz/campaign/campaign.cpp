@@ -1,11 +1,17 @@
 #include "fuzz/campaign/campaign.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <random>
 #include <thread>
 
+#include "fuzz/campaign/corpus.h"
+#include "fuzz/campaign/coverage.h"
 #include "fuzz/campaign/shift.h"
+#include "fuzz/campaign/timeline.h"
+#include "fuzz/findings/commit.h"
 #include "fuzz/generate/draft.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -14,38 +20,78 @@ namespace tilesmith::fuzz {
 namespace {
 
 namespace fs = std::filesystem;
-using std::chrono::seconds;
+using namespace std::chrono_literals;
+using State = CampaignResult::State;
+
+/// A crash of the campaign itself loses no more than this of its counts. It loses no case.
+constexpr double seconds_between_checkpoints = 5;
+constexpr Clock::duration overtime = 2min;
+
+/// All that decides what a campaign does, but for its seed and its jobs.
+std::string settings_of(const CampaignOptions& options) {
+  std::string text;
+  for (const FuzzTarget* target : options.targets) text += fmt::format("{} ", target->name);
+  text += fmt::format("--time {}s", in_seconds(options.time));
+  if (options.cases) text += fmt::format(" --cases {}", *options.cases);
+  if (!options.plant.name.empty()) text += " --plant " + options.plant.name;
+  if (!options.focus.empty()) text += " --focus " + options.focus;
+  if (!options.runner.empty()) text += " --runner " + options.runner;
+  if (!options.seeds) text += " --empty-corpus";
+  return options.stop_at_first ? text + " --first" : text;
+}
+
+/// Where the folder's campaign stopped, if these options resume it. Otherwise a new start.
+CampaignResult starting_point(const CampaignOptions& options, CampaignFolder& folder) {
+  std::optional<CampaignResult> last = folder.last_campaign(options.on_news);
+  if (last && last->state != State::Finished && last->settings == settings_of(options) &&
+      last->seed == options.seed.value_or(last->seed) &&
+      std::ranges::equal(last->targets, options.targets, {}, &TargetResult::name,
+                         &FuzzTarget::name)) {
+    options.on_news(fmt::format("Resuming after {:.0f} s, {} cases and {} findings", last->seconds,
+                                last->cases(), last->findings.size()));
+    last->state = State::Running;
+    last->jobs = options.jobs;
+    last->commit = built_commit();
+    ++last->resumptions;
+    return *std::move(last);
+  }
+  folder.start_afresh();
+  CampaignResult result = {.settings = settings_of(options),
+                           .commit = built_commit(),
+                           .seed = options.seed.value_or(std::random_device()()),
+                           .jobs = options.jobs,
+                           .plant = options.plant.name,
+                           .focus = options.focus};
+  for (const FuzzTarget* target : options.targets)
+    result.targets.push_back({std::string(target->name), std::string(target->summary)});
+  return result;
+}
 
 class Campaign {
  public:
   explicit Campaign(const CampaignOptions& options)
-      : options_(options), folder_(options.folder), triage_(options, folder_) {
-    for (const FuzzTarget* target : options.targets) {
-      result_.targets.push_back({.target = target});
-      corpora_.push_back(options.seeds ? folder_.corpus(*target) : folder_.new_scratch());
-    }
-    for (const std::vector<Slice>& slices : plan_slices(options)) {
-      jobs_.push_back({.slices = {slices.begin(), slices.end()}});
-    }
-  }
+      : options_(options),
+        folder_(options.folder, options.fuzzer, options.seeds.has_value()),
+        result_(starting_point(options, folder_)),
+        reductions_(options, folder_, result_),
+        choices_(result_.seed + static_cast<uint64_t>(result_.resumptions)),
+        gains_(options.targets.size()),
+        jobs_(static_cast<size_t>(options.jobs)) {}
 
   CampaignResult run() && {
-    for (bool working = true; working; pause()) {
-      const bool stop = options_.interrupted() || (options_.stop_at_first && !triage_.idle()) ||
-                        (options_.stop_at_first && !triage_.findings().empty());
-      working = false;
-      for (Job& job : jobs_) working |= tend(job, stop);
-      triage_.advance();
-      show_status();
+    look_around();
+    for (bool goes_on = true; goes_on && !should_stop();) goes_on = work_a_round();
+    // An interrupt from here on only hurries the reductions: there is nothing left to resume.
+    const bool was_cut_short = options_.interrupted();
+    const Clock::time_point deadline = Clock::now() + overtime;
+    for (reductions_.wind_down(); reductions_.waiting() > 0; tick()) {
+      if (options_.interrupted() || Clock::now() > deadline) reductions_.hurry();
     }
-    const Clock::time_point overtime_ends = Clock::now() + seconds(120);
-    for (triage_.wind_down(); !triage_.idle(); pause()) {
-      if (options_.interrupted() || Clock::now() > overtime_ends) triage_.hurry();
-      triage_.advance();
-    }
-    result_.seconds = elapsed();
-    result_.findings = triage_.findings();
-    return std::move(result_);
+    result_.state = was_cut_short ? State::Interrupted : State::Finished;
+    next_checkpoint_ = 0;
+    CampaignResult last = look_around();
+    if (!was_cut_short) folder_.finish();
+    return last;
   }
 
  private:
@@ -55,86 +101,145 @@ class Campaign {
     bool restarting = false;
   };
 
-  static void pause() { std::this_thread::sleep_for(std::chrono::milliseconds(20)); }
-  double elapsed() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+  double elapsed() const { return resumed_at_ + in_seconds(Clock::now() - start_); }
+
+  bool should_stop() const {
+    return options_.interrupted() ||
+           (options_.stop_at_first && (reductions_.waiting() > 0 || !result_.findings.empty()));
+  }
+
+  /// Returns whether there is time for another.
+  bool work_a_round() {
+    const auto left = options_.time - std::chrono::duration_cast<Clock::duration>(
+                                          std::chrono::duration<double>(elapsed()));
+    // Shares of a number of cases are given out at once.
+    const Clock::duration length = options_.cases ? left : length_of_round(options_.time, left);
+    const auto cases =
+        options_.cases ? std::optional(*options_.cases - result_.cases()) : std::nullopt;
+    const auto slices =
+        plan_slices(shares_for(options_.targets, gains_), length, cases, options_.jobs);
+    for (size_t job = 0; job < jobs_.size(); ++job)
+      jobs_[job].slices.assign(slices[job].begin(), slices[job].end());
+
+    for (size_t target = 0; target < gains_.size(); ++target)
+      gains_[target] = {-covered_by(target).features(), -result_.targets[target].seconds};
+    for (bool working = true; working; tick()) {
+      working = false;
+      for (Job& job : jobs_) working |= tend(job);
+    }
+    for (size_t target = 0; target < gains_.size(); ++target) {
+      gains_[target].features += covered_by(target).features();
+      gains_[target].seconds += result_.targets[target].seconds;
+      trim_corpus(folder_.corpus(*options_.targets[target]));
+    }
+    return length < left;
+  }
+
+  Covered covered_by(size_t target) const {
+    return Covered(folder_.coverage(*options_.targets[target]));
+  }
 
   /// Returns whether the job still has work.
-  bool tend(Job& job, bool stop) {
+  bool tend(Job& job) {
     if (job.shift) {
-      if (!job.shift->poll(triage_, stop)) return true;
-      const size_t target = job.slices.front().target;
+      const bool has_ended = job.shift->poll(should_stop());
+      for (Sighting& sighting : job.shift->take_sightings()) {
+        sighting.seen_at = elapsed();
+        reductions_.add(std::move(sighting));
+      }
+      if (!has_ended) return true;
+      job.shift->add_to(result_.targets[job.slices.front().target]);
       job.slices.pop_front();
-      const auto rest = job.shift->close(result_.targets[target], corpora_[target]);
+      const std::optional<Slice> rest = job.shift->rest();
       if (rest) {
         job.slices.push_front(*rest);
-        deadly_.insert(job.shift->last_case());
+        deadly_.insert(mix_text(0, job.shift->last_case()));
       }
       job.restarting = rest.has_value();
       job.shift.reset();
     }
     std::erase_if(job.slices, [&](const Slice& slice) {
-      return stop || slice.cases <= 0 || slice.time <= Clock::duration::zero();
+      return should_stop() || slice.cases <= 0 || slice.time <= Clock::duration::zero();
     });
     if (job.slices.empty()) return false;
-    job.shift = std::make_unique<Shift>(options_, job.slices.front(), choices_.bits(),
-                                        starting_corpus(job), folder_.new_scratch());
+    job.shift = std::make_unique<Shift>(options_, folder_, job.slices.front(), choices_.bits(),
+                                        starting_corpus(job));
     return true;
   }
 
   /// The seeds, and as much of the corpus as replays in a small part of the slice.
   std::vector<fs::path> starting_corpus(const Job& job) {
     const Slice& slice = job.slices.front();
-    const auto most = static_cast<size_t>(job.restarting ? 50 : 5 * (slice.time / seconds(1)));
-    std::vector<fs::path> files = files_in(corpora_[slice.target]);
+    const FuzzTarget& target = *options_.targets[slice.target];
+    const auto most = static_cast<size_t>(job.restarting ? 50 : 5 * (slice.time / 1s));
+    std::vector<fs::path> files = files_in(folder_.corpus(target));
     shuffle(choices_, files);
     files.resize(std::min(files.size(), most));
-    if (options_.seeds && !job.restarting) {
-      const auto seeds = files_in(*options_.seeds / options_.targets[slice.target]->name);
-      files.insert(files.end(), seeds.begin(), seeds.end());
-    }
-    std::erase_if(files, [&](const fs::path& file) { return deadly_.contains(read_file(file)); });
+    if (options_.seeds && !job.restarting)
+      std::ranges::move(files_in(*options_.seeds / target.name), std::back_inserter(files));
+    if (!deadly_.empty())
+      std::erase_if(files, [&](const fs::path& file) {
+        return deadly_.contains(mix_text(0, read_file(file)));
+      });
     return files;
   }
 
-  void show_status() {
-    if (elapsed() < next_status_) return;
-    next_status_ += std::clamp(next_status_ / 6, 10.0, 300.0);
-    std::string line = fmt::format("{:.0f} s:", elapsed());
+  void tick() {
+    std::this_thread::sleep_for(20ms);
+    if (reductions_.advance()) next_look_ = next_checkpoint_ = 0;
+    if (elapsed() >= next_look_) look_around();
+  }
+
+  /// The result, with the work of the shifts that are under way.
+  CampaignResult look_around() {
+    result_.seconds = elapsed();
+    next_look_ = result_.seconds + 1;
+    Covered all;
     for (size_t target = 0; target < result_.targets.size(); ++target) {
-      int64_t cases = result_.targets[target].counters["cases"];
-      for (const Job& job : jobs_) {
-        if (job.shift && job.slices.front().target == target)
-          cases += job.shift->counters()["cases"];
-      }
-      if (cases > 0) line += fmt::format(" {} {},", options_.targets[target]->name, cases);
+      const Covered own = covered_by(target);
+      result_.targets[target].edges = own.edges();
+      all.add(own);
     }
-    options_.on_progress(fmt::format("{} findings {}", line, triage_.findings().size()));
+    CampaignResult now = result_;
+    Moment moment = {.seconds = now.seconds,
+                     .edges = all.edges(),
+                     .findings = std::ssize(now.findings),
+                     .own_bytes = resident_bytes(getpid())};
+    for (const Job& job : jobs_) {
+      if (!job.shift) continue;
+      job.shift->add_to(now.targets[job.slices.front().target]);
+      moment.worker_bytes += job.shift->resident_bytes();
+    }
+    moment.cases = now.cases();
+    extend(result_.timeline, moment);
+    now.timeline = result_.timeline;
+
+    if (now.seconds >= next_checkpoint_) {
+      folder_.save(now);
+      next_checkpoint_ = now.seconds + seconds_between_checkpoints;
+    }
+    options_.on_status(now, reductions_.waiting());
+    return now;
   }
 
   const CampaignOptions& options_;
   CampaignFolder folder_;
-  Triage triage_;
-  Choices choices_{options_.seed};
-  CampaignResult result_;
-  std::vector<fs::path> corpora_;
+  CampaignResult result_;  ///< Of the shifts that have ended.
+  Reductions reductions_;
+  Choices choices_;
+  std::vector<Gain> gains_;  ///< Of the last round.
   std::vector<Job> jobs_;
-  std::set<std::string> deadly_;  ///< Cases that killed a worker, and would kill the next.
+  std::set<uint64_t> deadly_;  ///< Hashes of cases that killed a worker, and would kill the next.
   Clock::time_point start_ = Clock::now();
-  double next_status_ = 10;
+  double resumed_at_ = result_.seconds;
+  double next_look_ = 0;
+  double next_checkpoint_ = 0;
 };
 
 }  // namespace
 
-int64_t CampaignResult::cases() const {
-  int64_t sum = 0;
-  for (const TargetResult& target : targets) sum += target.counters["cases"];
-  return sum;
-}
-
 CampaignResult run_campaign(const CampaignOptions& options) {
-  if (!fs::exists(options.fuzzer)) {
-    throw MissingDependency(options.fuzzer.string() + " is missing. `ci/build` builds it");
-  }
+  require_fuzzer(options.fuzzer);
   return Campaign(options).run();
 }
 

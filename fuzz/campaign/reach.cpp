@@ -8,6 +8,10 @@
 
 namespace tilesmith::fuzz {
 
+bool has_reach(const Counters& counters) {
+  return !counters.group("accepted").empty();
+}
+
 Reach reach_of(const Counters& counters) {
   Reach reach;
   std::set<std::string> checks;

@@ -25,6 +25,8 @@ struct Reach {
   int64_t pairs = 0;
 };
 
+/// Whether the cases were made by walks.
+bool has_reach(const Counters& counters);
 Reach reach_of(const Counters& counters);
 
 /// The share of the float elements compared that the reference could not decide.

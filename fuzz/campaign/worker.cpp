@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <bit>
+#include <algorithm>
 
+#include "fuzz/campaign/corpus.h"
+#include "support/error.h"
 #include "support/files.h"
 
 namespace tilesmith::fuzz {
@@ -15,12 +17,23 @@ int64_t microseconds_since(Clock::time_point start) {
 
 }  // namespace
 
+void Outbox::start_from(std::span<const std::filesystem::path> cases) const try {
+  for (const auto& part : {start(), kept(), temporary()}) create_directories(part);
+  for (size_t i = 0; i < cases.size(); ++i)
+    create_symlink(absolute(cases[i]), start() / fmt::format("{:09}", i));
+} catch (const std::filesystem::filesystem_error& error) {
+  throw InputError(fmt::format("cannot write in {}: {}", folder.string(), error.code().message()));
+}
+
 std::vector<std::string> to_arguments(const WorkerOptions& options) {
   return {"--target=" + options.target,
           "--plant=" + options.plant,
           "--focus=" + options.focus,
           "--runner=" + options.runner,
           "--outbox=" + options.outbox,
+          "--coverage=" + options.coverage,
+          "--corpus=" + options.corpus,
+          fmt::format("--distills={}", options.distills),
           fmt::format("--board={}", options.board),
           fmt::format("--cases={}", options.cases)};
 }
@@ -34,15 +47,20 @@ WorkerOptions parse_worker_options(std::span<const std::string> arguments) {
     if (argument.starts_with("--focus=")) options.focus = value;
     if (argument.starts_with("--runner=")) options.runner = value;
     if (argument.starts_with("--outbox=")) options.outbox = value;
+    if (argument.starts_with("--coverage=")) options.coverage = value;
+    if (argument.starts_with("--corpus=")) options.corpus = value;
+    if (argument.starts_with("--distills=")) options.distills = value == "true";
     if (argument.starts_with("--board=")) options.board = std::stoi(value);
     if (argument.starts_with("--cases=")) options.cases = std::stoll(value);
   }
   return options;
 }
 
-Worker::Worker(const WorkerOptions& options)
+Worker::Worker(const WorkerOptions& options, std::span<uint8_t> edges)
     : target_(find_fuzz_target(options.target)),
       options_(options),
+      outbox_{options.outbox},
+      edges_(edges),
       board_(options.board < 0 ? std::make_unique<Board>()
                                : std::make_unique<Board>(options.board)),
       context_{.plant = find_plant(options.plant),
@@ -50,8 +68,12 @@ Worker::Worker(const WorkerOptions& options)
                .runner = options.runner,
                .on_attempt = [this](std::string_view text) { board_->post_text(text); },
                .on_phase = [this](std::string_view phase) { board_->post_phase(phase); },
+               .on_device = [this](std::string_view device) { board_->post_device(device); },
+               .on_variant = [this](const Variant& variant) { board_->post_variant(variant); },
                .on_late_failure = [this](const Failure& failure,
-                                         std::string_view text) { report(failure, text); }} {}
+                                         std::string_view text) { report(failure, text); }} {
+  if (!options.coverage.empty()) coverage_.emplace(options.coverage, edges.size());
+}
 
 bool Worker::finished() const {
   return board_->asked_to_stop() || context_.counters["cases"] >= options_.cases;
@@ -85,6 +107,8 @@ bool Worker::run(std::string_view text) {
   context_.counters.count(replaying_ ? "microseconds/replaying" : "microseconds/running",
                           microseconds_since(start));
   if (failure) report(*failure, text);
+  if (!failure && coverage_ && coverage_->add(edges_) && !replaying_)
+    add_to_corpus(options_.corpus, target_, text);
   if (context_.is_damaged) {
     // The campaign replaces a worker that dies.
     save_counters();
@@ -98,7 +122,19 @@ bool Worker::run(std::string_view text) {
 void Worker::save_counters() {
   last_save_ = Clock::now();
   if (options_.outbox.empty()) return;
-  write_file(Outbox{options_.outbox}.counters(), serialize(context_.counters));
+  write_file(outbox_.counters(), to_string(to_json(context_.counters)));
+}
+
+void Worker::distill() {
+  context_.on_late_failure = [](const Failure&, std::string_view) {};
+  for (const std::filesystem::path& link : files_in(outbox_.start())) {
+    const std::filesystem::path kept = outbox_.kept() / link.filename();
+    rename(link, kept);
+    board_->post_phase(target_.name);
+    const std::string text = read_file(kept);
+    std::ranges::fill(edges_, 0);
+    if (!run_case(target_, text, context_) && !coverage_->add(edges_)) remove(kept);
+  }
 }
 
 void Worker::report(const Failure& failure, std::string_view text) {
@@ -106,13 +142,14 @@ void Worker::report(const Failure& failure, std::string_view text) {
     fmt::print(stderr, "{}\n{}\n", failure.signature(), failure.detail);
     std::abort();
   }
-  // One fault can fail thousands of cases. Ever rarer samples of them are enough.
-  const std::string name = "failed/" + failure.signature();
-  context_.counters.count(name);
-  if (!std::has_single_bit(static_cast<uint64_t>(context_.counters[name]))) return;
-  save_counters();
-  write_file(Outbox{options_.outbox}.failure(failures_reported_++),
-             serialize(failure) + '\0' + std::string(text));
+  // One fault can fail thousands of cases, among which another may hide. So the samples never end.
+  constexpr std::chrono::milliseconds pause(50);
+  context_.counters.count("failed/" + failure.signature());
+  Clock::time_point& next = next_report_[failure.signature()];
+  if (Clock::now() < next) return;
+  next = Clock::now() + pause;
+  write_file(outbox_.failure(failures_reported_++),
+             to_string(to_json(failure)) + '\0' + std::string(text));
 }
 
 }  // namespace tilesmith::fuzz

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "fuzz/campaign/coverage.h"
 #include "fuzz/process/child.h"
 #include "fuzz/target.h"
 
@@ -14,21 +15,33 @@ namespace tilesmith::fuzz {
 struct Outbox {
   std::filesystem::path folder;
 
-  std::filesystem::path corpus() const { return folder / "corpus"; }  ///< What libFuzzer kept.
+  /// Links to the cases that it starts from, numbered in order.
+  std::filesystem::path start() const { return folder / "start"; }
+  std::filesystem::path kept() const { return folder / "kept"; }
+  std::filesystem::path temporary() const { return folder / "tmp"; }
   std::filesystem::path counters() const { return folder / "counters"; }
-  /// The nth failure: serialized, then a NUL, then its case.
-  std::filesystem::path failure(int n) const { return folder / ("failure-" + std::to_string(n)); }
+  /// The nth failure as JSON, then a NUL, then its case.
+  std::filesystem::path failure(int64_t n) const {
+    return folder / ("failure-" + std::to_string(n));
+  }
+
+  /// Makes the folders. Throws InputError.
+  void start_from(std::span<const std::filesystem::path> cases) const;
 };
 
 struct WorkerOptions {
   std::string target;
-  std::string plant;
-  std::string focus;
-  std::string runner;
-  /// Empty outside a campaign, where the first failure aborts, as libFuzzer expects.
-  std::string outbox;
+  std::string plant = {};
+  std::string focus = {};
+  std::string runner = {};
+  /// These are empty outside a campaign, where the first failure aborts, as libFuzzer expects.
+  std::string outbox = {};
+  std::string coverage = {};
+  std::string corpus = {};
   int board = -1;
   int64_t cases = INT64_MAX;
+  /// Whether it only sorts the cases that it starts from, and makes none.
+  bool distills = false;
 };
 
 /// As `--name=value`, which libFuzzer passes over.
@@ -37,9 +50,9 @@ WorkerOptions parse_worker_options(std::span<const std::string> arguments);
 
 class Worker {
  public:
-  explicit Worker(const WorkerOptions& options);
+  /// `edges` count how often the running case has taken each edge of the compiler.
+  Worker(const WorkerOptions& options, std::span<uint8_t> edges);
 
-  const FuzzTarget& target() const { return target_; }
   bool finished() const;
   /// A new case, or a mutant of `text`. Nothing if libFuzzer should mutate the bytes.
   std::optional<std::string> next_case(std::string_view text, uint64_t seed);
@@ -47,15 +60,22 @@ class Worker {
   bool run(std::string_view text);
   void save_counters();
 
+  /// Moves each case that it starts from among those kept, if it adds coverage or fails.
+  void distill();
+
  private:
   void report(const Failure& failure, std::string_view text);
 
   const FuzzTarget& target_;
   WorkerOptions options_;
+  Outbox outbox_;
+  std::span<uint8_t> edges_;
+  std::optional<CoverageMap> coverage_;
   std::unique_ptr<Board> board_;
   Context context_;
   bool replaying_ = true;  ///< libFuzzer runs its corpus before it asks for a case.
-  int failures_reported_ = 0;
+  int64_t failures_reported_ = 0;
+  std::map<std::string, Clock::time_point> next_report_;  ///< By signature.
   Clock::time_point last_save_ = Clock::now();
 };
 

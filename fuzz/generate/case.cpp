@@ -6,9 +6,11 @@
 #include "arith/rules.h"
 #include "arith/validate.h"
 #include "fuzz/generate/gpu_shapes.h"
+#include "fuzz/generate/near_miss.h"
 #include "fuzz/generate/walk.h"
 #include "fuzz/generate/workload.h"
 #include "fuzz/reduce/edits.h"
+#include "fuzz/rule_counts.h"
 #include "ir/print.h"
 #include "schedule/default_schedule.h"
 
@@ -25,21 +27,48 @@ Case bare_case(Choices& choices, Context& context, Workload workload, const Targ
   return tile;
 }
 
+/// Those that seldom fire are drawn more often.
+const Rule& draw_rule(Choices& choices, const Context& context) {
+  const std::vector<Rule>& rules = context.plant.rules().rules();
+  const Rule* rarest = &rules[choices.below(rules.size())];
+  for (int64_t rivals = choices.between(0, 8); rivals > 0; --rivals) {
+    const Rule& rival = rules[choices.below(rules.size())];
+    if (firings(context.counters, rival.name) < firings(context.counters, rarest->name))
+      rarest = &rival;
+  }
+  return *rarest;
+}
+
 /// Some workloads get instances of rules, so that a new rule is fuzzed at once.
-Workload draw_workload(Choices& choices, const Context& context) {
-  Workload workload = generate_workload(choices);
-  const RuleSet& rules =
-      context.plant.arith.rules ? *context.plant.arith.rules : RuleSet::shipped();
-  const Rule* focus = rules.find(context.focus);
+Workload with_some_rules(Choices& choices, const Context& context, Workload workload) {
+  const Rule* focus = context.plant.rules().find(context.focus);
   if (focus == nullptr && !choices.chance(1, 4)) return workload;
   std::vector<Expr> patterns;
-  for (int64_t left = choices.between(1, 10); left > 0; --left) {
-    const Rule& rule =
-        focus != nullptr ? *focus : rules.rules()[choices.below(rules.rules().size())];
+  for (int64_t left = choices.between(1, 16); left > 0; --left) {
+    const Rule& rule = focus != nullptr ? *focus : draw_rule(choices, context);
     // The modes that a rule does not claim are where it must hold back.
     patterns.push_back(choices.pick(rule.claims).left);
   }
   return with_rule_instances(choices, std::move(workload), patterns);
+}
+
+bool is_accepted(const Workload& workload) try {
+  validate(workload);
+  return true;
+} catch (const InputError&) {
+  return false;
+}
+
+Workload draw_workload(Choices& choices, Context& context) {
+  Workload workload = with_some_rules(choices, context, generate_workload(choices));
+  for (int tries = choices.chance(1, 3) ? 4 : 0; tries > 0; --tries) {
+    Workload near = near_miss_of(choices, workload);
+    if (context.on_attempt) context.on_attempt(to_string(near));
+    const bool passes = is_accepted(near);
+    context.counters.count(passes ? "near misses/accepted" : "near misses/rejected");
+    if (passes) workload = std::move(near);
+  }
+  return workload;
 }
 
 void observe_workload(Context& context, const Workload& workload) {
@@ -97,12 +126,7 @@ Case edited(Choices& choices, Case tile) {
       choices.pick({shrink_extents, shrink_extents, shrink_expressions})(tile);
   if (edits.empty()) return tile;
   Case edit = choices.pick(edits);
-  try {
-    validate(edit.workload);
-  } catch (const InputError&) {
-    return tile;
-  }
-  return edit;
+  return is_accepted(edit.workload) ? edit : tile;
 }
 
 }  // namespace
@@ -128,7 +152,10 @@ Case generate_case(Choices& choices, Context& context, const Target& target) {
 
 Case mutate_case(Choices& choices, Context& context, Case tile) {
   switch (choices.weighted(std::array{6U, 2U, 1U})) {
-    case 1: tile.workload = extend_workload(choices, std::move(tile.workload)); break;
+    case 1:
+      tile.workload =
+          with_some_rules(choices, context, extend_workload(choices, std::move(tile.workload)));
+      break;
     case 2: tile = edited(choices, std::move(tile)); break;
     default: break;
   }

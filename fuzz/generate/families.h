@@ -9,6 +9,7 @@ namespace tilesmith::fuzz {
 // pointwise.cpp
 void add_elementwise(Draft& draft, const Tensor& x);
 void add_join(Draft& draft, const Tensor& x);
+void add_clamp(Draft& draft, const Tensor& x);
 void add_cast(Draft& draft, const Tensor& x);
 void add_data_division(Draft& draft, const Tensor& x);
 void add_index_arithmetic(Draft& draft, const Tensor& x);

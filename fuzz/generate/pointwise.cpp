@@ -40,6 +40,13 @@ void add_join(Draft& draft, const Tensor& x) {
   draft.stage("Join", axes, combine(draft.choices, x.type, leaves));
 }
 
+/// A ReLU, or one with a ceiling: what follows a reduction in most models.
+void add_clamp(Draft& draft, const Tensor& x) {
+  const std::vector<Axis> axes = draft.axes(x.shape);
+  const Expr floored = max(converted(numeric_type(x), draft.read(x, variables_of(axes))), 0);
+  draft.stage("Clamp", axes, draft.choices.chance(1, 4) ? min(floored, 6) : floored);
+}
+
 void add_cast(Draft& draft, const Tensor& x) {
   const std::vector<Axis> axes = draft.axes(x.shape);
   const Expr value = decorate(draft.choices, draft.read(x, variables_of(axes)));

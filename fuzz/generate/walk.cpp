@@ -123,7 +123,9 @@ void Walk::whatever_it_costs(const std::function<void()>& steps) {
   const Cost limit = std::exchange(limit_, {any, any, any});
   steps();
   limit_ = limit;
-  if (!can_be_lowered(Depth::AllPasses)) return;
+  constexpr Cost affordable_once = {.iterations = 1e6, .code = 2000, .storage = 1e6};
+  if (!can_be_lowered(Depth::AllPasses) || !cost_of(schedule_.program()).exceeds(affordable_once))
+    return;
   settled_ = before;
   go_back();
 }

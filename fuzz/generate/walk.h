@@ -39,8 +39,8 @@ class Walk {
   std::optional<std::vector<std::string>> attempt(const std::string& step);
   /// Goes back to the last schedule that could be mapped to a GPU, unless this one can.
   void settle();
-  /// Lets `steps` through however much they would cost to run. They stay only if lowering refuses
-  /// them, since then they never run.
+  /// Lets `steps` through however much they would cost to run. They stay if lowering refuses them,
+  /// since then they never run, or if they cost only a second or so.
   void whatever_it_costs(const std::function<void()>& steps);
 
   /// If a step made the compiler fail, that is the last.

@@ -24,6 +24,7 @@ struct Family {
 constexpr std::array families = std::to_array<Family>({
     {.add = add_elementwise, .weight = 12, .least_rank = 0, .takes_empty = true},
     {.add = add_join, .weight = 9, .least_rank = 0, .takes_empty = true},
+    {.add = add_clamp, .weight = 3, .least_rank = 0, .takes_empty = true},
     {.add = add_cast, .weight = 3, .least_rank = 0, .takes_empty = true},
     {.add = add_data_division, .weight = 3, .least_rank = 0, .takes_empty = true},
     {.add = add_index_arithmetic, .weight = 10},
@@ -91,7 +92,9 @@ void add_family(Draft& draft) {
 Workload generate_workload(Choices& choices) {
   const auto stages =
       static_cast<int>(1 + choices.weighted(std::array{3U, 5U, 8U, 5U, 3U, 1U, 1U, 1U}));
-  Draft draft(choices, {}, choices.pick({24, 256, 384, 384, 512, 640}));
+  // Only a large tensor leaves the stack, and takes a place in the workspace.
+  Draft draft(choices, {},
+              choices.chance(1, 24) ? 2048 : choices.pick({24, 256, 384, 384, 512, 640}));
   while (draft.stage_count() < stages) add_family(draft);
   return std::move(draft).finish();
 }

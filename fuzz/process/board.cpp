@@ -28,6 +28,8 @@ struct Board::Shared {
   std::atomic<uint64_t> posts;
   std::atomic<bool> stop;
   Slot<256> phase;
+  Slot<256> device;
+  Slot<1024> variant;
   Slot<size_t{64} << 20U> text;
 };
 
@@ -59,6 +61,14 @@ void Board::post_phase(std::string_view phase) const {
   ++shared_->posts;
 }
 
+void Board::post_device(std::string_view device) const {
+  shared_->device.write(device);
+}
+
+void Board::post_variant(const Variant& variant) const {
+  shared_->variant.write(to_string(to_json(variant)));
+}
+
 uint64_t Board::posts() const {
   return shared_->posts;
 }
@@ -69,6 +79,16 @@ std::string Board::text() const {
 
 std::string Board::phase() const {
   return shared_->phase.read();
+}
+
+std::string Board::device() const {
+  return shared_->device.read();
+}
+
+Variant Board::variant() const try {
+  return variant_from(parse_json(shared_->variant.read()));
+} catch (const InputError&) {
+  return {};  // None was posted, or the child was killed in the middle of it.
 }
 
 void Board::ask_to_stop() const {

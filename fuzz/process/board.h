@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "fuzz/failure.h"
+
 namespace tilesmith::fuzz {
 
 class Board {
@@ -22,10 +24,14 @@ class Board {
   /// Each post is also a sign of life.
   void post_text(std::string_view text) const;
   void post_phase(std::string_view phase) const;
+  void post_device(std::string_view device) const;
+  void post_variant(const Variant& variant) const;
   uint64_t posts() const;
   /// These are whole only once the child has ended.
   std::string text() const;
   std::string phase() const;
+  std::string device() const;
+  Variant variant() const;
 
   void ask_to_stop() const;
   bool asked_to_stop() const;

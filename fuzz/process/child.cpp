@@ -29,6 +29,7 @@ double processes_a_cpu() {
 [[noreturn]] void live(const std::function<void(const Board&)>& body, const Board& board, int log) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   std::signal(SIGINT, SIG_IGN);
+  std::signal(SIGTERM, SIG_IGN);
   const rlimit no_core_files = {0, 0};
   setrlimit(RLIMIT_CORE, &no_core_files);
   dup2(log, STDOUT_FILENO);
@@ -42,14 +43,22 @@ double processes_a_cpu() {
   _exit(EXIT_SUCCESS);
 }
 
-int64_t resident_bytes(pid_t pid) {
-  int64_t virtual_pages = 0;
-  int64_t resident_pages = 0;
-  std::ifstream(fmt::format("/proc/{}/statm", pid)) >> virtual_pages >> resident_pages;
-  return resident_pages * sysconf(_SC_PAGESIZE);
+/// How long the process has been ready to run, and had no CPU.
+Clock::duration time_starved(pid_t process) {
+  int64_t running = 0;
+  int64_t waiting = 0;
+  std::ifstream(fmt::format("/proc/{}/schedstat", process)) >> running >> waiting;
+  return std::chrono::nanoseconds(waiting);
 }
 
 }  // namespace
+
+int64_t resident_bytes(pid_t process) {
+  int64_t virtual_pages = 0;
+  int64_t resident_pages = 0;
+  std::ifstream(fmt::format("/proc/{}/statm", process)) >> virtual_pages >> resident_pages;
+  return resident_pages * sysconf(_SC_PAGESIZE);
+}
 
 int64_t most_memory() {
   return sysconf(_SC_PHYS_PAGES) / 10 * 9 * sysconf(_SC_PAGESIZE);
@@ -87,10 +96,14 @@ bool Child::ended(std::chrono::milliseconds patience) {
 }
 
 std::optional<Failure> Child::breach() {
+  constexpr Clock::duration longest_gap = std::chrono::seconds(1);
+  const Clock::time_point now = Clock::now();
+  const Clock::duration starved = time_starved(pid_);
+  silent_ += std::min(now - std::exchange(last_look_, now), longest_gap) -
+             (starved - std::exchange(starved_, starved));
   const uint64_t posts = board_.posts();
-  if (std::exchange(posts_seen_, posts) != posts) last_post_ = Clock::now();
-  const Clock::duration silent = Clock::now() - last_post_;
-  if (silent > limits_.silence && silent > limits_.silence * processes_a_cpu()) {
+  if (std::exchange(posts_seen_, posts) != posts) silent_ = {};
+  if (silent_ > limits_.silence && silent_ > limits_.silence * processes_a_cpu()) {
     const std::chrono::duration<double> seconds = limits_.silence;
     return Failure{.kind = "hang", .detail = fmt::format("no progress in {} s", seconds.count())};
   }
@@ -115,7 +128,19 @@ void Child::reap(std::optional<Failure> cause) {
                                                 : fmt::format("exit {}", WEXITSTATUS(status));
     death_ = Failure{.kind = "crash", .detail = how + '\n' + log_tail()};
   }
-  if (death_) death_->blame = board_.phase();
+  if (!death_) return;
+  death_->blame = board_.phase();
+  death_->oracle = "process watch";
+  death_->device = board_.device();
+  death_->variant = board_.variant();
+}
+
+double Child::cpu_seconds() const {
+  clockid_t clock = 0;
+  timespec time{};
+  if (pid_ == 0 || clock_getcpuclockid(pid_, &clock) != 0 || clock_gettime(clock, &time) != 0)
+    return cpu_seconds_;
+  return static_cast<double>(time.tv_sec) + (1e-9 * static_cast<double>(time.tv_nsec));
 }
 
 std::string Child::log_tail() const {

@@ -9,14 +9,18 @@
 #include <string>
 
 #include "fuzz/process/board.h"
-#include "fuzz/target.h"
 
 namespace tilesmith::fuzz {
 
 using Clock = std::chrono::steady_clock;
 
+inline double in_seconds(Clock::duration time) {
+  return std::chrono::duration<double>(time).count();
+}
+
 struct Limits {
-  /// How long a child may post nothing on its board. It stretches with the load of the machine.
+  /// How long a child may post nothing on its board. It stretches with the load of the machine, and
+  /// the time in which the child waits for a CPU, or its parent is stopped, does not count.
   Clock::duration silence = std::chrono::seconds(30);
   int64_t resident_bytes = int64_t{3} << 30;
 };
@@ -24,10 +28,13 @@ struct Limits {
 /// Nearly all the memory that there is, for work whose size the user chose.
 int64_t most_memory();
 
+/// 0 if there is no such process.
+int64_t resident_bytes(pid_t process);
+
 class Child {
  public:
   /// Runs `body` in a fork of this process, whose other threads must be idle. The child ends with
-  /// `body` or with its parent, and leaves Ctrl-C to the parent.
+  /// `body` or with its parent, and leaves Ctrl-C and SIGTERM to the parent.
   Child(const std::function<void(const Board&)>& body, Limits limits);
   /// Kills the child if it still runs.
   ~Child();
@@ -35,12 +42,13 @@ class Child {
   Child& operator=(const Child&) = delete;
 
   const Board& board() const { return board_; }
+  pid_t pid() const { return pid_; }
   /// Waits up to `patience` for the end, and kills a child that is beyond its limits.
   bool ended(std::chrono::milliseconds patience = {});
   /// Why it ended, unless it ended well. It blames the last phase on the board.
   const std::optional<Failure>& death() const { return death_; }
-  /// The processor time that it and its threads took, once it has ended.
-  double cpu_seconds() const { return cpu_seconds_; }
+  /// The processor time that it and its threads have taken, and once it has ended its children too.
+  double cpu_seconds() const;
   /// The last lines that it printed.
   std::string log_tail() const;
 
@@ -54,7 +62,9 @@ class Child {
   int lifeline_ = -1;  ///< A pipe that closes when the child ends.
   pid_t pid_ = 0;      ///< 0 once reaped.
   uint64_t posts_seen_ = 0;
-  Clock::time_point last_post_ = Clock::now();
+  Clock::time_point last_look_ = Clock::now();
+  Clock::duration starved_{};  ///< In all, as of that look.
+  Clock::duration silent_{};
   std::optional<Failure> death_;
   double cpu_seconds_ = 0;
 };

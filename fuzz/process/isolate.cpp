@@ -16,14 +16,16 @@ std::optional<Failure> run_isolated(const FuzzTarget& target, std::string_view t
       [&](const Board& board) {
         Context own = context;
         own.on_phase = [&](std::string_view phase) { board.post_phase(phase); };
+        own.on_device = [&](std::string_view device) { board.post_device(device); };
+        own.on_variant = [&](const Variant& variant) { board.post_variant(variant); };
         board.post_phase(target.name);
         const std::optional<Failure> failure = run_case(target, text, own);
-        return failure ? serialize(*failure) : "";
+        return failure ? to_string(to_json(*failure)) : "";
       },
       limits);
   if (!answer) return answer.error();
   if (answer->empty()) return std::nullopt;
-  return deserialize_failure(*answer);
+  return failure_from(parse_json(*answer));
 }
 
 }  // namespace tilesmith::fuzz

@@ -4,6 +4,7 @@
 #include <expected>
 
 #include "fuzz/process/child.h"
+#include "fuzz/target.h"
 
 namespace tilesmith::fuzz {
 

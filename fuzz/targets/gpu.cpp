@@ -30,13 +30,16 @@ struct GpuBatches {
   size_t size = 2;
   /// Until then the simulator has the time to itself.
   Clock::time_point resumes;
+  Clock::time_point start = Clock::now();
 };
 
 namespace {
 
 constexpr size_t largest_batch = 16;
-/// The compilers and devices get this many seconds for each one of the simulator.
+/// The compilers and devices get this many seconds for each one of the simulator. But the simulator
+/// finds most faults, and far sooner, so at first it is the other way round.
 constexpr int code_to_simulator = 3;
+constexpr std::chrono::seconds head_start(30);
 
 template <Case (*Generate)(Choices&, Context&, const Target&)>
 std::string generate(Choices& choices, Context& context) {
@@ -69,11 +72,10 @@ void count_passes(Counters& counters, const Verdict& verdict, bool cooperative) 
     counters.count("passed/" + oracle);
     if (cooperative) counters.count("passed with shared memory or shuffles/" + oracle);
   }
-  for (const SkippedOracle& oracle : verdict.skipped) counters.count("skipped/" + oracle.name);
 }
 
 void run_batch(const std::vector<GpuBatches::Waiting>& batch, Context& context) {
-  CheckOptions options = options_for(context);
+  CheckOptions options = options_for(context, {});
   options.loop_interpreter = false;
   options.testbed = context.gpu->testbed;
   std::vector<Case> tiles;
@@ -90,8 +92,12 @@ void run_batch(const std::vector<GpuBatches::Waiting>& batch, Context& context) 
       const bool is_rejection = verdicts[i].finding->kind == Finding::Kind::InternalError;
       if (alone.finding || is_rejection) verdicts[i] = std::move(alone);
     }
+    // The reference's part was counted with the simulator's.
+    std::erase(verdicts[i].oracles, "reference");
+    verdicts[i].compared = {};
+    count(context.counters, verdicts[i]);
     count_passes(context.counters, verdicts[i], batch[i].cooperates);
-    if (const auto failure = failure_of(verdicts[i]))
+    if (const auto failure = failure_of(verdicts[i], context))
       context.on_late_failure(*failure, batch[i].text);
   }
 }
@@ -105,20 +111,18 @@ void run_code_later(const Case& tile, GpuBatches::Waiting waiting, Context& cont
   if (batch.size() < gpu.size) return;
   run_batch(std::exchange(batch, {}), context);
   const auto end = GpuBatches::Clock::now();
-  gpu.resumes = end + (end - start) / code_to_simulator;
+  gpu.resumes = end + (end < gpu.start + head_start ? (end - start) * code_to_simulator
+                                                    : (end - start) / code_to_simulator);
   gpu.size = std::min(gpu.size + 2, largest_batch);
 }
 
 std::optional<Failure> run(std::string_view text, Context& context) {
   if (!context.gpu) context.gpu = std::make_shared<GpuBatches>();
   const Case tile = parse_case(text);
-  CheckOptions options = options_for(context);
+  CheckOptions options = options_for(context, {});
   options.testbed = context.gpu->testbed;
   const bool is_batched = context.on_late_failure && !context.exhaustive;
-  const bool seeks_earlier_fault = !context.blame_sought.empty() &&
-                                   context.blame_sought != "codegen" &&
-                                   context.blame_sought != "compiler";
-  if (is_batched || seeks_earlier_fault) options.optimizations.clear();
+  if (is_batched) options.optimizations.clear();
   bool cooperative = false;
   options.lower.after_pass = [&](std::string_view pass, Kernel& kernel) {
     if (context.plant.after_pass) context.plant.after_pass(pass, kernel);
@@ -131,7 +135,7 @@ std::optional<Failure> run(std::string_view text, Context& context) {
   if (is_batched && !verdict.finding && std::ranges::count(verdict.oracles, "simulator") > 0)
     run_code_later(tile, {std::string(text), cooperative}, context);
   context.is_damaged = options.testbed->is_damaged;
-  return failure_of(verdict);
+  return failure_of(verdict, context);
 }
 
 }  // namespace

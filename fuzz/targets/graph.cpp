@@ -4,9 +4,10 @@
 #include "fuzz/graph/damage.h"
 #include "fuzz/graph/data_sets.h"
 #include "fuzz/graph/generate.h"
+#include "fuzz/graph/listing.h"
 #include "fuzz/graph/random_tuning.h"
 #include "fuzz/reduce/reduce.h"
-#include "fuzz/target.h"
+#include "fuzz/targets/tiles.h"
 #include "oracle/check_model.h"
 #include "oracle/reference.h"
 
@@ -34,21 +35,19 @@ std::string mutate(std::string_view bytes, Choices& choices, Context& context) {
 }
 
 std::optional<Failure> check_graph(const OnnxModel& onnx, bool exports, Context& context,
-                                   const GraphOptions& passes = {}) {
-  const Verdict verdict = check_model(
-      onnx, generate_data_sets(onnx),
-      {.export_models = exports, .runner = runner_of(context), .on_activity = context.on_phase},
-      passes);
-  Counters& counters = context.counters;
-  for (const std::string& oracle : verdict.oracles) counters.count("oracle/" + oracle);
-  counters.count("elements/floats", verdict.compared.floats);
-  counters.count("elements/undecided floats", verdict.compared.undecided_floats);
-  counters.count("elements/integers", verdict.compared.integers);
-  counters.count("elements/undecided integers", verdict.compared.undecided_integers);
-  if (!verdict.finding) return std::nullopt;
-  return Failure{.kind = std::string(to_string(verdict.finding->kind)),
-                 .blame = verdict.finding->blame,
-                 .detail = verdict.finding->message};
+                                   GraphOptions passes = {}) {
+  const Variant& variant = use_variant(context, {.optimization = Optimization::Full, .threads = 2});
+  passes.after_pass = context.plant.after_graph_pass;
+  const Verdict verdict = check_model(onnx, generate_data_sets(onnx),
+                                      {.threads = variant.threads,
+                                       .cpu = variant.cpu,
+                                       .export_models = exports,
+                                       .runner = runner_of(context),
+                                       .on_activity = context.on_phase,
+                                       .on_device = context.on_device},
+                                      passes);
+  count(context.counters, verdict);
+  return failure_of(verdict, context);
 }
 
 std::optional<Failure> run(std::string_view bytes, Context& context) {
@@ -69,6 +68,10 @@ std::optional<Failure> run_tuned(std::string_view bytes, Context& context) {
   const bool exports = context.blame_sought.empty() ? context.exhaustive || is_sampled(bytes, 4)
                                                     : context.blame_sought == "export";
   return check_graph(onnx, exports, context, {.tune = tune});
+}
+
+std::string listing(std::string_view bytes) {
+  return listing_of(decode_case(bytes));
 }
 
 void write_folder(std::string_view bytes, const std::string& folder) {
@@ -130,6 +133,7 @@ extern const FuzzTarget graph_target = {
     .mutate = mutate,
     .run = run,
     .reduce = reduce_graph,
+    .listing = listing,
     .write_folder = write_folder,
 };
 
@@ -143,6 +147,8 @@ extern const FuzzTarget tuned_graph_target = {
     .mutate = mutate,
     .run = run_tuned,
     .reduce = reduce_graph,
+    .listing = listing,
+    .write_folder = write_folder,
 };
 
 extern const FuzzTarget onnx_parser_target = {
@@ -155,6 +161,7 @@ extern const FuzzTarget onnx_parser_target = {
     .mutate = damage_more,
     .run = run_damaged,
     .reduce = reduce_graph,
+    .listing = listing,
 };
 
 }  // namespace tilesmith::fuzz

@@ -31,13 +31,15 @@ std::optional<Failure> round_trip(std::string_view text, Context& context) {
     return std::nullopt;
   }
   context.counters.count("verdict/accepted");
+  context.counters.count("oracle/round trip");
   try {
     const std::string again = reprint(printed);
     if (again == printed) return std::nullopt;
     return Failure{"round-trip", "printer",
-                   "printed first as\n" + printed + "\nand then as\n" + again};
+                   "printed first as\n" + printed + "\nand then as\n" + again, "round trip"};
   } catch (const InputError& error) {
-    return Failure{"round-trip", "printer", printed + "\ndoes not read back: " + error.what()};
+    return Failure{"round-trip", "printer", printed + "\ndoes not read back: " + error.what(),
+                   "round trip"};
   }
 }
 

@@ -22,21 +22,19 @@ std::string mutate(std::string_view text, Choices& choices, Context& context) {
 
 std::optional<Failure> run(std::string_view text, Context& context) {
   const Case tile = parse_case(text);
-  CheckOptions options = options_for(context);
-  // The seed picks the variant, so that the text alone says how a case was run. No seed picks the
-  // threads that `tilesmith check` uses.
+  // The seed picks the variant, so that the text alone says how a case was run.
   const uint64_t seed = tile.seed.value_or(0);
-  options.threads = 1 + static_cast<int>(((seed / 9) + 1) % 4);
-  if (!context.exhaustive)
-    options.optimizations = {seed % 9 == 1 ? Optimization::Full : Optimization::Minimal};
-  context.counters.count(options.optimizations.back() == Optimization::Full
-                             ? "optimization/full"
-                             : "optimization/minimal");
+  const CheckOptions options = options_for(
+      context, {.cpu = cpu_numbered(seed / 36),
+                .optimization = seed % 9 == 1 ? Optimization::Full : Optimization::Minimal,
+                .threads = 1 + static_cast<int>(((seed / 9) + 1) % 4)});
+  context.counters.count(fmt::format("optimization/{}", name_of(context.variant.optimization)));
   context.counters.count(fmt::format("threads/{}", options.threads));
+  context.counters.count("CPU/" + options.cpu.name);
 
   const Verdict verdict = check(tile, options);
   count(context.counters, verdict, text);
-  return failure_of(verdict);
+  return failure_of(verdict, context);
 }
 
 }  // namespace

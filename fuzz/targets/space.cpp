@@ -82,17 +82,16 @@ std::string mutate(std::string_view text, Choices& choices, Context& context) {
 std::optional<Failure> run(std::string_view text, Context& context) {
   Case tile = parse_case(text);
   if (!tile.trace) tile.trace = draw_trace(tile);
-  CheckOptions options = options_for(context);
+  const uint64_t seed = tile.seed.value_or(0);
+  CheckOptions options = options_for(
+      context, {.cpu = cpu_numbered(seed / 5),
+                .optimization = seed % 5 == 0 ? Optimization::Full : Optimization::Minimal,
+                .threads = 2});
   // On a GPU the simulator is enough: the targets for GPUs see to the generated text.
-  if (tile.target.is_gpu()) {
-    options.optimizations.clear();
-  } else if (!context.exhaustive) {
-    options.optimizations = {tile.seed.value_or(0) % 5 == 0 ? Optimization::Full
-                                                            : Optimization::Minimal};
-  }
+  if (tile.target.is_gpu()) options.optimizations.clear();
   const Verdict verdict = check(tile, options);
   count(context.counters, verdict, text);
-  return failure_of(verdict);
+  return failure_of(verdict, context);
 }
 
 }  // namespace

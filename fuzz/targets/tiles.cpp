@@ -2,8 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "arith/rules.h"
 #include "arith/validate.h"
 #include "fuzz/generate/walk.h"
+#include "fuzz/rule_counts.h"
 #include "ir/parse.h"
 
 namespace tilesmith::fuzz {
@@ -18,24 +22,51 @@ std::optional<Case> valid_case_in(std::string_view text) {
   }
 }
 
-CheckOptions options_for(Context& context) {
+Cpu cpu_numbered(uint64_t number) {
+  constexpr uint64_t one_in = 4;
+  if (number % one_in != one_in - 1) return native_cpu();
+  const std::vector<std::string> names = cpu_names();
+  Cpu cpu = cpu_named(names[number / one_in % names.size()]);
+  const auto is_here = [](const std::string& feature) { return native_cpu().has(feature); };
+  const bool runs =
+      cpu.architecture == host_architecture && std::ranges::all_of(cpu.features, is_here);
+  return runs ? cpu : native_cpu();
+}
+
+CheckOptions options_for(Context& context, const Variant& picked) {
+  const Variant& variant = use_variant(context, picked);
   CheckOptions options{
       .schedule = schedule_options(context.plant, {}),
       .lower = {.arith = context.plant.arith, .after_pass = context.plant.after_pass},
+      .threads = variant.threads,
+      .cpu = variant.cpu,
       .runner = runner_of(context),
       .all_styles = context.exhaustive,
       // Well within the time after which a campaign takes silence for a hang.
       .oclgrind_limit = 0x1p24,
-      .on_activity = context.on_phase};
+      .on_activity = context.on_phase,
+      .on_device = context.on_device};
+  if (variant.optimization == Optimization::Full) std::ranges::reverse(options.optimizations);
+  if (!context.exhaustive) options.optimizations.resize(1);
+
+  // What the interpreters can blame, they find with no code.
+  const std::string& sought = context.blame_sought;
+  if (!sought.empty() && sought != "codegen" && sought != "compiler") options.optimizations.clear();
+  const RuleSet& rules = context.plant.rules();
+  if (rules.find(sought) != nullptr) options.suspected_rule = sought;
   options.schedule.arith.on_rewrite =
-      options.lower.arith.on_rewrite = [&](std::string_view rule, Expr, Expr) {
-        context.counters.count("rule/" + std::string(rule));
+      options.lower.arith.on_rewrite = [&](std::string_view rule, Expr before, Expr after) {
+        count_firing(context.counters, *rules.find(rule), before, after);
       };
   return options;
 }
 
 void count(Counters& counters, const Verdict& verdict, std::string_view text) {
   for (const std::string& oracle : verdict.oracles) counters.count("oracle/" + oracle);
+  for (const auto& [oracle, reason] : verdict.skipped) {
+    counters.count("skipped/" + oracle);
+    counters.show("skipped/" + oracle, reason);
+  }
   if (verdict.refusal) counters.count("refused when run/" + verdict.refusal->check);
   counters.count("elements/floats", verdict.compared.floats);
   counters.count("elements/undecided floats", verdict.compared.undecided_floats);
@@ -49,11 +80,27 @@ void count(Counters& counters, const Verdict& verdict, std::string_view text) {
   }
 }
 
-std::optional<Failure> failure_of(const Verdict& verdict) {
-  if (!verdict.finding) return std::nullopt;
-  return Failure{.kind = std::string(to_string(verdict.finding->kind)),
-                 .blame = verdict.finding->blame,
-                 .detail = verdict.finding->message};
+std::optional<Failure> failure_of(const Verdict& verdict, const Context& context) {
+  if (!verdict.finding) {
+    const std::string& device = context.device;
+    if (device.empty() || verdict.refusal || std::ranges::count(verdict.oracles, device) > 0)
+      return std::nullopt;
+    const auto skipped = std::ranges::find(verdict.skipped, device, &SkippedOracle::name);
+    throw MissingDependency(
+        fmt::format("it was found on `{}`, which did not run here{}", device,
+                    skipped == verdict.skipped.end() ? "" : ": " + skipped->reason));
+  }
+  const Finding& finding = *verdict.finding;
+  Failure failure = {.kind = std::string(to_string(finding.kind)),
+                     .blame = finding.blame,
+                     .detail = finding.message,
+                     .oracle = finding.oracle,
+                     .device = finding.device,
+                     .variant = context.variant,
+                     .before = finding.before,
+                     .after = finding.after};
+  if (finding.optimization) failure.variant.optimization = finding.optimization;
+  return failure;
 }
 
 }  // namespace tilesmith::fuzz

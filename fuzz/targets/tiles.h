@@ -1,4 +1,4 @@
-// What the targets of `.tile` cases have in common.
+// What the targets that compile and run their cases have in common.
 #pragma once
 
 #include "fuzz/target.h"
@@ -8,9 +8,16 @@ namespace tilesmith::fuzz {
 
 /// Nothing if the text is bad input.
 std::optional<Case> valid_case_in(std::string_view text);
-/// With the planted fault, and counting the rules that fire.
-CheckOptions options_for(Context& context);
-void count(Counters& counters, const Verdict& verdict, std::string_view text);
-std::optional<Failure> failure_of(const Verdict& verdict);
+
+/// Mostly this machine's own, and otherwise one of the lower levels that it can run.
+Cpu cpu_numbered(uint64_t number);
+
+/// With the planted fault and the case's variant, and counting the rules that fire.
+CheckOptions options_for(Context& context, const Variant& picked);
+
+/// `text` is shown beside a loose bound.
+void count(Counters& counters, const Verdict& verdict, std::string_view text = {});
+/// Throws MissingDependency if the case passed, but never met the context's device.
+std::optional<Failure> failure_of(const Verdict& verdict, const Context& context);
 
 }  // namespace tilesmith::fuzz

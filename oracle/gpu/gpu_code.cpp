@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ir/print.h"
 #include "lower/walk.h"
 #include "oracle/compilation.h"
 
@@ -86,14 +87,17 @@ double operations_in(const Kernel& kernel) {
 std::optional<Finding> attempt_oracle(const std::string& oracle, std::string_view suspect,
                                       const CheckOptions& options, Verdict& verdict,
                                       const std::function<void()>& act) {
+  std::optional<Finding> error;
+  if (options.on_device) options.on_device(oracle);
   try {
-    const std::optional<Finding> error = attempt(suspect, options, act);
+    error = attempt(suspect, options, act);
+    if (error) error->oracle = error->device = oracle;
     verdict.ran(oracle);
-    return error;
-  } catch (const MissingDependency& error) {
-    verdict.skip(oracle, error.what());
-    return std::nullopt;
+  } catch (const MissingDependency& missing) {
+    verdict.skip(oracle, missing.what());
   }
+  if (options.on_device) options.on_device({});
+  return error;
 }
 
 GpuCode::GpuCode(std::vector<const Kernel*> kernels, Testbed& testbed)
@@ -141,6 +145,8 @@ std::optional<Finding> GpuCode::run(const Kernel& kernel, const Arrays& inputs,
       finding = {.kind = fault->kind, .blame = std::string(suspect), .message = fault->message};
     if (!finding) continue;
     finding->message.insert(0, name + ": ");
+    finding->oracle = finding->device = name;
+    finding->before = to_string(kernel);
     return finding;
   }
   return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "oracle/gpu/gpu_memory.h"
@@ -76,8 +77,14 @@ class Simulator final : public Machine {
 
   void run_launch(const Launch& launch, const Action& action) {
     const Grid& grid = launch.grid;
-    invariant(grid.threads() <= target_.limits.threads,
-              "a block has more threads than its target allows");
+    const auto fits = [&](const Axis& axis) {
+      return axis.extent <= target_.limits.extents[&axis - grid.axes.data()];
+    };
+    if (grid.threads() > target_.limits.threads || !std::ranges::all_of(grid.axes, fits)) {
+      throw Fault{Finding::Kind::UnwrittenOutput,
+                  fmt::format("{} would not launch {} blocks of {} threads", to_string(target_),
+                              grid.blocks(), grid.threads())};
+    }
     launch_ = &launch;
     axes_ = action.indices;
     positions_.resize(grid.threads());

@@ -11,7 +11,7 @@
 namespace tilesmith {
 
 namespace checks {
-inline constexpr Check scope{"launch.scope"};
+inline constexpr Check scope{"launch.scope", true};
 inline constexpr Check nested_axis{"launch.nested_axis", true};
 inline constexpr Check shared_overlap{"launch.shared_overlap", true};
 inline constexpr Check foreign_local{"launch.foreign_local", true};

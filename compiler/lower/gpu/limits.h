@@ -8,7 +8,7 @@
 namespace tilesmith {
 
 namespace checks {
-inline constexpr Check thread_limit{"limit.threads"};
+inline constexpr Check thread_limit{"limit.threads", true};
 inline constexpr Check grid_limit{"limit.grid"};
 inline constexpr Check shared_limit{"limit.shared_memory"};
 inline constexpr Check register_limit{"limit.registers"};

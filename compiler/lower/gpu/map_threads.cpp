@@ -153,8 +153,8 @@ Refusable<Kernel> map_threads(const Program& scheduled, const ArithOptions& opti
   spread_over_threads(program, options);
   for (const Node& root : program.body) {
     const Grid grid = grid_of(program, std::get_if<Loop>(&root));
-    if (const auto fits = check_grid(program.target, grid, first_stage(root).tensor.str()); !fits)
-      return std::unexpected(fits.error());
+    const auto fits = check_grid(program.target, grid, first_stage(root).tensor.str());
+    if (!fits && !waived.contains(fits.error().check)) return std::unexpected(fits.error());
   }
   make_private_tensors_local(program);
   if (const auto sound = check_launches(program, options, waived); !sound)

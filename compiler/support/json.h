@@ -1,15 +1,17 @@
-// JSON values for commands to build. Only json.cpp pays for the library that prints them.
+// JSON values. Only json.cpp pays for the library that prints and parses them.
 #pragma once
 
 #include <concepts>
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <variant>
 #include <vector>
 
-namespace tilesmith::cli {
+namespace tilesmith {
 
 /// `Json::Object{{"cases", 3}, {"files", Json::List{"a.tile", "b.tile"}}}`
 struct Json {
@@ -31,10 +33,30 @@ struct Json {
   template <class Element>
   Json(const std::vector<Element>& elements) : value(List(elements.begin(), elements.end())) {}
 
+  template <class Element, class Order>
+  Json(const std::map<std::string, Element, Order>& members)
+      : value(Object(members.begin(), members.end())) {}
+  template <class Element>
+  Json(const std::optional<Element>& element) : Json(element ? Json(*element) : Json()) {}
+
+  // These throw InputError if the value is of another kind, or lacks the key.
+  const Json& operator[](std::string_view key) const;
+  bool flag() const;
+  int64_t integer() const;  ///< One above 2^63 wraps.
+  double number() const;
+  const std::string& text() const;
+  const List& list() const;
+  const Object& object() const;
+  std::vector<std::string> texts() const;
+
+  bool is_null() const { return value.index() == 0; }
+
   std::variant<std::nullptr_t, bool, int64_t, uint64_t, double, std::string, List, Object> value;
 };
 
 /// One line. Bytes that are not UTF-8 become U+FFFD, and NaN and the infinities become null.
 std::string to_string(const Json& json);
+/// An object's members come sorted by key. Throws InputError.
+Json parse_json(std::string_view text);
 
-}  // namespace tilesmith::cli
+}  // namespace tilesmith

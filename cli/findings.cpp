@@ -1,0 +1,50 @@
+#include "cli/findings.h"
+
+#include <algorithm>
+
+#include "cli/job.h"
+#include "cli/tile_file.h"
+#include "fuzz/campaign/folder.h"
+#include "oracle/runner.h"
+
+namespace tilesmith::cli {
+
+namespace fs = std::filesystem;
+
+std::vector<Option> ContextArguments::after(std::vector<Option> others) {
+  others.push_back({"--plant", &plant, "Plant a fault in the compiler, or several: `a,b`", "NAME"});
+  others.push_back(runner_option(runner));
+  return others;
+}
+
+fuzz::Context ContextArguments::context() const {
+  if (!runner.empty()) oracle::Runner(runner).machine({});
+  return {.plant = fuzz::find_plant(plant), .runner = runner};
+}
+
+std::vector<fs::path> stored_cases_among(const std::vector<std::string>& paths) {
+  std::vector<fs::path> cases;
+  for (const std::string& path : paths) {
+    if (std::error_code error; !fs::exists(path, error))
+      throw InputError("cannot read " + path + ": " +
+                       (error ? error.message() : "there is no such file or folder"));
+    if (fuzz::is_campaign_folder(path)) fuzz::check_format(path);
+    std::ranges::move(fuzz::stored_cases_in(path), std::back_inserter(cases));
+  }
+  return cases;
+}
+
+fuzz::StoredCase load_stored(const fs::path& path) {
+  fuzz::StoredCase stored = fuzz::load_case(path);
+  // A finding may be one that the reader itself crashes on.
+  if (!stored.record && stored.target->command == "check") load_tile(path);
+  return stored;
+}
+
+Json::Object failure_json(const fuzz::Failure& failure, const std::string& file) {
+  Json::Object json = to_json(failure);
+  json.emplace_back("file", file);
+  return json;
+}
+
+}  // namespace tilesmith::cli

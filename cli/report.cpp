@@ -1,0 +1,69 @@
+// tilesmith report: renders a campaign's or a tuning run's `report.json`.
+#include "cli/report.h"
+
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "cli/command.h"
+#include "fuzz/campaign/folder.h"
+#include "graph/onnx.h"
+#include "reports/campaign.h"
+#include "reports/tuning.h"
+#include "reports/tuning_json.h"
+#include "support/files.h"
+
+namespace tilesmith::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Returns its summary.
+std::string render_tuning(const fs::path& folder) {
+  const fs::path path = folder / "report.json";
+  if (std::error_code unreadable; !fs::exists(path, unreadable))
+    throw InputError(folder.string() +
+                     " has no report.json. Give the --out folder of `fuzz` or `tune`");
+  const std::string text = read_file(path);
+  return about(path, [&] {
+    const Json json = parse_json(text);
+    const tune::Status status = reports::status_from(json);
+    write_file(folder / "report.html", reports::tuning_page(json["file"].text(), status));
+    return reports::summary_of(status) + '\n';
+  });
+}
+
+Outcome run(const fs::path& folder, const Console& console) {
+  const std::string page = folder / "report.html";
+  Json::Object json = {{"report", page}};
+  const bool is_campaign = fuzz::is_campaign_folder(folder);
+  if (is_campaign) json.emplace_back("junit", (folder / "report.xml").string());
+  console.print(fmt::format(
+      "{}Report: {}",
+      is_campaign ? reports::summary_of(render_campaign(folder)) : render_tuning(folder), page));
+  return {.json = json};
+}
+
+}  // namespace
+
+fuzz::CampaignResult render_campaign(const fs::path& folder) {
+  fuzz::CampaignResult result = fuzz::read_report(folder);
+  write_file(folder / "report.html", reports::campaign_page(result));
+  write_file(folder / "report.xml", reports::campaign_junit(result));
+  return result;
+}
+
+Command report_command() {
+  const auto folder = std::make_shared<std::string>();
+  return {.usage = {.name = "report",
+                    .summary =
+                        "Render the report of a campaign, even a running one, or of a tuning run",
+                    .example = "tilesmith report fuzz-out",
+                    .options = {{.names = "DIR",
+                                 .to = folder.get(),
+                                 .help = "The --out folder of `fuzz` or `tune`",
+                                 .required = true}}},
+          .run = [folder](const Console& console) { return run(*folder, console); }};
+}
+
+}  // namespace tilesmith::cli

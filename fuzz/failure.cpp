@@ -1,0 +1,74 @@
+#include "fuzz/failure.h"
+
+#include <fmt/core.h>
+
+#include <sstream>
+
+#include "support/error.h"
+
+namespace tilesmith::fuzz {
+
+std::string features_of(const Cpu& cpu) {
+  std::string text(to_string(cpu.architecture));
+  for (const std::string& feature : cpu.features) text += ' ' + feature;
+  return text;
+}
+
+std::string_view name_of(std::optional<Optimization> optimization) {
+  if (!optimization) return "none";
+  return optimization == Optimization::Full ? "full" : "minimal";
+}
+
+Variant parse_variant(const std::string& cpu, std::string_view optimization, int64_t threads) {
+  constexpr int64_t most_threads = 4096;
+  if (threads < 1 || threads > most_threads)
+    throw InputError(fmt::format("the threads must be from 1 to {}", most_threads));
+  std::istringstream words(cpu);
+  std::string word;
+  words >> word;
+  Variant variant = {.cpu = cpu_named(word), .threads = static_cast<int>(threads)};
+  while (words >> word) variant.cpu.features.push_back(word);
+  for (const Optimization level : {Optimization::Minimal, Optimization::Full}) {
+    if (name_of(level) == optimization) variant.optimization = level;
+  }
+  if (name_of(variant.optimization) != optimization) {
+    throw InputError(
+        fmt::format("the optimization is `minimal`, `full` or `none`, and not `{}`", optimization));
+  }
+  return variant;
+}
+
+Json::Object to_json(const Variant& variant) {
+  return {{"cpu", features_of(variant.cpu)},
+          {"optimization", name_of(variant.optimization)},
+          {"threads", variant.threads}};
+}
+
+Variant variant_from(const Json& json) {
+  return parse_variant(json["cpu"].text(), json["optimization"].text(), json["threads"].integer());
+}
+
+Json::Object to_json(const Failure& failure) {
+  return {{"blame", failure.blame},
+          {"kind", failure.kind},
+          {"signature", failure.signature()},
+          {"detail", failure.detail},
+          {"oracle", failure.oracle},
+          {"device", failure.device},
+          {"variant", to_json(failure.variant)},
+          {"before", failure.before},
+          {"after", failure.after}};
+}
+
+Failure failure_from(const Json& json) {
+  return {.kind = json["kind"].text(),
+          .blame = json["blame"].text(),
+          .detail = json["detail"].text(),
+          .oracle = json["oracle"].text(),
+          .device = json["device"].text(),
+          .variant = variant_from(json["variant"]),
+          .before = json["before"].text(),
+          .after = json["after"].text()};
+}
+
+}  // namespace tilesmith::fuzz

@@ -1,0 +1,173 @@
+#include "fuzz/findings/replay.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "fuzz/findings/commit.h"
+#include "fuzz/findings/likeness.h"
+#include "fuzz/process/isolate.h"
+#include "support/error.h"
+#include "support/shell.h"
+
+namespace tilesmith::fuzz {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int usual_runs = 3;
+/// For a case that was flaky when it was found.
+constexpr int careful_runs = 20;
+
+/// An internal error says more of its cause than its blame does.
+bool has_same_cause(const Failure& a, const Failure& b) {
+  const auto opening = [](const std::string& detail) {
+    return structure_of(detail.substr(0, detail.find_first_of(":\n")));
+  };
+  return a.kind != "internal-error" || opening(a.detail) == opening(b.detail);
+}
+
+Triaged standing_of_failure(const fs::path& path, const StoredCase& stored, const Failure& failure,
+                            std::span<const Known> known) {
+  Triaged triaged = {path, Standing::New, failure};
+  if (stored.record && stored.record->expected == failure.signature()) {
+    return {path, Standing::Known, failure, "it is an expected failure"};
+  }
+  for (const Known& other : known) {
+    if (other.failure.signature() != failure.signature()) continue;
+    if (explains(other.listing, stored.text) && has_same_cause(other.failure, failure))
+      return {path, Standing::Known, failure, "like " + other.path.string()};
+    triaged.note =
+        fmt::format("it has the signature of {}, but differs from it", other.path.string());
+  }
+  return triaged;
+}
+
+Triaged replay_often(const fs::path& path, const StoredCase& stored, std::span<const Known> known,
+                     const Context& context) {
+  const std::optional<Failure> first = replay(stored, context);
+  const bool was_flaky = stored.record && stored.record->flaky;
+  // Each run of a hang takes the whole limit.
+  const int runs = first && first->kind == "hang" ? 2 : was_flaky ? careful_runs : usual_runs;
+  const auto outcome = [](const std::optional<Failure>& failure) {
+    return failure ? failure->signature() : "passed";
+  };
+  for (int run = 2; run <= runs; ++run) {
+    const std::optional<Failure> again = replay(stored, context);
+    if (outcome(again) == outcome(first)) continue;
+    return {path, Standing::Flaky, first ? first : again,
+            fmt::format("run 1: {}; run {}: {}", outcome(first), run, outcome(again))};
+  }
+  if (first) return standing_of_failure(path, stored, *first, known);
+  if (!stored.record) {
+    return {path,
+            Standing::Fixed,
+            {},
+            fs::is_directory(path) ? "`tilesmith check` also compares its stored outputs" : ""};
+  }
+  if (was_flaky && stored.record->commit == built_commit())
+    return {path, Standing::Flaky, stored.record->failure,
+            "it passes now, and failed at this same commit"};
+  const bool needs_plant =
+      context.plant.name.empty() && stored.record->replay.contains(" --plant ");
+  return {path, Standing::Fixed, stored.record->failure,
+          needs_plant ? "it was found with --plant" : ""};
+}
+
+}  // namespace
+
+Variant variant_to_replay(const Record& record) {
+  Variant variant = record.failure.variant;
+  try {
+    require_cpu(variant.cpu);
+  } catch (const MissingDependency&) {
+    // What a device got wrong does not depend on the host.
+    const std::string& blame = record.failure.blame;
+    if (record.failure.device.empty() && (blame == "codegen" || blame == "compiler")) {
+      throw MissingDependency("it was found in code for a CPU that this machine is not: " +
+                              features_of(variant.cpu));
+    }
+    variant.cpu = native_cpu();
+  }
+  return variant;
+}
+
+Context as_recorded(const StoredCase& stored, Context context) {
+  if (!stored.record) return context;
+  context.device = stored.record->failure.device;
+  context.pinned = variant_to_replay(*stored.record);
+  return context;
+}
+
+std::optional<Failure> replay(const StoredCase& stored, const Context& context) {
+  Context own = as_recorded(stored, context);
+  own.exhaustive = true;
+  std::optional<Failure> failure = run_isolated(*stored.target, stored.text, own);
+  if (failure && failure->kind == invalid_case) throw InputError(failure->detail);
+  if (failure && failure->kind == missing_resource) throw MissingDependency(failure->detail);
+  return failure;
+}
+
+std::string_view to_string(Standing standing) {
+  return std::array{"new", "flaky", "known", "cannot be replayed here",
+                    "fixed"}[static_cast<size_t>(standing)];
+}
+
+std::vector<Known> known_in(const fs::path& folder) {
+  std::vector<Known> known;
+  for (const fs::path& path : stored_cases_in(folder)) {
+    const StoredCase stored = load_case(path);
+    if (stored.record && !stored.record->expected.empty())
+      known.push_back({path, stored.record->failure, listing_of(*stored.target, stored.text)});
+  }
+  return known;
+}
+
+Triaged triage(const fs::path& path, std::span<const Known> known, const Context& context) {
+  Triaged unreplayable = {path};
+  try {
+    const StoredCase stored = load_case(path);
+    if (stored.record) unreplayable.failure = stored.record->failure;
+    return replay_often(path, stored, known, context);
+  } catch (const InputError& error) {
+    unreplayable.note = error.what();
+  } catch (const MissingDependency& error) {
+    unreplayable.note = error.what();
+  }
+  return unreplayable;
+}
+
+fs::path promote(const Triaged& triaged, const fs::path& folder) {
+  StoredCase stored = load_case(triaged.path);
+  const bool is_open = triaged.standing == Standing::New;
+  const bool is_in_folder = fs::is_directory(triaged.path);
+  fs::path name =
+      triaged.path.has_filename() ? triaged.path.filename() : triaged.path.parent_path().filename();
+  if (!stored.target->has_comments && !is_in_folder) name.replace_extension();
+  fs::path place = folder / name;
+
+  std::error_code error;
+  const bool stays = fs::equivalent(place, triaged.path, error);
+  if (!stays && fs::exists(place, error) && load_case(place).text != stored.text)
+    throw InputError(fmt::format("{} is another case of that name", place.string()));
+  if (is_open) stored.record = Record{.failure = *triaged.failure, .commit = built_commit()};
+  // One that passes and has no record stays as it is, so that `check` remains its test.
+  const bool is_plain = !stored.record && (is_in_folder || stored.target->has_comments);
+  if (!stored.record)
+    stored.record = Record{.failure = {"passes", "nothing", ""}, .commit = built_commit()};
+  stored.record->expected = is_open ? triaged.failure->signature() : "";
+  stored.record->replay = "tilesmith replay " + shell_word(place.string());
+
+  error.clear();
+  fs::create_directories(folder, error);
+  if ((is_in_folder || is_plain) && !stays && !error)
+    fs::copy(triaged.path, place,
+             fs::copy_options::recursive | fs::copy_options::overwrite_existing, error);
+  if (error) throw InputError(fmt::format("cannot write {}: {}", place.string(), error.message()));
+  if (!is_plain) store_finding(stored, place, is_in_folder ? Extras::None : Extras::All);
+  if (!stays) fs::remove_all(triaged.path, error);
+  return place;
+}
+
+}  // namespace tilesmith::fuzz

@@ -1,0 +1,56 @@
+// A finding on disk: a case under comments that record how it failed. If the case's format has no
+// comments, it is a folder that holds the case and `finding.txt`. See docs/triage.md.
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "fuzz/target.h"
+
+namespace tilesmith::fuzz {
+
+struct Record {
+  Failure failure;  ///< It is stored without the programs before and after.
+  std::string commit = {};
+  bool flaky = false;
+  /// The signature with which the case is known to fail, and as a test must. Or empty.
+  std::string expected = {};
+  std::string replay = {};  ///< A command.
+};
+
+struct StoredCase {
+  const FuzzTarget* target;
+  std::string text;              ///< Without the record.
+  std::optional<Record> record;  ///< Absent if it is just a case.
+};
+
+/// The record that opens `text`, if one does. Throws InputError.
+std::optional<Record> record_in(std::string_view text);
+
+/// Its target is `target` if that is given, else the one in its record, else the one that its
+/// folder is named after, else the first with its extension. Throws InputError.
+StoredCase load_case(const std::filesystem::path& path, const FuzzTarget* target = nullptr);
+
+/// The comments alone, and for a format that has comments the case under them.
+std::string finding_text(const StoredCase& finding);
+
+enum class Extras : uint8_t { None, All };
+
+/// A case without comments goes into the folder `path`, with the extras that its target adds. But
+/// if `path` has the case's extension, it is written there bare. Throws InputError.
+void store_finding(const StoredCase& finding, const std::filesystem::path& path,
+                   Extras extras = Extras::All);
+
+/// After its signature and its text, so that finding it again overwrites it.
+std::string name_for(const StoredCase& finding);
+
+/// The command that shows the failure of the case stored at `path`.
+std::string replay_command(const FuzzTarget& target, const Context& context,
+                           const std::string& path);
+
+/// `path` if it is one case, or else the cases of all targets in and under that folder, sorted. A
+/// campaign's corpus is left out.
+/// Throws InputError.
+std::vector<std::filesystem::path> stored_cases_in(const std::filesystem::path& path);
+
+}  // namespace tilesmith::fuzz

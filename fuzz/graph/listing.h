@@ -1,0 +1,11 @@
+// An ONNX graph as text, for people.
+#pragma once
+
+#include "graph/onnx.h"
+
+namespace tilesmith::fuzz {
+
+/// A line for each input, initializer and node, as in `y = Softmax(x, axis=1)`.
+std::string listing_of(const OnnxModel& model);
+
+}  // namespace tilesmith::fuzz

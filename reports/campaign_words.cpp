@@ -1,0 +1,95 @@
+#include "reports/campaign_words.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "fuzz/campaign/reach.h"
+
+namespace tilesmith::reports {
+namespace {
+
+/// Of the counts whose names start with `prefix`.
+int64_t sum_of(const std::map<std::string, int64_t>& counts, std::string_view prefix = {}) {
+  int64_t sum = 0;
+  for (const auto& [name, times] : counts) sum += name.starts_with(prefix) ? times : 0;
+  return sum;
+}
+
+double percentage(const std::map<std::string, int64_t>& counts, std::string_view prefix) {
+  return 100 * static_cast<double>(sum_of(counts, prefix)) /
+         static_cast<double>(std::max<int64_t>(sum_of(counts), 1));
+}
+
+}  // namespace
+
+std::string grouped(int64_t count) {
+  return fmt::format("{}", fmt::group_digits(count));
+}
+
+std::string counted(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
+}
+
+std::string duration(double seconds) {
+  const int64_t whole = std::llround(seconds);
+  if (whole >= 3600) return fmt::format("{} h {} min", whole / 3600, whole / 60 % 60);
+  return whole >= 60 ? fmt::format("{} min {} s", whole / 60, whole % 60)
+                     : fmt::format("{} s", whole);
+}
+
+std::vector<std::string> reach_lines(const fuzz::Counters& counters) {
+  const fuzz::Reach reach = reach_of(counters);
+  std::vector<fuzz::PrimitiveReach> usable = reach.primitives;
+  std::erase_if(usable, [](const fuzz::PrimitiveReach& primitive) { return !primitive.is_usable; });
+  if (usable.empty()) return {};
+  const fuzz::PrimitiveReach rarest = std::ranges::min(usable, {}, &fuzz::PrimitiveReach::accepted);
+  return {fmt::format("Of the {} primitives, {} was accepted least: {}.", usable.size(),
+                      rarest.name, counted(rarest.accepted, "time")),
+          fmt::format("{} of {} legality checks refused. {} of {} ordered pairs met on a stage.",
+                      reach.checks - std::ssize(reach.silent_checks), reach.checks,
+                      reach.pairs_seen, reach.pairs)};
+}
+
+std::vector<std::string> headlines(const fuzz::Counters& counters) {
+  std::vector<std::string> lines;
+  std::vector<std::string> medians;
+  medians.reserve(counters.histograms.size());
+  for (const auto& [name, histogram] : counters.histograms)
+    medians.push_back(fmt::format("{} {}", fuzz::median(histogram), name));
+  if (!medians.empty())
+    lines.push_back(fmt::format("The median case has {}.", fmt::join(medians, ", ")));
+  if (!counters.group("answer").empty()) {
+    lines.push_back(
+        fmt::format("Z3 could not tell for {:.2f}% of claims. {:.0f}% of cases came from lowering.",
+                    percentage(counters.group("answer"), "unknown"),
+                    percentage(counters.group("origin"), "lowering")));
+  }
+  for (const auto& [oracle, times] : counters.group("passed")) {
+    lines.push_back(fmt::format("{} passed {}, {} of them with shared memory or shuffles.", oracle,
+                                times,
+                                counters["passed with shared memory or shuffles/" + oracle]));
+  }
+  if (!has_reach(counters)) return lines;
+  std::ranges::move(reach_lines(counters), std::back_inserter(lines));
+  lines.push_back(fmt::format("{:.1f}% of float elements were undecided. {} bounds were loose.",
+                              100 * undecided_share(counters), counters["loose bounds"]));
+  return lines;
+}
+
+std::vector<OracleUse> oracles_of(const fuzz::Counters& counters) {
+  std::map<std::string, int64_t> ran = counters.group("oracle");
+  if (const int64_t claims = sum_of(counters.group("answer")); claims > 0) ran["Z3"] = claims;
+  for (const auto& [name, times] : counters.group("skipped")) ran.try_emplace(name);
+  std::vector<OracleUse> uses;
+  for (const auto& [name, times] : ran) {
+    uses.push_back({name, times, counters["skipped/" + name]});
+    if (const auto reasons = counters.examples.find("skipped/" + name);
+        reasons != counters.examples.end())
+      uses.back().reason = fmt::format("{}", fmt::join(reasons->second, "; "));
+  }
+  return uses;
+}
+
+}  // namespace tilesmith::reports

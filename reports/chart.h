@@ -1,0 +1,23 @@
+// Charts, as SVG for the style sheet of html.cpp.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace tilesmith::reports {
+
+/// A value that holds from each point until the next.
+struct StepChart {
+  struct Point {
+    double x;
+    double y;
+  };
+
+  std::string x_label;
+  std::string y_label;
+  std::vector<Point> points;  ///< At least one.
+};
+
+std::string as_svg(const StepChart& chart, int width, int height);
+
+}  // namespace tilesmith::reports
