@@ -23,16 +23,19 @@ from mutations import Mutation, mutations_of
 ROOT = Path(__file__).resolve().parent.parent
 REASONS = ROOT / "reports/mutants-set-aside.toml"
 MARK = 0.85
+# Seconds beyond its time after which a fuzzer hangs. It may be in a generator, which libFuzzer does
+# not watch, or only in a batch of GPU kernels.
+PATIENCE = 30
 
 # The targets that exercise a file, each with its share of the time. The first match counts, and
 # `schedule:split` is `schedule` with that focus.
 PLANS = [
-    (r"arith/iteration_map", {"iteration-map": 2, "schedule": 1}),
-    (r"arith/region", {"region": 2, "schedule": 1}),
-    (r"arith/machine_arithmetic", {"machine-arithmetic": 2, "schedule": 1}),
-    (r"arith/(parse_rules|rule_set)", {"parse-rules": 1, "simplify": 1, "schedule": 1}),
-    (r"arith/(validate|enumerate|safety)", {"parse-tile": 1, "simplify": 1, "schedule": 2}),
-    (r"arith/", {"simplify": 2, "bounds": 2, "region": 1, "schedule": 2}),
+    (r"arith/iteration_map", {"sweep": 2, "iteration-map": 2, "schedule": 1}),
+    (r"arith/region", {"sweep": 2, "region": 2, "schedule": 1}),
+    (r"arith/machine_arithmetic", {"sweep": 2, "machine-arithmetic": 1, "schedule": 1}),
+    (r"arith/(parse_rules|rule_set)", {"sweep": 2, "parse-rules": 1, "schedule": 1}),
+    (r"arith/(validate|enumerate|safety)", {"sweep": 1, "parse-tile": 1, "schedule": 3}),
+    (r"arith/", {"sweep": 5, "simplify": 1, "schedule": 2}),
     (r"primitives/(bind|cooperative_fetch)\.", {"gpu": 1, "gpu-blind:{}": 1}),
     (r"primitives/(\w+)\.", {"schedule:{}": 5, "space": 1}),
     (r"lower/gpu/|gpu_scheduler", {"gpu": 3, "gpu-blind": 1}),
@@ -48,7 +51,9 @@ class Reason(NamedTuple):
 
 def plan_for(path: Path) -> dict[str, float]:
     match, plan = next((m, plan) for regex, plan in PLANS if (m := re.search(regex, str(path))))
-    return {name.format(*match.groups()): share / sum(plan.values()) for name, share in plan.items()}
+    return {
+        name.format(*match.groups()): share / sum(plan.values()) for name, share in plan.items()
+    }
 
 
 class Builder:
@@ -56,7 +61,7 @@ class Builder:
 
     def __init__(self, build: Path) -> None:
         self.build = build
-        listing = ["ninja", "-C", build, "-t", "commands", "-s", "bin/tilesmith-fuzzer"]
+        listing = ["ninja", "-C", str(build), "-t", "commands", "-s", "bin/tilesmith-fuzzer"]
         self.link = shlex.split(subprocess.check_output(listing, text=True).split(" && ")[1])
         self.compiles = {
             Path(entry["file"]).resolve(): shlex.split(entry["command"])
@@ -81,12 +86,15 @@ class Builder:
         return program
 
 
-def failure_of(fuzzer: Path, scratch: Path, *arguments: str | Path) -> str | None:
-    command = [fuzzer,  "-rss_limit_mb=3072", "-verbosity=0", *arguments]
-    environment = {**os.environ, "TMPDIR": str(scratch), "ASAN_SYMBOLIZER_PATH": ""}
-    finished = subprocess.run(
-        command, cwd=scratch, env=environment, capture_output=True, check=False
-    )
+def failure_of(fuzzer: Path, scratch: Path, seconds: int, *arguments: str | Path) -> str | None:
+    command = [fuzzer, f"-max_total_time={seconds}", "-rss_limit_mb=3072", *arguments]
+    environment = {**os.environ, "TMPDIR": str(scratch)}
+    try:
+        finished = subprocess.run(
+            command, cwd=scratch, env=environment, capture_output=True, timeout=seconds + PATIENCE
+        )
+    except subprocess.TimeoutExpired:
+        return "hang"
     if finished.returncode == 0:
         return None
     said = re.search(rb"^([a-z-]+:[\w -]+)$|ERROR: libFuzzer: (.*)", finished.stderr, re.MULTILINE)
@@ -111,17 +119,19 @@ class Trial:
     def catch(self, fuzzer: Path, scratch: Path, plan: dict[str, float]) -> str | None:
         for name, share in plan.items():
             target, _, focus = name.partition(":")
-            options = [f"--target={target}", f"--focus={focus}", f"-seed={self.seed + self.seconds}"]
-            # On a GPU a whole batch of kernels is compiled within one case.
-            options.append(f"-timeout={60 if target.startswith('gpu') else 10}")
-            options.append(f"-max_total_time={max(round(share * self.seconds), 1)}")
-            failure = failure_of(fuzzer, scratch, *options, "-exact_artifact_path=case")
+            options = [
+                f"--target={target}",
+                f"--focus={focus}",
+                f"-seed={self.seed + self.seconds}",
+            ]
+            seconds = max(round(share * self.seconds), 1)
+            failure = failure_of(fuzzer, scratch, seconds, *options, "-exact_artifact_path=case")
             if failure is None:
                 continue
             # A case that fails without the mutant too says nothing of the mutant.
             plain, case = self.builder.build / "bin" / fuzzer.name, scratch / "case"
             again = [*options, case] if case.exists() else options
-            if not failure_of(plain, scratch, *again):
+            if not failure_of(plain, scratch, seconds, *again):
                 return f"{target}: {failure}"
             print(f"warning: {target} fails with no mutant: {failure}", file=sys.stderr)
             case.unlink(missing_ok=True)

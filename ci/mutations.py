@@ -69,7 +69,9 @@ def mutations_of(root: Path, path: Path) -> Iterator[Mutation]:
             continue
         for pattern, other in SWAPS:
             for match in re.finditer(pattern, code):
-                yield Mutation(path, lines, place, line[: match.start()] + other + line[match.end() :])
+                yield Mutation(
+                    path, lines, place, line[: match.start()] + other + line[match.end() :]
+                )
         begins_statement = not before.strip("_ ") or before.endswith((";", "{", "}"))
         if begins_statement and STATEMENT.fullmatch(code):
             yield Mutation(path, lines, place, "")

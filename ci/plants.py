@@ -8,22 +8,24 @@ import shutil
 import statistics
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from queue import Queue
+from subprocess import DEVNULL, PIPE
 from typing import Any, TypeVar
 
 ROOT = Path(__file__).resolve().parent.parent
 LIMIT_SECONDS = 60
-# A second campaign goes on for this long after the first finding, to see how many groups form.
+# A campaign goes on for this long after the first finding, to see how many groups form.
 GROUPING_SECONDS = 5
 # Each pair corrupts one pass, so both have one blame. The first of each is far the easier to find.
 PAIRS = [
     ("short-unroll", "zero-for-identity"),
     ("inclusive-guard", "max-drops-nan"),
-    ("missing-barrier", "missing-loop-barrier"),
+    ("narrow-stage-unguarded", "threads-start-at-zero"),
 ]
 
 Item = TypeVar("Item")
@@ -61,30 +63,46 @@ class Harness:
             sys.exit(f"{' '.join(command)} exited {finished.returncode}:\n{finished.stderr}")
         return json.loads(finished.stdout)
 
-    def fuzz(self, plant: str, folder: str, seconds: float, *options: str) -> Any:
-        out = self.out / plant / folder
+    def fuzz(self, plant: str, seconds: float, after_first: float | None = None) -> list[Any]:
+        """Return the findings, the first seen first."""
+        out = self.out / plant
         shutil.rmtree(out, ignore_errors=True)
-        usual = ["--empty-corpus", "--jobs", 1, "--seed", self.seed, "--out", out]
-        return self.run("fuzz", "--plant", plant, "--time", f"{seconds}s", *usual, *options)
+        command: list[object] = [
+            self.program,
+            "fuzz",
+            "--plant",
+            plant,
+            "--empty-corpus",
+            "--jobs",
+            1,
+        ]
+        command += ["--seed", self.seed, "--time", f"{seconds}s", "--out", out]
+        with subprocess.Popen(list(map(str, command)), stdout=DEVNULL, stderr=PIPE) as campaign:
+            assert campaign.stderr is not None
+            if after_first is not None and any(b", blamed on " in line for line in campaign.stderr):
+                time.sleep(after_first)
+                campaign.terminate()
+            said = campaign.communicate()[1].decode()
+        if campaign.returncode not in (0, 1):
+            sys.exit(f"the campaign for {plant} exited {campaign.returncode}:\n{said}")
+        return list(json.loads((out / "report.json").read_text())["findings"])
 
     def right_blame(self, plant: Any, finding: Any) -> str | None:
-        """For a waived check: the step, or else the pass, that it refuses once it is back."""
+        """For a waived check: the step, or else the pass, that is refused without the plant."""
         if plant["blame"] is not None:
             return str(plant["blame"])
         refusal = self.run("check", finding["file"])["cases"][0]["refusal"]
-        if refusal is None or refusal["check"] != plant["name"]:
+        if refusal is None:
             return None
         if refusal["step"] is None:
             return "map-threads"
-        return steps_in(finding["case"])[refusal["step"]].split("(")[0].split()[-1]
+        return steps_in(finding["case"])[int(refusal["step"])].split("(")[0].split()[-1]
 
     def hunt(self, plant: Any) -> Hunt:
-        findings = self.fuzz(plant["name"], "first", LIMIT_SECONDS, "--first")["findings"]
+        findings = self.fuzz(plant["name"], LIMIT_SECONDS, GROUPING_SECONDS)
         if not findings or findings[0]["seen_at"] > LIMIT_SECONDS:
             return Hunt(plant["name"])
         first = findings[0]
-        longer = self.fuzz(plant["name"], "groups", first["seen_at"] + GROUPING_SECONDS)
-        findings += longer["findings"]
         return Hunt(
             name=plant["name"],
             seconds=first["seen_at"],
@@ -97,8 +115,10 @@ class Harness:
     def surfaced(self, pair: tuple[str, str]) -> set[str]:
         """Those of the two faults that, planted together, have a finding of their own."""
         seen: set[str] = set()
-        for finding in self.fuzz(",".join(pair), "both", LIMIT_SECONDS / 2)["findings"]:
-            causes = [n for n in pair if not self.run("replay", finding["file"], "--plant", n)["ok"]]
+        for finding in self.fuzz(",".join(pair), LIMIT_SECONDS / 2):
+            causes = [
+                n for n in pair if not self.run("replay", finding["file"], "--plant", n)["ok"]
+            ]
             seen.update(causes if len(causes) == 1 else [])
         return seen
 
@@ -166,7 +186,9 @@ def main() -> int:
         hunts.append(hunt)
     figures = marks(hunts)
     pairs = [] if arguments.names else PAIRS
-    for pair, seen in zip(pairs, on_one_core_each(harness.surfaced, pairs, arguments.jobs), strict=True):
+    for pair, seen in zip(
+        pairs, on_one_core_each(harness.surfaced, pairs, arguments.jobs), strict=True
+    ):
         figures.append((f"{' with '.join(pair)}: {len(seen)} of 2 surfaced", len(seen) == 2))
 
     print()

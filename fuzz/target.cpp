@@ -19,6 +19,7 @@ extern const FuzzTarget bounds_target;
 extern const FuzzTarget machine_arithmetic_target;
 extern const FuzzTarget iteration_map_target;
 extern const FuzzTarget region_target;
+extern const FuzzTarget sweep_target;
 extern const FuzzTarget tile_parser_target;
 extern const FuzzTarget expression_parser_target;
 extern const FuzzTarget rules_parser_target;
@@ -39,6 +40,7 @@ std::span<const FuzzTarget* const> fuzz_targets() {
       &machine_arithmetic_target,
       &iteration_map_target,
       &region_target,
+      &sweep_target,
       &tile_parser_target,
       &expression_parser_target,
       &rules_parser_target,

@@ -85,7 +85,7 @@ void add_course(Page& page, std::span<const fuzz::Moment> timeline) {
                                : length > 300    ? std::pair("minutes", 60.0)
                                                  : std::pair("seconds", 1.0);
   std::array<StepChart, 4> charts = {{{unit, "Edges covered", {}},
-                                      {unit, "Cases a second", {}},
+                                      {unit, "Cases a second", {}, true},
                                       {unit, "Findings", {}},
                                       {unit, "Resident memory with all workers, MB", {}}}};
   fuzz::Moment before;

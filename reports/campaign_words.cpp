@@ -80,7 +80,7 @@ std::vector<std::string> headlines(const fuzz::Counters& counters) {
 
 std::vector<OracleUse> oracles_of(const fuzz::Counters& counters) {
   std::map<std::string, int64_t> ran = counters.group("oracle");
-  if (const int64_t claims = sum_of(counters.group("answer")); claims > 0) ran["Z3"] = claims;
+
   for (const auto& [name, times] : counters.group("skipped")) ran.try_emplace(name);
   std::vector<OracleUse> uses;
   for (const auto& [name, times] : ran) {

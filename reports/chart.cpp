@@ -26,9 +26,15 @@ std::string as_svg(const StepChart& chart, int width, int height) {
   constexpr double top = 30;
   const double right = width - 20;
   const double bottom = height - 42;
-  const double highest = std::ranges::max(chart.points, {}, &StepChart::Point::y).y;
+  const auto scaled = [&](double y) {
+    return chart.is_logarithmic ? std::log10(std::max(y, 1.0)) : y;
+  };
+  const double highest = scaled(std::ranges::max(chart.points, {}, &StepChart::Point::y).y);
   const double x_most = std::max(chart.points.back().x, 1e-3);
   const double y_most = highest > 0 ? 1.05 * highest : 1;
+  const bool is_whole = std::ranges::all_of(
+      chart.points, [](const auto& point) { return point.y == std::floor(point.y); });
+  const double y_tick = std::max(tick_for(y_most), is_whole || chart.is_logarithmic ? 1.0 : 0.0);
   const auto x_of = [&](double x) { return left + ((right - left) * x / x_most); };
   const auto y_of = [&](double y) { return bottom - ((bottom - top) * y / y_most); };
 
@@ -39,18 +45,21 @@ std::string as_svg(const StepChart& chart, int width, int height) {
                        escaped(text));
   };
   label(left, top - 12, "start", chart.y_label);
-  for (int tick = 0; tick * tick_for(y_most) <= y_most; ++tick) {
-    const double y = tick * tick_for(y_most);
+  for (int tick = 0; tick * y_tick <= y_most; ++tick) {
+    const double y = tick * y_tick;
     svg += fmt::format("<line x1='{0}' x2='{1}' y1='{2:.1f}' y2='{2:.1f}'/>", left, right, y_of(y));
-    label(left - 8, y_of(y) + 4, "end", fmt::format("{:g}", y));
+    label(left - 8, y_of(y) + 4, "end",
+          fmt::format("{:g}", chart.is_logarithmic ? std::pow(10, y) : y));
   }
   for (int tick = 0; tick * tick_for(x_most) <= x_most; ++tick) {
     const double x = tick * tick_for(x_most);
     label(x_of(x), bottom + 18, "middle", fmt::format("{:g}", x));
   }
   label((left + right) / 2, bottom + 36, "middle", chart.x_label);
-  svg += fmt::format("<path d='M{:.1f} {:.1f}", x_of(chart.points[0].x), y_of(chart.points[0].y));
-  for (const auto& [x, y] : chart.points) svg += fmt::format("H{:.1f}V{:.1f}", x_of(x), y_of(y));
+  svg += fmt::format("<path d='M{:.1f} {:.1f}", x_of(chart.points[0].x),
+                     y_of(scaled(chart.points[0].y)));
+  for (const auto& [x, y] : chart.points)
+    svg += fmt::format("H{:.1f}V{:.1f}", x_of(x), y_of(scaled(y)));
   return svg + "'/></svg>\n";
 }
 

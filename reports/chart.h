@@ -15,7 +15,8 @@ struct StepChart {
 
   std::string x_label;
   std::string y_label;
-  std::vector<Point> points;  ///< At least one.
+  std::vector<Point> points;    ///< At least one.
+  bool is_logarithmic = false;  ///< Upwards, from 1.
 };
 
 std::string as_svg(const StepChart& chart, int width, int height);

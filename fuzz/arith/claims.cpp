@@ -4,11 +4,14 @@
 
 #include <algorithm>
 
+#include "arith/enumerate.h"
+#include "arith/evaluate.h"
 #include "arith/iteration_map.h"
 #include "arith/machine_arithmetic.h"
 #include "arith/modes.h"
 #include "ir/build.h"
 #include "ir/print.h"
+#include "ir/traverse.h"
 #include "support/error.h"
 
 namespace tilesmith::fuzz {
@@ -118,6 +121,28 @@ Answers answer_machine_arithmetic(const Question& question, const ArithOptions& 
         }
       });
     }
+  }
+  return answers;
+}
+
+Answers answer_enumeration(const Question& question, const ArithOptions& /*options*/) {
+  Arena& arena = *question.arena;
+  Substitution last;
+  for (const auto& [var, range] : question.variables()) last[var] = arena.index(range.max);
+  Answers answers;
+  for (const Expr asked : question.asks.front().indices) {
+    const Expr e = substitute(asked, last);
+    if (!is_index_arithmetic(e)) continue;
+    arith::Evaluator evaluator({}, {}, {{e}});
+    evaluator.move_to({});
+    const std::optional<int64_t> value = evaluator.value(0);
+    if (value && e.type() == Type::Bool && *value != 0 && *value != 1)
+      answers.failure = {"malformed", "enumerate", fmt::format("{} is {}", to_string(e), *value)};
+    answers.claims.push_back(
+        {"enumerate",
+         fmt::format("{} is {}", to_string(e), value ? std::to_string(*value) : "undefined"),
+         {.left = has_value(e),
+          .right = value ? eq(e, arena.integer(e.type(), *value)) : arena.boolean(false)}});
   }
   return answers;
 }

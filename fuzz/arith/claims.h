@@ -30,6 +30,8 @@ Answers answer_simplify(const Question& question, const ArithOptions& options);
 Answers answer_bounds(const Question& question, const ArithOptions& options);
 /// Division lowering and narrowing.
 Answers answer_machine_arithmetic(const Question& question, const ArithOptions& options);
+/// The values that enumeration gives at the last point of the ranges.
+Answers answer_enumeration(const Question& question, const ArithOptions& options);
 Answers answer_iteration_map(const Question& question, const ArithOptions& options);
 Answers answer_region(const Question& question, const ArithOptions& options);
 

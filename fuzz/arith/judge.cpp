@@ -15,7 +15,9 @@ namespace {
 using smt::Point;
 using smt::Replay;
 
-constexpr int64_t max_points = 1 << 14;
+/// For a claim that Z3 left open, and for one that it is not asked about.
+constexpr int64_t many_points = 1 << 14;
+constexpr int64_t few_points = 48;
 
 /// One change that the simplifier made.
 struct Change {
@@ -25,15 +27,16 @@ struct Change {
   Expr after;
 };
 
-/// For a claim that Z3 left open.
-std::optional<Point> try_points(Replay& replay, Counters& counters) {
+/// All of them if there are few enough, and otherwise a sample that favours the ends.
+std::optional<Point> try_points(Replay& replay, int64_t max_points, Counters& counters,
+                                const std::string& counter) {
   const std::vector<Interval>& ranges = replay.ranges();
   const auto extent = [](Interval range) { return arith::Wide{range.max} - range.min + 1; };
   arith::Wide count = 1;
   for (const Interval range : ranges)
     count = std::min<arith::Wide>(count * extent(range), max_points + 1);
   const bool tries_all = count <= max_points;
-  counters.count(tries_all ? "answer/unknown, then enumerated" : "answer/unknown, then sampled");
+  counters.count(counter + (tries_all ? "enumerated" : "sampled"));
 
   Choices choices(0);
   Point point(ranges.size());
@@ -52,17 +55,22 @@ std::optional<Point> try_points(Replay& replay, Counters& counters) {
   return std::nullopt;
 }
 
-std::optional<Point> refute(const smt::Conjecture& conjecture, Context& context) {
+std::optional<Point> refute(const smt::Conjecture& conjecture, Method method, Context& context) {
   if (conjecture.left == conjecture.right) {
     context.counters.count("unchanged expressions");
     return std::nullopt;
+  }
+  if (method == Method::Points) {
+    context.counters.count("oracle/points");
+    Replay replay(conjecture);
+    return try_points(replay, few_points, context.counters, "points/");
   }
   if (!context.solver) context.solver = std::make_shared<smt::Solver>();
   const smt::Decision decision = context.solver->decide(conjecture, smt::Effort::Quick);
   context.counters.count("oracle/Z3");
   if (decision.answer == smt::Answer::Unknown) {
     Replay replay(conjecture);
-    return try_points(replay, context.counters);
+    return try_points(replay, many_points, context.counters, "answer/unknown, then ");
   }
   context.counters.count(fmt::format("answer/{}", to_string(decision.answer)));
   if (decision.answer == smt::Answer::Proved) return std::nullopt;
@@ -104,7 +112,8 @@ std::string culprit(Answerer answer, const Question& question, const ArithOption
 
 }  // namespace
 
-std::optional<Failure> judge(Answerer answer, const Question& question, Context& context) {
+std::optional<Failure> judge(Answerer answer, const Question& question, Context& context,
+                             Method method) {
   std::vector<Change> changes;
   ArithOptions options = context.plant.arith;
   options.on_rewrite = [&](std::string_view rule, Expr before, Expr after) {
@@ -117,7 +126,7 @@ std::optional<Failure> judge(Answerer answer, const Question& question, Context&
 
   const Answers answers = answer(question, options);
   for (const auto& [analysis, statement, conjecture] : answers.claims) {
-    const std::optional<Point> point = refute(conjecture, context);
+    const std::optional<Point> point = refute(conjecture, method, context);
     if (!point) continue;
     Replay replay(conjecture);
     Values values;
@@ -125,7 +134,8 @@ std::optional<Failure> judge(Answerer answer, const Question& question, Context&
     const std::string blame = culprit(answer, question, options, changes, values);
     return Failure{
         "false-claim", blame.empty() ? analysis : blame,
-        fmt::format("{} says that {}, but {}", analysis, statement, replay.describe(*point)), "Z3"};
+        fmt::format("{} says that {}, but {}", analysis, statement, replay.describe(*point)),
+        method == Method::Z3 ? "Z3" : "points"};
   }
   return answers.failure;
 }

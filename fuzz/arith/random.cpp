@@ -20,7 +20,7 @@ int64_t draw_edge(Choices& choices) {
 }
 
 Interval draw_range(Choices& choices) {
-  const int64_t extent = choices.pick({4, 1, 2, 3, 6, 8, 10, 16, 17, 64, 100, 4096});
+  const int64_t extent = choices.pick({4, 1, 2, 3, 6, 8, 10, 16, 17, 64, 100, 129, 257, 4096});
   switch (choices.weighted({{12, 6, 2, 2, 1}})) {
     case 0: return {0, extent - 1};
     case 1: return {-choices.between(0, extent), choices.between(0, extent)};
@@ -49,6 +49,7 @@ class Drawer {
   Drawer(Choices& choices, Arena& arena, std::span<const Variable> variables)
       : choices_(choices), arena_(arena), variables_(variables), is_linear_(!choices.chance(1, 8)) {
     if (!choices.chance(1, 3)) mode_ = choices.pick(division_modes);
+    if (choices.chance(1, 8)) edge_odds_ = 4;
   }
 
   /// Of about `size` nodes. Parts are used again, because much of simplifying is cancelling.
@@ -64,6 +65,7 @@ class Drawer {
       if (choices_.chance(1, 5)) return negation(left);
       return make(choices_.pick({Op::And, Op::Or}), {left, condition(size / 2)});
     }
+    if (choices_.chance(1, 16)) return cast(Type::Bool, index(size - 1));
     const bool against_constant = !choices_.chance(1, 3);
     const Expr left = index(against_constant ? size - 2 : size / 2);
     return make(choices_.pick(comparisons),
@@ -71,7 +73,10 @@ class Drawer {
   }
 
  private:
-  Expr constant() { return arena_.index(draw_constant(choices_)); }
+  Expr constant() {
+    return arena_.index(choices_.chance(1, edge_odds_) ? draw_edge(choices_)
+                                                       : draw_constant(choices_));
+  }
 
   Expr leaf() {
     return variables_.empty() || choices_.chance(1, 6) ? constant() : choices_.pick(variables_).var;
@@ -87,7 +92,9 @@ class Drawer {
       case 0: return pair(Op::Add);
       case 1: return pair(Op::Sub);
       case 2: return scaled(index(size - 1));
-      case 3: return divided(index(size - 1));
+      case 3:
+        return divided(choices_.chance(1, 6) ? index(size - 2) * draw_factor(choices_)
+                                             : index(size - 1));
       case 4: return digits(size);
       case 5: return pair(choices_.pick({Op::Min, Op::Max}));
       case 6: return make(choices_.pick({Op::Neg, Op::Abs}), {index(size)});
@@ -104,7 +111,7 @@ class Drawer {
 
   Expr divisor() {
     if (!is_linear_ && choices_.chance(1, 3)) return index(3);
-    if (choices_.chance(1, 60)) return arena_.index(draw_edge(choices_));
+    if (choices_.chance(1, edge_odds_)) return arena_.index(draw_edge(choices_));
     const int64_t size = draw_factor(choices_);
     return arena_.index(choices_.chance(1, 8) ? -size : size);
   }
@@ -137,7 +144,11 @@ class Drawer {
   Expr through_data(int size) {
     if (choices_.chance(1, 6)) return cast(Type::Index, condition(size));
     const Type type = choices_.pick(integer_types);
-    const Expr left = cast(type, index(size / 2));
+    // Often just inside the type, or just outside.
+    const int64_t end = choices_.pick({lowest(type), highest(type)});
+    const Expr value = index(size / 2);
+    const Expr left = cast(type, choices_.chance(1, 3) ? max(min(value, 1), -1) + end : value);
+    if (choices_.chance(1, 4)) return cast(Type::Index, left);
     const Op op = choices_.pick({Op::Add, Op::Sub, Op::Mul, Op::Min, Op::Max, division()});
     const bool is_constant = is_linear_ && (op == Op::Mul || is_integer_division(op));
     const Expr right =
@@ -150,6 +161,7 @@ class Drawer {
   std::span<const Variable> variables_;
   bool is_linear_;
   std::optional<DivisionMode> mode_;  ///< Absent for mixed modes.
+  unsigned edge_odds_ = 60;  ///< One constant in so many is near the end of a machine type.
   std::vector<Expr> drawn_;
 };
 

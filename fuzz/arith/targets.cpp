@@ -87,6 +87,34 @@ std::optional<Failure> run(std::string_view text, Context& context) {
   return judge(answer, question, context);
 }
 
+std::string generate_for_sweep(Choices& choices, Context& context) {
+  const std::vector<Rule>& rules = context.plant.rules().rules();
+  if (choices.chance(1, 8)) {
+    if (const auto instance = draw_integer_instance(choices, rules[choices.below(rules.size())]))
+      return to_string(*instance);
+  }
+  return to_string(
+      draw_random_question(choices, choices.chance(1, 4) ? Form::Accesses : Form::Expression));
+}
+
+std::string mutate_for_sweep(std::string_view text, Choices& choices, Context& context) try {
+  return to_string(mutate_question(choices, parse_question(text)));
+} catch (const InputError&) {
+  return generate_for_sweep(choices, context);
+}
+
+std::optional<Failure> sweep(std::string_view text, Context& context) {
+  const Question question = parse_question(text);
+  const auto answerers = question.asks.front().shape.empty()
+                             ? std::vector{answer_simplify, answer_bounds,
+                                           answer_machine_arithmetic, answer_enumeration}
+                             : std::vector{answer_iteration_map, answer_region};
+  for (const Answerer answer : answerers) {
+    if (auto failure = judge(answer, question, context, Method::Points)) return failure;
+  }
+  return std::nullopt;
+}
+
 template <Form form, Answerer answer>
 constexpr FuzzTarget target(std::string_view name, std::string_view summary, unsigned share) {
   return {.name = name,
@@ -112,5 +140,16 @@ extern const FuzzTarget iteration_map_target = target<Form::Accesses, answer_ite
     "iteration-map", "Inverses of accesses, checked by Z3", 4);
 extern const FuzzTarget region_target = target<Form::Accesses, answer_region>(
     "region", "The regions that accesses cover, checked by Z3", 5);
+
+extern const FuzzTarget sweep_target = {
+    .name = "sweep",
+    .summary = "Many more random questions to all of those analyses, checked at a few points each",
+    .extension = ".arith",
+    .share = 15,
+    .generate = generate_for_sweep,
+    .mutate = mutate_for_sweep,
+    .run = sweep,
+    .reduce = reduce_question,
+};
 
 }  // namespace tilesmith::fuzz

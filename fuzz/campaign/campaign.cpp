@@ -171,7 +171,10 @@ class Campaign {
   std::vector<fs::path> starting_corpus(const Job& job) {
     const Slice& slice = job.slices.front();
     const FuzzTarget& target = *options_.targets[slice.target];
-    const auto most = static_cast<size_t>(job.restarting ? 50 : 5 * (slice.time / 1s));
+    // Cases that added coverage are the slower ones.
+    const double rate = std::max(cases_per_cpu_second(result_.targets[slice.target]), 10.0);
+    const auto most = static_cast<size_t>(
+        std::min(rate * in_seconds(slice.time) / 16, job.restarting ? 50.0 : 5000.0));
     std::vector<fs::path> files = files_in(folder_.corpus(target));
     shuffle(choices_, files);
     files.resize(std::min(files.size(), most));

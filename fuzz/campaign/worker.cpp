@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "fuzz/campaign/corpus.h"
 #include "support/error.h"
@@ -127,11 +128,14 @@ void Worker::save_counters() {
 
 void Worker::distill() {
   context_.on_late_failure = [](const Failure&, std::string_view) {};
+  bool is_warm = false;
   for (const std::filesystem::path& link : files_in(outbox_.start())) {
     const std::filesystem::path kept = outbox_.kept() / link.filename();
     rename(link, kept);
     board_->post_phase(target_.name);
     const std::string text = read_file(kept);
+    // What runs once in a process would make the first case look unlike its twin.
+    if (!std::exchange(is_warm, true)) run_case(target_, text, context_);
     std::ranges::fill(edges_, 0);
     if (!run_case(target_, text, context_) && !coverage_->add(edges_)) remove(kept);
   }

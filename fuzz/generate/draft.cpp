@@ -43,7 +43,11 @@ int64_t draw_extent(Choices& choices, int64_t limit) {
 Shape draw_shape(Choices& choices, size_t rank, int64_t elements) {
   Shape shape;
   for (size_t left = rank; left > 0; --left) {
-    shape.push_back(draw_extent(choices, std::min(elements, 2 * integer_root(elements, left))));
+    // Only loops of one extent can be merged, or mistaken for one another.
+    const bool repeats = !shape.empty() && shape.back() <= elements && choices.chance(1, 4);
+    shape.push_back(
+        repeats ? shape.back()
+                : draw_extent(choices, std::min(elements, 2 * integer_root(elements, left))));
     elements /= shape.back();
   }
   shuffle(choices, shape);
@@ -170,7 +174,7 @@ Workload Draft::finish() && {
     const bool last = &tensor == &workload_.tensors.back();
     // An unread let is dead code, which a compiler has to survive too.
     const bool output =
-        read.contains(tensor.name) ? choices.chance(1, 8) : last || !choices.chance(1, 30);
+        read.contains(tensor.name) ? choices.chance(1, 5) : last || !choices.chance(1, 30);
     tensor.role = output ? Role::Output : Role::Let;
   }
   return std::move(workload_);

@@ -98,7 +98,9 @@ class IndexGenerator {
     if (pattern.op() == Op::Cast) return cast(type, operands[0]);
     const bool may_be_zero = !operands.back().is_const() || operands.back().is(0);
     if (is_integer_division(pattern.op()) && type == Type::Index && may_be_zero) {
-      operands[1] = wildcards[pattern[1]] = divisor();
+      const bool may_vary = pattern[1].op() == Op::Var && !is_constant_wildcard(pattern[1]);
+      operands[1] = wildcards[pattern[1]] =
+          may_vary && choices_.chance(1, 2) ? varying_divisor() : divisor();
     }
     return make(pattern.op(), operands);
   }
@@ -109,6 +111,9 @@ class IndexGenerator {
       if (is_constant_wildcard(wildcard)) {
         return arena().index(choices_.chance(1, 4) ? choices_.pick({-1, 1, -2}) : constant());
       }
+      // Guards often ask for a value that is small beside a constant.
+      if (choices_.chance(1, 5))
+        return floormod(choices_.pick(axes_).var, base_) - choices_.between(0, base_ - 1);
       return choices_.chance(1, 3) ? choices_.pick(axes_).var
                                    : index(static_cast<int>(choices_.below(2)));
     }
@@ -165,8 +170,9 @@ class IndexGenerator {
     }
   }
 
-  Expr divisor() {
-    if (!choices_.chance(1, 6)) return arena().index(constant());
+  Expr divisor() { return choices_.chance(1, 6) ? varying_divisor() : arena().index(constant()); }
+
+  Expr varying_divisor() {
     const Axis axis = choices_.pick(axes_);
     switch (choices_.below(3)) {
       case 0: return axis.var + choices_.between(1, 3);

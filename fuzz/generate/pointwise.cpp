@@ -67,13 +67,20 @@ void add_data_division(Draft& draft, const Tensor& x) {
 
 void add_rule_instances(Draft& draft, const Tensor& x, std::span<const Expr> patterns) {
   const std::vector<Axis> axes = draft.axes(x.shape);
-  const Expr element = draft.read(x, variables_of(axes));
   Expr sum;
   for (const Expr pattern : patterns) {
+    // Only an input of its own type brings a rule that type's extremes.
+    const Type own = pattern.operands().empty() ? pattern.type() : pattern[0].type();
+    const bool gets_input = own != Type::Index && own != Type::Bool && draft.choices.chance(1, 2);
+    const Expr element =
+        gets_input ? read_new_operand(draft, own, axes) : draft.read(x, variables_of(axes));
     const Expr instance = draw_instance(draft.choices, axes, pattern, element);
     // A float keeps its type only if it comes first.
     const Type type = sum ? sum.type() : is_float(instance.type()) ? instance.type() : Type::I64;
     sum = sum ? sum + converted(type, instance) : converted(type, instance);
+    // A cast takes NaN for 0.
+    if (is_float(instance.type()) && !is_float(type))
+      sum = sum + cast(type, ne(instance, instance));
   }
   draft.stage("Rules", axes, sum);
 }

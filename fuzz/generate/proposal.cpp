@@ -6,6 +6,7 @@
 
 #include "fuzz/generate/draft.h"
 #include "fuzz/generate/index_maps.h"
+#include "fuzz/step_words.h"
 #include "ir/traverse.h"
 
 namespace tilesmith::fuzz {
@@ -72,6 +73,21 @@ class Proposer {
     return word(scene_.name_of_loop(site, *site.loops[depth]));
   }
 
+  /// Of the loop around `site` that a step last worked on: there the next one meets it.
+  std::optional<size_t> recent_depth(const Site& site) const {
+    const Trace& trace = scene_.schedule.trace();
+    for (size_t step = trace.size(); step-- > 0;) {
+      for (const std::string& name : words_of(trace[step])) {
+        const auto named = scene_.schedule.names().find(name);
+        if (named == scene_.schedule.names().end()) continue;
+        const auto loop = std::ranges::find(site.loops, named->second,
+                                            [](const Loop* l) { return Handle(l->id); });
+        if (loop != site.loops.end()) return loop - site.loops.begin();
+      }
+    }
+    return std::nullopt;
+  }
+
   Argument loop_or(Parameter::Or alternative) {
     if (alternative == Parameter::Or::Stage && choices_.chance(1, 4)) return stage();
     if (alternative == Parameter::Or::Location && choices_.chance(1, 8)) {
@@ -79,6 +95,8 @@ class Proposer {
     }
     // A step that names a stage and a loop usually relates the stage to another.
     const Site& site = named_subject_ && choices_.chance(3, 4) ? neighbour() : scene_.subject;
+    if (const auto depth = choices_.chance(1, 3) ? recent_depth(site) : std::nullopt)
+      return loop_of(site, *depth);
     const size_t count = std::max<size_t>(site.loops.size(), 1);
     const bool innermost = !named_subject_ && choices_.chance(1, 5);
     return loop_of(site, innermost ? count - 1 : choices_.below(count));
@@ -89,14 +107,8 @@ class Proposer {
     const size_t count = std::max<size_t>(subject.loops.size(), 2);
     const size_t first = choices_.chance(1, 3) ? 0 : choices_.below(count - 1);
     std::vector<Argument> arguments;
-    if (choices_.chance(1, 3)) {  // Side by side: those of two nests, at the depth where they part.
-      const Site& other = choices_.chance(1, 2) ? neighbour() : any_site();
-      const size_t depth = choices_.chance(1, 4) ? first : shared_depth(subject.loops, other.loops);
-      if (&other != &subject && depth < std::min(subject.loops.size(), other.loops.size())) {
-        arguments = {loop_of(subject, depth), loop_of(other, depth)};
-        if ((&other < &subject) != wild()) std::ranges::reverse(arguments);
-        return arguments;
-      }
+    if (choices_.chance(1, 3)) {
+      if (const auto pair = side_by_side()) return *pair;
     }
     const size_t last = std::min<size_t>(first + choices_.pick({1, 1, 2, 3, 8}), count - 1);
     for (size_t depth = first; depth <= last; ++depth) {
@@ -113,7 +125,29 @@ class Proposer {
     return arguments;
   }
 
-  const Site& any_site() { return scene_.sites[choices_.below(scene_.sites.size())]; }
+  /// A loop of the subject and one of another nest. Mostly they are alike, and the two stages have
+  /// to do with one another.
+  std::optional<std::vector<Argument>> side_by_side() {
+    const Site& subject = scene_.subject;
+    std::vector<std::pair<const Site*, size_t>> places;
+    std::vector<unsigned> weights;
+    for (const Site& other : scene_.sites) {
+      const bool is_related =
+          reads(*other.stage, subject.stage->tensor) || reads(*subject.stage, other.stage->tensor);
+      unsigned weight = other.stage->tensor == subject.stage->tensor ? 400 : is_related ? 40 : 20;
+      for (size_t depth = shared_depth(subject.loops, other.loops);
+           depth < std::min(subject.loops.size(), other.loops.size()); ++depth) {
+        if (subject.loops[depth]->extent != other.loops[depth]->extent) weight = 1;
+        places.emplace_back(&other, depth);
+        weights.push_back(weight);
+      }
+    }
+    if (places.empty()) return std::nullopt;
+    const auto [other, depth] = places[choices_.weighted(weights)];
+    std::vector<Argument> arguments = {loop_of(subject, depth), loop_of(*other, depth)};
+    if ((other < &subject) != wild()) std::ranges::reverse(arguments);
+    return arguments;
+  }
 
   Argument stage() {
     const Site& site = named_subject_ ? neighbour() : scene_.subject;

@@ -40,6 +40,7 @@ void add_contraction(Draft& draft, std::string_view stem, const Tensor& x, Type 
                      ? choices.pick<int64_t>({4, std::min<int64_t>(limit / 4 * 4, 8),
                                               std::min<int64_t>(limit / 4 * 4, 16)})
                      : draw_extent(choices, std::min<int64_t>(limit, 33));
+  if (x.shape.back() <= limit && choices.chance(1, 4)) shape.back() = x.shape.back();
   const std::vector<Axis> axes = draft.axes(shape);
   const std::vector<Axis> depth = draft.reduction_axes({x.shape.back()});
 
@@ -67,6 +68,11 @@ void add_reduction(Draft& draft, const Tensor& x) {
   if (!parted.kept.empty() && choices.chance(1, 8)) {  // A triangle, as in a prefix sum.
     const Expr condition = le(parted.reduced[0].var, choices.pick(parted.kept).var);
     term = select(condition, term, draw_literal(choices, draft.arena(), term.type()));
+  }
+  if (!parted.kept.empty() && choices.chance(1, 4)) {  // Over a square.
+    int64_t& rows = parted.kept[0].extent;
+    int64_t& terms = parted.reduced[0].extent;
+    rows = terms = std::min(rows, terms);
   }
   if (choices.chance(1, 12)) parted.reduced[0].extent = 0;
   shuffle(choices, parted.reduced);

@@ -66,7 +66,7 @@ Expr compare_for_max(Expr e) {
 }
 
 void open_guard_of_term(Store& store) {
-  if (is_guarded_update(store))
+  while (is_guarded_update(store))
     store.value = make(store.value.op(), {store.value[0], store.value[1][1]});
 }
 
@@ -174,11 +174,11 @@ std::vector<PlantedFault> lowering_faults() {
        After{"expand", each<If, open_one_of_two_guards>},
        {"schedule/inner-split-wider-than-its-loop.tile"}},
       {"unguarded-partial",
-       WhereStepsMeet,
+       AtBoundary,
        After{"expand", each<Store, open_guard_of_term>},
        {"schedule/rfactor-twice.tile"}},
       {"zero-for-identity",
-       WhereStepsMeet,
+       AtBoundary,
        After{"expand", each<Store, pad_term_with_zero>},
        {"schedule/rfactor-with-empty-partials.tile"}},
       {"reduced-padding",

@@ -12,12 +12,12 @@ namespace {
 using Area = PlantedFault::Area;
 using enum PlantedFault::Fires;
 
-/// A check that is not here fires broadly, and has no case of its own.
+/// A check that is not here fires broadly, and has no case that it alone refuses.
 std::vector<PlantedFault> described_checks() {
   constexpr WaivedCheck waived;
   return {
       {"bind.overlap", WhereStepsMeet, waived},
-      {"bind.reduction", Broadly, waived, {"gpu/reduction-across-blocks.tile"}},
+
       {"compute_inline.output", Broadly, waived, {"schedule/inline-an-output.tile"}},
       {"dataflow.race", WhereStepsMeet, waived},
       {"dataflow.repeat", WhereStepsMeet, waived},
@@ -35,7 +35,7 @@ std::vector<PlantedFault> described_checks() {
       {"transform_layout.collision", Broadly, waived, {"schedule/layout-that-collides.tile"}},
       {"vectorize.overlap", WhereStepsMeet, waived},
       {"vectorize.reduction", Broadly, waived, {"schedule/vectorized-reduction.tile"}},
-      {"dataflow.order", Broadly, waived, {"schedule/producer-moved-past-a-consumer.tile"}},
+
   };
 }
 

@@ -42,7 +42,7 @@ std::vector<Station> opencl_stations() {
     std::ranges::reverse(devices);
     for (auto& device : devices)
       stations.push_back({.name = device->info().name, .device = std::move(device)});
-    if (!has_gpu) stations.push_back({.name = "GPU", .missing = "no OpenCL device is one"});
+    if (!has_gpu) stations.push_back({.name = "GPU", .missing = "no OpenCL device is a GPU"});
   } catch (const MissingDependency& error) {
     stations.push_back({.name = "OpenCL device", .missing = error.what()});
   }
