@@ -131,7 +131,9 @@ class Trial:
             # A case that fails without the mutant too says nothing of the mutant.
             plain, case = self.builder.build / "bin" / fuzzer.name, scratch / "case"
             again = [*options, case] if case.exists() else options
-            if not failure_of(plain, scratch, seconds, *again):
+            control = failure_of(plain, scratch, seconds, *again)
+            only_mutant_accepts = control != failure and str(control).startswith("invalid-case")
+            if control is None or only_mutant_accepts:
                 return f"{target}: {failure}"
             print(f"warning: {target} fails with no mutant: {failure}", file=sys.stderr)
             case.unlink(missing_ok=True)
