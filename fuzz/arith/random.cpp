@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "fuzz/arith/generate.h"
+#include "fuzz/generate/indices.h"
 #include "ir/build.h"
 #include "ir/traverse.h"
 
@@ -182,7 +183,7 @@ Expr draw_for_wildcard(Choices& choices, Question& question, Expr wildcard) {
   return choices.chance(1, 4) ? Drawer(choices, *question.arena, question.fixed).index(3) : var;
 }
 
-Expr instantiate(Arena& arena, Expr pattern, const Substitution& bindings) {
+Expr instantiate(Choices& choices, Arena& arena, Expr pattern, const Substitution& bindings) {
   if (pattern.op() == Op::Var) return bindings.at(pattern);
   if (pattern.is_const()) {
     return is_float(pattern.type()) ? arena.floating(pattern.type(), pattern.float_value())
@@ -190,7 +191,8 @@ Expr instantiate(Arena& arena, Expr pattern, const Substitution& bindings) {
   }
   std::vector<Expr> operands;
   for (const Expr operand : pattern.operands())
-    operands.push_back(instantiate(arena, operand, bindings));
+    operands.push_back(instantiate(choices, arena, operand, bindings));
+  if (is_mirrored(choices, pattern.op())) std::ranges::reverse(operands);
   return pattern.op() == Op::Cast ? cast(pattern.type(), operands[0])
                                   : make(pattern.op(), operands);
 }
@@ -257,7 +259,7 @@ Question draw_rule_instance(Choices& choices, const Rule& rule) {
   for (const Expr wildcard : variables_in(pattern)) {
     bindings[wildcard] = draw_for_wildcard(choices, question, wildcard);
   }
-  const Expr instance = instantiate(*question.arena, pattern, bindings);
+  const Expr instance = instantiate(choices, *question.arena, pattern, bindings);
   question.asks.push_back({.indices = {instance}, .condition = question.arena->boolean(true)});
   return question;
 }

@@ -102,6 +102,7 @@ class IndexGenerator {
       operands[1] = wildcards[pattern[1]] =
           may_vary && choices_.chance(1, 2) ? varying_divisor() : divisor();
     }
+    if (is_mirrored(choices_, pattern.op())) std::ranges::reverse(operands);
     return make(pattern.op(), operands);
   }
 
@@ -236,6 +237,10 @@ Expr draw_condition(Choices& choices, std::span<const Axis> axes, int depth) {
 
 Expr draw_instance(Choices& choices, std::span<const Axis> axes, Expr pattern, Expr element) {
   return IndexGenerator(choices, axes).instance(pattern, element);
+}
+
+bool is_mirrored(Choices& choices, Op op) {
+  return (op == Op::Sub || (op >= Op::Lt && op <= Op::Ge)) && choices.chance(1, 5);
 }
 
 Expr confined(Choices& choices, Expr index, int64_t extent) {

@@ -21,4 +21,8 @@ Expr draw_instance(Choices& choices, std::span<const Axis> axes, Expr pattern, E
 /// Any index, wrapped or clamped into [0, extent). `extent` is positive.
 Expr confined(Choices& choices, Expr index, int64_t extent);
 
+/// Whether an instance of a rule's left side has this difference or ordering the other way round.
+/// The rule must not fire on that, however much it looks like its own.
+bool is_mirrored(Choices& choices, Op op);
+
 }  // namespace tilesmith::fuzz
