@@ -38,8 +38,8 @@ PLANS = [
     (r"arith/", {"sweep": 5, "simplify": 1, "schedule": 2}),
     (r"primitives/(bind|cooperative_fetch)\.", {"gpu": 1, "gpu-blind:{}": 1}),
     (r"primitives/(\w+)\.", {"schedule:{}": 5, "space": 1}),
-    (r"lower/gpu/|gpu_scheduler", {"gpu": 3, "gpu-blind": 1}),
-    (r"default_sched|cpu_scheduler|register_tile|anchors", {"schedule": 2, "graph": 2, "gpu": 1}),
+    (r"lower/gpu/|gpu_scheduler", {"gpu": 6, "gpu-blind": 2, "large": 1}),
+    (r"default_sched|cpu_scheduler|register_tile", {"schedule": 2, "graph": 2, "large": 1}),
     (r"", {"schedule": 5, "space": 1, "gpu": 2}),
 ]
 

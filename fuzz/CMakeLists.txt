@@ -33,6 +33,8 @@ foreach(layer IN LISTS guiding_layers)
   # mutators never look at.
   target_compile_options(counted_${layer} PRIVATE -fsanitize=fuzzer-no-link
                          -fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth)
+  # An index past the end of a container is then a crash, and not a matter of luck.
+  target_compile_definitions(counted_${layer} PRIVATE _GLIBCXX_ASSERTIONS)
   tilesmith_measure(counted_${layer})
   target_link_libraries(tilesmith-fuzzer PRIVATE counted_${layer})
 endforeach()

@@ -12,6 +12,7 @@ extern const FuzzTarget schedule_target;
 extern const FuzzTarget gpu_target;
 extern const FuzzTarget gpu_blind_target;
 extern const FuzzTarget space_target;
+extern const FuzzTarget large_target;
 extern const FuzzTarget graph_target;
 extern const FuzzTarget tuned_graph_target;
 extern const FuzzTarget simplify_target;
@@ -33,6 +34,7 @@ std::span<const FuzzTarget* const> fuzz_targets() {
       &gpu_target,
       &gpu_blind_target,
       &space_target,
+      &large_target,
       &graph_target,
       &tuned_graph_target,
       &simplify_target,

@@ -10,6 +10,9 @@
 namespace tilesmith::fuzz {
 namespace {
 
+/// Beyond this many elements, an extent is a product of two of the usual ones.
+constexpr int64_t small_tensor = 4096;
+
 std::vector<Axis> lettered_axes(Arena& arena, const Shape& shape, std::string_view letters) {
   std::vector<Axis> axes;
   for (const int64_t extent : shape) {
@@ -41,6 +44,7 @@ int64_t draw_extent(Choices& choices, int64_t limit) {
 }
 
 Shape draw_shape(Choices& choices, size_t rank, int64_t elements) {
+  const bool is_large = elements > small_tensor;
   Shape shape;
   for (size_t left = rank; left > 0; --left) {
     // Only loops of one extent can be merged, or mistaken for one another.
@@ -49,6 +53,12 @@ Shape draw_shape(Choices& choices, size_t rank, int64_t elements) {
         repeats ? shape.back()
                 : draw_extent(choices, std::min(elements, 2 * integer_root(elements, left))));
     elements /= shape.back();
+  }
+  for (int64_t& extent : shape) {
+    if (!is_large || elements < 2) break;
+    const int64_t factor = draw_extent(choices, elements);
+    extent *= factor;
+    elements /= factor;
   }
   shuffle(choices, shape);
   return shape;

@@ -177,6 +177,12 @@ Trace Walk::trace() const {
     return inspects_stage(*find_schema(step.primitive)) && !step.results.empty() &&
            std::ranges::none_of(step.results, [&](auto& name) { return used.contains(name); });
   });
+  // People leave out the results that they do not need, in either way.
+  for (Step& step : trace) {
+    if (!choices_.chance(1, 8)) continue;
+    std::ranges::replace_if(step.results, [&](auto& name) { return !used.contains(name); }, "_");
+    if (std::ranges::count(step.results, "_") == std::ssize(step.results)) step.results.clear();
+  }
   return trace;
 }
 

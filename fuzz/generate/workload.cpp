@@ -99,6 +99,13 @@ Workload generate_workload(Choices& choices) {
   return std::move(draft).finish();
 }
 
+Workload generate_large_workload(Choices& choices) {
+  Draft draft(choices, {}, int64_t{1} << choices.between(13, 18));
+  for (const int64_t stages = choices.between(1, 3); draft.stage_count() < stages;)
+    add_family(draft);
+  return std::move(draft).finish();
+}
+
 Workload with_rule_instances(Choices& choices, Workload workload, std::span<const Expr> patterns) {
   Draft draft(choices, std::move(workload), 384);
   if (draft.stage_count() < max_stages) {

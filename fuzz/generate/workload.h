@@ -11,6 +11,9 @@ inline constexpr int max_stages = 8;
 /// It has from 1 to `max_stages` stages, and is small enough to interpret in milliseconds.
 Workload generate_workload(Choices& choices);
 
+/// It has few stages, of the sizes that real models have.
+Workload generate_large_workload(Choices& choices);
+
 /// `workload` and, if it has room, a stage that matches these left sides of rules.
 Workload with_rule_instances(Choices& choices, Workload workload, std::span<const Expr> patterns);
 

@@ -85,6 +85,11 @@ class Simulator final : public Machine {
                   fmt::format("{} would not launch {} blocks of {} threads", to_string(target_),
                               grid.blocks(), grid.threads())};
     }
+    if (launch.shared_bytes > target_.limits.shared_bytes) {
+      throw Fault{Finding::Kind::UnwrittenOutput,
+                  fmt::format("{} would not launch blocks with {} bytes of shared memory",
+                              to_string(target_), launch.shared_bytes)};
+    }
     launch_ = &launch;
     axes_ = action.indices;
     positions_.resize(grid.threads());
