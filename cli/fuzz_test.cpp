@@ -127,10 +127,10 @@ wait $!)sh",
 }
 
 TEST_F(FuzzCommand, MergesCorporaAndMinimizesOneInPlace) {
-  const std::string copy = "input A: f32[4]\noutput B[i<4]: f32 = A[i]\n";
-  write("monday/schedule/copy.tile", copy);
-  write("monday/schedule/twin.tile", copy + "# The same again.\n");
-  write("monday/schedule/triplet.tile", copy + "# And the same once more.\n");
+  const std::string copy = "input A: f32[4]\noutput B[i<4]: f32 = A[i]\n# ";
+  write("monday/schedule/copy.tile", copy + "1");
+  write("monday/schedule/twin.tile", copy + "2");
+  write("monday/schedule/triplet.tile", copy + "3");
   write("tuesday/schedule/division.tile", split_division_case);
   const auto count = [&](const char* folder) {
     return std::ranges::distance(std::filesystem::directory_iterator(path(folder)));
@@ -140,7 +140,7 @@ TEST_F(FuzzCommand, MergesCorporaAndMinimizesOneInPlace) {
   ASSERT_EQ(tilesmith({"corpus", "monday", "-o", "monday"}).exit, 0);
   EXPECT_EQ(count("monday/schedule"), 1);
   EXPECT_EQ(count("both/schedule"), 2);
-  EXPECT_EQ(read_file(path("monday/schedule/copy.tile")), copy);
+  EXPECT_EQ(read_file(path("monday/schedule/copy.tile")), copy + "1");
 }
 
 TEST_F(FuzzCommand, NamesTheCauseOfBadUsage) {

@@ -22,4 +22,12 @@ std::vector<std::string> words_of(Step step) {
   return words;
 }
 
+std::set<std::string> words_of(const Trace& trace) {
+  std::set<std::string> words;
+  for (const Step& step : trace) {
+    for (std::string& word : words_of(step)) words.insert(std::move(word));
+  }
+  return words;
+}
+
 }  // namespace tilesmith::fuzz

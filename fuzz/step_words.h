@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,5 +12,6 @@ namespace tilesmith::fuzz {
 
 void for_each_word(Step& step, const std::function<void(std::string&)>& visit);
 std::vector<std::string> words_of(Step step);
+std::set<std::string> words_of(const Trace& trace);
 
 }  // namespace tilesmith::fuzz

@@ -11,7 +11,8 @@ namespace {
 
 std::optional<Failure> never_takes_a_maximum(std::string_view text, Context& /*context*/) {
   for (const Tensor& tensor : parse_case(text).workload.tensors) {
-    if (tensor.definition && tensor.definition->reducer == Reducer::Maximum) {
+    if (tensor.definition && tensor.definition->reducer == Reducer::Maximum &&
+        element_count(extents_of(tensor.definition->reduction_axes)) > 0) {
       return Failure{"refuted", "maximum", "it takes one"};
     }
   }

@@ -11,6 +11,7 @@
 #include "fuzz/generate/workload.h"
 #include "fuzz/reduce/edits.h"
 #include "fuzz/rule_counts.h"
+#include "fuzz/step_words.h"
 #include "ir/print.h"
 #include "schedule/default_schedule.h"
 
@@ -84,10 +85,21 @@ void observe_workload(Context& context, const Workload& workload) {
   context.counters.observe("iterations", iterations);
 }
 
+/// People leave out the results that they do not need, with `_` or altogether.
+Trace with_fewer_names(Choices& choices, Trace trace) {
+  const std::set<std::string> used = words_of(trace);
+  for (Step& step : trace) {
+    if (!choices.chance(1, 8)) continue;
+    std::ranges::replace_if(step.results, [&](auto& name) { return !used.contains(name); }, "_");
+    if (std::ranges::count(step.results, "_") == std::ssize(step.results)) step.results.clear();
+  }
+  return trace;
+}
+
 Case finished(Choices& choices, Context& context, Case tile, Walk& walk) {
   // Now and then a refusal by lowering is left for the run to meet.
   if (tile.target.is_gpu() && !choices.chance(1, 16)) walk.settle();
-  tile.trace = walk.trace();
+  tile.trace = with_fewer_names(choices, walk.trace());
   observe_workload(context, tile.workload);
   context.counters.observe("changing steps", walk.changes());
   return tile;

@@ -169,20 +169,11 @@ Trace Walk::trace() const {
   Trace trace = schedule_.trace();
   if (fatal_step_) trace.push_back(*fatal_step_);
   // Names that nothing came to use would pile up from mutant to mutant.
-  std::set<std::string> used;
-  for (const Step& step : trace) {
-    for (const std::string& name : words_of(step)) used.insert(name);
-  }
+  const std::set<std::string> used = words_of(trace);
   std::erase_if(trace, [&](const Step& step) {
     return inspects_stage(*find_schema(step.primitive)) && !step.results.empty() &&
            std::ranges::none_of(step.results, [&](auto& name) { return used.contains(name); });
   });
-  // People leave out the results that they do not need, in either way.
-  for (Step& step : trace) {
-    if (!choices_.chance(1, 8)) continue;
-    std::ranges::replace_if(step.results, [&](auto& name) { return !used.contains(name); }, "_");
-    if (std::ranges::count(step.results, "_") == std::ssize(step.results)) step.results.clear();
-  }
   return trace;
 }
 
