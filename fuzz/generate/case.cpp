@@ -45,7 +45,7 @@ Workload with_some_rules(Choices& choices, const Context& context, Workload work
   const Rule* focus = context.plant.rules().find(context.focus);
   if (focus == nullptr && !choices.chance(1, 4)) return workload;
   std::vector<Expr> patterns;
-  for (int64_t left = choices.between(1, 16); left > 0; --left) {
+  for (int64_t left = choices.between(1, 24); left > 0; --left) {
     const Rule& rule = focus != nullptr ? *focus : draw_rule(choices, context);
     // The modes that a rule does not claim are where it must hold back.
     patterns.push_back(choices.pick(rule.claims).left);

@@ -72,14 +72,18 @@ class IndexGenerator {
   Expr instance(Expr pattern, Expr element) {
     Substitution wildcards;
     const Expr e = instantiated(pattern, element, wildcards);
-    bool fits = true;
-    for_each_node(e, [&](Expr part) {
-      fits &= part.type() != Type::Index || part.op() == Op::Cast || magnitude(part) < 0x1p62;
-    });
-    return fits ? e : index(2);
+    return fits(e) ? e : index(2);
   }
 
  private:
+  bool fits(Expr e) const {
+    bool all_fit = true;
+    for_each_node(e, [&](Expr part) {
+      all_fit &= part.type() != Type::Index || part.op() == Op::Cast || magnitude(part) < 0x1p62;
+    });
+    return all_fit;
+  }
+
   Expr instantiated(Expr pattern, Expr element, Substitution& wildcards) {
     const Type type = pattern.type();
     if (pattern.is_const()) {
@@ -93,6 +97,15 @@ class IndexGenerator {
     }
     std::vector<Expr> operands;
     for (const Expr operand : pattern.operands()) {
+      // A limit tells most where the other side crosses it.
+      const bool is_limit =
+          operands.size() == 1 && operand.type() == Type::Index &&
+          (is_comparison(pattern.op()) || pattern.op() == Op::Min || pattern.op() == Op::Max);
+      if (is_limit && operand.op() == Op::Var && is_constant_wildcard(operand) &&
+          !wildcards.contains(operand) && is_index_arithmetic(operands[0]) && fits(operands[0]) &&
+          choices_.chance(2, 3))
+        wildcards[operand] =
+            arena().index(value_taken_by(operands[0]).int_value() + choices_.between(0, 1));
       operands.push_back(instantiated(operand, element, wildcards));
     }
     if (pattern.op() == Op::Cast) return cast(type, operands[0]);
@@ -100,7 +113,7 @@ class IndexGenerator {
     if (is_integer_division(pattern.op()) && type == Type::Index && may_be_zero) {
       const bool may_vary = pattern[1].op() == Op::Var && !is_constant_wildcard(pattern[1]);
       operands[1] = wildcards[pattern[1]] =
-          may_vary && choices_.chance(1, 2) ? varying_divisor() : divisor();
+          may_vary && choices_.chance(3, 4) ? varying_divisor() : divisor();
     }
     if (is_mirrored(choices_, pattern.op())) std::ranges::reverse(operands);
     return make(pattern.op(), operands);
@@ -109,14 +122,12 @@ class IndexGenerator {
   Expr for_wildcard(Expr wildcard, Expr element) {
     const Type type = wildcard.type();
     if (type == Type::Index) {
-      if (is_constant_wildcard(wildcard)) {
-        return arena().index(choices_.chance(1, 4) ? choices_.pick({-1, 1, -2}) : constant());
-      }
+      if (is_constant_wildcard(wildcard)) return arena().index(constant_for_rule());
+      if (choices_.chance(1, 3)) return of_both_signs();
       // Guards often ask for a value that is small beside a constant.
       if (choices_.chance(1, 5))
         return floormod(choices_.pick(axes_).var, base_) - choices_.between(0, base_ - 1);
-      return choices_.chance(1, 3) ? choices_.pick(axes_).var
-                                   : index(static_cast<int>(choices_.below(2)));
+      return choices_.chance(1, 3) ? choices_.pick(axes_).var : index(choices_.pick({0, 0, 1}));
     }
     if (is_constant_wildcard(wildcard)) return draw_literal(choices_, arena(), type);
     return type == Type::Bool ? condition(0) : decorate(choices_, converted(type, element));
@@ -129,6 +140,16 @@ class IndexGenerator {
     const int64_t size =
         choices_.chance(1, 4) ? choices_.between(1, 9) : base_ * choices_.pick({1, 1, 2, 3, 4});
     return choices_.chance(1, 4) ? -size : size;
+  }
+
+  /// Guards set one constant against another, and are most often wrong by one.
+  int64_t constant_for_rule() {
+    const int64_t value = last_constant_ && choices_.chance(1, 3)
+                              ? *last_constant_ + choices_.pick({1, -1, 1, 0})
+                          : choices_.chance(1, 4) ? choices_.pick({-1, 1, -2, 0})
+                                                  : constant();
+    last_constant_ = value;
+    return value;
   }
 
   /// Near the edges of 32 bits, where narrowing has to hold back.
@@ -171,11 +192,18 @@ class IndexGenerator {
     }
   }
 
+  /// Only there do the modes of division differ in a way that no bound settles.
+  Expr of_both_signs() {
+    const Axis longest = std::ranges::max(axes_, {}, &Axis::extent);
+    const int64_t step = choices_.pick({1, 1, 3, 5});
+    return longest.var * step - ((longest.extent * step / 2) + choices_.between(-1, 1));
+  }
+
   Expr divisor() { return choices_.chance(1, 6) ? varying_divisor() : arena().index(constant()); }
 
   Expr varying_divisor() {
     const Axis axis = choices_.pick(axes_);
-    switch (choices_.below(3)) {
+    switch (choices_.below(4)) {
       case 0: return axis.var + choices_.between(1, 3);
       case 1: return arena().index(-1) - axis.var;
       default: return axis.var * 2 - ((axis.extent / 2 * 2) + 1);  // Odd, and of both signs.
@@ -223,6 +251,7 @@ class IndexGenerator {
   std::span<const Axis> axes_;
   int64_t base_;
   Division division_;
+  std::optional<int64_t> last_constant_;
 };
 
 }  // namespace
