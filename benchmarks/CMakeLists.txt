@@ -6,3 +6,10 @@ target_link_libraries(bench-oracles PRIVATE tilesmith_fuzz)
 
 add_executable(bench-search search.cpp)
 target_link_libraries(bench-search PRIVATE tilesmith_fuzz)
+
+add_executable(bench-elementary elementary.cpp)
+target_link_libraries(bench-elementary PRIVATE tilesmith_oracle)
+
+add_executable(bench-peak peak.cpp)
+target_link_libraries(bench-peak PRIVATE tilesmith_runtime)
+target_compile_options(bench-peak PRIVATE -march=native)

@@ -39,7 +39,7 @@ PLANS = [
     (r"primitives/(bind|cooperative_fetch)\.", {"gpu": 1, "gpu-blind:{}": 1}),
     (r"primitives/(\w+)\.", {"schedule:{}": 5, "space": 1}),
     (r"lower/gpu/|gpu_scheduler", {"gpu": 6, "gpu-blind": 2, "large": 1}),
-    (r"default_sched|cpu_scheduler|register_tile", {"schedule": 2, "graph": 2, "large": 1}),
+    (r"default_sched|schedule/cpu/|register_tile", {"schedule": 2, "graph": 2, "large": 1}),
     (r"", {"schedule": 5, "space": 1, "gpu": 2}),
 ]
 

@@ -1,9 +1,14 @@
 #include <fmt/core.h>
 
+#include <unistd.h>
 #include <algorithm>
+#include <bit>
+#include <numeric>
 
 #include "cli/command.h"
 #include "cli/runner.h"
+#include "support/files.h"
+#include "tune/structure.h"
 
 namespace tilesmith::cli {
 namespace {
@@ -15,6 +20,7 @@ struct BenchArguments {
 
   Duration time = std::chrono::seconds(1);
   bool profile = false;
+  bool perf_map = false;
 };
 
 double milliseconds(Clock::duration duration) {
@@ -50,18 +56,43 @@ Json::List profile(const Job& job, const Runner& runner, Duration time, const Co
     return 0.0;
   });
 
+  std::vector<double> totals(tasks.size());
+  std::ranges::transform(samples, totals.begin(), median);
+  const double whole = std::reduce(totals.begin(), totals.end());
   Json::List rows;
-  console.print(fmt::format("\n{:24} {:>5} {:>10}  output", "task", "calls", "total ms"));
+  console.print(fmt::format("\n{:24} {:>5} {:>10} {:>8} {:>6}  output", "task", "calls", "total ms",
+                            "GFLOP/s", "share"));
   for (size_t task = 0; task < tasks.size(); ++task) {
-    const std::string& name = tasks[task].name;
     const int64_t count = std::ranges::count(calls, task, &TaskCall::task);
-    const double total = median(samples[task]);
+    const double gflops =
+        static_cast<double>(count) * tune::flop_of(tasks[task].workload) / totals[task] / 1e6;
+    const double share = totals[task] / whole;
     const Tensor& output = tasks[task].workload.tensors.back();
-    console.print(fmt::format("{:24} {:5} {:10.3f}  {}", name, count, total,
+    console.print(fmt::format("{:24} {:5} {:10.3f} {:8.1f} {:5.1f}%  {}", tasks[task].name, count,
+                              totals[task], gflops, 100 * share,
                               to_string(output.type, output.shape)));
-    rows.emplace_back(Json::Object{{"name", name}, {"calls", count}, {"total_ms", total}});
+    rows.emplace_back(Json::Object{{"name", tasks[task].name},
+                                   {"calls", count},
+                                   {"total_ms", totals[task]},
+                                   {"gflops", gflops},
+                                   {"share", share}});
   }
   return rows;
+}
+
+/// `perf` looks for the names of generated code in this one place.
+void write_perf_map(const Job& job, const Runner& runner) {
+  if (runner.code.empty())
+    throw InputError("--perf-map needs a .tile or an .onnx file, run on this machine's CPU");
+  std::string map;
+  for (size_t task = 0; task < runner.code.size(); ++task) {
+    const std::span<const std::byte> text = runner.code[task].text();
+    map += fmt::format("{:x} {:x} {}\n", std::bit_cast<uintptr_t>(text.data()), text.size(),
+                       job.parts.tasks[task].name);
+  }
+  const std::string path = fmt::format("/tmp/perf-{}.map", getpid());
+  write_file(path, map);
+  Console::note("The names of the tasks are in " + path);
 }
 
 Outcome bench(const BenchArguments& arguments, const Console& console) {
@@ -73,6 +104,7 @@ Outcome bench(const BenchArguments& arguments, const Console& console) {
   const Runner runner = runner_for(job, StandIn::Nothing);
   const double compile_ms = milliseconds(Clock::now() - start);
 
+  if (arguments.perf_map) write_perf_map(job, runner);
   sample(arguments.time / 5, 1, runner.time);
   const std::vector<double> samples = sample(arguments.time, 3, runner.time);
   const double middle = median(samples);
@@ -90,6 +122,7 @@ Outcome bench(const BenchArguments& arguments, const Console& console) {
                               {"runs", samples.size()},
                               {"threads", job.threads},
                               {"device", runner.device.empty() ? Json() : Json(runner.device)},
+
                               {"compile_ms", compile_ms}}};
   if (arguments.profile) {
     outcome.json.emplace_back("tasks", profile(job, runner, arguments.time, console));
@@ -109,7 +142,9 @@ Command bench_command() {
                         {threads_option(arguments->job),
                          runner_option(arguments->job.runner),
                          {"--time", &arguments->time, "How long to measure", "DURATION"},
-                         {"--profile", &arguments->profile, "Also time each task"}})},
+                         {"--profile", &arguments->profile, "Also time each task"},
+                         {"--perf-map", &arguments->perf_map,
+                          "Name the tasks' code for Linux's perf"}})},
           .run = [arguments](const Console& console) { return bench(*arguments, console); }};
 }
 

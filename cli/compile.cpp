@@ -8,6 +8,7 @@
 #include "cli/job.h"
 #include "export/export.h"
 #include "oracle/inputs.h"
+#include "tune/structure.h"
 
 namespace tilesmith::cli {
 namespace {
@@ -46,6 +47,16 @@ Json::List list_tasks(const Job& job, bool has_database, const Console& console)
   return listed;
 }
 
+/// The operations that one run executes, and so not those that Winograd saves.
+double flop_of(const Partition& parts) {
+  std::vector<double> each;
+  each.reserve(parts.tasks.size());
+  for (const Task& task : parts.tasks) each.push_back(tune::flop_of(task.workload));
+  double flop = 0;
+  for (const TaskCall& call : parts.calls) flop += each[call.task];
+  return flop;
+}
+
 Outcome compile(const CompileArguments& arguments, const Console& console) {
   const std::string& library = arguments.output;
   ExportOptions options = {.cpu = cpu_named(arguments.job.cpu), .sanitize = arguments.sanitize};
@@ -70,6 +81,7 @@ Outcome compile(const CompileArguments& arguments, const Console& console) {
       .json = {{"library", library},
                {"header", header_path(library)},
                {"bytes", bytes},
+               {"flop", flop_of(job.parts)},
                {"target", to_string(job.target)},
                {"cpu", job.cpu.name},
                {"tasks", list_tasks(job, !arguments.job.database.empty(), console)},

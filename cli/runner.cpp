@@ -55,7 +55,8 @@ Runner in_process(const Job& job, StandIn stand_in) {
     const std::vector<CompiledKernel> code = compile_tasks(job);
     const auto pool = std::make_shared<ThreadPool>(job.threads);
     return {.run = running(job, pool,
-                           std::make_shared<Executable>(job.model, job.parts.calls, code, *pool))};
+                           std::make_shared<Executable>(job.model, job.parts.calls, code, *pool)),
+            .code = code};
   }
   const std::vector<Kernel> kernels = lower_tasks(job);
   const std::shared_ptr<Device> device = device_for(job.target, stand_in);

@@ -13,6 +13,7 @@ struct Runner {
   std::string device;  ///< Empty for a CPU.
   /// Runs once, and gives the milliseconds that it took, apart from the way to a worker.
   std::function<double()> time = {};
+  std::vector<CompiledKernel> code = {};  ///< Each task's, if it was compiled into this process.
 };
 
 /// What may stand in for a CUDA device that is not there.

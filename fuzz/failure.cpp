@@ -8,10 +8,16 @@
 
 namespace tilesmith::fuzz {
 
+namespace {
+
+constexpr std::string_view cache_word = "cache=";
+
+}  // namespace
+
 std::string features_of(const Cpu& cpu) {
   std::string text(to_string(cpu.architecture));
   for (const std::string& feature : cpu.features) text += ' ' + feature;
-  return text;
+  return text + ' ' + std::string(cache_word) + std::to_string(cpu.cache_bytes);
 }
 
 std::string_view name_of(std::optional<Optimization> optimization) {
@@ -27,7 +33,14 @@ Variant parse_variant(const std::string& cpu, std::string_view optimization, int
   std::string word;
   words >> word;
   Variant variant = {.cpu = cpu_named(word), .threads = static_cast<int>(threads)};
-  while (words >> word) variant.cpu.features.push_back(word);
+  while (words >> word) {
+    if (!word.starts_with(cache_word)) {
+      variant.cpu.features.push_back(word);
+    } else if (!(std::istringstream(word.substr(cache_word.size())) >> variant.cpu.cache_bytes) ||
+               variant.cpu.cache_bytes < 1) {
+      throw InputError(fmt::format("`{}` is not a number of bytes", word));
+    }
+  }
   for (const Optimization level : {Optimization::Minimal, Optimization::Full}) {
     if (name_of(level) == optimization) variant.optimization = level;
   }

@@ -2,6 +2,7 @@
 
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
+#include <utility>
 
 #include "codegen/emit_expr.h"
 #include "support/error.h"
@@ -73,7 +74,21 @@ class FunctionEmitter {
     frame_.variables[assign.var] = expressions().emit(assign.value);
   }
 
+  void emit(const Prefetch& prefetch) {
+    const std::tuple here(b_.GetInsertBlock(), prefetch.tensor, prefetch.byte);
+    if (std::exchange(last_prefetch_, here) == here) return;
+    Value* first = b_.CreatePtrAdd(frame_.buffers.at(prefetch.tensor).base,
+                                   expressions().emit(prefetch.byte).value);
+    for (int64_t line = 0; line < prefetch.lines; ++line) {
+      // Data, to be read, into the second level.
+      b_.CreateIntrinsic(llvm::Intrinsic::prefetch, {b_.getPtrTy()},
+                         {b_.CreatePtrAdd(first, b_.getInt64(line * cache_line)), b_.getInt32(0),
+                          b_.getInt32(2), b_.getInt32(1)});
+    }
+  }
+
   void emit(const Store& statement) {
+    if (statement.prefetch) emit(*statement.prefetch);
     ExprEmitter values = expressions();
     const Storage& storage = frame_.buffers.at(statement.tensor);
     const Lanes offset = values.emit(statement.indices[0]);
@@ -205,6 +220,7 @@ class FunctionEmitter {
   Builder b_;
   llvm::Function* function_ = nullptr;
   Frame frame_;
+  std::optional<std::tuple<BasicBlock*, TensorName, Expr>> last_prefetch_;
   Value* workspace_ = nullptr;  ///< The common part, or in a parallel loop the worker's own.
 };
 

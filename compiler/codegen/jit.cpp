@@ -1,10 +1,25 @@
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
+#include <llvm/Object/ObjectFile.h>
 
 #include "codegen/llvm_error.h"
 #include "codegen/machine.h"
 #include "codegen/native_code.h"
 
 namespace tilesmith {
+namespace {
+
+/// The section around the function `symbol`, which has been loaded at `address`.
+std::span<const std::byte> section_around(const std::string& object, const std::string& symbol,
+                                          const std::byte* address) {
+  const auto file = unwrap(llvm::object::ObjectFile::createObjectFile({object, "kernel"}));
+  for (const llvm::object::SymbolRef& entry : file->symbols()) {
+    if (unwrap(entry.getName()) == symbol)
+      return {address - unwrap(entry.getValue()), unwrap(entry.getSection())->getSize()};
+  }
+  return {};
+}
+
+}  // namespace
 
 LoadedCode load_object(const std::string& object, const CodeOptions& options) {
   // Making a session costs more than linking a kernel, so each thread keeps one. Each kernel has a
@@ -24,11 +39,14 @@ LoadedCode load_object(const std::string& object, const CodeOptions& options) {
     jit->getExecutionSession().getSymbolStringPool()->clearDeadEntries();
   });
   unwrap(session->addObjectFile(library, llvm::MemoryBuffer::getMemBufferCopy(object)));
-  const auto entry = [&](const std::string& symbol) {
-    return unwrap(session->lookup(library, symbol)).toPtr<KernelEntry>();
+  const auto address_of = [&](const std::string& symbol) {
+    return unwrap(session->lookup(library, symbol));
   };
-  return {
-      .setup = entry(options.setup_symbol), .body = entry(options.body_symbol), .memory = memory};
+  const llvm::orc::ExecutorAddr body = address_of(options.body_symbol);
+  return {.setup = address_of(options.setup_symbol).toPtr<KernelEntry>(),
+          .body = body.toPtr<KernelEntry>(),
+          .text = section_around(object, options.body_symbol, body.toPtr<const std::byte*>()),
+          .memory = memory};
 }
 
 }  // namespace tilesmith

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 
 #include "ir/kernel.h"
@@ -33,7 +34,8 @@ std::string generate_code(const Kernel& kernel, const CodeOptions& options, Code
 struct LoadedCode {
   KernelEntry setup = nullptr;
   KernelEntry body = nullptr;
-  std::shared_ptr<void> memory;  ///< The entries are valid while it lives.
+  std::span<const std::byte> text;  ///< All of its functions.
+  std::shared_ptr<void> memory;     ///< The entries are valid while it lives.
 };
 
 /// Links an object file that was made with `options` into this process.

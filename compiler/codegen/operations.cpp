@@ -2,6 +2,7 @@
 
 #include <llvm/IR/Module.h>
 
+#include "codegen/elementary.h"
 #include "ir/operators.h"
 #include "support/error.h"
 
@@ -62,7 +63,10 @@ Value* operate_on_floats(Builder& b, Op op, Type type, Value* x, Value* y) {
     case Op::Ne: return b.CreateFCmpUNE(x, y);
     case Op::Pow:
     case Op::Fmod: return rounded(b, type, call_libm(b, op, {x, y}));
-    default: return rounded(b, type, call_libm(b, op, x));
+    default: {
+      Value* own = emit_elementary(b, op, x);
+      return rounded(b, type, own != nullptr ? own : call_libm(b, op, x));
+    }
   }
 }
 

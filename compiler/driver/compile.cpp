@@ -50,6 +50,9 @@ WorkspaceSize CompiledKernel::workspace() const {
 KernelEntry CompiledKernel::body() const {
   return state_->code.body;
 }
+std::span<const std::byte> CompiledKernel::text() const {
+  return state_->code.text;
+}
 
 std::vector<std::optional<Array>> CompiledKernel::prepare(const Arrays& constants,
                                                           ThreadPool& pool) const {

@@ -25,6 +25,8 @@ class CompiledKernel {
   const std::vector<Buffer>& parameters() const;
   WorkspaceSize workspace() const;
   KernelEntry body() const;
+  /// Where its machine code is, for a profiler.
+  std::span<const std::byte> text() const;
 
   /// Runs `setup`. Returns, for each parameter, its values if it is a const or a let that the body
   /// reads. `constants` holds a value for each const parameter, and may hold others.

@@ -1,6 +1,7 @@
 #include "graph/partition.h"
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 
 #include "graph/dependencies.h"
@@ -11,6 +12,13 @@ namespace {
 
 /// Inlining makes a task's compile time grow faster than its length.
 constexpr size_t max_task_tensors = 16;
+
+using Members = std::vector<size_t>;
+
+/// A reduction of one tensor, and so no product of two.
+bool is_statistic(const Tensor& tensor) {
+  return tensor.definition && tensor.definition->reducer && operands_of(tensor).size() == 1;
+}
 
 /// Puts each defined tensor into a group. Only a group's last tensor, its tail, is read from
 /// outside, so the groups can run in the order of their tails.
@@ -28,11 +36,17 @@ class Grouping {
         readers_[places.at(operand)].insert(place);
       }
     }
+    for (size_t place = 0; place < tensors_.size(); ++place) {
+      if (tails_[place] || !is_statistic(tensors_[place])) continue;
+      const Members members = with_rows(place);
+      for (const size_t member : members) join(member, members.back());
+    }
     // Last first: where two anchors meet in a sum, the later one takes it.
     for (size_t place = tensors_.size(); place-- > 0;) {
       const auto& definition = tensors_[place].definition;
-      if (!definition || !definition->reducer) continue;
-      const std::vector<size_t> members = with_epilogue(place);
+      if (!definition || !definition->reducer || tails_[place]) continue;
+      const Members members = grown(
+          place, [&](size_t next, const Members& before) { return is_elementwise(next, before); });
       for (const size_t member : members) join(member, members.back());
     }
     for (size_t place = tensors_.size(); place-- > 0;) {
@@ -49,27 +63,54 @@ class Grouping {
     groups_[tail].insert(member);
   }
 
-  /// Whether the tensor at `place` needs, of each of `members`, only the element at its own index.
-  bool is_elementwise(size_t place, const std::vector<size_t>& members) const {
+  /// Whether the tensor at `place` needs, of each of `members`, only elements whose first `rank`
+  /// indices are its own.
+  bool keeps_indices(size_t place, const Members& members, size_t rank) const {
     const Tensor& tensor = tensors_[place];
-    if (tensor.definition->reducer || tensor.shape != tensors_[members[0]].shape) return false;
-    const std::vector<Expr> own_index = variables_of(tensor.definition->axes);
+    const Shape& shape = tensors_[members[0]].shape;
+    if (tensor.shape.size() < rank ||
+        !std::ranges::equal(std::span(shape).first(rank), std::span(tensor.shape).first(rank)))
+      return false;
     return std::ranges::all_of(loads_in(tensor.definition->value), [&](Expr load) {
       const auto is_read = [&](size_t member) { return tensors_[member].name == load.tensor(); };
-      return std::ranges::none_of(members, is_read) ||
-             std::ranges::equal(load.operands(), own_index);
+      if (std::ranges::none_of(members, is_read)) return true;
+      for (size_t i = 0; i < rank; ++i) {
+        if (shape[i] != 1 && load[i] != tensor.definition->axes[i].var) return false;
+      }
+      return true;
     });
   }
 
-  /// The epilogue may branch, as `x * sigmoid(x)` does, but ends where its branches have met.
-  std::vector<size_t> with_epilogue(size_t anchor) const {
-    std::vector<size_t> members = {anchor};
-    std::set<size_t> waiting = readers_[anchor];
+  bool is_elementwise(size_t place, const Members& members) const {
+    const Tensor& tensor = tensors_[place];
+    return !tensor.definition->reducer && tensor.shape == tensors_[members[0]].shape &&
+           keeps_indices(place, members, tensor.shape.size());
+  }
+
+  /// A statistic of each row, with all that goes on to work on the rows one by one, as in a softmax
+  /// or a layer norm. Nothing unless that comes back to whole rows.
+  Members with_rows(size_t statistic) const {
+    const Shape& shape = tensors_[statistic].shape;
+    const size_t rank = shape.rend() - std::find_if(shape.rbegin(), shape.rend(),
+                                                    [](int64_t extent) { return extent != 1; });
+    const Members members = grown(statistic, [&](size_t next, const Members& before) {
+      return (!tensors_[next].definition->reducer || is_statistic(tensors_[next])) &&
+             keeps_indices(next, before, rank);
+    });
+    const Tensor& last = tensors_[members.back()];
+    return rank > 0 && element_count(last.shape) > element_count(shape) ? members : Members();
+  }
+
+  /// `first` and its readers, as far as they fit. They may branch, as `x * sigmoid(x)` does, but
+  /// end where their branches have met.
+  Members grown(size_t first, const std::function<bool(size_t, const Members&)>& fits) const {
+    Members members = {first};
+    std::set<size_t> waiting = readers_[first];
     size_t closed = 1;
     while (!waiting.empty() && tensors_[members.back()].role == Role::Let &&
            members.size() < most_members_) {
       const size_t next = waiting.extract(waiting.begin()).value();
-      if (tails_[next] || !is_elementwise(next, members)) break;
+      if (tails_[next] || !fits(next, members)) break;
       members.push_back(next);
       if (waiting.empty()) closed = members.size();
       waiting.insert(readers_[next].begin(), readers_[next].end());
@@ -94,7 +135,7 @@ class Grouping {
   std::map<size_t, std::set<size_t>> groups_;
 };
 
-std::string main_name(const Workload& model, const std::vector<size_t>& members) {
+std::string main_name(const Workload& model, const Members& members) {
   const auto anchor = std::ranges::find_if(members, [&](size_t member) {
     return model.tensors[member].definition->reducer.has_value();
   });
@@ -108,7 +149,7 @@ Partition partition(const Workload& model, const PartitionOptions& options) {
   std::map<std::string, size_t> tasks_by_text;
   const Grouping grouping(model, options.fuses ? max_task_tensors : 1);
   for (const auto& [tail, group] : grouping.groups()) {
-    const std::vector<size_t> members(group.begin(), group.end());
+    const Members members(group.begin(), group.end());
     Excerpt task = excerpt(model, members, options.packs_weights ? Role::Const : Role::Input);
     const auto [known, is_new] = tasks_by_text.emplace(task.text, result.tasks.size());
     if (is_new) result.tasks.push_back({main_name(model, members), task_workload(task)});

@@ -63,6 +63,16 @@ TEST(Partition, AnEpilogueEndsAtATensorThatOthersNeed) {
             (TaskNames{"Conv_0", "ReduceMax_0", "Sub_0"}));
 }
 
+TEST(Partition, WhatWorksOnRowsOneByOneIsOneTask) {
+  const auto tasks_of = [](const std::string& nodes) {
+    const OnnxModel onnx = onnx_model("(float[3, 4] x, float[4] g) => (float y) {" + nodes + "}");
+    return partition(without_dead_tensors(import_model(onnx).workload)).calls.size();
+  };
+  EXPECT_EQ(tasks_of("y = Softmax(x)"), 1);
+  EXPECT_EQ(tasks_of("a = Neg(x) y = LayerNormalization(a, g, g)"), 1);
+  EXPECT_GT(tasks_of("y = Softmax<axis = 0>(x)"), 1);
+}
+
 TEST(Partition, ALongChainIsCut) {
   std::string nodes = "t0 = Neg(x)";
   for (int k = 1; k < 40; ++k) {

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "support/error.h"
+#include "support/huge_pages.h"
 
 namespace tilesmith {
 namespace {
@@ -25,6 +26,7 @@ std::shared_ptr<std::byte> allocate(Type type, const Shape& shape) {
                                         to_string(type, shape), bytes));
   }
   void* start = block.get();
+  prefer_huge_pages(start, space);
   return {block, static_cast<std::byte*>(std::align(line, bytes, start, space))};
 }
 

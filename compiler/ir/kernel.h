@@ -11,6 +11,8 @@
 
 namespace tilesmith {
 
+inline constexpr int64_t cache_line = 64;
+
 struct For;
 struct If;
 struct Allocate;
@@ -51,6 +53,13 @@ struct Assign {
   Expr value;
 };
 
+/// Asks for some lines of a parameter to be cached. It reads nothing, and so may point anywhere.
+struct Prefetch {
+  TensorName tensor;
+  Expr byte;
+  int64_t lines = 1;
+};
+
 struct Store {
   TensorName tensor;
   std::vector<Expr> indices;
@@ -61,6 +70,8 @@ struct Store {
   /// Above 1, `value` is a load, and this many elements are copied at once. Outside `local`
   /// memory, both offsets are multiples of it.
   int32_t lanes = 1;
+  /// Stores in a row that have the same one make it once.
+  std::optional<Prefetch> prefetch = {};
 };
 
 /// The indices of a thread on a GPU, each with its extent: blockIdx.x, .y and .z, then threadIdx.x,

@@ -60,6 +60,10 @@ std::string print_store(const Store& store) {
                                  print_in_typed_place(store.value));
   if (store.shuffle != 0) text += fmt::format(" from lane ^ {}", store.shuffle);
   if (store.lanes > 1) text += fmt::format(", {} wide", store.lanes);
+  if (const auto& ahead = store.prefetch) {
+    text += fmt::format(", and prefetch {} lines of {} at byte {}", ahead->lines,
+                        ahead->tensor.str(), to_string(ahead->byte));
+  }
   return text;
 }
 

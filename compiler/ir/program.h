@@ -51,6 +51,7 @@ std::string_view to_string(Scope scope);
 /// Hints that change no value. Keys that no pass knows are kept and shown.
 using Annotations = std::map<std::string, std::string, std::less<>>;
 inline constexpr std::string_view auto_unroll_key = "pragma_auto_unroll_max_step";
+inline constexpr std::string_view prefetch_key = "prefetch_bytes";
 
 /// The stride of `axis`, in elements, leaves `offset` when it is divided by `factor`.
 struct StrideAlignment {

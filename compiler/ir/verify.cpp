@@ -166,6 +166,7 @@ class Verifier {
     check_written(store.tensor, store.value.type(), store.indices.size());
     for (const Expr index : store.indices) check(index, Type::Index, variables_);
     check(store.value, store.value.type(), variables_);
+    if (store.prefetch) check(store.prefetch->byte, Type::Index, variables_);
   }
 
   std::string_view culprit_;

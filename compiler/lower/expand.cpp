@@ -12,6 +12,7 @@
 
 #include "lower/expander.h"
 #include "lower/lower.h"
+#include "lower/prefetch.h"
 #include "lower/realize.h"
 #include "lower/stores.h"
 #include "lower/walk.h"
@@ -114,7 +115,15 @@ Block Expander::repeat(const Loop& loop, Block body) {
 }
 
 Block Expander::work(const Site& site, size_t depth) {
-  return work_for(program, site, depth);
+  Block block = work_for(program, site, depth);
+  const Site around = {site.stage,
+                       {site.loops.begin(), site.loops.begin() + static_cast<ptrdiff_t>(depth)}};
+  if (const auto prefetch = prefetch_for(program, sites, around)) {
+    for_each_statement(block, [&](Statement& statement) {
+      if (auto* store = std::get_if<Store>(&statement)) store->prefetch = prefetch;
+    });
+  }
+  return block;
 }
 
 Block Expander::reduce(const Site& site, size_t depth, Block updates) {

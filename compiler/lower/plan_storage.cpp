@@ -16,7 +16,7 @@ namespace {
 
 constexpr int64_t largest_on_stack = 4096;
 constexpr int64_t stack_budget = 65536;
-constexpr int64_t cache_line = 64;
+
 constexpr int64_t widest_gpu_vector = 16;
 
 /// Times count statements in the order of the text.

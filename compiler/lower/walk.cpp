@@ -22,6 +22,7 @@ std::vector<Expr*> expressions_of(Statement& statement) {
       [&](Store& store) {
         for (Expr& index : store.indices) found.push_back(&index);
         found.push_back(&store.value);
+        if (store.prefetch) found.push_back(&store.prefetch->byte);
       });
   return found;
 }

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "support/error.h"
+#include "support/huge_pages.h"
 
 namespace tilesmith {
 
@@ -29,6 +30,7 @@ Array unfilled_bytes(int64_t count) {
   if (posix_memalign(&block, line, count) != 0) {
     throw MissingDependency(fmt::format("not enough memory for {} bytes", count));
   }
+  prefer_huge_pages(block, count);
   return {Type::U8, {count}, {static_cast<std::byte*>(block), std::free}};
 }
 

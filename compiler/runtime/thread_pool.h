@@ -4,12 +4,11 @@
 #include <cstdint>
 #include <memory>
 
+#include "runtime/available_cpus.h"
+
 namespace tilesmith {
 
 inline constexpr int max_workers = 1024;
-
-/// The number of CPUs that this process may run on.
-int available_cpus();
 
 /// Used by one caller at a time, which is itself worker 0.
 class ThreadPool {

@@ -61,14 +61,19 @@ struct TileOperand {
 double cost_of(const RegisterTile& tile, std::span<const TileOperand> operands,
                std::span<const Axis> axes) {
   double loads = 0;
+  double traffic = 0;
   for (const TileOperand& operand : operands) {
-    loads += operand.cost * static_cast<double>((operand.varies_in_lanes ? tile.vectors : 1) *
-                                                (operand.varies_in_rows ? tile.rows : 1));
+    const double own =
+        operand.cost * static_cast<double>((operand.varies_in_lanes ? tile.vectors : 1) *
+                                           (operand.varies_in_rows ? tile.rows : 1));
+    loads += own;
+    // A broadcast mostly finds its line in the nearest cache, and a vector takes a new one.
+    traffic += own * (operand.varies_in_lanes ? 1.5 : 0.75);
   }
   const auto accumulators = static_cast<double>(tile.vectors * tile.rows);
   // Loads overlap with arithmetic, but fewer are still kinder to the caches.
   const double cycles =
-      (std::max({accumulators, loads, accumulators_to_fill_pipeline}) + (loads / 4)) / 2;
+      (std::max({accumulators, loads, accumulators_to_fill_pipeline}) + (traffic / 4)) / 2;
   const auto useful = [](int64_t extent, int64_t size) {
     const int64_t tiles = (extent + size - 1) / size;
     // A partial tile has its own, slower code.
@@ -111,9 +116,10 @@ RegisterTile best_tile_along(const Program& program, const Stage& stage, size_t 
   const int64_t most_rows = tile.row_axis ? axes[*tile.row_axis].extent : 1;
   for (tile.vectors = 1; tile.vectors <= 8 && tile.width() - tile.lanes < along.extent;
        ++tile.vectors) {
-    // The accumulators, one row of the vector operand, and a broadcast must all fit.
+    // The accumulators, one row of the vector operand, and a broadcast must all fit. With none to
+    // spare, an epilogue's constants push accumulators out.
     for (tile.rows = 1;
-         tile.rows <= most_rows && (tile.rows + 1) * tile.vectors < cpu.vector_registers;
+         tile.rows <= most_rows && (tile.rows + 1) * tile.vectors < cpu.vector_registers * 15 / 16;
          ++tile.rows) {
       tile.cost = cost_of(tile, operands, axes);
       if (!best || tile.cost < best->cost) best = tile;
@@ -131,6 +137,18 @@ std::optional<RegisterTile> best_tile(const Program& program, const Stage& stage
     if (!best || tile.cost < best->cost) best = std::move(tile);
   }
   return best;
+}
+
+bool is_batch(const Definition& definition, size_t axis) {
+  const std::vector<Expr> loads = loads_in(definition.value);
+  return loads.size() > 1 && std::ranges::all_of(loads, [&](Expr load) {
+           return contains(load, definition.axes[axis].var);
+         });
+}
+
+double panel_bytes(const Definition& definition, int64_t width) {
+  return static_cast<double>(element_count(extents_of(definition.reduction_axes))) *
+         static_cast<double>(width * size_of(definition.value.type()));
 }
 
 double work_of(const Definition& definition) {

@@ -31,6 +31,12 @@ RegisterTile best_tile_along(const Program& program, const Stage& stage, size_t 
 std::optional<RegisterTile> best_tile(const Program& program, const Stage& stage,
                                       const CpuModel& cpu);
 
+/// Whether no operand of a product is reused along the axis.
+bool is_batch(const Definition& definition, size_t axis);
+
+/// What a tile of this width reads of its vector operand, over all the terms.
+double panel_bytes(const Definition& definition, int64_t width);
+
 /// How many times the value is evaluated.
 double work_of(const Definition& definition);
 

@@ -1,6 +1,7 @@
 #include "support/cpu.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #ifdef __x86_64__
 #include <cpuid.h>
@@ -124,6 +125,7 @@ const Cpu& native_cpu() {
     for (const X86Feature& feature : x86_features) {
       if (is_usable(feature)) cpu.features.emplace_back(feature.name);
     }
+    if (const int64_t bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0) cpu.cache_bytes = bytes;
     return cpu;
   }();
   return native;

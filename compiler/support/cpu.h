@@ -20,12 +20,16 @@ inline constexpr Architecture host_architecture = Architecture::AArch64;
 std::string_view to_string(Architecture architecture);
 std::string_view triple_of(Architecture architecture);
 
+inline constexpr int64_t usual_cache_bytes = int64_t{512} << 10;
+
 struct Cpu {
   std::string name;
   Architecture architecture = host_architecture;
   /// What code may use beyond the architecture's baseline, by LLVM's names. Only features that
   /// `require_cpu` can test for are ever listed.
   std::vector<std::string> features;
+  /// Of the second level, which a core has to itself. It only guides schedules.
+  int64_t cache_bytes = usual_cache_bytes;
 
   bool has(std::string_view feature) const;
   bool operator==(const Cpu&) const = default;

@@ -29,8 +29,7 @@ void tune_at_random(uint64_t seed, Counters& counters, Workload& model, Partitio
     database.set_default_ms(key, ms);
     if (choices.chance(1, 2)) continue;
     const tune::Space space = {"plain", task};
-    std::string trace =
-        to_string(space.draw(freedom.platform, tune::Decider({}, choices.bits())).trace);
+    std::string trace = to_string(space.draw(freedom.platform, Decider({}, choices.bits())).trace);
     if (choices.chance(1, 10)) trace.resize(choices.below(trace.size() + 1));
     database.add(key,
                  {.form = space.name,

@@ -19,9 +19,9 @@ Trace draw_trace(const Case& tile) {
   // Narrow vectors let small workloads have several of them.
   const tune::Platform platform = {tile.target, cpu_named(choices.pick(cpu_names()))};
   const tune::Space space = {"plain", tile.workload};
-  Trace trace = space.draw(platform, tune::Decider({}, choices.bits())).trace;
+  Trace trace = space.draw(platform, Decider({}, choices.bits())).trace;
   if (choices.chance(1, 2)) return trace;
-  return space.draw(platform, tune::Decider(tune::mutated(trace, choices))).trace;
+  return space.draw(platform, Decider(tune::mutated(trace, choices))).trace;
 }
 
 std::string with_trace(Choices& choices, Context& context, Case tile) {

@@ -24,13 +24,17 @@ std::optional<Case> valid_case_in(std::string_view text) {
 
 Cpu cpu_numbered(uint64_t number) {
   constexpr uint64_t one_in = 4;
-  if (number % one_in != one_in - 1) return native_cpu();
-  const std::vector<std::string> names = cpu_names();
-  Cpu cpu = cpu_named(names[number / one_in % names.size()]);
-  const auto is_here = [](const std::string& feature) { return native_cpu().has(feature); };
-  const bool runs =
-      cpu.architecture == host_architecture && std::ranges::all_of(cpu.features, is_here);
-  return runs ? cpu : native_cpu();
+  Cpu cpu = native_cpu();
+  if (number % one_in == one_in - 1) {
+    const std::vector<std::string> names = cpu_names();
+    const Cpu lower = cpu_named(names[number / one_in % names.size()]);
+    const auto is_here = [](const std::string& feature) { return native_cpu().has(feature); };
+    if (lower.architecture == host_architecture && std::ranges::all_of(lower.features, is_here))
+      cpu = lower;
+  }
+  // In a tiny cache, small workloads get the schedules of large ones.
+  if (number % 3 == 2) cpu.cache_bytes = int64_t{64} << (number / 3 % 10);
+  return cpu;
 }
 
 CheckOptions options_for(Context& context, const Variant& picked) {

@@ -9,7 +9,8 @@ namespace tilesmith::fuzz {
 /// Nothing if the text is bad input.
 std::optional<Case> valid_case_in(std::string_view text);
 
-/// Mostly this machine's own, and otherwise one of the lower levels that it can run.
+/// Mostly this machine's own, and otherwise one of the lower levels that it can run. Some have a
+/// tiny cache.
 Cpu cpu_numbered(uint64_t number);
 
 /// With the planted fault and the case's variant, and counting the rules that fire.

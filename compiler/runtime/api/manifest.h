@@ -43,8 +43,8 @@ struct Manifest {
 // For support/serialize.h. Structured bindings name every member, so a new one does not compile
 // until it is listed here.
 inline auto members(Cpu& cpu) {
-  auto& [a, b, c] = cpu;
-  return std::tie(a, b, c);
+  auto& [a, b, c, d] = cpu;
+  return std::tie(a, b, c, d);
 }
 inline auto members(Plan::Port& port) {
   auto& [a, b, c] = port;

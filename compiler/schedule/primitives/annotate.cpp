@@ -3,7 +3,8 @@
 //   for io<8    =>    for io<8 @pragma_auto_unroll_max_step=64
 //
 // Attaches a hint to a loop or a stage. With this key, lowering unrolls the serial loops at or
-// inside it that run at most that many stores. Other keys are kept and shown.
+// inside it that run at most that many stores. With `prefetch_bytes`, a stage on a CPU fetches its
+// largest constant that far ahead. Other keys are kept and shown.
 
 #include "schedule/primitive.h"
 
@@ -25,7 +26,9 @@ Primitive annotate() {
       {.name = "annotate",
        .parameters =
            {{.name = "target", .kind = Parameter::Kind::Loop, .alternative = Parameter::Or::Stage},
-            {.name = "key", .kind = Parameter::Kind::Text, .words = {auto_unroll_key, "note"}},
+            {.name = "key",
+             .kind = Parameter::Kind::Text,
+             .words = {auto_unroll_key, prefetch_key, "note"}},
             {.name = "value", .kind = Parameter::Kind::Text, .words = {"0", "4", "16", "64"}}}},
       Primitive::Gives::Nothing,
       apply};

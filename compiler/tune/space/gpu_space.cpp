@@ -6,10 +6,10 @@
 #include <algorithm>
 
 #include "ir/traverse.h"
+#include "schedule/cases.h"
 #include "schedule/gpu_scheduler.h"
 #include "schedule/register_tile.h"
-#include "tune/space/cases.h"
-#include "tune/space/sampler.h"
+#include "schedule/sampler.h"
 #include "tune/space/space.h"
 
 namespace tilesmith::tune {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "schedule/arguments.h"
+#include "schedule/cpu/scheduler.h"
 #include "schedule/sampling.h"
 
 namespace tilesmith::tune {
@@ -68,9 +69,10 @@ Draw fill_in(const Workload& workload, const Trace& pattern, const ScheduleOptio
 Draw Space::draw(const Platform& platform, Decider decider, StepObserver on_step) const {
   const ScheduleOptions options = {.target = platform.target, .on_step = std::move(on_step)};
   if (pattern) return fill_in(workload, *pattern, options, std::move(decider));
-  const Schedule schedule = platform.target.is_gpu()
-                                ? draw_for_gpu(workload, options, std::move(decider))
-                                : draw_for_cpu(workload, options, platform.cpu, std::move(decider));
+  const Schedule schedule =
+      platform.target.is_gpu()
+          ? draw_for_gpu(workload, options, std::move(decider))
+          : CpuScheduler(workload, options, model_of(platform.cpu), std::move(decider)).schedule();
   return {schedule.trace(), schedule};
 }
 

@@ -25,8 +25,6 @@ struct Space {
 /// Whether a file's schedule makes a space of its own.
 bool is_template(const Trace& trace);
 
-Schedule draw_for_cpu(const Workload& workload, const ScheduleOptions& options, const Cpu& cpu,
-                      Decider decider);
 Schedule draw_for_gpu(const Workload& workload, const ScheduleOptions& options, Decider decider);
 
 }  // namespace tilesmith::tune

@@ -1,4 +1,4 @@
-// A CPU's rules for reductions: partial results in lanes, or tiles on three levels.
+// A CPU's rules for reductions whose results are kept in tiles, on three levels.
 //
 //   parallel outer tiles
 //     for blocks of terms           only where the middle tile is worth keeping in a cache
@@ -14,22 +14,12 @@
 #include <utility>
 
 #include "ir/traverse.h"
-#include "tune/space/cpu_space.h"
+#include "schedule/cpu/scheduler.h"
 
-namespace tilesmith::tune {
+namespace tilesmith {
 namespace {
 
-/// With fewer results than this, only the terms can keep the threads busy.
-constexpr int64_t few_results = 16;
 constexpr int64_t longest_unrolled = 7;
-
-/// Whether no operand of a product is reused along the axis.
-bool is_batch(const Definition& definition, size_t axis) {
-  const std::vector<Expr> loads = loads_in(definition.value);
-  return loads.size() > 1 && std::ranges::all_of(loads, [&](Expr load) {
-           return contains(load, definition.axes[axis].var);
-         });
-}
 
 enum class LanesGo : uint8_t { First, BeforeRows, Last };
 
@@ -60,6 +50,16 @@ LoopNames joined(std::initializer_list<LoopNames> parts) {
   return all;
 }
 
+/// As channels that are stored last are. Taken outermost, they would keep a cache line of every row
+/// and tap in use, and those fall into few sets.
+bool first_terms_are_contiguous(const Definition& definition) {
+  const Axis& first = definition.reduction_axes[0];
+  return first.extent > longest_unrolled &&
+         std::ranges::any_of(loads_in(definition.value), [&](Expr load) {
+           return !load.operands().empty() && contains(load.operands().back(), first.var);
+         });
+}
+
 /// `(v0, v1, v2) -> [v0, v2, v1]`, for dimension 1 of 3.
 std::string moved_last(size_t rank, size_t dimension) {
   std::vector<std::string> from(rank);
@@ -72,48 +72,12 @@ std::string moved_last(size_t rank, size_t dimension) {
 
 }  // namespace
 
-bool CpuSpace::chooses_tiles(const std::string& reduction, const std::string& key) {
-  const Stage stage = *steps.site(reduction).stage;
-  if (element_count(own_extents(reduction)) <= 1) return false;
-  if (!can_factor_into_lanes(stage, 2)) return true;
-  const bool usual = !should_factor_into_lanes(stage);
-  return sampler_.pick(key + "_tiles", {{0, usual ? 1U : 3U}, {1, usual ? 9U : 1U}}, usual ? 1 : 0)
-             .value == 1;
-}
-
-void CpuSpace::schedule_in_lanes(std::string reduction, const std::string& key) {
-  const Site site = steps.site(reduction);
-  const Definition definition = site.stage->definition;
-  const bool is_at_root = site.attachment_depth() == 0;
-  if (is_at_root && element_count(extents_of(definition.axes)) < few_results &&
-      work_of(definition) >= 4 * work_worth_threads) {
-    const Number shares =
-        sampler_.pick(key + "_shares",
-                      doublings(1, std::min<int64_t>(definition.reduction_axes[0].extent, 64)), 16);
-    if (shares.value > 1 && !finds_index(*definition.reducer)) {
-      const std::string terms = own_loops(reduction)[definition.axes.size()];
-      reduction =
-          steps.take("rfactor({}, -1)", steps.take("split({}, [{}, _])", terms, shares.text)[0])[0];
-    }
-  }
-  const Stage stage = *steps.site(reduction).stage;
-  if (can_factor_into_lanes(stage, 2)) {
-    const int64_t lanes = cpu.lanes(definition.value.type());
-    const int64_t most = std::min(8 * lanes, stage.definition.reduction_axes.back().extent / 2);
-    if (factor_into_lanes(reduction,
-                          sampler_.pick(key + "_partials", doublings(lanes, most), 2 * lanes)))
-      return;
-  }
-  LoopNames loops = steps.take("loops({})", reduction);
-  loops.resize(stage.definition.axes.size());
-  if (is_at_root) spread_over_threads(loops, work_of(definition));
-}
-
-std::optional<CpuSpace::Tile> CpuSpace::choose_tile(const Stage& reduction, const Shape& extents,
-                                                    const std::string& key) {
+std::optional<CpuScheduler::Tile> CpuScheduler::choose_tile(const Stage& reduction,
+                                                            const Shape& extents,
+                                                            const std::string& key) {
   std::vector<RegisterTile> tiles;
   for (size_t axis = extents.size(); axis-- > 0;) {
-    if (extents[axis] > 1) tiles.push_back(best_tile_along(program(), reduction, axis, cpu));
+    if (extents[axis] > 1) tiles.push_back(best_tile_along(program(), reduction, axis, cpu_));
   }
   if (tiles.empty()) return std::nullopt;
   const RegisterTile best = std::ranges::min(tiles, {}, &RegisterTile::cost);
@@ -135,7 +99,7 @@ std::optional<CpuSpace::Tile> CpuSpace::choose_tile(const Stage& reduction, cons
   for (Option& width : widths) width.value *= lanes;
   tile.sizes[lane] = sampler_.pick(key + "_width", widths, tile.usual.width());
 
-  int64_t room = (cpu.vector_registers - 2) / (tile.sizes[lane].value / lanes);
+  int64_t room = (cpu_.vector_registers - 2) / (tile.sizes[lane].value / lanes);
   for (size_t axis = extents.size(); axis-- > 0;) {
     const bool is_main = axis == tile.usual.row_axis;
     if (axis == lane || (!is_main && is_batch(reduction.definition, axis))) continue;
@@ -149,8 +113,9 @@ std::optional<CpuSpace::Tile> CpuSpace::choose_tile(const Stage& reduction, cons
   return tile;
 }
 
-CpuSpace::Levels CpuSpace::split_into_levels(const std::string& stage, const Tile& tile,
-                                             const Definition& definition, const std::string& key) {
+CpuScheduler::Levels CpuScheduler::split_into_levels(const std::string& stage, const Tile& tile,
+                                                     const Definition& definition,
+                                                     const std::string& key) {
   const size_t rank = tile.sizes.size();
   Levels levels = {own_loops(stage), LoopNames(rank), LoopNames(rank)};
   for (size_t axis = 0; axis < rank; ++axis) {
@@ -170,8 +135,8 @@ CpuSpace::Levels CpuSpace::split_into_levels(const std::string& stage, const Til
   return levels;
 }
 
-void CpuSpace::schedule_in_tiles(const std::string& reduction, const std::string& epilogue,
-                                 const std::string& key) {
+void CpuScheduler::schedule_in_tiles(const std::string& reduction, const std::string& epilogue,
+                                     const std::string& key) {
   const Stage whole = *steps.site(reduction).stage;
   const Definition& definition = whole.definition;
   scheduled.insert(epilogue);
@@ -179,8 +144,10 @@ void CpuSpace::schedule_in_tiles(const std::string& reduction, const std::string
   if (!tile) return;
 
   const Levels levels = split_into_levels(epilogue, *tile, definition, key);
+  const LanesGo usual = goes_by_panels(definition, *tile) ? LanesGo::First : LanesGo::BeforeRows;
   const auto choose_order = [&](const std::string& name) {
-    const int64_t go = sampler_.pick(key + name, {{0}, {1}, {2}}, 1).value;
+    const int64_t go =
+        sampler_.pick(key + name, {{0}, {1}, {2}}, static_cast<int64_t>(usual)).value;
     return axis_order(definition, tile->usual, static_cast<LanesGo>(go));
   };
   const LoopNames outer = in_order(levels.outer, choose_order("_outer_order"));
@@ -203,6 +170,7 @@ void CpuSpace::schedule_in_tiles(const std::string& reduction, const std::string
   if (partial || !blocks) {
     const std::string summed = partial.value_or(reduction);
     pack_operands(summed, definition, *tile, accumulate(summed, *tile, key), key);
+    choose_prefetch(summed, definition, *tile, key);
   }
   steps.attempt("vectorize({})", inner.back());
   if (work_of(definition) < 8 * work_worth_threads &&
@@ -212,9 +180,9 @@ void CpuSpace::schedule_in_tiles(const std::string& reduction, const std::string
 }
 
 /// Each register tile sums one block of terms, and is added to the middle tile. Returns that stage.
-std::optional<std::string> CpuSpace::block_terms(const std::string& reduction, const Tile& tile,
-                                                 std::span<const size_t> order,
-                                                 const std::string& key) {
+std::optional<std::string> CpuScheduler::block_terms(const std::string& reduction, const Tile& tile,
+                                                     std::span<const size_t> order,
+                                                     const std::string& key) {
   const size_t rank = tile.sizes.size();
   const int64_t terms = steps.site(reduction).stage->definition.reduction_axes[0].extent;
   std::vector<Option> counts = tile_sizes(terms, std::min<int64_t>(terms / 8, 64));
@@ -243,8 +211,8 @@ std::optional<std::string> CpuSpace::block_terms(const std::string& reduction, c
   return partial->front();
 }
 
-std::vector<size_t> CpuSpace::accumulate(const std::string& stage, const Tile& tile,
-                                         const std::string& key) {
+std::vector<size_t> CpuScheduler::accumulate(const std::string& stage, const Tile& tile,
+                                             const std::string& key) {
   const Shape extents = extents_of(steps.site(stage).stage->definition.reduction_axes);
   const LoopNames own = own_loops(stage);
   const auto first_term = own.end() - std::ssize(extents);
@@ -252,7 +220,9 @@ std::vector<size_t> CpuSpace::accumulate(const std::string& stage, const Tile& t
 
   std::vector<size_t> order(extents.size());
   std::iota(order.begin(), order.end(), 0);
-  if (element_count(extents) > extents[0] && extents[0] > 1 && sampler_.toss(key + "_turns", false))
+  if (element_count(extents) > extents[0] && extents[0] > 1 &&
+      sampler_.toss(key + "_turns",
+                    first_terms_are_contiguous(steps.site(stage).stage->definition)))
     std::ranges::rotate(order, order.begin() + 1);
   // Those of one term go outside, so that the last loop is the one worth unrolling.
   std::ranges::stable_partition(order, [&](size_t axis) { return extents[axis] == 1; });
@@ -287,40 +257,4 @@ std::vector<size_t> CpuSpace::accumulate(const std::string& stage, const Tile& t
   return order;
 }
 
-/// Constants are laid out in the order in which a tile reads them. For an input that is a choice.
-void CpuSpace::pack_operands(const std::string& stage, const Definition& definition,
-                             const Tile& tile, std::span<const size_t> term_order,
-                             const std::string& key) {
-  const std::vector<Expr> loads = loads_in(definition.value);
-  for (size_t operand = 0; operand < loads.size(); ++operand) {
-    const Expr load = loads[operand];
-    const auto dimension_of = [&](const Axis& axis) -> size_t {
-      return std::ranges::find(load.operands(), axis.var) - load.operands().begin();
-    };
-    const size_t rank = load.operands().size();
-    const size_t along = dimension_of(definition.axes[tile.lane()]);
-    if (along == rank || std::ranges::count(loads, load.tensor(), &Expr::tensor) > 1) continue;
-    const bool is_constant =
-        program().buffer(load.tensor()).role == Role::Const || precomputed.contains(load.tensor());
-    const bool pays = std::ranges::count(tile.usual.packed, load.tensor(),
-                                         &std::pair<TensorName, size_t>::first) > 0;
-    const std::string its_key = fmt::format("{}_operand{}", key, operand);
-    if (!is_constant && !(pays && sampler_.toss(its_key + "_packs", true))) continue;
-
-    Panels panels = Panels::along(rank, along, tile.sizes[tile.lane()].value);
-    const auto depth_of = [&](size_t dimension) {
-      const auto walks = [&](size_t axis) {
-        return dimension_of(definition.reduction_axes[axis]) == dimension;
-      };
-      const auto found = std::ranges::find_if(term_order, walks);
-      return found == term_order.end() ? -1 : found - term_order.begin();
-    };
-    std::ranges::stable_sort(panels.whole, {}, depth_of);
-    const auto copy = pack(stage, load.tensor(), panels);
-    if (!copy) continue;
-    if (!is_constant) place(*copy, its_key);
-    schedule_packing(*copy, panels);
-  }
-}
-
-}  // namespace tilesmith::tune
+}  // namespace tilesmith

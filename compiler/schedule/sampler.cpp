@@ -1,10 +1,10 @@
-#include "tune/space/sampler.h"
+#include "schedule/sampler.h"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
-namespace tilesmith::tune {
+namespace tilesmith {
 
 Number Sampler::pick(const std::string& name, const std::vector<Option>& options, int64_t usual) {
   if (options.size() == 1) return options[0].value;
@@ -12,8 +12,9 @@ Number Sampler::pick(const std::string& name, const std::vector<Option>& options
   std::vector<unsigned> weights(options.size());
   std::ranges::transform(options, values.begin(), &Option::value);
   std::ranges::transform(options, weights.begin(), &Option::weight);
+  if (!decider_) return values[Decider().category(name, values, weights, usual)];
   const std::string result = steps_.schedule().unused_name(name);
-  const size_t chosen = decider_.category(result, values, weights, usual);
+  const size_t chosen = decider_->category(result, values, weights, usual);
   const bool is_even = std::ranges::min(weights) == std::ranges::max(weights);
   steps_.define(
       fmt::format("{} = sample_categorical([{}], {}decision={})", result, fmt::join(values, ", "),
@@ -27,10 +28,10 @@ bool Sampler::toss(const std::string& name, bool usual) {
 
 std::pair<Number, Number> Sampler::divide(const std::string& name, const std::string& loop) {
   const int64_t extent = axis_of(*steps_.path(loop).back()).extent;
-  if (extent <= 1) return {extent, 1};
+  if (extent <= 1 || !decider_) return {extent, 1};
   const std::string outer = steps_.schedule().unused_name(name + "_outer");
   const std::string inner = steps_.schedule().unused_name(name + "_inner");
-  const std::vector<int64_t> factors = decider_.factors(outer, {extent, 1}, 0);
+  const std::vector<int64_t> factors = decider_->factors(outer, {extent, 1}, 0);
   steps_.define(fmt::format("{}, {} = sample_perfect_tile({}, 2, 0, decision=[{}])", outer, inner,
                             loop, fmt::join(factors, ", ")));
   return {{factors[0], outer}, {factors[1], inner}};
@@ -38,11 +39,18 @@ std::pair<Number, Number> Sampler::divide(const std::string& name, const std::st
 
 std::optional<std::string> Sampler::place(const std::string& name, const std::string& stage,
                                           int64_t count, int64_t usual) {
-  if (count == 0) return std::nullopt;
+  if (count == 0 || (!decider_ && usual < 0)) return std::nullopt;
+  if (!decider_) return name_of_place(steps_, stage, std::min(usual, count - 1));
   const std::string result = steps_.schedule().unused_name(name);
-  const int64_t depth = decider_.place(result, count, usual);
+  const int64_t depth = decider_->place(result, count, usual);
   steps_.define(fmt::format("{} = sample_compute_location({}, decision={})", result, stage, depth));
   return depth < 0 ? std::nullopt : std::optional(result);
+}
+
+std::string name_of_place(Steps& steps, const std::string& stage, int64_t depth) {
+  const std::vector<Site> readers =
+      readers_of(sites_of(steps.schedule().program()), steps.site(stage).stage->tensor);
+  return steps.take("loops({})", steps.name_of(readers[0].stage->tensor))[depth];
 }
 
 std::vector<Option> doublings(int64_t least, int64_t most) {
@@ -67,4 +75,4 @@ std::vector<Option> tile_sizes(int64_t extent, int64_t most) {
   return options;
 }
 
-}  // namespace tilesmith::tune
+}  // namespace tilesmith

@@ -1,10 +1,10 @@
-// Writes the sampling steps of a derived space.
+// Writes the sampling steps of a schedule that rules derive.
 #pragma once
 
+#include "schedule/decider.h"
 #include "schedule/steps.h"
-#include "tune/space/decisions.h"
 
-namespace tilesmith::tune {
+namespace tilesmith {
 
 /// A candidate, and how often it is drawn beside the others.
 struct Option {
@@ -16,7 +16,9 @@ struct Option {
 /// only one option takes no step.
 class Sampler {
  public:
-  Sampler(Steps& steps, Decider decider) : steps_(steps), decider_(std::move(decider)) {}
+  /// With no decider it takes what is usual, and writes no sampling step.
+  Sampler(Steps& steps, std::optional<Decider> decider)
+      : steps_(steps), decider_(std::move(decider)) {}
 
   Number pick(const std::string& name, const std::vector<Option>& options, int64_t usual);
 
@@ -32,8 +34,11 @@ class Sampler {
 
  private:
   Steps& steps_;
-  Decider decider_;
+  std::optional<Decider> decider_;
 };
+
+/// The loop at `depth` among those around all the readers of a stage.
+std::string name_of_place(Steps& steps, const std::string& stage, int64_t depth);
 
 /// `least`, twice that, and so on up to `most`. If none is left, `most` alone.
 std::vector<Option> doublings(int64_t least, int64_t most);
@@ -41,4 +46,4 @@ std::vector<Option> doublings(int64_t least, int64_t most);
 /// The sizes up to `most` that cut `extent` into tiles with little left over. Divisors weigh more.
 std::vector<Option> tile_sizes(int64_t extent, int64_t most);
 
-}  // namespace tilesmith::tune
+}  // namespace tilesmith

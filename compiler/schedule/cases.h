@@ -4,11 +4,11 @@
 
 #include "ir/site.h"
 
-namespace tilesmith::tune {
+namespace tilesmith {
 
 /// For each axis of the stage, after how many steps its cases repeat: 1 if it has none.
 std::vector<int64_t> periods_of(const Program& program, const Stage& stage);
 
 bool has_cases(const Program& program, const Stage& stage);
 
-}  // namespace tilesmith::tune
+}  // namespace tilesmith

@@ -1,10 +1,10 @@
-#include "tune/space/cases.h"
+#include "schedule/cases.h"
 
 #include <algorithm>
 
 #include "ir/traverse.h"
 
-namespace tilesmith::tune {
+namespace tilesmith {
 namespace {
 
 constexpr int64_t most_cases = 8;
@@ -50,4 +50,4 @@ bool has_cases(const Program& program, const Stage& stage) {
   return std::ranges::any_of(periods_of(program, stage), [](int64_t period) { return period > 1; });
 }
 
-}  // namespace tilesmith::tune
+}  // namespace tilesmith

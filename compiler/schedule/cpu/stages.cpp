@@ -1,15 +1,15 @@
-#include "tune/space/cpu_space.h"
+// The order in which a CPU's stages are scheduled, their places, and their threads.
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "ir/traverse.h"
+#include "schedule/cases.h"
+#include "schedule/cpu/scheduler.h"
 #include "schedule/sampling.h"
-#include "tune/space/cases.h"
-#include "tune/space/space.h"
 
-namespace tilesmith::tune {
+namespace tilesmith {
 namespace {
 
 /// A tensor of this many bytes does not stay in a cache between two stages.
@@ -17,23 +17,9 @@ constexpr int64_t streamed_bytes = int64_t{4} << 20;
 /// So many iterations keep the threads evenly busy.
 constexpr int64_t enough_to_share = 16;
 
-/// Another axis than `lane`, along which a load is contiguous.
-std::optional<size_t> crossing_axis(const Definition& definition, size_t lane) {
-  for (const Expr load : loads_in(definition.value)) {
-    if (load.operands().empty()) continue;
-    const Expr last = load.operands().back();
-    if (contains(last, definition.axes[lane].var) || !contains(load, definition.axes[lane].var))
-      continue;
-    for (size_t axis = definition.axes.size(); axis-- > 0;) {
-      if (contains(last, definition.axes[axis].var)) return axis;
-    }
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
-Schedule CpuSpace::draw() && {
+Schedule CpuScheduler::schedule() && {
   inline_cheap_stages();
   const std::vector<std::string> stages = unscheduled();
   const auto branches = [&](const std::string& stage) {
@@ -82,7 +68,7 @@ Schedule CpuSpace::draw() && {
     if (reduction) schedule_in_lanes(*reduction, its_key);
   }
 
-  // These run only when compiling, but then for every candidate.
+  // These run only when compiling, but then for every candidate of the tuner.
   for (const TensorName tensor : precomputed) {
     const std::string stage = steps.name_of(tensor);
     if (work_of(steps.site(stage).stage->definition) >= work_worth_threads) schedule_rows(stage);
@@ -90,7 +76,7 @@ Schedule CpuSpace::draw() && {
   return steps.schedule();
 }
 
-Shape CpuSpace::own_extents(const std::string& stage) const {
+Shape CpuScheduler::own_extents(const std::string& stage) const {
   const Site site = steps.site(stage);
   const Definition& definition = site.stage->definition;
   const auto own =
@@ -99,7 +85,7 @@ Shape CpuSpace::own_extents(const std::string& stage) const {
 }
 
 /// The last reduction that has the stage for its epilogue.
-std::optional<std::string> CpuSpace::reduction_before(const std::string& stage) const {
+std::optional<std::string> CpuScheduler::reduction_before(const std::string& stage) const {
   std::optional<std::string> last;
   for (const std::string& other : unscheduled()) {
     if (steps.site(other).stage->definition.reducer && elementwise_reader(other) == stage)
@@ -108,7 +94,7 @@ std::optional<std::string> CpuSpace::reduction_before(const std::string& stage) 
   return last;
 }
 
-void CpuSpace::place(const std::string& stage, const std::string& key) {
+void CpuScheduler::place(const std::string& stage, const std::string& key) {
   const Stage& producer = *steps.site(stage).stage;
   if (program().buffer(producer.tensor).role == Role::Output) return;
   const LoopPath around = places_for(program(), producer.tensor);
@@ -120,67 +106,33 @@ void CpuSpace::place(const std::string& stage, const std::string& key) {
   const int64_t count = std::ranges::find_if(around, is_too_deep) - around.begin();
   const bool feeds_cases =
       count > 0 && has_cases(program(), producer) && has_cases(program(), *readers[0].stage);
-  const int64_t usual = feeds_cases ? count - 1 : streams_ ? 0 : -1;
+  const int64_t usual = feeds_cases ? count - 1 : streams_ ? 0 : depth_of_rows(stage, count);
   if (const auto loop = sampler_.place(key + "_at", stage, count, usual))
     steps.attempt("compute_at({}, {})", stage, *loop);
 }
 
-/// Outer loops, then cases or a few rows of a transpose, then lanes.
-void CpuSpace::schedule_elements(const std::string& stage, const std::string& key) {
+/// The deepest of `count` places at which the stage has a whole row to itself and repeats nothing,
+/// so that its readers find that row in the nearest cache. -1 if there is none.
+int64_t CpuScheduler::depth_of_rows(const std::string& stage, int64_t count) const {
   const Stage whole = *steps.site(stage).stage;
-  const Shape extents = own_extents(stage);
-  const std::vector<int64_t> periods = periods_of(program(), whole);
-  std::vector<Option> long_axes;
-  int64_t usual = -1;
-  for (int64_t axis = 0; axis < std::ssize(extents); ++axis) {
-    if (extents[axis] <= periods[axis]) continue;
-    const bool is_contiguous = runs_along(program(), whole, whole.definition.axes[axis]);
-    if (usual < 0 || periods[axis] == 1 || periods[usual] > 1) usual = axis;
-    long_axes.push_back({axis, is_contiguous || axis + 1 == std::ssize(extents) ? 16U : 1U});
+  const Definition& definition = whole.definition;
+  if (count == 0 || (definition.reducer && !can_factor_into_lanes(whole, 2))) return -1;
+  const int64_t row = definition.axes.empty() ? 1 : definition.axes.back().extent;
+  for (int64_t depth = count - 1; depth >= 0; --depth) {
+    Steps trial = steps;
+    if (!trial.attempt("compute_at({}, {})", stage, name_of_place(trial, stage, depth))) continue;
+    const Site site = trial.site(stage);
+    double work = 1;
+    for (const Loop* loop : site.loops) work *= static_cast<double>(axis_of(*loop).extent);
+    const bool has_row =
+        definition.reducer || definition.axes.empty() || axis_of(*site.loops.back()).extent == row;
+    if (has_row && work <= work_of(definition)) return depth;
   }
-  // Without a long axis there are no lanes.
-  const size_t lane =
-      long_axes.empty() ? extents.size() : sampler_.pick(key + "_lanes", long_axes, usual).value;
-
-  const LoopNames axes = own_loops(stage);
-  LoopNames outer;
-  LoopNames cases;
-  LoopNames inner;
-  const auto split = [&](size_t axis, const Number& size, LoopNames& to) {
-    if (size.value >= extents[axis]) return to.push_back(axes[axis]);
-    const LoopNames parts = steps.take("split({}, [_, {}])", axes[axis], size.text);
-    outer.push_back(parts[0]);
-    to.push_back(parts[1]);
-  };
-  const auto crossing = lane < axes.size() ? crossing_axis(whole.definition, lane) : std::nullopt;
-  for (size_t axis = 0; axis < axes.size(); ++axis) {
-    if (axis == lane) continue;
-    if (periods[axis] > 1) {
-      split(axis, periods[axis], cases);
-    } else if (axis == crossing && extents[axis] > 1) {
-      split(axis, sampler_.pick(key + "_rows", doublings(1, 32), 16), inner);
-    } else {
-      outer.push_back(axes[axis]);
-    }
-  }
-  if (lane < axes.size()) {
-    const int64_t lanes = cpu.lanes(whole.definition.value.type());
-    const bool is_tiled = !cases.empty() || !inner.empty();
-    const int64_t most = std::min(cases.empty() ? longest_row : 2 * lanes, (2 * extents[lane]) - 1);
-    split(lane, sampler_.pick(key + "_width", doublings(lanes, most), is_tiled ? lanes : most),
-          inner);
-  }
-
-  LoopNames order = outer;
-  for (const LoopNames& part : {cases, inner}) order.insert(order.end(), part.begin(), part.end());
-  if (order.size() > 1) steps.take("reorder({})", fmt::join(order, ", "));
-  for (const std::string& loop : cases) steps.take("unroll({})", loop);
-  if (lane < axes.size()) steps.attempt("vectorize({})", inner.back());
-  choose_parallel(outer, work_of(whole.definition), key);
+  return -1;
 }
 
 /// How many of the loops are fused and spread over threads. The rest stay as places for producers.
-void CpuSpace::choose_parallel(const LoopNames& loops, double work, const std::string& key) {
+void CpuScheduler::choose_parallel(const LoopNames& loops, double work, const std::string& key) {
   if (loops.empty() || steps.path(loops[0]).size() > 1) return;
   std::vector<Option> depths = {{0}};
   int64_t usual = 0;
@@ -196,9 +148,10 @@ void CpuSpace::choose_parallel(const LoopNames& loops, double work, const std::s
   spread_over_threads({loops.begin(), loops.begin() + depth}, work_worth_threads);
 }
 
-Schedule draw_for_cpu(const Workload& workload, const ScheduleOptions& options, const Cpu& cpu,
-                      Decider decider) {
-  return CpuSpace(workload, options, model_of(cpu), std::move(decider)).draw();
+void CpuScheduler::spread_over_threads(const LoopNames& loops, double work) {
+  if (loops.empty() || work < work_worth_threads || steps.path(loops[0]).size() > 1) return;
+  const auto fused = loops.size() == 1 ? loops : steps.attempt("fuse({})", fmt::join(loops, ", "));
+  if (fused) steps.attempt("parallel({})", fused->front());
 }
 
-}  // namespace tilesmith::tune
+}  // namespace tilesmith

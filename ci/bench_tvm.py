@@ -1,0 +1,122 @@
+"""TVM as a peer of ci/bench: Relax, with packed weights, tuned by MetaSchedule for a wall time."""
+
+import argparse
+import contextlib
+import json
+import os
+import sys
+import time
+from typing import Any
+
+import onnx
+import tvm
+from bench_onnxruntime import fold
+from bench_peer import Loaded, read_arrays, serve
+from tvm import relax
+from tvm.relax.frontend.onnx import from_onnx
+from tvm.s_tir import meta_schedule
+
+# MetaSchedule's own 64 would not get round a network's tasks in minutes.
+TRIALS_A_ROUND = 8
+
+
+def host(threads: int) -> Any:
+    cpu = tvm.target.codegen.llvm_get_system_cpu()
+    return tvm.target.Target({"kind": "llvm", "mcpu": cpu, "num-cores": threads})
+
+
+def tasks_of(model: onnx.ModelProto, target: Any) -> Any:
+    # Over a network, channels last are faster. For one convolution, the transposes would not pay.
+    convolutions = sum(node.op_type == "Conv" for node in model.graph.node)
+    layouts = {"relax.nn.conv2d": ["NHWC", "HWIO"]}
+    passes = [
+        relax.transform.DecomposeOpsForInference(),
+        *([relax.transform.ConvertLayout(layouts)] if convolutions > 1 else []),
+        relax.transform.CanonicalizeBindings(),
+        relax.get_pipeline("zero"),
+        relax.transform.AttachAttrLayoutFreeBuffers(),
+        relax.transform.DeadCodeElimination(),
+    ]
+    module = from_onnx(model)
+    module["main"] = module["main"].with_attr("num_input", len(module["main"].params))
+    with target:
+        return tvm.transform.Sequential(passes)(module)
+
+
+def tune(module: Any, target: Any, folder: str, seconds: float) -> None:
+    """Ends with a round, and not before each task has had one: TVM has no default schedule."""
+    deadline = time.perf_counter() + seconds
+    tasks = meta_schedule.relax_integration.extract_tasks(module, target)
+    tuned: set[int] = set()
+
+    def is_over() -> bool:
+        return time.perf_counter() > deadline and len(tuned) == len(tasks)
+
+    def after_round(_self: Any, _scheduler: Any, task: int, *_results: Any) -> None:
+        tuned.add(task)
+        if is_over():
+            raise TimeoutError
+
+    clock = meta_schedule.derived_object(
+        type("Clock", (meta_schedule.measure_callback.PyMeasureCallback,), {"apply": after_round})
+    )
+    contexts, weights = meta_schedule.relax_integration.extracted_tasks_to_tune_contexts(
+        tasks, folder, seed=1
+    )
+    with contextlib.suppress(TimeoutError):
+        meta_schedule.tune_tasks(
+            tasks=contexts,
+            task_weights=weights,
+            work_dir=folder,
+            max_trials_global=1_000_000,
+            num_trials_per_iter=TRIALS_A_ROUND,
+            measure_callbacks=[*meta_schedule.MeasureCallback.create("default"), clock()],
+        )
+
+
+def build(arguments: argparse.Namespace) -> dict[str, Any]:
+    folder, target = arguments.folder, host(arguments.threads)
+    model = onnx.load(fold(arguments.model, folder / "folded.onnx"))
+    ports = [[port.name for port in ports] for ports in (model.graph.input, model.graph.output)]
+    (folder / "ports.json").write_text(json.dumps(ports))
+
+    start = time.perf_counter()
+    module = tasks_of(model, target)
+    imported = time.perf_counter()
+    with contextlib.redirect_stdout(sys.stderr):
+        tune(module, target, str(folder), arguments.time)
+    tuned = time.perf_counter()
+    passes = [
+        relax.transform.MetaScheduleApplyDatabase(str(folder)),
+        relax.transform.SplitLayoutRewritePreproc(),
+        relax.transform.FoldConstant(),
+    ]
+    with target, tvm.transform.PassContext(opt_level=3):
+        executable = tvm.compile(tvm.transform.Sequential(passes)(module), target)
+    executable.export_library(str(folder / "model.so"))
+    return {
+        "compile_s": imported - start + time.perf_counter() - tuned,
+        "tuning_s": tuned - imported,
+        "trials": len((folder / "database_tuning_record.json").read_text().splitlines()),
+    }
+
+
+def load(arguments: argparse.Namespace) -> Loaded:
+    os.environ["TVM_NUM_THREADS"] = str(arguments.threads)
+    library = tvm.runtime.load_module(str(arguments.folder / "model.so"))
+    machine = relax.VirtualMachine(library, tvm.cpu())
+    inputs, outputs = json.loads((arguments.folder / "ports.json").read_text())
+    given = read_arrays(arguments.inputs)
+    tensors = [tvm.runtime.tensor(given.pop(name)) for name in inputs]
+    main = machine["main"]
+
+    def results() -> Any:
+        values = main(*tensors)
+        arrays = [value.numpy() for value in (values if len(outputs) > 1 else [values])]
+        return dict(zip(outputs, arrays, strict=True))
+
+    return lambda: main(*tensors), results
+
+
+if __name__ == "__main__":
+    serve(build, load)

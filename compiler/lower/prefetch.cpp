@@ -1,0 +1,59 @@
+#include "lower/prefetch.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "ir/build.h"
+#include "ir/traverse.h"
+#include "schedule/constant_nests.h"
+
+namespace tilesmith {
+namespace {
+
+/// More at once would only wait for one another.
+constexpr int64_t most_lines = 16;
+
+int64_t bytes_of(const Buffer& buffer) {
+  return element_count(buffer.stored_shape()) * size_of(buffer.type);
+}
+
+const Buffer* largest_constant(const Program& program, std::span<const Site> sites,
+                               const Stage& stage) {
+  const std::set<TensorName> precomputed = precomputed_tensors(program, sites);
+  if (precomputed.contains(stage.tensor)) return nullptr;
+  const Buffer* largest = nullptr;
+  for (const Expr load : loads_in(stage.definition.value)) {
+    const Buffer& buffer = program.buffer(load.tensor());
+    if ((buffer.role == Role::Const || precomputed.contains(buffer.name)) &&
+        (largest == nullptr || bytes_of(buffer) > bytes_of(*largest)))
+      largest = &buffer;
+  }
+  return largest;
+}
+
+}  // namespace
+
+std::optional<Prefetch> prefetch_for(const Program& program, std::span<const Site> sites,
+                                     const Site& site) {
+  const auto hint = site.stage->annotations.find(prefetch_key);
+  if (hint == site.stage->annotations.end() || program.target.is_gpu()) return std::nullopt;
+  int32_t distance = 0;
+  std::from_chars(hint->second.data(), hint->second.data() + hint->second.size(), distance);
+  const Buffer* constant = distance > 0 ? largest_constant(program, sites, *site.stage) : nullptr;
+  if (constant == nullptr) return std::nullopt;
+
+  // The loops inside the last that stays a loop are one step.
+  auto end = std::ranges::find(site.loops, LoopKind::Vector, &Loop::kind);
+  while (end != site.loops.begin() &&
+         (end[-1]->kind == LoopKind::Unrolled || end[-1]->extent.is(1)))
+    --end;
+  Expr byte = program.arena->index(distance);
+  int64_t step = bytes_of(*constant);
+  for (const Loop* loop : std::span(site.loops.begin(), end)) {
+    step = ((step - 1) / std::max<int64_t>(axis_of(*loop).extent, 1)) + 1;
+    byte = byte + (loop->var * step);
+  }
+  return Prefetch{constant->name, byte, std::min(((step - 1) / cache_line) + 1, most_lines)};
+}
+
+}  // namespace tilesmith
