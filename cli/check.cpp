@@ -9,7 +9,9 @@
 #include <memory>
 
 #include "cli/case_files.h"
+#include "cli/check_against.h"
 #include "cli/command.h"
+#include "cli/findings.h"
 #include "cli/isolated_check.h"
 #include "cli/job.h"
 #include "cli/tile_file.h"
@@ -34,6 +36,7 @@ struct CheckArguments {
   std::string plant;
   std::string database;
   std::string runner;
+  std::string against;
   std::vector<std::string> skipped_passes;
   bool export_models = false;
   bool forms = false;
@@ -173,7 +176,16 @@ Outcome run_check(const CheckArguments& arguments, const Console& console) {
   if (!arguments.target.empty()) parse_target(arguments.target);
   if (arguments.forms && !arguments.database.empty())
     throw InputError("give --forms or --db, not both");
+  const bool has_own_options = arguments.forms || arguments.export_models ||
+                               !arguments.database.empty() || !arguments.runner.empty() ||
+                               !arguments.target.empty() || !arguments.skipped_passes.empty();
+  if (!arguments.against.empty() && has_own_options)
+    throw InputError(
+        "--against tests another compiler on the CPU, and takes no options for Tilesmith's own "
+        "code");
   const std::vector<fs::path> cases = cases_in(arguments.paths);
+  fuzz::Context context =
+      ContextArguments{.plant = arguments.plant, .against = arguments.against}.context();
 
   Json::List results;
   int findings = 0;
@@ -186,6 +198,13 @@ Outcome run_check(const CheckArguments& arguments, const Console& console) {
   };
   for (const fs::path& path : cases) {
     try {
+      if (context.adapter) {
+        const auto [failed, text, json] = check_against(path, context);
+        console.print(text);
+        results.emplace_back(json);
+        findings += failed ? 1 : 0;
+        continue;
+      }
       const auto [verdict, text] = check_path(path, arguments, options);
       console.print(text);
       results.emplace_back(to_json(verdict, path));
@@ -230,6 +249,7 @@ Command check_command() {
                      skip_pass_option(arguments->skipped_passes),
                      database_option(arguments->database),
                      runner_option(arguments->runner),
+                     against_option(arguments->against),
                      {"--plant", &arguments->plant, "Plant a fault in the compiler", "NAME"},
                      {"--export", &arguments->export_models,
                       "Also export each ONNX model, and run that in a fresh process"},

@@ -53,6 +53,7 @@ Command reduce_command();
 Command replay_command();
 Command triage_command();
 Command corpus_command();
+Command merge_command();
 Command report_command();
 Command gpu_bundle_command();
 

@@ -18,6 +18,7 @@ std::vector<Command> commands() {
       replay_command(),
       triage_command(),
       corpus_command(),
+      merge_command(),
       report_command(),
       gpu_bundle_command(),
   };

@@ -4,6 +4,7 @@
 
 #include "cli/job.h"
 #include "cli/tile_file.h"
+#include "fuzz/against/adapter.h"
 #include "fuzz/campaign/folder.h"
 #include "oracle/runner.h"
 
@@ -11,15 +12,24 @@ namespace tilesmith::cli {
 
 namespace fs = std::filesystem;
 
+Option against_option(std::string& name) {
+  return {"--against", &name, "Test another compiler: tvm, onnxruntime, or the path of an adapter",
+          "NAME"};
+}
+
 std::vector<Option> ContextArguments::after(std::vector<Option> others) {
   others.push_back({"--plant", &plant, "Plant a fault in the compiler, or several: `a,b`", "NAME"});
   others.push_back(runner_option(runner));
+  others.push_back(against_option(against));
   return others;
 }
 
 fuzz::Context ContextArguments::context() const {
   if (!runner.empty()) oracle::Runner(runner).machine({});
-  return {.plant = fuzz::find_plant(plant), .runner = runner};
+  return {.plant = fuzz::find_plant(plant),
+          .runner = runner,
+          .against = against,
+          .adapter = against.empty() ? nullptr : std::make_shared<fuzz::Adapter>(against)};
 }
 
 std::vector<fs::path> stored_cases_among(const std::vector<std::string>& paths) {

@@ -8,15 +8,18 @@
 
 namespace tilesmith::cli {
 
-/// `--plant` and `--runner`.
+Option against_option(std::string& name);
+
+/// `--plant`, `--runner` and `--against`.
 struct ContextArguments {
   std::string plant;
   std::string runner;
+  std::string against;
 
-  /// `others`, and then these two.
+  /// `others`, and then these.
   std::vector<Option> after(std::vector<Option> others);
-  /// Throws InputError, and MissingDependency for a runner that cannot be reached, which would
-  /// otherwise be a finding in every case.
+  /// Throws InputError, and MissingDependency for a runner or an adapter that cannot be reached,
+  /// which would otherwise be a finding in every case.
   fuzz::Context context() const;
 };
 

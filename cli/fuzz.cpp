@@ -35,16 +35,19 @@ struct Arguments {
   bool first = false;
 };
 
-std::vector<const fuzz::FuzzTarget*> chosen_targets(const Arguments& arguments) {
+std::vector<const fuzz::FuzzTarget*> chosen_targets(const Arguments& arguments,
+                                                    const fuzz::Context& context) {
   std::vector<std::string> names = arguments.targets;
-  if (names.empty()) {
+  if (names.empty() && !context.adapter) {
     for (const fuzz::PlantedFault* fault : fuzz::planted_faults_named(arguments.with.plant))
       names.emplace_back(fault->target());
   }
-  if (names.empty()) return {fuzz::fuzz_targets().begin(), fuzz::fuzz_targets().end()};
+  if (names.empty()) return targets_for(context);
   std::vector<const fuzz::FuzzTarget*> targets;
   for (const std::string& name : names) {
-    const fuzz::FuzzTarget* target = &fuzz::find_fuzz_target(name);
+    const fuzz::FuzzTarget* target = &counterpart(fuzz::find_fuzz_target(name), context);
+    if (!target->request.empty() && !context.adapter)
+      throw InputError(fmt::format("`{}` tests another compiler. Name that with --against", name));
     if (std::ranges::count(targets, target) == 0) targets.push_back(target);
   }
   return targets;
@@ -69,18 +72,18 @@ Outcome list_plants(const Console& console) {
 
 Outcome run(const Arguments& arguments, const Console& console) {
   if (arguments.list_plants) return list_plants(console);
+  const fuzz::Context context = arguments.with.context();
   StatusLine status;
   fuzz::CampaignOptions options{
-      .targets = chosen_targets(arguments),
+      .targets = chosen_targets(arguments, context),
       .time = arguments.time,
       .cases = arguments.cases,
       .jobs = arguments.jobs,
       .seed = arguments.seed,
       .folder = arguments.out,
       .fuzzer = companion_program("tilesmith-fuzzer"),
-      .plant = arguments.with.context().plant,
+      .context = context,
       .focus = arguments.focus,
-      .runner = arguments.with.runner,
       .stop_at_first = arguments.first,
       .on_news = [&](const std::string& line) { status.note(line); },
       .on_status =
@@ -89,9 +92,8 @@ Outcome run(const Arguments& arguments, const Console& console) {
                         (waiting == 0 ? "" : fmt::format(", {} to reduce", waiting)));
           },
       .interrupted = watch_for_interrupt()};
-  if (!arguments.empty_corpus)
-    options.seeds = options.fuzzer.parent_path().parent_path() / "corpus";
-  check_focus(options.focus, options.plant);
+  if (!arguments.empty_corpus) options.seeds = data_folder("corpus");
+  check_focus(options.focus, context.plant);
 
   run_campaign(options);
   status.erase();

@@ -23,8 +23,8 @@ struct Arguments {
 
 Outcome run(const Arguments& arguments, const Console& console) {
   const fuzz::StoredCase stored = load_stored(arguments.file);
-  const fuzz::FuzzTarget& target = *stored.target;
   fuzz::Context context = as_recorded(stored, arguments.with.context());
+  const fuzz::FuzzTarget& target = counterpart(*stored.target, context);
 
   const auto deadline = fuzz::Clock::now() + arguments.time;
   const auto may_go_on = [&] { return fuzz::Clock::now() < deadline; };

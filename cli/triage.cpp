@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "cli/findings.h"
 #include "cli/progress.h"
+#include "fuzz/against/adapter.h"
 #include "fuzz/findings/replay.h"
 #include "graph/onnx.h"
 
@@ -71,15 +72,16 @@ bool is_promoted(const Triaged& triaged, const Arguments& arguments) {
 }
 
 Json::List promote_all(std::span<const Triaged> all, const Arguments& arguments,
-                       const Console& console) {
+                       const fuzz::Context& context, const Console& console) {
+  const std::string home = context.adapter ? "against/" + context.adapter->peer().name : "found";
   Json::List moves;
   for (const Triaged& triaged : all) {
     if (!is_promoted(triaged, arguments)) continue;
     const bool is_open = triaged.standing == Standing::New;
     const fs::path folder = is_inside(triaged.path, arguments.regressions)
                                 ? (triaged.path / "..").lexically_normal()
-                                : fs::path(arguments.regressions) / "found";
-    const fs::path place = promote(triaged, folder);
+                                : fs::path(arguments.regressions) / home;
+    const fs::path place = promote(triaged, folder, context);
     console.print(
         fmt::format("Promoted to {}{}", place.string(), is_open ? ", as an expected failure" : ""));
     moves.emplace_back(Json::Object{
@@ -126,7 +128,7 @@ Outcome run(const Arguments& arguments, const Console& console) {
     outcome.json.emplace_back(key, list);
   }
   if (arguments.promotes)
-    outcome.json.emplace_back("promoted", promote_all(all, arguments, console));
+    outcome.json.emplace_back("promoted", promote_all(all, arguments, context, console));
   return outcome;
 }
 

@@ -44,5 +44,8 @@ execute_process(
   OUTPUT_VARIABLE libfuzzer OUTPUT_STRIP_TRAILING_WHITESPACE)
 target_link_libraries(tilesmith-fuzzer PRIVATE tilesmith_fuzz ${libfuzzer} Threads::Threads)
 
-# `tilesmith fuzz` looks for its seeds beside its own folder.
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/corpus ${PROJECT_BINARY_DIR}/corpus SYMBOLIC)
+# Where `data_folder` looks.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/tilesmith)
+foreach(folder adapters corpus)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/tilesmith/${folder} SYMBOLIC)
+endforeach()

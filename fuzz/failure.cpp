@@ -70,7 +70,8 @@ Json::Object to_json(const Failure& failure) {
           {"device", failure.device},
           {"variant", to_json(failure.variant)},
           {"before", failure.before},
-          {"after", failure.after}};
+          {"after", failure.after},
+          {"script", failure.script}};
 }
 
 Failure failure_from(const Json& json) {
@@ -81,7 +82,8 @@ Failure failure_from(const Json& json) {
           .device = json["device"].text(),
           .variant = variant_from(json["variant"]),
           .before = json["before"].text(),
-          .after = json["after"].text()};
+          .after = json["after"].text(),
+          .script = json.text_at("script")};
 }
 
 }  // namespace tilesmith::fuzz

@@ -28,6 +28,8 @@ struct Failure {
   /// The program on either side of what is blamed, as far as there is one.
   std::string before = {};
   std::string after = {};
+  /// In Python. It shows a fault of another compiler with that compiler alone.
+  std::string script = {};
 
   std::string signature() const { return kind + ':' + blame; }
   /// `wrong-value, blamed on split`

@@ -3,6 +3,9 @@
 #include <array>
 #include <new>
 
+#include <fmt/core.h>
+#include <algorithm>
+#include "fuzz/against/adapter.h"
 #include "oracle/runner.h"
 #include "support/error.h"
 
@@ -26,6 +29,10 @@ extern const FuzzTarget expression_parser_target;
 extern const FuzzTarget rules_parser_target;
 extern const FuzzTarget npy_parser_target;
 extern const FuzzTarget onnx_parser_target;
+extern const FuzzTarget against_schedule_target;
+extern const FuzzTarget against_step_target;
+extern const FuzzTarget against_simplify_target;
+extern const FuzzTarget against_graph_target;
 
 std::span<const FuzzTarget* const> fuzz_targets() {
   // clang-format off
@@ -48,6 +55,10 @@ std::span<const FuzzTarget* const> fuzz_targets() {
       &rules_parser_target,
       &npy_parser_target,
       &onnx_parser_target,
+      &against_schedule_target,
+      &against_step_target,
+      &against_simplify_target,
+      &against_graph_target,
   };
   // clang-format on
   return table;
@@ -60,6 +71,24 @@ const FuzzTarget& find_fuzz_target(std::string_view name) {
     names += (names.empty() ? "" : ", ") + std::string(target->name);
   }
   throw InputError("`" + std::string(name) + "` is not a fuzz target. The targets are " + names);
+}
+
+std::vector<const FuzzTarget*> targets_for(const Context& context) {
+  std::vector<const FuzzTarget*> targets;
+  std::ranges::copy_if(fuzz_targets(), std::back_inserter(targets), [&](const FuzzTarget* target) {
+    return context.adapter ? context.adapter->peer().takes(target->request)
+                           : target->request.empty();
+  });
+  return targets;
+}
+
+const FuzzTarget& counterpart(const FuzzTarget& target, const Context& context) {
+  const std::vector<const FuzzTarget*> targets = targets_for(context);
+  if (!context.adapter || std::ranges::count(targets, &target) > 0) return target;
+  const auto found = std::ranges::find(targets, target.extension, &FuzzTarget::extension);
+  if (found != targets.end()) return **found;
+  throw InputError(fmt::format("the adapter for {} takes no {} cases", context.adapter->peer().name,
+                               target.extension));
 }
 
 std::shared_ptr<oracle::Runner> runner_of(Context& context) {

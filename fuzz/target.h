@@ -21,6 +21,7 @@ class Runner;
 
 namespace tilesmith::fuzz {
 
+class Adapter;
 struct GpuBatches;
 
 /// What lasts from one case to the next.
@@ -30,6 +31,9 @@ struct Context {
   std::string focus;
   /// A command that starts a worker, on which code runs as well; or empty.
   std::string runner;
+  /// The adapter of another compiler, for the targets that need one; or empty.
+  std::string against;
+  std::shared_ptr<Adapter> adapter;
   /// Whether `run` tries every variant of a case, and not only the one that the case picks.
   bool exhaustive = false;
   /// While a finding is replayed or reduced, its variant, in the place of the one that a case
@@ -72,6 +76,8 @@ struct FuzzTarget {
   bool has_comments = true;
   /// The subcommand that replays its findings.
   std::string_view command = "replay";
+  /// What it asks of another compiler's adapter. Empty if it tests Tilesmith alone.
+  std::string_view request = {};
 
   std::string (*generate)(Choices& choices, Context& context);
   /// `text` may be anything. Null leaves mutation to libFuzzer, byte by byte.
@@ -89,6 +95,11 @@ struct FuzzTarget {
 std::span<const FuzzTarget* const> fuzz_targets();
 /// Throws InputError.
 const FuzzTarget& find_fuzz_target(std::string_view name);
+
+/// Those that test Tilesmith alone, or with an adapter those that suit it.
+std::vector<const FuzzTarget*> targets_for(const Context& context);
+/// `target` if it is among those, or else the first of them for the same cases. Throws InputError.
+const FuzzTarget& counterpart(const FuzzTarget& target, const Context& context);
 
 /// Null without a runner.
 std::shared_ptr<oracle::Runner> runner_of(Context& context);

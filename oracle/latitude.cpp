@@ -9,6 +9,30 @@ namespace {
 
 constexpr double least_normal = std::numeric_limits<float>::min();
 
+Enclosure loosened_for_another(Op op, Type type, Enclosure x) {
+  const bool is_short = size_of(type) == 2;
+  const bool is_function = op >= Op::Neg && operator_of(op).ulps > 0.5;
+  const bool rounds = op == Op::Cast || (op >= Op::Neg && operator_of(op).ulps > 0);
+  const double ulps = is_function                       ? (is_short ? 4 : 64)
+                      : op == Op::Div || op == Op::Sqrt ? 2
+                      : is_short && rounds              ? 1
+                                                        : 0;
+  // An approximation of a function is often good only in absolute terms.
+  const auto error = [&](double end) {
+    return ulps * spacing(type, std::max(std::abs(end), is_function ? 1.0 : 0.0));
+  };
+  const Enclosure own = x;
+  if (ulps > 0 && std::isfinite(own.low)) x.include(nearest(type, own.low - error(own.low)));
+  if (ulps > 0 && std::isfinite(own.high)) x.include(nearest(type, own.high + error(own.high)));
+  // None of those changes a sign, which a root or a logarithm would make much of.
+  if (!is_function || op == Op::Exp || op == Op::Pow) {
+    if (own.low >= 0) x.low = std::max(x.low, 0.0);
+    if (own.high <= 0) x.high = std::min(x.high, 0.0);
+  }
+  x.forget_sign_of_zero();
+  return x;
+}
+
 }  // namespace
 
 Latitude opencl_latitude(bool rounds_division, bool keeps_subnormals) {
@@ -21,6 +45,7 @@ Latitude opencl_latitude(bool rounds_division, bool keeps_subnormals) {
 
 Enclosure loosened(const Latitude& latitude, Op op, Type type, Enclosure x) {
   if (!x.has_numbers()) return x;
+  if (latitude.is_foreign) return loosened_for_another(op, type, x);
   const Type computed = type == Type::F64 ? type : Type::F32;
   const double ulps = op == Op::Tanh      ? latitude.tanh
                       : op == Op::Erf     ? latitude.erf

@@ -12,6 +12,9 @@ struct Latitude {
   double tanh = 0;
   double erf = 0;
   bool flushes = false;  ///< Whether a subnormal f32 may count as zero.
+  /// For another compiler, which states no errors: it may approximate functions, multiply by a
+  /// reciprocal, keep 16-bit floats wider than they are, and lose the sign of a zero.
+  bool is_foreign = false;
   bool operator==(const Latitude&) const = default;
 };
 

@@ -95,6 +95,7 @@ class IntegerReduction {
 
   void add(Integer term);
   Integer result() const;
+  Op op() const { return op_; }
 
  private:
   Reducer reducer_;

@@ -19,6 +19,7 @@ struct OutOfWork {};
 struct Work {
   int64_t done = 0;
   int64_t limit = INT64_MAX;
+  std::optional<Hazards> hazards;  ///< Set while they are collected.
 };
 
 constexpr Integer undecided{.decided = false};
@@ -30,6 +31,7 @@ class Elements {
            const Latitude& latitude);
 
   TensorName name() const { return tensor_.name; }
+  const Tensor& tensor() const { return tensor_; }
   Expected compute(int64_t offset);
   /// Likewise, but remembers.
   Expected at(int64_t offset);
@@ -54,6 +56,7 @@ class Elements {
       reals_[slot] = compute_real(node);
       if (latitude_ != Latitude{})
         reals_[slot] = loosened(latitude_, node.op, node.type, reals_[slot]);
+      if (work_.hazards) work_.hazards->of_result(node.op, reals_[slot]);
     }
     return reals_[slot];
   }
@@ -155,7 +158,12 @@ Expected Elements::reduce(Reduction reduction, Term term) {
   for (size_t moved = 0;; ++moved) {
     for (; moved < axes.size(); ++moved) set(reduction_axes_[moved], 0);
     if (++work_.done > work_.limit) throw OutOfWork{};
-    reduction.add((this->*term)(root_));
+    const auto& next = (this->*term)(root_);
+    if constexpr (std::is_same_v<Reduction, IntegerReduction>) {
+      if (work_.hazards)
+        work_.hazards->of_integers(reduction.op(), graph_[root_].type, reduction.result(), next);
+    }
+    reduction.add(next);
     do {
       if (moved-- == 0) return reduction.result();
     } while (integers_[reduction_axes_[moved]].value + 1 == axes[moved].extent);
@@ -201,9 +209,11 @@ Integer Elements::compute_integer(const ExprGraph::Node& node) {
     }
     case Op::Cast: {
       if (is_float(node.operand_type)) {
+        if (work_.hazards) work_.hazards->of_cast(node.type, real(node.first));
         return convert_to_integer(node.operand_type, node.type, real(node.first));
       }
       const Integer x = integer(node.first);
+      if (work_.hazards) work_.hazards->of_cast(node.operand_type, node.type, x);
       return {.value = integer_to_integer(node.operand_type, node.type, x.value),
               .decided = x.decided};
     }
@@ -213,6 +223,7 @@ Integer Elements::compute_integer(const ExprGraph::Node& node) {
 
   const Integer a = integer(node.first);
   const Integer b = integer(node.second);
+  if (work_.hazards) work_.hazards->of_integers(node.op, node.operand_type, a, b);
   if (!a.decided || !b.decided) {
     const Integer known = a.decided ? a : b;
     const bool absorbs = (node.op == Op::Or && known.value == 1) ||
@@ -304,6 +315,20 @@ std::optional<Expected> Reference::element(TensorName tensor, int64_t offset, in
   } catch (const OutOfWork&) {
     return std::nullopt;
   }
+}
+
+std::set<Hazard> Reference::hazards() && {
+  Hazards& hazards = state_->work.hazards.emplace();
+  for (Elements& elements : state_->tensors) {
+    const Tensor& tensor = elements.tensor();
+    if (!tensor.definition) continue;
+    for (int64_t offset = 0; offset < element_count(tensor.shape); ++offset) {
+      const Expected value = elements.at(offset);
+      if (tensor.definition->reducer && is_float(tensor.type))
+        hazards.of_result(Op::Add, std::get<Enclosure>(value));
+    }
+  }
+  return hazards.met;
 }
 
 int64_t Reference::work() const {

@@ -7,6 +7,7 @@
 
 #include "ir/workload.h"
 #include "oracle/enclosure.h"
+#include "oracle/hazards.h"
 #include "oracle/latitude.h"
 
 namespace tilesmith::oracle {
@@ -26,6 +27,8 @@ class Reference {
   /// The element at a row-major `offset`; or nothing, if `work` would pass `work_limit`.
   std::optional<Expected> element(TensorName tensor, int64_t offset,
                                   int64_t work_limit = INT64_MAX);
+  /// Computes every element of every tensor, and gives what was met on the way.
+  std::set<Hazard> hazards() &&;
   /// Iterations so far.
   int64_t work() const;
 

@@ -11,7 +11,7 @@ endfunction()
 
 file(GLOB_RECURSE files RELATIVE ${folder} ${folder}/*)
 list(FILTER files INCLUDE REGEX "(\\.(tile|arith|txt|rules)|/model\\.onnx)$")
-list(FILTER files EXCLUDE REGEX "^formats/|^CMakeLists|/test_data_set_")
+list(FILTER files EXCLUDE REGEX "^(against|formats)/|^CMakeLists|/test_data_set_")
 list(TRANSFORM files REPLACE "/(model\\.onnx|finding\\.txt|case\\.[a-z]+)$" "" OUTPUT_VARIABLE cases)
 list(REMOVE_DUPLICATES cases)
 

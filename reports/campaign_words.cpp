@@ -52,6 +52,42 @@ std::vector<std::string> reach_lines(const fuzz::Counters& counters) {
                       reach.pairs_seen, reach.pairs)};
 }
 
+/// For a target that tests another compiler.
+static std::vector<std::string> comparison_lines(const fuzz::Counters& counters) {
+  const auto listed = [&](std::string_view group) {
+    std::vector<std::string> items;
+    for (const auto& [name, times] : counters.group(group))
+      items.push_back(grouped(times) + ' ' + name);
+    return fmt::format("{}", fmt::join(items, ", "));
+  };
+  std::vector lines = {fmt::format("Cases: {}.", listed("outcome"))};
+  if (const auto offered = counters.group("expressible"); !offered.empty())
+    lines.push_back(fmt::format("{:.1f}% of the cases offered could be expressed.",
+                                percentage(offered, "yes")));
+  if (const int64_t taken = counters["last step/taken by both"]; taken > 0) {
+    const int64_t refused = counters["last step/refused only here"];
+    lines.push_back(
+        fmt::format("Of {} that it takes with right results, Tilesmith refuses {:.2f}%{}{}.",
+                    counted(taken + refused, "step"),
+                    100.0 * static_cast<double>(refused) / static_cast<double>(taken + refused),
+                    refused > 0 ? ": " : "", listed("refused only here")));
+  }
+  if (const auto left = counters.group("divisions left"); !left.empty()) {
+    lines.push_back(fmt::format(
+        "Tilesmith leaves no more divisions in {:.2f}% of the expressions from lowering: {}.",
+        100 - percentage(left, "more here"), listed("divisions left")));
+  }
+  if (const int64_t timed = counters["timed/cases"]; timed > 0) {
+    const auto rate = [&](std::string_view counter) {
+      return 1e6 * static_cast<double>(timed) / static_cast<double>(counters[counter]);
+    };
+    lines.push_back(fmt::format(
+        "On the same {}, Tilesmith does {:.1f} a second, and the other {:.1f}.",
+        counted(timed, "case"), rate("timed/microseconds here"), rate("timed/microseconds there")));
+  }
+  return lines;
+}
+
 std::vector<std::string> headlines(const fuzz::Counters& counters) {
   std::vector<std::string> lines;
   std::vector<std::string> medians;
@@ -70,6 +106,10 @@ std::vector<std::string> headlines(const fuzz::Counters& counters) {
     lines.push_back(fmt::format("{} passed {}, {} of them with shared memory or shuffles.", oracle,
                                 times,
                                 counters["passed with shared memory or shuffles/" + oracle]));
+  }
+  if (!counters.group("outcome").empty()) {
+    std::ranges::move(comparison_lines(counters), std::back_inserter(lines));
+    return lines;
   }
   if (!has_reach(counters)) return lines;
   std::ranges::move(reach_lines(counters), std::back_inserter(lines));

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "runtime/remote/channel.h"
+#include "support/coprocess.h"
 #include "support/error.h"
 
 namespace tilesmith::remote {
@@ -63,16 +64,14 @@ class Worker {
   void stop();
 
  private:
-  class Process;
-
-  Process& process();
+  Coprocess& process();
   uint64_t number_of(const Array& tensor);
   /// The reply's body is in `into` if that is given. A patience of 0 has no end.
   std::string ask(Phase phase, Message message, std::string_view body, double patience_seconds,
                   std::span<std::byte> into = {});
 
   WorkerOptions options_;
-  std::unique_ptr<Process> process_;
+  std::unique_ptr<Coprocess> process_;
   Machine machine_;
   /// By address and size. Holding the array keeps its address from being reused.
   std::map<std::pair<const std::byte*, size_t>, std::pair<uint64_t, Array>> sent_;

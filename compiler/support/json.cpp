@@ -72,10 +72,20 @@ const Kind& as(const Json& json, std::string_view kind) {
 
 }  // namespace
 
+const Json* Json::find(std::string_view key) const {
+  const auto found = std::ranges::find(object(), key, &Object::value_type::first);
+  return found == object().end() || found->second.is_null() ? nullptr : &found->second;
+}
+
 const Json& Json::operator[](std::string_view key) const {
   const auto found = std::ranges::find(object(), key, &Object::value_type::first);
   if (found == object().end()) throw InputError(fmt::format("the JSON lacks the key `{}`", key));
   return found->second;
+}
+
+std::string Json::text_at(std::string_view key) const {
+  const Json* member = find(key);
+  return member == nullptr ? "" : member->text();
 }
 
 bool Json::flag() const {

@@ -49,6 +49,11 @@ struct Json {
   const Object& object() const;
   std::vector<std::string> texts() const;
 
+  /// Null if this object lacks the key, or has null under it.
+  const Json* find(std::string_view key) const;
+  /// Empty if it does.
+  std::string text_at(std::string_view key) const;
+
   bool is_null() const { return value.index() == 0; }
 
   std::variant<std::nullptr_t, bool, int64_t, uint64_t, double, std::string, List, Object> value;

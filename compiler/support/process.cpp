@@ -1,34 +1,23 @@
 #include "support/process.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <cstring>
 #include <fstream>
-#include <vector>
 
 #include "support/error.h"
+#include "support/spawn.h"
 
 namespace tilesmith {
 
 std::optional<Finished> run_program(std::span<const std::string> command) {
-  std::vector<std::string> words(command.begin(), command.end());
-  std::vector<char*> arguments(words.size() + 1);
-  for (size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
-
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return std::nullopt;
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
-    posix_spawn_file_actions_adddup2(&actions, ends[1], stream);
-  pid_t child = 0;
-  const int failure =
-      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
+  const auto child = spawn({command.begin(), command.end()}, {STDIN_FILENO, ends[1], ends[1]},
+                           ProcessGroup::Shared);
   close(ends[1]);
 
   Finished finished;
@@ -41,17 +30,25 @@ std::optional<Finished> run_program(std::span<const std::string> command) {
     }
   }
   close(ends[0]);
-  if (failure != 0) return std::nullopt;
+  if (!child) return std::nullopt;
 
   int status = -1;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  while (waitpid(*child, &status, 0) < 0 && errno == EINTR) {
   }
   finished.succeeded = status == 0;
   return finished;
 }
 
+static std::filesystem::path prefix() {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+}
+
 std::string companion_program(std::string_view name) {
-  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "bin" / name;
+  return prefix() / "bin" / name;
+}
+
+std::filesystem::path data_folder(std::string_view name) {
+  return prefix() / "share/tilesmith" / name;
 }
 
 ScratchFolder::ScratchFolder() {

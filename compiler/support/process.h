@@ -21,6 +21,9 @@ std::optional<Finished> run_program(std::span<const std::string> command);
 /// The path of one of Tilesmith's programs: it is in the `bin` beside this program's folder.
 std::string companion_program(std::string_view name);
 
+/// One of the folders that come with Tilesmith, such as `corpus`.
+std::filesystem::path data_folder(std::string_view name);
+
 /// A new folder, which goes with this. Throws MissingDependency if none can be made.
 class ScratchFolder {
  public:

@@ -55,28 +55,6 @@ std::optional<Point> try_points(Replay& replay, int64_t max_points, Counters& co
   return std::nullopt;
 }
 
-std::optional<Point> refute(const smt::Conjecture& conjecture, Method method, Context& context) {
-  if (conjecture.left == conjecture.right) {
-    context.counters.count("unchanged expressions");
-    return std::nullopt;
-  }
-  if (method == Method::Points) {
-    context.counters.count("oracle/points");
-    Replay replay(conjecture);
-    return try_points(replay, few_points, context.counters, "points/");
-  }
-  if (!context.solver) context.solver = std::make_shared<smt::Solver>();
-  const smt::Decision decision = context.solver->decide(conjecture, smt::Effort::Quick);
-  context.counters.count("oracle/Z3");
-  if (decision.answer == smt::Answer::Unknown) {
-    Replay replay(conjecture);
-    return try_points(replay, many_points, context.counters, "answer/unknown, then ");
-  }
-  context.counters.count(fmt::format("answer/{}", to_string(decision.answer)));
-  if (decision.answer == smt::Answer::Proved) return std::nullopt;
-  return decision.counterexample;
-}
-
 using Values = std::unordered_map<Expr, int64_t>;
 
 bool fails_at(const smt::Conjecture& conjecture, const Values& values) {
@@ -111,6 +89,28 @@ std::string culprit(Answerer answer, const Question& question, const ArithOption
 }
 
 }  // namespace
+
+std::optional<Point> refute(const smt::Conjecture& conjecture, Method method, Context& context) {
+  if (conjecture.left == conjecture.right) {
+    context.counters.count("unchanged expressions");
+    return std::nullopt;
+  }
+  if (method == Method::Points) {
+    context.counters.count("oracle/points");
+    Replay replay(conjecture);
+    return try_points(replay, few_points, context.counters, "points/");
+  }
+  if (!context.solver) context.solver = std::make_shared<smt::Solver>();
+  const smt::Decision decision = context.solver->decide(conjecture, smt::Effort::Quick);
+  context.counters.count("oracle/Z3");
+  if (decision.answer == smt::Answer::Unknown) {
+    Replay replay(conjecture);
+    return try_points(replay, many_points, context.counters, "answer/unknown, then ");
+  }
+  context.counters.count(fmt::format("answer/{}", to_string(decision.answer)));
+  if (decision.answer == smt::Answer::Proved) return std::nullopt;
+  return decision.counterexample;
+}
 
 std::optional<Failure> judge(Answerer answer, const Question& question, Context& context,
                              Method method) {

@@ -9,8 +9,12 @@ namespace tilesmith::fuzz {
 /// one.
 enum class Method : uint8_t { Z3, Points };
 
-/// Asks Z3 about each claim. Where Z3 cannot tell, it tries every point or a sample of them. Counts
-/// each outcome as `answer/OUTCOME`, and each rule that fires. `Points` leaves Z3 out.
+/// A point at which the conjecture fails. Where Z3 cannot tell, it tries every point or a sample of
+/// them. Counts the outcome as `answer/OUTCOME`. `Points` leaves Z3 out.
+std::optional<smt::Point> refute(const smt::Conjecture& conjecture, Method method,
+                                 Context& context);
+
+/// Tries to refute each claim, and counts each rule that fires.
 std::optional<Failure> judge(Answerer answer, const Question& question, Context& context,
                              Method method = Method::Z3);
 

@@ -33,9 +33,10 @@ std::string settings_of(const CampaignOptions& options) {
   for (const FuzzTarget* target : options.targets) text += fmt::format("{} ", target->name);
   text += fmt::format("--time {}s", in_seconds(options.time));
   if (options.cases) text += fmt::format(" --cases {}", *options.cases);
-  if (!options.plant.name.empty()) text += " --plant " + options.plant.name;
+  if (!options.context.plant.name.empty()) text += " --plant " + options.context.plant.name;
   if (!options.focus.empty()) text += " --focus " + options.focus;
-  if (!options.runner.empty()) text += " --runner " + options.runner;
+  if (!options.context.runner.empty()) text += " --runner " + options.context.runner;
+  if (!options.context.against.empty()) text += " --against " + options.context.against;
   if (!options.seeds) text += " --empty-corpus";
   return options.stop_at_first ? text + " --first" : text;
 }
@@ -60,7 +61,7 @@ CampaignResult starting_point(const CampaignOptions& options, CampaignFolder& fo
                            .commit = built_commit(),
                            .seed = options.seed.value_or(std::random_device()()),
                            .jobs = options.jobs,
-                           .plant = options.plant.name,
+                           .plant = options.context.plant.name,
                            .focus = options.focus};
   for (const FuzzTarget* target : options.targets)
     result.targets.push_back({std::string(target->name), std::string(target->summary)});

@@ -20,9 +20,9 @@ struct CampaignOptions {
   std::filesystem::path fuzzer;  ///< The libFuzzer program.
   /// Holds a folder of seeds for each target. Absent, no stored case is read at all.
   std::optional<std::filesystem::path> seeds;
-  Plant plant;
+  /// The planted fault, the runner and the adapter. Workers start their own of those.
+  Context context;
   std::string focus;
-  std::string runner;
   bool stop_at_first = false;
 
   std::function<void(const std::string& line)> on_news;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "fuzz/campaign/grouping.h"
 #include "fuzz/findings/likeness.h"
 #include "fuzz/findings/stored.h"
 #include "support/error.h"
@@ -14,9 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A group takes this many cases that merely differ in structure, and more that none explains.
-constexpr size_t usual_cases = 3;
-constexpr size_t most_cases = 8;
 constexpr int64_t waiting_a_group = 3;
 constexpr std::chrono::seconds time_a_case(60);
 
@@ -31,7 +29,7 @@ Reductions::Reductions(const CampaignOptions& options, const CampaignFolder& fol
                        CampaignResult& result)
     : options_(options), folder_(folder), result_(result) {
   for (const CampaignFinding& finding : result.findings)
-    efforts_[finding.failure.blame].signatures_tried.insert(finding.failure.signature());
+    tries_.try_emplace(finding.failure.signature());
   if (!fs::exists(folder.unreduced())) return;
   for (const fs::path& file : stored_cases_in(folder.unreduced())) {
     try {
@@ -43,27 +41,15 @@ Reductions::Reductions(const CampaignOptions& options, const CampaignFolder& fol
   }
 }
 
-bool Reductions::is_explained(const std::string& signature, std::string_view text) const {
-  return std::ranges::any_of(result_.findings, [&](const CampaignFinding& finding) {
-    return finding.failure.signature() == signature && explains(finding.listing, text);
-  });
-}
-
-size_t Reductions::findings_blamed_on(const std::string& blame) const {
-  return std::ranges::count(result_.findings, blame,
-                            [](const CampaignFinding& finding) { return finding.failure.blame; });
-}
-
 bool Reductions::is_wanted(const Sighting& sighting, bool was_explained) {
   const Failure& failure = sighting.failure;
-  const Effort& effort = efforts_[failure.blame];
   if (options_.stop_at_first) return result_.findings.empty();
-  if (!effort.signatures_tried.contains(failure.signature())) return true;
-  const size_t cases = findings_blamed_on(failure.blame);
-  if (is_explained(failure.signature(), sighting.text))
-    return was_explained && !winding_down_ && cases < usual_cases;
-  return cases < most_cases &&
-         static_cast<double>(effort.unexplained_tries) < tries_allowed(result_.seconds);
+  const auto tries = tries_.find(failure.signature());
+  if (tries == tries_.end()) return true;
+  if (is_explained(result_.findings, failure.signature(), sighting.text))
+    return was_explained && !winding_down_ && has_room(result_.findings, failure, true);
+  return has_room(result_.findings, failure, false) &&
+         static_cast<double>(tries->second) < tries_allowed(result_.seconds);
 }
 
 void Reductions::add(Sighting sighting) {
@@ -71,9 +57,8 @@ void Reductions::add(Sighting sighting) {
   const auto alike = std::ranges::count_if(queue_, [&](const Waiting& waiting) {
     return waiting.sighting.failure.signature() == failure.signature();
   });
-  const bool was_explained = is_explained(failure.signature(), sighting.text);
-  if (was_explained &&
-      (alike > 0 || !std::has_single_bit(++efforts_[failure.blame].explained_seen)))
+  const bool was_explained = is_explained(result_.findings, failure.signature(), sighting.text);
+  if (was_explained && (alike > 0 || !std::has_single_bit(++explained_seen_[failure.blame])))
     return;
   if (alike >= waiting_a_group || !is_wanted(sighting, was_explained)) return;
 
@@ -81,8 +66,7 @@ void Reductions::add(Sighting sighting) {
                        Record{.failure = failure, .commit = result_.commit}};
   const fs::path file = folder_.unreduced() / name_for(stored);
   if (std::ranges::count(queue_, file, &Waiting::file) > 0) return;
-  stored.record->replay =
-      replay_command(*sighting.target, {.plant = options_.plant, .runner = options_.runner}, file);
+  stored.record->replay = replay_command(*sighting.target, options_.context, file);
   store_finding(stored, file, Extras::None);
   queue_.push_back({std::move(sighting), file, was_explained});
 }
@@ -112,9 +96,7 @@ void Reductions::drop_first() {
 
 void Reductions::start(const Waiting& waiting) {
   const Sighting& sighting = waiting.sighting;
-  Effort& effort = efforts_[sighting.failure.blame];
-  effort.signatures_tried.insert(sighting.failure.signature());
-  effort.unexplained_tries += waiting.was_explained ? 0 : 1;
+  tries_[sighting.failure.signature()] += waiting.was_explained ? 0 : 1;
   reducer_start_ = Clock::now();
   const auto body = [&](const Board& board) {
     Minimized result = {sighting.text, sighting.failure};
@@ -126,8 +108,7 @@ void Reductions::start(const Waiting& waiting) {
       result.failure.detail +=
           "\nThe campaign ended before it was reduced. `tilesmith reduce` does that";
     } else {
-      const auto found = minimize(*sighting.target, sighting.text,
-                                  {.plant = options_.plant, .runner = options_.runner}, may_go_on);
+      const auto found = minimize(*sighting.target, sighting.text, options_.context, may_go_on);
       // What the machine lacks by now must not take the place of what the worker saw.
       const bool is_lost = !found || (found->failure.kind == missing_resource &&
                                       sighting.failure.kind != missing_resource);
@@ -155,20 +136,12 @@ bool Reductions::store(const Sighting& sighting, const Minimized& found) {
   const FuzzTarget& target = *sighting.target;
   const Failure& failure = found.failure;
   const std::string listing = listing_of(target, found.text);
-  const auto is_twin = [&, structure = structure_of(listing)](const CampaignFinding& other) {
-    return other.failure.signature() == failure.signature() &&
-           structure_of(other.listing) == structure;
-  };
-  const bool is_group_full = findings_blamed_on(failure.blame) >= usual_cases;
-  if (std::ranges::any_of(result_.findings, is_twin) ||
-      (is_group_full && is_explained(failure.signature(), listing)))
-    return false;
+  if (!is_news(result_.findings, failure, listing)) return false;
 
   StoredCase stored = {&target, found.text,
                        Record{.failure = failure, .commit = result_.commit, .flaky = found.flaky}};
   const std::string path = folder_.findings() / name_for(stored);
-  stored.record->replay =
-      replay_command(target, {.plant = options_.plant, .runner = options_.runner}, path);
+  stored.record->replay = replay_command(target, options_.context, path);
   store_finding(stored, path);
   result_.findings.push_back({.target = std::string(target.name),
                               .failure = failure,

@@ -4,7 +4,6 @@
 #include <deque>
 #include <map>
 #include <memory>
-#include <set>
 
 #include "fuzz/campaign/campaign.h"
 #include "fuzz/campaign/folder.h"
@@ -45,15 +44,7 @@ class Reductions {
     std::filesystem::path file;
     bool was_explained = false;  ///< When it was seen.
   };
-  /// For one blame.
-  struct Effort {
-    int64_t unexplained_tries = 0;
-    uint64_t explained_seen = 0;
-    std::set<std::string> signatures_tried;
-  };
 
-  bool is_explained(const std::string& signature, std::string_view text) const;
-  size_t findings_blamed_on(const std::string& blame) const;
   bool is_wanted(const Sighting& sighting, bool was_explained);
   void start(const Waiting& waiting);
   Minimized outcome(const Sighting& sighting) const;
@@ -66,7 +57,9 @@ class Reductions {
   std::deque<Waiting> queue_;  ///< The reducer works on the first.
   std::unique_ptr<Child> reducer_;
   Clock::time_point reducer_start_;
-  std::map<std::string, Effort> efforts_;
+  /// By each signature that has been tried: on how many cases that no finding explained.
+  std::map<std::string, int64_t> tries_;
+  std::map<std::string, uint64_t> explained_seen_;  ///< By blame.
   bool winding_down_ = false;
   bool hurried_ = false;
 };

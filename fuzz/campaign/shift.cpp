@@ -27,9 +27,10 @@ Shift::Shift(const CampaignOptions& options, CampaignFolder& folder, const Slice
   outbox_.start_from(corpus);
   worker_ = start_worker(options.fuzzer,
                          {.target = std::string(target_.name),
-                          .plant = options.plant.name,
+                          .plant = options.context.plant.name,
                           .focus = options.focus,
-                          .runner = options.runner,
+                          .runner = options.context.runner,
+                          .against = options.context.against,
                           .outbox = outbox_.folder,
                           .coverage = folder.coverage(target_),
                           .corpus = folder.corpus(target_),

@@ -10,14 +10,6 @@
 #include "support/files.h"
 
 namespace tilesmith::fuzz {
-namespace {
-
-int64_t microseconds_since(Clock::time_point start) {
-  return std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - start).count();
-}
-
-}  // namespace
-
 void Outbox::start_from(std::span<const std::filesystem::path> cases) const try {
   for (const auto& part : {start(), kept(), temporary()}) create_directories(part);
   for (size_t i = 0; i < cases.size(); ++i)
@@ -31,6 +23,7 @@ std::vector<std::string> to_arguments(const WorkerOptions& options) {
           "--plant=" + options.plant,
           "--focus=" + options.focus,
           "--runner=" + options.runner,
+          "--against=" + options.against,
           "--outbox=" + options.outbox,
           "--coverage=" + options.coverage,
           "--corpus=" + options.corpus,
@@ -47,6 +40,7 @@ WorkerOptions parse_worker_options(std::span<const std::string> arguments) {
     if (argument.starts_with("--plant=")) options.plant = value;
     if (argument.starts_with("--focus=")) options.focus = value;
     if (argument.starts_with("--runner=")) options.runner = value;
+    if (argument.starts_with("--against=")) options.against = value;
     if (argument.starts_with("--outbox=")) options.outbox = value;
     if (argument.starts_with("--coverage=")) options.coverage = value;
     if (argument.starts_with("--corpus=")) options.corpus = value;
@@ -67,6 +61,7 @@ Worker::Worker(const WorkerOptions& options, std::span<uint8_t> edges)
       context_{.plant = find_plant(options.plant),
                .focus = options.focus,
                .runner = options.runner,
+               .against = options.against,
                .on_attempt = [this](std::string_view text) { board_->post_text(text); },
                .on_phase = [this](std::string_view phase) { board_->post_phase(phase); },
                .on_device = [this](std::string_view device) { board_->post_device(device); },
@@ -108,7 +103,8 @@ bool Worker::run(std::string_view text) {
   context_.counters.count(replaying_ ? "microseconds/replaying" : "microseconds/running",
                           microseconds_since(start));
   if (failure) report(*failure, text);
-  if (!failure && coverage_ && coverage_->add(edges_) && !replaying_)
+  // Cases for another compiler are all drawn afresh, and so have no corpus.
+  if (!failure && coverage_ && coverage_->add(edges_) && !replaying_ && target_.request.empty())
     add_to_corpus(options_.corpus, target_, text);
   if (context_.is_damaged) {
     // The campaign replaces a worker that dies.

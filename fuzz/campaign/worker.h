@@ -34,6 +34,7 @@ struct WorkerOptions {
   std::string plant = {};
   std::string focus = {};
   std::string runner = {};
+  std::string against = {};
   /// These are empty outside a campaign, where the first failure aborts, as libFuzzer expects.
   std::string outbox = {};
   std::string coverage = {};

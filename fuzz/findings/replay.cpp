@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "fuzz/against/adapter.h"
 #include "fuzz/findings/commit.h"
 #include "fuzz/findings/likeness.h"
 #include "fuzz/process/isolate.h"
@@ -95,15 +96,21 @@ Variant variant_to_replay(const Record& record) {
 
 Context as_recorded(const StoredCase& stored, Context context) {
   if (!stored.record) return context;
-  context.device = stored.record->failure.device;
+  // Another version of a compiler may show its fault too.
+  if (stored.target->request.empty()) context.device = stored.record->failure.device;
   context.pinned = variant_to_replay(*stored.record);
   return context;
 }
 
 std::optional<Failure> replay(const StoredCase& stored, const Context& context) {
+  const bool is_for_another = stored.record && !stored.target->request.empty() && context.adapter;
+  if (is_for_another &&
+      !stored.record->failure.device.starts_with(context.adapter->peer().name + ' '))
+    throw MissingDependency("it was found against " + stored.record->failure.device);
   Context own = as_recorded(stored, context);
   own.exhaustive = true;
-  std::optional<Failure> failure = run_isolated(*stored.target, stored.text, own);
+  std::optional<Failure> failure =
+      run_isolated(counterpart(*stored.target, context), stored.text, own);
   if (failure && failure->kind == invalid_case) throw InputError(failure->detail);
   if (failure && failure->kind == missing_resource) throw MissingDependency(failure->detail);
   return failure;
@@ -138,8 +145,9 @@ Triaged triage(const fs::path& path, std::span<const Known> known, const Context
   return unreplayable;
 }
 
-fs::path promote(const Triaged& triaged, const fs::path& folder) {
+fs::path promote(const Triaged& triaged, const fs::path& folder, const Context& context) {
   StoredCase stored = load_case(triaged.path);
+  stored.target = &counterpart(*stored.target, context);
   const bool is_open = triaged.standing == Standing::New;
   const bool is_in_folder = fs::is_directory(triaged.path);
   fs::path name =
@@ -158,6 +166,8 @@ fs::path promote(const Triaged& triaged, const fs::path& folder) {
     stored.record = Record{.failure = {"passes", "nothing", ""}, .commit = built_commit()};
   stored.record->expected = is_open ? triaged.failure->signature() : "";
   stored.record->replay = "tilesmith replay " + shell_word(place.string());
+  if (!context.against.empty())
+    stored.record->replay += " --against " + shell_word(context.against);
 
   error.clear();
   fs::create_directories(folder, error);
@@ -166,7 +176,10 @@ fs::path promote(const Triaged& triaged, const fs::path& folder) {
              fs::copy_options::recursive | fs::copy_options::overwrite_existing, error);
   if (error) throw InputError(fmt::format("cannot write {}: {}", place.string(), error.message()));
   if (!is_plain) store_finding(stored, place, is_in_folder ? Extras::None : Extras::All);
-  if (!stays) fs::remove_all(triaged.path, error);
+  if (stays) return place;
+  if (!stored.target->request.empty() && !is_in_folder)
+    fs::rename(script_of(*stored.target, triaged.path), script_of(*stored.target, place), error);
+  fs::remove_all(triaged.path, error);
   return place;
 }
 

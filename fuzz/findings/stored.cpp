@@ -197,8 +197,15 @@ std::string finding_text(const StoredCase& finding) {
   return finding.target->has_comments ? comments + finding.text : comments;
 }
 
+fs::path script_of(const FuzzTarget& target, fs::path path) {
+  const bool is_file = target.has_comments || path.extension() == target.extension;
+  return is_file ? path.replace_extension(".py") : path / "script.py";
+}
+
 void store_finding(const StoredCase& finding, const fs::path& path, Extras extras) {
   const FuzzTarget& target = *finding.target;
+  if (const std::string& script = finding.record.value().failure.script; !script.empty())
+    write_file(script_of(target, path), script);
   if (target.has_comments) return write_file(path, finding_text(finding));
   if (path.extension() == target.extension) return write_file(path, finding.text);
   write_file(path / case_name(target), finding.text);
@@ -224,9 +231,10 @@ std::string name_for(const StoredCase& finding) {
 
 std::string replay_command(const FuzzTarget& target, const Context& context,
                            const std::string& path) {
-  return fmt::format("tilesmith {} {}{}{}", target.command, shell_word(path),
+  return fmt::format("tilesmith {} {}{}{}{}", target.command, shell_word(path),
                      context.plant.name.empty() ? "" : " --plant " + context.plant.name,
-                     context.runner.empty() ? "" : " --runner " + shell_word(context.runner));
+                     context.runner.empty() ? "" : " --runner " + shell_word(context.runner),
+                     context.against.empty() ? "" : " --against " + shell_word(context.against));
 }
 
 std::vector<fs::path> stored_cases_in(const fs::path& path) {

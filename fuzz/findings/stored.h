@@ -10,7 +10,7 @@
 namespace tilesmith::fuzz {
 
 struct Record {
-  Failure failure;  ///< It is stored without the programs before and after.
+  Failure failure;  ///< Its programs before and after are not stored, nor its script read.
   std::string commit = {};
   bool flaky = false;
   /// The signature with which the case is known to fail, and as a test must. Or empty.
@@ -33,6 +33,9 @@ StoredCase load_case(const std::filesystem::path& path, const FuzzTarget* target
 
 /// The comments alone, and for a format that has comments the case under them.
 std::string finding_text(const StoredCase& finding);
+
+/// Where the script of the finding at `path` is kept, if it has one.
+std::filesystem::path script_of(const FuzzTarget& target, std::filesystem::path path);
 
 enum class Extras : uint8_t { None, All };
 

@@ -18,6 +18,10 @@ inline double in_seconds(Clock::duration time) {
   return std::chrono::duration<double>(time).count();
 }
 
+inline int64_t microseconds_since(Clock::time_point start) {
+  return std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - start).count();
+}
+
 struct Limits {
   /// How long a child may post nothing on its board. It stretches with the load of the machine, and
   /// the time in which the child waits for a CPU, or its parent is stopped, does not count.

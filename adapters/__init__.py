@@ -1,0 +1,1 @@
+"""Adapters, through which Tilesmith tests other compilers. See docs/adapters.md."""

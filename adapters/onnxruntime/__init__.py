@@ -1,0 +1,1 @@
+"""ONNX Runtime on the CPU, with its graph optimizations off and on."""

@@ -1,0 +1,1 @@
+"""TVM: its TensorIR schedules on LLVM, and its arithmetic analyzer."""

@@ -1,0 +1,20 @@
+// Starting a program on given descriptors.
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <expected>
+#include <string>
+#include <vector>
+
+namespace tilesmith {
+
+enum class ProcessGroup : bool { Shared, Own };
+
+/// `streams` become its standard input, output and error, and it inherits no others. Looks for
+/// `command[0]` on the PATH. The error is an `errno`.
+std::expected<pid_t, int> spawn(std::vector<std::string> command, std::array<int, 3> streams,
+                                ProcessGroup group);
+
+}  // namespace tilesmith

@@ -1,0 +1,189 @@
+#include "fuzz/against/wire.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "ir/operators.h"
+#include "ir/site.h"
+#include "schedule/arguments.h"
+#include "schedule/edit.h"
+#include "support/overloaded.h"
+
+namespace tilesmith::fuzz {
+namespace {
+
+Json::List all_on_wire(std::span<const Expr> expressions) {
+  Json::List list;
+  for (const Expr e : expressions) list.push_back(on_wire(e));
+  return list;
+}
+
+Json::List axes_on_wire(std::span<const Axis> axes) {
+  Json::List list;
+  for (const auto& [var, extent] : axes)
+    list.emplace_back(Json::Object{{"name", var.name()}, {"extent", extent}});
+  return list;
+}
+
+/// JSON has no NaN and no infinity, so a float is text.
+Json constant(Expr e) {
+  if (is_float(e.type())) return fmt::format("{}", e.float_value());
+  return e.type() == Type::U64 ? Json(static_cast<uint64_t>(e.int_value())) : Json(e.int_value());
+}
+
+}  // namespace
+
+std::string in_hex(std::span<const std::byte> bytes) {
+  return fmt::format(
+      "{:02x}",
+      fmt::join(std::span(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size()), ""));
+}
+
+Json on_wire(Expr e) {
+  const auto node = [&](std::string_view op, Json::Object members) {
+    members.insert(members.begin(), {{"op", op}, {"type", to_string(e.type())}});
+    return members;
+  };
+  if (e.is_const()) return node("const", {{"value", constant(e)}});
+  if (e.op() == Op::Var) return node("var", {{"name", e.name()}});
+  const Json operands = all_on_wire(e.operands());
+  if (e.op() == Op::Load) return node("load", {{"name", e.name()}, {"operands", operands}});
+  return node(e.op() == Op::Cast  ? "cast"
+              : e.op() == Op::Neg ? "neg"
+                                  : operator_of(e.op()).spelling,
+              {{"operands", operands}});
+}
+
+Json on_wire(const Workload& workload) {
+  Json::List tensors;
+  for (const Tensor& tensor : workload.tensors) {
+    Json::Object json = {{"name", tensor.name.str()},
+                         {"role", to_string(tensor.role)},
+                         {"type", to_string(tensor.type)},
+                         {"shape", tensor.shape}};
+    if (const auto& definition = tensor.definition) {
+      json.insert(
+          json.end(),
+          {{"axes", axes_on_wire(definition->axes)},
+           {"reducer", definition->reducer ? Json(to_string(*definition->reducer)) : Json()},
+           {"reduction_axes", axes_on_wire(definition->reduction_axes)},
+           {"value", on_wire(definition->value)}});
+    }
+    tensors.emplace_back(std::move(json));
+  }
+  return tensors;
+}
+
+Json on_wire(const Arrays& arrays) {
+  Json::Object json;
+  for (const auto& [name, array] : arrays) {
+    json.emplace_back(name, Json::Object{{"type", to_string(array.type())},
+                                         {"shape", array.shape()},
+                                         {"hex", in_hex(array.bytes())}});
+  }
+  return json;
+}
+
+Arrays arrays_from(const Json& json) {
+  Arrays arrays;
+  for (const auto& [name, described] : json.object()) {
+    const std::optional<Type> type = type_named(described["type"].text());
+    if (!type) throw InputError(fmt::format("the type of {} is unknown", name));
+    Shape shape;
+    for (const Json& extent : described["shape"].list()) shape.push_back(extent.integer());
+    const std::string& hex = described["hex"].text();
+    if (std::ssize(hex) != 2 * element_count(shape) * size_of(*type))
+      throw InputError(fmt::format("the bytes of {} do not fit its shape", name));
+    const char* digits = hex.data();
+    for (std::byte& byte : arrays.try_emplace(name, *type, shape).first->second.bytes()) {
+      uint8_t value = 0;
+      if (std::from_chars(digits, digits + 2, value, 16).ptr != digits + 2)
+        throw InputError(fmt::format("the bytes of {} are not in hexadecimal", name));
+      byte = std::byte{value};
+      digits += 2;
+    }
+  }
+  return arrays;
+}
+
+WireSteps::WireSteps(const Workload& workload, const Schedule& start) {
+  for (const Tensor& tensor : workload.tensors) {
+    const std::string& name = tensor.name.str();
+    if (tensor.definition) names_[std::get<StageId>(start.names().at(name))] = name;
+  }
+}
+
+Json WireSteps::name_of(StageId id) const {
+  const auto found = names_.find(id);
+  return found == names_.end() ? Json() : Json(found->second);
+}
+
+Json WireSteps::loop(const Program& program, LoopId id) const {
+  Json::List places;
+  for (const Site& site : sites_of(program)) {
+    if (!site.is_under(id)) continue;
+    places.emplace_back(Json::Object{{"stage", name_of(site.stage->id)},
+                                     {"extents", extents_of(axes_of(site.loops))}});
+  }
+  return Json::Object{{"depth", path_to(program, id).size() - 1}, {"around", places}};
+}
+
+Json WireSteps::tensor(const Program& program, TensorName name) const {
+  const Buffer& buffer = program.buffer(name);
+  Json writer;
+  for (const Site& site : writers_of(sites_of(program), name)) {
+    if (names_.contains(site.stage->id)) writer = name_of(site.stage->id);
+  }
+  return Json::Object{{"name", name.str()},
+                      {"role", to_string(buffer.role)},
+                      {"type", to_string(buffer.type)},
+                      {"stage", writer}};
+}
+
+bool WireSteps::add(const Schedule& before, const Step& step, const Schedule* after) {
+  const Schema& schema = *find_schema(step.primitive);
+  if (!schema.changes_program) return false;
+  const Program& program = before.program();
+  Arguments given = resolve(step, schema, before.names(), &program).value();
+  std::string_view primitive = schema.name;
+  if (const LoopId* place = given.values.size() == 2 ? given.find<LoopId>(1) : nullptr) {
+    if (*place == at_root) return false;
+    if (*place == inlined) {
+      primitive = "compute_inline";
+      given.values.pop_back();
+    }
+  }
+
+  Json::Object arguments;
+  for (const Arguments::Value& value : given.values) {
+    const Json json = match(
+        value, [](std::monostate) { return Json(); }, [&](LoopId id) { return loop(program, id); },
+        [&](StageId id) { return Json(Json::Object{{"stage", name_of(id)}}); },
+        [&](TensorName name) { return tensor(program, name); },
+        [&](const std::vector<LoopId>& ids) {
+          Json::List loops;
+          for (const LoopId id : ids) loops.push_back(loop(program, id));
+          return Json(loops);
+        },
+        [](const IndexMap& map) {
+          return Json(Json::Object{{"parameters", all_on_wire(map.parameters)},
+                                   {"results", all_on_wire(map.results)}});
+        },
+        [](const auto& plain) { return Json(plain); });
+    arguments.emplace_back(schema.parameters[arguments.size()].name, json);
+  }
+
+  Json result;
+  for (const std::string& name :
+       after != nullptr ? after->trace().back().results : Step().results) {
+    if (const auto* made = std::get_if<StageId>(&after->names().at(name)))
+      result = names_[*made] = fmt::format("{}.{}", primitive, steps_.size());
+  }
+  steps_.emplace_back(
+      Json::Object{{"primitive", primitive}, {"arguments", arguments}, {"result", result}});
+  return true;
+}
+
+}  // namespace tilesmith::fuzz
