@@ -34,7 +34,7 @@ PLANS = [
     (r"arith/region", {"sweep": 2, "region": 2, "schedule": 1}),
     (r"arith/machine_arithmetic", {"sweep": 2, "machine-arithmetic": 1, "schedule": 1}),
     (r"arith/(parse_rules|rule_set)", {"sweep": 2, "parse-rules": 1, "schedule": 1}),
-    (r"arith/(validate|enumerate|safety)", {"sweep": 1, "parse-tile": 1, "schedule": 3}),
+    (r"arith/(validate|enumerate|safety)", {"sweep": 1, "schedule": 3, "large": 2}),
     (r"arith/", {"sweep": 5, "simplify": 1, "schedule": 2}),
     (r"primitives/(bind|cooperative_fetch)\.", {"gpu": 1, "gpu-blind:{}": 1}),
     (r"primitives/(\w+)\.", {"schedule:{}": 5, "space": 1}),

@@ -60,8 +60,10 @@ TEST_F(AgainstCommand, TellsTheOutcomesApart) {
   says(check(R"(reply |= dict(outcome="refused", reason="no", step=steps.index("unroll")))"), 0,
        "without: unroll: no");
   says(check("pass", "output B[]: i32 = 1"), 0, "inexpressible: it is no copy");
-  says(check("pass", "input A: i8[] = [100]\noutput B[]: i8 = A[] * 2"), 0,
-       "undefined there: overflow");
+  says(check(wrong,
+             "input A: i8[1] = [100]\nlet L[]: i8 = A[0] * 2\noutput B[i<1]: i8 = "
+             "A[i]\nschedule\ni = loops(B)\nunroll(i)"),
+       0, "undefined there: overflow");
   says(check(wrong), 1, "wrong-value, blamed on toy:unroll");
   says(check(R"(reply |= dict(outcome="error", where="here", message="oops"))"), 1,
        "internal-error, blamed on toy:here");

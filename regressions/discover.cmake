@@ -37,3 +37,13 @@ foreach(case IN LISTS cases)
     endif()
   endif()
 endforeach()
+
+# The faults of another compiler share one start of its adapter. Each must still be known.
+file(GLOB peers RELATIVE ${folder}/against ${folder}/against/*)
+list(FILTER peers EXCLUDE REGEX "[._]")
+foreach(peer IN LISTS peers)
+  add_test(against.${peer} ${tilesmith} triage against/${peer} --regressions against/${peer} --against ${peer})
+  add_test(against.${peer}.scripts python3 against/scripts_test.py ${peer})
+  set_tests_properties(against.${peer} against.${peer}.scripts PROPERTIES LABELS against WORKING_DIRECTORY ${folder})
+  set_tests_properties(against.${peer} PROPERTIES FAIL_REGULAR_EXPRESSION "(fixed|replayed here): [0-9]")
+endforeach()

@@ -45,8 +45,7 @@ struct ThreadPool::State {
   static constexpr uint32_t open = 1U << 31U;
 
   /// The iterations that one worker starts on. From loop to loop it so gets the same part of a
-  /// tensor,
-  /// which its own cache still holds.
+  /// tensor, which its own cache still holds.
   struct alignas(64) Part {
     std::atomic<int64_t> next = 0;
     int64_t end = 0;

@@ -64,7 +64,8 @@ class Drawer {
     if (size > 6 && choices_.chance(1, 3)) {
       const Expr left = condition(size / 2);
       if (choices_.chance(1, 5)) return negation(left);
-      return make(choices_.pick({Op::And, Op::Or}), {left, condition(size / 2)});
+      return make(choices_.pick({Op::And, Op::Or, Op::And, Op::Or, Op::Eq, Op::Ne}),
+                  {left, condition(size / 2)});
     }
     if (choices_.chance(1, 16)) return cast(Type::Bool, index(size - 1));
     const bool against_constant = !choices_.chance(1, 3);

@@ -61,15 +61,8 @@ bool is_accepted(const Workload& workload) try {
 }
 
 Workload draw_workload(Choices& choices, Context& context) {
-  Workload workload = with_some_rules(choices, context, generate_workload(choices));
-  for (int tries = choices.chance(1, 3) ? 4 : 0; tries > 0; --tries) {
-    Workload near = near_miss_of(choices, workload);
-    if (context.on_attempt) context.on_attempt(to_string(near));
-    const bool passes = is_accepted(near);
-    context.counters.count(passes ? "near misses/accepted" : "near misses/rejected");
-    if (passes) workload = std::move(near);
-  }
-  return workload;
+  return with_near_misses(choices, context,
+                          with_some_rules(choices, context, generate_workload(choices)));
 }
 
 void observe_workload(Context& context, const Workload& workload) {
@@ -142,6 +135,17 @@ Case edited(Choices& choices, Case tile) {
 }
 
 }  // namespace
+
+Workload with_near_misses(Choices& choices, Context& context, Workload workload) {
+  for (int tries = choices.chance(1, 3) ? 4 : 0; tries > 0; --tries) {
+    Workload near = near_miss_of(choices, workload);
+    if (context.on_attempt) context.on_attempt(to_string(near));
+    const bool passes = is_accepted(near);
+    context.counters.count(passes ? "near misses/accepted" : "near misses/rejected");
+    if (passes) workload = std::move(near);
+  }
+  return workload;
+}
 
 Case generate_gpu_shaped_case(Choices& choices, Context& context, const Target& target) {
   Case tile = bare_case(choices, context, draw_workload(choices, context), target);

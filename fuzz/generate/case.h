@@ -13,6 +13,9 @@ Case generate_case(Choices& choices, Context& context, const Target& target = {}
 /// Likewise for a GPU, with the schedules that people and tuners write there.
 Case generate_gpu_shaped_case(Choices& choices, Context& context, const Target& target);
 
+/// One time in three, with those of a few near misses that the compiler finds valid.
+Workload with_near_misses(Choices& choices, Context& context, Workload workload);
+
 /// A neighbour of `tile`, whose workload is valid.
 Case mutate_case(Choices& choices, Context& context, Case tile);
 

@@ -61,7 +61,8 @@ class IndexGenerator {
     if (depth > 0 && choices_.chance(1, 4)) {
       const Expr a = condition(depth - 1);
       if (choices_.chance(1, 4)) return negation(a);
-      return make(choices_.pick({Op::And, Op::Or}), {a, condition(depth - 1)});
+      return make(choices_.pick({Op::And, Op::Or, Op::And, Op::Or, Op::Eq}),
+                  {a, condition(depth - 1)});
     }
     const Op op = choices_.pick({Op::Lt, Op::Ge, Op::Lt, Op::Ge, Op::Le, Op::Gt, Op::Eq, Op::Ne});
     const Expr left = index(depth);

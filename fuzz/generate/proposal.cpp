@@ -30,7 +30,8 @@ class Proposer {
       case Kind::Integers: return {integers()};
       case Kind::Factors: return {factors()};
       case Kind::Numbers: return {numbers()};
-      case Kind::Word: return {word(std::string(choices_.pick(parameter.words)))};
+      case Kind::Word:
+        return {word(std::string(choices_.pick(parameter.words)) + (wild() ? "s" : ""))};
       case Kind::Text: return {text(parameter.words)};
       case Kind::Number: return {number()};
       case Kind::IndexMap: return {index_map()};

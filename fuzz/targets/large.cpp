@@ -1,6 +1,7 @@
 // Workloads of real sizes under their default schedules. Only these fill a block with threads, a
 // cache with a tile, or a thread pool with work.
 #include "arith/validate.h"
+#include "fuzz/generate/case.h"
 #include "fuzz/generate/gpu_shapes.h"
 #include "fuzz/generate/workload.h"
 #include "fuzz/reduce/reduce.h"
@@ -15,10 +16,10 @@ namespace {
 /// Beyond this many iterations only sampled elements are compared.
 constexpr int64_t few_iterations = int64_t{1} << 13;
 
-std::string generate(Choices& choices, Context& /*context*/) {
+std::string generate(Choices& choices, Context& context) {
   Case tile{.target = choices.chance(1, 4) ? Target() : draw_gpu_target(choices),
             .seed = choices.below(100'000),
-            .workload = generate_large_workload(choices)};
+            .workload = with_near_misses(choices, context, generate_large_workload(choices))};
   if (!tile.target.limits.f64 || !tile.target.limits.f16)
     tile.expectations = {{.what = Expectation::Safe{}}};
   return to_string(tile);

@@ -43,6 +43,10 @@ class Simulator final : public Machine {
   }
   void freeze(Handle handle) override { memory_.freeze(handle); }
   int64_t read(Handle handle, std::span<const int64_t> indices) override {
+    if (launch_ != nullptr && memory_.buffer(handle).type == Type::F64 && !target_.limits.f64) {
+      throw Fault{Finding::Kind::UnwrittenOutput,
+                  to_string(target_) + " would not build a kernel that reads f64"};
+    }
     return memory_.read(handle, offset_in(memory_.buffer(handle), indices));
   }
   std::optional<int64_t> result(Handle handle, int64_t offset) const override {

@@ -126,7 +126,11 @@ int64_t CpuScheduler::depth_of_rows(const std::string& stage, int64_t count) con
     for (const Loop* loop : site.loops) work *= static_cast<double>(axis_of(*loop).extent);
     const bool has_row =
         definition.reducer || definition.axes.empty() || axis_of(*site.loops.back()).extent == row;
-    if (has_row && work <= work_of(definition)) return depth;
+    const auto outside = std::span(site.loops).first(site.attachment_depth());
+    const bool leaves_threads_work = work < work_worth_threads ||
+                                     site.loops[0]->kind == LoopKind::Parallel ||
+                                     element_count(extents_of(axes_of(outside))) >= enough_to_share;
+    if (has_row && leaves_threads_work && work <= work_of(definition)) return depth;
   }
   return -1;
 }
@@ -150,8 +154,14 @@ void CpuScheduler::choose_parallel(const LoopNames& loops, double work, const st
 
 void CpuScheduler::spread_over_threads(const LoopNames& loops, double work) {
   if (loops.empty() || work < work_worth_threads || steps.path(loops[0]).size() > 1) return;
-  const auto fused = loops.size() == 1 ? loops : steps.attempt("fuse({})", fmt::join(loops, ", "));
-  if (fused) steps.attempt("parallel({})", fused->front());
+  // A stage that was placed among the loops ends the part that can be fused.
+  for (auto part = std::span(loops); !part.empty(); part = part.first(part.size() - 1)) {
+    const auto fused =
+        part.size() == 1 ? LoopNames{part[0]} : steps.attempt("fuse({})", fmt::join(part, ", "));
+    if (!fused) continue;
+    steps.attempt("parallel({})", fused->front());
+    return;
+  }
 }
 
 }  // namespace tilesmith
