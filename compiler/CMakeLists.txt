@@ -26,7 +26,6 @@ find_package(Boost REQUIRED COMPONENTS context)
 tilesmith_layer(runtime USES ir LINKS Threads::Threads Boost::context ${CMAKE_DL_LIBS}
                 EXCLUDE "/stand_in/|/api/library\\.cpp$")
 # Tests load this in the place of NVIDIA's driver.
-set_target_properties(tilesmith_support tilesmith_runtime PROPERTIES POSITION_INDEPENDENT_CODE ON)
 add_library(stand_in_driver SHARED runtime/gpu/stand_in/driver.cpp)
 target_link_libraries(stand_in_driver PRIVATE tilesmith_runtime)
 set_target_properties(stand_in_driver PROPERTIES
