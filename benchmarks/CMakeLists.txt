@@ -13,3 +13,7 @@ target_link_libraries(bench-elementary PRIVATE tilesmith_oracle)
 add_executable(bench-peak peak.cpp)
 target_link_libraries(bench-peak PRIVATE tilesmith_runtime)
 target_compile_options(bench-peak PRIVATE -march=native)
+
+add_executable(bench-scaling scaling.cpp)
+target_link_libraries(bench-scaling PRIVATE tilesmith_graph)
+add_dependencies(bench-scaling tilesmith)

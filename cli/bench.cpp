@@ -1,6 +1,6 @@
 #include <fmt/core.h>
-
 #include <unistd.h>
+
 #include <algorithm>
 #include <bit>
 #include <numeric>
@@ -17,7 +17,6 @@ using Clock = std::chrono::steady_clock;
 
 struct BenchArguments {
   JobArguments job;
-
   Duration time = std::chrono::seconds(1);
   bool profile = false;
   bool perf_map = false;
@@ -105,6 +104,7 @@ Outcome bench(const BenchArguments& arguments, const Console& console) {
   const double compile_ms = milliseconds(Clock::now() - start);
 
   if (arguments.perf_map) write_perf_map(job, runner);
+  Console::status("timing");
   sample(arguments.time / 5, 1, runner.time);
   const std::vector<double> samples = sample(arguments.time, 3, runner.time);
   const double middle = median(samples);
@@ -122,7 +122,6 @@ Outcome bench(const BenchArguments& arguments, const Console& console) {
                               {"runs", samples.size()},
                               {"threads", job.threads},
                               {"device", runner.device.empty() ? Json() : Json(runner.device)},
-
                               {"compile_ms", compile_ms}}};
   if (arguments.profile) {
     outcome.json.emplace_back("tasks", profile(job, runner, arguments.time, console));

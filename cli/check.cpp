@@ -48,7 +48,6 @@ CheckOptions options_for(const CheckArguments& arguments) {
   const fuzz::Plant plant = fuzz::find_plant(arguments.plant);
   return {.schedule = {.arith = plant.arith, .waived_checks = plant.waived_checks},
           .lower = {.arith = plant.arith, .after_pass = plant.after_pass},
-
           .export_models = arguments.export_models,
           .runner = arguments.runner.empty() ? nullptr
                                              : std::make_shared<oracle::Runner>(arguments.runner)};
@@ -121,7 +120,7 @@ Verdict check_forms(const Case& tile, const CheckOptions& options) {
 void follow_record(const fs::path& path, CheckOptions& options) {
   const fs::path file = is_model_folder(path) ? path / "finding.txt" : path;
   if (std::error_code absent; file.extension() == ".onnx" || !fs::exists(file, absent)) return;
-  const std::string text = read_file(file);
+  const std::string text = read_source(file).text;
   if (const auto record = about(path, [&] { return fuzz::record_in(text); })) {
     const fuzz::Variant variant = variant_to_replay(*record);
     options.cpu = variant.cpu;
@@ -197,6 +196,7 @@ Outcome run_check(const CheckArguments& arguments, const Console& console) {
     ++errors;
   };
   for (const fs::path& path : cases) {
+    Console::status(fmt::format("checking {}, case", path.string()), results.size(), cases.size());
     try {
       if (context.adapter) {
         const auto [failed, text, json] = check_against(path, context);

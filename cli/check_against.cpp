@@ -26,7 +26,7 @@ fuzz::Comparison compare(const fs::path& path, fuzz::Context& context) {
   if (is_model_folder(path)) return compare_model_at(path / "model.onnx", context);
   if (path.extension() == ".onnx") return compare_model_at(path, context);
   if (path.extension() == ".arith") {
-    const Source source = {.name = path, .text = read_file(path)};
+    const Source source = read_source(path);
     return reading(
         source, [&] { return compare_simplification(fuzz::parse_question(source.text), context); });
   }

@@ -2,29 +2,15 @@
 #pragma once
 
 #include <functional>
-#include <string_view>
 #include <vector>
 
+#include "cli/console.h"
 #include "cli/options.h"
 #include "support/json.h"
 
 namespace tilesmith::cli {
 
 enum class Exit : uint8_t { Ok = 0, Finding = 1, BadInput = 2, Missing = 3, Internal = 70 };
-
-/// A command's only way to standard output, which under `--json` holds its Outcome alone.
-class Console {
- public:
-  explicit Console(bool json) : json_(json) {}
-
-  /// Text for people, ended with a newline if it has none. Dropped under `--json`.
-  void print(std::string_view text) const;
-  /// Progress and warnings, on standard error.
-  static void note(std::string_view text);
-
- private:
-  bool json_;
-};
 
 /// What a command that ran to its end returns. One that cannot throws an error of support/error.h.
 struct Outcome {
@@ -56,6 +42,8 @@ Command corpus_command();
 Command merge_command();
 Command report_command();
 Command gpu_bundle_command();
+Command doctor_command();
+Command completions_command();
 
 /// In the order in which `tilesmith --help` lists them.
 std::vector<Command> commands();

@@ -21,6 +21,8 @@ std::vector<Command> commands() {
       merge_command(),
       report_command(),
       gpu_bundle_command(),
+      doctor_command(),
+      completions_command(),
   };
   // clang-format on
 }

@@ -66,15 +66,10 @@ Outcome compile(const CompileArguments& arguments, const Console& console) {
   const Case tile = job.tile.value_or(Case());
   for (const auto& [name, tensor] : job.model.inputs) options.seeds[name] = seed_of(tile, tensor);
   options.before_task = [&](size_t task) {
-    job.progress->report_task("compiling", task, job.parts.tasks.size());
+    Console::status("compiling task", task, job.parts.tasks.size());
   };
-  std::jthread reporter;
-  options.before_stage = [&](std::string_view stage) {
-    reporter = {};
-    reporter = job.progress->keep_reporting(std::string(stage));
-  };
+  options.before_stage = [](std::string_view stage) { Console::status(std::string(stage)); };
   export_library(job.model, job.parts.calls, lower_tasks(job), library, options);
-  reporter = {};
 
   const uintmax_t bytes = std::filesystem::file_size(library);
   Outcome outcome = {

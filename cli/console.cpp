@@ -1,14 +1,53 @@
-#include <cstdio>
+#include "cli/console.h"
 
-#include "cli/command.h"
+#include <fmt/core.h>
+#include <pthread.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <mutex>
+#include <sstream>
+#include <utility>
+
+#include "cli/terminal.h"
 
 namespace tilesmith::cli {
 namespace {
 
-/// A failure stays on the stream, where main looks for it.
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr Clock::duration silence = 1500ms;
+
+/// There is one, as a process has one standard error.
+struct Screen {
+  std::mutex mutex;
+  std::string status;
+  Clock::time_point start = Clock::now();
+  Clock::time_point last_logged = start;
+  size_t lines_drawn = 0;
+
+  void erase() {
+    if (lines_drawn > 0)
+      std::fputs(fmt::format("\x1b[{}F\x1b[J", std::exchange(lines_drawn, 0)).c_str(), stderr);
+  }
+};
+
+Screen& screen() {
+  static Screen only;
+  // A child must not start with the lock in the hands of a thread that it does not have.
+  [[maybe_unused]] static const int registered = pthread_atfork(
+      [] { only.mutex.lock(); }, [] { only.mutex.unlock(); }, [] { only.mutex.unlock(); });
+  return only;
+}
+
+/// A failure stays on the stream, where `dispatch` looks for it.
 void write_lines(std::FILE* stream, std::string_view text) {
-  std::string lines(text);
+  std::string lines = takes_colour(fileno(stream)) ? coloured(text) : std::string(text);
   if (!lines.ends_with('\n')) lines += '\n';
+  const std::scoped_lock lock(screen().mutex);
+  screen().erase();
   std::fwrite(lines.data(), 1, lines.size(), stream);
   std::fflush(stream);
 }
@@ -21,6 +60,40 @@ void Console::print(std::string_view text) const {
 
 void Console::note(std::string_view text) {
   write_lines(stderr, text);
+}
+
+void Console::status(std::string text) {
+  const std::scoped_lock lock(screen().mutex);
+  screen().status = std::move(text);
+  if (screen().status.empty()) screen().erase();
+}
+
+void Console::status(std::string_view activity, size_t done, size_t all) {
+  status(fmt::format("{} {} of {}", activity, done + 1, all));
+}
+
+void Console::tick() {
+  Screen& shown = screen();
+  const std::scoped_lock lock(shown.mutex);
+  const Clock::time_point now = Clock::now();
+  const Clock::duration elapsed = now - shown.start;
+  if (shown.status.empty() || elapsed < silence) return;
+  std::istringstream lines(
+      fmt::format("[{:5.1f} s] {}", std::chrono::duration<double>(elapsed).count(), shown.status));
+  std::string line;
+  std::string text;
+  if (const auto window = window_of(fileno(stderr))) {
+    // A line that wraps or scrolls away could not be erased.
+    shown.erase();
+    for (; shown.lines_drawn + 1 < window->rows && std::getline(lines, line); ++shown.lines_drawn)
+      text += line.substr(0, window->columns - 1) + '\n';
+  } else if (now - shown.last_logged >= std::clamp<Clock::duration>(elapsed / 4, silence, 5min)) {
+    // Ever more seldom, so that a night's log stays short.
+    shown.last_logged = now;
+    std::getline(lines, text);
+    text += '\n';
+  }
+  std::fputs(text.c_str(), stderr);
 }
 
 }  // namespace tilesmith::cli

@@ -6,7 +6,9 @@
 #include <cstdio>
 
 #include "cli/reproducer.h"
+#include "fuzz/findings/commit.h"
 #include "support/error.h"
+#include "support/spelling.h"
 
 namespace tilesmith::cli {
 namespace {
@@ -36,12 +38,17 @@ Outcome text_outcome(const Console& console, const std::string& key, const std::
   return {.json = {{key, text}}};
 }
 
+Outcome version(const Console& console) {
+  console.print(fmt::format("tilesmith {} (commit {})", TILESMITH_VERSION, fuzz::built_commit()));
+  return {.json = {{"version", "tilesmith " TILESMITH_VERSION}, {"commit", fuzz::built_commit()}}};
+}
+
 std::string overview(const std::vector<Command>& table) {
   std::string text =
       "Tilesmith compiles tensor programs under a schedule, and checks that the result is right.\n"
       "Usage: tilesmith COMMAND [OPTIONS]\n\nCommands:\n";
   for (const Command& command : table) {
-    text += fmt::format("  {:12}{}\n", command.usage.name, command.usage.summary);
+    text += fmt::format("  {:13}{}\n", command.usage.name, command.usage.summary);
   }
   return text + "\n`tilesmith COMMAND --help` shows its options and an example.";
 }
@@ -52,12 +59,15 @@ Outcome run(const std::vector<Command>& table, std::vector<std::string> argument
   if (arguments.empty()) throw InputError("no command given\n\n" + overview(table));
   const std::string name = arguments.front();
   if (name == "--help" || name == "-h") return text_outcome(console, "help", overview(table));
-  if (name == "--version") return text_outcome(console, "version", "tilesmith " TILESMITH_VERSION);
+  if (name == "--version") return version(console);
 
   const auto command =
       std::ranges::find_if(table, [&](const Command& row) { return row.usage.name == name; });
   if (command == table.end()) {
-    throw InputError(fmt::format("`{}` is not a command\n\n{}", name, overview(table)));
+    const std::string guess = did_you_mean(
+        name, table, [](const Command& row) { return std::string_view(row.usage.name); });
+    throw InputError(fmt::format("`{}` is not a command\n{}", name,
+                                 guess.empty() ? '\n' + overview(table) : "  hint: " + guess));
   }
   Usage usage = command->usage;
   bool json = false;
@@ -66,6 +76,7 @@ Outcome run(const std::vector<Command>& table, std::vector<std::string> argument
   if (const auto help = parse_options(usage, arguments)) {
     return text_outcome(console, "help", *help);
   }
+  Console::status(name + " is running");
   return command->run(console);
 }
 

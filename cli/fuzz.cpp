@@ -9,7 +9,6 @@
 #include "cli/findings.h"
 #include "cli/interrupt.h"
 #include "cli/report.h"
-#include "cli/status_line.h"
 #include "fuzz/campaign/campaign.h"
 #include "fuzz/plants/catalog.h"
 #include "reports/campaign.h"
@@ -73,7 +72,6 @@ Outcome list_plants(const Console& console) {
 Outcome run(const Arguments& arguments, const Console& console) {
   if (arguments.list_plants) return list_plants(console);
   const fuzz::Context context = arguments.with.context();
-  StatusLine status;
   fuzz::CampaignOptions options{
       .targets = chosen_targets(arguments, context),
       .time = arguments.time,
@@ -85,18 +83,17 @@ Outcome run(const Arguments& arguments, const Console& console) {
       .context = context,
       .focus = arguments.focus,
       .stop_at_first = arguments.first,
-      .on_news = [&](const std::string& line) { status.note(line); },
+      .on_news = Console::note,
       .on_status =
-          [&](const fuzz::CampaignResult& now, size_t waiting) {
-            status.show(reports::status_of(now) +
-                        (waiting == 0 ? "" : fmt::format(", {} to reduce", waiting)));
+          [](const fuzz::CampaignResult& now, size_t waiting) {
+            Console::status(reports::status_of(now) +
+                            (waiting == 0 ? "" : fmt::format(", {} to reduce", waiting)));
           },
       .interrupted = watch_for_interrupt()};
   if (!arguments.empty_corpus) options.seeds = data_folder("corpus");
   check_focus(options.focus, context.plant);
 
   run_campaign(options);
-  status.erase();
   const fuzz::CampaignResult result = render_campaign(options.folder);
   const std::string report = options.folder / "report.html";
   console.print(

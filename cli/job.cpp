@@ -73,17 +73,11 @@ Job tile_job(const JobArguments& arguments) {
     throw InputError("--skip-pass is for ONNX models, but for `winograd`");
   Job job = {.source = source,
              .target = tile.target,
-             .model = {.workload = tile.workload},
+             .model = whole_model(tile.workload),
              .parts = single_task(source.name, tile.workload),
              .tile = tile};
   Names names;
-  for (const Tensor& tensor : tile.workload.tensors) {
-    const Port port = {tensor.name.str(), tensor.name};
-    if (tensor.role == Role::Output) job.model.outputs.push_back(port);
-    if (tensor.role != Role::Input) continue;
-    job.model.inputs.push_back(port);
-    names.push_back(port.name);
-  }
+  for (const Port& input : job.model.inputs) names.push_back(input.name);
   for (const auto& [name, file] : assignments(arguments.inputs, names, "--input")) {
     const Tensor& input = *tile.workload.find(name);
     job.inputs.emplace(name, reading(source, [&] {
@@ -96,8 +90,8 @@ Job tile_job(const JobArguments& arguments) {
 Job onnx_job(const JobArguments& arguments) {
   Job job = {.source = {.name = arguments.file}};
   if (!arguments.target.empty()) job.target = parse_target(arguments.target);
+  Console::status("importing");
   OnnxModel onnx = read_onnx(arguments.file);
-  job.progress->report("importing");
   Names names;
   for (const OnnxInput& input : onnx.inputs) names.push_back(input.name);
   ImportOptions options;
@@ -112,8 +106,8 @@ Job onnx_job(const JobArguments& arguments) {
   onnx = {};  // Weights that the passes replace can now be freed.
   job.parts = optimize(
       job.model, {.skipped = {arguments.skipped_passes.begin(), arguments.skipped_passes.end()},
-                  .before_pass = [&](const GraphPass& pass) {
-                    job.progress->report(fmt::format("graph pass {}", pass.name));
+                  .before_pass = [](const GraphPass& pass) {
+                    Console::status(fmt::format("graph pass {}", pass.name));
                   }});
   job.inputs = options.inputs;
   return job;
@@ -291,7 +285,7 @@ std::vector<Kernel> lower_tasks(const Job& job) {
   std::vector<Kernel> kernels;
   kernels.reserve(job.parts.tasks.size());
   for (const Task& task : job.parts.tasks) {
-    job.progress->report_task("scheduling", kernels.size(), job.parts.tasks.size());
+    Console::status("scheduling task", kernels.size(), job.parts.tasks.size());
     kernels.push_back(lower_task(job, task));
   }
   return kernels;
@@ -301,7 +295,7 @@ std::vector<CompiledKernel> compile_tasks(const Job& job) {
   std::vector<CompiledKernel> code;
   code.reserve(job.parts.tasks.size());
   for (const Task& task : job.parts.tasks) {
-    job.progress->report_task("compiling", code.size(), job.parts.tasks.size());
+    Console::status("compiling task", code.size(), job.parts.tasks.size());
     code.emplace_back(lower_task(job, task));
   }
   return code;

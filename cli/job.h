@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "cli/options.h"
-#include "cli/progress.h"
 #include "driver/compile.h"
 #include "graph/model.h"
 #include "graph/partition.h"
@@ -52,7 +51,6 @@ struct Job {
   std::optional<ExportedModel> library;
   std::shared_ptr<remote::Worker> worker;  ///< With `--runner`. The target and the CPU are its.
   int threads = available_cpus();
-  std::shared_ptr<Progress> progress = std::make_shared<Progress>();
 };
 
 /// A file whose name ends in `.onnx` is a model. With a database, its tasks are tuned. Throws

@@ -1,20 +1,30 @@
-// Gives a command the process that it needs: deep stacks, and a report if it crashes.
+// Gives a command the process that it needs: deep stacks, a status line, and a report if it
+// crashes.
 
 #include <pthread.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstring>
-#include <thread>
 
+#include <malloc.h>
+#include <algorithm>
+#include <cstdio>
+#include <future>
 #include "cli/dispatch.h"
+#include "support/memory.h"
 
 namespace tilesmith::cli {
 namespace {
 
 /// Passes recurse over expressions thousands deep. Pages that are never touched cost nothing.
 void deepen_new_stacks() {
-  constexpr size_t stack_bytes = size_t{256} << 20U;
+  int64_t stack_bytes = int64_t{256} << 20;
+  // Unless address space is short. Then each thread's own heap would cost too much of it as well.
+  if (const auto limit = address_space_limit()) {
+    stack_bytes = std::min(stack_bytes, *limit / 32);
+    mallopt(M_ARENA_MAX, 1);
+  }
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, stack_bytes);
@@ -49,15 +59,22 @@ void report_crashes(const std::vector<std::string>& command_line) {
 }  // namespace
 }  // namespace tilesmith::cli
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   using namespace tilesmith::cli;
   const std::vector<std::string> arguments(argv + 1, argv + argc);
-  Exit exit = Exit::Internal;
+  // A reader that has seen enough ends the command quietly, whatever its parent chose for itself.
+  std::signal(SIGPIPE, SIG_DFL);
   deepen_new_stacks();
-  std::thread([&] {
+  std::future<Exit> exit = std::async(std::launch::async, [&] {
     // AddressSanitizer's own report says more.
     if constexpr (!__has_feature(address_sanitizer)) report_crashes(arguments);
-    exit = dispatch(commands(), arguments);
-  }).join();
-  return static_cast<int>(exit);
+    return dispatch(commands(), arguments);
+  });
+  while (exit.wait_for(std::chrono::milliseconds(200)) != std::future_status::ready)
+    Console::tick();
+  Console::status("");
+  return static_cast<int>(exit.get());
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "error: not enough memory to start: %s\n", error.what());
+  return static_cast<int>(tilesmith::cli::Exit::Missing);
 }

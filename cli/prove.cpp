@@ -111,6 +111,7 @@ Outcome prove(const Arguments& arguments, const Console& console) {
   Json::List listed;
   std::string remarks;
   for (const Rule& rule : rules) {
+    Console::status("proving rule", listed.size(), rules.size());
     const std::vector<ModeResult> results = smt::prove(solver, rule, modes);
     for (size_t i = 0; i < results.size(); ++i) {
       cells[i] = results[i].claimed ? to_string(results[i].answer) : "-";

@@ -15,6 +15,7 @@ struct RunArguments {
 Outcome run(const RunArguments& arguments, const Console& console) {
   const Job job = load_runnable_job(arguments.job);
   const Runner runner = runner_for(job, StandIn::Host);
+  Console::status("running");
   const Arrays& outputs = runner.run({});
   const auto paths = write_outputs(arguments.output_dir, outputs);
 

@@ -7,7 +7,6 @@
 
 #include "cli/command.h"
 #include "cli/findings.h"
-#include "cli/progress.h"
 #include "fuzz/against/adapter.h"
 #include "fuzz/findings/replay.h"
 #include "graph/onnx.h"
@@ -105,10 +104,9 @@ Outcome run(const Arguments& arguments, const Console& console) {
   const auto known =
       has_regressions ? fuzz::known_in(arguments.regressions) : std::vector<fuzz::Known>();
 
-  Progress progress;
   std::vector<Triaged> all;
   for (const fs::path& path : cases) {
-    progress.report(fmt::format("replaying {} of {}", all.size() + 1, cases.size()));
+    Console::status("replaying", all.size(), cases.size());
     all.push_back(triage(path, known, context));
   }
   std::ranges::stable_sort(all, {}, [](const Triaged& triaged) {

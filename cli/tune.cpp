@@ -9,7 +9,6 @@
 #include "cli/command.h"
 #include "cli/interrupt.h"
 #include "cli/job.h"
-#include "cli/tune_output.h"
 #include "fuzz/process/build_farm.h"
 #include "oracle/runner.h"
 #include "oracle/tuning_judge.h"
@@ -69,6 +68,16 @@ tune::TuneOptions options_for(const Job& job, const TuneArguments& arguments) {
   return options;
 }
 
+/// Each group with its whole message and its files.
+std::string describe(std::span<const tune::FailureGroup> failures) {
+  std::string text;
+  for (const tune::FailureGroup& group : failures) {
+    text += fmt::format("\n{}:\n  {}\n", reports::heading_of(group), group.first.message);
+    for (const std::string& file : group.files) text += fmt::format("  {}\n", file);
+  }
+  return text;
+}
+
 Exit exit_for(std::span<const tune::FailureGroup> failures) {
   return std::ranges::any_of(failures, &tune::Failure::is_fault, &tune::FailureGroup::first)
              ? Exit::Finding
@@ -81,7 +90,7 @@ Outcome dry_run(const Job& job, const TuneArguments& arguments, const Console& c
   tune::FailureLog failures(options.findings);
   size_t done = 0;
   const auto tasks = tune::dry_run(job.parts.tasks, options, failures, [&](const tune::DryTask&) {
-    job.progress->report_task("built", done++, job.parts.tasks.size());
+    Console::status("built task", done++, job.parts.tasks.size());
   });
 
   reports::Table rows = {{"task", "candidates", "valid"}};
@@ -139,11 +148,12 @@ Outcome measure(const Job& job, const TuneArguments& arguments, const Console& c
   const fs::path report = fs::path(arguments.out) / "report.html";
   // Now, so that a folder that cannot be written is not found out in the morning.
   write_file(report, reports::tuning_page(job.source.name, {}));
-  LiveTable table;
-  options.on_progress = [&](const tune::Status& status) { table.show(status); };
+  options.on_progress = [](const tune::Status& status) {
+    Console::status(reports::summary_of(status) + '\n' +
+                    reports::as_text(reports::task_table(status)));
+  };
   const tune::Status status =
       tune::tune(job.model.workload, job.parts, options, database, measurer);
-  table.erase();
 
   Json::Object json = reports::to_json(status);
   json.insert(json.end(),

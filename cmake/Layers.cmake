@@ -32,7 +32,7 @@ function(tilesmith_layer name)
     tilesmith_measure(tilesmith_${name})
   endif()
 
-  if(tests)
+  if(tests AND NOT TILESMITH_LIBRARY_ONLY)
     add_executable(${name}_test ${tests})
     # One translation unit for several files: GoogleTest's headers cost more than most tests.
     set_target_properties(${name}_test PROPERTIES

@@ -3,6 +3,18 @@
 option(TILESMITH_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(TILESMITH_COVERAGE "Build with source-based coverage" OFF)
 
+if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  set(CMAKE_C_COMPILER clang-22)
+  set(CMAKE_CXX_COMPILER clang++-22)
+endif()
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+enable_language(C CXX)
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang OR CMAKE_CXX_COMPILER_VERSION VERSION_LESS 22)
+  message(FATAL_ERROR "Tilesmith is built with clang++-22, and not with ${CMAKE_CXX_COMPILER}")
+endif()
+
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -36,9 +48,11 @@ if(TILESMITH_COVERAGE)
 endif()
 
 find_package(fmt REQUIRED)
-find_package(GTest REQUIRED)
 find_package(Threads REQUIRED)
-include(GoogleTest)
+if(NOT TILESMITH_LIBRARY_ONLY)
+  find_package(GTest REQUIRED)
+  include(GoogleTest)
+endif()
 
 # In a coverage build, counts the lines and branches of a target that is made of compiler/'s sources.
 function(tilesmith_measure target)

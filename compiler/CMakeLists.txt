@@ -25,28 +25,25 @@ set_source_files_properties(${gpu_printer} PROPERTIES SKIP_UNITY_BUILD_INCLUSION
 find_package(Boost REQUIRED COMPONENTS context)
 tilesmith_layer(runtime USES ir LINKS Threads::Threads Boost::context ${CMAKE_DL_LIBS}
                 EXCLUDE "/stand_in/|/api/library\\.cpp$")
-# Tests load this in the place of NVIDIA's driver.
-add_library(stand_in_driver SHARED runtime/gpu/stand_in/driver.cpp)
-target_link_libraries(stand_in_driver PRIVATE tilesmith_runtime)
-set_target_properties(stand_in_driver PROPERTIES
-  OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/stand-in)
 
 tilesmith_layer(driver USES lower codegen runtime)
 
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
 tilesmith_layer(graph USES driver LINKS onnx_proto)
-# Tests write their models in ONNX's text syntax, whose parser the product does without.
-target_link_libraries(graph_test PRIVATE onnx)
 
 tilesmith_layer(export USES graph EXCLUDE "/loader/")
 include(export/Runtime.cmake)
+
+tilesmith_layer(tilesmith USES export)
+include(tilesmith/Library.cmake)
+if(TILESMITH_LIBRARY_ONLY)
+  return()
+endif()
+
 add_executable(tilesmith-loader export/loader/main.cpp)
 target_link_libraries(tilesmith-loader PRIVATE tilesmith_runtime)
 add_dependencies(tilesmith_export tilesmith-loader)
-add_dependencies(export_test stand_in_driver)
-target_compile_definitions(export_test PRIVATE
-  TILESMITH_STAND_IN_DRIVER="$<TARGET_FILE:stand_in_driver>")
 
 tilesmith_layer(remote USES graph EXCLUDE "/worker/")
 include(remote/Worker.cmake)
@@ -54,3 +51,15 @@ include(remote/Worker.cmake)
 find_package(SQLite3 REQUIRED)
 find_library(XGBOOST_LIBRARY xgboost REQUIRED)
 tilesmith_layer(tune USES remote LINKS SQLite::SQLite3 ${XGBOOST_LIBRARY})
+
+# Tests write their models in ONNX's text syntax, whose parser the product does without.
+target_link_libraries(graph_test PRIVATE onnx)
+
+# Tests load this in the place of NVIDIA's driver.
+add_library(stand_in_driver SHARED runtime/gpu/stand_in/driver.cpp)
+target_link_libraries(stand_in_driver PRIVATE tilesmith_runtime)
+set_target_properties(stand_in_driver PROPERTIES
+  OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/stand-in)
+add_dependencies(export_test stand_in_driver)
+target_compile_definitions(export_test PRIVATE
+  TILESMITH_STAND_IN_DRIVER="$<TARGET_FILE:stand_in_driver>")

@@ -2,6 +2,7 @@
 
 #include "oracle/scalar.h"
 #include "support/choices.h"
+#include "support/memory.h"
 
 namespace tilesmith {
 namespace {
@@ -102,6 +103,12 @@ uint64_t seed_of(const Case& tile, TensorName tensor) {
 }
 
 Arrays inputs_for(const Case& tile, ValueStyle style) {
+  double bytes = 0;
+  for (const Tensor& tensor : tile.workload.tensors) {
+    if (tensor.role != Role::Let)
+      bytes += static_cast<double>(element_count(tensor.shape) * size_of(tensor.type));
+  }
+  require_memory(bytes, "the inputs, consts and outputs");
   Arrays inputs;
   for (const Tensor& tensor : tile.workload.tensors) {
     if (tensor.definition) continue;

@@ -126,10 +126,10 @@ class RuleReader {
     std::vector<DivisionMode> modes;
     do {
       const auto mode = mode_named(tokens_.peek().text);
-      if (!mode) tokens_.fail("`floor`, `trunc` or `euclid`");
+      if (!mode) tokens_.fail("`floor`, `trunc` or `euclid`", {"floor", "trunc", "euclid"});
       modes.push_back(*mode);
       tokens_.next();
-    } while (tokens_.accept(","));
+    } while (tokens_.continues_list());
     tokens_.expect("]");
     return modes;
   }
@@ -147,7 +147,7 @@ class RuleReader {
       });
       if (types.size() == before) tokens_.fail("a type, `signed`, `unsigned` or `floats`");
       tokens_.next();
-    } while (tokens_.accept(","));
+    } while (tokens_.continues_list());
     return types;
   }
 
@@ -170,7 +170,7 @@ class RuleReader {
       const bool is_lemma = tokens_.accept("lemma");
       if (!is_lemma && !tokens_.accept("cases")) tokens_.fail("`lemma` or `cases`");
       (is_lemma ? rule.lemmas : rule.cases).push_back(parse_syntax(tokens_));
-    } while (tokens_.accept(","));
+    } while (tokens_.continues_list());
   }
 
   void read_rule() {

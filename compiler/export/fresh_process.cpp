@@ -16,7 +16,8 @@ std::expected<Arrays, std::string> run_in_fresh_process(const std::string& libra
   folder.write("inputs", pack_arrays(inputs));
   const std::array command = {loader, library, std::to_string(threads), folder / ""};
   const std::optional<Finished> finished = run_program(command);
-  if (!finished) throw MissingDependency(loader + " cannot be started. ci/build makes it");
+  if (!finished)
+    throw MissingDependency(loader + " cannot be started. Install or build all of Tilesmith");
   if (std::filesystem::exists(folder / "missing"))
     throw MissingDependency(read_file(folder / "missing"));
   if (!finished->succeeded) {

@@ -5,13 +5,13 @@
 #include <algorithm>
 
 #include "graph/dependencies.h"
+#include "ir/limits.h"
 #include "schedule/register_tile.h"
 #include "support/error.h"
 
 namespace tilesmith {
 namespace {
 
-constexpr size_t max_rank = 64;
 /// In any one tensor that a shape depends on. Real shapes take a few.
 constexpr double max_shape_iterations = 1 << 24;
 

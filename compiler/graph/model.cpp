@@ -102,6 +102,15 @@ class Importer {
 
 }  // namespace
 
+Model whole_model(const Workload& workload) {
+  Model model = {.workload = workload};
+  for (const Tensor& tensor : workload.tensors) {
+    if (tensor.role == Role::Input) model.inputs.push_back({tensor.name.str(), tensor.name});
+    if (tensor.role == Role::Output) model.outputs.push_back({tensor.name.str(), tensor.name});
+  }
+  return model;
+}
+
 Model import_model(const OnnxModel& onnx, const ImportOptions& options) {
   return reading({.name = onnx.path}, [&] {
     require_supported(onnx);

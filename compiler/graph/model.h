@@ -24,6 +24,9 @@ struct Model {
   bool shares_memory = true;
 };
 
+/// With a port for each input and output, under its own name.
+Model whole_model(const Workload& workload);
+
 /// By the model's names for its inputs.
 struct ImportOptions {
   /// These fix open dimensions.

@@ -6,11 +6,15 @@
 #include <algorithm>
 
 #include "graph/external_data.h"
+#include "ir/limits.h"
 #include "runtime/raw_array.h"
 #include "support/files.h"
 
 namespace tilesmith {
 namespace {
+
+/// Protocol buffers end there. Larger models keep their weights in external data.
+constexpr size_t max_message_bytes = size_t{1} << 31U;
 
 using onnx::AttributeProto;
 using onnx::TensorProto;
@@ -132,6 +136,9 @@ OnnxModel model_of(onnx::ModelProto& from, const std::string& file) {
     model.inputs.push_back(
         about(fmt::format("input {:?}", input.name()), [&] { return input_of(input); }));
   }
+  if (std::cmp_greater(graph.node_size(), max_graph_nodes))
+    throw InputError(
+        fmt::format("it has {} nodes, and the limit is {}", graph.node_size(), max_graph_nodes));
   for (const auto& node : graph.node()) model.nodes.push_back(node_of(node, file));
   for (const auto& output : graph.output()) model.outputs.push_back(output.name());
   return model;
@@ -173,7 +180,7 @@ Type onnx_type(int64_t code) {
 }
 
 OnnxModel read_onnx(const std::string& path) {
-  return decode_onnx(read_file(path), path);
+  return decode_onnx(read_file(path, max_message_bytes), path);
 }
 
 OnnxModel decode_onnx(std::string bytes, const std::string& path) {
@@ -184,7 +191,7 @@ OnnxModel decode_onnx(std::string bytes, const std::string& path) {
 }
 
 OnnxTensor read_onnx_tensor(const std::string& path) {
-  const std::string bytes = read_file(path);
+  const std::string bytes = read_file(path, max_message_bytes);
   return reading({.name = path}, [&] {
     const auto message = parse_message<TensorProto>(bytes, "tensor");
     return OnnxTensor{.name = message.name(), .values = values_of(message, path)};

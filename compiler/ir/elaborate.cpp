@@ -8,6 +8,7 @@
 
 #include "ir/operators.h"
 #include "support/error.h"
+#include "support/spelling.h"
 
 namespace tilesmith {
 namespace {
@@ -127,7 +128,9 @@ class Elaborator {
 
   Expr conversion(const Syntax& syntax) {
     const auto type = type_named(syntax.text);
-    if (!type) throw InputError(fmt::format("unknown function `{}`", syntax.text), syntax.position);
+    if (!type)
+      throw InputError(fmt::format("unknown function `{}`", syntax.text), syntax.position,
+                       did_you_mean(syntax.text, operators(), &Operator::spelling));
     check_arity(syntax, syntax.text, 1);
     const Syntax& operand = syntax.operands[0];
     if (is_number(operand)) {

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <array>
 
+#include "ir/lookalikes.h"
 #include "support/error.h"
+#include "support/spelling.h"
 
 namespace tilesmith {
 namespace {
@@ -24,12 +26,7 @@ bool is_letter(char c) {
 
 class Scanner {
  public:
-  explicit Scanner(std::string_view text) : text_(text) {
-    if (text_.starts_with("\xEF\xBB\xBF")) text_.remove_prefix(3);
-    if (text_.starts_with("\xFF\xFE") || text_.starts_with("\xFE\xFF")) {
-      throw InputError("the text is UTF-16", position(), "save it as UTF-8");
-    }
-  }
+  explicit Scanner(std::string_view text) : text_(text) {}
 
   std::vector<Token> scan() && {
     while (offset_ < text_.size()) scan_one();
@@ -79,7 +76,9 @@ class Scanner {
       scan_number();
     } else if (c == '"') {
       const size_t close = text_.find_first_of("\"\n", offset_ + 1);
-      if (at(close) != '"') throw InputError("this quote is never closed", position());
+      if (at(close) != '"')
+        throw InputError("this quote is never closed", position(),
+                         "end it with a straight quote, `\"`");
       emit(Kind::Quoted, close + 1);
     } else {
       scan_symbol();
@@ -112,7 +111,8 @@ class Scanner {
       return emit(Kind::Symbol, offset_ + 2);
     }
     const char c = at(offset_);
-    if (!std::string_view("+-*/%<>=()[],:;.|").contains(c)) unexpected_character();
+    if (!std::string_view("+-*/%<>=()[],:;.|").contains(c))
+      throw unexpected_character(text_.substr(offset_), position());
     emit(Kind::Symbol, offset_ + 1);
     if (c == '(' || c == '[') open_.push_back(tokens_.back());
     if (c == ')' || c == ']') close_bracket(c == ')' ? "(" : "[");
@@ -130,13 +130,6 @@ class Scanner {
   [[noreturn]] void never_closed() const {
     throw InputError(fmt::format("this bracket `{}` is never closed", open_.back().text),
                      open_.back().position);
-  }
-
-  [[noreturn]] void unexpected_character() const {
-    const auto byte = static_cast<unsigned char>(at(offset_));
-    throw InputError(byte > ' ' && byte < 0x7f ? fmt::format("unexpected character `{:c}`", byte)
-                                               : fmt::format("unexpected byte 0x{:02x}", byte),
-                     position(), byte > 0x7f ? "only comments may hold more than ASCII" : "");
   }
 
   std::string_view text_;
@@ -164,6 +157,10 @@ Token Tokens::next() {
   const Token token = peek();
   ++cursor_;
   return token;
+}
+
+bool Tokens::continues_list() {
+  return accept(",") && !at(Kind::Newline) && !at("]") && !at(":");
 }
 
 bool Tokens::at(std::string_view text, size_t ahead) const {
@@ -196,11 +193,12 @@ Token Tokens::expect_word(std::string_view description) {
   return word;
 }
 
-void Tokens::fail(std::string_view description) const {
+void Tokens::fail(std::string_view description, const std::vector<std::string_view>& words) const {
   const std::string found = at(Kind::Newline) ? "the end of the line"
                             : at(Kind::End)   ? "the end of the text"
                                               : fmt::format("`{}`", peek().text);
-  throw InputError(fmt::format("expected {}, found {}", description, found), peek().position);
+  throw InputError(fmt::format("expected {}, found {}", description, found), peek().position,
+                   at(Kind::Name) ? did_you_mean(peek().text, words) : "");
 }
 
 void Tokens::fail_in_list(std::string_view close) const {

@@ -32,8 +32,11 @@ class Tokens {
   void expect_end_of_line() { expect(Token::Kind::Newline, "the end of the line"); }
   /// Tokens up to the next space, comma or bracket, as in `cuda:sm_87` or `split-division`.
   Token expect_word(std::string_view description);
-  /// "expected `description`, found ..." at the cursor.
-  [[noreturn]] void fail(std::string_view description) const;
+  /// "expected `description`, found ..." at the cursor. One of `words` may be suggested.
+  [[noreturn]] void fail(std::string_view description,
+                         const std::vector<std::string_view>& words = {}) const;
+  /// After an item of a list with no brackets of its own: takes a comma, and tells if more follow.
+  bool continues_list();
 
   /// Calls `read_item` for each item up to and including `close`. A trailing comma is allowed.
   template <class ReadItem>

@@ -6,8 +6,10 @@
 #include <set>
 
 #include "ir/elaborate.h"
+#include "ir/limits.h"
 #include "ir/parse_trace.h"
 #include "support/error.h"
+#include "support/spelling.h"
 
 namespace tilesmith {
 namespace {
@@ -45,6 +47,7 @@ class CaseParser {
   void statement() {
     // No word is reserved: `input = loops(S)` is a step.
     if (tile_.trace && (tokens_.at("(", 1) || tokens_.at(",", 1) || tokens_.at("=", 1))) {
+      require_room(tile_.trace->size(), max_steps, "steps in a schedule");
       tile_.trace->push_back(parse_step(arena(), tokens_));
       return;
     }
@@ -53,12 +56,19 @@ class CaseParser {
     } else if (const auto role = role_here()) {
       if (tile_.trace)
         throw InputError("tensors are declared before `schedule`", tokens_.peek().position);
+      require_room(tile_.workload.tensors.size(), max_tensors, "tensors in a workload");
       tokens_.next();
       tile_.workload.tensors.push_back(declaration(*role));
     } else {
       setting();
     }
     tokens_.expect_end_of_line();
+  }
+
+  /// For one more, at the cursor.
+  void require_room(size_t count, size_t limit, std::string_view what) const {
+    if (count >= limit)
+      throw InputError(fmt::format("the limit is {} {}", limit, what), tokens_.peek().position);
   }
 
   std::optional<Role> role_here() const {
@@ -87,8 +97,10 @@ class CaseParser {
     } else if (tokens_.accept("schedule")) {
       tile_.trace.emplace();
     } else {
-      tokens_.fail(tile_.trace ? "a step or `expect`"
-                               : "`input`, `const`, `let`, `output`, `schedule` or `expect`");
+      tokens_.fail(
+          tile_.trace ? "a step or `expect`"
+                      : "`input`, `const`, `let`, `output`, `schedule` or `expect`",
+          {"input", "const", "let", "output", "schedule", "expect", "format", "target", "seed"});
     }
     if (!settings_.insert(name.text).second) {
       throw InputError(fmt::format("`{}` is given twice", name.text), name.position);
@@ -137,8 +149,10 @@ class CaseParser {
     }
     tensor.type = data_type();
     tokens_.expect("[");
-    tokens_.list_until("]",
-                       [&] { tensor.shape.push_back(whole_number(Type::Index, "an extent")); });
+    tokens_.list_until("]", [&] {
+      require_room(tensor.shape.size(), max_rank, "dimensions, for a tensor's rank");
+      tensor.shape.push_back(whole_number(Type::Index, "an extent"));
+    });
     check_size(tensor.shape, tensor.position);
     if (tokens_.accept("=")) tensor.values = values_of(tensor);
     return tensor;
@@ -168,6 +182,7 @@ class CaseParser {
   std::vector<Axis> axes_until(std::string_view close, std::vector<Expr>& in_scope) {
     std::vector<Axis> axes;
     tokens_.list_until(close, [&] {
+      require_room(axes.size(), max_rank, "axes, for a tensor's rank or a reduction");
       const Token token = name("an axis, as in `i<8`");
       const Expr var = arena().var(token.text);
       if (std::ranges::count(in_scope, var) > 0) {
@@ -248,7 +263,9 @@ class CaseParser {
                   syntax.text == tensor.name.str()
                       ? fmt::format("{} reads itself", syntax.text)
                       : fmt::format("no tensor {} is declared above this", syntax.text),
-                  syntax.position);
+                  syntax.position,
+                  did_you_mean(syntax.text, tile_.workload.tensors,
+                               [](const Tensor& t) { return std::string_view(t.name.str()); }));
             },
             .positions = &tensor.positions};
   }
@@ -275,7 +292,8 @@ class CaseParser {
       expected.what = Expectation::Size{.tensor = std::string(tensor.text),
                                         .elements = whole_number(Type::Index, "a size")};
     } else if (!tokens_.accept("same")) {
-      tokens_.fail("`same`, `safe`, `refused`, `size` or a tensor's values");
+      tokens_.fail("`same`, `safe`, `refused`, `size` or a tensor's values",
+                   {"same", "safe", "refused", "size"});
     }
     tile_.expectations.push_back(std::move(expected));
   }

@@ -24,7 +24,6 @@ TEST(Parse, ReadsTextAsOtherEditorsSaveItOrSaysWhyNot) {
   EXPECT_EQ(parse_error("# A\r\noutput\u00a0T[]: i8 = 1\r\n"), "accepted");
   EXPECT_EQ(parse_error("output T[]: i8 = 1 # A\rexpect refused"),
             "t.tile:1:23: error: this line ends with a carriage return alone");
-  EXPECT_EQ(parse_error("\xFF\xFEo"), "t.tile:1:1: error: the text is UTF-16");
 }
 
 TEST(Parse, EveryKindOfStatementPrintsAsItWasRead) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "ir/elaborate.h"
+#include "ir/limits.h"
 #include "ir/parse.h"
 #include "support/error.h"
 
@@ -29,6 +30,9 @@ IndexMap parse_index_map(Arena& arena, Tokens& tokens) {
   tokens.list_until("]", [&] {
     const Syntax syntax = parse_syntax(tokens);
     map.results.push_back(elaborate(arena, syntax, environment, Type::Index));
+    if (map.results.size() > 2 * max_rank)
+      throw InputError(fmt::format("the limit is {} dimensions in a layout", 2 * max_rank),
+                       syntax.position);
     if (map.results.back().type() != Type::Index)
       throw InputError("a map gives indices", syntax.position);
   });
@@ -41,7 +45,12 @@ Argument parse_value(Arena& arena, Tokens& tokens, bool in_list) {
     argument.value = Argument::Hole();
   } else if (!in_list && tokens.accept("[")) {
     Argument::List items;
-    tokens.list_until("]", [&] { items.push_back(parse_value(arena, tokens, true)); });
+    tokens.list_until("]", [&] {
+      if (items.size() == max_list_items)
+        throw InputError(fmt::format("the limit is {} items in a list", max_list_items),
+                         argument.position);
+      items.push_back(parse_value(arena, tokens, true));
+    });
     argument.value = std::move(items);
   } else if (!in_list && tokens.at("(")) {
     argument.value = parse_index_map(arena, tokens);

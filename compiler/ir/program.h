@@ -102,6 +102,8 @@ struct Stage {
   Annotations annotations;
   /// If positive, lowering spreads the stage over its block's threads, in vectors up to this wide.
   int64_t fetch_width = 0;
+
+  bool operator==(const Stage&) const = default;
 };
 
 struct Loop;
@@ -115,6 +117,8 @@ struct Loop {
   std::vector<Node> body;
   Annotations annotations;
   std::string intrinsic;  ///< Set on the outermost loop of a tensorized nest.
+
+  bool operator==(const Loop&) const = default;
 };
 
 /// Where a let tensor lives is derived: in the innermost loop around all its accesses and outside

@@ -7,7 +7,7 @@
 namespace tilesmith {
 namespace {
 
-void collect_sites(const std::vector<Node>& body, LoopPath& around, std::vector<Site>& sites) {
+void collect_sites(std::span<const Node> body, LoopPath& around, std::vector<Site>& sites) {
   for (const Node& node : body) {
     if (const auto* loop = std::get_if<Loop>(&node)) {
       around.push_back(loop);
@@ -23,15 +23,19 @@ bool mentions(std::span<const Expr> bindings, const Loop& loop) {
   return std::ranges::any_of(bindings, [&](Expr binding) { return contains(binding, loop.var); });
 }
 
-bool descend_to(LoopId id, const std::vector<Node>& body, LoopPath& path) {
+/// Leaves the loops around it in `path`.
+template <class Entity, class Id>
+const Entity* descend_to(Id id, const std::vector<Node>& body, LoopPath& path) {
   for (const Node& node : body) {
+    if (const auto* entity = std::get_if<Entity>(&node); entity != nullptr && entity->id == id)
+      return entity;
     if (const auto* loop = std::get_if<Loop>(&node)) {
       path.push_back(loop);
-      if (loop->id == id || descend_to(id, loop->body, path)) return true;
+      if (const auto* found = descend_to<Entity>(id, loop->body, path)) return found;
       path.pop_back();
     }
   }
-  return false;
+  return nullptr;
 }
 
 }  // namespace
@@ -70,22 +74,27 @@ size_t Site::attachment_depth() const {
 }
 
 std::vector<Site> sites_of(const Program& program) {
+  return sites_of(program.body);
+}
+
+std::vector<Site> sites_of(std::span<const Node> nests) {
   std::vector<Site> sites;
+  sites.reserve(nests.size());
   LoopPath around;
-  collect_sites(program.body, around, sites);
+  collect_sites(nests, around, sites);
   return sites;
 }
 
 std::optional<Site> find_site(const Program& program, StageId stage) {
-  for (Site& site : sites_of(program)) {
-    if (site.stage->id == stage) return std::move(site);
-  }
-  return std::nullopt;
+  Site site;
+  site.stage = descend_to<Stage>(stage, program.body, site.loops);
+  if (site.stage == nullptr) return std::nullopt;
+  return site;
 }
 
 LoopPath path_to(const Program& program, LoopId loop) {
   LoopPath path;
-  descend_to(loop, program.body, path);
+  if (const auto* found = descend_to<Loop>(loop, program.body, path)) path.push_back(found);
   return path;
 }
 

@@ -31,6 +31,7 @@ struct Site {
 
 /// In the order of the program's text.
 std::vector<Site> sites_of(const Program& program);
+std::vector<Site> sites_of(std::span<const Node> nests);
 std::optional<Site> find_site(const Program& program, StageId stage);
 /// The loops around `loop`, and then itself. Empty if the program has no such loop.
 LoopPath path_to(const Program& program, LoopId loop);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ir/limits.h"
 #include "ir/operators.h"
 #include "ir/workload.h"
 #include "support/error.h"

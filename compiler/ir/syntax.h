@@ -9,10 +9,6 @@
 
 namespace tilesmith {
 
-/// Passes recurse over expressions, so their depth is limited where they are read.
-inline constexpr int max_expression_depth = 6000;
-inline constexpr int max_nesting = 1000;  ///< Of brackets and right-hand operands.
-
 struct Syntax {
   enum class Kind : uint8_t {
     Integer,    ///< `text` is its digits, with any sign.

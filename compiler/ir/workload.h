@@ -39,6 +39,8 @@ struct Definition {
   std::optional<Reducer> reducer;
   std::vector<Axis> reduction_axes;
   Expr value;
+
+  bool operator==(const Definition&) const = default;
 };
 
 enum class Role : uint8_t { Input, Const, Let, Output };

@@ -6,23 +6,12 @@
 
 #include "ir/print.h"
 #include "schedule/primitive.h"
+#include "support/spelling.h"
 
 namespace tilesmith {
 namespace {
 
 using Kind = Parameter::Kind;
-
-std::string signature(const Schema& schema) {
-  std::vector<std::string> names;
-  names.reserve(schema.parameters.size());
-  for (const Parameter& p : schema.parameters) {
-    names.push_back(fmt::format("{}{}", p.name,
-                                p.kind == Kind::Loops ? "..."
-                                : p.optional          ? "=..."
-                                                      : ""));
-  }
-  return fmt::format("{}({})", schema.name, fmt::join(names, ", "));
-}
 
 /// The arguments given for each parameter.
 std::vector<std::vector<const Argument*>> assign(const Step& step, const Schema& schema) {
@@ -109,7 +98,8 @@ class Resolver {
   const Handle& handle(const Argument& argument, std::string_view expected) const {
     const std::string& name = as<Argument::Word>(argument, expected).text;
     if (const auto found = names_.find(name); found != names_.end()) return found->second;
-    throw InputError(fmt::format("`{}` is never defined", name), argument.position);
+    throw InputError(fmt::format("`{}` is never defined", name), argument.position,
+                     did_you_mean(name, names_, &Names::value_type::first));
   }
 
   template <class T>
@@ -220,6 +210,18 @@ class Resolver {
 };
 
 }  // namespace
+
+std::string signature(const Schema& schema) {
+  std::vector<std::string> names;
+  names.reserve(schema.parameters.size());
+  for (const Parameter& p : schema.parameters) {
+    names.push_back(fmt::format("{}{}", p.name,
+                                p.kind == Kind::Loops ? "..."
+                                : p.optional          ? "=..."
+                                                      : ""));
+  }
+  return fmt::format("{}({})", schema.name, fmt::join(names, ", "));
+}
 
 Refusable<Arguments> resolve(const Step& step, const Schema& schema, const Names& names,
                              const Program* program) {

@@ -39,4 +39,7 @@ using Names = std::map<std::string, Handle, std::less<>>;
 Refusable<Arguments> resolve(const Step& step, const Schema& schema, const Names& names,
                              const Program* program);
 
+/// As in `split(loop, factors)`.
+std::string signature(const Schema& schema);
+
 }  // namespace tilesmith

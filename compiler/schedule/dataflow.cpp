@@ -5,6 +5,7 @@
 #include "ir/print_expr.h"
 #include "schedule/access_sets.h"
 #include "schedule/footprint.h"
+#include "schedule/neighbourhood.h"
 
 namespace tilesmith {
 namespace {
@@ -58,17 +59,16 @@ Supply supply_of(std::span<const Site> earlier, const LoopPath& reader, TensorNa
   return supply;
 }
 
-std::set<TensorName> computed_inputs_of(const Program& program, const Stage& stage) {
+std::set<TensorName> inputs_among(const std::set<TensorName>& wanted, const Stage& stage) {
   std::set<TensorName> tensors;
   for (const Expr load : loads_in(stage.definition.value)) {
-    if (program.buffer(load.tensor()).role >= Role::Let) tensors.insert(load.tensor());
+    if (wanted.contains(load.tensor())) tensors.insert(load.tensor());
   }
   return tensors;
 }
 
 /// A start that passed another writer of its tensor would come too late, or undo that one's work.
-Refusable<void> check_starts(const Program& before, std::span<const Site> sites) {
-  const std::vector<Site> old_sites = sites_of(before);
+Refusable<void> check_starts(std::span<const Site> old_sites, std::span<const Site> sites) {
   const auto old_place = [&](const Site& site) {
     return std::ranges::find(old_sites, site.stage->id, [](const Site& s) { return s.stage->id; });
   };
@@ -115,12 +115,12 @@ bool has_all_terms(const Edit& edit, const Supply& supply, const Site& reader) {
   });
 }
 
-Refusable<void> check_order(const Edit& edit, std::span<const Site> sites) {
-  const Program& program = edit.program;
+Refusable<void> check_order(const Edit& edit, const Neighbourhood& near) {
+  const std::span<const Site> sites = near.after;
   for (size_t i = 0; i < sites.size(); ++i) {
     const Site& reader = sites[i];
     const std::string& name = reader.stage->tensor.str();
-    for (const TensorName tensor : computed_inputs_of(program, *reader.stage)) {
+    for (const TensorName tensor : inputs_among(near.tensors, *reader.stage)) {
       const Supply supply = supply_of(sites.first(i), reader.loops, tensor);
       const auto as_near = [&](const Site& later) {
         return shared_depth(later.loops, reader.loops) >= supply.depth;
@@ -150,7 +150,7 @@ Refusable<void> check_order(const Edit& edit, std::span<const Site> sites) {
       }
     }
   }
-  return check_starts(edit.before(), sites);
+  return check_starts(near.before, sites);
 }
 
 Claim whole_claim(Arena& arena, std::span<const Site> sites, const Buffer& buffer) {
@@ -161,10 +161,11 @@ Claim whole_claim(Arena& arena, std::span<const Site> sites, const Buffer& buffe
   return claim;
 }
 
-std::vector<Flow> flows_of(const Program& program, std::span<const Site> sites) {
+std::vector<Flow> flows_of(const Program& program, std::span<const Site> sites,
+                           const std::set<TensorName>& tensors) {
   std::vector<Flow> flows;
   for (size_t i = 0; i < sites.size(); ++i) {
-    for (const TensorName tensor : computed_inputs_of(program, *sites[i].stage)) {
+    for (const TensorName tensor : inputs_among(tensors, *sites[i].stage)) {
       const Supply supply = supply_of(sites.first(i), sites[i].loops, tensor);
       Claim claim{.fixed = axes_of(std::span(sites[i].loops).first(supply.depth))};
       for (const Site& writer : supply.writers)
@@ -176,16 +177,16 @@ std::vector<Flow> flows_of(const Program& program, std::span<const Site> sites) 
     }
   }
   for (const Buffer& buffer : program.buffers) {
-    if (buffer.role == Role::Output)
+    if (buffer.role == Role::Output && tensors.contains(buffer.name))
       flows.push_back({nullptr, buffer.name, whole_claim(*program.arena, sites, buffer)});
   }
   return flows;
 }
 
-Refusable<void> check_coverage(const Edit& edit, std::span<const Site> sites,
+Refusable<void> check_coverage(const Edit& edit, const Neighbourhood& near,
                                const Established& established) {
-  const std::vector<Flow> known = flows_of(edit.before(), sites_of(edit.before()));
-  for (const auto& [reader, tensor, claim] : flows_of(edit.program, sites)) {
+  const std::vector<Flow> known = flows_of(edit.before(), near.before, near.tensors);
+  for (const auto& [reader, tensor, claim] : flows_of(edit.program, near.after, near.tensors)) {
     const Buffer& buffer = edit.program.buffer(tensor);
     const bool over_whole_run = claim.fixed.empty();
     // An output has its own flow, and stages that filled one still fill the cache that replaced it.
@@ -228,10 +229,13 @@ Sharing sharing_at(std::span<const Site> writers, const Site& writer, size_t dep
 }
 
 /// Each concurrent loop, with each tensor that is written under it and lives outside it.
-std::vector<Sharing> sharings_of(const Program& program, std::span<const Site> sites) {
+std::vector<Sharing> sharings_of(const Program& program, std::span<const Site> sites,
+                                 const std::set<TensorName>& tensors) {
   std::vector<Sharing> sharings;
   for (const Site& site : sites) {
-    if (std::ranges::none_of(site.loops, is_concurrent, &Loop::kind)) continue;
+    if (!tensors.contains(site.stage->tensor) ||
+        std::ranges::none_of(site.loops, is_concurrent, &Loop::kind))
+      continue;
     const std::vector<Site> writers = writers_of(sites, site.stage->tensor);
     for (size_t depth = home_of(sites, program.buffer(site.stage->tensor)).size();
          depth < site.loops.size(); ++depth) {
@@ -242,9 +246,9 @@ std::vector<Sharing> sharings_of(const Program& program, std::span<const Site> s
   return sharings;
 }
 
-std::optional<Sharing> first_race(const Edit& edit, std::span<const Site> sites) {
-  std::vector<Sharing> known = sharings_of(edit.before(), sites_of(edit.before()));
-  for (Sharing& sharing : sharings_of(edit.program, sites)) {
+std::optional<Sharing> first_race(const Edit& edit, const Neighbourhood& near) {
+  std::vector<Sharing> known = sharings_of(edit.before(), near.before, near.tensors);
+  for (Sharing& sharing : sharings_of(edit.program, near.after, near.tensors)) {
     const Claim& claim = sharing.claim;
     if (std::ranges::count(known, claim, &Sharing::claim) > 0) continue;
     const Shape& shape = edit.program.buffer(sharing.writer.stage->tensor).shape;
@@ -253,6 +257,19 @@ std::optional<Sharing> first_race(const Edit& edit, std::span<const Site> sites)
     known.push_back(std::move(sharing));
   }
   return std::nullopt;
+}
+
+Refusable<void> check_repeats_in(const Edit& edit, const Neighbourhood& near) {
+  const auto inside = [](const Site& site) {
+    return axes_of(std::span(site.loops).subspan(site.reduction_depth()));
+  };
+  for (const Site& site : near.after) {
+    if (!site.stage->definition.reducer || site.stage->part != Stage::Part::Whole) continue;
+    const std::optional<Site> before = find_site(edit.before(), site.stage->id);
+    if (before && std::ranges::is_permutation(inside(*before), inside(site))) continue;
+    if (auto once = check_no_repeat(edit, site, site.reduction_depth()); !once) return once;
+  }
+  return {};
 }
 
 }  // namespace
@@ -271,33 +288,24 @@ Refusable<void> check_no_repeat(const Edit& edit, const Site& site, size_t depth
 }
 
 Refusable<void> check_repeats(const Edit& edit) {
-  const auto inside = [](const Site& site) {
-    return axes_of(std::span(site.loops).subspan(site.reduction_depth()));
-  };
-  for (const Site& site : sites_of(edit.program)) {
-    if (!site.stage->definition.reducer || site.stage->part != Stage::Part::Whole) continue;
-    const std::optional<Site> before = find_site(edit.before(), site.stage->id);
-    if (before && std::ranges::is_permutation(inside(*before), inside(site))) continue;
-    if (auto once = check_no_repeat(edit, site, site.reduction_depth()); !once) return once;
-  }
-  return {};
+  return check_repeats_in(edit, neighbourhood_of(edit));
 }
 
 Refusable<void> check_dataflow(const Edit& edit, const Established& established) {
-  const std::vector<Site> sites = sites_of(edit.program);
-  if (auto ordered = check_order(edit, sites); !ordered) {
+  const Neighbourhood near = neighbourhood_of(edit);
+  if (auto ordered = check_order(edit, near); !ordered) {
     // Coverage has no meaning where the order is wrong.
     return edit.enforces(checks::order) ? ordered : Refusable<void>();
   }
   if (edit.enforces(checks::coverage)) {
-    if (auto covered = check_coverage(edit, sites, established); !covered) return covered;
+    if (auto covered = check_coverage(edit, near, established); !covered) return covered;
   }
-  if (const auto race = edit.enforces(checks::race) ? first_race(edit, sites) : std::nullopt) {
+  if (const auto race = edit.enforces(checks::race) ? first_race(edit, near) : std::nullopt) {
     return refuse(checks::race, fmt::format("iterations of the {} loop {} may write the same {}",
                                             to_string(race->loop->kind), name_of(*race->loop),
                                             element_text(*race->writer.stage)));
   }
-  return check_repeats(edit);
+  return check_repeats_in(edit, near);
 }
 
 Outcome checked(const Edit& edit, Results results, const Established& established) {
@@ -313,7 +321,7 @@ bool is_written_whole(const Edit& edit, TensorName tensor) {
 }
 
 std::optional<Site> racing_stage(const Edit& edit) {
-  const auto race = first_race(edit, sites_of(edit.program));
+  const auto race = first_race(edit, neighbourhood_of(edit));
   return race ? std::optional(race->writer) : std::nullopt;
 }
 

@@ -18,13 +18,16 @@ DefaultScheduler::DefaultScheduler(const Workload& workload, const ScheduleOptio
     : steps(Schedule(workload, options)),
       precomputed(precomputed_tensors(program(), sites_of(program()))) {}
 
+bool DefaultScheduler::is_unscheduled(const Site& site) const {
+  const TensorName tensor = site.stage->tensor;
+  return !precomputed.contains(tensor) && work_of(site.stage->definition) > 0 &&
+         !scheduled.contains(steps.name_of(tensor));
+}
+
 std::vector<std::string> DefaultScheduler::unscheduled() const {
   std::vector<std::string> names;
   for (const Site& site : sites_of(program())) {
-    const TensorName tensor = site.stage->tensor;
-    if (precomputed.contains(tensor) || work_of(site.stage->definition) == 0) continue;
-    if (std::string name = steps.name_of(tensor); !scheduled.contains(name))
-      names.push_back(std::move(name));
+    if (is_unscheduled(site)) names.push_back(steps.name_of(site.stage->tensor));
   }
   return names;
 }

@@ -16,6 +16,7 @@ class DefaultScheduler {
   const Program& program() const { return steps.schedule().program(); }
   /// The stages that are not yet among `scheduled`, and have work to do when the program runs.
   std::vector<std::string> unscheduled() const;
+  bool is_unscheduled(const Site& site) const;
   /// Those that are then evaluated no more often, or are cheap and stay out of reductions.
   void inline_cheap_stages();
   /// One loop for each axis and reduction axis of a stage whose loops no step has split or fused.

@@ -1,18 +1,36 @@
 #include "schedule/inlining.h"
 
-#include "ir/syntax.h"
+#include <algorithm>
+#include "ir/limits.h"
 #include "schedule/dataflow.h"
 
 namespace tilesmith {
 
-Expr with_inlined(Expr value, const Stage& producer) {
-  return transform(value, [&](Expr e) {
+static size_t operations_in(Expr value) {
+  size_t count = 0;
+  for_each_node(value, [&](Expr) { ++count; });
+  return count;
+}
+
+Refusable<Expr> with_inlined(Expr value, const Stage& producer) {
+  const size_t copies = std::ranges::count(loads_in(value), producer.tensor, &Expr::tensor);
+  if (copies == 0) return value;
+  if (operations_in(value) + (copies * operations_in(producer.definition.value)) >
+      max_inlined_operations) {
+    return refuse(checks::too_large, fmt::format("an expression would have more than {} operations",
+                                                 max_inlined_operations));
+  }
+  const Expr result = transform(value, [&](Expr e) {
     if (e.op() != Op::Load || e.tensor() != producer.tensor) return e;
     Substitution axes;
     for (size_t i = 0; i < e.operands().size(); ++i)
       axes.emplace(producer.definition.axes[i].var, e[i]);
     return substitute(producer.definition.value, axes);
   });
+  if (result.depth() <= max_expression_depth) return result;
+  return refuse(
+      checks::too_large,
+      fmt::format("an expression would be more than {} operations deep", max_expression_depth));
 }
 
 Outcome inline_into_readers(Edit& edit, StageId id) {
@@ -31,16 +49,16 @@ Outcome inline_into_readers(Edit& edit, StageId id) {
 
   const Stage producer = edit.remove(id);
   edit.remove_buffer(producer.tensor);
-  uint32_t depth = 0;
+  std::optional<Refusal> refusal;
   for_each_stage(edit.program.body, [&](Stage& reader) {
-    reader.definition.value = with_inlined(reader.definition.value, producer);
-    depth = std::max(depth, reader.definition.value.depth());
+    const Refusable<Expr> value = with_inlined(reader.definition.value, producer);
+    if (value) {
+      reader.definition.value = *value;
+    } else {
+      refusal = value.error();
+    }
   });
-  if (depth > max_expression_depth) {
-    return refuse(
-        checks::too_large,
-        fmt::format("an expression would be more than {} operations deep", max_expression_depth));
-  }
+  if (refusal) return std::unexpected(*refusal);
   return checked(edit);
 }
 

@@ -11,7 +11,7 @@ inline constexpr Check inlines_reduction{"compute_inline.reduction"};
 }  // namespace checks
 
 /// `value` with each load of the producer's tensor replaced by what it would read.
-Expr with_inlined(Expr value, const Stage& producer);
+Refusable<Expr> with_inlined(Expr value, const Stage& producer);
 
 /// Does that in every reader, and removes the stage and its tensor.
 Outcome inline_into_readers(Edit& edit, StageId id);

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 
+#include "ir/limits.h"
 #include "ir/print.h"
 #include "ir/verify.h"
 #include "schedule/pins.h"
 #include "schedule/placement.h"
 #include "schedule/primitive.h"
+#include "support/spelling.h"
 
 namespace tilesmith {
 namespace {
@@ -17,8 +19,25 @@ const Primitive& primitive_of(const Step& step) {
   if (const Primitive* primitive = find_primitive(step.primitive)) return *primitive;
   std::vector<std::string_view> known;
   for (const Schema* schema : schemas()) known.push_back(schema->name);
+  const std::string guess = did_you_mean(step.primitive, known);
   throw InputError(fmt::format("unknown step `{}`", step.primitive), step.position,
-                   fmt::format("the steps are {}", fmt::join(known, ", ")));
+                   guess.empty() ? fmt::format("the steps are {}", fmt::join(known, ", ")) : guess);
+}
+
+/// Returns the number of stages.
+Refusable<size_t> check_size(const std::vector<Node>& body, size_t depth = 0) {
+  if (depth > max_loop_depth)
+    return refuse(checks::too_large,
+                  fmt::format("loops would nest more than {} deep", max_loop_depth));
+  size_t stages = 0;
+  for (const Node& node : body) {
+    const auto* loop = std::get_if<Loop>(&node);
+    Refusable<size_t> inside = loop != nullptr ? check_size(loop->body, depth + 1) : 1;
+    if (!inside) return inside;
+    stages += *inside;
+  }
+  if (stages <= max_stages) return stages;
+  return refuse(checks::too_large, fmt::format("there would be more than {} stages", max_stages));
 }
 
 void define(Names& names, const std::string& name, Handle handle) {
@@ -65,16 +84,43 @@ std::string Schedule::unused_name(std::string_view stem) const {
   return name;
 }
 
+struct Schedule::Accepted {
+  std::shared_ptr<const Program> program;
+  Results results;
+  std::optional<Argument> decision;
+};
+
 Refusable<Schedule> Schedule::apply(const Step& step) const {
-  return advance(step, false);
+  Refusable<Accepted> accepted = attempt(step);
+  if (!accepted) return std::unexpected(accepted.error());
+  Schedule next = *this;
+  next.record(step, *std::move(accepted), false);
+  return next;
 }
 
 Refusable<Schedule> Schedule::extend(Step step) const {
-  step.results.clear();
-  return advance(std::move(step), true);
+  Schedule next = *this;
+  if (const auto done = next.extend_in_place(std::move(step)); !done)
+    return std::unexpected(done.error());
+  return next;
 }
 
-Refusable<Schedule> Schedule::advance(Step step, bool name_results) const {
+Refusable<void> Schedule::apply_in_place(const Step& step) {
+  Refusable<Accepted> accepted = attempt(step);
+  if (!accepted) return std::unexpected(accepted.error());
+  record(step, *std::move(accepted), false);
+  return {};
+}
+
+Refusable<void> Schedule::extend_in_place(Step step) {
+  step.results.clear();
+  Refusable<Accepted> accepted = attempt(step);
+  if (!accepted) return std::unexpected(accepted.error());
+  record(std::move(step), *std::move(accepted), true);
+  return {};
+}
+
+Refusable<Schedule::Accepted> Schedule::attempt(const Step& step) const {
   if (options_->on_step) options_->on_step(trace_, step);
   const Primitive& primitive = primitive_of(step);
   const auto arguments = resolve(step, primitive.schema, names_, program_.get());
@@ -87,25 +133,24 @@ Refusable<Schedule> Schedule::advance(Step step, bool name_results) const {
     return refuse(checks::results, fmt::format("the step has {} results, but {} are named",
                                                results->size(), step.results.size()));
   }
+  if (!primitive.schema.changes_program) return Accepted{program_, *results, edit.decision};
 
-  Schedule next = *this;
-  if (primitive.schema.changes_program) {
-    if (options_->verify) verify(edit.program, primitive.schema.name);
-    if (const auto kept = check_pins(edit.program, options_->arith); !kept)
-      return std::unexpected(kept.error());
-    next.program_ = std::make_shared<const Program>(std::move(edit.program));
+  if (const auto size = check_size(edit.program.body); !size) return std::unexpected(size.error());
+  if (options_->verify) verify(edit.program, primitive.schema.name);
+  if (const auto kept = check_pins(edit.program, options_->arith); !kept)
+    return std::unexpected(kept.error());
+  return Accepted{std::make_shared<const Program>(std::move(edit.program)), *results,
+                  edit.decision};
+}
+
+void Schedule::record(Step step, Accepted accepted, bool name_results) {
+  program_ = std::move(accepted.program);
+  for (size_t i = 0; i < accepted.results.size(); ++i) {
+    if (name_results) step.results.push_back(unused_name(stem_for(*program_, accepted.results[i])));
+    if (i < step.results.size()) define(names_, step.results[i], accepted.results[i]);
   }
-  for (size_t i = 0; i < results->size(); ++i) {
-    if (name_results)
-      step.results.push_back(next.unused_name(stem_for(next.program(), (*results)[i])));
-    if (i < step.results.size()) define(next.names_, step.results[i], (*results)[i]);
-  }
-  if (edit.decision) {
-    step.arguments.push_back(*edit.decision);
-    step.arguments.back().keyword = "decision";
-  }
-  next.trace_.push_back(std::move(step));
-  return next;
+  if (accepted.decision) step.arguments.emplace_back(*accepted.decision).keyword = "decision";
+  trace_.push_back(std::move(step));
 }
 
 void check_trace(const Workload& workload, const Trace& trace) {
@@ -131,9 +176,8 @@ std::expected<Schedule, RefusedStep> replay(const Workload& workload, const Trac
   Schedule schedule(workload, options);
   check_trace(workload, trace);
   for (size_t i = 0; i < trace.size(); ++i) {
-    auto next = schedule.apply(trace[i]);
-    if (!next) return std::unexpected(RefusedStep{.index = i, .refusal = std::move(next.error())});
-    schedule = std::move(*next);
+    if (const auto done = schedule.apply_in_place(trace[i]); !done)
+      return std::unexpected(RefusedStep{.index = i, .refusal = done.error()});
   }
   return schedule;
 }

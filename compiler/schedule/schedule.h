@@ -44,6 +44,9 @@ class Schedule {
   /// Likewise, but gives the step as many results as it has, under unused names. The new trace's
   /// last step shows them.
   Refusable<Schedule> extend(Step step) const;
+  /// The same two without a copy of the trace. A refusal leaves this schedule as it was.
+  Refusable<void> apply_in_place(const Step& step);
+  Refusable<void> extend_in_place(Step step);
 
   const Program& program() const { return *program_; }
   const Trace& trace() const { return trace_; }
@@ -54,7 +57,9 @@ class Schedule {
   std::string unused_name(std::string_view stem) const;
 
  private:
-  Refusable<Schedule> advance(Step step, bool name_results) const;
+  struct Accepted;
+  Refusable<Accepted> attempt(const Step& step) const;
+  void record(Step step, Accepted accepted, bool name_results);
 
   std::shared_ptr<const ScheduleOptions> options_;
   std::shared_ptr<const Program> program_;

@@ -13,9 +13,8 @@ LoopPath Steps::path(std::string_view loop) const {
 }
 
 void Steps::define(const std::string& step) {
-  auto next = schedule_.apply(parse_trace(*schedule_.program().arena, step).front());
-  if (!next) internal_error(step + " was refused: " + next.error().reason);
-  schedule_ = std::move(*next);
+  const auto done = schedule_.apply_in_place(parse_trace(*schedule_.program().arena, step).front());
+  if (!done) internal_error(step + " was refused: " + done.error().reason);
 }
 
 std::string Steps::name_of(TensorName tensor) const {
@@ -28,9 +27,9 @@ std::string Steps::name_of(TensorName tensor) const {
 }
 
 Refusable<Steps::Results> Steps::apply(const std::string& step) {
-  auto next = schedule_.extend(parse_trace(*schedule_.program().arena, step).front());
-  if (!next) return std::unexpected(next.error());
-  schedule_ = std::move(*next);
+  const auto done =
+      schedule_.extend_in_place(parse_trace(*schedule_.program().arena, step).front());
+  if (!done) return std::unexpected(done.error());
   return schedule_.trace().back().results;
 }
 

@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "support/error.h"
+#include "support/text.h"
 
 namespace tilesmith {
 namespace {
@@ -32,17 +33,34 @@ int write_whole(const std::string& path, std::string_view contents) {
 
 }  // namespace
 
-std::string read_file(const std::string& path) {
+std::string read_file(const std::string& path, size_t most_bytes) {
   const File file(std::fopen(path.c_str(), "rb"), std::fclose);
   if (!file) fail("read", path, errno);
+  const auto require_room = [&](size_t bytes) {
+    if (bytes <= most_bytes) return;
+    throw InputError(fmt::format("cannot read {}: it is too large, and the limit is {} MiB", path,
+                                 most_bytes >> 20U));
+  };
   std::string contents;
+  std::error_code has_no_size;
+  if (const size_t size = std::filesystem::file_size(path, has_no_size); !has_no_size) {
+    require_room(size);
+    contents.reserve(size);
+  }
   std::array<char, 1U << 16U> chunk;
   while (std::feof(file.get()) == 0) {
     const size_t count = std::fread(chunk.data(), 1, chunk.size(), file.get());
     if (std::ferror(file.get()) != 0) fail("read", path, errno);
+    require_room(contents.size() + count);
     contents.append(chunk.data(), count);
   }
   return contents;
+}
+
+Source read_source(const std::string& path) {
+  std::string bytes = read_file(path, max_text_bytes);
+  return {.name = path,
+          .text = reading({.name = path}, [&] { return plain_text(std::move(bytes)); })};
 }
 
 void write_file(const std::string& path, std::string_view contents) {
@@ -51,6 +69,11 @@ void write_file(const std::string& path, std::string_view contents) {
   if (std::filesystem::is_other(path, error)) {
     if (const int code = write_whole(path, contents)) fail("write", path, code);
     return;
+  }
+  // A link stays a link.
+  if (std::filesystem::is_symlink(path, error)) {
+    if (const auto file = std::filesystem::canonical(path, error); !error)
+      return write_file(file, contents);
   }
   if (const auto folder = std::filesystem::path(path).parent_path(); !folder.empty()) {
     std::filesystem::create_directories(folder, error);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 namespace tilesmith {
 namespace {
@@ -23,8 +24,9 @@ std::string excerpt(std::string_view line, Position position) {
   const size_t start = column - std::min(column, reach);
   std::string shown(line.substr(start, 2 * reach));
   std::ranges::replace_if(shown, [](unsigned char c) { return c < ' '; }, ' ');
-  return fmt::format("\n{:5} | {}\n      | {}^", position.line, shown,
-                     std::string(column - start, ' '));
+  const auto starts_character = [](unsigned char c) { return std::countl_one(c) != 1; };
+  const auto before = std::ranges::count_if(line.substr(start, column - start), starts_character);
+  return fmt::format("\n{:5} | {}\n      | {}^", position.line, shown, std::string(before, ' '));
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <charconv>
 #include "arith/enumerate.h"
 #include "arith/evaluate.h"
 #include "ir/build.h"
@@ -179,8 +180,11 @@ class StageMeter {
   double automatic_unrolling() const {
     for (const Loop* loop : site_.loops) {
       if (const auto found = loop->annotations.find(auto_unroll_key);
-          found != loop->annotations.end())
-        return std::abs(std::strtod(found->second.c_str(), nullptr));
+          found != loop->annotations.end()) {
+        double steps = 0;
+        std::from_chars(found->second.data(), found->second.data() + found->second.size(), steps);
+        return std::abs(steps);
+      }
     }
     return 0;
   }

@@ -49,7 +49,7 @@ std::vector<std::string> command_line(const fs::path& fuzzer, const WorkerOption
 
 void require_fuzzer(const fs::path& fuzzer) {
   if (!fs::exists(fuzzer))
-    throw MissingDependency(fuzzer.string() + " is missing. `ci/build` builds it");
+    throw MissingDependency(fuzzer.string() + " is missing. Install or build all of Tilesmith");
 }
 
 std::unique_ptr<Child> start_worker(const fs::path& fuzzer, WorkerOptions options, uint64_t seed) {

@@ -43,7 +43,8 @@ TEST(StoredCase, SurvivesAnotherSystemsEditor) {
   std::string text = "\xef\xbb\xbf";
   for (const char c : finding_text({fuzz_targets()[0], "", some_record()}))
     text += c == '\n' ? std::string(" \r\n") : std::string(1, c);
-  const Record record = record_in(text).value();
+  const ScratchFolder folder;
+  const Record record = load_case(folder.write("saved.tile", text)).record.value();
   EXPECT_EQ(record.failure.signature(), record.expected);
   EXPECT_EQ(record.failure.variant.cpu.features, cpu_named("x86-64-v2").features);
 }

@@ -12,6 +12,7 @@
 #include "support/error.h"
 #include "support/files.h"
 #include "support/shell.h"
+#include "support/text.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -37,9 +38,8 @@ struct Header {
 };
 
 Header header_of(std::string_view text) {
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   Header header;
-  size_t start = text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
+  size_t start = 0;
   while (header.size == 0 && text.substr(start).starts_with('#')) {
     const size_t end = std::min(text.find('\n', start), text.size() - 1) + 1;
     std::string line(text.substr(start, end - start));
@@ -148,6 +148,16 @@ bool is_case_file(const fs::path& path) {
          header_of(read_file(path)).fields.contains("Fuzz target");
 }
 
+/// People edit cases, and may save them in any way. But to a parser's target, every byte matters.
+std::string text_of(const fs::path& path, const FuzzTarget* target) {
+  std::string bytes = read_file(path);
+  if (target == nullptr) target = target_by_place(path);
+  if (target == nullptr || !target->has_comments ||
+      header_of(bytes).field("Fuzz target", target->name).starts_with("parse-"))
+    return bytes;
+  return reading({.name = path}, [&] { return plain_text(std::move(bytes)); });
+}
+
 void collect_cases(const fs::path& folder, std::vector<fs::path>& cases) {
   std::error_code error;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
@@ -177,8 +187,8 @@ StoredCase load_case(const fs::path& path, const FuzzTarget* target) {
   const fs::path beside = (is_folder ? path : path.parent_path()) / sidecar;
   const bool has_sidecar =
       (is_folder || path.filename() == "model.onnx") && fs::exists(beside, unreadable);
-  std::string text = is_folder ? "" : read_file(path);
-  const Header header = header_of(has_sidecar ? read_file(beside) : text);
+  std::string text = is_folder ? "" : text_of(path, target);
+  const Header header = header_of(has_sidecar ? read_source(beside).text : text);
 
   const std::optional<Record> record = about(path, [&] {
     if (target == nullptr && header.fields.contains("Fuzz target"))

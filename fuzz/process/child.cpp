@@ -16,6 +16,7 @@
 #include <utility>
 
 #include "support/error.h"
+#include "support/memory.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -61,7 +62,7 @@ int64_t resident_bytes(pid_t process) {
 }
 
 int64_t most_memory() {
-  return sysconf(_SC_PHYS_PAGES) / 10 * 9 * sysconf(_SC_PAGESIZE);
+  return usable_memory() / 10 * 9;
 }
 
 Child::Child(const std::function<void(const Board&)>& body, Limits limits)

@@ -14,6 +14,7 @@
 #include "oracle/inputs.h"
 #include "runtime/npy.h"
 #include "schedule/schedule.h"
+#include "support/text.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -50,7 +51,7 @@ std::string generate_tile(Choices& choices, Context& context) {
 }
 
 std::string reprint_tile(std::string_view text) {
-  const Case tile = parse_case(text);
+  const Case tile = parse_case(plain_text(std::string(text)));
   validate(tile.workload);
   if (tile.trace) check_trace(tile.workload, *tile.trace);
   return to_string(tile);
@@ -76,7 +77,7 @@ std::string generate_rule(Choices& choices, Context& context) {
 
 /// Rules have no printer, so their text stands for them.
 std::string reread_rules(std::string_view text) {
-  const RuleSet rules(parse_rules({.name = "case", .text = std::string(text)}));
+  const RuleSet rules(parse_rules({.name = "case", .text = plain_text(std::string(text))}));
   return std::string(text);
 }
 

@@ -87,9 +87,13 @@ Shape CpuScheduler::own_extents(const std::string& stage) const {
 /// The last reduction that has the stage for its epilogue.
 std::optional<std::string> CpuScheduler::reduction_before(const std::string& stage) const {
   std::optional<std::string> last;
-  for (const std::string& other : unscheduled()) {
-    if (steps.site(other).stage->definition.reducer && elementwise_reader(other) == stage)
-      last = other;
+  const Stage& reader = *steps.site(stage).stage;
+  for (const Site& site : sites_of(program())) {
+    const TensorName tensor = site.stage->tensor;
+    if (!site.stage->definition.reducer || !reads(reader, tensor) || !is_unscheduled(site))
+      continue;
+    if (std::string name = steps.name_of(tensor); elementwise_reader(name) == stage)
+      last = std::move(name);
   }
   return last;
 }

@@ -4,6 +4,7 @@
 //
 // Gives the iterations to a GPU's blocks, threads or virtual threads. A reduction loop on a thread
 // axis is a cross-thread reduction. What depends on the whole kernel is checked in lowering.
+// The axes are `blockIdx`, `threadIdx` and `vthread`, each `.x`, `.y` or `.z`.
 
 #include <algorithm>
 

@@ -4,6 +4,7 @@
 //                            C[i] = A.local[i] ...
 //
 // R copies the box around what C reads, as far out as the stage that writes A allows.
+// The scopes are `global`, `shared` and `local`.
 
 #include "schedule/caching.h"
 

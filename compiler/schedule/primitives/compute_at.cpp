@@ -7,6 +7,7 @@
 //       C[...] = B[io * 8 + ii + 2] ...     C[...] = B[io * 8 + ii + 2] ...
 //
 // Computes a producer inside its consumers' loop: in each iteration, the box around what they read.
+// It gets one new loop for each axis and reduction axis.
 
 #include <algorithm>
 

@@ -2,6 +2,8 @@
 //
 //   B[i] = A[i] * 2.0
 //   C[i] = B[i + 1] + 1.0    =>    C[i] = A[i + 1] * 2.0 + 1.0
+//
+// Puts the stage's value wherever it is read.
 
 #include "schedule/inlining.h"
 

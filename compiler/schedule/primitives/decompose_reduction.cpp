@@ -5,6 +5,8 @@
 //       S[i] = sum(k; ...)       for k<6
 //                                  for i<4
 //                                    S[i] += ...
+//
+// I starts the reduction, just before the loop.
 
 #include "schedule/dataflow.h"
 #include "schedule/placement.h"

@@ -3,6 +3,9 @@
 //   for i<3                 for f<12
 //     for j<4         =>      B[f // 4, f % 4] = ...
 //       B[i, j] = ...
+//
+// Joins a perfect nest, of spatial and reduction loops alike. Loops of different kinds give a
+// serial one, here and in `merge`.
 
 #include <algorithm>
 

@@ -7,6 +7,7 @@
 //
 // The names of the loops and stages inside go on naming those of the first part. A reduction over
 // the loop is decomposed first, so that the later parts carry on where the first stops.
+// Iterations that the factors leave over are one more part.
 
 #include <algorithm>
 

@@ -6,6 +6,7 @@
 //     C[b] = ...
 //
 // The loops above them, up to the one that they share, are merged as well.
+// Their extents are equal.
 
 #include <algorithm>
 

@@ -7,6 +7,7 @@
 //     C[i] = B[i] ...                 C[io * 8 + i] = B[io * 8 + i] ...
 //
 // Computes a consumer inside its producer's loop: in each iteration, what that has made possible.
+// For a reduction, that may be some of its terms.
 
 #include <algorithm>
 

@@ -78,9 +78,11 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
   const Membership is_read = membership(analyzer, read, variables_of(element));
   if (!is_read.exact) return one_to_one();
 
+  const Refusable<Expr> value = with_inlined(consumer.definition.value, producer);
+  if (!value) return std::unexpected(value.error());
   Stage fused = consumer;
   fused.id = producer.id;
-  fused.definition.value = with_inlined(consumer.definition.value, producer);
+  fused.definition.value = *value;
   fused.bindings = substitute(variables_of(read.loops), is_read.iteration);
   fused.predicate = without_redundant(analyzer, is_read.condition);
   Substitution written;

@@ -8,6 +8,7 @@
 //
 // Each iteration of the loop gets a partial result of its own, so that it can run in parallel or in
 // lanes. Guards on the reduction move into the term, so every partial result is defined.
+// The number is the place of the new axis. S keeps its spatial loops and that one.
 
 #include <algorithm>
 

@@ -3,6 +3,9 @@
 //   for i<10              for io<3
 //     B[i] = ...    =>      for ii<4
 //                             B[io * 4 + ii] = ... where io * 4 + ii < 10
+//
+// At most one factor is `_`. If the product exceeds the extent, the stages get a guard. The kind of
+// a parallel or a block loop goes to the outermost part, and any other kind to the innermost.
 
 #include <algorithm>
 

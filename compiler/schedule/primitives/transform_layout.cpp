@@ -4,6 +4,8 @@
 //
 // Changes where elements are kept, and no loop. A const is rearranged once, when compiling. A
 // second map applies to the indices that the first gives. No stage ever reads a hole.
+// It is for a `let`, a cache or a `const`. A map that leaves holes needs `pad`, though that value
+// is never stored.
 
 #include <algorithm>
 

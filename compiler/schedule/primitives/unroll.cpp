@@ -3,6 +3,7 @@
 //   for i<8    =>    unrolled i<8
 //
 // Lowering writes out each iteration.
+// A loop that would become more than 1,024 stores stays a loop.
 
 #include "schedule/primitive.h"
 

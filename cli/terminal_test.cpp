@@ -1,0 +1,88 @@
+#include <fmt/core.h>
+
+#include "cli/testing.h"
+
+namespace tilesmith::cli {
+namespace {
+
+struct Terminal : CommandTest {
+  Terminal() {
+    environment = {
+        {"TERM", "xterm"}, {"NO_COLOR", ""}, {"T", TILESMITH_BINARY}, {"SHELL", "/bin/sh"}};
+    write("a.tile", "output B[i<64]: i32 = i32(i)\n");
+  }
+
+  std::string on_terminal(const std::string& line) const {
+    return shell({"script", "--quiet", "--command", line, "/dev/null"}).out;
+  }
+  Finished bash(const std::string& line) const { return shell({"bash", "-c", line}); }
+};
+
+TEST_F(Terminal, ColourIsOnlyForATerminalThatWantsIt) {
+  write("bad.tile", "output B[]: i32 = −1\n");
+  EXPECT_TRUE(on_terminal(R"("$T" check bad.tile)").contains("\x1b[31merror"));
+  for (const char* line : {R"(NO_COLOR=1 "$T" check bad.tile)", R"(TERM=dumb "$T" check bad.tile)",
+                           R"("$T" check bad.tile 2>&1 | cat)"}) {
+    const std::string shown = on_terminal(line);
+    EXPECT_TRUE(shown.contains("bad.tile:1:19: error: ") && !shown.contains("[31m")) << shown;
+  }
+}
+
+TEST_F(Terminal, ALongCommandShowsItsProgressOnStandardError) {
+  const Finished logged = tilesmith(
+      {"bench", "a.tile", "--time", "1ms", "--runner", "sleep 3; exec \"$T-worker\"", "--json"});
+  EXPECT_EQ(logged.exit, 0) << logged.err;
+  EXPECT_TRUE(logged.out.starts_with('{'));
+  EXPECT_TRUE(logged.err.starts_with('[') && logged.err.contains(" s] ") &&
+              !logged.err.contains('\x1b'))
+      << logged.err;
+  const std::string drawn =
+      on_terminal(R"("$T" bench a.tile --time 1ms --runner 'sleep 3; exec "$T-worker"')");
+  EXPECT_TRUE(drawn.contains(" s] ") && drawn.contains("\x1b[Jmedian")) << drawn;
+}
+
+TEST_F(Terminal, AClosedPipeIsQuiet) {
+  const Finished finished = bash(R"(trap '' PIPE; exec 3> >(true); wait $!; "$T" --help >&3)");
+  EXPECT_EQ(finished.exit, 128 + SIGPIPE);
+  EXPECT_EQ(finished.err, "");
+}
+
+TEST_F(Terminal, AnOutputIsReplacedWholeOrNotAtAll) {
+  write("B.npy", "earlier");
+  write("big.tile", "output B[i<100000]: i32 = i32(i)\n");
+  EXPECT_NE(bash(R"(trap '' XFSZ; ulimit -f 8; "$T" run big.tile)").exit, 0);
+  EXPECT_EQ(read_file(path("B.npy")), "earlier");
+
+  write("kept.tile", "earlier");
+  std::filesystem::create_symlink("kept.tile", path("link.tile"));
+  write_file(path("link.tile"), "later");
+  EXPECT_TRUE(std::filesystem::is_symlink(path("link.tile")));
+  EXPECT_EQ(read_file(path("kept.tile")), "later");
+}
+
+TEST_F(Terminal, BashCompletesCommandsOptionsAndChoices) {
+  const auto completed = [&](const std::string& words) {
+    return bash(fmt::format(R"(source <("$T" completions bash); COMP_WORDS=(tilesmith {})
+      COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+      _tilesmith tilesmith "${{COMP_WORDS[-1]}}" "${{COMP_WORDS[-2]}}"; echo "${{COMPREPLY[*]}}")",
+                            words))
+        .out;
+  };
+  EXPECT_EQ(completed("tu"), "tune\n");
+  EXPECT_EQ(completed("tune a.tile --tr"), "--trials\n");
+  EXPECT_EQ(completed("prove --mode f"), "floor\n");
+  EXPECT_EQ(completed("check a"), "\n");
+}
+
+TEST_F(Terminal, DoctorTellsWhatRunsFromWhatIsMissing) {
+  environment["TILESMITH_OCLGRIND"] = "no-such-library.so";
+  const Finished doctor = tilesmith({"doctor"});
+  EXPECT_EQ(doctor.exit, 0);
+  EXPECT_TRUE(doctor.out.contains("missing: no-such-library.so cannot be loaded. Install oclgrind"))
+      << doctor.out;
+  for (const char* part : {"cpu:", "Z3:", "CPU code:", "fuzz:", "tune:", "compile:"})
+    EXPECT_TRUE(doctor.out.contains(fmt::format("  {:18}ok: ", part))) << doctor.out;
+}
+
+}  // namespace
+}  // namespace tilesmith::cli

@@ -1,0 +1,20 @@
+// How much memory there is.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace tilesmith {
+
+/// In bytes, as `ulimit -v` sets it.
+std::optional<int64_t> address_space_limit();
+
+/// The machine's, or less under a control group's limit or `ulimit -v`.
+int64_t usable_memory();
+
+/// Throws MissingDependency unless `bytes` fit that. Linux would grant them piece by piece, and
+/// kill the process when it came to use them.
+void require_memory(double bytes, std::string_view for_what);
+
+}  // namespace tilesmith

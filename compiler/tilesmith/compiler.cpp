@@ -1,0 +1,207 @@
+#include "tilesmith/compiler.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "arith/validate.h"
+#include "driver/device_kernel.h"
+#include "export/export.h"
+#include "graph/executable.h"
+#include "ir/parse.h"
+#include "ir/print.h"
+#include "lower/lower.h"
+#include "schedule/default_schedule.h"
+#include "support/text.h"
+
+namespace tilesmith::api {
+namespace {
+
+/// The compiler's own kinds of error stay inside the library.
+template <class Work>
+auto guarded(const Work& work) try {
+  return work();
+} catch (const InputError& error) {
+  throw Error(Error::Kind::BadInput, error.what());
+} catch (const MissingDependency& error) {
+  throw Error(Error::Kind::Missing, error.what());
+} catch (const InternalError& error) {
+  throw Error(Error::Kind::Internal, error.what());
+}
+
+void require_size(const Tensor& tensor, size_t bytes) {
+  const int64_t needed = element_count(tensor.shape) * size_of(tensor.type);
+  if (std::cmp_equal(bytes, needed)) return;
+  throw InputError(fmt::format("{} is {}, which takes {} bytes, but {} are given",
+                               tensor.name.str(), to_string(tensor.type, tensor.shape), needed,
+                               bytes));
+}
+
+const Tensor& tensor_named(const tilesmith::Workload& workload, const std::string& name,
+                           Role role) {
+  const Tensor* tensor = workload.find(name);
+  if (tensor != nullptr && tensor->role == role) return *tensor;
+  throw InputError(fmt::format("the workload has no {} {}", to_string(role), name));
+}
+
+Model model_with_values(const tilesmith::Workload& workload) {
+  for (const Tensor& tensor : workload.tensors) {
+    if (tensor.role == Role::Const && !tensor.values)
+      throw InputError(
+          fmt::format("the const {} has no values. Give them with with_const", tensor.name.str()));
+  }
+  return whole_model(workload);
+}
+
+tilesmith::Kernel lowered(const tilesmith::Schedule& schedule) {
+  Refusable<tilesmith::Kernel> kernel = lower(schedule.program());
+  if (!kernel) throw Error(Error::Kind::Refused, kernel.error().reason, kernel.error().check);
+  return *std::move(kernel);
+}
+
+Target target_of(const Case& tile, const std::string& target) {
+  return resolved(target.empty() ? tile.target : parse_target(target));
+}
+
+}  // namespace
+
+Error::Error(Kind kind, const std::string& message, std::string check)
+    : std::runtime_error(message), kind_(kind), check_(std::move(check)) {}
+Error::~Error() = default;
+
+struct Workload::State {
+  Case tile;
+};
+
+Workload::Workload(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+
+Workload::Workload(const std::string& text, const std::string& name)
+    : state_(guarded([&] {
+        const Source source = {name, plain_text(text)};
+        return reading(source, [&] {
+          Case tile = parse_case(source.text);
+          if (tile.trace)
+            throw InputError("a workload has no schedule", {}, "give the steps to Schedule::then");
+          validate(tile.workload);
+          return std::make_shared<const State>(std::move(tile));
+        });
+      })) {}
+
+Workload Workload::with_const(const std::string& name, const void* data, size_t bytes) const {
+  return guarded([&] {
+    Case tile = state_->tile;
+    const Tensor& named = tensor_named(tile.workload, name, Role::Const);
+    require_size(named, bytes);
+    const Array values(named.type, named.shape);
+    std::copy_n(static_cast<const std::byte*>(data), bytes, values.bytes().begin());
+    std::ranges::find(tile.workload.tensors, named.name, &Tensor::name)->values = values;
+    return Workload(std::make_shared<const State>(std::move(tile)));
+  });
+}
+
+struct Schedule::State {
+  tilesmith::Workload workload;
+  tilesmith::Schedule schedule;
+};
+
+Schedule::Schedule(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+
+Schedule::Schedule(const Workload& workload, const std::string& target)
+    : state_(guarded([&] {
+        const Case& tile = workload.state_->tile;
+        return std::make_shared<const State>(
+            tile.workload, tilesmith::Schedule(tile.workload, {.target = target_of(tile, target)}));
+      })) {}
+
+Schedule Schedule::by_default(const Workload& workload, const std::string& target) {
+  return guarded([&] {
+    const Case& tile = workload.state_->tile;
+    return Schedule(std::make_shared<const State>(
+        tile.workload, default_schedule(tile.workload, {.target = target_of(tile, target)},
+                                        model_of(native_cpu()))));
+  });
+}
+
+Schedule Schedule::then(const std::string& steps) const {
+  return guarded([&] {
+    const Source source = {"steps", plain_text(steps)};
+    State next = *state_;
+    reading(source, [&] {
+      for (const Step& step : parse_trace(*next.workload.arena, source.text)) {
+        if (const auto done = next.schedule.apply_in_place(step); !done)
+          throw Error(Error::Kind::Refused, diagnostic(source, step, done.error()),
+                      done.error().check);
+      }
+    });
+    return Schedule(std::make_shared<const State>(std::move(next)));
+  });
+}
+
+std::string Schedule::loops() const {
+  return to_string(state_->schedule.program());
+}
+
+std::string Schedule::tile() const {
+  return to_string(Case{.target = state_->schedule.program().target,
+                        .workload = state_->workload,
+                        .trace = state_->schedule.trace()});
+}
+
+void Schedule::export_library(const std::string& path) const {
+  guarded([&] {
+    tilesmith::export_library(
+        model_with_values(state_->workload), single_task("", state_->workload).calls,
+        std::array{lowered(state_->schedule)}, path, {.target = state_->schedule.program().target});
+  });
+}
+
+struct Kernel::State {
+  Model model;
+  std::optional<ThreadPool> pool;
+  std::unique_ptr<Device> device;
+  std::optional<Executable> executable;
+};
+
+Kernel::Kernel(const Schedule& schedule, int threads) : state_(std::make_shared<State>()) {
+  guarded([&] {
+    if (threads < 0 || threads > max_workers)
+      throw InputError(fmt::format("there can be 1 to {} threads, not {}", max_workers, threads));
+    auto& [model, pool, device, executable] = *state_;
+    model = model_with_values(schedule.state_->workload);
+    const std::vector<TaskCall> calls = single_task("", model.workload).calls;
+    const tilesmith::Kernel kernel = lowered(schedule.state_->schedule);
+    if (kernel.target.is_gpu()) {
+      device = open_device(kernel.target);
+      executable.emplace(model, calls, std::span(&kernel, 1), *device);
+    } else {
+      pool.emplace(threads > 0 ? threads : available_cpus());
+      executable.emplace(model, calls, std::array{CompiledKernel(kernel)}, *pool);
+    }
+  });
+}
+
+std::map<std::string, View> Kernel::run(const std::map<std::string, View>& inputs) {
+  return guarded([&] {
+    Arrays arrays;
+    for (const auto& [name, view] : inputs) {
+      const Tensor& input = tensor_named(state_->model.workload, name, Role::Input);
+      require_size(input, view.bytes);
+      if (std::bit_cast<uintptr_t>(view.data) % size_of(input.type) != 0)
+        throw InputError(fmt::format("{} is not aligned to its elements", name));
+      // It has no owner, and kernels never write to an input.
+      auto* data = const_cast<std::byte*>(static_cast<const std::byte*>(view.data));
+      arrays.try_emplace(name, input.type, input.shape,
+                         std::shared_ptr<std::byte>(std::shared_ptr<void>(), data));
+    }
+    for (const Port& input : state_->model.inputs) {
+      if (!arrays.contains(input.name))
+        throw InputError(fmt::format("the input {} is not given", input.name));
+    }
+    std::map<std::string, View> outputs;
+    for (const auto& [name, values] : state_->executable->run(arrays))
+      outputs.try_emplace(name, values.bytes().data(), values.bytes().size());
+    return outputs;
+  });
+}
+
+}  // namespace tilesmith::api

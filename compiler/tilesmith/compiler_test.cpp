@@ -1,0 +1,78 @@
+#include "tilesmith/compiler.h"
+
+#include <gtest/gtest.h>
+
+#include "runtime/api/exported_model.h"
+#include "support/process.h"
+
+namespace tilesmith::api {
+namespace {
+
+Workload scaled_sums() {
+  const std::vector<float> scale = {2, 10};
+  return Workload(
+             "input A: f32[2, 3]\nconst S: f32[2]\noutput B[i<2]: f32 = sum(k<3; A[i, k] * S[i])")
+      .with_const("S", scale.data(), 8);
+}
+
+std::vector<float> sums_from(const Schedule& schedule) {
+  const std::vector<float> a = {1, 2, 3, 4, 5, 6};
+  Kernel kernel(schedule);
+  const View b = kernel.run({{"A", a}}).at("B");
+  return {static_cast<const float*>(b.data), static_cast<const float*>(b.data) + (b.bytes / 4)};
+}
+
+template <class Work>
+Error error_of(const Work& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    return error;
+  }
+  return {Error::Kind::Internal, "nothing was thrown"};
+}
+
+TEST(Api, RunsUnderAnyScheduleAndTarget) {
+  const std::vector<float> expected = {12, 150};
+  EXPECT_EQ(sums_from(Schedule(scaled_sums()).then("i, k = loops(B)").then("parallel(i)")),
+            expected);
+  EXPECT_EQ(sums_from(Schedule::by_default(scaled_sums())), expected);
+  EXPECT_EQ(sums_from(Schedule::by_default(scaled_sums(), "opencl")), expected);
+}
+
+TEST(Api, ARefusalNamesItsCheckAndLeavesTheSchedule) {
+  const Schedule schedule = Schedule(scaled_sums()).then("i, k = loops(B)");
+  const Error error = error_of([&] { schedule.then("unroll(i)\nparallel(k)"); });
+  EXPECT_EQ(error.kind(), Error::Kind::Refused);
+  EXPECT_EQ(error.check(), "parallel.reduction");
+  EXPECT_TRUE(schedule.tile().ends_with("i, k = loops(B)\n")) << schedule.tile();
+  EXPECT_FALSE(schedule.loops().contains("unrolled"));
+}
+
+TEST(Api, BadInputNamesItsCause) {
+  const auto rejects = [](std::string_view cause, const auto& work) {
+    const Error error = error_of(work);
+    EXPECT_EQ(error.kind(), Error::Kind::BadInput) << error.what();
+    EXPECT_TRUE(std::string_view(error.what()).contains(cause)) << error.what();
+  };
+  Kernel kernel(Schedule::by_default(scaled_sums()));
+  rejects("A is not given", [&] { kernel.run({}); });
+  rejects("24 bytes, but 8", [&] { kernel.run({{"A", std::vector<float>(2)}}); });
+  rejects("no input S", [&] { kernel.run({{"S", std::vector<float>(2)}}); });
+  rejects("w:1:", [] { Workload("output B[]: f32 = A[]", "w"); });
+  rejects("did you mean `loops`", [] { Schedule(scaled_sums()).then("lopos(B)"); });
+  rejects("C has no values",
+          [] { return Kernel(Schedule(Workload("const C: i8[]\noutput B[]: i8 = C[]"))); });
+}
+
+TEST(Api, ExportsALibrary) {
+  const ScratchFolder folder;
+  Schedule::by_default(scaled_sums()).export_library(folder / "sums.so");
+  const ExportedModel library(folder / "sums.so");
+  Array a(Type::F32, {2, 3});
+  a.set_float(4, 7);
+  EXPECT_EQ(ExportedContext(library, 1).run({{"A", a}}).at("B").float_at(1), 70);
+}
+
+}  // namespace
+}  // namespace tilesmith::api
