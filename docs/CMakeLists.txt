@@ -1,5 +1,9 @@
 # Each page's examples are one test, with the label `docs`.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md *.md)
+if(TILESMITH_SANITIZE)
+  # Its example links the library into a program that has no sanitizer.
+  list(FILTER pages EXCLUDE REGEX "/library\\.md$")
+endif()
 foreach(page IN LISTS pages)
   cmake_path(GET page STEM name)
   add_test(NAME docs.${name}

@@ -79,6 +79,9 @@ def run_c(text):
 
 
 def run_cpp(text):
+    if "#include" in text:  # A file for the compiler itself.
+        Path("part.cpp").write_text(text)
+        return must_pass(f"clang++-22 -std=c++23 -fsyntax-only -I'{ROOT}/compiler' part.cpp")
     Path("use.cpp").write_text(f"#include <tilesmith/compiler.h>\nint main() {{{text}}}")
     library = Path(sys.argv[1]).parent.parent / "lib/libtilesmith.so"
     must_pass(

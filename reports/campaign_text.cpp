@@ -30,8 +30,8 @@ double recent_rate(std::span<const fuzz::Moment> timeline) {
 
 std::string status_of(const fuzz::CampaignResult& result) {
   const fuzz::Moment& now = result.timeline.back();
-  return fmt::format("{}: {}, {:.0f} a second, {}, {}", duration(result.seconds),
-                     counted(now.cases, "case"), recent_rate(result.timeline),
+  return fmt::format("{} in {}, {:.0f} a second, {}, {}", counted(now.cases, "case"),
+                     duration(result.seconds), recent_rate(result.timeline),
                      counted(now.edges, "edge"), findings_of(result));
 }
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include <bit>
+#include <utility>
 #include "arith/validate.h"
 #include "driver/device_kernel.h"
 #include "export/export.h"
