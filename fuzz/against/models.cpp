@@ -64,6 +64,7 @@ class ModelTrial {
   std::string culprit(const std::string& variant, const std::string& kind, bool must_run,
                       Context& context) const {
     for (size_t count = 1; count <= onnx_.nodes.size(); ++count) {
+      if (onnx_.nodes[count - 1].op == "SplitToSequence") continue;  // It can be no output.
       OnnxModel start = onnx_;
       start.nodes.resize(count);
       start.outputs = start.nodes.back().outputs;
