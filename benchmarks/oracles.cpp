@@ -10,6 +10,7 @@
 #include "ir/parse.h"
 #include "ir/print.h"
 #include "oracle/check.h"
+#include "support/median.h"
 
 namespace tilesmith {
 namespace {
@@ -44,11 +45,6 @@ std::string row_for(std::string_view activity, bool full) {
   if (activity == "codegen") return full ? "LLVM and the run, full" : "LLVM and the run, minimal";
   if (activity == "reference" || activity == "loop interpreter") return std::string(activity);
   return std::ranges::count(passes, activity) > 0 ? "lowering" : "parsing and scheduling";
-}
-
-int64_t median(std::vector<int64_t> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
 }
 
 int run() {

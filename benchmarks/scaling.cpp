@@ -13,7 +13,8 @@
 #include <cmath>
 
 #include "graph/onnx.h"
-#include "support/process.h"
+#include "support/installation.h"
+#include "support/scratch_folder.h"
 #include "support/spawn.h"
 
 namespace tilesmith {

@@ -15,6 +15,7 @@
 #include "fuzz/process/build_farm.h"
 #include "graph/passes.h"
 #include "oracle/tuning_judge.h"
+#include "support/median.h"
 #include "tune/build.h"
 #include "tune/measurer.h"
 
@@ -149,11 +150,6 @@ class Contest {
   std::vector<Trial> guided_trials_;
   double best_ms_ = INFINITY;
 };
-
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
-}
 
 void run(const std::string& file, uint64_t seeds, size_t trials) {
   Model model = import_model(read_onnx(file));

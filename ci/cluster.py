@@ -5,6 +5,7 @@ import json
 import os
 import random
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -16,15 +17,18 @@ from typing import Any
 
 import cluster_slice
 from cluster_local import LOOPBACK, QUIET, local_cluster
-from cluster_slice import Files, SliceError, pack, run_slice, unpack
+from cluster_slice import SHORTEST_SLICE, Files, SliceError, pack, run_slice, unpack
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLE_A_TARGET = 50
-SHORTEST_SLICE = 5
 # A merge reads and writes the whole report, so slices wait to be merged together.
 SECONDS_BETWEEN_MERGES = 10
 # Reductions under way may make a slice this much longer. After that its node counts as lost.
 OVERTIME = 300
+# Without any CPU, the campaign waits this long for a node to join.
+PATIENCE = 300
+# For each CPU. So many errors with no good slice between them are no accident of one node.
+MOST_ERRORS_IN_A_ROW = 3
 OWN_OPTIONS = ("--time", "--jobs", "--seed", "--out", "--cases", "--first", "--json")
 
 
@@ -70,6 +74,8 @@ class Coordinator:
     most_jobs: int = 1
     summary: str = ""
     status: int = 0
+    errors_in_a_row: int = 0
+    is_interrupted: bool = False
 
     def __post_init__(self) -> None:
         self.task = self.ray.remote(num_cpus=1, max_retries=0)(run_slice)
@@ -94,8 +100,9 @@ class Coordinator:
         sample = pack(paths, arguments.out)
         seed = arguments.seed + self.traffic.started
         command = [arguments.node_program or str(arguments.program), "fuzz", *arguments.fuzz]
-        command += ["--jobs", "1", "--time", f"{seconds:.1f}s", "--seed", str(seed)]
-        self.deadlines[self.task.remote(command, sample)] = self.elapsed() + seconds + OVERTIME
+        command += ["--jobs", "1", "--seed", str(seed)]
+        started = self.task.remote(command, sample, time.time() + seconds)
+        self.deadlines[started] = self.elapsed() + seconds + OVERTIME
         self.traffic.started += 1
         self.traffic.bytes_out += size_of(sample)
 
@@ -103,16 +110,27 @@ class Coordinator:
         self.traffic.lost += 1
         print(f"warning: a slice was lost: {why}", file=sys.stderr)
 
+    def note(self, error: Any) -> None:
+        if not isinstance(error, SliceError):
+            return self.lose(type(error).__name__)
+        cause = str(error.cause)  # type: ignore[attr-defined]
+        self.errors_in_a_row += 1
+        if self.errors_in_a_row >= MOST_ERRORS_IN_A_ROW * self.most_jobs:
+            raise SliceError(cause) from error
+        return self.lose(cause)
+
     def collect(self) -> None:
         running = list(self.deadlines)
         for done in self.ray.wait(running, num_returns=len(running), timeout=1)[0]:
             del self.deadlines[done]
             try:
-                self.unmerged.append(self.ray.get(done))
+                files = self.ray.get(done)
             except self.ray.exceptions.RayError as error:
-                if isinstance(error, SliceError):
-                    raise SliceError(str(error.cause)) from error  # type: ignore[attr-defined]
-                self.lose(type(error).__name__)
+                self.note(error)
+                continue
+            if files:
+                self.unmerged.append(files)
+                self.errors_in_a_row = 0
         for late in [one for one, end in self.deadlines.items() if end < self.elapsed()]:
             del self.deadlines[late]
             self.ray.cancel(late, force=True)
@@ -144,11 +162,22 @@ class Coordinator:
         totals = next(line for line in self.summary.splitlines() if re.match(r"[\d,]+ case", line))
         print(totals, file=sys.stderr)
 
+    def interrupt(self, *_: object) -> None:
+        """Only notes it, so that a merge under way is finished."""
+        print("Interrupted. The same command adds to this campaign", file=sys.stderr)
+        self.is_interrupted = True
+
     def run(self) -> None:
-        next_merge = 0.0
-        while (left := self.arguments.time - self.elapsed()) >= SHORTEST_SLICE or self.deadlines:
+        next_merge = last_cpu = 0.0
+        while not self.is_interrupted:
+            left = self.arguments.time - self.elapsed()
+            if left < SHORTEST_SLICE and not self.deadlines:
+                return
             # Nodes come and go.
-            cpus = int(self.ray.cluster_resources().get("CPU", 0))
+            if cpus := int(self.ray.cluster_resources().get("CPU", 0)):
+                last_cpu = self.elapsed()
+            elif self.elapsed() > last_cpu + PATIENCE:
+                raise SliceError(f"error: the cluster has had no CPU for {PATIENCE} s")
             self.most_jobs = max(self.most_jobs, cpus)
             while left >= SHORTEST_SLICE and len(self.deadlines) < cpus:
                 self.launch(min(self.arguments.slice, left))
@@ -196,11 +225,10 @@ def main() -> int:
         ray.init(address, logging_level="ERROR", log_to_driver=False)
         stack.callback(ray.shutdown)
         coordinator = Coordinator(ray, arguments)
+        signal.signal(signal.SIGINT, coordinator.interrupt)
         try:
             try:
                 coordinator.run()
-            except KeyboardInterrupt:
-                print("Interrupted. The same command adds to this campaign", file=sys.stderr)
             finally:
                 coordinator.merge()
         except SliceError as error:

@@ -3,6 +3,7 @@
 import ctypes
 import signal
 import subprocess
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,11 +12,12 @@ Files = dict[str, bytes]
 
 # The last cases to add coverage are those that the sample was furthest from.
 MOST_RETURNED_A_TARGET = 25
+SHORTEST_SLICE = 5
 PR_SET_PDEATHSIG = 1
 
 
 class SliceError(Exception):
-    """The campaign could not run, and would not run again."""
+    """A campaign could not run, or could not be merged."""
 
 
 def unpack(files: Files, folder: Path) -> None:
@@ -34,8 +36,14 @@ def end_with_parent() -> None:
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
-def run_slice(command: list[str], corpus: Files) -> Files:
-    """Return the report, the findings and the newest of the corpus."""
+def run_slice(command: list[str], corpus: Files, end: float) -> Files:
+    """Return the report, the findings and the newest of the corpus.
+
+    `end` is by the calendar, since a slice may wait for its CPU. If it is too near, nothing runs.
+    """
+    if (seconds := end - time.time()) < SHORTEST_SLICE / 2:
+        return {}
+    command = [*command, "--time", f"{seconds:.1f}s"]
     with TemporaryDirectory(prefix="tilesmith-slice-") as name:
         folder = Path(name)
         unpack(corpus, folder)

@@ -91,6 +91,12 @@ TEST_F(AgainstCommand, ReducesAndTriagesAFindingWithItsScript) {
   EXPECT_TRUE(tilesmith({"triage", "regressions", "--against", "./toy"}).out.contains("known: 1"));
   write_adapter("pass");
   EXPECT_TRUE(tilesmith({"triage", "regressions", "--against", "./toy"}).out.contains("fixed: 1"));
+  EXPECT_EQ(tilesmith({"triage", "regressions", "--against", "./toy", "--strict"}).exit, 1);
+
+  tilesmith({"fuzz", "--plant", "split-division", "--first", "--seed", "1", "--out", "own"});
+  EXPECT_TRUE(tilesmith({"triage", "own", "--against", "./toy", "--promote"})
+                  .out.contains("found in Tilesmith itself"));
+  EXPECT_FALSE(std::filesystem::is_empty(path("own/findings")));
 }
 
 TEST_F(AgainstCommand, TvmRunsAScheduleAndSimplifies) {

@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "cli/runner.h"
 #include "support/files.h"
+#include "support/median.h"
 #include "tune/structure.h"
 
 namespace tilesmith::cli {
@@ -24,11 +25,6 @@ struct BenchArguments {
 
 double milliseconds(Clock::duration duration) {
   return std::chrono::duration<double, std::milli>(duration).count();
-}
-
-double median(std::vector<double> samples) {
-  std::ranges::sort(samples);
-  return (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
 }
 
 /// Calls `work`, which gives its own time, again and again for `time`.
@@ -56,7 +52,7 @@ Json::List profile(const Job& job, const Runner& runner, Duration time, const Co
   });
 
   std::vector<double> totals(tasks.size());
-  std::ranges::transform(samples, totals.begin(), median);
+  std::ranges::transform(samples, totals.begin(), median<double>);
   const double whole = std::reduce(totals.begin(), totals.end());
   Json::List rows;
   console.print(fmt::format("\n{:24} {:>5} {:>10} {:>8} {:>6}  output", "task", "calls", "total ms",

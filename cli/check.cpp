@@ -10,20 +10,19 @@
 
 #include "cli/case_files.h"
 #include "cli/check_against.h"
+#include "cli/check_tuned.h"
 #include "cli/command.h"
 #include "cli/findings.h"
 #include "cli/isolated_check.h"
-#include "cli/job.h"
+#include "cli/job_options.h"
 #include "cli/tile_file.h"
 #include "cli/verdict.h"
 #include "fuzz/findings/replay.h"
 #include "fuzz/plants.h"
 #include "oracle/check_model.h"
-#include "oracle/compilation.h"
 #include "oracle/runner.h"
-#include "oracle/tuning_judge.h"
+#include "runtime/thread_pool.h"
 #include "support/files.h"
-#include "tune/apply.h"
 
 namespace tilesmith::cli {
 namespace {
@@ -51,69 +50,6 @@ CheckOptions options_for(const CheckArguments& arguments) {
           .export_models = arguments.export_models,
           .runner = arguments.runner.empty() ? nullptr
                                              : std::make_shared<oracle::Runner>(arguments.runner)};
-}
-
-/// Gives tasks what the database holds for them.
-struct Tuning {
-  const CheckArguments& arguments;
-  const CheckOptions& options;
-  Target target;
-  std::shared_ptr<std::vector<std::string>> warnings = std::make_shared<std::vector<std::string>>();
-
-  void operator()(Workload& model, Partition& parts, const PassNames& skipped) const {
-    const tune::Database database(arguments.database, tune::Database::Open::Existing);
-    const tune::Freedom freedom = tune::freedom_for(oracle::platform_of(target, options), skipped);
-    *warnings = apply_records(database, freedom, model, parts);
-    if (std::ranges::none_of(parts.tasks, [](const Task& task) { return task.tuned.has_value(); }))
-      warnings->push_back(arguments.database + " has no schedule for it");
-  }
-
-  Verdict noted_in(Verdict verdict) const {
-    if (!warnings->empty())
-      verdict.skipped.push_back(
-          {"some tuned schedules", fmt::format("{}", fmt::join(*warnings, "; "))});
-    return verdict;
-  }
-};
-
-/// The file as it is, and then under its tuned schedule.
-Verdict check_tuned(const Case& tile, const Tuning& tuning, const PassNames& skipped) {
-  Verdict verdict = check(tile, tuning.options);
-  Workload model = tile.workload;
-  Partition parts = single_task("the file", model);
-  tuning(model, parts, skipped);
-  const Task& task = parts.tasks[0];
-  if (verdict.finding || !task.tuned) return tuning.noted_in(verdict);
-  verdict = check(
-      {.target = tile.target, .seed = tile.seed, .workload = task.workload, .trace = task.tuned},
-      tuning.options);
-  verdict.ran("tuned schedule");
-  if (verdict.finding) {
-    verdict.finding->message.insert(0, "under its tuned schedule, ");
-    verdict.finding->step.reset();
-    verdict.finding->position = {};
-  }
-  return tuning.noted_in(verdict);
-}
-
-/// The file as it is, and then each form that the tuner could give it, under its default schedule.
-Verdict check_forms(const Case& tile, const CheckOptions& options) {
-  Verdict verdict = check(tile, options);
-  for (const tune::Space& form : tune::spaces_of(tile.workload, {})) {
-    if (verdict.finding || !tune::changes_rounding(form.name)) continue;
-    verdict.ran(form.name);
-    if (const auto fault = oracle::reference_judges()(form.workload, tile.workload)->straying()) {
-      verdict.finding = {.blame = form.name, .message = *fault};
-    } else if (const auto finding =
-                   check({.target = tile.target, .seed = tile.seed, .workload = form.workload},
-                         options)
-                       .finding) {
-      verdict.finding = {.kind = finding->kind,
-                         .blame = finding->blame,
-                         .message = fmt::format("in the form {}, {}", form.name, finding->message)};
-    }
-  }
-  return verdict;
 }
 
 /// A finding is checked on the CPU and the threads that it was found with.
@@ -152,7 +88,8 @@ Checked check_path(const fs::path& path, const CheckArguments& arguments, CheckO
       return reading(file.source, [&] {
         if (arguments.forms) return check_forms(file.tile, options);
         if (arguments.database.empty()) return check(file.tile, options);
-        return check_tuned(file.tile, {arguments, options, file.tile.target}, passes.skipped);
+        return check_tuned(file.tile, {arguments.database, options, file.tile.target},
+                           passes.skipped);
       });
     });
     if (arguments.export_models) verdict.skip("export", "it is for ONNX test folders");
@@ -163,7 +100,7 @@ Checked check_path(const fs::path& path, const CheckArguments& arguments, CheckO
   if (!arguments.target.empty()) options.schedule.target = parse_target(arguments.target);
   // A model is checked with the data sets beside it.
   const fs::path model = is_model_folder(path) ? path / "model.onnx" : path;
-  const Tuning tuning = {arguments, options, options.schedule.target};
+  const Tuning tuning = {arguments.database, options, options.schedule.target};
   if (!arguments.database.empty()) passes.tune = tuning;
   const Verdict verdict =
       in_child([&] { return tuning.noted_in(check_model(model, options, passes)); });
@@ -250,7 +187,7 @@ Command check_command() {
                      database_option(arguments->database),
                      runner_option(arguments->runner),
                      against_option(arguments->against),
-                     {"--plant", &arguments->plant, "Plant a fault in the compiler", "NAME"},
+                     plant_option(arguments->plant),
                      {"--export", &arguments->export_models,
                       "Also export each ONNX model, and run that in a fresh process"},
                      {"--forms", &arguments->forms,
@@ -261,7 +198,7 @@ Command check_command() {
                           "Threads for native code. Without it, those that a finding records, or 2",
                       .value_name = "N",
                       .minimum = 1,
-                      .maximum = 4096},
+                      .maximum = max_workers},
                      {"--timeout", &arguments->timeout,
                       "Report a hang when one step, pass or run takes this long", "TIME"}}},
       .run = [arguments](const Console& console) { return run_check(*arguments, console); }};

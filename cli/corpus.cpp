@@ -11,7 +11,7 @@
 #include "fuzz/campaign/folder.h"
 #include "support/error.h"
 #include "support/files.h"
-#include "support/process.h"
+#include "support/installation.h"
 
 namespace tilesmith::cli {
 namespace {

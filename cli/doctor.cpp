@@ -14,8 +14,10 @@
 #include "oracle/smt/prove.h"
 #include "runtime/gpu/host.h"
 #include "runtime/gpu/nvrtc.h"
+#include "support/installation.h"
 #include "support/memory.h"
 #include "support/process.h"
+#include "support/scratch_folder.h"
 
 namespace tilesmith::cli {
 namespace {

@@ -12,13 +12,17 @@ namespace tilesmith::cli {
 
 namespace fs = std::filesystem;
 
+Option plant_option(std::string& names) {
+  return {"--plant", &names, "Plant a fault in the compiler, or several: `a,b`", "NAME"};
+}
+
 Option against_option(std::string& name) {
   return {"--against", &name, "Test another compiler: tvm, onnxruntime, or the path of an adapter",
           "NAME"};
 }
 
 std::vector<Option> ContextArguments::after(std::vector<Option> others) {
-  others.push_back({"--plant", &plant, "Plant a fault in the compiler, or several: `a,b`", "NAME"});
+  others.push_back(plant_option(plant));
   others.push_back(runner_option(runner));
   others.push_back(against_option(against));
   return others;

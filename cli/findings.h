@@ -8,6 +8,7 @@
 
 namespace tilesmith::cli {
 
+Option plant_option(std::string& names);
 Option against_option(std::string& name);
 
 /// `--plant`, `--runner` and `--against`.

@@ -15,7 +15,7 @@
 #include "runtime/thread_pool.h"
 #include "schedule/schema.h"
 #include "support/error.h"
-#include "support/process.h"
+#include "support/installation.h"
 
 namespace tilesmith::cli {
 namespace {

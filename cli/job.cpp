@@ -188,54 +188,6 @@ void use_database(Job& job, const JobArguments& arguments) {
 
 }  // namespace
 
-std::vector<Option> job_options(JobArguments& arguments, const std::vector<Option>& more) {
-  std::vector<Option> options = {
-      {.names = "FILE",
-       .to = &arguments.file,
-       .help = "A .tile or an .onnx file, or for run and bench an exported .so",
-       .required = true},
-      {"--input", &arguments.inputs, "An input's values; others are pinned or generated",
-       "NAME=FILE.npy"},
-      {"--shape", &arguments.shapes, "Fix an ONNX input's open dimensions", "NAME=N,N,..."},
-      skip_pass_option(arguments.skipped_passes),
-      database_option(arguments.database),
-      {"--target", &arguments.target, "Override the file's target", "TARGET"}};
-  options.insert(options.end(), more.begin(), more.end());
-  return options;
-}
-
-Option database_option(std::string& path) {
-  return {"--db", &path, "A tuning database", "FILE"};
-}
-
-Option runner_option(std::string& command) {
-  return {"--runner", &command,
-          "Run code on the worker that this starts, as in 'ssh board tilesmith-worker'", "COMMAND"};
-}
-
-Option threads_option(JobArguments& arguments) {
-  return {.names = "--threads",
-          .to = &arguments.threads,
-          .help = "Threads for parallel loops. Without it, one for each CPU",
-          .value_name = "N",
-          .minimum = 1,
-          .maximum = max_workers};
-}
-
-Option skip_pass_option(std::vector<std::string>& names) {
-  Option option = {"--skip-pass", &names, "Turn off one of a model's graph passes", "NAME"};
-  for (const GraphPass& pass : graph_passes()) option.choices.emplace_back(pass.name);
-  return option;
-}
-
-Option cpu_option(JobArguments& arguments) {
-  return {.names = "--cpu",
-          .to = &arguments.cpu,
-          .help = "The CPU to compile for",
-          .value_name = "NAME",
-          .choices = cpu_names()};
-}
-
 Job load_job(const JobArguments& arguments) {
   if (names_library(arguments)) {
     throw InputError(arguments.file +

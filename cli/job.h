@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/options.h"
+#include "cli/job_options.h"
 #include "driver/compile.h"
 #include "graph/model.h"
 #include "graph/partition.h"
@@ -18,26 +18,6 @@
 #include "schedule/schedule.h"
 
 namespace tilesmith::cli {
-
-struct JobArguments {
-  std::string file;
-  std::string target;
-  std::string cpu{native_cpu_name};
-  std::vector<std::string> inputs;  ///< `NAME=FILE.npy`
-  std::vector<std::string> shapes;  ///< `NAME=1,128`
-  std::vector<std::string> skipped_passes;
-  std::string database;
-  std::string runner;
-  std::optional<int64_t> threads;
-};
-
-/// The options that fill `arguments`, and then `more`.
-std::vector<Option> job_options(JobArguments& arguments, const std::vector<Option>& more);
-Option threads_option(JobArguments& arguments);
-Option cpu_option(JobArguments& arguments);
-Option skip_pass_option(std::vector<std::string>& names);
-Option database_option(std::string& path);
-Option runner_option(std::string& command);
 
 struct Job {
   Source source;  ///< A model has a name and no text.

@@ -12,6 +12,7 @@
 #include <cstdio>
 #include <future>
 #include "cli/dispatch.h"
+#include "ir/limits.h"
 #include "support/memory.h"
 
 namespace tilesmith::cli {
@@ -19,7 +20,7 @@ namespace {
 
 /// Passes recurse over expressions thousands deep. Pages that are never touched cost nothing.
 void deepen_new_stacks() {
-  int64_t stack_bytes = int64_t{256} << 20;
+  int64_t stack_bytes = deep_stack_bytes;
   // Unless address space is short. Then each thread's own heap would cost too much of it as well.
   if (const auto limit = address_space_limit()) {
     stack_bytes = std::min(stack_bytes, *limit / 32);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <set>
 
 #include "cli/command.h"
 #include "cli/report.h"
@@ -13,7 +14,7 @@
 #include "fuzz/process/child.h"
 #include "reports/campaign.h"
 #include "support/error.h"
-#include "support/process.h"
+#include "support/installation.h"
 
 namespace tilesmith::cli {
 namespace {
@@ -32,11 +33,20 @@ struct Arguments {
 Outcome run(const Arguments& arguments, const Console& console) {
   int64_t jobs = 0;
   int64_t edges = 0;
+  std::set<std::string> plants;
+  if (std::error_code absent; fs::exists(fs::path(arguments.output) / "report.json", absent))
+    plants.insert(fuzz::read_report(arguments.output).plant);
   for (const std::string& source : arguments.sources) {
     if (!fuzz::is_campaign_folder(source)) throw InputError(source + " is no campaign's folder");
     if (std::error_code absent; fs::equivalent(source, arguments.output, absent))
       throw InputError(source + " is the output too. What that holds is kept anyway");
     const fuzz::CampaignResult part = fuzz::read_report(source);
+    if (plants.insert(part.plant); plants.size() > 1)
+      throw InputError(fmt::format(
+          "a campaign with --plant {} cannot be merged with one without it", *plants.rbegin()));
+    if (std::error_code absent; fs::exists(fs::path(source) / "unreduced", absent))
+      Console::note(fmt::format(
+          "warning: {}/unreduced is left out. Resume that campaign to reduce its cases", source));
     jobs += part.jobs;
     if (!part.timeline.empty()) edges = std::max(edges, part.timeline.back().edges);
   }

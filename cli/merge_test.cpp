@@ -26,6 +26,11 @@ TEST_F(MergeCommand, AddsCountsAndKeepsOneGroupForOneFault) {
   }
   EXPECT_EQ(tilesmith({"merge", "both", "-o", "both"}).exit, 2);
   EXPECT_EQ(tilesmith({"merge", "nowhere", "-o", "both"}).exit, 2);
+
+  tilesmith({"fuzz", "parse-tile", "--cases", "10", "--out", "plain"});
+  EXPECT_TRUE(tilesmith({"merge", "plain", "-o", "both"}).err.contains("--plant split-division"));
+  std::filesystem::remove_all(path("1/findings"));
+  EXPECT_EQ(tilesmith({"merge", "1", "-o", "dealt-with"}).exit, 0);
 }
 
 }  // namespace

@@ -31,6 +31,7 @@ struct Arguments {
   ContextArguments with;
   std::string regressions = "regressions";
   bool promotes = false;
+  bool is_strict = false;
 };
 
 std::string title_of(const Triaged& triaged) {
@@ -63,8 +64,10 @@ bool is_inside(const fs::path& path, const fs::path& folder) {
 }
 
 /// Passing tests stay as they are, and so does a file that was never a finding, unless it is named.
+/// Of another compiler only the faults that it still has are kept.
 bool is_promoted(const Triaged& triaged, const Arguments& arguments) {
   if (triaged.standing != Standing::Fixed) return triaged.standing == Standing::New;
+  if (!arguments.with.against.empty()) return false;
   const std::optional<fuzz::Record> record = fuzz::load_case(triaged.path).record;
   if (is_inside(triaged.path, arguments.regressions)) return record && !record->expected.empty();
   return record || std::ranges::count(arguments.paths, triaged.path.string()) > 0;
@@ -87,6 +90,11 @@ Json::List promote_all(std::span<const Triaged> all, const Arguments& arguments,
         {"from", triaged.path.string()}, {"to", place.string()}, {"expected_failure", is_open}});
   }
   return moves;
+}
+
+bool fails(Standing standing, const Arguments& arguments) {
+  if (standing == Standing::New) return !arguments.promotes;
+  return standing == Standing::Flaky || (arguments.is_strict && standing != Standing::Known);
 }
 
 Outcome run(const Arguments& arguments, const Console& console) {
@@ -118,9 +126,7 @@ Outcome run(const Arguments& arguments, const Console& console) {
   for (const auto& [standing, key] : standings) {
     const auto alike = std::ranges::equal_range(all, standing, {}, &Triaged::standing);
     if (!alike.empty()) console.print(section(alike));
-    if (!alike.empty() &&
-        (standing == Standing::Flaky || (standing == Standing::New && !arguments.promotes)))
-      outcome.exit = Exit::Finding;
+    if (!alike.empty() && fails(standing, arguments)) outcome.exit = Exit::Finding;
     Json::List list;
     for (const Triaged& triaged : alike) list.emplace_back(to_json(triaged));
     outcome.json.emplace_back(key, list);
@@ -146,6 +152,8 @@ Command triage_command() {
                 .required = true},
                {"--promote", &arguments->promotes,
                 "Move the fixed ones among the regressions, and the new ones as expected failures"},
+               {"--strict", &arguments->is_strict,
+                "Exit 1 also for one that is fixed, or cannot be replayed"},
                {"--regressions", &arguments->regressions, "Where the known ones are", "DIR"},
            })},
       .run = [arguments](const Console& console) { return run(*arguments, console); }};

@@ -7,7 +7,7 @@
 #include "fuzz/graph/data_sets.h"
 #include "graph/testing.h"
 #include "oracle/test_folder.h"
-#include "support/process.h"
+#include "support/installation.h"
 #include "tune/sqlite.h"
 
 namespace tilesmith::cli {

@@ -32,6 +32,13 @@ find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
 tilesmith_layer(graph USES driver LINKS onnx_proto)
 
+# These decide what code is made. An index past the end of a container is a crash in them, and not
+# a matter of luck, so that what the fuzzer sees the reducer sees too.
+set(TILESMITH_DECIDING_LAYERS ir arith schedule lower graph CACHE INTERNAL "")
+foreach(layer IN LISTS TILESMITH_DECIDING_LAYERS)
+  target_compile_definitions(tilesmith_${layer} PRIVATE _GLIBCXX_ASSERTIONS)
+endforeach()
+
 tilesmith_layer(export USES graph EXCLUDE "/loader/")
 include(export/Runtime.cmake)
 

@@ -20,9 +20,8 @@ set_source_files_properties(findings/commit.cpp PROPERTIES
 # libFuzzer is guided by the compiler's coverage alone, and `tilesmith` must not pay for that. So
 # the layers that decide what code is made are built again, with counters, and linked ahead of the
 # plain libraries, whose copies of them then go unused.
-set(guiding_layers ir arith schedule lower graph)
 add_executable(tilesmith-fuzzer libfuzzer/main.cpp)
-foreach(layer IN LISTS guiding_layers)
+foreach(layer IN LISTS TILESMITH_DECIDING_LAYERS)
   get_target_property(sources tilesmith_${layer} SOURCES)
   add_library(counted_${layer} OBJECT ${sources})
   foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS)
@@ -33,8 +32,6 @@ foreach(layer IN LISTS guiding_layers)
   # mutators never look at.
   target_compile_options(counted_${layer} PRIVATE -fsanitize=fuzzer-no-link
                          -fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth)
-  # An index past the end of a container is then a crash, and not a matter of luck.
-  target_compile_definitions(counted_${layer} PRIVATE _GLIBCXX_ASSERTIONS)
   tilesmith_measure(counted_${layer})
   target_link_libraries(tilesmith-fuzzer PRIVATE counted_${layer})
 endforeach()

@@ -15,7 +15,7 @@
 #include "oracle/rewrites.h"
 #include "oracle/runner.h"
 #include "oracle/stored_outputs.h"
-#include "support/process.h"
+#include "support/scratch_folder.h"
 
 namespace tilesmith {
 namespace oracle {

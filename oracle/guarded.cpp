@@ -7,12 +7,13 @@
 #include <algorithm>
 
 #include "oracle/execution.h"
+#include "support/rounding.h"
 
 namespace tilesmith::oracle {
 
 GuardedBytes::GuardedBytes(size_t size, size_t alignment, Flush flush) {
   const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  const size_t inner = (size + page - 1) / page * page;
+  const size_t inner = round_up(size, page);
   const size_t guard = 16 * page;  // Wide enough that a stray row lands in it too.
   const size_t total = inner + (2 * guard);
 

@@ -106,7 +106,7 @@ Arrays inputs_for(const Case& tile, ValueStyle style) {
   double bytes = 0;
   for (const Tensor& tensor : tile.workload.tensors) {
     if (tensor.role != Role::Let)
-      bytes += static_cast<double>(element_count(tensor.shape) * size_of(tensor.type));
+      bytes += static_cast<double>(byte_count(tensor.type, tensor.shape));
   }
   require_memory(bytes, "the inputs, consts and outputs");
   Arrays inputs;

@@ -9,25 +9,6 @@
 #include "support/overloaded.h"
 
 namespace tilesmith::oracle {
-namespace {
-
-double as_float(int64_t bits) {
-  return std::bit_cast<double>(bits);
-}
-
-int64_t as_bits(Type type, double value) {
-  return std::bit_cast<int64_t>(nearest(type, value));
-}
-
-int64_t converted(Type from, Type to, int64_t x) {
-  if (is_float(from)) {
-    return is_float(to) ? as_bits(to, as_float(x)) : float_to_integer(to, as_float(x));
-  }
-  return is_float(to) ? as_bits(to, integer_to_float(from, to, x))
-                      : integer_to_integer(from, to, x);
-}
-
-}  // namespace
 
 int64_t offset_in(const Buffer& buffer, std::span<const int64_t> indices) {
   int64_t offset = 0;

@@ -98,4 +98,21 @@ int64_t integer_to_integer(Type from, Type to, int64_t value);
 double integer_to_float(Type from, Type to, int64_t value);
 int64_t float_to_integer(Type to, double value);
 
+// For those who keep every value in 64 bits, a float as those of its double.
+inline double as_float(int64_t bits) {
+  return std::bit_cast<double>(bits);
+}
+
+inline int64_t as_bits(Type type, double value) {
+  return std::bit_cast<int64_t>(nearest(type, value));
+}
+
+inline int64_t converted(Type from, Type to, int64_t x) {
+  if (is_float(from)) {
+    return is_float(to) ? as_bits(to, as_float(x)) : float_to_integer(to, as_float(x));
+  }
+  return is_float(to) ? as_bits(to, integer_to_float(from, to, x))
+                      : integer_to_integer(from, to, x);
+}
+
 }  // namespace tilesmith::oracle

@@ -6,6 +6,7 @@
 #include "reports/tuning_json.h"
 #include "support/files.h"
 #include "support/process.h"
+#include "support/scratch_folder.h"
 
 namespace tilesmith::reports {
 namespace {

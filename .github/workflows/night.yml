@@ -40,7 +40,7 @@ jobs:
       - name: Fuzz
         run: ci/overnight --time "$TIME" --out night || [ $? = 1 ]
       - name: Fail on a finding that is not known
-        run: build/bin/tilesmith triage night
+        run: build/bin/tilesmith triage night --strict
       - name: Keep the findings
         if: always()
         uses: actions/upload-artifact@v4

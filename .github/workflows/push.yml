@@ -35,7 +35,7 @@ jobs:
       - name: Fuzz for five minutes
         run: ci/fuzz --time 5m || [ $? = 1 ]
       - name: Fail on a finding that is not known
-        run: build/bin/tilesmith triage fuzz-out
+        run: build/bin/tilesmith triage fuzz-out --strict
       - name: Keep the findings
         if: always()
         uses: actions/upload-artifact@v4

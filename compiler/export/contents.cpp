@@ -6,6 +6,7 @@
 #include <ostream>
 
 #include "export/header.h"
+#include "support/scratch_folder.h"
 #include "support/serialize.h"
 
 namespace tilesmith {

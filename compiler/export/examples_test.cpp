@@ -3,6 +3,7 @@
 #include "export/embedded.h"
 #include "export/testing.h"
 #include "runtime/npy.h"
+#include "support/process.h"
 
 namespace tilesmith {
 namespace {

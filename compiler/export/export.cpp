@@ -14,6 +14,7 @@
 #include "graph/planner.h"
 #include "runtime/gpu/nvrtc.h"
 #include "support/files.h"
+#include "support/scratch_folder.h"
 
 namespace tilesmith {
 namespace {

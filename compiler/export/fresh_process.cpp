@@ -5,7 +5,9 @@
 #include "runtime/packed_arrays.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/installation.h"
 #include "support/process.h"
+#include "support/scratch_folder.h"
 
 namespace tilesmith {
 

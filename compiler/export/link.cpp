@@ -8,6 +8,8 @@
 
 #include "export/embedded.h"
 #include "support/error.h"
+#include "support/process.h"
+#include "support/scratch_folder.h"
 
 namespace tilesmith {
 namespace {

@@ -13,6 +13,7 @@
 #include "runtime/api/exported_model.h"
 #include "support/files.h"
 #include "support/process.h"
+#include "support/scratch_folder.h"
 
 namespace tilesmith {
 

@@ -56,7 +56,7 @@ fs::path locate(const fs::path& model, const std::string& location) {
 
 Array read_external_data(const std::string& model_path, const ExternalData& entries, Type type,
                          const Shape& shape) {
-  const int64_t size = element_count(shape) * size_of(type);
+  const int64_t size = byte_count(type, shape);
   if (!entries.contains("location")) throw InputError("the external data has no location");
   const std::string& location = entries.at("location");
   const int64_t offset = number_of(entries, "offset", 0);

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <map>
+#include "support/rounding.h"
 
 namespace tilesmith {
 
 MemoryPlan plan_memory(std::span<const Lifetime> lifetimes) {
   constexpr int64_t line = 64;
-  const auto whole_lines = [](int64_t bytes) { return (bytes + line - 1) / line * line; };
+  const auto whole_lines = [](int64_t bytes) { return round_up(bytes, line); };
 
   std::multimap<int64_t, size_t, std::greater<>> by_size;
   for (size_t tensor = 0; tensor < lifetimes.size(); ++tensor) {

@@ -5,13 +5,6 @@
 #include <algorithm>
 
 namespace tilesmith {
-namespace {
-
-bool is_half(Type type) {
-  return type == Type::F16 || type == Type::BF16;
-}
-
-}  // namespace
 
 NodeContext::NodeContext(ModelBuilder& builder, const OnnxNode& node, int64_t opset,
                          std::vector<std::optional<Value>> inputs, bool widen)

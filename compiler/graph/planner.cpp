@@ -67,7 +67,7 @@ class Draft {
         const auto [known, is_new] = numbers.emplace(name, tensors.size());
         if (is_new) {
           tensors.push_back(name);
-          lifetimes.push_back({element_count(tensor.shape) * size_of(tensor.type), call, 0});
+          lifetimes.push_back({byte_count(tensor.type, tensor.shape), call, 0});
         }
         lifetimes[known->second].last = call;
       }
@@ -116,8 +116,7 @@ Plan plan_for_device(const Model& model, std::span<const TaskCall> calls,
     Plan::Call& call = draft.add_call(task, kernels[task].workspace);
     for (const Buffer& parameter : kernels[task].parameters) {
       if (parameter.role == Role::Let) {
-        call.arguments.push_back(
-            draft.scratch(element_count(parameter.shape) * size_of(parameter.type)));
+        call.arguments.push_back(draft.scratch(byte_count(parameter.type, parameter.shape)));
         continue;
       }
       call.arguments.push_back(draft.place_of(model.workload[arguments.at(parameter.name.str())]));

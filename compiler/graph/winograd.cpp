@@ -7,6 +7,7 @@
 #include "graph/product.h"
 #include "ir/build.h"
 #include "ir/traverse.h"
+#include "support/rounding.h"
 
 namespace tilesmith {
 namespace {
@@ -175,7 +176,7 @@ class Rewriter {
   Expr index(int64_t value) const { return arena().index(value); }
   Axis axis(std::string_view name, int64_t extent) const { return {arena().var(name), extent}; }
   int64_t tiles(size_t slide) const {
-    return (convolution_.slides[slide].position.extent + tile_ - 1) / tile_;
+    return ceil_div(convolution_.slides[slide].position.extent, tile_);
   }
 
   Load let(std::string_view suffix, Definition definition) {

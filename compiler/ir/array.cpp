@@ -17,7 +17,7 @@ static_assert(std::endian::native == std::endian::little);
 
 std::shared_ptr<std::byte> allocate(Type type, const Shape& shape) {
   constexpr size_t line = 64;
-  const size_t bytes = element_count(shape) * size_of(type);
+  const size_t bytes = byte_count(type, shape);
   size_t space = bytes + line;
   // calloc leaves large blocks untouched until they are used.
   const std::shared_ptr<void> block(std::calloc(space, 1), std::free);

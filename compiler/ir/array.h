@@ -20,6 +20,9 @@ inline constexpr int64_t max_elements = int64_t{1} << 48;
 
 /// Throws InputError for a negative extent, or beyond `max_elements`.
 int64_t element_count(std::span<const int64_t> shape);
+inline int64_t byte_count(Type type, std::span<const int64_t> shape) {
+  return element_count(shape) * size_of(type);
+}
 
 /// As declared: `f32[2, 3]`.
 std::string to_string(Type type, std::span<const int64_t> shape);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <charconv>
 #include "support/error.h"
 
 namespace tilesmith {
@@ -14,6 +15,15 @@ auto& buffer_named(auto& buffers, TensorName name) {
 }
 
 }  // namespace
+
+std::optional<int64_t> integer_hint(const Annotations& annotations, std::string_view key) {
+  const auto hint = annotations.find(key);
+  if (hint == annotations.end()) return std::nullopt;
+  const std::string& text = hint->second;
+  int64_t value = 0;
+  const auto read = std::from_chars(text.data(), text.data() + text.size(), value);
+  return read.ec == std::errc() ? std::optional(value) : std::nullopt;
+}
 
 std::string_view to_string(LoopKind kind) {
   constexpr std::array names = {"serial",      "unrolled",    "parallel",   "vector",

@@ -52,6 +52,8 @@ std::string_view to_string(Scope scope);
 using Annotations = std::map<std::string, std::string, std::less<>>;
 inline constexpr std::string_view auto_unroll_key = "pragma_auto_unroll_max_step";
 inline constexpr std::string_view prefetch_key = "prefetch_bytes";
+/// Nothing if the key is absent, or its value is no integer.
+std::optional<int64_t> integer_hint(const Annotations& annotations, std::string_view key);
 
 /// The stride of `axis`, in elements, leaves `offset` when it is divided by `factor`.
 struct StrideAlignment {

@@ -34,6 +34,9 @@ inline constexpr std::array data_types = {Type::Bool, Type::I8,  Type::I16, Type
 constexpr bool is_float(Type type) {
   return type >= Type::F16 && type <= Type::F64;
 }
+constexpr bool is_half(Type type) {
+  return type == Type::F16 || type == Type::BF16;
+}
 constexpr bool is_unsigned(Type type) {
   return type >= Type::U8 && type <= Type::U64;
 }

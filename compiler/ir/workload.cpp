@@ -40,11 +40,6 @@ std::string_view to_string(Role role) {
   return names[static_cast<size_t>(role)];
 }
 
-Position Tensor::position_of(Expr part) const {
-  const auto found = positions.find(part);
-  return found == positions.end() ? position : found->second;
-}
-
 Tensor define(TensorName name, Role role, Definition definition) {
   const bool gives_index = definition.reducer && finds_index(*definition.reducer);
   return {.name = name,

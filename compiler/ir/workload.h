@@ -58,8 +58,6 @@ struct Tensor {
   Position position;
   std::unordered_map<Expr, Position> positions;  ///< Where each subexpression first stands.
 
-  /// The position of a part of the definition, or else of the declaration.
-  Position position_of(Expr part) const;
   Expr at(Arena& arena, std::span<const Expr> indices) const {
     return arena.load(name, type, indices);
   }

@@ -50,7 +50,7 @@ void flatten_accesses(Arena& arena, Block& block, const Strides& strides) {
 }  // namespace
 
 int64_t flat_bytes(const Buffer& buffer) {
-  return element_count(Shape{strides_of(buffer).front()}) * size_of(buffer.type);
+  return byte_count(buffer.type, Shape{strides_of(buffer).front()});
 }
 
 void flatten(Kernel& kernel, const Analyzer& /*analyzer*/) {

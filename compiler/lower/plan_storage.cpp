@@ -10,6 +10,7 @@
 
 #include "lower/passes.h"
 #include "lower/walk.h"
+#include "support/rounding.h"
 
 namespace tilesmith::passes {
 namespace {
@@ -46,8 +47,7 @@ class Timeline {
       if (allocate != nullptr && !(in_launch && allocate->buffer.scope == Scope::Local)) {
         const int64_t unit = in_launch ? widest_gpu_vector : cache_line;
         in_scope_.push_back(lifetimes.size());
-        lifetimes.push_back(
-            {allocate, (flat_bytes(allocate->buffer) + unit - 1) / unit * unit, memory});
+        lifetimes.push_back({allocate, round_up(flat_bytes(allocate->buffer), unit), memory});
         record(allocate->body, memory, in_launch);
         in_scope_.pop_back();
       } else if (auto* loop = std::get_if<For>(&statement)) {

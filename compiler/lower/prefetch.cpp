@@ -1,7 +1,6 @@
 #include "lower/prefetch.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "ir/build.h"
 #include "ir/traverse.h"
@@ -14,7 +13,7 @@ namespace {
 constexpr int64_t most_lines = 16;
 
 int64_t bytes_of(const Buffer& buffer) {
-  return element_count(buffer.stored_shape()) * size_of(buffer.type);
+  return byte_count(buffer.type, buffer.stored_shape());
 }
 
 const Buffer* largest_constant(const Program& program, std::span<const Site> sites,
@@ -35,11 +34,9 @@ const Buffer* largest_constant(const Program& program, std::span<const Site> sit
 
 std::optional<Prefetch> prefetch_for(const Program& program, std::span<const Site> sites,
                                      const Site& site) {
-  const auto hint = site.stage->annotations.find(prefetch_key);
-  if (hint == site.stage->annotations.end() || program.target.is_gpu()) return std::nullopt;
-  int32_t distance = 0;
-  std::from_chars(hint->second.data(), hint->second.data() + hint->second.size(), distance);
-  const Buffer* constant = distance > 0 ? largest_constant(program, sites, *site.stage) : nullptr;
+  const int64_t distance = integer_hint(site.stage->annotations, prefetch_key).value_or(0);
+  if (distance <= 0 || distance > INT32_MAX || program.target.is_gpu()) return std::nullopt;
+  const Buffer* constant = largest_constant(program, sites, *site.stage);
   if (constant == nullptr) return std::nullopt;
 
   // The loops inside the last that stays a loop are one step.

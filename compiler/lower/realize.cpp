@@ -1,7 +1,6 @@
 #include "lower/realize.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "ir/build.h"
 #include "schedule/access_sets.h"
@@ -73,11 +72,7 @@ int64_t unroll_small_loops(std::vector<Node>& body, int64_t outer_limit) {
   for (Node& node : body) {
     int64_t steps = 1;
     if (auto* loop = std::get_if<Loop>(&node)) {
-      int64_t limit = outer_limit;
-      if (const auto hint = loop->annotations.find(auto_unroll_key);
-          hint != loop->annotations.end()) {
-        std::from_chars(hint->second.data(), hint->second.data() + hint->second.size(), limit);
-      }
+      const int64_t limit = integer_hint(loop->annotations, auto_unroll_key).value_or(outer_limit);
       const int64_t copies = loop->kind == LoopKind::Vector || is_launched(loop->kind)
                                  ? 1
                                  : std::min(axis_of(*loop).extent, many);

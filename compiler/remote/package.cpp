@@ -7,6 +7,7 @@
 #include "graph/planner.h"
 #include "support/files.h"
 #include "support/process.h"
+#include "support/scratch_folder.h"
 
 namespace tilesmith::remote {
 namespace {

@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "runtime/plan_runner.h"
-#include "support/process.h"
+#include "support/installation.h"
 #include "support/serialize.h"
 
 namespace tilesmith::remote {

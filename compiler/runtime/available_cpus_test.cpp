@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "support/files.h"
-#include "support/process.h"
+#include "support/scratch_folder.h"
 
 namespace tilesmith {
 namespace {

@@ -15,7 +15,7 @@ struct Plan {
     Type type = Type::F32;
     Shape shape;
 
-    int64_t bytes() const { return element_count(shape) * size_of(type); }
+    int64_t bytes() const { return byte_count(type, shape); }
   };
 
   /// Which list a place is in. A kernel does not touch an argument that is `Unused`.

@@ -11,7 +11,7 @@
 namespace tilesmith {
 
 Array array_from_bytes(Type type, const Shape& shape, std::string_view bytes) {
-  const int64_t needed = element_count(shape) * size_of(type);
+  const int64_t needed = byte_count(type, shape);
   if (std::ssize(bytes) != needed) {
     throw InputError(fmt::format("{} takes {} bytes, but there are {}", to_string(type, shape),
                                  needed, bytes.size()));

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "support/error.h"
+#include "support/rounding.h"
 
 namespace tilesmith {
 namespace {
@@ -117,7 +118,7 @@ void ThreadPool::run(Task task, void* closure, int64_t count) {
   int64_t left = workers();
   for (State::Part& part : state.parts) {
     part.next.store(begin, std::memory_order_relaxed);
-    part.end = begin += ((count - begin + left - 1) / left);
+    part.end = begin += ceil_div(count - begin, left);
     --left;
   }
   state.door |= State::open;

@@ -5,6 +5,7 @@
 
 #include "ir/traverse.h"
 #include "schedule/register_tile.h"
+#include "support/rounding.h"
 
 namespace tilesmith {
 namespace {
@@ -45,7 +46,7 @@ std::vector<Tiling> tilings_for(const Definition& definition) {
       const auto& [var, extent] = definition.axes[i];
       if (contains(load, var) || !contains(definition.value, var)) continue;
       const int64_t across = factor_of(extent, threads);
-      const int64_t each = factor_of((extent + across - 1) / across, results);
+      const int64_t each = factor_of(ceil_div(extent, across), results);
       const bool is_last = i + 1 == tilings.size();
       tilings[i] = {
           .virtuals = is_last ? each : 1, .threads = across, .results = is_last ? 1 : each};

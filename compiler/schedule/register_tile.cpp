@@ -5,6 +5,7 @@
 #include "arith/analyzer.h"
 #include "ir/build.h"
 #include "ir/traverse.h"
+#include "support/rounding.h"
 
 namespace tilesmith {
 namespace {
@@ -75,7 +76,7 @@ double cost_of(const RegisterTile& tile, std::span<const TileOperand> operands,
   const double cycles =
       (std::max({accumulators, loads, accumulators_to_fill_pipeline}) + (traffic / 4)) / 2;
   const auto useful = [](int64_t extent, int64_t size) {
-    const int64_t tiles = (extent + size - 1) / size;
+    const int64_t tiles = ceil_div(extent, size);
     // A partial tile has its own, slower code.
     return static_cast<double>(extent) / static_cast<double>(tiles) *
            (extent % size == 0 ? 1 : 0.9);

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include "support/rounding.h"
 
 namespace tilesmith {
 
@@ -63,7 +64,7 @@ std::vector<Option> doublings(int64_t least, int64_t most) {
 std::vector<Option> tile_sizes(int64_t extent, int64_t most) {
   std::vector<Option> options = {{1, 4}};
   for (int64_t size = 2; size <= std::min(extent, most); ++size) {
-    const int64_t tiles = (extent + size - 1) / size;
+    const int64_t tiles = ceil_div(extent, size);
     // A smaller size that needs no more tiles wastes less.
     const bool is_tight = (size - 1) * tiles < extent;
     if (extent % size == 0) {

@@ -32,7 +32,7 @@ auto guarded(const Work& work) try {
 }
 
 void require_size(const Tensor& tensor, size_t bytes) {
-  const int64_t needed = element_count(tensor.shape) * size_of(tensor.type);
+  const int64_t needed = byte_count(tensor.type, tensor.shape);
   if (std::cmp_equal(bytes, needed)) return;
   throw InputError(fmt::format("{} is {}, which takes {} bytes, but {} are given",
                                tensor.name.str(), to_string(tensor.type, tensor.shape), needed,

@@ -3,7 +3,7 @@
 #include "graph/layout_planner.h"
 #include "graph/winograd.h"
 #include "support/files.h"
-#include "support/process.h"
+#include "support/scratch_folder.h"
 #include "tune/apply.h"
 #include "tune/testing.h"
 

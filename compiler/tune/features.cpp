@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include <charconv>
 #include "arith/enumerate.h"
 #include "arith/evaluate.h"
 #include "ir/build.h"
@@ -179,12 +178,8 @@ class StageMeter {
 
   double automatic_unrolling() const {
     for (const Loop* loop : site_.loops) {
-      if (const auto found = loop->annotations.find(auto_unroll_key);
-          found != loop->annotations.end()) {
-        double steps = 0;
-        std::from_chars(found->second.data(), found->second.data() + found->second.size(), steps);
-        return std::abs(steps);
-      }
+      if (const auto steps = integer_hint(loop->annotations, auto_unroll_key))
+        return std::abs(static_cast<double>(*steps));
     }
     return 0;
   }

@@ -8,7 +8,7 @@
 #include "schedule/constant_nests.h"
 #include "schedule/register_tile.h"
 #include "support/files.h"
-#include "support/process.h"
+#include "support/scratch_folder.h"
 
 namespace tilesmith::tune {
 namespace {
@@ -31,7 +31,7 @@ uint64_t hash_of(std::string_view text) {
 }
 
 double bytes_of(Type type, const Shape& shape) {
-  return static_cast<double>(element_count(shape)) * size_of(type);
+  return static_cast<double>(byte_count(type, shape));
 }
 
 /// What comes back from a draw.

@@ -9,7 +9,7 @@
 #include <filesystem>
 
 #include "support/error.h"
-#include "support/process.h"
+#include "support/installation.h"
 
 namespace tilesmith::fuzz {
 namespace {

@@ -200,7 +200,9 @@ class KernelTrial {
   /// its verifier and the reference.
   std::optional<Failure> time_both(const Offer& offer, const Reply& reply) {
     const Json* seconds = reply.body.find("seconds");
-    if (seconds == nullptr || !context_.blame_sought.empty()) return std::nullopt;
+    const bool seeks_theirs =
+        context_.blame_sought.starts_with(context_.adapter->peer().name + ':');
+    if (seconds == nullptr || seeks_theirs) return std::nullopt;
     CheckOptions options = options_for(context_, {.optimization = Optimization::Full});
     options.loop_interpreter = options.all_styles = false;
     options.optimizations = {Optimization::Full};

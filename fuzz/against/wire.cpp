@@ -94,7 +94,7 @@ Arrays arrays_from(const Json& json) {
     Shape shape;
     for (const Json& extent : described["shape"].list()) shape.push_back(extent.integer());
     const std::string& hex = described["hex"].text();
-    if (std::ssize(hex) != 2 * element_count(shape) * size_of(*type))
+    if (std::ssize(hex) != 2 * byte_count(*type, shape))
       throw InputError(fmt::format("the bytes of {} do not fit its shape", name));
     const char* digits = hex.data();
     for (std::byte& byte : arrays.try_emplace(name, *type, shape).first->second.bytes()) {

@@ -3,6 +3,7 @@
 #include "fuzz/arith/generate.h"
 #include "ir/build.h"
 #include "ir/traverse.h"
+#include "support/rounding.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -60,7 +61,7 @@ class Chain {
   void split() {
     const Axis loop = take_loop();
     const int64_t factor = choices_.pick({2, 4, 1, 3, 5, 8, 16});
-    const int64_t tiles = ((loop.extent + factor - 1) / factor) + (choices_.chance(1, 10) ? 1 : 0);
+    const int64_t tiles = ceil_div(loop.extent, factor) + (choices_.chance(1, 10) ? 1 : 0);
     const Expr outer = add_loop(tiles);
     const Expr joined = (outer * factor) + add_loop(factor);
     replace({{loop.var, joined}});

@@ -63,7 +63,7 @@ bool BundleWriter::add(const Case& tile) {
                              is_given                      ? "given"
                              : buffer.role == Role::Output ? "output"
                                                            : "scratch",
-                             element_count(buffer.shape) * size_of(buffer.type));
+                             byte_count(buffer.type, buffer.shape));
     if (!is_given) continue;
     const std::span<std::byte> bytes = inputs.at(buffer.name.str()).bytes();
     given.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());

@@ -7,7 +7,7 @@
 #include "fuzz/campaign/plan.h"
 #include "fuzz/campaign/timeline.h"
 #include "support/files.h"
-#include "support/process.h"
+#include "support/scratch_folder.h"
 
 namespace tilesmith::fuzz {
 namespace {

@@ -7,7 +7,7 @@
 #include "fuzz/campaign/coverage.h"
 #include "fuzz/campaign/worker_process.h"
 #include "support/files.h"
-#include "support/process.h"
+#include "support/scratch_folder.h"
 
 namespace tilesmith::fuzz {
 namespace {

@@ -1,8 +1,8 @@
 #include "fuzz/campaign/merge.h"
 
 #include <algorithm>
-
 #include <utility>
+
 #include "fuzz/campaign/corpus.h"
 #include "fuzz/campaign/grouping.h"
 #include "fuzz/findings/stored.h"
@@ -20,6 +20,12 @@ void add(TargetResult& whole, const TargetResult& part) {
   // Which edges each covered is not kept.
   whole.edges = std::max(whole.edges, part.edges);
   whole.counters.add(part.counters);
+}
+
+/// One that was promoted or deleted is dealt with.
+bool is_in(const fs::path& findings, const CampaignFinding& finding) {
+  std::error_code absent;
+  return fs::exists(findings / fs::path(finding.file).filename(), absent);
 }
 
 CampaignFinding moved(CampaignFinding finding, const fs::path& from, const fs::path& to) {
@@ -59,8 +65,11 @@ void merge_campaign(const fs::path& source, const CampaignFolder& folder, Campai
     for (const fs::path& file : files_in(source / "corpus" / target.name))
       add_to_corpus(folder.corpus(kind), kind, read_file(file));
   }
+  std::erase_if(whole.findings,
+                [&](const CampaignFinding& finding) { return !is_in(folder.findings(), finding); });
   for (const CampaignFinding& finding : part.findings) {
-    if (is_news(whole.findings, finding.failure, finding.listing))
+    if (is_in(source / "findings", finding) &&
+        is_news(whole.findings, finding.failure, finding.listing))
       whole.findings.push_back(moved(finding, source / "findings", folder.findings()));
   }
 }

@@ -89,8 +89,7 @@ bool Reductions::advance() {
 }
 
 void Reductions::drop_first() {
-  std::error_code ignored;
-  fs::remove_all(queue_.front().file, ignored);
+  remove_finding(*queue_.front().sighting.target, queue_.front().file);
   queue_.pop_front();
 }
 

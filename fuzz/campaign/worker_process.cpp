@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "ir/limits.h"
 #include "support/error.h"
 
 namespace tilesmith::fuzz {
@@ -35,7 +36,7 @@ std::vector<std::string> command_line(const fs::path& fuzzer, const WorkerOption
   // As deep a stack as the `tilesmith` command gives itself.
   rlimit stack{};
   getrlimit(RLIMIT_STACK, &stack);
-  stack.rlim_cur = std::min(stack.rlim_max, rlim_t{256} << 20U);
+  stack.rlim_cur = std::min(stack.rlim_max, rlim_t{deep_stack_bytes});
   setrlimit(RLIMIT_STACK, &stack);
   std::vector<char*> arguments;
   arguments.reserve(line.size() + 1);

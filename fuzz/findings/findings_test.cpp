@@ -4,7 +4,7 @@
 #include "fuzz/findings/replay.h"
 #include "support/error.h"
 #include "support/files.h"
-#include "support/process.h"
+#include "support/scratch_folder.h"
 
 namespace tilesmith::fuzz {
 namespace {

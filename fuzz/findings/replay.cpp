@@ -76,6 +76,16 @@ Triaged replay_often(const fs::path& path, const StoredCase& stored, std::span<c
           needs_plant ? "it was found with --plant" : ""};
 }
 
+/// Or it would pass there, and be taken for fixed. Such a campaign can meet a fault of Tilesmith's
+/// too, which has no device.
+void require_found_against(const Peer& peer, const StoredCase& stored) {
+  if (stored.target->request.empty())
+    throw MissingDependency("it was found in Tilesmith itself. Leave out --against");
+  const std::string& device = stored.record.value().failure.device;
+  if (!device.empty() && !device.starts_with(peer.name + ' '))
+    throw MissingDependency("it was found against " + device);
+}
+
 }  // namespace
 
 Variant variant_to_replay(const Record& record) {
@@ -103,10 +113,7 @@ Context as_recorded(const StoredCase& stored, Context context) {
 }
 
 std::optional<Failure> replay(const StoredCase& stored, const Context& context) {
-  const bool is_for_another = stored.record && !stored.target->request.empty() && context.adapter;
-  if (is_for_another &&
-      !stored.record->failure.device.starts_with(context.adapter->peer().name + ' '))
-    throw MissingDependency("it was found against " + stored.record->failure.device);
+  if (stored.record && context.adapter) require_found_against(context.adapter->peer(), stored);
   Context own = as_recorded(stored, context);
   own.exhaustive = true;
   std::optional<Failure> failure =
@@ -177,9 +184,7 @@ fs::path promote(const Triaged& triaged, const fs::path& folder, const Context& 
   if (error) throw InputError(fmt::format("cannot write {}: {}", place.string(), error.message()));
   if (!is_plain) store_finding(stored, place, is_in_folder ? Extras::None : Extras::All);
   if (stays) return place;
-  if (!stored.target->request.empty() && !is_in_folder)
-    fs::rename(script_of(*stored.target, triaged.path), script_of(*stored.target, place), error);
-  fs::remove_all(triaged.path, error);
+  remove_finding(*stored.target, triaged.path);
   return place;
 }
 

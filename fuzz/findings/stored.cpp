@@ -207,7 +207,7 @@ std::string finding_text(const StoredCase& finding) {
   return finding.target->has_comments ? comments + finding.text : comments;
 }
 
-fs::path script_of(const FuzzTarget& target, fs::path path) {
+static fs::path script_of(const FuzzTarget& target, fs::path path) {
   const bool is_file = target.has_comments || path.extension() == target.extension;
   return is_file ? path.replace_extension(".py") : path / "script.py";
 }
@@ -230,6 +230,12 @@ void store_finding(const StoredCase& finding, const fs::path& path, Extras extra
     target.write_folder(finding.text, path);
     return "";
   });
+}
+
+void remove_finding(const FuzzTarget& target, const fs::path& path) {
+  std::error_code ignored;
+  if (!target.request.empty()) fs::remove(script_of(target, path), ignored);
+  fs::remove_all(path, ignored);
 }
 
 std::string name_for(const StoredCase& finding) {

@@ -34,15 +34,14 @@ StoredCase load_case(const std::filesystem::path& path, const FuzzTarget* target
 /// The comments alone, and for a format that has comments the case under them.
 std::string finding_text(const StoredCase& finding);
 
-/// Where the script of the finding at `path` is kept, if it has one.
-std::filesystem::path script_of(const FuzzTarget& target, std::filesystem::path path);
-
 enum class Extras : uint8_t { None, All };
 
 /// A case without comments goes into the folder `path`, with the extras that its target adds. But
 /// if `path` has the case's extension, it is written there bare. Throws InputError.
 void store_finding(const StoredCase& finding, const std::filesystem::path& path,
                    Extras extras = Extras::All);
+/// With its script, if it has one.
+void remove_finding(const FuzzTarget& target, const std::filesystem::path& path);
 
 /// After its signature and its text, so that finding it again overwrites it.
 std::string name_for(const StoredCase& finding);

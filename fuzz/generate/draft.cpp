@@ -69,11 +69,6 @@ Type draw_type(Choices& choices) {
   return choices.pick({Type::F32, Type::F32, Type::I32});
 }
 
-Type draw_float_type(Choices& choices) {
-  return choices.chance(1, 4) ? choices.pick({Type::F64, Type::F64, Type::F16, Type::BF16})
-                              : Type::F32;
-}
-
 Type draw_integer_type(Choices& choices) {
   return choices.pick(
       {Type::I32, Type::I64, Type::I8, Type::I16, Type::U8, Type::U16, Type::U32, Type::U64});

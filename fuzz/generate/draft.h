@@ -22,7 +22,6 @@ int64_t draw_extent(Choices& choices, int64_t limit);
 /// Of at most `elements` elements, and not empty.
 Shape draw_shape(Choices& choices, size_t rank, int64_t elements);
 Type draw_type(Choices& choices);
-Type draw_float_type(Choices& choices);
 Type draw_integer_type(Choices& choices);
 
 /// `count` factors whose product is `product`, which is positive.

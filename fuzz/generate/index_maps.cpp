@@ -5,6 +5,7 @@
 #include "fuzz/generate/draft.h"
 #include "fuzz/generate/indices.h"
 #include "ir/build.h"
+#include "support/rounding.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -25,7 +26,7 @@ void reshape_once(Choices& choices, std::span<const Axis> axes, std::vector<Dime
   switch (choices.weighted(std::array{8U, 10U, 4U, 2U, 2U, 2U, 1U, 1U, 1U, 1U})) {
     case 0: shuffle(choices, all); break;
     case 1:
-      all[chosen] = {floordiv(index, factor), (extent + factor - 1) / factor};
+      all[chosen] = {floordiv(index, factor), ceil_div(extent, factor)};
       all.push_back({floormod(index, factor), factor});
       break;
     case 2:

@@ -6,6 +6,7 @@
 #include "fuzz/generate/indices.h"
 #include "fuzz/generate/values.h"
 #include "ir/build.h"
+#include "support/rounding.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -73,7 +74,7 @@ void add_slice(Draft& draft, const Tensor& x) {
     } else {
       const int64_t first = choices.between(0, std::min<int64_t>(extent - 1, 2));
       const int64_t stride = choices.pick({1, 2, 1, 3});
-      axes[d].extent = (extent - first + stride - 1) / stride;
+      axes[d].extent = ceil_div(extent - first, stride);
       if (stride > 1) indices[d] = indices[d] * stride;
       if (first > 0) indices[d] = indices[d] + first;
     }

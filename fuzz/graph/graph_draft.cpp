@@ -106,7 +106,7 @@ Edge GraphDraft::tensor(Type type, const Shape& shape) {
 }
 
 Edge GraphDraft::weights(Type type, const Shape& shape) {
-  if (element_count(shape) * size_of(type) > most_constant_bytes || choices_->chance(1, 8)) {
+  if (byte_count(type, shape) > most_constant_bytes || choices_->chance(1, 8)) {
     return input(type, shape);
   }
   const auto style = value_styles.at(choices_->weighted(std::array{12U, 6U, 1U}));

@@ -9,7 +9,7 @@
 #include "graph/operators.h"
 #include "ir/build.h"
 #include "oracle/check_model.h"
-#include "support/process.h"
+#include "support/scratch_folder.h"
 
 namespace tilesmith::fuzz {
 namespace {

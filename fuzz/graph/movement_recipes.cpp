@@ -4,6 +4,7 @@
 
 #include "fuzz/graph/recipes.h"
 #include "graph/operators/indexing.h"
+#include "support/rounding.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -106,8 +107,8 @@ void split(GraphDraft& graph, std::string_view op) {
   Attributes attributes = {{"axis", axis}};
   const Integers lengths = draw_parts(graph, extent);
   const int64_t count = std::ssize(lengths);
-  const bool divides = graph.opset() < 18 ? extent % count == 0
-                                          : (extent + count - 1) / count * (count - 1) < extent;
+  const bool divides =
+      graph.opset() < 18 ? extent % count == 0 : ceil_div(extent, count) * (count - 1) < extent;
   if (!divides || graph.choices().chance(1, 2)) {
     pass_list(graph, inputs, attributes, "split", 13, lengths);
   } else if (graph.opset() >= 18) {
@@ -127,7 +128,7 @@ void sequence_at(GraphDraft& graph, std::string_view op) {
   if (choices.chance(1, 3)) {
     const int64_t length = choices.between(1, 4);
     inputs.push_back(scalar(length));
-    count = (count + length - 1) / length;
+    count = ceil_div(count, length);
   } else if (choices.chance(1, 2)) {
     inputs.push_back(graph.integers(draw_parts(graph, count)));
     count = inputs[1].shape[0];

@@ -2,6 +2,7 @@
 
 #include "fuzz/graph/recipes.h"
 #include "graph/operators/indexing.h"
+#include "support/rounding.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -134,7 +135,7 @@ void quantization(GraphDraft& graph, std::string_view op) {
       attributes["block_size"] = block;
       shape = x.shape;
       int64_t& extent = shape[axis_in(axis, x.rank())];
-      extent = (extent + block - 1) / block;
+      extent = ceil_div(extent, block);
     }
   }
   graph.add(op,

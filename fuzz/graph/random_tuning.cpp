@@ -4,7 +4,7 @@
 
 #include "graph/layout_planner.h"
 #include "ir/print.h"
-#include "support/process.h"
+#include "support/scratch_folder.h"
 #include "tune/apply.h"
 
 namespace tilesmith::fuzz {

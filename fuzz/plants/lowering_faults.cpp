@@ -5,6 +5,7 @@
 
 #include "fuzz/plants/catalog.h"
 #include "fuzz/plants/corrupt.h"
+#include "support/rounding.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -83,7 +84,7 @@ void reduce_padding(For& loop) {
   for_each_node(store->value[1], [&](Expr e) {
     if (e.op() != Op::FloorDiv || e[0] != loop.var || !e[1].is_const()) return;
     if (const int64_t block = e[1].int_value(); block > 0 && block < 1024)
-      loop.extent = e.arena().index((loop.extent.int_value() + block - 1) / block * block);
+      loop.extent = e.arena().index(round_up(loop.extent.int_value(), block));
   });
 }
 

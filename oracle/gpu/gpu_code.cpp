@@ -24,9 +24,7 @@ Execution run_on(Device& device, const DeviceModule& module, const Kernel& kerne
   std::vector<DeviceMemory> memory;
   for (const Buffer& buffer : buffers) {
     const auto image =
-        images
-            .emplace_back(Type::U8,
-                          Shape{(element_count(buffer.shape) * size_of(buffer.type)) + guard_bytes})
+        images.emplace_back(Type::U8, Shape{byte_count(buffer.type, buffer.shape) + guard_bytes})
             .bytes();
     std::ranges::fill(image, poison);
     if (buffer.role < Role::Let)

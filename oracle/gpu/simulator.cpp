@@ -8,6 +8,7 @@
 #include "oracle/gpu/gpu_memory.h"
 #include "support/choices.h"
 #include "support/overloaded.h"
+#include "support/rounding.h"
 
 namespace tilesmith::oracle {
 namespace {
@@ -193,7 +194,7 @@ class Simulator final : public Machine {
 
   /// Faults unless each group of `size` threads is here whole, or not at all.
   void require_all(const Threads& threads, int64_t size, std::string_view what) {
-    std::vector<bool> here(((positions_.size() + size - 1) / size) * size);
+    std::vector<bool> here(round_up(positions_.size(), size));
     for (const int64_t thread : threads) here[thread] = true;
     for (const int64_t thread : threads) {
       const int64_t next = (thread / size * size) + ((thread + 1) % size);

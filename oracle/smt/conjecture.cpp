@@ -13,9 +13,7 @@
 namespace tilesmith::smt {
 namespace {
 
-double as_float(int64_t bits) {
-  return std::bit_cast<double>(bits);
-}
+using oracle::as_float;
 
 int64_t carried(double value) {
   return std::bit_cast<int64_t>(std::isnan(value) ? std::numeric_limits<double>::quiet_NaN()
@@ -23,12 +21,8 @@ int64_t carried(double value) {
 }
 
 int64_t converted(Type from, Type to, int64_t bits) {
-  if (is_float(from)) {
-    return is_float(to) ? carried(oracle::nearest(to, as_float(bits)))
-                        : oracle::float_to_integer(to, as_float(bits));
-  }
-  return is_float(to) ? carried(oracle::integer_to_float(from, to, bits))
-                      : oracle::integer_to_integer(from, to, bits);
+  const int64_t result = oracle::converted(from, to, bits);
+  return is_float(to) ? carried(as_float(result)) : result;
 }
 
 std::string literal_text(Type type, int64_t bits) {

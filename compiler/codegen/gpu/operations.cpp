@@ -10,10 +10,6 @@
 namespace tilesmith::gpu {
 namespace {
 
-bool is_half(Type type) {
-  return type == Type::F16 || type == Type::BF16;
-}
-
 /// Whether the text is a literal above 0, by which a division needs no care.
 bool is_positive_literal(const std::string& text) {
   return text.front() >= '1' && text.front() <= '9';

@@ -8,6 +8,7 @@
 #include "graph/operators/indexing.h"
 #include "graph/operators/quantization.h"
 #include "graph/operators/window.h"
+#include "support/rounding.h"
 
 namespace tilesmith {
 namespace {
@@ -100,7 +101,7 @@ Value convolve_transposed(NodeContext& node, const Value& x, const Value& w) {
     phases.push_back(axis.stride);
     taps.push_back(((axis.span() - 1) / axis.stride) + 1);
     shape.push_back(axis.input);
-    const int64_t steps = (axis.before + axis.input + axis.stride - 1) / axis.stride;
+    const int64_t steps = ceil_div(axis.before + axis.input, axis.stride);
     dense.push_back({axis.output, taps.back(), 1, 1, taps.back() - 1, 0, steps});
   }
 

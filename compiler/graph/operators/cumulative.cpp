@@ -9,6 +9,7 @@
 
 #include "graph/operators.h"
 #include "graph/operators/indexing.h"
+#include "support/rounding.h"
 
 namespace tilesmith {
 namespace {
@@ -36,7 +37,7 @@ Value running_sum(NodeContext& node, const Value& x, size_t axis, bool exclusive
   if (extent <= block) return within;
 
   Shape blocks = x.shape;
-  blocks[axis] = (extent + block - 1) / block;
+  blocks[axis] = ceil_div(extent, block);
   const Value totals = node.reduce(blocks, Reducer::Sum, {block}, [&](Indices i, Indices r) {
     return term(i, i[axis] * block + r[0], node.arena().boolean(true));
   });

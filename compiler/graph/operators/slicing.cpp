@@ -9,6 +9,7 @@
 #include "graph/operators.h"
 #include "graph/operators/indexing.h"
 #include "graph/operators/reshape.h"
+#include "support/rounding.h"
 
 namespace tilesmith {
 namespace {
@@ -131,7 +132,7 @@ Outputs split(NodeContext& node) {
   const auto count = static_cast<int64_t>(node.output_count());
   Integers lengths = node.integers_of("split", 13, 1).value_or(Integers());
   if (lengths.empty() && count > 0) {
-    lengths.assign(count, (x.shape[axis] + count - 1) / count);
+    lengths.assign(count, ceil_div(x.shape[axis], count));
     // Since opset 18 the last part may be smaller.
     if (node.opset() >= 18) lengths.back() = x.shape[axis] - (lengths[0] * (count - 1));
   }

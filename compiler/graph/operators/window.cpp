@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "graph/operators/indexing.h"
+#include "support/rounding.h"
 
 namespace tilesmith {
 namespace {
@@ -25,10 +26,6 @@ Integers sizes(NodeContext& node, std::string_view name, size_t count, int64_t l
   Integers values = node.attribute<Integers>(name).value_or(Integers(count, least));
   require_range(name, values, count, least);
   return values;
-}
-
-int64_t ceiling_of(int64_t dividend, int64_t divisor) {
-  return (dividend + divisor - 1) / divisor;
 }
 
 /// The window without its outputs, and `auto_pad`.
@@ -64,7 +61,7 @@ void share_padding(WindowAxis& axis, int64_t needed, std::string_view padding) {
 int64_t count_windows(const WindowAxis& axis, bool ceil_mode) {
   const int64_t slack = axis.before + axis.input + axis.after - axis.span();
   if (!ceil_mode) return (slack / axis.stride) + 1;
-  const int64_t last = ceiling_of(slack, axis.stride);
+  const int64_t last = ceil_div(slack, axis.stride);
   // A window that would start in the padding after the input is left out.
   return last * axis.stride < axis.before + axis.input ? last + 1 : last;
 }
@@ -75,7 +72,7 @@ Window read_window(NodeContext& node, const Value& x, const Shape& kernel, bool 
   auto [window, padding] = read_attributes(node, x, kernel);
   if (padding.starts_with("SAME")) {
     for (WindowAxis& axis : window) {
-      axis.output = ceiling_of(axis.input, axis.stride);
+      axis.output = ceil_div(axis.input, axis.stride);
       share_padding(axis, axis.reach() - axis.input, padding);
     }
     return window;

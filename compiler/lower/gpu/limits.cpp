@@ -61,12 +61,6 @@ Refusable<void> check_grid(const Target& target, const Grid& grid, std::string_v
                  target.limits.threads);
 }
 
-Refusable<void> check_grids(Kernel& kernel) {
-  return check_each(kernel, [&](Launch& launch) {
-    return check_grid(kernel.target, launch.grid, name_of(launch));
-  });
-}
-
 Refusable<void> check_types(Kernel& kernel) {
   const GpuLimits& limits = kernel.target.limits;
   if (limits.f64 && limits.f16) return {};

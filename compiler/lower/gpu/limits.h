@@ -17,7 +17,6 @@ inline constexpr Check type_limit{"limit.type"};
 
 /// `name` is that of a tensor that the launch writes.
 Refusable<void> check_grid(const Target& target, const Grid& grid, std::string_view name);
-Refusable<void> check_grids(Kernel& kernel);
 Refusable<void> check_types(Kernel& kernel);
 /// Once allocations have their sizes.
 Refusable<void> check_registers(Kernel& kernel);

@@ -7,6 +7,7 @@
 #include "schedule/access_sets.h"
 #include "schedule/dataflow.h"
 #include "schedule/footprint.h"
+#include "support/rounding.h"
 
 namespace tilesmith {
 namespace {
@@ -37,7 +38,7 @@ void respread(Program& program, const Chain& chain, LoopKind outermost,
     loops.back().kind = kind;
     return loops.back().var;
   };
-  Expr rest = add(outermost, (total + inner - 1) / inner);
+  Expr rest = add(outermost, ceil_div(total, inner));
   for (const auto& [kind, extent] : parts) rest = rest * extent + add(kind, extent);
   const Expr exists = total % inner == 0 ? program.arena->boolean(true) : lt(rest, total);
 

@@ -9,6 +9,7 @@
 
 #include "support/files.h"
 #include "support/process.h"
+#include "support/scratch_folder.h"
 
 namespace tilesmith {
 namespace {

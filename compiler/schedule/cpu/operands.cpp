@@ -6,6 +6,7 @@
 
 #include "ir/traverse.h"
 #include "schedule/cpu/scheduler.h"
+#include "support/rounding.h"
 
 namespace tilesmith {
 namespace {
@@ -63,7 +64,7 @@ Panels panels_for(Expr load, const Definition& definition, size_t dimension, int
 }
 
 double bytes_of(const Buffer& buffer) {
-  return static_cast<double>(element_count(buffer.shape)) * size_of(buffer.type);
+  return static_cast<double>(byte_count(buffer.type, buffer.shape));
 }
 
 }  // namespace
@@ -130,8 +131,7 @@ void CpuScheduler::choose_prefetch(const std::string& stage, const Definition& d
   int64_t row_tiles = 1;
   for (size_t axis = 0; axis < tile.sizes.size(); ++axis) {
     if (axis != tile.lane() && !is_batch(definition, axis))
-      row_tiles *=
-          (definition.axes[axis].extent + tile.sizes[axis].value - 1) / tile.sizes[axis].value;
+      row_tiles *= ceil_div(definition.axes[axis].extent, tile.sizes[axis].value);
   }
   const double panel = panel_bytes(definition, tile.sizes[tile.lane()].value);
   const auto whole = static_cast<int64_t>(std::min(panel, static_cast<double>(cpu_.cache_bytes)));

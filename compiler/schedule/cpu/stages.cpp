@@ -27,7 +27,7 @@ Schedule CpuScheduler::schedule() && {
   };
   const auto is_large = [&](const Buffer& buffer) {
     return buffer.role == Role::Let && !precomputed.contains(buffer.name) &&
-           element_count(buffer.shape) * size_of(buffer.type) > streamed_bytes;
+           byte_count(buffer.type, buffer.shape) > streamed_bytes;
   };
   if (std::ranges::any_of(stages, branches))
     streams_ = sampler_.toss("streams", std::ranges::any_of(program().buffers, is_large));

@@ -15,6 +15,7 @@
 
 #include "ir/traverse.h"
 #include "schedule/cpu/scheduler.h"
+#include "support/rounding.h"
 
 namespace tilesmith {
 namespace {
@@ -95,7 +96,7 @@ std::optional<CpuScheduler::Tile> CpuScheduler::choose_tile(const Stage& reducti
   tile.usual.lanes = std::min(tile.usual.lanes, extents[lane]);
 
   const int64_t lanes = tile.usual.lanes;
-  std::vector<Option> widths = tile_sizes((extents[lane] + lanes - 1) / lanes, 8);
+  std::vector<Option> widths = tile_sizes(ceil_div(extents[lane], lanes), 8);
   for (Option& width : widths) width.value *= lanes;
   tile.sizes[lane] = sampler_.pick(key + "_width", widths, tile.usual.width());
 

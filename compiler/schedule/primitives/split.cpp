@@ -11,6 +11,7 @@
 
 #include "ir/build.h"
 #include "schedule/primitive.h"
+#include "support/rounding.h"
 
 namespace tilesmith::primitives {
 namespace {
@@ -28,7 +29,7 @@ Refusable<std::vector<int64_t>> extents_for(const Factors& factors, int64_t exte
   if (!given) return std::unexpected(given.error());
   if (const auto hole = std::ranges::find(factors, std::optional<int64_t>());
       hole != factors.end()) {
-    extents[hole - factors.begin()] = (extent + *given - 1) / *given;
+    extents[hole - factors.begin()] = ceil_div(extent, *given);
   } else if (*given < extent) {
     return refuse(
         bad_factors,

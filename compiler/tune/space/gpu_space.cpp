@@ -10,6 +10,7 @@
 #include "schedule/gpu_scheduler.h"
 #include "schedule/register_tile.h"
 #include "schedule/sampler.h"
+#include "support/rounding.h"
 #include "tune/space/space.h"
 
 namespace tilesmith::tune {
@@ -97,7 +98,7 @@ class GpuSpace : GpuScheduler {
         }
         size = sampler_.pick(fmt::format("{}_{}{}", key, name, axis), sizes, size.value);
         room /= size.value;
-        extent = (extent + size.value - 1) / size.value;
+        extent = ceil_div(extent, size.value);
       };
       choose("threads", tilings[axis].threads, 64, threads);
       choose("results", tilings[axis].results, 8, results);

@@ -1,0 +1,67 @@
+#include "cli/check_tuned.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "oracle/compilation.h"
+#include "oracle/runner.h"
+#include "oracle/tuning_judge.h"
+#include "tune/apply.h"
+
+namespace tilesmith::cli {
+
+void Tuning::operator()(Workload& model, Partition& parts, const PassNames& skipped) const {
+  const tune::Database records(database, tune::Database::Open::Existing);
+  const tune::Freedom freedom = tune::freedom_for(oracle::platform_of(target, options), skipped);
+  *warnings = apply_records(records, freedom, model, parts);
+  if (std::ranges::none_of(parts.tasks, [](const Task& task) { return task.tuned.has_value(); }))
+    warnings->push_back(database + " has no schedule for it");
+}
+
+Verdict Tuning::noted_in(Verdict verdict) const {
+  if (!warnings->empty())
+    verdict.skipped.push_back(
+        {"some tuned schedules", fmt::format("{}", fmt::join(*warnings, "; "))});
+  return verdict;
+}
+
+Verdict check_tuned(const Case& tile, const Tuning& tuning, const PassNames& skipped) {
+  Verdict verdict = check(tile, tuning.options);
+  Workload model = tile.workload;
+  Partition parts = single_task("the file", model);
+  tuning(model, parts, skipped);
+  const Task& task = parts.tasks[0];
+  if (verdict.finding || !task.tuned) return tuning.noted_in(verdict);
+  verdict = check(
+      {.target = tile.target, .seed = tile.seed, .workload = task.workload, .trace = task.tuned},
+      tuning.options);
+  verdict.ran("tuned schedule");
+  if (verdict.finding) {
+    verdict.finding->message.insert(0, "under its tuned schedule, ");
+    verdict.finding->step.reset();
+    verdict.finding->position = {};
+  }
+  return tuning.noted_in(verdict);
+}
+
+Verdict check_forms(const Case& tile, const CheckOptions& options) {
+  Verdict verdict = check(tile, options);
+  for (const tune::Space& form : tune::spaces_of(tile.workload, {})) {
+    if (verdict.finding || !tune::changes_rounding(form.name)) continue;
+    verdict.ran(form.name);
+    if (const auto fault = oracle::reference_judges()(form.workload, tile.workload)->straying()) {
+      verdict.finding = {.blame = form.name, .message = *fault};
+    } else if (const auto finding =
+                   check({.target = tile.target, .seed = tile.seed, .workload = form.workload},
+                         options)
+                       .finding) {
+      verdict.finding = {.kind = finding->kind,
+                         .blame = finding->blame,
+                         .message = fmt::format("in the form {}, {}", form.name, finding->message)};
+    }
+  }
+  return verdict;
+}
+
+}  // namespace tilesmith::cli
