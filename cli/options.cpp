@@ -9,6 +9,7 @@
 #include <cmath>
 #include <limits>
 
+#include "support/ascii.h"
 #include "support/error.h"
 #include "support/overloaded.h"
 
@@ -103,7 +104,7 @@ std::optional<std::string> parse_options(const Usage& usage,
   std::vector<std::string> negated;
   const auto marker = std::ranges::find(arguments, "--");
   for (const std::string& argument : std::ranges::subrange(arguments.begin(), marker)) {
-    const bool positional = is_negated_text(usage, argument) && std::isdigit(argument[1]) == 0;
+    const bool positional = is_negated_text(usage, argument) && !is_digit(argument[1]);
     (positional ? negated : ordered).push_back(argument);
   }
   if (marker != arguments.end()) negated.insert(negated.end(), marker + 1, arguments.end());

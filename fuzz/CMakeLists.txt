@@ -1,4 +1,5 @@
 tilesmith_layer(fuzz USES oracle EXCLUDE "/(libfuzzer|bundle/files)/")
+target_link_libraries(fuzz_test PRIVATE onnx)
 
 # What every bundle holds, as string literals.
 foreach(name run.sh runner.cpp)

@@ -19,10 +19,4 @@ Verdict check_model(const OnnxModel& onnx, std::span<const DataSet> sets,
 Verdict check_model(const std::string& model_path, const CheckOptions& options = {},
                     const GraphOptions& passes = {});
 
-namespace oracle {
-
-/// What the reference needs: the consts and the inputs, by the workload's names for them.
-Arrays given_values(const Model& model, const Arrays& inputs);
-
-}  // namespace oracle
 }  // namespace tilesmith

@@ -14,6 +14,9 @@ from adapters.protocol import UnansweredError, inexpressible, refused
 LIMITS = [
     "Nested parallel loop is not supported",
     "Divide by zero",
+    "Find divide by zero",
+    "exceeds range of int64",
+    "TensorRegion pattern match failed",
     "Could not parse mapping as sum of iterators",
 ]
 

@@ -3,13 +3,10 @@
 #include <fmt/core.h>
 
 #include "export/embedded.h"
+#include "support/ascii.h"
 
 namespace tilesmith {
 namespace {
-
-bool is_word_character(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
-}
 
 /// A model's names appear in string literals alone: a comment could be ended by one.
 std::string port_macros(const std::string& prefix, std::span<const Plan::Port> ports) {
@@ -62,7 +59,7 @@ std::string own_entry(const std::string& name) {
 
 std::string c_header(const std::string& name, const Manifest& manifest) {
   std::string prefix = "TILESMITH_";
-  for (const char c : name) prefix += c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+  for (const char c : name) prefix += to_capital(c);
   return std::string(embedded::public_header()) +
          fmt::format(own_part, fmt::arg("target", manifest.target),
                      fmt::arg("cpu", manifest.cpu.name), fmt::arg("prefix", prefix),

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "ir/lookalikes.h"
+#include "support/ascii.h"
 #include "support/error.h"
 #include "support/spelling.h"
 
@@ -16,13 +17,6 @@ using Kind = Token::Kind;
 
 /// Text that is copied from a web page has these for its indentation.
 constexpr std::string_view no_break_space = "\xC2\xA0";
-
-bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
-bool is_letter(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
-}
 
 class Scanner {
  public:
@@ -70,8 +64,8 @@ class Scanner {
       offset_ += no_break_space.size();
     } else if (c == '#') {
       offset_ = std::min(text_.find_first_of("\r\n", offset_), text_.size());
-    } else if (is_letter(c)) {
-      emit(Kind::Name, skip(offset_, [](char d) { return is_letter(d) || is_digit(d); }));
+    } else if (is_letter(c) || c == '_') {
+      emit(Kind::Name, skip(offset_, is_word_character));
     } else if (is_digit(c) || (c == '.' && is_digit(at(offset_ + 1)))) {
       scan_number();
     } else if (c == '"') {

@@ -1,13 +1,14 @@
 #include "support/shell.h"
 
 #include <algorithm>
-#include <cctype>
+
+#include "support/ascii.h"
 
 namespace tilesmith {
 
 std::string shell_word(std::string_view text) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("-_./=,:").contains(static_cast<char>(c));
+  const auto is_plain = [](char c) {
+    return is_word_character(c) || std::string_view("-./=,:").contains(c);
   };
   if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
   std::string word = "'";

@@ -5,14 +5,15 @@
 #include <algorithm>
 #include <numeric>
 
+#include "support/ascii.h"
+
 namespace tilesmith {
 namespace {
 
 constexpr size_t longest_word = 64;
 
 bool alike(char a, char b) {
-  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
-  return lower(a) == lower(b);
+  return to_lower(a) == to_lower(b);
 }
 
 /// A letter added, dropped or replaced is one slip, and so are two that changed places.

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "ir/print.h"
+#include "support/ascii.h"
 #include "support/files.h"
 
 namespace tilesmith::tune {
@@ -18,7 +19,7 @@ std::string cause_of(const Failure& failure) {
   std::string text = failure.message.substr(0, failure.message.find('\n'));
   if (failure.kind == Failure::Kind::WrongValue) text.clear();
   if (failure.kind == Failure::Kind::Refused) text.erase(0, text.rfind('['));
-  std::erase_if(text, [](unsigned char c) { return std::isalpha(c) == 0; });
+  std::erase_if(text, [](char c) { return !is_letter(c); });
   return to_string(Failure{failure.kind, failure.phase, text});
 }
 

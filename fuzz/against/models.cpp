@@ -2,10 +2,12 @@
 
 #include <fmt/ranges.h>
 
+#include "fuzz/against/open_rounding.h"
 #include "fuzz/against/trial.h"
 #include "fuzz/against/wire.h"
 #include "fuzz/graph/generate.h"
-#include "oracle/check_model.h"
+#include "oracle/imported_model.h"
+#include "support/hex.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -60,20 +62,25 @@ class ModelTrial {
     return std::nullopt;
   }
 
-  /// The operator of the first node whose own results show a discrepancy of that kind.
-  std::string culprit(const std::string& variant, const std::string& kind, bool must_run,
-                      Context& context) const {
+  /// Up to the first node whose own results are wrong in that way, or have a wrong shape.
+  std::optional<ModelTrial> first_wrong(const std::string& variant, const std::string& kind,
+                                        bool must_run, Context& context) const {
     for (size_t count = 1; count <= onnx_.nodes.size(); ++count) {
       if (onnx_.nodes[count - 1].op == "SplitToSequence") continue;  // It can be no output.
       OnnxModel start = onnx_;
       start.nodes.resize(count);
       start.outputs = start.nodes.back().outputs;
       std::erase(start.outputs, "");
-      const ModelTrial shorter(without_unread_tensors(std::move(start)), inputs_);
+      ModelTrial shorter(without_unread_tensors(std::move(start)), inputs_);
       const auto wrong = shorter.discrepancy(ask(context, shorter.request_for(variant)), must_run);
-      if (wrong && wrong->kind == kind) return printable(onnx_.nodes[count - 1].op);
+      if (wrong && (wrong->kind == kind || wrong->kind == "wrong-shape")) return shorter;
     }
-    return "graph";
+    return std::nullopt;
+  }
+
+  std::string last_operator() const { return printable(onnx_.nodes.back().op); }
+  std::optional<std::string> last_rounding(bool is_optimized) const {
+    return open_rounding(onnx_, model_, is_optimized);
   }
 
  private:
@@ -83,16 +90,26 @@ class ModelTrial {
   Arrays values_;
 };
 
+Comparison blame(const ModelTrial& whole, const std::string& variant, Discrepancy wrong,
+                 bool is_optimized, Context& context) {
+  const auto shorter = whole.first_wrong(variant, wrong.kind, is_optimized, context);
+  const Json::Object request = (shorter ? *shorter : whole).request_for(variant);
+  if (shorter) {
+    wrong = shorter->discrepancy(ask(context, request), is_optimized).value_or(wrong);
+    if (const auto open = shorter->last_rounding(is_optimized); open && wrong.kind == "wrong-value")
+      return not_compared(context, "undefined there", *open);
+  }
+  const std::string op = shorter ? shorter->last_operator() : "graph";
+  return failed(context, wrong, is_optimized ? fmt::format("{}:{}", variant, op) : op, request);
+}
+
 Comparison run(const ModelTrial& trial, const Peer& peer, Context& context) {
   for (const std::string& variant : peer.variants) {
     // What runs in the plainest way must run in the others.
     const bool must_run = variant != peer.variants.front();
-    const Json::Object request = trial.request_for(variant);
-    const Reply reply = ask(context, request);
-    if (const auto wrong = trial.discrepancy(reply, must_run)) {
-      const std::string op = trial.culprit(variant, wrong->kind, must_run, context);
-      return failed(context, *wrong, must_run ? fmt::format("{}:{}", variant, op) : op, request);
-    }
+    const Reply reply = ask(context, trial.request_for(variant));
+    if (const auto wrong = trial.discrepancy(reply, must_run))
+      return blame(trial, variant, *wrong, must_run, context);
     if (reply.outcome != Reply::Outcome::Done) return not_compared(context, reply);
   }
   return compared(context, fmt::format("{}", fmt::join(peer.variants, ", ")));

@@ -3,12 +3,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "ir/operators.h"
 #include "ir/site.h"
 #include "schedule/arguments.h"
 #include "schedule/edit.h"
+#include "support/hex.h"
 #include "support/overloaded.h"
 
 namespace tilesmith::fuzz {
@@ -34,12 +34,6 @@ Json constant(Expr e) {
 }
 
 }  // namespace
-
-std::string in_hex(std::span<const std::byte> bytes) {
-  return fmt::format(
-      "{:02x}",
-      fmt::join(std::span(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size()), ""));
-}
 
 Json on_wire(Expr e) {
   const auto node = [&](std::string_view op, Json::Object members) {
@@ -93,17 +87,11 @@ Arrays arrays_from(const Json& json) {
     if (!type) throw InputError(fmt::format("the type of {} is unknown", name));
     Shape shape;
     for (const Json& extent : described["shape"].list()) shape.push_back(extent.integer());
-    const std::string& hex = described["hex"].text();
+    std::string_view hex = described["hex"].text();
     if (std::ssize(hex) != 2 * byte_count(*type, shape))
       throw InputError(fmt::format("the bytes of {} do not fit its shape", name));
-    const char* digits = hex.data();
-    for (std::byte& byte : arrays.try_emplace(name, *type, shape).first->second.bytes()) {
-      uint8_t value = 0;
-      if (std::from_chars(digits, digits + 2, value, 16).ptr != digits + 2)
-        throw InputError(fmt::format("the bytes of {} are not in hexadecimal", name));
-      byte = std::byte{value};
-      digits += 2;
-    }
+    if (!read_hex(hex, arrays.try_emplace(name, *type, shape).first->second.bytes()))
+      throw InputError(fmt::format("the bytes of {} are not in hexadecimal", name));
   }
   return arrays;
 }

@@ -7,8 +7,6 @@
 
 namespace tilesmith::fuzz {
 
-std::string in_hex(std::span<const std::byte> bytes);
-
 Json on_wire(Expr e);
 Json on_wire(const Workload& workload);
 Json on_wire(const Arrays& arrays);

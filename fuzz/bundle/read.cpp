@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <charconv>
 #include <map>
 #include <sstream>
 
@@ -8,6 +7,7 @@
 #include "fuzz/bundle/bundle.h"
 #include "ir/parse.h"
 #include "support/files.h"
+#include "support/hex.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -28,17 +28,6 @@ void for_each_line(const std::string& text,
 }
 
 /// Takes the array's bytes from the start of `digits`.
-bool read_hexadecimal(std::string_view& digits, const Array& values) {
-  if (digits.size() < 2 * values.bytes().size()) return false;
-  for (std::byte& byte : values.bytes()) {
-    const char* end = digits.data() + 2;
-    if (std::from_chars(digits.begin(), end, reinterpret_cast<unsigned char&>(byte), 16).ptr != end)
-      return false;
-    digits.remove_prefix(2);
-  }
-  return true;
-}
-
 std::optional<std::string> failure_of(const std::string& stem, const Record& record) {
   if (record.contains("error")) return record.at("error");
   if (!record.contains("outputs") || !record.contains("milliseconds"))
@@ -51,7 +40,7 @@ std::optional<std::string> failure_of(const std::string& stem, const Record& rec
   for (const auto& output :
        reading({.name = stem + ".expected"}, [&] { return read_bounds(tile.workload, bounds); })) {
     const Array actual(output.tensor->type, output.tensor->shape);
-    if (!read_hexadecimal(digits, actual)) return "its line of outputs is damaged";
+    if (!read_hex(digits, actual.bytes())) return "its line of outputs is damaged";
     if (const auto fault = oracle::Answers::compare(output, actual)) return fault->message;
   }
   return std::nullopt;

@@ -3,24 +3,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "fuzz/process/isolate.h"
 #include "ir/type.h"
+#include "support/ascii.h"
 
 namespace tilesmith::fuzz {
 namespace {
 
-bool is_in_words(char c) {
-  return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';
-}
-
 /// In a model's file anything may follow an operator, whose name has a capital.
 bool has_word(std::string_view text, std::string_view word) {
   for (size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
-    const bool is_whole = std::isupper(static_cast<unsigned char>(word[0])) != 0 ||
-                          text.substr(at + word.size()).starts_with('(');
-    if (is_whole && (at == 0 || !is_in_words(text[at - 1]))) return true;
+    const bool is_whole = is_capital(word[0]) || text.substr(at + word.size()).starts_with('(');
+    if (is_whole && (at == 0 || !is_word_character(text[at - 1]))) return true;
   }
   return false;
 }
@@ -41,8 +36,8 @@ std::string listing_of(const FuzzTarget& target, const std::string& text) {
   }
   std::string escaped;
   for (const unsigned char byte : text)
-    escaped += std::isprint(byte) != 0 ? std::string(1, static_cast<char>(byte))
-                                       : fmt::format("\\x{:02x}", byte);
+    escaped += byte >= ' ' && byte <= '~' ? std::string(1, static_cast<char>(byte))
+                                          : fmt::format("\\x{:02x}", byte);
   return escaped;
 }
 
@@ -58,7 +53,7 @@ bool explains(std::string_view reduced, std::string_view text) {
   for (size_t end = reduced.find('('); end != std::string_view::npos;
        end = reduced.find('(', end + 1)) {
     size_t start = end;
-    while (start > 0 && is_in_words(reduced[start - 1])) --start;
+    while (start > 0 && is_word_character(reduced[start - 1])) --start;
     const std::string_view call = reduced.substr(start, end - start);
     if (!call.empty() && is_telling(call) && !has_word(text, call)) return false;
   }

@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <sstream>
 #include <tuple>
 
 #include "fuzz/process/isolate.h"
 #include "graph/onnx.h"
+#include "support/ascii.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/shell.h"
@@ -240,7 +240,7 @@ void remove_finding(const FuzzTarget& target, const fs::path& path) {
 
 std::string name_for(const StoredCase& finding) {
   std::string stem = finding.record.value().failure.signature().substr(0, 80);
-  std::ranges::replace_if(stem, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
+  std::ranges::replace_if(stem, [](char c) { return !is_letter(c) && !is_digit(c); }, '-');
   return fmt::format("{}-{:08x}{}", stem, mix_text(0, finding.text) >> 32U,
                      finding.target->has_comments ? finding.target->extension : "");
 }

@@ -6,7 +6,7 @@
 
 #include "graph/input_shapes.h"
 #include "oracle/answers.h"
-#include "oracle/check_model.h"
+#include "oracle/imported_model.h"
 #include "support/choices.h"
 
 namespace tilesmith::fuzz {

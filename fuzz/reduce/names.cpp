@@ -1,11 +1,11 @@
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <utility>
 
 #include "fuzz/reduce/edits.h"
 #include "fuzz/step_words.h"
 #include "ir/traverse.h"
+#include "support/ascii.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -47,7 +47,7 @@ void rename_results(Trace& trace, Renaming names) {
       if (names.contains(text)) text = names[text];
     });
     for (std::string& result : trace[index].results) {
-      const char stem = std::isupper(static_cast<unsigned char>(result[0])) != 0 ? 'S' : 'l';
+      const char stem = is_capital(result[0]) ? 'S' : 'l';
       const std::string name =
           is_used(trace, index, result) ? stem + std::to_string(++used[stem]) : "_";
       names[std::exchange(result, name)] = name;

@@ -4,14 +4,12 @@
 
 #include <utility>
 
+#include "support/ascii.h"
+
 namespace tilesmith::gpu {
 namespace {
 
 constexpr size_t longest_unnamed = 120;
-
-bool is_word_character(char c) {
-  return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
 
 }  // namespace
 

@@ -11,6 +11,7 @@
 
 #include "graph/operators.h"
 #include "graph/operators/indexing.h"
+#include "support/ascii.h"
 
 namespace tilesmith {
 namespace {
@@ -35,7 +36,7 @@ Labels labels_of(std::string_view term, int unnamed) {
     if (place == gap) {
       for (Label label = -unnamed; label < 0; ++label) labels.push_back(label);
       place += ellipsis.size() - 1;
-    } else if ((letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z')) {
+    } else if (is_letter(letter)) {
       labels.push_back(letter);
     } else {
       throw InputError(fmt::format("the term {:?} of `equation` is malformed", term));
