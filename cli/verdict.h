@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "support/json.h"
 #include "ir/trace.h"
 #include "oracle/verdict.h"
+#include "support/json.h"
 
 namespace tilesmith::cli {
 

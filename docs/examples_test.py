@@ -28,7 +28,8 @@ def must_pass(command):
 
 def shortened(command):
     command = re.sub(r"--cases \d+", "--cases 2", re.sub(r" +#.*", "", command))
-    command = re.sub(r" --time \w+", "", command).replace("total_time=60", "total_time=1")
+    command = re.sub(r" --(time|jobs|seed) \w+", "", command)
+    command = command.replace("total_time=60", "total_time=1")
     if re.search(r"tilesmith fuzz (?!.*--first)", command):
         return command + " --time 3s --jobs 1 --seed 1"
     return command + " --trials 2" if "tilesmith tune " in command else command
@@ -93,7 +94,9 @@ def run_cpp(text):
 def run_python(text):
     Path("use.py").write_text("import numpy as np\n" + text)
     Path("bf16.tile").write_text("output y[i<3]: bf16 = bf16(i)\n")
-    must_pass("tilesmith run bf16.tile && python3 use.py && cmp x.npy y.npy")
+    Path("copy.tile").write_text("input x: bf16[3]\noutput z[i<3]: bf16 = x[i]\n")
+    must_pass("tilesmith run bf16.tile && python3 use.py")
+    must_pass("tilesmith run copy.tile --input x=x.npy && cmp y.npy z.npy")
 
 
 RUNNERS = {
