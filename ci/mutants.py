@@ -69,6 +69,13 @@ class Builder:
             if "/counted_" in entry["command"]
         }
 
+    def check(self) -> None:
+        """A build that compiles nothing would have every mutant replaced, without end."""
+        source, words = next(iter(self.compiles.items()))
+        compiling = [*words[: words.index("-o")], "-fsyntax-only", str(source)]
+        if subprocess.run(compiling, cwd=self.build, check=False).returncode:
+            sys.exit(f"error: {source} does not compile even with no edit")
+
     def fuzzer_with(self, mutation: Mutation, scratch: Path) -> Path | None:
         """None if it does not compile."""
         source, program = scratch / mutation.path.name, scratch / "tilesmith-fuzzer"
@@ -197,6 +204,7 @@ def main() -> int:
         inside = (build.parent / "compiler" / folder).resolve()
         if not any(path.is_relative_to(inside) for path in trial.builder.compiles):
             parser.error(f"compiler/{folder} is not among the folders that guide the fuzzer")
+    trial.builder.check()
     tables = tomllib.loads(REASONS.read_text())
     reasons = {n: Reason(effect, why) for effect in tables for n, why in tables[effect].items()}
     arguments.out.mkdir(parents=True, exist_ok=True)

@@ -25,7 +25,7 @@ GROUPING_SECONDS = 5
 PAIRS = [
     ("short-unroll", "zero-for-identity"),
     ("inclusive-guard", "max-drops-nan"),
-    ("narrow-stage-unguarded", "threads-start-at-zero"),
+    ("unbound-copy", "threads-start-at-zero"),
 ]
 
 Item = TypeVar("Item")
@@ -166,7 +166,7 @@ def marks(hunts: list[Hunt]) -> list[tuple[str, bool]]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help="without one, all, and the pairs")
+    parser.add_argument("names", nargs="*", metavar="NAME", help="without one, all")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--out", type=Path, default=Path("fuzz-out/plants"), metavar="DIR")
@@ -185,7 +185,7 @@ def main() -> int:
         print(hunt.line(), flush=True)
         hunts.append(hunt)
     figures = marks(hunts)
-    pairs = [] if arguments.names else PAIRS
+    pairs = [pair for pair in PAIRS if set(pair) <= set(arguments.names or plants)]
     for pair, seen in zip(
         pairs, on_one_core_each(harness.surfaced, pairs, arguments.jobs), strict=True
     ):

@@ -84,6 +84,7 @@ std::vector<const FuzzTarget*> targets_for(const Context& context) {
 
 const FuzzTarget& counterpart(const FuzzTarget& target, const Context& context) {
   const std::vector<const FuzzTarget*> targets = targets_for(context);
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): every target is a static.
   if (!context.adapter || std::ranges::count(targets, &target) > 0) return target;
   const auto found = std::ranges::find(targets, target.extension, &FuzzTarget::extension);
   if (found != targets.end()) return **found;

@@ -11,10 +11,11 @@ namespace tilesmith::oracle {
 namespace {
 
 template <class Before, class After>
-Finding blamed_on(std::string_view culprit, Fault fault, const Before& before, const After& after) {
+Finding blamed_on(std::string_view culprit, const Fault& fault, const Before& before,
+                  const After& after) {
   return {.kind = fault.kind,
           .blame = std::string(culprit),
-          .message = std::move(fault.message),
+          .message = fault.message,
           .before = to_string(before),
           .after = to_string(after)};
 }

@@ -18,6 +18,7 @@ LIMITS = [
     "exceeds range of int64",
     "TensorRegion pattern match failed",
     "Could not parse mapping as sum of iterators",
+    "'merge' requires at least 2 loop",
 ]
 
 

@@ -81,7 +81,7 @@ constexpr auto refusal_cases = std::to_array<RefusalCase>({
     {"cooperative_fetch.width", chain, "cooperative_fetch(B, 0)", "cuda"},
     {"compute_at.output", two_outputs, "i = loops(C); compute_at(B, i)"},
     {"compute_at.consumers", diamond, "i = loops(D); compute_at(B, i)"},
-    {"reverse_compute_at.producers", stencil, "i = loops(B); reverse_compute_at(D, i)"},
+    {"reverse_compute_at.own_loop", stencil, "i = loops(D); reverse_compute_at(D, i)"},
     {"compute_inline.output", chain, "compute_inline(C)"},
     {"compute_inline.reduction", row_sums, "compute_inline(S)"},
     {"reverse_compute_inline.producer", two_outputs, "reverse_compute_inline(C)"},

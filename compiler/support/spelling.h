@@ -15,6 +15,7 @@ std::string did_you_mean(std::string_view word, const std::vector<std::string_vi
 template <class Rows, class NameOf>
 std::string did_you_mean(std::string_view word, const Rows& rows, const NameOf& name_of) {
   std::vector<std::string_view> known;
+  known.reserve(std::size(rows));
   for (const auto& row : rows) known.emplace_back(std::invoke(name_of, row));
   return did_you_mean(word, known);
 }

@@ -22,13 +22,11 @@ const Array* constant_named(const OnnxModel& onnx, const std::string& name) {
   return std::get_if<Array>(&maker->attributes.at("value"));
 }
 
-/// 1.5 / 0.6f is just under 2.5 in f64 and exactly that in f32, so the nearest cell may be either.
-bool picks_by_rounded_scale(const OnnxModel& onnx, const OnnxNode& node) {
+/// 1.5 / 0.6f is just under 2.5 in f64 and exactly that in f32. So the nearest cell may be either,
+/// and a neighbour may have a small weight or none.
+bool places_by_rounded_scale(const OnnxModel& onnx, const OnnxNode& node) {
   const size_t place = onnx.opset < 11 ? 1 : 2;
   if (node.op != "Resize" || node.inputs.size() <= place) return false;
-  const auto mode = node.attributes.find("mode");
-  if (mode != node.attributes.end() && std::get<std::string>(mode->second) != "nearest")
-    return false;
   const Array* scales = constant_named(onnx, node.inputs[place]);
   for (int64_t k = 0; scales != nullptr && k < scales->size(); ++k) {
     if (std::fmod(scales->float_at(k), 0x1p-10) != 0) return true;
@@ -51,7 +49,7 @@ bool may_be_folded(const OnnxModel& onnx, const OnnxNode& node) {
 std::optional<std::string> open_rounding(const OnnxModel& onnx, const Model& imported,
                                          bool is_optimized) {
   const OnnxNode& node = onnx.nodes.back();
-  if (picks_by_rounded_scale(onnx, node)) return "the nearest cell under a rounded scale";
+  if (places_by_rounded_scale(onnx, node)) return "a cell's place under a rounded scale";
   const Type type = imported.workload[imported.outputs.front().tensor].type;
   if (is_optimized && is_half(type) && may_be_folded(onnx, node))
     return "weights of 16 bits are rounded again when a scale is folded in";

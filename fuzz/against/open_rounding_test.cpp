@@ -9,14 +9,14 @@ bool is_open(const OnnxModel& onnx, bool is_optimized) {
   return open_rounding(onnx, import_model(onnx), is_optimized).has_value();
 }
 
-TEST(OpenRounding, IsInANearestResizeOnlyWhereItsScaleWasRounded) {
+TEST(OpenRounding, IsInAResizeOnlyWhereItsScaleWasRounded) {
   const auto resize = [](const std::string& mode, const std::string& scale) {
     return onnx_model("(float[5] x) => (float y) <float[1] s = {" + scale +
                       "}, float[0] r = {}> { y = Resize<mode = \"" + mode + "\">(x, r, s) }");
   };
   EXPECT_TRUE(is_open(resize("nearest", "0.6"), false));
   EXPECT_FALSE(is_open(resize("nearest", "0.75"), false));
-  EXPECT_FALSE(is_open(resize("linear", "0.6"), false));
+  EXPECT_TRUE(is_open(resize("linear", "0.6"), false));
 }
 
 TEST(OpenRounding, IsInAScaledProductOnlyOf16BitsAndOptimized) {

@@ -144,6 +144,11 @@ bool WireSteps::add(const Schedule& before, const Step& step, const Schedule* af
     }
   }
 
+  // The caller's tensors are global already.
+  if (primitive == "set_scope" && after != nullptr &&
+      program.buffer(given.get<TensorName>(0)).role != Role::Let)
+    return false;
+
   Json::Object arguments;
   for (const Arguments::Value& value : given.values) {
     const Json json = match(

@@ -7,7 +7,8 @@
 //     C[i] = B[i] ...                 C[io * 8 + i] = B[io * 8 + i] ...
 //
 // Computes a consumer inside its producer's loop: in each iteration, what that has made possible.
-// For a reduction, that may be some of its terms.
+// For a reduction, that may be some of its terms. Under a loop that computes nothing for it, the
+// whole stage runs in each iteration.
 
 #include <algorithm>
 
@@ -16,21 +17,18 @@
 namespace tilesmith::primitives {
 namespace {
 
-constexpr Check no_producer{"reverse_compute_at.producers"};
+constexpr Check own_loop{"reverse_compute_at.own_loop"};
 
 Outcome apply(Edit& edit, const Arguments& arguments) {
   const auto id = arguments.get<StageId>(0);
   const auto loop = arguments.get<LoopId>(1);
   if (const auto sole = check_sole_writer(edit, id); !sole) return std::unexpected(sole.error());
-  const Stage& stage = edit.stage(id);
-  const auto feeds_it = [&](const Site& site) {
-    return site.is_under(loop) && reads(stage, site.stage->tensor);
+  const auto keeps_the_loop = [&](const Site& site) {
+    return site.is_under(loop) && site.stage->id != id;
   };
-  if (std::ranges::none_of(sites_of(edit.program), feeds_it)) {
-    return refuse(no_producer,
-                  fmt::format("{} reads nothing that is computed under {}", stage.tensor.str(),
-                              name_of(edit.loop(loop))),
-                  "compute_at moves a producer");
+  if (std::ranges::none_of(sites_of(edit.program), keeps_the_loop)) {
+    return refuse(own_loop, fmt::format("{} is a loop of {} alone, and would go with it",
+                                        name_of(edit.loop(loop)), edit.stage(id).tensor.str()));
   }
   const auto placed = place_after_writers(edit, edit.remove(id), loop);
   return placed ? Outcome() : std::unexpected(placed.error());
@@ -41,7 +39,7 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
 Primitive reverse_compute_at() {
   return {{.name = "reverse_compute_at",
            .parameters = {{"stage", Parameter::Kind::Stage}, {"loop", Parameter::Kind::Loop}},
-           .checks = {no_producer}},
+           .checks = {own_loop}},
           Primitive::Gives::Nothing,
           apply};
 }
