@@ -46,8 +46,9 @@ class ModelTrial {
             {"inputs", on_wire(inputs_)}};
   }
 
-  /// `must_run` makes a refusal a discrepancy too.
-  std::optional<Discrepancy> discrepancy(const Reply& reply, bool must_run) const {
+  /// `must_run` makes a refusal a discrepancy too. Elements that `open` covers may have any value.
+  std::optional<Discrepancy> discrepancy(const Reply& reply, bool must_run,
+                                         const std::optional<OpenRounding>& open = {}) const {
     if (reply.outcome != Reply::Outcome::Done) {
       const bool is_wrong =
           reply.failed() || (must_run && reply.outcome == Reply::Outcome::Refused);
@@ -56,8 +57,9 @@ class ModelTrial {
     const oracle::Answers answers(model_.workload, values_, INT64_MAX, {}, foreign);
     for (const Port& port : model_.outputs) {
       const auto name = [](const oracle::Answers::Output& output) { return output.tensor->name; };
-      const auto output = std::ranges::find(answers.outputs(), port.tensor, name);
-      if (auto wrong = discrepancy_in(reply, port.name, *output, onnx_tolerance)) return wrong;
+      auto output = *std::ranges::find(answers.outputs(), port.tensor, name);
+      if (open) std::erase_if(output.elements, [&](auto& one) { return open->covers(one.offset); });
+      if (auto wrong = discrepancy_in(reply, port.name, output, onnx_tolerance)) return wrong;
     }
     return std::nullopt;
   }
@@ -79,7 +81,7 @@ class ModelTrial {
   }
 
   std::string last_operator() const { return printable(onnx_.nodes.back().op); }
-  std::optional<std::string> last_rounding(bool is_optimized) const {
+  std::optional<OpenRounding> last_rounding(bool is_optimized) const {
     return open_rounding(onnx_, model_, is_optimized);
   }
 
@@ -95,9 +97,10 @@ Comparison blame(const ModelTrial& whole, const std::string& variant, Discrepanc
   const auto shorter = whole.first_wrong(variant, wrong.kind, is_optimized, context);
   const Json::Object request = (shorter ? *shorter : whole).request_for(variant);
   if (shorter) {
-    wrong = shorter->discrepancy(ask(context, request), is_optimized).value_or(wrong);
-    if (const auto open = shorter->last_rounding(is_optimized); open && wrong.kind == "wrong-value")
-      return not_compared(context, "undefined there", *open);
+    const auto open = shorter->last_rounding(is_optimized);
+    const auto left = shorter->discrepancy(ask(context, request), is_optimized, open);
+    if (open && !left) return not_compared(context, "undefined there", open->name);
+    wrong = left.value_or(wrong);
   }
   const std::string op = shorter ? shorter->last_operator() : "graph";
   return failed(context, wrong, is_optimized ? fmt::format("{}:{}", variant, op) : op, request);

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <set>
 
+#include "graph/operators/indexing.h"
+
 namespace tilesmith::fuzz {
 namespace {
 
@@ -22,16 +24,53 @@ const Array* constant_named(const OnnxModel& onnx, const std::string& name) {
   return std::get_if<Array>(&maker->attributes.at("value"));
 }
 
-/// 1.5 / 0.6f is just under 2.5 in f64 and exactly that in f32. So the nearest cell may be either,
-/// and a neighbour may have a small weight or none.
-bool places_by_rounded_scale(const OnnxModel& onnx, const OnnxNode& node) {
-  const size_t place = onnx.opset < 11 ? 1 : 2;
-  if (node.op != "Resize" || node.inputs.size() <= place) return false;
-  const Array* scales = constant_named(onnx, node.inputs[place]);
-  for (int64_t k = 0; scales != nullptr && k < scales->size(); ++k) {
-    if (std::fmod(scales->float_at(k), 0x1p-10) != 0) return true;
+template <class T>
+T attribute_of(const OnnxNode& node, std::string_view name, T otherwise) {
+  const auto found = node.attributes.find(name);
+  return found == node.attributes.end() ? otherwise : std::get<T>(found->second);
+}
+
+/// Whether a Resize puts this cell of an axis at the edge or the middle of a cell of its input, as
+/// far as a scale can tell that was rounded to f32. 1.5 / 0.6f is just under 2.5 in f64 and exactly
+/// that in f32. So the nearest cell may be either, and a neighbour may have a small weight or none.
+bool lies_on_a_boundary(const OnnxNode& node, int64_t opset, double scale, int64_t cell,
+                        int64_t extent) {
+  if (std::fmod(scale, 0x1p-10) == 0) return false;
+  const auto coordinates = attribute_of<std::string>(node, "coordinate_transformation_mode",
+                                                     opset < 11 ? "asymmetric" : "half_pixel");
+  // In halves of a cell, from the point that the scale leaves in its place.
+  const int64_t distance = (2 * cell) + (coordinates == "asymmetric"             ? 0
+                                         : coordinates == "half_pixel_symmetric" ? 1 - extent
+                                                                                 : 1);
+  // The edges of a widened filter move with the scale too.
+  const int64_t reach = attribute_of<int64_t>(node, "antialias", 0) != 0 ? 4 : 0;
+  for (int64_t halves = distance - reach; halves <= distance + reach; halves += 2) {
+    const double place = static_cast<double>(halves) / scale;
+    if (halves == 0 && coordinates == "asymmetric") continue;
+    if (std::abs(place - std::round(place)) <= std::abs(place) * 0x1p-20) return true;
   }
   return false;
+}
+
+std::optional<OpenRounding> rounded_places(const OnnxModel& onnx, const Shape& shape) {
+  const OnnxNode& node = onnx.nodes.back();
+  const size_t place = onnx.opset < 11 ? 1 : 2;
+  if (node.op != "Resize" || node.inputs.size() <= place) return std::nullopt;
+  const Array* given = constant_named(onnx, node.inputs[place]);
+  if (given == nullptr) return std::nullopt;
+
+  const auto axes = attribute_of<std::vector<int64_t>>(node, "axes", {});
+  std::vector<double> scales(shape.size(), 1);
+  for (int64_t k = 0; k < given->size(); ++k)
+    scales[axes.empty() ? k : axis_in(axes[k], shape.size())] = given->float_at(k);
+  const auto covers = [node, opset = onnx.opset, scales, shape](int64_t offset) {
+    for (size_t axis = shape.size(); axis-- > 0; offset /= shape[axis]) {
+      if (lies_on_a_boundary(node, opset, scales[axis], offset % shape[axis], shape[axis]))
+        return true;
+    }
+    return false;
+  };
+  return OpenRounding{"a cell's place under a rounded scale", covers};
 }
 
 /// Whether an optimizer may move the node into the weights of the one before it.
@@ -46,14 +85,14 @@ bool may_be_folded(const OnnxModel& onnx, const OnnxNode& node) {
 
 }  // namespace
 
-std::optional<std::string> open_rounding(const OnnxModel& onnx, const Model& imported,
-                                         bool is_optimized) {
-  const OnnxNode& node = onnx.nodes.back();
-  if (places_by_rounded_scale(onnx, node)) return "a cell's place under a rounded scale";
-  const Type type = imported.workload[imported.outputs.front().tensor].type;
-  if (is_optimized && is_half(type) && may_be_folded(onnx, node))
-    return "weights of 16 bits are rounded again when a scale is folded in";
-  return std::nullopt;
+std::optional<OpenRounding> open_rounding(const OnnxModel& onnx, const Model& imported,
+                                          bool is_optimized) {
+  const Tensor& output = imported.workload[imported.outputs.front().tensor];
+  if (is_optimized && is_half(output.type) && may_be_folded(onnx, onnx.nodes.back())) {
+    return OpenRounding{"weights of 16 bits are rounded again when a scale is folded in",
+                        [](int64_t) { return true; }};
+  }
+  return rounded_places(onnx, output.shape);
 }
 
 }  // namespace tilesmith::fuzz

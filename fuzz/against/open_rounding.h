@@ -1,6 +1,7 @@
 // Where ONNX leaves a runtime free to round in a way that no tolerance on values covers.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -8,8 +9,14 @@
 
 namespace tilesmith::fuzz {
 
-/// The name of such a freedom in the last node of `onnx`, which makes the outputs of `imported`.
-std::optional<std::string> open_rounding(const OnnxModel& onnx, const Model& imported,
-                                         bool is_optimized);
+struct OpenRounding {
+  std::string name;
+  /// Whether it bears on the output's element at an offset.
+  std::function<bool(int64_t)> covers;
+};
+
+/// Such a freedom in the last node of `onnx`, which makes the outputs of `imported`.
+std::optional<OpenRounding> open_rounding(const OnnxModel& onnx, const Model& imported,
+                                          bool is_optimized);
 
 }  // namespace tilesmith::fuzz

@@ -9,14 +9,28 @@ bool is_open(const OnnxModel& onnx, bool is_optimized) {
   return open_rounding(onnx, import_model(onnx), is_optimized).has_value();
 }
 
-TEST(OpenRounding, IsInAResizeOnlyWhereItsScaleWasRounded) {
-  const auto resize = [](const std::string& mode, const std::string& scale) {
-    return onnx_model("(float[5] x) => (float y) <float[1] s = {" + scale +
-                      "}, float[0] r = {}> { y = Resize<mode = \"" + mode + "\">(x, r, s) }");
-  };
-  EXPECT_TRUE(is_open(resize("nearest", "0.6"), false));
-  EXPECT_FALSE(is_open(resize("nearest", "0.75"), false));
-  EXPECT_TRUE(is_open(resize("linear", "0.6"), false));
+/// The offsets that are left open in the `count` elements of a Resize.
+std::vector<int64_t> open_cells(const std::string& input, const std::string& attributes,
+                                const std::string& scale, int64_t count) {
+  const OnnxModel onnx =
+      onnx_model("(" + input + " x) => (float y) <float[1] s = {" + scale +
+                 "}, float[0] r = {}> { y = Resize<" + attributes + ">(x, r, s) }");
+  const auto open = open_rounding(onnx, import_model(onnx), false);
+  std::vector<int64_t> cells;
+  for (int64_t offset = 0; open && offset < count; ++offset) {
+    if (open->covers(offset)) cells.push_back(offset);
+  }
+  return cells;
+}
+
+TEST(OpenRounding, IsInAResizeOnlyWhereARoundedScalePutsACellOnABoundary) {
+  using Cells = std::vector<int64_t>;
+  EXPECT_EQ(open_cells("float[10]", R"(mode = "nearest")", "0.6", 6), (Cells{1, 4}));
+  EXPECT_EQ(open_cells("float[10]", R"(mode = "linear")", "0.6", 6), (Cells{1, 4}));
+  EXPECT_EQ(open_cells("float[8]", R"(mode = "nearest")", "0.75", 6), Cells());
+  EXPECT_EQ(open_cells("float[10]", R"(coordinate_transformation_mode = "asymmetric")", "0.6", 6),
+            Cells{3});
+  EXPECT_EQ(open_cells("float[5, 2]", "axes = [-2]", "0.6", 6), (Cells{2, 3}));
 }
 
 TEST(OpenRounding, IsInAScaledProductOnlyOf16BitsAndOptimized) {
