@@ -1,4 +1,5 @@
 #include "ir/limits.h"
+#include "ir/syntax.h"
 
 #include <fmt/core.h>
 

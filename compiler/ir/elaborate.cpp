@@ -89,6 +89,7 @@ class Elaborator {
 
   Expr expression(const Syntax& syntax, std::optional<Type> hint) {
     const Expr e = build(syntax, hint);
+    if (e.depth() > max_expression_depth) throw too_deep(syntax.position);
     if (environment_.positions != nullptr) environment_.positions->try_emplace(e, syntax.position);
     return e;
   }

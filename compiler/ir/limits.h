@@ -7,7 +7,6 @@ namespace tilesmith {
 
 /// Passes recurse over expressions and over loops.
 inline constexpr int max_expression_depth = 6000;
-inline constexpr int max_nesting = 1000;  ///< Of brackets and right-hand operands.
 inline constexpr size_t max_loop_depth = 512;
 /// Enough for those depths.
 inline constexpr size_t deep_stack_bytes = size_t{256} << 20U;

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "ir/build.h"
+#include "ir/limits.h"
 #include "ir/print.h"
 #include "support/error.h"
 
@@ -82,6 +83,20 @@ TEST(Parse, ErrorsNameThePlaceAndTheCause) {
 TEST(Parse, DeepNestingIsBadInputAndNoCrash) {
   const std::string deep = std::string(100000, '(') + "1" + std::string(100000, ')');
   EXPECT_NE(parse_error("output B[]: i8 = " + deep).find("levels deep"), std::string::npos);
+}
+
+TEST(Parse, TheDeepestExpressionsReadBackThoughPrintingAddsBracketsAndTypes) {
+  const auto reprinted = [](const std::string& text) {
+    Arena arena;
+    return to_string(parse_index_expression(arena, text));
+  };
+  const std::string negations(max_expression_depth - 1, '-');
+  for (const std::string& deepest :
+       {negations + "x", negations + "-3", negations.substr(2) + "index(i8(300))"}) {
+    const std::string printed = reprinted(deepest);
+    EXPECT_EQ(reprinted(printed), printed);
+    EXPECT_THROW(reprinted("-" + deepest), InputError);
+  }
 }
 
 }  // namespace

@@ -4,10 +4,8 @@
 
 #include <algorithm>
 
-#include "ir/limits.h"
 #include "ir/operators.h"
 #include "ir/workload.h"
-#include "support/error.h"
 
 namespace tilesmith {
 namespace {
@@ -16,11 +14,7 @@ using Kind = Syntax::Kind;
 
 void add_operand(Syntax& node, Syntax operand) {
   node.depth = std::max(node.depth, operand.depth + 1);
-  if (node.depth > max_expression_depth) {
-    throw InputError(
-        fmt::format("the expression is more than {} operations deep", max_expression_depth),
-        node.position);
-  }
+  if (node.depth > max_syntax_depth) throw too_deep(node.position);
   node.operands.push_back(std::move(operand));
 }
 
@@ -125,6 +119,12 @@ class SyntaxParser {
 };
 
 }  // namespace
+
+InputError too_deep(Position position) {
+  return InputError(
+      fmt::format("the expression is more than {} operations deep", max_expression_depth),
+      position);
+}
 
 Syntax parse_syntax(Tokens& tokens) {
   return SyntaxParser(tokens).expression(Precedence::Or, 0);

@@ -6,6 +6,8 @@
 
 #include "ir/expr.h"
 #include "ir/lexer.h"
+#include "ir/limits.h"
+#include "support/error.h"
 
 namespace tilesmith {
 
@@ -26,6 +28,14 @@ struct Syntax {
   Position position;
   int depth = 1;
 };
+
+/// These two only guard the stack, and admit whatever the printer makes of an expression that is
+/// within `max_expression_depth`: two conversions around a literal, and brackets around each
+/// operand.
+inline constexpr int max_syntax_depth = max_expression_depth + 2;
+inline constexpr int max_nesting = 2 * max_syntax_depth;  ///< Of brackets and operands together.
+
+InputError too_deep(Position position);
 
 /// Reads one expression, and stops at the first token that cannot continue it.
 Syntax parse_syntax(Tokens& tokens);
