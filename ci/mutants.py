@@ -37,6 +37,7 @@ PLANS = [
     (r"arith/(validate|enumerate|safety)", {"sweep": 1, "schedule": 3, "large": 2}),
     (r"arith/", {"sweep": 5, "simplify": 1, "schedule": 2}),
     (r"primitives/(bind|cooperative_fetch)\.", {"gpu": 1, "gpu-blind:{}": 1}),
+    (r"primitives/(set_scope|cache_read|cache_write)\.", {"schedule:{}": 2, "gpu-blind:{}": 1}),
     (r"primitives/(\w+)\.", {"schedule:{}": 5, "space": 1}),
     (r"lower/gpu/|gpu_scheduler", {"gpu": 6, "gpu-blind": 2, "large": 1}),
     (r"default_sched|schedule/cpu/|register_tile", {"schedule": 2, "graph": 2, "large": 1}),

@@ -72,7 +72,7 @@ class Expr {
   Op op() const { return node_->op; }
   Type type() const { return node_->type; }
   std::span<const Expr> operands() const { return {node_->operands, node_->operand_count}; }
-  Expr operator[](size_t operand) const { return node_->operands[operand]; }
+  Expr operator[](size_t operand) const { return operands()[operand]; }
 
   int64_t int_value() const { return node_->bits; }
   double float_value() const { return std::bit_cast<double>(node_->bits); }

@@ -46,6 +46,8 @@ class Verifier {
     variables_.resize(outer_variables);
   }
 
+  void hold_launches_to(const GpuLimits& limits) { limits_ = &limits; }
+
   void check_all_written() const {
     for (const Buffer* buffer : buffers_) {
       expect(buffer->role < Role::Let || written_.contains(buffer->name), "no stage writes",
@@ -62,6 +64,8 @@ class Verifier {
   void declare(const Buffer& buffer) {
     expect(std::ranges::count(buffers_, buffer.name, &Buffer::name) == 0, "two buffers are named",
            buffer.name.str());
+    expect(buffer.role == Role::Let || buffer.scope == Scope::Global,
+           "a tensor of the caller's has a scope:", buffer.name.str());
     buffers_.push_back(&buffer);
   }
 
@@ -135,7 +139,14 @@ class Verifier {
   }
 
   void check(const Allocate& allocate) {
-    declare(allocate.buffer);
+    const Buffer& buffer = allocate.buffer;
+    if (in_launch_ && limits_ != nullptr && buffer.scope != Scope::Shared) {
+      expect(buffer.scope == Scope::Local, "a launch allocates the global", buffer.name.str());
+      const auto registers = limits_->registers_a_thread;
+      expect(!registers || byte_count(buffer.type, buffer.shape) <= 4 * *registers,
+             "a thread's registers cannot hold", buffer.name.str());
+    }
+    declare(buffer);
     check(allocate.body);
     buffers_.pop_back();
   }
@@ -176,6 +187,7 @@ class Verifier {
   std::set<Expr> loop_variables_;
   std::set<TensorName> written_;
   bool in_launch_ = false;
+  const GpuLimits* limits_ = nullptr;
 };
 
 }  // namespace
@@ -188,6 +200,13 @@ void verify(const Program& program, std::string_view culprit) {
 
 void verify(const Kernel& kernel, std::string_view culprit) {
   Verifier verifier(culprit, kernel.parameters);
+  verifier.check(kernel.setup);
+  verifier.check(kernel.body);
+}
+
+void verify_lowered(const Kernel& kernel, std::string_view culprit) {
+  Verifier verifier(culprit, kernel.parameters);
+  verifier.hold_launches_to(kernel.target.limits);
   verifier.check(kernel.setup);
   verifier.check(kernel.body);
 }

@@ -80,6 +80,7 @@ Refusable<Kernel> lower(const Program& program, const LowerOptions& options) {
     if (pass.check == nullptr) continue;
     if (const auto fits = pass.check(kernel); !fits) return std::unexpected(fits.error());
   }
+  if (options.verify && program.target.is_gpu()) verify_lowered(kernel, "lowering");
   return kernel;
 }
 

@@ -110,5 +110,27 @@ TEST(Lower, TheVerifierNamesThePassThatBrokeTheKernel) {
   }
 }
 
+TEST(Lower, TheVerifierHoldsALaunchToWhatItsThreadsCanAllocate) {
+  const auto error_after = [](const std::function<void(Buffer&)>& change) -> std::string {
+    const auto corrupt = [&](std::string_view pass, Kernel& kernel) {
+      if (pass != "narrow") return;
+      for_each_allocation(kernel.body, [&](Allocate& allocate) { change(allocate.buffer); });
+    };
+    const Schedule schedule =
+        scheduled(std::string("target cuda:sm_87") + blur,
+                  "i = loops(C)\nbind(i, blockIdx.x)\nset_scope(B, local)\ncompute_at(B, i)");
+    try {
+      lower(schedule.program(), {.verify = true, .after_pass = corrupt}).value();
+      return "";
+    } catch (const InternalError& error) {
+      return error.what();
+    }
+  };
+  EXPECT_EQ(error_after([](Buffer& buffer) { buffer.shape = {255}; }), "");
+  EXPECT_TRUE(error_after([](Buffer& buffer) { buffer.shape = {256}; }).contains("cannot hold B"));
+  EXPECT_TRUE(
+      error_after([](Buffer& buffer) { buffer.scope = Scope::Global; }).contains("the global B"));
+}
+
 }  // namespace
 }  // namespace tilesmith

@@ -48,8 +48,8 @@ CampaignResult starting_point(const CampaignOptions& options, CampaignFolder& fo
       last->seed == options.seed.value_or(last->seed) &&
       std::ranges::equal(last->targets, options.targets, {}, &TargetResult::name,
                          &FuzzTarget::name)) {
-    options.on_news(fmt::format("Resuming after {:.0f} s, {} cases and {} findings", last->seconds,
-                                last->cases(), last->findings.size()));
+    options.on_news(fmt::format("Resuming after {:.0f} s. Cases so far: {}. Findings: {}",
+                                last->seconds, last->cases(), last->findings.size()));
     last->state = State::Running;
     last->jobs = options.jobs;
     last->commit = built_commit();
