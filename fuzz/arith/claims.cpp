@@ -9,6 +9,8 @@
 #include "arith/iteration_map.h"
 #include "arith/machine_arithmetic.h"
 #include "arith/modes.h"
+#include "arith/range.h"
+#include "arith/validate.h"
 #include "ir/build.h"
 #include "ir/print.h"
 #include "ir/traverse.h"
@@ -48,6 +50,13 @@ Access access_of(const Question& question, const Ask& ask) {
 
 bool has_any(Expr e, std::span<const Axis> loops) {
   return std::ranges::any_of(loops, [&](const Axis& loop) { return contains(e, loop.var); });
+}
+
+bool is_accepted(Expr e, std::span<const Variable> variables) try {
+  validate(e, variables);
+  return true;
+} catch (const InputError&) {
+  return false;
 }
 
 Answered equality(const Question& question, const Ask& ask, std::string analysis, Expr before,
@@ -143,6 +152,22 @@ Answers answer_enumeration(const Question& question, const ArithOptions& /*optio
          fmt::format("{} is {}", to_string(e), value ? std::to_string(*value) : "undefined"),
          {.left = has_value(e),
           .right = value ? eq(e, arena.integer(e.type(), *value)) : arena.boolean(false)}});
+  }
+  return answers;
+}
+
+Answers answer_validation(const Question& question, const ArithOptions& /*options*/) {
+  constexpr arith::Wide most_values = 6;
+  std::vector<Variable> variables = question.variables();
+  for (auto& [var, range] : variables)
+    range.max = static_cast<int64_t>(std::min<arith::Wide>(range.max, range.min + most_values - 1));
+  Answers answers;
+  for (const Expr e : question.asks.front().indices) {
+    if (!is_index_arithmetic(e) || !is_accepted(e, variables)) continue;
+    answers.claims.push_back(
+        {"validate",
+         fmt::format("{} has a value everywhere", to_string(e)),
+         {.left = question.arena->boolean(true), .right = has_value(e), .ranges = variables}});
   }
   return answers;
 }

@@ -32,6 +32,8 @@ Answers answer_bounds(const Question& question, const ArithOptions& options);
 Answers answer_machine_arithmetic(const Question& question, const ArithOptions& options);
 /// The values that enumeration gives at the last point of the ranges.
 Answers answer_enumeration(const Question& question, const ArithOptions& options);
+/// That what the validator accepts has a value, over the first few points of each range.
+Answers answer_validation(const Question& question, const ArithOptions& options);
 Answers answer_iteration_map(const Question& question, const ArithOptions& options);
 Answers answer_region(const Question& question, const ArithOptions& options);
 

@@ -105,10 +105,11 @@ std::string mutate_for_sweep(std::string_view text, Choices& choices, Context& c
 
 std::optional<Failure> sweep(std::string_view text, Context& context) {
   const Question question = parse_question(text);
-  const auto answerers = question.asks.front().shape.empty()
-                             ? std::vector{answer_simplify, answer_bounds,
-                                           answer_machine_arithmetic, answer_enumeration}
-                             : std::vector{answer_iteration_map, answer_region};
+  const auto answerers =
+      question.asks.front().shape.empty()
+          ? std::vector{answer_simplify, answer_bounds, answer_machine_arithmetic,
+                        answer_enumeration, answer_validation}
+          : std::vector{answer_iteration_map, answer_region};
   for (const Answerer answer : answerers) {
     if (auto failure = judge(answer, question, context, Method::Points)) return failure;
   }

@@ -46,7 +46,7 @@ class IndexGenerator {
         const Expr test = condition(depth - 1);
         return select(test, a, index_or_constant(depth - 2));
       }
-      case 8: return recombined(a);
+      case 8: return choices_.chance(1, 3) ? two_digits(a) : recombined(a);
       case 9: return divided_tile(a);
       case 10: {
         const int64_t factor = constant();
@@ -226,6 +226,16 @@ class IndexGenerator {
     const Expr multiple = scaled(quotient, nearly_c());
     const Op remainder = division().remainder;
     return multiple + binary(remainder, a, nearly_c());
+  }
+
+  /// `a // c % d * c + a % c`, often with a carry into the upper digit.
+  Expr two_digits(Expr a) {
+    const Division mode = division();
+    const int64_t low = std::abs(constant());
+    Expr upper = binary(mode.quotient, a, low);
+    if (choices_.chance(2, 3)) upper = upper + leaf();
+    return binary(mode.remainder, upper, std::abs(constant())) * low +
+           binary(mode.remainder, a, low);
   }
 
   /// `a * factor`, unless the sums that may follow could then overflow.

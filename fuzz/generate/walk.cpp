@@ -69,6 +69,9 @@ Walk::Walk(Choices& choices, Context& context, const Case& tile)
             "schedule\n";
   }
   if (is_for_gpu()) settled_ = {schedule_, text_, changes_};
+  // Some faults need the same few primitives again and again, which an even draw seldom gives.
+  for (int64_t left = choices.chance(1, 2) ? choices.between(2, 6) : 0; left > 0; --left)
+    favourites_.insert(schemas()[choices.below(schemas().size())]);
 }
 
 void Walk::wander(int64_t count, const Schema* only) {
@@ -206,8 +209,9 @@ const Schema& Walk::next_primitive(StageId subject) {
     });
     weight = !schema->changes_program ? 2 : new_pair ? 2 * weight : weight;
     if (schema->runs == Schema::Runs::OnGpus) weight *= 4;
+    if (favourites_.contains(schema)) weight *= 12;
     if (!schema->suits(schedule_.program().target)) weight = 1;
-    if (schema->name == context_.focus) weight = 120;
+    if (schema->name == context_.focus) weight = favourites_.empty() ? 120 : 200;
     weights.push_back(static_cast<unsigned>(weight));
   }
   return *schemas()[choices_.weighted(weights)];

@@ -80,6 +80,7 @@ class Walk {
   };
   std::optional<Checkpoint> settled_;
   std::optional<StageId> subject_;
+  std::set<const Schema*> favourites_;
   std::map<StageId, std::set<std::string>> history_;  ///< The primitives that touched each stage.
   std::map<std::string, std::string> renamed_;        ///< From the names in followed steps.
 };
