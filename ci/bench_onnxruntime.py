@@ -13,7 +13,7 @@ from model_folder import Arrays
 Level = onnxruntime.GraphOptimizationLevel
 
 
-def session_for(model: Path, threads: int, level: Any, saved: Path | None = None) -> Any:
+def session_for(model: Path | bytes, threads: int, level: Any, saved: Path | None = None) -> Any:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
     options.intra_op_num_threads = threads
@@ -29,10 +29,11 @@ def count_of(op: str, model: Path) -> int:
 
 def fold(model: Path, folded: Path) -> Path:
     """Standard operators only. A batch norm folds in the second pass, after the bias before it."""
-    once = folded.with_suffix(".once")
-    session_for(model, 1, Level.ORT_ENABLE_BASIC, once)
-    session_for(once, 1, Level.ORT_ENABLE_BASIC, folded)
-    once.unlink()
+    # With its weights inside. A saved model would name their file, which is in another folder.
+    contents = onnx.load(model).SerializeToString()
+    for _ in range(2):
+        session_for(contents, 1, Level.ORT_ENABLE_BASIC, folded)
+        contents = folded.read_bytes()
     if left := count_of("BatchNormalization", folded):
         raise RuntimeError(f"{left} batch norms of {model} were not folded")
     return folded
