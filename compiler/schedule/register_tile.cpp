@@ -1,9 +1,11 @@
 #include "schedule/register_tile.h"
 
 #include <algorithm>
+#include <array>
 
 #include "arith/analyzer.h"
 #include "ir/build.h"
+#include "ir/kernel.h"
 #include "ir/traverse.h"
 #include "support/rounding.h"
 
@@ -53,36 +55,58 @@ std::optional<size_t> packable_dimension(const Program& program, const Stage& st
              : std::nullopt;
 }
 
+/// Whether each term takes a new line of a tensor that the cache cannot hold.
+bool leaps_between_terms(const Program& program, const Stage& stage, Expr load,
+                         const CpuModel& cpu) {
+  if (byte_count(load.type(), program.buffer(load.tensor()).shape) <= cpu.cache_bytes) return false;
+  const int64_t near = cache_line / size_of(load.type());
+  return std::ranges::all_of(stage.definition.reduction_axes, [&](const Axis& term) {
+    const auto stride = term.extent > 1 ? stride_along(program, stage, load, term) : near;
+    return stride && std::abs(*stride) >= near;
+  });
+}
+
 struct TileOperand {
   bool varies_in_lanes;
   bool varies_in_rows;
+  bool leaps;   ///< A broadcast that waits for memory at each term.
   double cost;  ///< Of loading it once, in plain loads.
 };
 
-double cost_of(const RegisterTile& tile, std::span<const TileOperand> operands,
-               std::span<const Axis> axes) {
+double cycles_for_a_term(int64_t rows, int64_t vectors, std::span<const TileOperand> operands) {
   double loads = 0;
   double traffic = 0;
   for (const TileOperand& operand : operands) {
-    const double own =
-        operand.cost * static_cast<double>((operand.varies_in_lanes ? tile.vectors : 1) *
-                                           (operand.varies_in_rows ? tile.rows : 1));
+    const double own = operand.cost * static_cast<double>((operand.varies_in_lanes ? vectors : 1) *
+                                                          (operand.varies_in_rows ? rows : 1));
     loads += own;
     // A broadcast mostly finds its line in the nearest cache, and a vector takes a new one.
-    traffic += own * (operand.varies_in_lanes ? 1.5 : 0.75);
+    traffic += (own * (operand.varies_in_lanes ? 1.5 : 0.75)) + (operand.leaps ? 6 : 0);
   }
-  const auto accumulators = static_cast<double>(tile.vectors * tile.rows);
+  const auto accumulators = static_cast<double>(vectors * rows);
   // Loads overlap with arithmetic, but fewer are still kinder to the caches.
-  const double cycles =
-      (std::max({accumulators, loads, accumulators_to_fill_pipeline}) + (traffic / 4)) / 2;
-  const auto useful = [](int64_t extent, int64_t size) {
-    const int64_t tiles = ceil_div(extent, size);
-    // A partial tile has its own, slower code.
-    return static_cast<double>(extent) / static_cast<double>(tiles) *
-           (extent % size == 0 ? 1 : 0.9);
+  return (std::max({accumulators, loads, accumulators_to_fill_pipeline}) + (traffic / 4)) / 2;
+}
+
+/// The mean over the whole tiles and the smaller ones at the edges, which get code of their own.
+double cost_of(const RegisterTile& tile, std::span<const TileOperand> operands,
+               std::span<const Axis> axes) {
+  const int64_t width = axes[tile.lane_axis].extent;
+  const int64_t height = tile.row_axis ? axes[*tile.row_axis].extent : 1;
+  const auto pieces = [](int64_t extent, int64_t size) {
+    return std::array{std::pair(size, extent / size), std::pair(extent % size, int64_t{1})};
   };
-  return cycles / useful(axes[tile.lane_axis].extent, tile.width()) /
-         (tile.row_axis ? useful(axes[*tile.row_axis].extent, tile.rows) : 1);
+  double cycles = 0;
+  for (const auto [rows, down] : pieces(height, tile.rows)) {
+    for (const auto [columns, across] : pieces(width, tile.width())) {
+      if (rows == 0 || columns == 0) continue;
+      cycles += static_cast<double>(down) * static_cast<double>(across) *
+                cycles_for_a_term(rows, ceil_div(columns, tile.lanes), operands);
+    }
+  }
+  const double unevenness =
+      (height % tile.rows == 0 ? 1 : 1.03) * (width % tile.width() == 0 ? 1 : 1.1);
+  return cycles * unevenness / static_cast<double>(width) / static_cast<double>(height);
 }
 
 }  // namespace
@@ -109,9 +133,17 @@ RegisterTile best_tile_along(const Program& program, const Stage& stage, size_t 
     const double cost = packs || is_contiguous             ? 1
                         : stride && std::abs(*stride) <= 4 ? 3
                                                            : static_cast<double>(tile.lanes);
-    operands.push_back(
-        {stride != 0, tile.row_axis && contains(load, axes[*tile.row_axis].var), cost});
+    operands.push_back({.varies_in_lanes = stride != 0,
+                        .varies_in_rows = tile.row_axis && contains(load, axes[*tile.row_axis].var),
+                        .leaps = stride == 0 && leaps_between_terms(program, stage, load, cpu),
+                        .cost = cost});
   }
+
+  // Lanes that lie apart in the result are stored one by one.
+  const bool is_turned = std::ranges::any_of(std::span(axes).subspan(lane_axis + 1),
+                                             [](const Axis& axis) { return axis.extent > 1; });
+  const int64_t terms = element_count(extents_of(stage.definition.reduction_axes));
+  const double storing = is_turned ? 1 / static_cast<double>(std::max<int64_t>(terms, 1)) : 0;
 
   std::optional<RegisterTile> best;
   const int64_t most_rows = tile.row_axis ? axes[*tile.row_axis].extent : 1;
@@ -122,7 +154,7 @@ RegisterTile best_tile_along(const Program& program, const Stage& stage, size_t 
     for (tile.rows = 1;
          tile.rows <= most_rows && (tile.rows + 1) * tile.vectors < cpu.vector_registers * 15 / 16;
          ++tile.rows) {
-      tile.cost = cost_of(tile, operands, axes);
+      tile.cost = cost_of(tile, operands, axes) + storing;
       if (!best || tile.cost < best->cost) best = tile;
     }
   }

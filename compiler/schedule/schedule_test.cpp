@@ -106,5 +106,16 @@ TEST(DefaultSchedule, TilesVectorizesAndThreadsOnEachWidthOfCpu) {
   }
 }
 
+TEST(DefaultSchedule, PacksLargeWeightsEvenIfTheRowsLeaveAPartialTile) {
+  const Case dense = valid_case(R"(
+    input A: f32[64, 2048]
+    const B: f32[2048, 1024]
+    output C[i<64, j<1024]: f32 = sum(k<2048; A[i, k] * B[k, j]))");
+  for (const CpuModel cpu : {CpuModel{16, 32}, CpuModel{32, 16}, CpuModel{64, 32}}) {
+    const std::string trace = to_string(default_schedule(dense.workload, {}, cpu).trace());
+    EXPECT_TRUE(trace.contains("cache_read(C, B, global)")) << trace;
+  }
+}
+
 }  // namespace
 }  // namespace tilesmith
