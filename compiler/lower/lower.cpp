@@ -25,6 +25,7 @@ constexpr auto cpu_pipeline = std::to_array<Pass>({
     {"flatten", passes::flatten},
     {"unroll", passes::unroll},
     {"simplify-addresses", passes::simplify},
+    {"trim", passes::trim},
     {"hoist-indices", passes::hoist_indices},
     {"lower-divisions", passes::lower_divisions},
     {"narrow", passes::narrow},

@@ -65,6 +65,22 @@ TEST(Lower, AParallelLoopBranchesOnceForEachTile) {
   EXPECT_TRUE(all<If>(branches[0].then).empty()) << to_string(kernel);
 }
 
+TEST(Lower, ATileAtEitherEdgeOrBothCarriesNoGuard) {
+  const Kernel kernel = lowered("input A: f32[14, 28]\noutput C[i<14, j<28]: f32 = A[i, j]", R"(
+    i, j = loops(C)
+    io, ii = split(i, [_, 5])
+    jo, vectors, lanes = split(j, [_, 2, 8])
+    reorder(io, jo, ii, vectors, lanes)
+    tiles = fuse(io, jo)
+    parallel(tiles)
+    unroll(ii)
+    unroll(vectors)
+    vectorize(lanes))");
+  EXPECT_EQ(all<If>(kernel.body).size(), 3U) << to_string(kernel);
+  const std::vector<For> loops = all<For>(kernel.body);
+  EXPECT_EQ(std::ranges::count_if(loops, [](const For& loop) { return loop.extent.is(4); }), 5 + 4);
+}
+
 TEST(Lower, WhatDependsOnConstsAloneRunsInSetup) {
   const Kernel kernel = lowered(R"(
     input A: f32[8]

@@ -11,6 +11,7 @@ void compact(Kernel& kernel, const Analyzer& analyzer);
 void simplify(Kernel& kernel, const Analyzer& analyzer);
 void hoist_guards(Kernel& kernel, const Analyzer& analyzer);
 void peel(Kernel& kernel, const Analyzer& analyzer);
+void trim(Kernel& kernel, const Analyzer& analyzer);  ///< In peel.cpp.
 void assign_lanes(Kernel& kernel, const Analyzer& analyzer);
 void flatten(Kernel& kernel, const Analyzer& analyzer);
 void unroll(Kernel& kernel, const Analyzer& analyzer);

@@ -6,8 +6,8 @@
 //         B[io * 4 + ii] = ...    for ii<2
 //                                   B[ii + 8] = ...
 //
-// Where those iterations are no one range, or the loop is parallel, its body branches between the
-// two versions instead. This file only proposes: the simplifier removes a guard, and only on proof.
+// Where those iterations are no one range, or the loop is parallel, its body branches between
+// versions instead. This file only proposes: the simplifier removes a guard, and only on proof.
 
 #include <algorithm>
 
@@ -128,6 +128,17 @@ bool has_loops(Block& block) {
   return found;
 }
 
+/// A version of the block for each way that the conditions can go.
+Block versions(Block block, std::span<const Expr> conditions, const Analyzer& analyzer) {
+  if (conditions.empty()) return block;
+  const Expr condition = conditions.front();
+  const auto under = [&](Expr known) {
+    const Analyzer inner = analyzer.assuming(known);
+    return versions(simplified(block, inner), conditions.subspan(1), inner);
+  };
+  return block_of(If{condition, under(condition), under(negation(condition))});
+}
+
 Block peeled_loop(For loop, const Analyzer& analyzer, Heat heat) {
   const Analyzer in_loop = inside(loop, analyzer);
   const Expr steady = steady_condition(loop, in_loop);
@@ -142,8 +153,10 @@ Block peeled_loop(For loop, const Analyzer& analyzer, Heat heat) {
         return std::move(*parts);
     }
     if (is_hot && has_loops(loop.body)) {
-      Block fast = simplified(loop.body, in_steady);
-      loop.body = block_of(If{steady, std::move(fast), std::move(loop.body)});
+      // A tile has two edges, and half of all tiles may lie at one or the other.
+      std::vector<Expr> edges = conjuncts(steady);
+      if (edges.size() > 2) edges = {steady};
+      loop.body = simplified(versions(std::move(loop.body), edges, in_loop), in_loop);
     }
   }
   return peeled_inside(block_of(std::move(loop)), analyzer, heat);
@@ -163,6 +176,12 @@ Block peeled(Block block, const Analyzer& analyzer, Heat heat) {
 
 void peel(Kernel& kernel, const Analyzer& analyzer) {
   kernel.body = peeled(std::move(kernel.body), analyzer, Heat::Hot);
+}
+
+/// Only shortens loops. Unrolling shows more that can be, and a masked store would keep an
+/// accumulator out of its register.
+void trim(Kernel& kernel, const Analyzer& analyzer) {
+  kernel.body = peeled(std::move(kernel.body), analyzer, Heat::Rare);
 }
 
 }  // namespace tilesmith::passes
