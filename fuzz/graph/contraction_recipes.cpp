@@ -54,7 +54,7 @@ int64_t draw_groups(GraphDraft& graph, const Edge& x) {
 
 /// In each group.
 int64_t draw_filters(GraphDraft& graph, int64_t groups) {
-  return groups > 1 ? graph.choices().pick({1, 1, 2, 3})
+  return groups > 1 ? graph.choices().pick({1, 1, 2, 3, 8, 9})
                     : graph.choices().pick({1, 2, 3, 8, 8, 9, 16, 17});
 }
 

@@ -53,11 +53,30 @@ Value convolve(NodeContext& node, const Value& x, const Value& w) {
   const Groups groups = read_groups(node, x, w, false);
   const Window window = read_window(node, x, read_kernel(node, w), false);
   const Value source = padded(node, x, window, node.arena().number(x.type, 0));
-  const Shape shape = joined({x.shape[0], w.shape[0]}, output_extents(window));
-  return node.reduce(shape, Reducer::Sum, slice_of(w.shape, 1), [&](Indices i, Indices r) {
-    const std::vector<Expr> positions = window_positions(window, i.subspan(2), r.subspan(1));
-    return source[joined({i[0], groups.channel(i[1], r[0])}, positions)] *
-           w[joined({i[1]}, slice_of(r, 0))];
+  const Shape extents = output_extents(window);
+  const Shape shape = joined({x.shape[0], w.shape[0]}, extents);
+  const Shape terms = slice_of(w.shape, 1);
+  const auto data = [&](Expr image, Expr channel, Indices position, Indices r) {
+    return source[joined({image, channel}, window_positions(window, position, r.subspan(1)))];
+  };
+  if (groups.count == 1 || groups.filters <= 1) {
+    return node.reduce(shape, Reducer::Sum, terms, [&](Indices i, Indices r) {
+      return data(i[0], groups.channel(i[1], r[0]), i.subspan(2), r) *
+             w[joined({i[1]}, slice_of(r, 0))];
+    });
+  }
+  // With an axis for the groups, the filters along the next one all read the same data.
+  const Value filters = node.compute(joined({groups.count, groups.filters}, terms), [&](Indices i) {
+    return w[joined({i[0] * groups.filters + i[1]}, slice_of(i, 2))];
+  });
+  const Shape by_group = joined({x.shape[0], groups.count, groups.filters}, extents);
+  const Value sums = node.reduce(by_group, Reducer::Sum, terms, [&](Indices i, Indices r) {
+    return data(i[0], i[1] * groups.channels + r[0], i.subspan(3), r) *
+           filters[joined({i[1], i[2]}, slice_of(r, 0))];
+  });
+  return node.compute(shape, [&](Indices i) {
+    return sums[joined({i[0], floordiv(i[1], groups.filters), floormod(i[1], groups.filters)},
+                       slice_of(i, 2))];
   });
 }
 
