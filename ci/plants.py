@@ -115,7 +115,7 @@ class Harness:
     def surfaced(self, pair: tuple[str, str]) -> set[str]:
         """Those of the two faults that, planted together, have a finding of their own."""
         seen: set[str] = set()
-        for finding in self.fuzz(",".join(pair), LIMIT_SECONDS / 2):
+        for finding in self.fuzz(",".join(pair), LIMIT_SECONDS):
             causes = [
                 n for n in pair if not self.run("replay", finding["file"], "--plant", n)["ok"]
             ]
