@@ -180,9 +180,9 @@ def report(tried: list[tuple[Mutation, Any]], reasons: dict[str, Reason], out: P
     harmful = max(len(tried) - aside.total(), 1)
     print(f"{caught} of {len(tried)} mutants were caught.")
     print(f"Set aside: {', '.join(f'{n} {effect}' for effect, n in aside.items()) or 'none'}.")
-    print(f"Of the {harmful} that can change a result, {caught / harmful:.0%} were caught.")
+    print(f"Of the {harmful} that can change a result, {caught / harmful:.1%} were caught.")
     strictly = caught / (harmful + aside["refuses-more"])
-    print(f"If a needless refusal counts as a changed result, {strictly:.0%} were.")
+    print(f"If a needless refusal counts as a changed result, {strictly:.1%} were.")
     return caught >= MARK * harmful
 
 
