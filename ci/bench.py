@@ -88,13 +88,15 @@ def main() -> int:
     if wrong := [name for name in numbers if getattr(arguments, name) <= 0]:
         parser.error(f"--{wrong[0].replace('_', '-')} must be positive")
 
-    results = {}
+    stored = arguments.out / f"results-{arguments.threads}.json"
+    results = json.loads(stored.read_text()) if stored.exists() else {}
     for name in arguments.names or CASES:
         results[name] = measure(name, arguments)
-        (arguments.out / "results.json").write_text(json.dumps(results, indent=1))
+        results = {known: results[known] for known in CASES if known in results}
+        stored.write_text(json.dumps(results, indent=1))
     text = tables(results)
-    (arguments.out / "results.md").write_text(text)
-    plot(results, arguments.out / "results.svg")
+    stored.with_suffix(".md").write_text(text)
+    plot(results, stored.with_suffix(".svg"))
     print(text, end="")
     ours = [r["contenders"].get(label, {}) for r in results.values() for label in (UNTUNED, TUNED)]
     return 1 if any("cannot_run" in result for result in ours) else 0
