@@ -108,9 +108,12 @@ void Reductions::start(const Waiting& waiting) {
           "\nThe campaign ended before it was reduced. `tilesmith reduce` does that";
     } else {
       const auto found = minimize(*sighting.target, sighting.text, options_.context, may_go_on);
-      // What the machine lacks by now must not take the place of what the worker saw.
-      const bool is_lost = !found || (found->failure.kind == missing_resource &&
-                                      sighting.failure.kind != missing_resource);
+      // What the machine lacks by now must not take the place of what the worker saw. Nor must the
+      // rejection of a near miss, if the worker died before it came to that.
+      const auto turned_into = [&](std::string_view kind) {
+        return found->failure.kind == kind && sighting.failure.kind != kind;
+      };
+      const bool is_lost = !found || turned_into(missing_resource) || turned_into(invalid_case);
       result = is_lost ? Minimized{sighting.text, sighting.failure, true} : *found;
     }
     board.post_text((result.flaky ? "?" : "!") + to_string(to_json(result.failure)) + '\0' +

@@ -118,7 +118,11 @@ std::optional<Failure> replay(const StoredCase& stored, const Context& context) 
   own.exhaustive = true;
   std::optional<Failure> failure =
       run_isolated(counterpart(*stored.target, context), stored.text, own);
-  if (failure && failure->kind == invalid_case) throw InputError(failure->detail);
+  if (failure && failure->kind == invalid_case) {
+    // A worker may have died on a case that it was about to reject.
+    if (stored.record && stored.record->flaky) return std::nullopt;
+    throw InputError(failure->detail);
+  }
   if (failure && failure->kind == missing_resource) throw MissingDependency(failure->detail);
   return failure;
 }

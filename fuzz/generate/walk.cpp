@@ -90,9 +90,14 @@ void Walk::wander(int64_t count, const Schema* only) {
     take_turn(rarest);
 }
 
+/// If the worker dies now, this is its finding. A refusal must not fail when it is replayed.
+void Walk::announce(const std::string& more_steps, std::string_view phase) const {
+  if (context_.on_attempt) context_.on_attempt(text_ + more_steps + "expect safe\n");
+  if (context_.on_phase) context_.on_phase(phase);
+}
+
 bool Walk::can_be_lowered(Depth depth) {
-  if (context_.on_attempt) context_.on_attempt(text_);
-  if (context_.on_phase) context_.on_phase("map-threads");
+  announce("", "map-threads");
   try {
     const auto& [arith, waived] = std::tie(context_.plant.arith, context_.plant.waived_checks);
     const auto kernel = depth == Depth::Mapping
@@ -232,8 +237,7 @@ bool Walk::take(const Step& step, bool proposed) {
   const auto count = [&](const std::string& outcome, const std::string& check = {}) {
     if (proposed) context_.counters.count(outcome + '/' + step.primitive + check);
   };
-  if (context_.on_attempt) context_.on_attempt(text_ + to_string(step) + '\n');
-  if (context_.on_phase) context_.on_phase(step.primitive);
+  announce(to_string(step) + '\n', step.primitive);
   count("proposed");
   try {
     const Refusable<Schedule> after = schedule_.extend(step);

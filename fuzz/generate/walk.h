@@ -55,6 +55,7 @@ class Walk {
   bool ended() const {
     return fatal_step_ || schedule_.trace().size() >= (is_for_gpu() ? max_gpu_steps : max_steps);
   }
+  void announce(const std::string& more_steps, std::string_view phase) const;
   enum class Depth : uint8_t { Mapping, AllPasses };
   bool can_be_lowered(Depth depth);
   void go_back();

@@ -12,13 +12,25 @@
 namespace tilesmith::fuzz {
 namespace {
 
+/// Its pages take turns, so that a child that is killed while it writes leaves the last text whole.
 template <size_t capacity>
 struct Slot {
-  size_t size;
-  std::array<char, capacity> bytes;
+  struct Page {
+    size_t size;
+    std::array<char, capacity> bytes;
+  };
+  std::atomic<uint64_t> writes;
+  std::array<Page, 2> pages;
 
-  void write(std::string_view text) { size = text.copy(bytes.data(), capacity); }
-  std::string read() const { return {bytes.data(), std::min(size, capacity)}; }
+  void write(std::string_view text) {
+    Page& next = pages[(writes + 1) % 2];
+    next.size = text.copy(next.bytes.data(), capacity);
+    ++writes;
+  }
+  std::string read() const {
+    const Page& last = pages[writes % 2];
+    return {last.bytes.data(), std::min(last.size, capacity)};
+  }
 };
 
 }  // namespace
@@ -88,7 +100,7 @@ std::string Board::device() const {
 Variant Board::variant() const try {
   return variant_from(parse_json(shared_->variant.read()));
 } catch (const InputError&) {
-  return {};  // None was posted, or the child was killed in the middle of it.
+  return {};  // None was posted.
 }
 
 void Board::ask_to_stop() const {
