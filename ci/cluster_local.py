@@ -22,10 +22,15 @@ def local_cluster(nodes: int) -> Iterator[str]:
     options = {"node_ip_address": "127.0.0.1", "num_gpus": 0, "object_store_memory": STORE_BYTES}
     # Even with no dashboard and no statistics, that server asks the clouds' metadata services where
     # it is, and tells Ray's makers that statistics are off. Ray has no option to leave it out.
-    with patch.object(Node, "start_api_server"), TemporaryDirectory(prefix="ray-") as folder:
+    with (
+        patch.object(Node, "start_api_server"),
+        TemporaryDirectory(prefix="ray-") as folder,
+        # Or it would record itself as the user's current cluster.
+        patch.dict(os.environ, RAY_TMPDIR=folder),
+    ):
         cluster = Cluster()
         try:
-            cluster.add_node(num_cpus=0, include_dashboard=False, temp_dir=folder, **options)
+            cluster.add_node(num_cpus=0, include_dashboard=False, **options)
             for node in range(nodes):
                 cluster.add_node(num_cpus=max((cpus + node) // nodes, 1), **options)
             yield cluster.address

@@ -25,7 +25,7 @@ const Array* constant_named(const OnnxModel& onnx, const std::string& name) {
 }
 
 template <class T>
-T attribute_of(const OnnxNode& node, std::string_view name, T otherwise) {
+T attribute_of(const OnnxNode& node, std::string_view name, const T& otherwise) {
   const auto found = node.attributes.find(name);
   return found == node.attributes.end() ? otherwise : std::get<T>(found->second);
 }
