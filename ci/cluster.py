@@ -131,7 +131,7 @@ class Coordinator:
             if files:
                 self.unmerged.append(files)
                 self.errors_in_a_row = 0
-            else:  # Ray may queue a dead node's slice again, whatever `max_retries` says.
+            else:
                 self.lose("no node had a CPU for it in time")
         for late in [one for one, end in self.deadlines.items() if end < self.elapsed()]:
             del self.deadlines[late]
