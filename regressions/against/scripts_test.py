@@ -1,5 +1,6 @@
 """Each finding's script must fail, and as its record says: scripts_test.py NAME"""
 
+import os
 import re
 import subprocess
 import sys
@@ -17,8 +18,10 @@ def shows_its_fault(name: str, script: Path) -> bool:
     )
     title = next(path for path in record if path.exists()).read_text().partition("\n")[0]
     kind, blame = title.removeprefix("# ").split(", blamed on ")
+    # TVMScript's parser does not otherwise say where an error came from.
+    environment = {**os.environ, "TVM_BACKTRACE": "1"}
     finished = subprocess.run(
-        [sys.executable, LAUNCH, name, script], capture_output=True, text=True
+        [sys.executable, LAUNCH, name, script], capture_output=True, text=True, env=environment
     )
     if kind == "crash":
         return finished.returncode < 0
