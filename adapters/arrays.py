@@ -42,6 +42,14 @@ def as_source(array: Array) -> str:
     return f'np.array([{lines}], "{array.dtype.name}"){reshaping}'
 
 
+def opening(imports: list[str], expected: Json | None) -> list[str]:
+    """A wrong value may come of memory that was never written, which is often 0 by luck."""
+    if not expected or "between" not in expected:
+        return imports
+    poison = "ctypes.CDLL(None).mallopt(-6, 165)  # M_PERTURB: glibc fills new memory with 0x5a."
+    return ["import ctypes", "", *imports, "", poison]
+
+
 def assertion(values: str, expected: Json) -> list[str]:
     """Lines that fail unless the array `values` is as expected."""
     lines = [f"actual = {values}", "print(actual)"]

@@ -46,11 +46,13 @@ def environment_for(name: str) -> Path:
 
 def main(name: str, *script: str) -> None:
     environment = environment_for(name)
-    if script or Path(sys.prefix) != environment:
-        python = str(environment / "bin/python")
+    python = str(environment / "bin/python")
+    if script:
+        os.execv(python, [python, "-I", *script])
+    if Path(sys.prefix) != environment:
         # Memory that was never written then holds the same nonsense in every run.
         variables = {**os.environ, "MALLOC_PERTURB_": "165", "OPENBLAS_NUM_THREADS": "1"}
-        os.execve(python, [python, "-I", *(script or [__file__, name])], variables)
+        os.execve(python, [python, "-I", __file__, name], variables)
     sys.path.append(str(FOLDER.parent))
     runpy.run_module(f"{FOLDER.name}.{name}", run_name="__main__")
 

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/testing.h"
+#include "graph/testing.h"
 
 namespace tilesmith::cli {
 namespace {
@@ -97,6 +98,30 @@ TEST_F(AgainstCommand, ReducesAndTriagesAFindingWithItsScript) {
   EXPECT_TRUE(tilesmith({"triage", "own", "--against", "./toy", "--promote"})
                   .out.contains("found in Tilesmith itself"));
   EXPECT_FALSE(std::filesystem::is_empty(path("own/findings")));
+}
+
+TEST_F(AgainstCommand, ExcusesAWrongValueOnlyAfterAToleratedError) {
+  write("m/model.onnx",
+        onnx_proto("(float[1] x) => (float y) { a = Abs(x) y = Floor(a) }").SerializeAsString());
+  write("m/test_data_set_0/input_0.pb", encode_onnx_tensor({"x", array_of("f32[1] = [1.999]")}));
+  write("m/test_data_set_0/output_0.pb", encode_onnx_tensor({"y", array_of("f32[1] = [1]")}));
+  write("toy", R"toy(#!/usr/bin/env python3
+import json, os, struct, sys
+def array(value):
+    return dict(type="f32", shape=[1], hex=struct.pack("<f", value).hex())
+hello = dict(protocol=1, name="toy", version="1", requests=["model"], variants=["plain"], undefined=[])
+for line in sys.stdin:
+    outputs = dict(a=array(float(os.environ["A"])), y=array(2))
+    print(json.dumps(dict(hello, id=json.loads(line)["id"], outcome="done", outputs=outputs)), flush=True)
+)toy");
+  std::filesystem::permissions(path("toy"), std::filesystem::perms::owner_all);
+  for (const auto& [a, verdict] :
+       {std::pair("1.999", "blamed on toy:Floor"), std::pair("2.0", "used ONNX's tolerance"),
+        std::pair("2.1", "blamed on toy:Abs")}) {
+    environment["A"] = a;
+    const Finished finished = tilesmith({"check", "m", "--against", "./toy"});
+    EXPECT_TRUE(finished.out.contains(verdict)) << finished.out << finished.err;
+  }
 }
 
 TEST_F(AgainstCommand, TvmRunsAScheduleAndSimplifies) {

@@ -6,7 +6,7 @@ import textwrap
 import onnx
 import onnxruntime
 
-from adapters.arrays import as_source, assertion, from_wire, heading, to_wire
+from adapters.arrays import as_source, assertion, from_wire, heading, opening, to_wire
 from adapters.protocol import Json, Tell, inexpressible, refused, serve
 
 LEVELS = {"unoptimized": "ORT_DISABLE_ALL", "optimized": "ORT_ENABLE_ALL"}
@@ -53,7 +53,8 @@ def script(request: Json, _: Tell) -> Json:
         *heading("ONNX Runtime", f"onnxruntime=={onnxruntime.__version__}", request["detail"]),
         "#",
         *(f"# {line}"[:200].rstrip() for line in graph.splitlines()),
-        *("import numpy as np", "import onnxruntime", ""),
+        *opening(["import numpy as np", "import onnxruntime"], expected),
+        "",
         "model = bytes.fromhex(",
         *(f'    "{line}"' for line in textwrap.wrap(case["hex"], 92)),
         ")",

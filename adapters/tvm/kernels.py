@@ -6,7 +6,7 @@ import time
 import numpy as np
 import tvm
 
-from adapters.arrays import TYPES, Array, as_source, assertion, from_wire, to_wire
+from adapters.arrays import TYPES, Array, as_source, assertion, from_wire, opening, to_wire
 from adapters.protocol import Json, Tell, UnansweredError, inexpressible
 from adapters.tvm.session import Session
 from adapters.tvm.steps import Call, Translator
@@ -98,7 +98,7 @@ def script(request: Json, expected: Json | None) -> list[str]:
     translator = translator_for(request)
     steps = [translator.translate(step).line for step in request["steps"]]
     arrays = arguments_of(request)
-    lines = [*IMPORTS, "", "", *function_of(request["tensors"]), "", ""]
+    lines = [*opening(IMPORTS, expected), "", "", *function_of(request["tensors"]), "", ""]
     lines += [*translator.opening(), *steps, BUILD, "args = ["]
     for name, array in arrays.items():
         unwritten = f'np.full({array.shape}, {POISON}, "{array.dtype.name}")'

@@ -48,7 +48,8 @@ class ModelTrial {
 
   /// `must_run` makes a refusal a discrepancy too. Elements that `open` covers may have any value.
   std::optional<Discrepancy> discrepancy(const Reply& reply, bool must_run,
-                                         const std::optional<OpenRounding>& open = {}) const {
+                                         const std::optional<OpenRounding>& open = {},
+                                         Tolerance tolerance = onnx_tolerance) const {
     if (reply.outcome != Reply::Outcome::Done) {
       const bool is_wrong =
           reply.failed() || (must_run && reply.outcome == Reply::Outcome::Refused);
@@ -59,7 +60,7 @@ class ModelTrial {
       const auto name = [](const oracle::Answers::Output& output) { return output.tensor->name; };
       auto output = *std::ranges::find(answers.outputs(), port.tensor, name);
       if (open) std::erase_if(output.elements, [&](auto& one) { return open->covers(one.offset); });
-      if (auto wrong = discrepancy_in(reply, port.name, output, onnx_tolerance)) return wrong;
+      if (auto wrong = discrepancy_in(reply, port.name, output, tolerance)) return wrong;
     }
     return std::nullopt;
   }
@@ -68,16 +69,26 @@ class ModelTrial {
   std::optional<ModelTrial> first_wrong(const std::string& variant, const std::string& kind,
                                         bool must_run, Context& context) const {
     for (size_t count = 1; count <= onnx_.nodes.size(); ++count) {
-      if (onnx_.nodes[count - 1].op == "SplitToSequence") continue;  // It can be no output.
-      OnnxModel start = onnx_;
-      start.nodes.resize(count);
-      start.outputs = start.nodes.back().outputs;
-      std::erase(start.outputs, "");
-      ModelTrial shorter(without_unread_tensors(std::move(start)), inputs_);
-      const auto wrong = shorter.discrepancy(ask(context, shorter.request_for(variant)), must_run);
+      auto shorter = up_to(count);
+      if (!shorter) continue;
+      const Reply reply = ask(context, shorter->request_for(variant));
+      const auto wrong = shorter->discrepancy(reply, must_run);
       if (wrong && (wrong->kind == kind || wrong->kind == "wrong-shape")) return shorter;
     }
     return std::nullopt;
+  }
+
+  /// Whether a node before the last is right only by ONNX's tolerance. The reference's bounds do
+  /// not carry such an error on, and a later node may magnify it.
+  bool strays_earlier(const std::string& variant, Context& context) const {
+    for (size_t count = 1; count < onnx_.nodes.size(); ++count) {
+      const auto shorter = up_to(count);
+      if (!shorter) continue;
+      const Reply reply = ask(context, shorter->request_for(variant));
+      const auto off = shorter->discrepancy(reply, false, std::nullopt, Tolerance{});
+      if (off && off->kind == "wrong-value") return true;
+    }
+    return false;
   }
 
   std::string last_operator() const { return printable(onnx_.nodes.back().op); }
@@ -86,6 +97,16 @@ class ModelTrial {
   }
 
  private:
+  /// The first nodes, with the results of the last of them as outputs. A sequence can be none.
+  std::optional<ModelTrial> up_to(size_t count) const {
+    if (onnx_.nodes[count - 1].op == "SplitToSequence") return std::nullopt;
+    OnnxModel start = onnx_;
+    start.nodes.resize(count);
+    start.outputs = start.nodes.back().outputs;
+    std::erase(start.outputs, "");
+    return ModelTrial(without_unread_tensors(std::move(start)), inputs_);
+  }
+
   OnnxModel onnx_;
   Arrays inputs_;
   Model model_;
@@ -101,6 +122,8 @@ Comparison blame(const ModelTrial& whole, const std::string& variant, Discrepanc
     const auto left = shorter->discrepancy(ask(context, request), is_optimized, open);
     if (open && !left) return not_compared(context, "undefined there", open->name);
     wrong = left.value_or(wrong);
+    if (wrong.kind == "wrong-value" && shorter->strays_earlier(variant, context))
+      return not_compared(context, "undefined there", "an earlier node used ONNX's tolerance");
   }
   const std::string op = shorter ? shorter->last_operator() : "graph";
   return failed(context, wrong, is_optimized ? fmt::format("{}:{}", variant, op) : op, request);
