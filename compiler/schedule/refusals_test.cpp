@@ -65,7 +65,7 @@ constexpr auto refusal_cases = std::to_array<RefusalCase>({
     {"reorder.nest", chain, "b = loops(B); c = loops(C); reorder(c, b)"},
     {"reorder.repeated", row_sums, "i, k = loops(S); reorder(k, k)"},
     {"merge.nest", stencil, "b = loops(B); c = loops(C); merge(b, c)"},
-    {"merge.same_tensor", chain, "i = loops(B); a, b = loop_partition(i, [6, _]); merge(a, b)"},
+    {"merge.same_tensor", row_sums, "_, k = loops(S); a, b = loop_partition(k, [3, _]); merge(a, b)"},
     {"loop_partition.factors", chain, "i = loops(B); loop_partition(i, [12, _])"},
     {"parallel.reduction", row_sums, "_, k = loops(S); parallel(k)"},
     {"parallel.overlap", stencil, "i = loops(C); compute_at(B, i); compute_inline(C); parallel(i)"},

@@ -6,10 +6,11 @@
 //     C[b] = ...
 //
 // The loops above them, up to the one that they share, are merged as well.
-// Their extents are equal.
+// Their extents are equal. Two of them may write one element only in the same iteration.
 
 #include <algorithm>
 
+#include "schedule/access_sets.h"
 #include "schedule/dataflow.h"
 
 namespace tilesmith::primitives {
@@ -47,16 +48,31 @@ Refusable<std::vector<Chain>> chains_of(Edit& edit, const std::vector<LoopId>& i
   return chains;
 }
 
-std::optional<TensorName> written_under_two(const Program& program,
-                                            const std::vector<LoopId>& ids) {
+std::set<TensorName> written_under_two(const Program& program, const std::vector<LoopId>& ids) {
   std::map<TensorName, LoopId> writers;
+  std::set<TensorName> tensors;
   for (const Site& site : sites_of(program)) {
     for (const LoopId id : ids) {
       if (site.is_under(id) && writers.try_emplace(site.stage->tensor, id).first->second != id)
-        return site.stage->tensor;
+        tensors.insert(site.stage->tensor);
     }
   }
-  return std::nullopt;
+  return tensors;
+}
+
+/// Whether all stores to one element fall into one iteration of the merged loops, which are those
+/// from `depth` down to `innermost`. They then keep their order.
+bool keeps_stores_in_order(const Edit& edit, TensorName tensor, LoopId innermost, size_t depth) {
+  std::vector<Access> stores;
+  for (const Site& site : writers_of(sites_of(edit.program), tensor)) {
+    if (!site.is_under(innermost)) continue;
+    // What an empty reduction stores is not among its executions.
+    if (has_no_terms(site)) return false;
+    stores.push_back(stores_of(site, depth));
+  }
+  const std::vector<Axis> axes = axes_of(path_to(edit.program, innermost));
+  return determines(edit.arith(), std::span(axes).first(depth), stores,
+                    std::span(axes).subspan(depth), edit.program.buffer(tensor).shape);
 }
 
 Outcome apply(Edit& edit, const Arguments& arguments) {
@@ -66,11 +82,7 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
   for (const LoopId id : ids) depth = std::min(depth, shared_depth(first, edit.path(id)));
   const auto chains = chains_of(edit, ids, depth);
   if (!chains) return std::unexpected(chains.error());
-  if (const auto tensor = written_under_two(edit.program, ids);
-      tensor && edit.enforces(same_tensor)) {
-    return refuse(same_tensor,
-                  fmt::format("two of the loops write {}, one after the other", tensor->str()));
-  }
+  const std::set<TensorName> rewritten = written_under_two(edit.program, ids);
 
   std::vector<Loop> loops;
   for (const Loop* loop : chains->front().loops) {
@@ -101,6 +113,13 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
     body.erase(body.begin() + static_cast<ptrdiff_t>((*chains)[i].index));
   for (size_t index = chains->front().index;; ++index) {
     const auto inserted = body.insert(body.begin() + static_cast<ptrdiff_t>(index), merged);
+    for (const TensorName tensor : rewritten) {
+      if (edit.enforces(same_tensor) && !keeps_stores_in_order(edit, tensor, id, depth)) {
+        return refuse(same_tensor, fmt::format("two of the loops may write one element of {}, in "
+                                               "different iterations",
+                                               tensor.str()));
+      }
+    }
     Outcome outcome = checked(edit, {id});
     if (outcome || index + chains->size() > chains->back().index) return outcome;
     body.erase(inserted);
