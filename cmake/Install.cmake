@@ -14,9 +14,18 @@ endif()
 set(programs tilesmith tilesmith-fuzzer tilesmith-loader tilesmith-worker)
 install(TARGETS ${programs} DESTINATION bin)
 if(has_other_architecture)
-  # Not as a program, or Debian's tools would look for its libraries on this machine.
   list(APPEND programs tilesmith-worker-${other_architecture})
   install(FILES $<TARGET_FILE:tilesmith-worker-${other_architecture}> DESTINATION share/tilesmith/workers)
+  # dpkg-shlibdeps must find that worker's libraries. Copies belong to no package, so the .deb does
+  # not come to depend on the other architecture.
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${PROJECT_BINARY_DIR}/other-libraries)
+  foreach(library libc.so.6 libm.so.6)
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} ${other_target} -print-file-name=${library}
+                    OUTPUT_VARIABLE path OUTPUT_STRIP_TRAILING_WHITESPACE)
+    if(EXISTS ${path})
+      configure_file(${path} ${CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS}/${library} COPYONLY)
+    endif()
+  endforeach()
 endif()
 install(DIRECTORY adapters corpus DESTINATION share/tilesmith PATTERN __pycache__ EXCLUDE)
 install(FILES README.md LICENSE DESTINATION share/doc/tilesmith)
