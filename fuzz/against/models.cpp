@@ -95,6 +95,7 @@ class ModelTrial {
   std::optional<OpenRounding> last_rounding(bool is_optimized) const {
     return open_rounding(onnx_, model_, is_optimized);
   }
+  double last_slack() const { return interpolation_slack(onnx_, inputs_); }
 
  private:
   /// The first nodes, with the results of the last of them as outputs. A sequence can be none.
@@ -119,8 +120,13 @@ Comparison blame(const ModelTrial& whole, const std::string& variant, Discrepanc
   const Json::Object request = (shorter ? *shorter : whole).request_for(variant);
   if (shorter) {
     const auto open = shorter->last_rounding(is_optimized);
-    const auto left = shorter->discrepancy(ask(context, request), is_optimized, open);
+    const Reply reply = ask(context, request);
+    const auto left = shorter->discrepancy(reply, is_optimized, open);
     if (open && !left) return not_compared(context, "undefined there", open->name);
+    Tolerance wider = onnx_tolerance;
+    wider.absolute += shorter->last_slack();
+    if (left && !shorter->discrepancy(reply, is_optimized, open, wider))
+      return not_compared(context, "undefined there", "the precision of an interpolated place");
     wrong = left.value_or(wrong);
     if (wrong.kind == "wrong-value" && shorter->strays_earlier(variant, context))
       return not_compared(context, "undefined there", "an earlier node used ONNX's tolerance");

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <set>
 
 #include "graph/operators/indexing.h"
+#include "oracle/answers.h"
+#include "oracle/imported_model.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -93,6 +96,25 @@ std::optional<OpenRounding> open_rounding(const OnnxModel& onnx, const Model& im
                         [](int64_t) { return true; }};
   }
   return rounded_places(onnx, output.shape);
+}
+
+double interpolation_slack(const OnnxModel& onnx, const Arrays& inputs) {
+  const OnnxNode& node = onnx.nodes.back();
+  if (node.op != "Resize" || attribute_of<std::string>(node, "mode", "nearest") == "nearest")
+    return 0;
+  OnnxModel before = onnx;
+  before.outputs = {node.inputs[0]};
+  const Model model = import_model(before, {.inputs = inputs});
+  const oracle::Answers answers(model.workload, oracle::given_values(model, inputs));
+  const auto& [tensor, elements] = answers.outputs().front();
+  double largest = 0;
+  for (const auto& element : elements) {
+    if (const auto* range = std::get_if<oracle::Enclosure>(&element.expected))
+      largest = std::max({largest, -range->low, range->high});
+  }
+  // A place is below its extent and a few ULPs off, and neighbours differ by twice the largest.
+  const auto extents = std::accumulate(tensor->shape.begin(), tensor->shape.end(), 0.0);
+  return extents * 0x1p-21 * 2 * largest;
 }
 
 }  // namespace tilesmith::fuzz

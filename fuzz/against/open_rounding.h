@@ -19,4 +19,8 @@ struct OpenRounding {
 std::optional<OpenRounding> open_rounding(const OnnxModel& onnx, const Model& imported,
                                           bool is_optimized);
 
+/// How far any output may be off if the last node interpolates, since it may compute its places in
+/// f32. That shows where two neighbours cancel. 0 for any other node.
+double interpolation_slack(const OnnxModel& onnx, const Arrays& inputs);
+
 }  // namespace tilesmith::fuzz

@@ -33,6 +33,19 @@ TEST(OpenRounding, IsInAResizeOnlyWhereARoundedScalePutsACellOnABoundary) {
   EXPECT_EQ(open_cells("float[5, 2]", "axes = [-2]", "0.6", 6), (Cells{2, 3}));
 }
 
+TEST(OpenRounding, GivesOnlyAnInterpolationSlackByItsLargestInput) {
+  const auto slack = [](const std::string& input, const std::string& mode) {
+    const OnnxModel onnx = onnx_model(
+        "(float[4] x) => (float y) <float[1] s = {0.6}, float[0] r = {}> { t = Add(x, x) y = "
+        "Resize<mode = \"" +
+        mode + "\">(" + input + ", r, s) }");
+    return interpolation_slack(onnx, {{"x", array_of("f32[4] = [1, -8, 2, 4]")}});
+  };
+  EXPECT_EQ(slack("x", "linear"), 0x1p-15);
+  EXPECT_EQ(slack("t", "cubic"), 0x1p-14);
+  EXPECT_EQ(slack("x", "nearest"), 0);
+}
+
 TEST(OpenRounding, IsInAScaledProductOnlyOf16BitsAndOptimized) {
   const auto scaled = [](const std::string& type, const std::string& op) {
     return onnx_model("(" + type + "[2, 2] x) => (float y) { p = " + op + "(x, x) y = Mul(p, x) }");
