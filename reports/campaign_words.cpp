@@ -97,10 +97,12 @@ std::vector<std::string> headlines(const fuzz::Counters& counters) {
   if (!medians.empty())
     lines.push_back(fmt::format("The median case has {}.", fmt::join(medians, ", ")));
   if (!counters.group("answer").empty()) {
-    lines.push_back(
-        fmt::format("Z3 could not tell for {:.2f}% of claims. {:.0f}% of cases came from lowering.",
-                    percentage(counters.group("answer"), "unknown"),
-                    percentage(counters.group("origin"), "lowering")));
+    lines.push_back(fmt::format("Z3 could not tell for {:.2f}% of claims.",
+                                percentage(counters.group("answer"), "unknown")));
+    if (!counters.group("origin").empty()) {
+      lines.back() += fmt::format(" {:.0f}% of cases came from lowering.",
+                                  percentage(counters.group("origin"), "lowering"));
+    }
   }
   for (const auto& [oracle, times] : counters.group("passed")) {
     lines.push_back(fmt::format("{} passed {}, {} of them with shared memory or shuffles.", oracle,
