@@ -46,7 +46,7 @@ class ModelTrial {
             {"inputs", on_wire(inputs_)}};
   }
 
-  /// `must_run` makes a refusal a discrepancy too. Elements that `open` covers may have any value.
+  /// `must_run` makes a refusal a discrepancy too. `open` says what else is allowed.
   std::optional<Discrepancy> discrepancy(const Reply& reply, bool must_run,
                                          const std::optional<OpenRounding>& open = {},
                                          Tolerance tolerance = onnx_tolerance) const {
@@ -55,6 +55,7 @@ class ModelTrial {
           reply.failed() || (must_run && reply.outcome == Reply::Outcome::Refused);
       return is_wrong ? std::optional(discrepancy_in(reply)) : std::nullopt;
     }
+    if (open) tolerance.absolute += open->slack;
     const oracle::Answers answers(model_.workload, values_, INT64_MAX, {}, foreign);
     for (const Port& port : model_.outputs) {
       const auto name = [](const oracle::Answers::Output& output) { return output.tensor->name; };
@@ -93,9 +94,8 @@ class ModelTrial {
 
   std::string last_operator() const { return printable(onnx_.nodes.back().op); }
   std::optional<OpenRounding> last_rounding(bool is_optimized) const {
-    return open_rounding(onnx_, model_, is_optimized);
+    return open_rounding(onnx_, inputs_, is_optimized);
   }
-  double last_slack() const { return interpolation_slack(onnx_, inputs_); }
 
  private:
   /// The first nodes, with the results of the last of them as outputs. A sequence can be none.
@@ -120,13 +120,8 @@ Comparison blame(const ModelTrial& whole, const std::string& variant, Discrepanc
   const Json::Object request = (shorter ? *shorter : whole).request_for(variant);
   if (shorter) {
     const auto open = shorter->last_rounding(is_optimized);
-    const Reply reply = ask(context, request);
-    const auto left = shorter->discrepancy(reply, is_optimized, open);
+    const auto left = shorter->discrepancy(ask(context, request), is_optimized, open);
     if (open && !left) return not_compared(context, "undefined there", open->name);
-    Tolerance wider = onnx_tolerance;
-    wider.absolute += shorter->last_slack();
-    if (left && !shorter->discrepancy(reply, is_optimized, open, wider))
-      return not_compared(context, "undefined there", "the precision of an interpolated place");
     wrong = left.value_or(wrong);
     if (wrong.kind == "wrong-value" && shorter->strays_earlier(variant, context))
       return not_compared(context, "undefined there", "an earlier node used ONNX's tolerance");

@@ -12,6 +12,29 @@
 namespace tilesmith::fuzz {
 namespace {
 
+/// Of f32, as a share of the value.
+constexpr double few_ulps = 0x1p-21;
+
+/// One of a model's values, as the reference computes it.
+struct Survey {
+  Type type;
+  Shape shape;
+  double largest = 0;  ///< In magnitude. 0 for integers, which no rounding reaches.
+};
+
+Survey survey_of(OnnxModel onnx, const Arrays& inputs, const std::string& name) {
+  onnx.outputs = {name};
+  const Model model = import_model(onnx, {.inputs = inputs});
+  const oracle::Answers answers(model.workload, oracle::given_values(model, inputs));
+  const auto& [tensor, elements] = answers.outputs().front();
+  Survey survey = {tensor->type, tensor->shape};
+  for (const auto& element : elements) {
+    if (const auto* range = std::get_if<oracle::Enclosure>(&element.expected))
+      survey.largest = std::max({survey.largest, -range->low, range->high});
+  }
+  return survey;
+}
+
 const OnnxNode* maker_of(const OnnxModel& onnx, const std::string& name) {
   const auto found = std::ranges::find_if(
       onnx.nodes, [&](const OnnxNode& node) { return std::ranges::count(node.outputs, name) > 0; });
@@ -55,25 +78,33 @@ bool lies_on_a_boundary(const OnnxNode& node, int64_t opset, double scale, int64
   return false;
 }
 
-std::optional<OpenRounding> rounded_places(const OnnxModel& onnx, const Shape& shape) {
+OpenRounding rounded_places(const OnnxModel& onnx, const Arrays& inputs) {
   const OnnxNode& node = onnx.nodes.back();
+  OpenRounding open = {.name = "the precision of a cell's place"};
+  if (attribute_of<std::string>(node, "mode", "nearest") != "nearest") {
+    // A place is below its extent, and neighbours differ by up to twice the largest.
+    const Survey input = survey_of(onnx, inputs, node.inputs[0]);
+    open.slack =
+        few_ulps * std::reduce(input.shape.begin(), input.shape.end(), 0.0) * 2 * input.largest;
+  }
   const size_t place = onnx.opset < 11 ? 1 : 2;
-  if (node.op != "Resize" || node.inputs.size() <= place) return std::nullopt;
-  const Array* given = constant_named(onnx, node.inputs[place]);
-  if (given == nullptr) return std::nullopt;
+  const Array* given =
+      place < node.inputs.size() ? constant_named(onnx, node.inputs[place]) : nullptr;
+  if (given == nullptr) return open;
 
+  const Shape shape = survey_of(onnx, inputs, node.outputs[0]).shape;
   const auto axes = attribute_of<std::vector<int64_t>>(node, "axes", {});
   std::vector<double> scales(shape.size(), 1);
   for (int64_t k = 0; k < given->size(); ++k)
     scales[axes.empty() ? k : axis_in(axes[k], shape.size())] = given->float_at(k);
-  const auto covers = [node, opset = onnx.opset, scales, shape](int64_t offset) {
+  open.covers = [node, opset = onnx.opset, scales, shape](int64_t offset) {
     for (size_t axis = shape.size(); axis-- > 0; offset /= shape[axis]) {
       if (lies_on_a_boundary(node, opset, scales[axis], offset % shape[axis], shape[axis]))
         return true;
     }
     return false;
   };
-  return OpenRounding{"a cell's place under a rounded scale", covers};
+  return open;
 }
 
 /// Whether an optimizer may move the node into the weights of the one before it.
@@ -88,33 +119,23 @@ bool may_be_folded(const OnnxModel& onnx, const OnnxNode& node) {
 
 }  // namespace
 
-std::optional<OpenRounding> open_rounding(const OnnxModel& onnx, const Model& imported,
+std::optional<OpenRounding> open_rounding(const OnnxModel& onnx, const Arrays& inputs,
                                           bool is_optimized) {
-  const Tensor& output = imported.workload[imported.outputs.front().tensor];
-  if (is_optimized && is_half(output.type) && may_be_folded(onnx, onnx.nodes.back())) {
-    return OpenRounding{"weights of 16 bits are rounded again when a scale is folded in",
-                        [](int64_t) { return true; }};
-  }
-  return rounded_places(onnx, output.shape);
-}
-
-double interpolation_slack(const OnnxModel& onnx, const Arrays& inputs) {
   const OnnxNode& node = onnx.nodes.back();
-  if (node.op != "Resize" || attribute_of<std::string>(node, "mode", "nearest") == "nearest")
-    return 0;
-  OnnxModel before = onnx;
-  before.outputs = {node.inputs[0]};
-  const Model model = import_model(before, {.inputs = inputs});
-  const oracle::Answers answers(model.workload, oracle::given_values(model, inputs));
-  const auto& [tensor, elements] = answers.outputs().front();
-  double largest = 0;
-  for (const auto& element : elements) {
-    if (const auto* range = std::get_if<oracle::Enclosure>(&element.expected))
-      largest = std::max({largest, -range->low, range->high});
-  }
-  // A place is below its extent and a few ULPs off, and neighbours differ by twice the largest.
-  const auto extents = std::accumulate(tensor->shape.begin(), tensor->shape.end(), 0.0);
-  return extents * 0x1p-21 * 2 * largest;
+  if (node.op == "Resize") return rounded_places(onnx, inputs);
+
+  constexpr auto everything = [](int64_t) { return true; };
+  const auto is_huge = [&](const std::string& name) {
+    return !name.empty() && survey_of(onnx, inputs, name).largest > 0x1p64;
+  };
+  if (node.op.ends_with("Normalization") && std::ranges::any_of(node.inputs, is_huge))
+    return OpenRounding{"a normalization's factors may overflow in another order", everything};
+
+  if (!is_optimized || !may_be_folded(onnx, node)) return std::nullopt;
+  const std::string name = "weights are rounded again when a scale is folded in";
+  const Survey output = survey_of(onnx, inputs, onnx.outputs.front());
+  if (is_half(output.type)) return OpenRounding{name, everything};
+  return OpenRounding{.name = name, .slack = few_ulps * output.largest};
 }
 
 }  // namespace tilesmith::fuzz

@@ -11,16 +11,14 @@ namespace tilesmith::fuzz {
 
 struct OpenRounding {
   std::string name;
-  /// Whether it bears on the output's element at an offset.
-  std::function<bool(int64_t)> covers;
+  /// Whether the output's element at an offset may have any value.
+  std::function<bool(int64_t)> covers = [](int64_t) { return false; };
+  /// How far the others may be off. It shows where large terms cancel.
+  double slack = 0;
 };
 
-/// Such a freedom in the last node of `onnx`, which makes the outputs of `imported`.
-std::optional<OpenRounding> open_rounding(const OnnxModel& onnx, const Model& imported,
+/// Such a freedom in the last node of `onnx`, which makes its outputs.
+std::optional<OpenRounding> open_rounding(const OnnxModel& onnx, const Arrays& inputs,
                                           bool is_optimized);
-
-/// How far any output may be off if the last node interpolates, since it may compute its places in
-/// f32. That shows where two neighbours cancel. 0 for any other node.
-double interpolation_slack(const OnnxModel& onnx, const Arrays& inputs);
 
 }  // namespace tilesmith::fuzz

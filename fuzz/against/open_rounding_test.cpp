@@ -5,8 +5,10 @@
 namespace tilesmith::fuzz {
 namespace {
 
-bool is_open(const OnnxModel& onnx, bool is_optimized) {
-  return open_rounding(onnx, import_model(onnx), is_optimized).has_value();
+/// For a graph whose one input is `x`.
+std::optional<OpenRounding> open_in(const std::string& graph, const std::string& x,
+                                    bool is_optimized = false) {
+  return open_rounding(onnx_model(graph), {{"x", array_of(x)}}, is_optimized);
 }
 
 /// The offsets that are left open in the `count` elements of a Resize.
@@ -15,7 +17,9 @@ std::vector<int64_t> open_cells(const std::string& input, const std::string& att
   const OnnxModel onnx =
       onnx_model("(" + input + " x) => (float y) <float[1] s = {" + scale +
                  "}, float[0] r = {}> { y = Resize<" + attributes + ">(x, r, s) }");
-  const auto open = open_rounding(onnx, import_model(onnx), false);
+  const Model model = import_model(onnx);
+  const Shape& shape = model.workload[model.inputs.front().tensor].shape;
+  const auto open = open_rounding(onnx, {{"x", Array(Type::F32, shape)}}, false);
   std::vector<int64_t> cells;
   for (int64_t offset = 0; open && offset < count; ++offset) {
     if (open->covers(offset)) cells.push_back(offset);
@@ -35,25 +39,36 @@ TEST(OpenRounding, IsInAResizeOnlyWhereARoundedScalePutsACellOnABoundary) {
 
 TEST(OpenRounding, GivesOnlyAnInterpolationSlackByItsLargestInput) {
   const auto slack = [](const std::string& input, const std::string& mode) {
-    const OnnxModel onnx = onnx_model(
-        "(float[4] x) => (float y) <float[1] s = {0.6}, float[0] r = {}> { t = Add(x, x) y = "
-        "Resize<mode = \"" +
-        mode + "\">(" + input + ", r, s) }");
-    return interpolation_slack(onnx, {{"x", array_of("f32[4] = [1, -8, 2, 4]")}});
+    const std::string resize = "Resize<mode = \"" + mode + "\">(" + input + ", r, s)";
+    const std::string start = "(float[4] x) => (float y) <float[1] s = {0.6}, float[0] r = {}>";
+    return open_in(start + "{ t = Add(x, x) y = " + resize + " }", "f32[4] = [1, -8, 2, 4]")
+        .value()
+        .slack;
   };
   EXPECT_EQ(slack("x", "linear"), 0x1p-15);
   EXPECT_EQ(slack("t", "cubic"), 0x1p-14);
   EXPECT_EQ(slack("x", "nearest"), 0);
 }
 
-TEST(OpenRounding, IsInAScaledProductOnlyOf16BitsAndOptimized) {
-  const auto scaled = [](const std::string& type, const std::string& op) {
-    return onnx_model("(" + type + "[2, 2] x) => (float y) { p = " + op + "(x, x) y = Mul(p, x) }");
+TEST(OpenRounding, IsInAScaledProductOnlyOnceOptimizedAndWhollyOnlyIn16Bits) {
+  const auto scaled = [](const std::string& bits, const std::string& op, bool is_optimized) {
+    const std::string type = bits == "16" ? "float16" : "float";
+    return open_in("(" + type + "[1, 1] x) => (float y) { p = " + op + "(x, x) y = Mul(p, x) }",
+                   "f" + bits + "[1, 1] = [-2]", is_optimized);
   };
-  EXPECT_TRUE(is_open(scaled("float16", "MatMul"), true));
-  EXPECT_FALSE(is_open(scaled("float16", "MatMul"), false));
-  EXPECT_FALSE(is_open(scaled("float", "MatMul"), true));
-  EXPECT_FALSE(is_open(scaled("float16", "Sub"), true));
+  EXPECT_TRUE(scaled("16", "MatMul", true).value().covers(0));
+  EXPECT_FALSE(scaled("32", "MatMul", true).value().covers(0));
+  EXPECT_EQ(scaled("32", "MatMul", true).value().slack, 0x1p-18);
+  EXPECT_FALSE(scaled("16", "MatMul", false));
+  EXPECT_FALSE(scaled("16", "Sub", true));
+}
+
+TEST(OpenRounding, IsInANormalizationOnlyWithAHugeOperand) {
+  const std::string graph =
+      "(float[1] x) => (float y) <float[1, 1, 2] d = {1, 2}, float[1] b = {0}> "
+      "{ y = InstanceNormalization(d, x, b) }";
+  EXPECT_TRUE(open_in(graph, "f32[1] = [1e38]").value().covers(0));
+  EXPECT_FALSE(open_in(graph, "f32[1] = [1e10]"));
 }
 
 }  // namespace
