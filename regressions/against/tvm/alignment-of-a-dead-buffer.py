@@ -1,0 +1,28 @@
+# This fails in TVM, from `pip install apache-tvm==0.27.0.post1`:
+#   IndexError: Index 0 out of bounds 0
+import numpy as np
+import tvm
+from tvm.script import tirx as T
+
+
+@T.prim_func(s_tir=True)
+def main(B: T.Buffer((), "float32")):
+    T.func_attr({"tirx.noalias": True})
+    A = T.sblock_alloc_buffer((T.int64(1),), "float32")
+    for i in T.grid(T.int64(1)):
+        with T.sblock("A"):
+            v_i = T.axis.remap("S", [i])
+            A[v_i] = T.float32(0.0)
+    with T.sblock("B"):
+        v_unit = T.axis.spatial(T.int64(1), T.int64(0))
+        B[()] = (A[T.int64(0)] * T.float32(0.0))
+
+
+sch = tvm.s_tir.Schedule(main, error_render_level="fast")
+A = sch.get_sblock("A")
+sch.storage_align(A, 0, 0, 1, 0)
+kernel = tvm.compile(sch.mod, "llvm")
+args = [
+    tvm.runtime.tensor(np.full((), 99, "float32")),  # B
+]
+kernel(*args)

@@ -1,0 +1,37 @@
+# This fails in TVM, from `pip install apache-tvm==0.27.0.post1`:
+#   B[0] is 99, but should be 0
+import ctypes
+
+import numpy as np
+import tvm
+from tvm.script import tirx as T
+
+ctypes.CDLL(None).mallopt(-6, 165)  # M_PERTURB: glibc fills new memory with 0x5a.
+
+
+@T.prim_func(s_tir=True)
+def main(B: T.Buffer((T.int64(3),), "int32")):
+    T.func_attr({"tirx.noalias": True})
+    A = T.sblock_alloc_buffer((T.int64(1), T.int64(1)), "int32")
+    for i, j in T.grid(T.int64(1), T.int64(1)):
+        with T.sblock("A"):
+            v_i, v_j = T.axis.remap("SS", [i, j])
+            A[v_i, v_j] = T.int32(0)
+    for i in T.grid(T.int64(3)):
+        with T.sblock("B"):
+            v_i = T.axis.remap("S", [i])
+            B[v_i] = T.if_then_else((v_i >= 2), A[T.int64(0), (v_i - 2)], T.int32(0))
+
+
+sch = tvm.s_tir.Schedule(main, error_render_level="fast")
+B = sch.get_sblock("B")
+A = sch.get_sblock("A")
+sch.reverse_compute_at(B, sch.get_loops(A)[-2], preserve_unit_loops=True)
+kernel = tvm.compile(sch.mod, "llvm")
+args = [
+    tvm.runtime.tensor(np.full((3,), 99, "int32")),  # B
+]
+kernel(*args)
+actual = args[0].numpy()
+print(actual)
+assert actual.item(0) == 0, actual.item(0)

@@ -1,0 +1,27 @@
+# This fails in TVM, from `pip install apache-tvm==0.27.0.post1`:
+#   InternalError: Check failed: (is_scalable_expr && TargetHasVLA(target_)) is false: Failed to
+#   vectorize loop with extent 0 for target {"kind":"llvm","tag":"","keys":["cpu"],"host":{"kind":
+#   "llvm","tag":"","keys":["cpu"],"mtriple":"x86_64-conda-linux-gnu"},"mtriple":"x86_64-conda-
+#   linux-gnu"}
+import numpy as np
+import tvm
+from tvm.script import tirx as T
+
+
+@T.prim_func(s_tir=True)
+def main(A: T.Buffer((T.int64(0),), "float32")):
+    T.func_attr({"tirx.noalias": True})
+    for i in T.grid(T.int64(0)):
+        with T.sblock("A"):
+            v_i = T.axis.remap("S", [i])
+            A[v_i] = T.float32(0.0)
+
+
+sch = tvm.s_tir.Schedule(main, error_render_level="fast")
+A = sch.get_sblock("A")
+sch.vectorize(sch.get_loops(A)[-1])
+kernel = tvm.compile(sch.mod, "llvm")
+args = [
+    tvm.runtime.tensor(np.full((0,), 99, "float32")),  # A
+]
+kernel(*args)

@@ -1,0 +1,34 @@
+# This fails in TVM, from `pip install apache-tvm==0.27.0.post1`:
+#   InternalError: Check failed: (analyzer_->CanProveEqual(sum_expr->args[i - 1]->scale,
+#   expected_scale)) is false:
+import numpy as np
+import tvm
+from tvm.script import tirx as T
+
+
+@T.prim_func(s_tir=True)
+def main(B: T.Buffer((T.int64(1),), "float32")):
+    T.func_attr({"tirx.noalias": True})
+    A = T.sblock_alloc_buffer((T.int64(5), T.int64(1)), "float32")
+    for i, j, r in T.grid(T.int64(5), T.int64(1), T.int64(1)):
+        with T.sblock("A"):
+            v_i, v_j, v_r = T.axis.remap("SSR", [i, j, r])
+            with T.init():
+                A[v_i, v_j] = T.float32(0)
+            A[v_i, v_j] = (A[v_i, v_j] + T.float32(1.0))
+    for i in T.grid(T.int64(1)):
+        with T.sblock("B"):
+            v_i = T.axis.remap("S", [i])
+            B[v_i] = A[T.int64(0), T.int64(0)]
+
+
+sch = tvm.s_tir.Schedule(main, error_render_level="fast")
+A = sch.get_sblock("A")
+sch.transform_layout(A, ("write", 0), lambda i0, i1: [i1, i0])
+rfactor_1 = sch.rfactor(sch.get_loops(A)[-1], 0)
+sch.transform_layout(rfactor_1, ("write", 0), lambda i0, i1, i2: [((i0 * 4) + i2)])
+kernel = tvm.compile(sch.mod, "llvm")
+args = [
+    tvm.runtime.tensor(np.full((1,), 99, "float32")),  # B
+]
+kernel(*args)
