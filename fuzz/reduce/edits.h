@@ -20,8 +20,6 @@ Trace without_users(const Trace& trace, std::vector<std::string> gone);
 std::vector<Case> drop_stages(const Case& tile);
 std::vector<Case> shrink_expressions(const Case& tile);
 std::vector<Case> simplify_declarations(const Case& tile);
-/// `tile` without the tensors that no output needs, and without the steps that name them.
-Case pruned(Case tile);
 /// Applies `change` to each node of each definition, operands first.
 void transform_definitions(Workload& workload, const std::function<Expr(Expr)>& change);
 

@@ -56,6 +56,13 @@ TEST(ReduceTile, LeavesOnlyTheOperationThatMatters) {
             as_printed("output A[]: f32 = erf(0.0)\nschedule\nexpect safe"));
 }
 
+TEST(ReduceTile, ShrinksExpressionsWhereTheFaultNeedsDeadCode) {
+  const std::string text = "let Dead[]: f32 = erf(2.0)\noutput B[]: f32 = tanh(3.0) + exp(4.0)";
+  EXPECT_EQ(
+      reduce_tile(text, has_words({"erf", "tanh"})),
+      as_printed("let A[]: f32 = erf(0.0)\noutput B[]: f32 = tanh(0.0)\nschedule\nexpect safe"));
+}
+
 TEST(ReduceTile, KeepsAStepAndWhatItNeeds) {
   EXPECT_EQ(reduce_tile(std::string(large_case), has_words({"unroll"})), as_printed(R"(
 output A[]: f32 = sum(r<1; 0.0)

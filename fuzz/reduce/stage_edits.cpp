@@ -11,8 +11,27 @@
 namespace tilesmith::fuzz {
 namespace {
 
+/// `tile` without the tensors that no output needs, and without the steps that name them.
+Case pruned(Case tile) {
+  std::set<TensorName> needed;
+  std::vector<std::string> gone;
+  for (const Tensor& tensor : std::views::reverse(tile.workload.tensors)) {
+    if (tensor.role == Role::Output) needed.insert(tensor.name);
+    if (!needed.contains(tensor.name)) {
+      gone.push_back(tensor.name.str());
+    } else if (tensor.definition) {
+      for (const Expr load : loads_in(tensor.definition->value)) needed.insert(load.tensor());
+    }
+  }
+  std::erase_if(tile.workload.tensors, [&](const Tensor& t) { return !needed.contains(t.name); });
+  if (tile.trace) tile.trace = without_users(*tile.trace, gone);
+  return tile;
+}
+
 /// `tile` with another value for a stage. If that has another type, its readers cast it back.
 Case with_value(Case tile, size_t index, Expr value) {
+  // Dead code that has come this far is likely to be what the fault needs.
+  const bool has_dead_code = pruned(tile).workload.tensors.size() < tile.workload.tensors.size();
   Tensor& tensor = tile.workload.tensors[index];
   tensor.definition->value = value;
   const Type type = define(tensor.name, tensor.role, *tensor.definition).type;
@@ -22,7 +41,7 @@ Case with_value(Case tile, size_t index, Expr value) {
       return cast(e.type(), tensor.at(e.arena(), e.operands()));
     });
   }
-  return pruned(std::move(tile));
+  return has_dead_code ? tile : pruned(std::move(tile));
 }
 
 Case with_only_output(Case tile, size_t index) {
@@ -110,22 +129,6 @@ void transform_definitions(Workload& workload, const std::function<Expr(Expr)>& 
   for (Tensor& tensor : workload.tensors) {
     if (tensor.definition) tensor.definition->value = transform(tensor.definition->value, change);
   }
-}
-
-Case pruned(Case tile) {
-  std::set<TensorName> needed;
-  std::vector<std::string> gone;
-  for (const Tensor& tensor : std::views::reverse(tile.workload.tensors)) {
-    if (tensor.role == Role::Output) needed.insert(tensor.name);
-    if (!needed.contains(tensor.name)) {
-      gone.push_back(tensor.name.str());
-    } else if (tensor.definition) {
-      for (const Expr load : loads_in(tensor.definition->value)) needed.insert(load.tensor());
-    }
-  }
-  std::erase_if(tile.workload.tensors, [&](const Tensor& t) { return !needed.contains(t.name); });
-  if (tile.trace) tile.trace = without_users(*tile.trace, gone);
-  return tile;
 }
 
 std::vector<Case> drop_stages(const Case& tile) {
