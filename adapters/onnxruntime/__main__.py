@@ -49,11 +49,12 @@ def run(request: Json, _: Tell) -> Json:
 def script(request: Json, _: Tell) -> Json:
     case, expected = request["of"], request["expected"]
     graph = onnx.printer.to_text(onnx.load_from_string(bytes.fromhex(case["hex"])))
+    numpy = ["import numpy as np"] if case["inputs"] or "inf" in str(expected) else []
     lines = [
         *heading("ONNX Runtime", f"onnxruntime=={onnxruntime.__version__}", request["detail"]),
         "#",
         *(f"# {line}"[:200].rstrip() for line in graph.splitlines()),
-        *opening(["import numpy as np", "import onnxruntime"], expected),
+        *opening([*numpy, "import onnxruntime"], expected),
         "",
         "model = bytes.fromhex(",
         *(f'    "{line}"' for line in textwrap.wrap(case["hex"], 92)),

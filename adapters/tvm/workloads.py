@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from adapters.protocol import Json, inexpressible
 from adapters.tvm.expressions import DTYPES, constant, spelt
 
-RESERVED = {"T", "tvm", "np", "sch", "main", "args", "actual", "range", "print", "_"}
+# A script's own names, and those that read as digits.
+RESERVED = {"T", "tvm", "np", "ctypes", "sch", "main", "args", "actual", "range", "print", *"_lIO"}
 
 
 class Names(dict[str, str]):
@@ -92,11 +93,14 @@ def nest_of(tensor: Json, names: Names) -> Iterator[str]:
     loops = ", ".join(names[axis["name"]] for axis in axes)
     extents = ", ".join(constant("index", axis["extent"]) for axis in axes)
     kinds = "S" * len(tensor["axes"]) + "R" * len(tensor["reduction_axes"])
-    variables = ", ".join(names["v_" + axis["name"]] for axis in axes)
+    stores = stores_of(tensor, names)
+    words = re.findall(r"\w+", " ".join(stores))
+    bound = ["v_" + axis["name"] for axis in axes]
+    variables = ", ".join(names[name if names[name] in words else "_" + name] for name in bound)
     yield f"for {loops} in T.grid({extents}):"
     yield f"    {block[0]}"
     yield f'        {variables} = T.axis.remap("{kinds}", [{loops}])'
-    yield from (f"        {line}" for line in stores_of(tensor, names))
+    yield from (f"        {line}" for line in stores)
 
 
 def function_of(tensors: list[Json]) -> list[str]:

@@ -10,7 +10,7 @@ def main(A: T.Buffer((T.int64(0),), "float32")):
     T.func_attr({"tirx.noalias": True})
     for i, r in T.grid(T.int64(0), T.int64(1)):
         with T.sblock("A"):
-            v_i, v_r = T.axis.remap("SR", [i, r])
+            v_i, _v_r = T.axis.remap("SR", [i, r])
             with T.init():
                 A[v_i] = T.float32(0)
             A[v_i] = (A[v_i] + T.float32(1.0))

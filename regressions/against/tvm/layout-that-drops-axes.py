@@ -8,9 +8,9 @@ from tvm.script import tirx as T
 @T.prim_func(s_tir=True)
 def main(A: T.Buffer((T.int64(1), T.int64(1), T.int64(1), T.int64(2), T.int64(1)), "int32"), B: T.Buffer((T.int64(1), T.int64(1), T.int64(1), T.int64(2), T.int64(1)), "int32")):
     T.func_attr({"tirx.noalias": True})
-    for i, j, k, l, m in T.grid(T.int64(1), T.int64(1), T.int64(1), T.int64(2), T.int64(1)):
+    for i, j, k, l_, m in T.grid(T.int64(1), T.int64(1), T.int64(1), T.int64(2), T.int64(1)):
         with T.sblock("B"):
-            v_i, v_j, v_k, v_l, v_m = T.axis.remap("SSSSS", [i, j, k, l, m])
+            v_i, v_j, v_k, v_l, v_m = T.axis.remap("SSSSS", [i, j, k, l_, m])
             B[v_i, v_j, v_k, v_l, v_m] = A[v_i, v_j, v_k, v_l, v_m]
 
 

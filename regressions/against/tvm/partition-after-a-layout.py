@@ -11,7 +11,7 @@ def main(A: T.Buffer((T.int64(1), T.int64(2)), "float32")):
     T.func_attr({"tirx.noalias": True})
     for i, j, r in T.grid(T.int64(1), T.int64(2), T.int64(1)):
         with T.sblock("A"):
-            v_i, v_j, v_r = T.axis.remap("SSR", [i, j, r])
+            v_i, v_j, _v_r = T.axis.remap("SSR", [i, j, r])
             with T.init():
                 A[v_i, v_j] = T.float32(0)
             A[v_i, v_j] = (A[v_i, v_j] + T.float32(1.0))

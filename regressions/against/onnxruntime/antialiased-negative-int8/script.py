@@ -12,7 +12,6 @@
 # }
 import ctypes
 
-import numpy as np
 import onnxruntime
 
 ctypes.CDLL(None).mallopt(-6, 165)  # M_PERTURB: glibc fills new memory with 0x5a.

@@ -11,7 +11,6 @@
 #    t0 = SplitToSequence <axis: int = 1, keepdims: int = 0> (c0, c1)
 #    t1 = SequenceAt (t0, c2)
 # }
-import numpy as np
 import onnxruntime
 
 model = bytes.fromhex(
