@@ -179,6 +179,29 @@ class FunctionEmitter {
     return values;
   }
 
+  struct Capture {
+    Value* outside;
+    llvm::LoadInst* inside;  ///< From the start of the closure, until it has a place there.
+  };
+
+  /// Holds only what is used, or the code would grow with the loops times the buffers.
+  Value* closure_of(std::vector<Capture> captures) {
+    std::erase_if(captures, [](const Capture& capture) {
+      if (!capture.inside->use_empty()) return false;
+      capture.inside->eraseFromParent();
+      return true;
+    });
+    llvm::Type* word = b_.getInt64Ty();
+    Value* closure = stack_slot(llvm::ArrayType::get(word, captures.size()), "closure");
+    for (size_t i = 0; i < captures.size(); ++i) {
+      const auto [outside, inside] = captures[i];
+      b_.CreateStore(outside, b_.CreateConstGEP1_64(word, closure, i));
+      inside->setOperand(0,
+                         Builder(inside).CreateConstGEP1_64(word, inside->getPointerOperand(), i));
+    }
+    return closure;
+  }
+
   /// Outlines the loop as a LoopBody, which finds the live values in its closure.
   void emit_parallel(const For& loop) {
     llvm::Type* pointer = b_.getPtrTy();
@@ -189,15 +212,14 @@ class FunctionEmitter {
     worker.frame_ = frame_;
     worker.workspace_ = workspace_;
 
-    const std::vector<Value**> captured = worker.live_values();
-    Value* closure = stack_slot(llvm::ArrayType::get(word, captured.size()), "closure");
-    for (size_t i = 0; i < captured.size(); ++i) {
-      Value*& value = *captured[i];
-      b_.CreateStore(value, b_.CreateConstGEP1_64(word, closure, i));
-      value = worker.b_.CreateLoad(
-          value->getType(), worker.b_.CreateConstGEP1_64(word, worker.function_->getArg(0), i));
+    std::vector<Capture> captures;
+    for (Value** value : worker.live_values()) {
+      captures.push_back(
+          {*value, worker.b_.CreateLoad((*value)->getType(), worker.function_->getArg(0))});
+      *value = captures.back().inside;
     }
     worker.emit_share_of(loop);
+    Value* closure = closure_of(std::move(captures));
 
     auto* parallel_for =
         llvm::FunctionType::get(b_.getVoidTy(), {pointer, pointer, pointer, word}, false);

@@ -109,7 +109,7 @@ std::vector<Axis> axes_of(std::span<const Loop* const> loops) {
 }
 
 bool reads(const Stage& stage, TensorName tensor) {
-  return std::ranges::count(loads_in(stage.definition.value), tensor, &Expr::tensor) > 0;
+  return loads_any(stage.definition.value, [&](TensorName read) { return read == tensor; });
 }
 
 std::vector<Site> writers_of(std::span<const Site> sites, TensorName tensor) {

@@ -116,6 +116,15 @@ std::vector<Expr> loads_in(Expr root) {
   return root.reads_memory() ? nodes_of(Op::Load, root) : std::vector<Expr>();
 }
 
+bool loads_any(Expr root, const std::function<bool(TensorName)>& is_wanted) {
+  // Up to here, meeting a shared node again costs less than remembering it.
+  constexpr uint32_t shallow = 8;
+  if (!root.reads_memory()) return false;
+  if (root.depth() > shallow) return std::ranges::any_of(loads_in(root), is_wanted, &Expr::tensor);
+  return (root.op() == Op::Load && is_wanted(root.tensor())) ||
+         std::ranges::any_of(root.operands(), [&](Expr e) { return loads_any(e, is_wanted); });
+}
+
 bool contains(Expr root, Expr part) {
   if (root.depth() <= part.depth()) return root == part;
   bool found = false;

@@ -26,6 +26,7 @@ std::vector<Expr> substitute(std::span<const Expr> roots, const Substitution& re
 std::vector<Expr> variables_in(Expr root);
 /// Distinct loads, in order of first appearance, the inner before the outer.
 std::vector<Expr> loads_in(Expr root);
+bool loads_any(Expr root, const std::function<bool(TensorName)>& is_wanted);
 bool contains(Expr root, Expr part);
 
 /// Finds what a `select` reads whichever side it picks. A walk that takes those parts first,

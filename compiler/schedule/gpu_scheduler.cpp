@@ -218,17 +218,17 @@ bool GpuScheduler::stage_operands(const std::string& stage, const Definition& de
         element_count(extents_of(axes_of(std::span(fetch.loops).last(load.operands().size()))));
     bytes += ((is_skewed ? size + (size / 2) : size) * size_of(load.type())) + alignment_slack;
     scheduled.insert(cache->front());
-    if (is_padding(source, load.tensor())) steps.attempt("compute_inline({})", source);
+    if (is_padding(load.tensor())) steps.attempt("compute_inline({})", source);
   }
   return bytes <= program().target.limits.shared_bytes;
 }
 
-bool GpuScheduler::is_padding(const std::string& stage, TensorName tensor) const {
-  const std::vector<std::string> waiting = unscheduled();
-  if (std::ranges::count(waiting, stage) == 0) return false;
-  const Definition& definition = steps.site(stage).stage->definition;
-  return !definition.reducer && is_cheap(definition.value) &&
-         readers_of(sites_of(program()), tensor).size() == 1;
+bool GpuScheduler::is_padding(TensorName tensor) const {
+  const std::vector<Site> sites = sites_of(program());
+  const std::vector<Site> writers = writers_of(sites, tensor);
+  if (writers.empty() || !is_unscheduled(writers[0])) return false;
+  const Definition& definition = writers[0].stage->definition;
+  return !definition.reducer && is_cheap(definition.value) && readers_of(sites, tensor).size() == 1;
 }
 
 }  // namespace tilesmith

@@ -62,13 +62,12 @@ class GpuScheduler : protected DefaultScheduler {
   /// Returns the loop of the threads.
   std::string tile_results(const std::string& stage, std::span<const Tiling> tilings);
 
-  /// Brings the operands into shared memory. Returns whether
-  /// they fit there.
+  /// Brings the operands into shared memory. Returns whether they fit there.
   bool stage_operands(const std::string& stage, const Definition& definition,
                       const Staging& staging);
 
   /// Or another cheap stage that only the fetch reads, and that is better computed there.
-  bool is_padding(const std::string& stage, TensorName tensor) const;
+  bool is_padding(TensorName tensor) const;
 };
 
 }  // namespace tilesmith

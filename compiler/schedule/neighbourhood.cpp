@@ -17,10 +17,9 @@ std::array<std::span<const Node>, 2> changed_nests(std::span<const Node> a,
 
 std::vector<Site> users_of(const Program& program, const std::set<TensorName>& tensors) {
   std::vector<Site> sites = sites_of(program);
+  const auto is_among = [&](TensorName tensor) { return tensors.contains(tensor); };
   std::erase_if(sites, [&](const Site& site) {
-    return !tensors.contains(site.stage->tensor) &&
-           std::ranges::none_of(loads_in(site.stage->definition.value),
-                                [&](Expr load) { return tensors.contains(load.tensor()); });
+    return !is_among(site.stage->tensor) && !loads_any(site.stage->definition.value, is_among);
   });
   return sites;
 }
