@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "driver/compile.h"
-#include "driver/device_kernel.h"
+#include "graph/compile_task.h"
 #include "ir/operators.h"
 #include "ir/parse.h"
 #include "oracle/scalar.h"

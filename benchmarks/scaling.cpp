@@ -76,7 +76,7 @@ struct Cost {
   double megabytes = 0;
 };
 
-/// The least of three runs.
+/// The least of seven runs.
 Cost cost_of(const char* name, const std::string& contents, const char* target) {
   const ScratchFolder folder;
   const std::string file = folder.write(name, contents);
@@ -91,7 +91,7 @@ Cost cost_of(const char* name, const std::string& contents, const char* target) 
     command = {command[0], "show", file, "--target", target, "--stage", target};
   const int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
   Cost least;
-  for (int run = 0; run < 3; ++run) {
+  for (int run = 0; run < 7; ++run) {
     const auto child = spawn(command, {nowhere, nowhere, nowhere}, ProcessGroup::Shared);
     int status = -1;
     rusage usage = {};
@@ -110,23 +110,25 @@ struct Family {
   const char* name;
   const char* file;
   std::string (*make)(int);
+  int smallest;
   int usual;
   const char* gpu = nullptr;  ///< Its source is made, and not run.
 };
 
-/// What a file with next to nothing in it costs is taken off, or it would hide the growth.
+/// Both sizes come on top of the smallest file that has every kind of part. What that costs is
+/// taken off, or it would hide the growth.
 void measure(const Family& family, int factor) {
-  const auto cost = [&](int size) { return cost_of(family.file, family.make(size), family.gpu); };
+  const auto cost = [&](int size) {
+    return cost_of(family.file, family.make(family.smallest + size), family.gpu);
+  };
   const int size = family.usual * factor;
-  const Cost base = cost(1);
+  const Cost base = cost(0);
   const Cost usual = cost(size);
   const Cost large = cost(10 * size);
-  const auto growth = [&](double Cost::* part) {
-    return (large.*part - base.*part) / (usual.*part - base.*part);
-  };
-  fmt::print("| {} | {}, {} | {:.2f}, {:.2f} | {:.1f} | {:.0f}, {:.0f} | {:.1f} |\n", family.name,
-             size, 10 * size, usual.seconds, large.seconds, growth(&Cost::seconds), usual.megabytes,
-             large.megabytes, growth(&Cost::megabytes));
+  fmt::print("| {} | {}, {} | {:.3f}, {:.3f}, {:.3f} | {:.0f} | {:.0f}, {:.0f}, {:.0f} |\n",
+             family.name, size, 10 * size, base.seconds, usual.seconds, large.seconds,
+             (large.seconds - base.seconds) / (usual.seconds - base.seconds), base.megabytes,
+             usual.megabytes, large.megabytes);
 }
 
 }  // namespace
@@ -135,11 +137,11 @@ void measure(const Family& family, int factor) {
 int main(int argc, char** argv) try {
   using namespace tilesmith;
   const int factor = argc > 1 ? std::stoi(argv[1]) : 1;
-  fmt::print("| | Sizes | CPU seconds | Growth | Peak MB | Growth |\n|---|--:|--:|--:|--:|--:|\n");
+  fmt::print("| | Sizes | CPU seconds | Growth | Peak MB |\n|---|--:|--:|--:|--:|\n");
   for (const Family& family :
-       {Family{"Stages", "a.tile", stages, 12},
-        Family{"Stages, to CUDA", "a.tile", stages, 12, "cuda"},
-        Family{"Steps", "a.tile", steps, 50}, Family{"Graph nodes", "a.onnx", nodes, 500}})
+       {Family{"Stages", "a.tile", stages, 3, 12},
+        Family{"Stages, to CUDA", "a.tile", stages, 3, 12, "cuda"},
+        Family{"Steps", "a.tile", steps, 15, 60}, Family{"Graph nodes", "a.onnx", nodes, 40, 500}})
     measure(family, factor);
   return 0;
 } catch (const std::exception& error) {

@@ -33,9 +33,9 @@ OWN_OPTIONS = ("--time", "--jobs", "--seed", "--out", "--cases", "--first", "--j
 
 
 def seconds_in(text: str) -> float:
-    if not (match := re.fullmatch(r"(\d+(?:\.\d+)?)([smh]?)", text)):
+    if not (match := re.fullmatch(r"(\d+(?:\.\d+)?)(ms|[smh]?)", text)):
         raise argparse.ArgumentTypeError(f"`{text}` is not a duration such as 60s, 10m or 8h")
-    return float(match[1]) * {"": 1, "s": 1, "m": 60, "h": 3600}[match[2]]
+    return float(match[1]) * {"": 1, "ms": 0.001, "s": 1, "m": 60, "h": 3600}[match[2]]
 
 
 def size_of(files: Files) -> int:

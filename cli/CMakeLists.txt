@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 
 tilesmith_layer(cli
   USES fuzz reports
-  LINKS CLI11::CLI11 nlohmann_json::nlohmann_json
+  LINKS CLI11::CLI11
   EXCLUDE "/main\\.cpp$")
 set_source_files_properties(dispatch.cpp PROPERTIES
   COMPILE_DEFINITIONS TILESMITH_VERSION="${PROJECT_VERSION}")
@@ -15,7 +15,7 @@ target_link_libraries(tilesmith PRIVATE tilesmith_cli Threads::Threads)
 
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
-target_link_libraries(cli_test PRIVATE onnx)
+target_link_libraries(cli_test PRIVATE onnx nlohmann_json::nlohmann_json)
 add_library(full_disk SHARED full_disk/full_disk.c)
 set_target_properties(full_disk PROPERTIES COMPILE_OPTIONS "" COMPILE_DEFINITIONS _GNU_SOURCE)
 add_dependencies(cli_test tilesmith stand_in_driver faulty-worker full_disk)

@@ -133,13 +133,12 @@ Command bench_command() {
                     .summary = "Compile a program and time its warm runs",
                     .example = "tilesmith bench model.onnx --threads 2 --time 5s",
                     .options = job_options(
-                        arguments->job,
-                        {threads_option(arguments->job),
-                         runner_option(arguments->job.runner),
-                         {"--time", &arguments->time, "How long to measure", "DURATION"},
-                         {"--profile", &arguments->profile, "Also time each task"},
-                         {"--perf-map", &arguments->perf_map,
-                          "Name the tasks' code for Linux's perf"}})},
+                        arguments->job, {threads_option(arguments->job),
+                                         runner_option(arguments->job.runner),
+                                         {"--time", &arguments->time, "How long to measure"},
+                                         {"--profile", &arguments->profile, "Also time each task"},
+                                         {"--perf-map", &arguments->perf_map,
+                                          "Name the tasks' code for Linux's perf"}})},
           .run = [arguments](const Console& console) { return bench(*arguments, console); }};
 }
 

@@ -53,15 +53,14 @@ CheckOptions options_for(const CheckArguments& arguments) {
 }
 
 /// A finding is checked on the CPU and the threads that it was found with.
-void follow_record(const fs::path& path, CheckOptions& options) {
-  const fs::path file = is_model_folder(path) ? path / "finding.txt" : path;
-  if (std::error_code absent; file.extension() == ".onnx" || !fs::exists(file, absent)) return;
-  const std::string text = read_source(file).text;
-  if (const auto record = about(path, [&] { return fuzz::record_in(text); })) {
+void follow(const std::optional<fuzz::Record>& record, const CheckArguments& arguments,
+            CheckOptions& options) {
+  if (record) {
     const fuzz::Variant variant = variant_to_replay(*record);
     options.cpu = variant.cpu;
     options.threads = variant.threads;
   }
+  options.threads = static_cast<int>(arguments.threads.value_or(options.threads));
 }
 
 struct Checked {
@@ -70,8 +69,6 @@ struct Checked {
 };
 
 Checked check_path(const fs::path& path, const CheckArguments& arguments, CheckOptions options) {
-  follow_record(path, options);
-  options.threads = static_cast<int>(arguments.threads.value_or(options.threads));
   const auto in_child = [&](const std::function<Verdict()>& work) {
     return isolated_check(
         [&](const Announce& announce) {
@@ -82,8 +79,9 @@ Checked check_path(const fs::path& path, const CheckArguments& arguments, CheckO
   };
   GraphOptions passes = {
       .skipped = {arguments.skipped_passes.begin(), arguments.skipped_passes.end()}};
-  if (!is_model_folder(path) && path.extension() != ".onnx") {
+  if (!is_model_folder(path) && extension_of(path) != ".onnx") {
     const TileFile file = load_tile(path, arguments.target);
+    follow(about(path, [&] { return fuzz::record_in(file.source.text); }), arguments, options);
     Verdict verdict = in_child([&] {
       return reading(file.source, [&] {
         if (arguments.forms) return check_forms(file.tile, options);
@@ -96,6 +94,7 @@ Checked check_path(const fs::path& path, const CheckArguments& arguments, CheckO
     return {verdict, describe(verdict, file.source, file.tile.trace)};
   }
 
+  follow(about(path, [&] { return fuzz::record_beside(path); }), arguments, options);
   passes.after_pass = fuzz::find_plant(arguments.plant).after_graph_pass;
   if (!arguments.target.empty()) options.schedule.target = parse_target(arguments.target);
   // A model is checked with the data sets beside it.
@@ -182,7 +181,7 @@ Command check_command() {
                       .to = &arguments->paths,
                       .help = "A .tile file, an ONNX test folder, or a folder of either",
                       .required = true},
-                     {"--target", &arguments->target, "Override each file's target", "T"},
+                     target_option(arguments->target),
                      skip_pass_option(arguments->skipped_passes),
                      database_option(arguments->database),
                      runner_option(arguments->runner),
@@ -200,7 +199,7 @@ Command check_command() {
                       .minimum = 1,
                       .maximum = max_workers},
                      {"--timeout", &arguments->timeout,
-                      "Report a hang when one step, pass or run takes this long", "TIME"}}},
+                      "Report a hang when one step, pass or run takes this long"}}},
       .run = [arguments](const Console& console) { return run_check(*arguments, console); }};
 }
 

@@ -8,6 +8,7 @@
 #include "cli/job.h"
 #include "export/export.h"
 #include "oracle/inputs.h"
+#include "support/text.h"
 #include "tune/structure.h"
 
 namespace tilesmith::cli {
@@ -36,9 +37,9 @@ Json::List list_ports(const Model& model, std::span<const Port> ports, std::stri
 Json::List list_tasks(const Job& job, bool has_database, const Console& console) {
   Json::List listed;
   for (const Task& task : job.parts.tasks) {
-    const std::string_view schedule = task.tuned                    ? "tuned"
-                                      : job.tile && job.tile->trace ? "own"
-                                                                    : "default";
+    const std::string_view schedule = task.tuned              ? "tuned"
+                                      : has_own_schedule(job) ? "own"
+                                                              : "default";
     if (has_database)
       console.print(fmt::format("task {}: {}{}", printable(task.name), schedule,
                                 task.is_rewritten ? ", by Winograd" : ""));

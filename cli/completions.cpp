@@ -9,13 +9,27 @@
 namespace tilesmith::cli {
 namespace {
 
+/// What to offer as its value. If this is empty, the names of files.
+std::string words_for(const Option& option) {
+  return fmt::format("{}", fmt::join(option.choices.empty() ? option.offers : option.choices, " "));
+}
+
+/// Likewise for an argument that follows no option.
+std::string positional_words(const Usage& usage) {
+  std::string words;
+  for (const Option& option : usage.options) {
+    if (!option.names.starts_with('-')) words += words_for(option);
+  }
+  return words;
+}
+
 /// One of the names of an option.
 struct Flag {
   std::string name;
   Option option;
 
   bool takes_value() const { return !std::holds_alternative<bool*>(option.to); }
-  std::string choices() const { return fmt::format("{}", fmt::join(option.choices, " ")); }
+  std::string words() const { return words_for(option); }
 };
 
 std::vector<Flag> flags_of(const Usage& usage) {
@@ -38,10 +52,11 @@ std::string for_bash(const std::vector<Command>& table) {
     std::string all;
     for (const Flag& flag : flags_of(usage)) {
       all += flag.name + " ";
-      if (!flag.option.choices.empty())
-        cases += fmt::format("    {},{},*) words='{}' ;;\n", usage.name, flag.name, flag.choices());
+      if (flag.takes_value())
+        cases += fmt::format("    {},{},*) words='{}' ;;\n", usage.name, flag.name, flag.words());
     }
     cases += fmt::format("    {},*,-*) words='{}' ;;\n", usage.name, all);
+    cases += fmt::format("    {},*) words='{}' ;;\n", usage.name, positional_words(usage));
   }
   return fmt::format(R"(_tilesmith() {{
   local words=
@@ -62,12 +77,12 @@ std::string for_zsh(const std::vector<Command>& table) {
     names += fmt::format("    {}\n", shell_word(usage.name + ":" + usage.summary));
     cases += fmt::format("  {}) _arguments", usage.name);
     for (const Flag& flag : flags_of(usage)) {
-      const std::string values =
-          flag.option.choices.empty() ? "_files" : "(" + flag.choices() + ")";
+      const std::string values = flag.words().empty() ? "_files" : "(" + flag.words() + ")";
       cases += " " + shell_word(fmt::format("*{}[{}]{}", flag.name, flag.option.help,
                                             flag.takes_value() ? ":value:" + values : ""));
     }
-    cases += " '*:file:_files' ;;\n";
+    const std::string words = positional_words(usage);
+    cases += fmt::format(" '*:argument:{}' ;;\n", words.empty() ? "_files" : "(" + words + ")");
   }
   return fmt::format(R"(#compdef tilesmith
 if ((CURRENT == 2)); then
@@ -89,13 +104,16 @@ std::string for_fish(const std::vector<Command>& table) {
   for (const auto& [usage, run] : table) {
     text += fmt::format("complete -c tilesmith -f -n __fish_use_subcommand -a {} -d {}\n",
                         usage.name, shell_word(usage.summary));
+    if (const std::string words = positional_words(usage); !words.empty())
+      text += fmt::format("complete -c tilesmith -f -n '__fish_seen_subcommand_from {}' -a {}\n",
+                          usage.name, shell_word(words));
     for (const Flag& flag : flags_of(usage)) {
       const bool is_long = flag.name.starts_with("--");
       text += fmt::format("complete -c tilesmith -n '__fish_seen_subcommand_from {}' -{} {} -d {}",
                           usage.name, is_long ? 'l' : 's', flag.name.substr(is_long ? 2 : 1),
                           shell_word(flag.option.help));
       if (flag.takes_value())
-        text += flag.option.choices.empty() ? " -r" : " -x -a " + shell_word(flag.choices());
+        text += flag.words().empty() ? " -r" : " -x -a " + shell_word(flag.words());
       text += '\n';
     }
   }

@@ -8,6 +8,7 @@
 #include "driver/device_kernel.h"
 #include "export/export.h"
 #include "fuzz/process/isolate.h"
+#include "graph/compile_task.h"
 #include "ir/parse.h"
 #include "oracle/check.h"
 #include "oracle/gpu/oclgrind.h"

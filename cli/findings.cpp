@@ -6,6 +6,7 @@
 #include "cli/tile_file.h"
 #include "fuzz/against/adapter.h"
 #include "fuzz/campaign/folder.h"
+#include "fuzz/plants/catalog.h"
 #include "oracle/runner.h"
 
 namespace tilesmith::cli {
@@ -13,12 +14,18 @@ namespace tilesmith::cli {
 namespace fs = std::filesystem;
 
 Option plant_option(std::string& names) {
-  return {"--plant", &names, "Plant a fault in the compiler, or several: `a,b`", "NAME"};
+  Option option = {"--plant", &names, "Plant a fault in the compiler, or several: `a,b`", "NAME"};
+  for (const fuzz::PlantedFault& fault : fuzz::planted_faults())
+    option.offers.emplace_back(fault.name);
+  return option;
 }
 
 Option against_option(std::string& name) {
-  return {"--against", &name, "Test another compiler: tvm, onnxruntime, or the path of an adapter",
-          "NAME"};
+  return {.names = "--against",
+          .to = &name,
+          .help = "Test another compiler: tvm, onnxruntime, or the path of an adapter",
+          .value_name = "NAME",
+          .offers = {"tvm", "onnxruntime"}};
 }
 
 std::vector<Option> ContextArguments::after(std::vector<Option> others) {

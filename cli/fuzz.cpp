@@ -1,5 +1,6 @@
 // tilesmith fuzz: runs a campaign.
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <memory>
@@ -16,6 +17,7 @@
 #include "schedule/schema.h"
 #include "support/error.h"
 #include "support/installation.h"
+#include "support/spelling.h"
 
 namespace tilesmith::cli {
 namespace {
@@ -55,7 +57,11 @@ std::vector<const fuzz::FuzzTarget*> chosen_targets(const Arguments& arguments,
 void check_focus(const std::string& focus, const fuzz::Plant& plant) {
   if (focus.empty() || find_schema(focus) != nullptr || plant.rules().find(focus) != nullptr)
     return;
-  throw InputError(fmt::format("--focus: `{}` is neither a primitive nor a rule", focus));
+  std::vector<std::string_view> known;
+  for (const Schema* schema : schemas()) known.push_back(schema->name);
+  for (const auto& rule : plant.rules().rules()) known.push_back(rule.name);
+  throw InputError(fmt::format("--focus: `{}` is neither a primitive nor a rule{}", focus,
+                               on_a_hint_line(did_you_mean(focus, known))));
 }
 
 Outcome list_plants(const Console& console) {
@@ -110,16 +116,17 @@ Outcome run(const Arguments& arguments, const Console& console) {
 Command fuzz_command() {
   const auto arguments = std::make_shared<Arguments>();
   arguments->jobs = available_cpus();
-  std::string targets;
-  for (const fuzz::FuzzTarget* target : fuzz::fuzz_targets()) {
-    targets += fmt::format("{}{}", targets.empty() ? "" : ", ", target->name);
-  }
+  std::vector<std::string> targets;
+  for (const fuzz::FuzzTarget* target : fuzz::fuzz_targets()) targets.emplace_back(target->name);
   return {
       .usage = {.name = "fuzz",
                 .summary = "Generate cases, check them, and minimize those that fail",
                 .example = "tilesmith fuzz --plant split-division --empty-corpus --first",
                 .options = arguments->with.after({
-                    {"TARGET", &arguments->targets, "Any of " + targets + ". Without one, all"},
+                    {.names = "TARGET",
+                     .to = &arguments->targets,
+                     .help = fmt::format("Any of {}. Without one, all", fmt::join(targets, ", ")),
+                     .offers = targets},
                     {"--time", &arguments->time, "How long to fuzz"},
                     {.names = "--cases",
                      .to = &arguments->cases,

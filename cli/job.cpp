@@ -13,6 +13,8 @@
 #include "lower/gpu/limits.h"
 #include "oracle/inputs.h"
 #include "runtime/npy.h"
+#include "support/files.h"
+#include "support/text.h"
 #include "tune/apply.h"
 
 namespace tilesmith::cli {
@@ -145,10 +147,6 @@ Job library_job(const JobArguments& arguments) {
   return job;
 }
 
-bool has_own_schedule(const Job& job) {
-  return job.tile && job.tile->trace;
-}
-
 void choose_machine(Job& job, const JobArguments& arguments) {
   job.cpu = cpu_named(arguments.cpu);
   job.threads = static_cast<int>(arguments.threads.value_or(available_cpus()));
@@ -193,7 +191,7 @@ Job load_job(const JobArguments& arguments) {
     throw InputError(arguments.file +
                      " is compiled already. Only `run` and `bench` take a library");
   }
-  Job job = arguments.file.ends_with(".onnx") ? onnx_job(arguments) : tile_job(arguments);
+  Job job = extension_of(arguments.file) == ".onnx" ? onnx_job(arguments) : tile_job(arguments);
   choose_machine(job, arguments);
   if (!arguments.database.empty()) use_database(job, arguments);
   return job;

@@ -33,6 +33,10 @@ struct Job {
   int threads = available_cpus();
 };
 
+inline bool has_own_schedule(const Job& job) {
+  return job.tile && job.tile->trace;
+}
+
 /// A file whose name ends in `.onnx` is a model. With a database, its tasks are tuned. Throws
 /// InputError.
 Job load_job(const JobArguments& arguments);

@@ -9,16 +9,24 @@ std::vector<Option> job_options(JobArguments& arguments, const std::vector<Optio
   std::vector<Option> options = {
       {.names = "FILE",
        .to = &arguments.file,
-       .help = "A .tile or an .onnx file, or for run and bench an exported .so",
+       .help = "A .tile or an .onnx file. `run` and `bench` also take an exported .so",
        .required = true},
       {"--input", &arguments.inputs, "An input's values; others are pinned or generated",
        "NAME=FILE.npy"},
       {"--shape", &arguments.shapes, "Fix an ONNX input's open dimensions", "NAME=N,N,..."},
       skip_pass_option(arguments.skipped_passes),
       database_option(arguments.database),
-      {"--target", &arguments.target, "Override the file's target", "TARGET"}};
+      target_option(arguments.target)};
   options.insert(options.end(), more.begin(), more.end());
   return options;
+}
+
+Option target_option(std::string& target) {
+  return {.names = "--target",
+          .to = &target,
+          .help = "Override the file's target",
+          .value_name = "TARGET",
+          .offers = {"cpu", "cuda", "opencl"}};
 }
 
 Option database_option(std::string& path) {

@@ -27,6 +27,7 @@ std::vector<Option> job_options(JobArguments& arguments, const std::vector<Optio
 Option threads_option(JobArguments& arguments);
 Option cpu_option(JobArguments& arguments);
 Option skip_pass_option(std::vector<std::string>& names);
+Option target_option(std::string& target);
 Option database_option(std::string& path);
 Option runner_option(std::string& command);
 

@@ -1,4 +1,6 @@
 #include "ir/limits.h"
+
+#include <algorithm>
 #include "ir/syntax.h"
 
 #include <fmt/core.h>
@@ -64,6 +66,7 @@ TEST_F(Limits, OnWhatStepsMultiply) {
                   repeated("let T{1}[i<64]: i32 = T{0}[(i + 1) % 64] + T{0}[i * 3 % 64]\n", 30) +
                   "output B[]: i32 = T30[0]\nschedule\n" + repeated("compute_inline(T{1})\n", 30),
               2, "operations [step.too_large]");
+  expect_text(start + repeated("cache_write(B, global)\n", max_stages + 1), 2, "steps make stages");
   expect_text(start + "unroll(i)\nunroll(j)", 0);
 }
 
@@ -71,6 +74,26 @@ TEST_F(Limits, OnMemory) {
   expect_text("output B[i<1000000, j<1000000, k<1000000]: i8 = 1", 2, "2^48 elements");
   expect_text(repeated("input A{0}: f64[1000000000]\n", 2000) + "output B[]: i8 = 1", 3,
               "not enough memory");
+}
+
+TEST_F(Limits, ACampaignUnderUlimitFindsNothingFalse) {
+  if (__has_feature(address_sanitizer)) GTEST_SKIP() << "the sanitizer needs more addresses";
+  const Finished finished =
+      shell({"sh", "-c", R"(ulimit -v 1000000 && exec "$0" "$@")", TILESMITH_BINARY, "fuzz",
+             "schedule", "--cases", "150", "--jobs", "1", "--seed", "1", "--empty-corpus"});
+  EXPECT_EQ(finished.exit, 0) << finished.out << finished.err;
+}
+
+TEST_F(Limits, CodeGrowsInStepWithParallelStages) {
+  const auto size_for = [&](size_t stages) {
+    write("a.tile", "input T0: i32[64]\n" +
+                        repeated("output T{1}[i<64]: i32 = T{0}[63 - i] + 1\n", stages) +
+                        "schedule\n" + repeated("i = loops(T{1})\nparallel(i)\n", stages));
+    const Finished shown = tilesmith({"show", "a.tile", "--stage", "llvm"});
+    EXPECT_EQ(shown.exit, 0) << shown.err;
+    return std::ranges::count(shown.out, '\n');
+  };
+  EXPECT_LT(size_for(100), 11 * size_for(10));
 }
 
 TEST_F(Limits, OnModels) {

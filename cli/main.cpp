@@ -8,7 +8,6 @@
 #include <cstring>
 
 #include <malloc.h>
-#include <algorithm>
 #include <cstdio>
 #include <future>
 #include "cli/dispatch.h"
@@ -18,17 +17,13 @@
 namespace tilesmith::cli {
 namespace {
 
-/// Passes recurse over expressions thousands deep. Pages that are never touched cost nothing.
+/// Passes recurse over expressions thousands deep.
 void deepen_new_stacks() {
-  int64_t stack_bytes = deep_stack_bytes;
-  // Unless address space is short. Then each thread's own heap would cost too much of it as well.
-  if (const auto limit = address_space_limit()) {
-    stack_bytes = std::min(stack_bytes, *limit / 32);
-    mallopt(M_ARENA_MAX, 1);
-  }
+  // Each thread's own heap would take too many addresses.
+  if (address_space_limit()) mallopt(M_ARENA_MAX, 1);
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, stack_bytes);
+  pthread_attr_setstacksize(&attributes, affordable_stack(deep_stack_bytes));
   pthread_setattr_default_np(&attributes);
   pthread_attr_destroy(&attributes);
 }

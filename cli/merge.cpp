@@ -11,10 +11,10 @@
 #include "cli/report.h"
 #include "fuzz/campaign/corpus.h"
 #include "fuzz/campaign/timeline.h"
-#include "fuzz/process/child.h"
 #include "reports/campaign.h"
 #include "support/error.h"
 #include "support/installation.h"
+#include "support/seconds.h"
 
 namespace tilesmith::cli {
 namespace {
@@ -60,7 +60,7 @@ Outcome run(const Arguments& arguments, const Console& console) {
   whole.state = fuzz::CampaignResult::State::Finished;
   whole.settings = merged;
   whole.jobs = arguments.jobs.value_or(whole.jobs + jobs);
-  whole.seconds = std::max(whole.seconds, fuzz::in_seconds(arguments.elapsed));
+  whole.seconds = std::max(whole.seconds, in_seconds(arguments.elapsed));
   if (!whole.timeline.empty()) edges = std::max(edges, whole.timeline.back().edges);
   extend(whole.timeline, {whole.seconds, whole.cases(), edges, std::ssize(whole.findings)});
   folder.save(whole);

@@ -93,7 +93,8 @@ std::optional<std::string> parse_options(const Usage& usage,
   app.footer("Example:\n  " + usage.example);
   for (const Option& option : usage.options) {
     CLI::Option* declared = declare(app, option)->required(option.required);
-    declared->type_name(option.value_name);
+    declared->type_name(std::holds_alternative<Duration*>(option.to) ? "DURATION"
+                                                                     : option.value_name);
     if (option.choices.empty()) continue;
     declared->check(CLI::IsMember(option.choices).description(""));
     declared->description(fmt::format("{}: {}", option.help, fmt::join(option.choices, ", ")));

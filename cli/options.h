@@ -29,6 +29,7 @@ struct Option {
   std::string value_name = {};  ///< `DIR` in `--out DIR`.
   bool required = false;
   std::vector<std::string> choices = {};  ///< If any, the only values allowed.
+  std::vector<std::string> offers = {};   ///< What a shell completes, if others are allowed too.
   int minimum = 0;                        ///< For a whole number.
   std::optional<int> maximum = {};
 };

@@ -1,13 +1,12 @@
 #include "cli/output_files.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
+#include <deque>
 #include <filesystem>
 
 #include "runtime/npy.h"
-#include "support/error.h"
-#include "support/files.h"
+#include "support/draft.h"
 
 namespace tilesmith::cli {
 namespace {
@@ -32,27 +31,13 @@ std::string file_name(const std::string& name, size_t number) {
 std::map<std::string, std::string> write_outputs(const std::string& folder, const Arrays& outputs) {
   std::map<std::string, std::string> paths;
   // No output takes its name until all are written.
-  const fs::path drafts = fs::path(folder) / fmt::format(".tilesmith-{}", getpid());
-  std::error_code error;
-  try {
-    fs::create_directories(drafts);
-    for (const auto& [name, values] : outputs) {
-      const fs::path path = fs::path(folder) / file_name(name, paths.size());
-      if (fs::is_directory(path)) {
-        throw InputError(fmt::format("cannot write {}: it is a folder", path.string()));
-      }
-      write_file(drafts / path.filename(), encode_npy(values));
-      paths.emplace(name, path);
-    }
-    for (const auto& [name, path] : paths) fs::rename(drafts / fs::path(path).filename(), path);
-    fs::remove(drafts);
-  } catch (const fs::filesystem_error& failure) {
-    fs::remove_all(drafts, error);
-    throw InputError(fmt::format("cannot write to {}: {}", folder, failure.code().message()));
-  } catch (...) {
-    fs::remove_all(drafts, error);
-    throw;
+  std::deque<Draft> drafts;
+  for (const auto& [name, values] : outputs) {
+    const std::string path = fs::path(folder) / file_name(name, paths.size());
+    drafts.emplace_back(path).write(encode_npy(values));
+    paths.emplace(name, path);
   }
+  for (const Draft& draft : drafts) draft.commit();
   return paths;
 }
 

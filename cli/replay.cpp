@@ -7,7 +7,7 @@
 
 #include "cli/command.h"
 #include "cli/findings.h"
-#include "graph/onnx.h"
+#include "support/error.h"
 
 namespace tilesmith::cli {
 namespace {

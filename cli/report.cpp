@@ -7,10 +7,10 @@
 
 #include "cli/command.h"
 #include "fuzz/campaign/folder.h"
-#include "graph/onnx.h"
 #include "reports/campaign.h"
 #include "reports/tuning.h"
 #include "reports/tuning_json.h"
+#include "support/error.h"
 #include "support/files.h"
 
 namespace tilesmith::cli {

@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/output_files.h"
 #include "cli/runner.h"
+#include "support/text.h"
 
 namespace tilesmith::cli {
 namespace {

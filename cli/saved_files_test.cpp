@@ -14,8 +14,8 @@ struct SavedFiles : CommandTest {
                                           "# Größe — 大きさ\n" + clean, "# Gr\xF6\xDF\n" + clean};
     for (const char* filter :
          {R"(sed 's/$/\r/')", R"(tr ' ' '\t')", R"(sed -E 's/([^[])]/\1,]/g')", "iconv -t UTF-16LE",
-          "iconv -t UTF-16BE", R"(sed 's/$/ # é\r/' | iconv -f UTF-8 -t UTF-16)",
-          "iconv -t UTF-32"})
+          "iconv -t UTF-16BE", R"(sed 's/$/ # é\r/' | iconv -f UTF-8 -t UTF-16)", "iconv -t UTF-32",
+          "iconv -t UTF-32LE", "iconv -t UTF-32BE", "sed 's/1.5)/1.5,)/'"})
       spellings.push_back(shell({"sh", "-c", fmt::format("cat clean | {}", filter)}).out);
     return spellings;
   }
@@ -69,6 +69,23 @@ TEST_F(SavedFiles, ASlipIsNamedWithItsFix) {
   }
   EXPECT_TRUE(error_for(std::string("\xFF\xFEo\0\0\xD8", 6))
                   .contains("UTF-16LE, but is damaged on line 1"));
+}
+
+TEST_F(SavedFiles, AMisspeltPlantOrFocusIsNamedWithItsFix) {
+  EXPECT_TRUE(
+      tilesmith({"fuzz", "--plant", "split-divison"}).err.contains("mean `split-division`?"));
+  EXPECT_TRUE(tilesmith({"fuzz", "--focus", "rfactr"}).err.contains("mean `rfactor`?"));
+}
+
+TEST_F(SavedFiles, HiddenNamesAreSkippedAndExtensionsHaveNoCase) {
+  write("cases/A.TILE", "output B[]: i8 = 1\nexpect B = [2]\n");
+  write("cases/._A.TILE", "no case");
+  write("cases/.checkpoints/a.tile", "no case");
+  for (const char* command : {"check", "triage"}) {
+    const Finished finished = tilesmith({command, "cases"});
+    EXPECT_EQ(finished.exit, 1) << finished.err;
+    EXPECT_TRUE(finished.out.contains("A.TILE") && !finished.err.contains("error")) << finished.err;
+  }
 }
 
 TEST_F(SavedFiles, NeitherPathsNorTheLocaleChangeAResult) {

@@ -9,7 +9,8 @@
 #include "cli/findings.h"
 #include "fuzz/against/adapter.h"
 #include "fuzz/findings/replay.h"
-#include "graph/onnx.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace tilesmith::cli {
 namespace {

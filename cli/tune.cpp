@@ -9,12 +9,15 @@
 #include "cli/command.h"
 #include "cli/interrupt.h"
 #include "cli/job.h"
+#include "fuzz/campaign/folder.h"
 #include "fuzz/process/build_farm.h"
 #include "oracle/runner.h"
 #include "oracle/tuning_judge.h"
 #include "reports/tuning.h"
 #include "reports/tuning_json.h"
 #include "support/files.h"
+#include "support/seconds.h"
+#include "support/text.h"
 #include "tune/dry_run.h"
 #include "tune/tuner.h"
 
@@ -35,10 +38,6 @@ struct TuneArguments {
   std::string out = "tune-out";
   bool dry_run = false;
 };
-
-double in_seconds(Duration time) {
-  return std::chrono::duration<double>(time).count();
-}
 
 /// Alike for two commands that do the same work, wherever their files are.
 std::string run_name(const Job& job, const tune::TuneOptions& options) {
@@ -179,11 +178,14 @@ Outcome run(const TuneArguments& arguments, const Console& console) {
   if (arguments.job.database.empty() && !arguments.dry_run)
     throw InputError("--db is required: it names the file that keeps the results");
   if (!arguments.time.empty()) parse_duration(arguments.time);
+  if (fuzz::is_campaign_folder(arguments.out))
+    throw InputError(arguments.out +
+                     " holds a campaign, whose report this would replace. Name another with --out");
   JobArguments untuned = arguments.job;
   untuned.database.clear();
   Job job = load_job(untuned);
   // Tasks are measured on generated values, so a model's weights can go.
-  for (Tensor& tensor : job.model.workload.tensors) tensor.values.reset();
+  job.model.workload = without_values(std::move(job.model.workload));
   return arguments.dry_run ? dry_run(job, arguments, console) : measure(job, arguments, console);
 }
 
@@ -192,7 +194,8 @@ Outcome run(const TuneArguments& arguments, const Console& console) {
 Command tune_command() {
   const auto arguments = std::make_shared<TuneArguments>();
   return {.usage = {.name = "tune",
-                    .summary = "Search for fast schedules, check them, and keep them in a database",
+                    .summary =
+                        "Search for fast schedules, check them, and keep them in the database --db",
                     .example = "tilesmith tune model.onnx --db model.db --time 10m",
                     .options = job_options(
                         arguments->job,
@@ -205,8 +208,7 @@ Command tune_command() {
                          {"--seed", &arguments->seed, "Without one, 0", "S"},
                          {"--out", &arguments->out, "For the report and the findings", "DIR"},
                          {"--dry-run", &arguments->dry_run, "Only draw and build candidates"},
-                         {"--timeout", &arguments->timeout, "For one run of a default schedule",
-                          "DURATION"},
+                         {"--timeout", &arguments->timeout, "For one run of a default schedule"},
                          threads_option(arguments->job),
                          cpu_option(arguments->job),
                          runner_option(arguments->job.runner)})},

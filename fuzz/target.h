@@ -1,5 +1,5 @@
 // A fuzz target: one kind of case, and how to make, run and shrink it. A case is text, so that it
-// can be stored, read and replayed. A new target is one file and one row in target.cpp.
+// can be stored, read and replayed. A new target is one file and one row in targets/table.cpp.
 #pragma once
 
 #include <functional>

@@ -77,7 +77,7 @@ Answers::Answers(const Workload& workload, const Arrays& inputs, int64_t iterati
 
 void Answers::sample(Output& output, std::span<const int64_t> offsets, int64_t work) {
   const int64_t start = reference_.work();
-  const auto corners = int64_t{1} << std::min<size_t>(output.tensor->shape.size(), 10);
+  const auto corners = static_cast<int64_t>(corners_of(output.tensor->shape));
   for (int64_t taken = 0; taken < std::ssize(offsets); ++taken) {
     if (taken >= corners && reference_.work() - start > work) return;
     const auto expected = reference_.element(output.tensor->name, offsets[taken],

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ir/print.h"
 #include "oracle/compilation.h"
 #include "oracle/gpu/gpu_code.h"
 #include "oracle/imported_model.h"
@@ -38,8 +39,9 @@ void blame_pass(const Model& model, std::span<const DataSet> sets, const CheckOp
     if (without.finding) continue;
     finding.blame = name;
     finding.message += fmt::format("; the model is right up to the graph pass {}", name);
-    finding.before = listing_of(again.workload);
-    finding.after = listing_of(check_imported(model, sets, options, with, without).workload);
+    finding.before = to_string(without_values(again.workload));
+    finding.after =
+        to_string(without_values(check_imported(model, sets, options, with, without).workload));
     return;
   }
 }

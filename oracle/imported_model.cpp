@@ -16,6 +16,7 @@
 #include "oracle/runner.h"
 #include "oracle/stored_outputs.h"
 #include "support/scratch_folder.h"
+#include "support/text.h"
 
 namespace tilesmith::oracle {
 namespace {
@@ -68,8 +69,8 @@ class ModelCheck {
                    .blame = running,
                    .message = fault->message,
                    .oracle = "reference",
-                   .before = listing_of(before),
-                   .after = listing_of(after)};
+                   .before = to_string(without_values(before)),
+                   .after = to_string(without_values(after))};
         }
         reference_.workload = after;
       }
@@ -184,8 +185,8 @@ class ModelCheck {
     std::optional<Finding> crash;
     verdict_.finding = attempt_oracle("export", "export", options_, verdict_, [&] {
       const ScratchFolder folder;
-      export_library(model_, parts_.calls, kernels_for(target), folder / "model.so",
-                     {.target = target});
+      export_library(model_, parts_.calls, kernels_for(target, options_.cpu), folder / "model.so",
+                     {.target = target, .cpu = options_.cpu});
       for (const DataSet& set : sets_) {
         const auto outputs =
             run_in_fresh_process(folder / "model.so", set.inputs, options_.threads);
@@ -263,11 +264,6 @@ class ModelCheck {
 };
 
 }  // namespace
-
-std::string listing_of(Workload model) {
-  for (Tensor& tensor : model.tensors) tensor.values.reset();
-  return to_string(model);
-}
 
 std::optional<Finding> finding_in(const Task& task, const CheckOptions& options) {
   auto finding =

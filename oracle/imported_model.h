@@ -27,9 +27,6 @@ CompiledModel check_imported(const Model& model, std::span<const DataSet> sets,
 /// What goes wrong with a task alone, on generated values.
 std::optional<Finding> finding_in(const Task& task, const CheckOptions& options);
 
-/// Without the values of its consts.
-std::string listing_of(Workload model);
-
 /// What the reference needs: the consts and the inputs, by the workload's names for them.
 Arrays given_values(const Model& model, const Arrays& inputs);
 

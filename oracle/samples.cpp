@@ -9,6 +9,9 @@
 namespace tilesmith::oracle {
 namespace {
 
+/// Dimensions beyond so many share their end with an earlier one.
+constexpr size_t corner_bits = 10;
+
 void collect_sizes(const std::vector<Node>& body, const std::set<int64_t>& outer,
                    std::set<int64_t>& sizes) {
   constexpr int64_t largest_tile = 1 << 20;
@@ -56,13 +59,16 @@ std::vector<int64_t> tile_sizes(const Program& program) {
   return {sizes.begin(), sizes.end()};
 }
 
+size_t corners_of(const Shape& shape) {
+  const auto is_long = [](int64_t extent) { return extent > 1; };
+  return size_t{1} << std::min<size_t>(std::ranges::count_if(shape, is_long), corner_bits);
+}
+
 std::vector<int64_t> sample_offsets(const Shape& shape, std::span<const int64_t> tile_sizes) {
   if (element_count(shape) == 0) return {};
   Sampler sampler(shape);
   Choices choices(0);
 
-  // Dimensions beyond the tenth share their end with an earlier one.
-  constexpr size_t corner_bits = 10;
   const uint64_t corners = uint64_t{1} << std::min(shape.size(), corner_bits);
   for (uint64_t corner = 0; corner < corners; ++corner) {
     for (const uint64_t ends : {corner, ~corner}) {

@@ -12,6 +12,9 @@ namespace tilesmith::oracle {
 /// The sizes that the program's tiles may have: its loops' extents, and products of nested ones.
 std::vector<int64_t> tile_sizes(const Program& program);
 
+/// How many of the first samples are corners.
+size_t corners_of(const Shape& shape);
+
 /// Distinct row-major offsets, the most telling first, so that any prefix is a fair sample: the
 /// corners, then both sides of the first and the last tile edge in each dimension, then elements
 /// at other edges and anywhere.

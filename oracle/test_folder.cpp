@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "support/files.h"
+#include "support/text.h"
 
 namespace tilesmith {
 namespace {
@@ -68,7 +69,9 @@ std::vector<fs::path> data_set_folders(const fs::path& model) {
     if (entry.path().filename().string().starts_with("test_data_set_"))
       sets.push_back(entry.path());
   }
-  std::ranges::sort(sets);
+  // By their numbers.
+  std::ranges::sort(sets, {},
+                    [](const fs::path& set) { return std::pair(set.native().size(), set); });
   return sets;
 }
 

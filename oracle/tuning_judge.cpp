@@ -65,11 +65,6 @@ class ReferenceJudge final : public tune::Judge {
   const std::optional<std::string>& straying() const override { return straying_; }
 
  private:
-  static size_t corners_of(const Shape& shape) {
-    const auto is_long = [](int64_t extent) { return extent > 1; };
-    return size_t{1} << std::min<size_t>(std::ranges::count_if(shape, is_long), 10);
-  }
-
   std::optional<std::string> fault_in(Reference& reference, const Tensor& output, size_t asked,
                                       const remote::Elements& elements) const {
     const auto& [offsets, bytes] = elements;

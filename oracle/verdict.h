@@ -49,7 +49,7 @@ struct Finding {
   std::string before = {};
   std::string after = {};
 
-  /// `kind:blame`. Findings are grouped by it, and the reducer keeps it.
+  /// `kind:blame`
   std::string signature() const;
 };
 

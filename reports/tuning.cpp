@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "graph/onnx.h"
 #include "reports/html.h"
+#include "support/text.h"
 
 namespace tilesmith::reports {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "codegen/emit_expr.h"
 #include "support/error.h"
+#include "support/rounding.h"
 
 namespace tilesmith {
 namespace {
@@ -53,7 +54,7 @@ class FunctionEmitter {
   Value* stack_slot(llvm::Type* type, const llvm::Twine& name) const {
     Builder at_entry(&function_->getEntryBlock(), function_->getEntryBlock().begin());
     llvm::AllocaInst* slot = at_entry.CreateAlloca(type, nullptr, name);
-    slot->setAlignment(llvm::Align(64));
+    slot->setAlignment(llvm::Align(cache_line));
     return slot;
   }
 

@@ -1,11 +1,9 @@
 #include "driver/device_kernel.h"
 
 #include "lower/gpu/limits.h"
-#include "lower/lower.h"
 #include "lower/walk.h"
 #include "runtime/gpu/cuda.h"
 #include "runtime/gpu/opencl.h"
-#include "schedule/default_schedule.h"
 
 namespace tilesmith {
 
@@ -22,14 +20,6 @@ Target resolved(Target target) {
 std::optional<int> architecture_of(const Target& target) {
   return target.model.starts_with("sm_") ? std::optional(std::stoi(target.model.substr(3)))
                                          : std::nullopt;
-}
-
-Kernel default_kernel(const Workload& workload, const Target& target, const Cpu& cpu) {
-  Refusable<Kernel> kernel =
-      lower(default_schedule(workload, {.target = target}, model_of(cpu)).program());
-  if (kernel) return *std::move(kernel);
-  if (kernel.error().check == checks::type_limit.name) throw InputError(kernel.error().reason);
-  internal_error("lowering refused a default schedule: " + kernel.error().reason);
 }
 
 LaunchShape shape_of(const GpuFunction& function) {

@@ -5,7 +5,6 @@
 
 #include "codegen/gpu/source.h"
 #include "runtime/gpu/device_code.h"
-#include "support/cpu.h"
 
 namespace tilesmith {
 
@@ -15,10 +14,6 @@ std::unique_ptr<Device> open_device(const Target& target);
 Target resolved(Target target);
 /// As NVRTC numbers it: 87 for `cuda:sm_87`. Nothing for other models.
 std::optional<int> architecture_of(const Target& target);
-
-/// Under its default schedule. Throws InputError if the target lacks a type that it uses.
-Kernel default_kernel(const Workload& workload, const Target& target,
-                      const Cpu& cpu = native_cpu());
 
 LaunchShape shape_of(const GpuFunction& function);
 std::vector<DeviceLaunch> launches_of(std::span<const GpuFunction> functions);

@@ -6,13 +6,12 @@
 #include <ostream>
 
 #include "export/header.h"
+#include "support/rounding.h"
 #include "support/scratch_folder.h"
 #include "support/serialize.h"
 
 namespace tilesmith {
 namespace {
-
-constexpr int64_t line = 64;
 
 /// The weights come last, so that however large they are, code stays near all that it addresses
 /// directly. They are mapped from the file, and so shared by all processes.
@@ -51,7 +50,7 @@ std::vector<Manifest::Extent> write_weights(std::span<const Array> constants, st
   int64_t end = 0;
   for (const Array& values : constants) {
     const int64_t bytes = std::ssize(values.bytes());
-    const std::string padding(-bytes & (line - 1), '\0');
+    const std::string padding(round_up(bytes, cache_line) - bytes, '\0');
     file.write(reinterpret_cast<const char*>(values.bytes().data()), bytes) << padding;
     extents.push_back({end, bytes});
     end += bytes + std::ssize(padding);
@@ -78,7 +77,7 @@ std::vector<std::string> write_contents(Contents contents, const ScratchFolder& 
   const std::string contents_text =
       fmt::format(table, fmt::arg("manifest", c_string(folder.write("manifest", bytes))),
                   fmt::arg("manifest_bytes", bytes.size()),
-                  fmt::arg("bodies", fmt::join(bodies, ", ")), fmt::arg("line", line));
+                  fmt::arg("bodies", fmt::join(bodies, ", ")), fmt::arg("line", cache_line));
   paths.push_back(folder.write("contents.s", contents_text));
   const auto size = static_cast<int64_t>(std::filesystem::file_size(weights));
   for (int64_t start = 0; start < size; start += part_bytes) {

@@ -1,7 +1,6 @@
 #include "export/export.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <filesystem>
 #include <utility>
@@ -10,9 +9,11 @@
 #include "export/contents.h"
 #include "export/header.h"
 #include "export/link.h"
+#include "graph/compile_task.h"
 #include "graph/passes.h"
 #include "graph/planner.h"
 #include "runtime/gpu/nvrtc.h"
+#include "support/draft.h"
 #include "support/files.h"
 #include "support/scratch_folder.h"
 
@@ -21,43 +22,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A file beside `path`, which is removed unless it has taken that name. A process that has the
-/// old library loaded goes on with it.
-class Replacement {
- public:
-  explicit Replacement(const std::string& path)
-      : path_(path),
-        draft_(fs::absolute(path).replace_filename(
-            fmt::format(".tilesmith-{}{}", gettid(), fs::path(path).extension().string()))) {}
-  ~Replacement() { std::remove(draft_.c_str()); }
-  Replacement(const Replacement&) = delete;
-  Replacement& operator=(const Replacement&) = delete;
-
-  const std::string& draft() const { return draft_; }
-
-  void commit() const {
-    std::error_code error;
-    fs::rename(draft_, path_, error);
-    if (error) throw InputError(fmt::format("cannot write {}: {}", path_, error.message()));
-  }
-
- private:
-  std::string path_;
-  std::string draft_;
-};
-
-void require_writable(const std::string& path) {
-  const auto refuse = [&](std::string_view cause) {
-    throw InputError(fmt::format("cannot write {}: {}", path, cause));
-  };
-  std::error_code error;
-  const fs::file_status status = fs::status(path, error);
-  if (fs::is_directory(status)) refuse("it is a folder");
-  if (fs::is_other(status)) refuse("it is not a plain file");
-  if (!fs::status_known(status)) refuse(error.message());
-  fs::path folder = fs::absolute(path).parent_path();
-  while (!fs::exists(folder, error)) folder = folder.parent_path();
-  if (access((folder / "").c_str(), W_OK) != 0) refuse(std::generic_category().message(errno));
+/// The user names the library alone, and may have a header of that name already.
+void require_own_header(const std::string& path) {
+  if (!fs::exists(path) || read_file(path).contains("struct TilesmithModel* tilesmith_model_"))
+    return;
+  throw InputError(fmt::format(
+      "the library's header would replace {}, which Tilesmith did not write. Choose another name",
+      path));
 }
 
 void announce(const ExportOptions& options, std::string_view stage) {
@@ -116,7 +87,8 @@ void require_exportable(const std::string& path, const ExportOptions& options) {
   if (fs::path(path).extension() != ".so") {
     throw InputError(fmt::format("a library's name ends in .so, and `{}` does not", path));
   }
-  for (const std::string& file : {path, header_path(path)}) require_writable(file);
+  for (const std::string& file : {path, header_path(path)}) require_replaceable(file);
+  require_own_header(header_path(path));
   if (options.sanitize && options.target.is_gpu())
     throw InputError("only code for a CPU can be sanitized");
   runtime_object(options.cpu.architecture, options.sanitize);
@@ -140,9 +112,10 @@ void export_library(const Model& model, std::span<const TaskCall> calls,
   add_samples(contents.manifest, model, options);
 
   const std::string name = c_name(fs::path(path).stem().string());
-  const Replacement header(header_path(path));
-  const Replacement library(path);
-  write_file(header.draft(), c_header(name, contents.manifest));
+  const Draft header(header_path(path));
+  // A process that has the old library loaded goes on with it.
+  const Draft library(path);
+  header.write(c_header(name, contents.manifest));
   const ScratchFolder folder;
   announce(options, "writing the weights");
   // The packed weights are freed before the linker needs as much memory.
@@ -152,7 +125,7 @@ void export_library(const Model& model, std::span<const TaskCall> calls,
                 .architecture = options.cpu.architecture,
                 .sanitize = options.sanitize,
                 .alias = own_entry(name)},
-               folder, library.draft());
+               folder, library.file());
   library.commit();
   header.commit();
 }

@@ -113,15 +113,16 @@ TEST_F(ExportTest, ALoadedLibraryOutlivesItsReplacement) {
 }
 
 TEST_F(ExportTest, AFailureLeavesTheOldFilesAndNoOthers) {
-  folder_.write("model.so", "old library");
-  folder_.write("model.h", "old header");
+  export_model(tile_model("output A[]: i8 = 1"), library_);
+  const auto both_files = [&] { return read_file(library_) + read_file(folder_ / "model.h"); };
+  const std::string before = both_files();
   const std::string path = std::getenv("PATH");
   setenv("PATH", (folder_ / "nowhere").c_str(), 1);
   const std::string message =
       message_of<MissingDependency>([&] { export_model(layers(), library_); });
   setenv("PATH", path.c_str(), 1);
   EXPECT_TRUE(message.contains("Install clang-22 and lld-22")) << message;
-  EXPECT_EQ(read_file(library_) + read_file(folder_ / "model.h"), "old libraryold header");
+  EXPECT_TRUE(both_files() == before);
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder_ / ""), {}), 2);
 }
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "export/export.h"
-#include "graph/executable.h"
+#include "graph/run_testing.h"
 #include "ir/parse.h"
 #include "runtime/api/exported_model.h"
 #include "support/files.h"

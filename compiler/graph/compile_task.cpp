@@ -1,10 +1,18 @@
 #include "graph/compile_task.h"
 
-#include "driver/device_kernel.h"
+#include "lower/gpu/limits.h"
 #include "lower/lower.h"
 #include "schedule/default_schedule.h"
 
 namespace tilesmith {
+
+Kernel default_kernel(const Workload& workload, const Target& target, const Cpu& cpu) {
+  Refusable<Kernel> kernel =
+      lower(default_schedule(workload, {.target = target}, model_of(cpu)).program());
+  if (kernel) return *std::move(kernel);
+  if (kernel.error().check == checks::type_limit.name) throw InputError(kernel.error().reason);
+  internal_error("lowering refused a default schedule: " + kernel.error().reason);
+}
 
 CompiledKernel compile_task(const Workload& task, Optimization optimization) {
   return CompiledKernel(default_kernel(task, {}), optimization);

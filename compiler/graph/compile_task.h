@@ -7,6 +7,10 @@
 
 namespace tilesmith {
 
+/// Under its default schedule. Throws InputError if the target lacks a type that it uses.
+Kernel default_kernel(const Workload& workload, const Target& target,
+                      const Cpu& cpu = native_cpu());
+
 CompiledKernel compile_task(const Workload& task, Optimization optimization = Optimization::Full);
 
 Schedule schedule_of(const Task& task, const Target& target, const Cpu& cpu = native_cpu());

@@ -1,7 +1,6 @@
 #include "graph/executable.h"
 
 #include "driver/device_kernel.h"
-#include "graph/compile_task.h"
 #include "runtime/cpu_runner.h"
 #include "runtime/gpu/device_runner.h"
 
@@ -28,14 +27,6 @@ const Arrays& Executable::run(const Arrays& inputs, const AfterCall& after_call)
   runner_->run(addresses_of(plan_.inputs, inputs), addresses_of(plan_.outputs, outputs_),
                after_call);
   return outputs_;
-}
-
-Arrays run_model(Model model, const Arrays& inputs, ThreadPool& pool, const GraphOptions& passes) {
-  const Partition parts = optimize(model, passes);
-  std::vector<CompiledKernel> code;
-  code.reserve(parts.tasks.size());
-  for (const Task& task : parts.tasks) code.push_back(compile_task(task.workload));
-  return Executable(model, parts.calls, code, pool).run(inputs);
 }
 
 }  // namespace tilesmith

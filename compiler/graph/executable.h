@@ -33,8 +33,4 @@ class Executable {
   Arrays outputs_;
 };
 
-/// Runs the graph passes, compiles under default schedules, and runs once.
-Arrays run_model(Model model, const Arrays& inputs, ThreadPool& pool,
-                 const GraphOptions& passes = {});
-
 }  // namespace tilesmith

@@ -7,6 +7,7 @@
 #include "graph/input_shapes.h"
 #include "graph/operators.h"
 #include "graph/sequences.h"
+#include "support/text.h"
 
 namespace tilesmith {
 namespace {

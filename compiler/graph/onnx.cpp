@@ -9,6 +9,7 @@
 #include "ir/limits.h"
 #include "runtime/raw_array.h"
 #include "support/files.h"
+#include "support/text.h"
 
 namespace tilesmith {
 namespace {
@@ -151,11 +152,6 @@ std::string describe(const OnnxNode& node) {
   if (!node.name.empty()) return fmt::format("node {:?} ({})", node.name, op);
   if (node.outputs.empty()) return fmt::format("a {} node", op);
   return fmt::format("the {} node that makes {:?}", op, node.outputs.front());
-}
-
-std::string printable(std::string_view name) {
-  const std::string quoted = fmt::format("{:?}", name);
-  return quoted.substr(1, quoted.size() - 2);
 }
 
 int onnx_code(Type type) {

@@ -71,17 +71,5 @@ int onnx_code(Type type);
 
 /// For messages: `node "pool1" (MaxPool)`.
 std::string describe(const OnnxNode& node);
-/// A name from a model, with its control characters escaped.
-std::string printable(std::string_view name);
-
-/// Calls `act`, and puts `subject` before any InputError's message: a model has no lines to show.
-template <class Act>
-auto about(const std::string& subject, Act&& act) {
-  try {
-    return std::forward<Act>(act)();
-  } catch (const InputError& error) {
-    throw InputError(subject + ": " + error.what());
-  }
-}
 
 }  // namespace tilesmith

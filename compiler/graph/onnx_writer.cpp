@@ -38,20 +38,15 @@ void fill(AttributeProto& to, const std::string& name, const Attribute& attribut
                                 AttributeProto::TENSOR,    AttributeProto::INTS,
                                 AttributeProto::FLOATS};
   to.set_type(kinds.at(attribute.index()));
-  std::visit(Overloaded{
-                 [](std::monostate) {},
-                 [&](int64_t number) { to.set_i(number); },
-                 [&](double number) { to.set_f(static_cast<float>(number)); },
-                 [&](const std::string& text) { to.set_s(text); },
-                 [&](const Array& values) { fill(*to.mutable_t(), "", values); },
-                 [&](const std::vector<int64_t>& list) {
-                   to.mutable_ints()->Add(list.begin(), list.end());
-                 },
-                 [&](const std::vector<double>& list) {
-                   for (const double number : list) to.add_floats(static_cast<float>(number));
-                 },
-             },
-             attribute);
+  match(
+      attribute, [](std::monostate) {}, [&](int64_t number) { to.set_i(number); },
+      [&](double number) { to.set_f(static_cast<float>(number)); },
+      [&](const std::string& text) { to.set_s(text); },
+      [&](const Array& values) { fill(*to.mutable_t(), "", values); },
+      [&](const std::vector<int64_t>& list) { to.mutable_ints()->Add(list.begin(), list.end()); },
+      [&](const std::vector<double>& list) {
+        for (const double number : list) to.add_floats(static_cast<float>(number));
+      });
 }
 
 void fill(onnx::NodeProto& to, const OnnxNode& node) {

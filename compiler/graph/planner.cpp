@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "graph/memory_plan.h"
+#include "support/memory_plan.h"
+#include "support/rounding.h"
 
 namespace tilesmith {
 namespace {
@@ -77,7 +78,7 @@ class Draft {
       for (size_t i = 0; i < tensors.size(); ++i) places_[tensors[i]] = scratch(lifetimes[i].bytes);
       return;
     }
-    const auto [offsets, bytes] = plan_memory(lifetimes);
+    const auto [offsets, bytes] = plan_memory(lifetimes, cache_line);
     const size_t block = scratch(bytes).index;
     for (size_t i = 0; i < tensors.size(); ++i)
       places_[tensors[i]] = {Area::Scratch, block, offsets[i]};

@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <string>
 
-#include "graph/executable.h"
+#include "graph/run_testing.h"
 #include "ir/parse.h"
 #include "ir/print.h"
 #include "support/choices.h"

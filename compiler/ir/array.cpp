@@ -9,6 +9,7 @@
 
 #include "support/error.h"
 #include "support/huge_pages.h"
+#include "support/rounding.h"
 
 namespace tilesmith {
 namespace {
@@ -16,9 +17,8 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 std::shared_ptr<std::byte> allocate(Type type, const Shape& shape) {
-  constexpr size_t line = 64;
   const size_t bytes = byte_count(type, shape);
-  size_t space = bytes + line;
+  size_t space = bytes + cache_line;
   // calloc leaves large blocks untouched until they are used.
   const std::shared_ptr<void> block(std::calloc(space, 1), std::free);
   if (!block) {
@@ -27,7 +27,7 @@ std::shared_ptr<std::byte> allocate(Type type, const Shape& shape) {
   }
   void* start = block.get();
   prefer_huge_pages(start, space);
-  return {block, static_cast<std::byte*>(std::align(line, bytes, start, space))};
+  return {block, static_cast<std::byte*>(std::align(cache_line, bytes, start, space))};
 }
 
 template <class T>

@@ -89,4 +89,9 @@ Expr all_of(Arena& arena, std::span<const Expr> conditions);
 /// The inverse of `all_of`, left to right.
 std::vector<Expr> conjuncts(Expr condition);
 
+/// `value`, cast if it has another type.
+inline Expr as_type(Type type, Expr value) {
+  return value.type() == type ? value : cast(type, value);
+}
+
 }  // namespace tilesmith

@@ -11,8 +11,6 @@
 
 namespace tilesmith {
 
-inline constexpr int64_t cache_line = 64;
-
 struct For;
 struct If;
 struct Allocate;

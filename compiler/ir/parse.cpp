@@ -217,6 +217,7 @@ class CaseParser {
     definition.value = elaborate(arena(), parse_syntax(tokens_), environment_of(tensor, in_scope),
                                  gives_index ? std::nullopt : std::optional(tensor.type));
     if (definition.reducer) {
+      tokens_.accept(",");
       tokens_.expect(")");
       check_reduction(definition, position);
     }

@@ -73,4 +73,14 @@ Shape extents_of(std::span<const Axis> axes) {
   return extents;
 }
 
+double work_of(const Definition& definition) {
+  return static_cast<double>(element_count(extents_of(definition.axes))) *
+         static_cast<double>(element_count(extents_of(definition.reduction_axes)));
+}
+
+Workload without_values(Workload workload) {
+  for (Tensor& tensor : workload.tensors) tensor.values.reset();
+  return workload;
+}
+
 }  // namespace tilesmith

@@ -78,4 +78,9 @@ struct Workload {
 std::vector<Expr> variables_of(std::span<const Axis> axes);
 Shape extents_of(std::span<const Axis> axes);
 
+/// How many times the value is evaluated.
+double work_of(const Definition& definition);
+
+Workload without_values(Workload workload);
+
 }  // namespace tilesmith

@@ -53,10 +53,7 @@ Block with_private_storage(For loop) {
   });
   for (Buffer& buffer : buffers)
     add_dimension(buffer, loop.body, loop.var, loop.extent.int_value());
-  Block block = block_of(std::move(loop));
-  for (Buffer& buffer : buffers)
-    block = block_of(Allocate{.buffer = std::move(buffer), .body = std::move(block)});
-  return block;
+  return allocating(std::move(buffers), block_of(std::move(loop)));
 }
 
 Block in_registers(For loop) {

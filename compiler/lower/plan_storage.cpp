@@ -7,9 +7,11 @@
 //       allocate D: f32[4096]        allocate D: f32[4096] at 0
 
 #include <algorithm>
+#include <map>
 
 #include "lower/passes.h"
 #include "lower/walk.h"
+#include "support/memory_plan.h"
 #include "support/rounding.h"
 
 namespace tilesmith::passes {
@@ -21,23 +23,20 @@ constexpr int64_t stack_budget = 65536;
 constexpr int64_t widest_gpu_vector = 16;
 
 /// Times count statements in the order of the text.
-struct Lifetime {
+struct Need : Lifetime {
   Allocate* allocate;
-  int64_t bytes;
   int64_t* memory;  ///< The size of the memory that it is to be placed in.
-  int first = INT32_MAX;
-  int last = -1;
 };
 
 class Timeline {
  public:
   explicit Timeline(WorkspaceSize& workspace) : workspace_(workspace) {}
 
-  std::vector<Lifetime> lifetimes;
+  std::vector<Need> lifetimes;
 
   void record(Block& block, int64_t* memory, bool in_launch) {
     for (Statement& statement : block) {
-      const int start = now_++;
+      const size_t start = now_++;
       for (const TensorName tensor : tensors_in(statement)) {
         for (const size_t open : in_scope_) {
           if (lifetimes[open].allocate->buffer.name == tensor) cover(lifetimes[open], start);
@@ -47,7 +46,8 @@ class Timeline {
       if (allocate != nullptr && !(in_launch && allocate->buffer.scope == Scope::Local)) {
         const int64_t unit = in_launch ? widest_gpu_vector : cache_line;
         in_scope_.push_back(lifetimes.size());
-        lifetimes.push_back({allocate, round_up(flat_bytes(allocate->buffer), unit), memory});
+        lifetimes.push_back(
+            {{round_up(flat_bytes(allocate->buffer), unit), SIZE_MAX, 0}, allocate, memory});
         record(allocate->body, memory, in_launch);
         in_scope_.pop_back();
       } else if (auto* loop = std::get_if<For>(&statement)) {
@@ -64,13 +64,13 @@ class Timeline {
   }
 
  private:
-  static void cover(Lifetime& lifetime, int time) {
+  static void cover(Lifetime& lifetime, size_t time) {
     lifetime.first = std::min(lifetime.first, time);
     lifetime.last = std::max(lifetime.last, time);
   }
 
   /// A buffer from outside that a loop or a launch uses is live through all of it.
-  void keep_throughout(int start) {
+  void keep_throughout(size_t start) {
     for (const size_t open : in_scope_) {
       if (lifetimes[open].last < start) continue;
       cover(lifetimes[open], start);
@@ -80,26 +80,8 @@ class Timeline {
 
   WorkspaceSize& workspace_;
   std::vector<size_t> in_scope_;
-  int now_ = 0;
+  size_t now_ = 1;  ///< At 0, a buffer that is not yet used would seem to be.
 };
-
-/// The lowest offset that is free for all of a lifetime.
-int64_t first_fit(const Lifetime& wanted, std::span<const Lifetime> placed) {
-  std::vector<std::pair<int64_t, int64_t>> taken;
-  for (const Lifetime& other : placed) {
-    if (other.allocate->offset && other.memory == wanted.memory && other.first <= wanted.last &&
-        wanted.first <= other.last) {
-      taken.emplace_back(*other.allocate->offset, *other.allocate->offset + other.bytes);
-    }
-  }
-  std::ranges::sort(taken);
-  int64_t offset = 0;
-  for (const auto& [start, end] : taken) {
-    if (offset + wanted.bytes <= start) break;
-    offset = std::max(offset, end);
-  }
-  return offset;
-}
 
 }  // namespace
 
@@ -107,17 +89,20 @@ void plan_storage(Kernel& kernel, const Analyzer& /*analyzer*/) {
   for (Block* block : blocks_of(kernel)) {
     Timeline timeline(kernel.workspace);
     timeline.record(*block, &kernel.workspace.common, false);
-    std::vector<Lifetime>& lifetimes = timeline.lifetimes;
-    std::ranges::stable_sort(lifetimes, std::greater(), &Lifetime::bytes);
+    std::ranges::stable_sort(timeline.lifetimes, std::greater(), &Need::bytes);
     int64_t stack_left = stack_budget;
-    for (size_t i = 0; i < lifetimes.size(); ++i) {
-      const Lifetime& lifetime = lifetimes[i];
-      if (!kernel.target.is_gpu() && lifetime.bytes <= std::min(largest_on_stack, stack_left)) {
-        stack_left -= lifetime.bytes;
-        continue;
+    std::map<int64_t*, std::vector<Need>> by_memory;
+    for (const Need& need : timeline.lifetimes) {
+      if (!kernel.target.is_gpu() && need.bytes <= std::min(largest_on_stack, stack_left)) {
+        stack_left -= need.bytes;
+      } else {
+        by_memory[need.memory].push_back(need);
       }
-      lifetime.allocate->offset = first_fit(lifetime, std::span(lifetimes).first(i));
-      *lifetime.memory = std::max(*lifetime.memory, *lifetime.allocate->offset + lifetime.bytes);
+    }
+    for (const auto& [memory, needs] : by_memory) {
+      const MemoryPlan plan = plan_memory(std::vector<Lifetime>(needs.begin(), needs.end()), 1);
+      for (size_t i = 0; i < needs.size(); ++i) needs[i].allocate->offset = plan.offsets[i];
+      *memory = std::max(*memory, plan.bytes);
     }
   }
 }

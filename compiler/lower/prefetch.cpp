@@ -5,6 +5,7 @@
 #include "ir/build.h"
 #include "ir/traverse.h"
 #include "schedule/constant_nests.h"
+#include "support/rounding.h"
 
 namespace tilesmith {
 namespace {

@@ -172,4 +172,10 @@ void append(Block& block, Block more) {
                std::make_move_iterator(more.end()));
 }
 
+Block allocating(std::vector<Buffer> buffers, Block body) {
+  for (Buffer& buffer : buffers)
+    body = block_of(Allocate{.buffer = std::move(buffer), .body = std::move(body)});
+  return body;
+}
+
 }  // namespace tilesmith

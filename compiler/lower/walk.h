@@ -54,6 +54,8 @@ For slice(const For& loop, int64_t first, int64_t count);
 
 /// Braces would copy the statement.
 Block block_of(Statement statement);
+/// `body` inside an allocation of each buffer, the first innermost.
+Block allocating(std::vector<Buffer> buffers, Block body);
 void append(Block& block, Block more);
 
 }  // namespace tilesmith

@@ -7,6 +7,7 @@
 
 #include "support/error.h"
 #include "support/huge_pages.h"
+#include "support/rounding.h"
 
 namespace tilesmith {
 
@@ -25,9 +26,8 @@ Array array_from_bytes(Type type, const Shape& shape, std::string_view bytes) {
 }
 
 Array unfilled_bytes(int64_t count) {
-  constexpr size_t line = 64;
   void* block = nullptr;
-  if (posix_memalign(&block, line, count) != 0) {
+  if (posix_memalign(&block, cache_line, count) != 0) {
     throw MissingDependency(fmt::format("not enough memory for {} bytes", count));
   }
   prefer_huge_pages(block, count);

@@ -184,11 +184,6 @@ double panel_bytes(const Definition& definition, int64_t width) {
          static_cast<double>(width * size_of(definition.value.type()));
 }
 
-double work_of(const Definition& definition) {
-  return static_cast<double>(element_count(extents_of(definition.axes))) *
-         static_cast<double>(element_count(extents_of(definition.reduction_axes)));
-}
-
 bool runs_along(const Program& program, const Stage& stage, const Axis& axis) {
   return std::ranges::all_of(loads_in(stage.definition.value), [&](Expr load) {
     const auto stride = stride_along(program, stage, load, axis);

@@ -37,9 +37,6 @@ bool is_batch(const Definition& definition, size_t axis);
 /// What a tile of this width reads of its vector operand, over all the terms.
 double panel_bytes(const Definition& definition, int64_t width);
 
-/// How many times the value is evaluated.
-double work_of(const Definition& definition);
-
 /// Whether each load moves by one element, or not at all, as `axis` advances.
 bool runs_along(const Program& program, const Stage& stage, const Axis& axis);
 

@@ -159,11 +159,16 @@ void check_trace(const Workload& workload, const Trace& trace) {
   for (const Tensor& tensor : workload.tensors) {
     define(names, tensor.name.str(), tensor.definition ? Handle(StageId()) : Handle(tensor.name));
   }
+  size_t stages_made = 0;
   for (const Step& step : trace) {
     const Primitive& primitive = primitive_of(step);
     invariant(resolve(step, primitive.schema, names, nullptr).has_value(),
               "text alone was refused");
     using enum Primitive::Gives;
+    if (primitive.gives == Stages && ++stages_made > max_stages)
+      throw InputError(
+          fmt::format("more than {} steps make stages, which is the limit", max_stages),
+          step.position);
     const Handle result = primitive.gives == Stages     ? Handle(StageId())
                           : primitive.gives == Integers ? Handle(int64_t{0})
                                                         : Handle(LoopId());

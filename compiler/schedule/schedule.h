@@ -67,8 +67,9 @@ class Schedule {
   std::map<std::string, Handle, std::less<>> names_;
 };
 
-/// Throws InputError at the first step that is unknown, does not fit its schema, or uses a name
-/// that is never defined. It applies nothing, so no refusal can hide bad input after it.
+/// Throws InputError at the first step that is unknown, does not fit its schema, uses a name
+/// that is never defined, or makes a stage too many. It applies nothing, so no refusal can hide bad
+/// input after it.
 void check_trace(const Workload& workload, const Trace& trace);
 
 struct RefusedStep {

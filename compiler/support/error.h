@@ -38,6 +38,16 @@ auto reading(const Source& source, Read&& read) {
   }
 }
 
+/// Likewise where there are no lines to show: it puts `subject` before the message.
+template <class Act>
+auto about(const std::string& subject, Act&& act) {
+  try {
+    return std::forward<Act>(act)();
+  } catch (const InputError& error) {
+    throw InputError(subject + ": " + error.what());
+  }
+}
+
 /// This machine lacks something. The message says what, and how to get it. Exit 3.
 class MissingDependency : public std::runtime_error {
  public:

@@ -1,41 +1,48 @@
 #include "support/files.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
-#include <filesystem>
 #include <memory>
 
+#include "support/ascii.h"
+#include "support/draft.h"
 #include "support/error.h"
 #include "support/text.h"
 
 namespace tilesmith {
 namespace {
 
+namespace fs = std::filesystem;
+
 using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
-[[noreturn]] void fail(std::string_view action, const std::string& path, int code) {
-  throw InputError(
-      fmt::format("cannot {} {}: {}", action, path, std::generic_category().message(code)));
+[[noreturn]] void fail_to_read(const std::string& path, int code) {
+  throw InputError(fmt::format("cannot read {}: {}", path, std::generic_category().message(code)));
 }
 
-/// Returns 0, or the error's number.
-int write_whole(const std::string& path, std::string_view contents) {
-  const File file(std::fopen(path.c_str(), "wb"), std::fclose);
-  const bool written =
-      file &&
-      (contents.empty() || std::fwrite(contents.data(), contents.size(), 1, file.get()) == 1) &&
-      std::fflush(file.get()) == 0;
-  return written ? 0 : errno;
+void collect(const fs::path& folder,
+             const std::function<Choice(const fs::directory_entry&)>& choose,
+             std::vector<fs::path>& taken) {
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+    if (entry.path().filename().string().starts_with('.')) continue;
+    const Choice choice = choose(entry);
+    if (choice == Choice::Take) taken.push_back(entry.path());
+    if (std::error_code unreadable; choice == Choice::LookInside &&
+                                    entry.is_directory(unreadable) && !entry.is_symlink(unreadable))
+      collect(entry.path(), choose, taken);
+  }
+  if (error) fail_to_read(folder, error.value());
 }
 
 }  // namespace
 
 std::string read_file(const std::string& path, size_t most_bytes) {
   const File file(std::fopen(path.c_str(), "rb"), std::fclose);
-  if (!file) fail("read", path, errno);
+  if (!file) fail_to_read(path, errno);
   const auto require_room = [&](size_t bytes) {
     if (bytes <= most_bytes) return;
     throw InputError(fmt::format("cannot read {}: it is too large, and the limit is {} MiB", path,
@@ -43,14 +50,14 @@ std::string read_file(const std::string& path, size_t most_bytes) {
   };
   std::string contents;
   std::error_code has_no_size;
-  if (const size_t size = std::filesystem::file_size(path, has_no_size); !has_no_size) {
+  if (const size_t size = fs::file_size(path, has_no_size); !has_no_size) {
     require_room(size);
     contents.reserve(size);
   }
   std::array<char, 1U << 16U> chunk;
   while (std::feof(file.get()) == 0) {
     const size_t count = std::fread(chunk.data(), 1, chunk.size(), file.get());
-    if (std::ferror(file.get()) != 0) fail("read", path, errno);
+    if (std::ferror(file.get()) != 0) fail_to_read(path, errno);
     require_room(contents.size() + count);
     contents.append(chunk.data(), count);
   }
@@ -64,28 +71,25 @@ Source read_source(const std::string& path) {
 }
 
 void write_file(const std::string& path, std::string_view contents) {
-  std::error_code error;
-  // A device or a pipe is written through: renaming would put a plain file in its place.
-  if (std::filesystem::is_other(path, error)) {
-    if (const int code = write_whole(path, contents)) fail("write", path, code);
-    return;
-  }
-  // A link stays a link.
-  if (std::filesystem::is_symlink(path, error)) {
-    if (const auto file = std::filesystem::canonical(path, error); !error)
-      return write_file(file, contents);
-  }
-  if (const auto folder = std::filesystem::path(path).parent_path(); !folder.empty()) {
-    std::filesystem::create_directories(folder, error);
-    if (error) fail("write", path, error.value());
-  }
-  const std::string draft = fmt::format("{}.{}.part", path, gettid());
-  int code = write_whole(draft, contents);
-  if (code == 0 && std::rename(draft.c_str(), path.c_str()) != 0) code = errno;
-  if (code != 0) {
-    std::filesystem::remove(draft, error);
-    fail("write", path, code);
-  }
+  // Renaming would put a plain file in the place of a device or a pipe.
+  if (std::error_code absent; fs::is_other(path, absent)) return write_through(path, contents);
+  const Draft draft(path);
+  draft.write(contents);
+  draft.commit();
+}
+
+std::string extension_of(const fs::path& path) {
+  std::string extension = path.extension();
+  std::ranges::transform(extension, extension.begin(), to_lower);
+  return extension;
+}
+
+std::vector<fs::path> find_under(const fs::path& folder,
+                                 const std::function<Choice(const fs::directory_entry&)>& choose) {
+  std::vector<fs::path> taken;
+  collect(folder, choose, taken);
+  std::ranges::sort(taken);
+  return taken;
 }
 
 }  // namespace tilesmith

@@ -1,10 +1,14 @@
-// Whole-file reads and writes. Failures are InputErrors that name the path and the cause.
+// Finding, reading and writing whole files. Failures are InputErrors that name the path and the
+// cause.
 #pragma once
 
+#include <cstdint>
+#include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include <cstdint>
 #include "support/source.h"
 
 namespace tilesmith {
@@ -14,8 +18,17 @@ std::string read_file(const std::string& path, size_t most_bytes = SIZE_MAX);
 /// Text as people save it: see `plain_text`.
 Source read_source(const std::string& path);
 
-/// Replaces `path` in one step, making its folder if need be: a reader sees the old file or the
-/// new one, never a part.
+/// Replaces `path` in one step, as a Draft does.
 void write_file(const std::string& path, std::string_view contents);
+
+/// With its dot, in lower case.
+std::string extension_of(const std::filesystem::path& path);
+
+enum class Choice : uint8_t { Take, LookInside, Skip };
+
+/// What is taken in and under `folder`, sorted. Hidden names are skipped, and no link is entered.
+std::vector<std::filesystem::path> find_under(
+    const std::filesystem::path& folder,
+    const std::function<Choice(const std::filesystem::directory_entry&)>& choose);
 
 }  // namespace tilesmith

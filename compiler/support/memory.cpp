@@ -51,4 +51,8 @@ void require_memory(double bytes, std::string_view for_what) {
                   bytes / 1e9, usable / 1e9));
 }
 
+int64_t affordable_stack(int64_t wanted) {
+  return std::min(wanted, address_space_limit().value_or(INT64_MAX) / 32);
+}
+
 }  // namespace tilesmith

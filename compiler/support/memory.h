@@ -17,4 +17,7 @@ int64_t usable_memory();
 /// kill the process when it came to use them.
 void require_memory(double bytes, std::string_view for_what);
 
+/// `wanted`, or less under `ulimit -v`: pages that are never touched cost nothing but addresses.
+int64_t affordable_stack(int64_t wanted);
+
 }  // namespace tilesmith

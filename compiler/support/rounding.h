@@ -2,9 +2,13 @@
 #pragma once
 
 #include <concepts>
+#include <cstdint>
 #include <type_traits>
 
 namespace tilesmith {
+
+/// Tensors and workspaces start at one.
+inline constexpr int64_t cache_line = 64;
 
 /// For a `size` that is not negative, and a positive `unit`.
 template <std::integral T>

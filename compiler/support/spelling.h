@@ -20,4 +20,9 @@ std::string did_you_mean(std::string_view word, const Rows& rows, const NameOf& 
   return did_you_mean(word, known);
 }
 
+/// To end a message that is about no file. Empty if `guess` is.
+inline std::string on_a_hint_line(const std::string& guess) {
+  return guess.empty() ? "" : "\n  hint: " + guess;
+}
+
 }  // namespace tilesmith

@@ -20,6 +20,8 @@ const char* wide_encoding_of(std::string_view bytes) {
   if (bytes.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32BE";
   if (bytes.starts_with("\xFF\xFE")) return "UTF-16LE";
   if (bytes.starts_with("\xFE\xFF")) return "UTF-16BE";
+  if (bytes.starts_with("\0\0\0"sv)) return "UTF-32BE";
+  if (bytes.size() >= 4 && bytes.substr(1, 3) == "\0\0\0"sv) return "UTF-32LE";
   if (bytes.size() < 2 || (bytes[0] == '\0') == (bytes[1] == '\0')) return nullptr;
   return bytes[0] == '\0' ? "UTF-16BE" : "UTF-16LE";
 }
@@ -68,6 +70,11 @@ std::optional<Character> first_character(std::string_view text) {
     character.code = (character.code << 6U) | (byte & 0x3FU);
   }
   return character;
+}
+
+std::string printable(std::string_view name) {
+  const std::string quoted = fmt::format("{:?}", name);
+  return quoted.substr(1, quoted.size() - 2);
 }
 
 }  // namespace tilesmith

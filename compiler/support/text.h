@@ -22,4 +22,7 @@ struct Character {
 /// The one that `text` starts with, if that is UTF-8.
 std::optional<Character> first_character(std::string_view text);
 
+/// For messages: a name from a file, with its control characters escaped.
+std::string printable(std::string_view name);
+
 }  // namespace tilesmith

@@ -27,7 +27,11 @@ auto guarded(const Work& work) try {
   throw Error(Error::Kind::BadInput, error.what());
 } catch (const MissingDependency& error) {
   throw Error(Error::Kind::Missing, error.what());
-} catch (const InternalError& error) {
+} catch (const Error&) {
+  throw;
+} catch (const std::bad_alloc&) {
+  throw;
+} catch (const std::exception& error) {
   throw Error(Error::Kind::Internal, error.what());
 }
 

@@ -59,6 +59,7 @@ Database::Database(const std::string& path, Open mode) : file_(path, mode == Ope
   // A run that was killed at its very start leaves an empty file.
   is_blank_ = is_blank(file_);
   if (is_blank_) return;
+  // What `sqlite3 .recover` makes of a damaged file has the tables, but not the id.
   if (number(file_, "PRAGMA application_id") != application_id &&
       number(file_, "SELECT count(*) FROM sqlite_master WHERE name = 'trials_by_form'") == 0) {
     throw InputError(path + " is not a tuning database: it is another program's SQLite file");

@@ -42,8 +42,7 @@ class Database {
   std::vector<Record> records(const TaskKey& key) const;
 
   /// Those that were checked and won a duel. The unbeaten come first, the fastest of them first:
-  /// there
-  /// are several only if runs did not meet. The beaten follow, the latest first.
+  /// there are several only if runs did not meet. The beaten follow, the latest first.
   std::vector<Record> winners(const TaskKey& key) const;
 
   /// The winners of other tasks in the family, the nearest in size first.

@@ -2,6 +2,7 @@
 
 #include "graph/layout_planner.h"
 #include "graph/winograd.h"
+#include "ir/print.h"
 #include "support/files.h"
 #include "support/scratch_folder.h"
 #include "tune/apply.h"
@@ -16,8 +17,8 @@ class DatabaseTest : public testing::Test {
                   const Platform& platform = avx2()) {
     database.add(
         key_of(workload, platform),
-        {.form = "plain", .workload = text_without_values(workload), .trace = trace, .ms = 1}, 0,
-        "", {});
+        {.form = "plain", .workload = to_string(without_values(workload)), .trace = trace, .ms = 1},
+        0, "", {});
   }
 
   /// The tuned trace, or "default".

@@ -65,11 +65,10 @@ void FailureLog::add(const Failure& failure, const std::string& task, const Targ
 
   Case tile = {.comments = {fmt::format("A candidate for the task {:?}", task), to_string(failure)},
                .target = target,
-               .workload = workload};
+               // It was measured on generated values.
+               .workload = without_values(workload)};
   if (failure.phase == rewriting_phase)
     tile.comments.emplace_back("`tilesmith check --forms` replays it");
-  // It was measured on generated values.
-  for (Tensor& tensor : tile.workload.tensors) tensor.values.reset();
   const std::string text = to_string(tile) + (trace.empty() ? "" : "schedule\n" + trace);
   // By its contents, so that no other run's file is overwritten.
   const std::string file = std::filesystem::path(folder_) /

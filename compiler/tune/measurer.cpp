@@ -4,6 +4,8 @@
 #include <thread>
 #include <utility>
 
+#include "support/median.h"
+
 namespace tilesmith::tune {
 namespace {
 
@@ -44,12 +46,12 @@ double Measurer::time_once(const remote::KernelPackage& kernel, const Arrays& va
   const double first = worker_.run(runs).at(0);
   if (first > pace.hopeless_ms || (worker_.machine().device && first > long_run_ms)) return first;
 
+  constexpr double repeat_ms = 20;  // For all the repeats together.
   runs.cold_weights = pace.cold_weights;
-  runs.count =
-      first > long_run_ms ? 1 : std::lround(std::clamp(pace.repeat_ms / first, 3.0, 201.0)) | 1;
-  std::vector<double> times = worker_.run(runs);
-  std::ranges::sort(times);
-  return std::max(times.at(times.size() / 2), 1e-6);
+  runs.count = first > long_run_ms ? 1 : std::lround(std::clamp(repeat_ms / first, 3.0, 201.0)) | 1;
+  const std::vector<double> times = worker_.run(runs);
+  invariant(!times.empty(), "a worker timed no run");
+  return std::max(median(times), 1e-6);
 }
 
 Fallible<double> Measurer::time(const remote::KernelPackage& kernel, const Arrays& values,

@@ -13,7 +13,6 @@ struct Pace {
   double limit_seconds = 0;  ///< For one run.
   /// A kernel whose first run takes longer is not run again.
   double hopeless_ms = INFINITY;
-  double repeat_ms = 20;  ///< About how long the repeats take together.
   /// As in a model, whose other tasks leave none of a task's weights in the caches.
   bool cold_weights = false;
 };

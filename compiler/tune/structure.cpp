@@ -65,12 +65,7 @@ std::string structure_of(const Workload& workload) {
       return e.op() == Op::Load ? arena.load(names.at(e.tensor()), e.type(), e.operands()) : e;
     });
   }
-  return text_without_values(std::move(canonical));
-}
-
-std::string text_without_values(Workload workload) {
-  for (Tensor& tensor : workload.tensors) tensor.values.reset();
-  return to_string(workload);
+  return to_string(without_values(std::move(canonical)));
 }
 
 double flop_of(const Workload& workload) {

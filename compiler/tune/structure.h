@@ -19,9 +19,6 @@ TaskKey key_of(const Workload& task, const Platform& platform);
 /// As `.tile` text, with canonical names and no values. Databases hold it, so it may not change.
 std::string structure_of(const Workload& workload);
 
-/// Likewise, but with its own names.
-std::string text_without_values(Workload workload);
-
 /// Its arithmetic operations on data, but for those that run when compiling.
 double flop_of(const Workload& workload);
 

@@ -1,6 +1,7 @@
 #include "tune/task_tuner.h"
 
 #include "graph/compile_task.h"
+#include "ir/print.h"
 #include "tune/build.h"
 
 namespace tilesmith::tune {
@@ -227,7 +228,7 @@ void TaskTuner::try_candidate(const Candidate& candidate, const Fallible<Package
                          default_->values,
                          space.workload,
                          {.form = space.name,
-                          .workload = text_without_values(space.workload),
+                          .workload = to_string(without_values(space.workload)),
                           .trace = candidate.trace}};
   if (!package) contest_.log(package.error(), space.workload, candidate.trace);
   Fallible<double> ms =

@@ -7,7 +7,7 @@
 #include "fuzz/against/wire.h"
 #include "fuzz/generate/walk.h"
 #include "fuzz/process/child.h"
-#include "fuzz/targets/tiles.h"
+#include "fuzz/tiles.h"
 #include "ir/print.h"
 #include "schedule/default_schedule.h"
 

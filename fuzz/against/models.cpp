@@ -8,6 +8,7 @@
 #include "fuzz/graph/generate.h"
 #include "oracle/imported_model.h"
 #include "support/hex.h"
+#include "support/text.h"
 
 namespace tilesmith::fuzz {
 namespace {

@@ -15,6 +15,7 @@
 #include "fuzz/generate/draft.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/seconds.h"
 
 namespace tilesmith::fuzz {
 namespace {

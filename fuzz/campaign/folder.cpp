@@ -8,7 +8,6 @@
 #include <cstring>
 
 #include "fuzz/findings/stored.h"
-#include "graph/onnx.h"
 #include "support/error.h"
 #include "support/files.h"
 

@@ -9,6 +9,7 @@
 #include "fuzz/findings/likeness.h"
 #include "fuzz/findings/stored.h"
 #include "support/error.h"
+#include "support/seconds.h"
 
 namespace tilesmith::fuzz {
 namespace {

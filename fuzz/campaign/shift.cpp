@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "support/files.h"
+#include "support/seconds.h"
 
 namespace tilesmith::fuzz {
 namespace {

@@ -10,6 +10,7 @@
 
 #include "ir/limits.h"
 #include "support/error.h"
+#include "support/memory.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -33,10 +34,11 @@ std::vector<std::string> command_line(const fs::path& fuzzer, const WorkerOption
 
 [[noreturn]] void execute(std::vector<std::string> line, const Board& board) {
   fcntl(board.descriptor(), F_SETFD, 0);
-  // As deep a stack as the `tilesmith` command gives itself.
+  // The stacks and the heaps that the `tilesmith` command gives itself.
+  if (address_space_limit()) setenv("MALLOC_ARENA_MAX", "1", 1);
   rlimit stack{};
   getrlimit(RLIMIT_STACK, &stack);
-  stack.rlim_cur = std::min(stack.rlim_max, rlim_t{deep_stack_bytes});
+  stack.rlim_cur = std::min<rlim_t>(stack.rlim_max, affordable_stack(deep_stack_bytes));
   setrlimit(RLIMIT_STACK, &stack);
   std::vector<char*> arguments;
   arguments.reserve(line.size() + 1);

@@ -7,7 +7,6 @@
 #include <tuple>
 
 #include "fuzz/process/isolate.h"
-#include "graph/onnx.h"
 #include "support/ascii.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -120,15 +119,14 @@ std::string case_name(const FuzzTarget& target) {
 }
 
 const FuzzTarget* target_with_extension(const fs::path& path) {
-  const auto found =
-      std::ranges::find(fuzz_targets(), path.extension().string(), &FuzzTarget::extension);
+  const auto found = std::ranges::find(fuzz_targets(), extension_of(path), &FuzzTarget::extension);
   return found == fuzz_targets().end() ? nullptr : *found;
 }
 
 /// In a corpus the folder has the target's name.
 const FuzzTarget* target_by_place(const fs::path& path) {
   for (const FuzzTarget* target : fuzz_targets()) {
-    if (path.extension() == target->extension && path.parent_path().filename() == target->name)
+    if (extension_of(path) == target->extension && path.parent_path().filename() == target->name)
       return target;
   }
   return target_with_extension(path);
@@ -141,7 +139,7 @@ bool is_case_folder(const fs::path& path) {
 
 /// Of the parsers' cases only findings count, since any such file is a case to a parser.
 bool is_case_file(const fs::path& path) {
-  const std::string extension = path.extension();
+  const std::string extension = extension_of(path);
   if (extension == ".tile" || extension == ".arith" || extension == ".onnx") return true;
   const FuzzTarget* target = target_with_extension(path);
   return target != nullptr && target->has_comments &&
@@ -158,27 +156,25 @@ std::string text_of(const fs::path& path, const FuzzTarget* target) {
   return reading({.name = path}, [&] { return plain_text(std::move(bytes)); });
 }
 
-void collect_cases(const fs::path& folder, std::vector<fs::path>& cases) {
-  std::error_code error;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
-    std::error_code unreadable;
-    const fs::path& path = entry.path();
-    const bool is_campaigns_corpus =
-        path.filename() == "corpus" && fs::exists(folder / "format", unreadable);
-    if (path.filename().string().starts_with('.') || is_campaigns_corpus) continue;
-    if (entry.is_directory(unreadable) ? is_case_folder(path) : is_case_file(path)) {
-      cases.push_back(path);
-    } else if (entry.is_directory(unreadable) && !entry.is_symlink(unreadable)) {
-      collect_cases(path, cases);
-    }
-  }
-  if (error) throw InputError(fmt::format("cannot read {}: {}", folder.string(), error.message()));
+Choice choose_case(const fs::directory_entry& entry) {
+  std::error_code unreadable;
+  const fs::path& path = entry.path();
+  const bool is_campaigns_corpus =
+      path.filename() == "corpus" && fs::exists(path.parent_path() / "format", unreadable);
+  if (is_campaigns_corpus) return Choice::Skip;
+  const bool is_case = entry.is_directory(unreadable) ? is_case_folder(path) : is_case_file(path);
+  return is_case ? Choice::Take : Choice::LookInside;
 }
 
 }  // namespace
 
 std::optional<Record> record_in(std::string_view text) {
   return record_of(header_of(text));
+}
+
+std::optional<Record> record_beside(const fs::path& folder) {
+  if (std::error_code absent; !fs::exists(folder / sidecar, absent)) return std::nullopt;
+  return record_in(read_source(folder / sidecar).text);
 }
 
 StoredCase load_case(const fs::path& path, const FuzzTarget* target) {
@@ -208,7 +204,7 @@ std::string finding_text(const StoredCase& finding) {
 }
 
 static fs::path script_of(const FuzzTarget& target, fs::path path) {
-  const bool is_file = target.has_comments || path.extension() == target.extension;
+  const bool is_file = target.has_comments || extension_of(path) == target.extension;
   return is_file ? path.replace_extension(".py") : path / "script.py";
 }
 
@@ -217,7 +213,7 @@ void store_finding(const StoredCase& finding, const fs::path& path, Extras extra
   if (const std::string& script = finding.record.value().failure.script; !script.empty())
     write_file(script_of(target, path), script);
   if (target.has_comments) return write_file(path, finding_text(finding));
-  if (path.extension() == target.extension) return write_file(path, finding.text);
+  if (extension_of(path) == target.extension) return write_file(path, finding.text);
   write_file(path / case_name(target), finding.text);
   write_file(path / sidecar, finding_text(finding));
   if (extras == Extras::None || target.write_folder == nullptr) return;
@@ -256,10 +252,7 @@ std::string replay_command(const FuzzTarget& target, const Context& context,
 std::vector<fs::path> stored_cases_in(const fs::path& path) {
   std::error_code unreadable;
   if (!fs::is_directory(path, unreadable) || is_case_folder(path)) return {path};
-  std::vector<fs::path> cases;
-  collect_cases(path, cases);
-  std::ranges::sort(cases);
-  return cases;
+  return find_under(path, choose_case);
 }
 
 }  // namespace tilesmith::fuzz

@@ -26,6 +26,8 @@ struct StoredCase {
 
 /// The record that opens `text`, if one does. Throws InputError.
 std::optional<Record> record_in(std::string_view text);
+/// That of a finding which is a folder.
+std::optional<Record> record_beside(const std::filesystem::path& folder);
 
 /// Its target is `target` if that is given, else the one in its record, else the one that its
 /// folder is named after, else the first with its extension. Throws InputError.

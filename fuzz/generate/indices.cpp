@@ -131,7 +131,7 @@ class IndexGenerator {
       return choices_.chance(1, 3) ? choices_.pick(axes_).var : index(choices_.pick({0, 0, 1}));
     }
     if (is_constant_wildcard(wildcard)) return draw_literal(choices_, arena(), type);
-    return type == Type::Bool ? condition(0) : decorate(choices_, converted(type, element));
+    return type == Type::Bool ? condition(0) : decorate(choices_, as_type(type, element));
   }
 
   Arena& arena() const { return axes_.front().var.arena(); }

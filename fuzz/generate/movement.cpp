@@ -94,7 +94,7 @@ Tensor padded(Draft& draft, const Tensor& x, const Shape& before, const Shape& a
     if (before[d] > 0) inside = both(inside, ge(var, before[d]));
     if (after[d] > 0) inside = both(inside, lt(var, before[d] + x.shape[d]));
   }
-  const Expr element = converted(fill.type(), draft.read(x, indices));
+  const Expr element = as_type(fill.type(), draft.read(x, indices));
   return draft.stage("Pad", axes,
                      draft.choices.chance(1, 8) ? select(negation(inside), fill, element)
                                                 : select(inside, element, fill));

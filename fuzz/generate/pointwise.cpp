@@ -43,7 +43,7 @@ void add_join(Draft& draft, const Tensor& x) {
 /// A ReLU, or one with a ceiling: what follows a reduction in most models.
 void add_clamp(Draft& draft, const Tensor& x) {
   const std::vector<Axis> axes = draft.axes(x.shape);
-  const Expr floored = max(converted(numeric_type(x), draft.read(x, variables_of(axes))), 0);
+  const Expr floored = max(as_type(numeric_type(x), draft.read(x, variables_of(axes))), 0);
   draft.stage("Clamp", axes, draft.choices.chance(1, 4) ? min(floored, 6) : floored);
 }
 
@@ -57,7 +57,7 @@ void add_data_division(Draft& draft, const Tensor& x) {
   Choices& choices = draft.choices;
   const Type type = is_integer(x.type) ? x.type : draw_integer_type(choices);
   const std::vector<Axis> axes = draft.axes(x.shape);
-  const Expr dividend = decorate(choices, converted(type, draft.read(x, variables_of(axes))));
+  const Expr dividend = decorate(choices, as_type(type, draft.read(x, variables_of(axes))));
   const Expr divisor = choices.chance(1, 2) ? read_new_operand(draft, type, axes)
                                             : draw_literal(choices, draft.arena(), type);
   const Op op = choices.pick(
@@ -77,7 +77,7 @@ void add_rule_instances(Draft& draft, const Tensor& x, std::span<const Expr> pat
     const Expr instance = draw_instance(draft.choices, axes, pattern, element);
     // A float keeps its type only if it comes first.
     const Type type = sum ? sum.type() : is_float(instance.type()) ? instance.type() : Type::I64;
-    sum = sum ? sum + converted(type, instance) : converted(type, instance);
+    sum = sum ? sum + as_type(type, instance) : as_type(type, instance);
     // A cast takes NaN for 0.
     if (is_float(instance.type()) && !is_float(type))
       sum = sum + cast(type, ne(instance, instance));
@@ -99,7 +99,7 @@ void add_index_arithmetic(Draft& draft, const Tensor& x) {
   }
   // A stage costs far more than an expression, so it carries several. Their sum is taken in data,
   // where the simplifier cannot mix them.
-  Expr sum = choices.chance(3, 4) ? converted(type, element) : Expr();
+  Expr sum = choices.chance(3, 4) ? as_type(type, element) : Expr();
   for (int64_t terms = choices.between(1, 6); terms > 0; --terms) {
     const Expr term =
         cast(type, choices.chance(1, 3) ? draw_condition(choices, axes, choices.pick({1, 1, 2}))

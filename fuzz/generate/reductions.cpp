@@ -64,7 +64,7 @@ Type wide_float_type(const Tensor& x) {
 void add_reduction(Draft& draft, const Tensor& x) {
   Choices& choices = draft.choices;
   Parted parted = part(draft, x, true);
-  Expr term = decorate(choices, converted(numeric_type(x), draft.read(x, parted.indices)));
+  Expr term = decorate(choices, as_type(numeric_type(x), draft.read(x, parted.indices)));
   if (!parted.kept.empty() && choices.chance(1, 8)) {  // A triangle, as in a prefix sum.
     const Expr condition = le(parted.reduced[0].var, choices.pick(parted.kept).var);
     term = select(condition, term, draw_literal(choices, draft.arena(), term.type()));
@@ -89,12 +89,12 @@ void add_reduction(Draft& draft, const Tensor& x) {
 void add_argmax(Draft& draft, const Tensor& x) {
   const Parted parted = part(draft, x, false);
   draft.stage("Arg", parted.kept, draft.choices.pick({Reducer::ArgMax, Reducer::ArgMin}),
-              parted.reduced, converted(numeric_type(x), draft.read(x, parted.indices)));
+              parted.reduced, as_type(numeric_type(x), draft.read(x, parted.indices)));
 }
 
 void add_matmul(Draft& draft, const Tensor& x) {
   const Type type = numeric_type(x);
-  add_contraction(draft, "Matmul", x, type, [&](Expr a, Expr b) { return converted(type, a) * b; });
+  add_contraction(draft, "Matmul", x, type, [&](Expr a, Expr b) { return as_type(type, a) * b; });
 }
 
 void add_byte_dot_product(Draft& draft, const Tensor& x) {
@@ -135,9 +135,9 @@ void add_softmax(Draft& draft, const Tensor& x) {
   const Type type = wide_float_type(x);
   const auto [all, kept, reduced, indices] = part(draft, x, false);
   const Tensor largest =
-      draft.stage("Max", kept, Reducer::Maximum, reduced, converted(type, draft.read(x, indices)));
+      draft.stage("Max", kept, Reducer::Maximum, reduced, as_type(type, draft.read(x, indices)));
   const Expr shifted =
-      converted(type, draft.read(x, variables_of(all))) - draft.read(largest, variables_of(kept));
+      as_type(type, draft.read(x, variables_of(all))) - draft.read(largest, variables_of(kept));
   const Tensor power = draft.stage("Exp", all, make(Op::Exp, {shifted}));
   const Tensor total = draft.stage("Sum", kept, Reducer::Sum, reduced, draft.read(power, indices));
   draft.stage(
@@ -150,14 +150,14 @@ void add_normalization(Draft& draft, const Tensor& x) {
   const auto [all, kept, reduced, indices] = part(draft, x, true);
   const Expr share =
       draft.arena().floating(type, 1.0 / static_cast<double>(element_count(extents_of(reduced))));
-  const Expr term = converted(type, draft.read(x, indices));
+  const Expr term = as_type(type, draft.read(x, indices));
   const Expr mean =
       draft.read(draft.stage("Sum", kept, Reducer::Sum, reduced, term), variables_of(kept)) * share;
   const Tensor squares =
       draft.stage("Squares", kept, Reducer::Sum, reduced, (term - mean) * (term - mean));
   const Expr deviation = make(Op::Sqrt, {(draft.read(squares, variables_of(kept)) * share) + 1});
   draft.stage("Norm", all,
-              make(Op::Div, {converted(type, draft.read(x, variables_of(all))) - mean, deviation}));
+              make(Op::Div, {as_type(type, draft.read(x, variables_of(all))) - mean, deviation}));
 }
 
 }  // namespace tilesmith::fuzz

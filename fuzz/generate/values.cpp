@@ -53,10 +53,6 @@ Expr draw_binary(Choices& choices, Expr a, Expr b) {
 
 }  // namespace
 
-Expr converted(Type type, Expr value) {
-  return value.type() == type ? value : cast(type, value);
-}
-
 Expr draw_literal(Choices& choices, Arena& arena, Type type) {
   if (type == Type::Bool) return arena.boolean(choices.chance(1, 2));
   if (is_float(type)) {
@@ -86,14 +82,14 @@ Expr decorate(Choices& choices, Expr value) {
       const Expr condition = draw_comparison(choices, value, literal());
       return select(condition, value, literal());
     }
-    default: return converted(type, converted(draw_type(choices), value));
+    default: return as_type(type, as_type(draw_type(choices), value));
   }
 }
 
 Expr combine(Choices& choices, Type type, const std::vector<Expr>& leaves) {
   Expr result;
   for (const Expr leaf : leaves) {
-    const Expr term = decorate(choices, converted(type, leaf));
+    const Expr term = decorate(choices, as_type(type, leaf));
     result = result ? draw_binary(choices, result, term) : term;
   }
   return decorate(choices, result);

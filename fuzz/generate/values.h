@@ -8,9 +8,6 @@
 
 namespace tilesmith::fuzz {
 
-/// `value`, cast if it has another type.
-Expr converted(Type type, Expr value);
-
 Expr draw_literal(Choices& choices, Arena& arena, Type type);
 
 /// `value`, or an operation on it that keeps its type.

@@ -86,7 +86,7 @@ void add_stencil(Draft& draft, const Tensor& x) {
       if (offset > 0) indices[d] = indices[d] + offset;
       if (clamp && reach[d] > 0) indices[d] = min(max(indices[d] - 1, 0), x.shape[d] - 1);
     }
-    const Expr element = converted(type, draft.read(x, indices));
+    const Expr element = as_type(type, draft.read(x, indices));
     sum = sum ? sum + (element * (tap + 1)) : element;
   }
   draft.stage("Stencil", axes, sum);
@@ -100,7 +100,7 @@ void add_pooling(Draft& draft, const Tensor& x) {
                                 draw_literal(choices, draft.arena(), type));
   draft.stage("Pool", sliding.axes,
               choices.pick({Reducer::Maximum, Reducer::Sum, Reducer::Minimum}), sliding.offsets,
-              converted(type, draft.read(sliding.source, sliding.indices)));
+              as_type(type, draft.read(sliding.source, sliding.indices)));
 }
 
 /// `x` is [batch..., channel, spatial...].
@@ -127,7 +127,7 @@ void add_convolution(Draft& draft, const Tensor& x) {
   weight_axes.insert(weight_axes.begin(), filter);
   const Tensor weights = draft.operand(type, extents_of(weight_axes));
   draft.stage("Conv", sliding.axes, Reducer::Sum, reduced,
-              converted(type, draft.read(sliding.source, sliding.indices)) *
+              as_type(type, draft.read(sliding.source, sliding.indices)) *
                   draft.read(weights, variables_of(weight_axes)));
 }
 
@@ -161,7 +161,7 @@ void add_winograd(Draft& draft, const Tensor& x) {
   const Expr inside = both(both(ge(h.var, 1), le(h.var, height)),  //
                            both(ge(w.var, 1), le(w.var, width)));
   const Tensor pad =
-      draft.stage("Pad", {c, h, w}, select(inside, converted(type, draft.read(x, indices)), 0));
+      draft.stage("Pad", {c, h, w}, select(inside, as_type(type, draft.read(x, indices)), 0));
 
   const Tensor in = draft.table(type, {4, 4}, input_matrix);
   const Axis a = axis("a", 4);

@@ -4,6 +4,7 @@
 
 #include "ir/print.h"
 #include "support/overloaded.h"
+#include "support/text.h"
 
 namespace tilesmith::fuzz {
 namespace {

@@ -33,7 +33,7 @@ void tune_at_random(uint64_t seed, Counters& counters, Workload& model, Partitio
     if (choices.chance(1, 10)) trace.resize(choices.below(trace.size() + 1));
     database.add(key,
                  {.form = space.name,
-                  .workload = tune::text_without_values(space.workload),
+                  .workload = to_string(without_values(space.workload)),
                   .trace = trace,
                   .ms = ms / 2},
                  0, "", {});

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "support/error.h"
+#include "support/spelling.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -49,7 +50,8 @@ std::vector<const PlantedFault*> planted_faults_named(std::string_view names) {
     const auto found = std::ranges::find(planted_faults(), name, &PlantedFault::name);
     if (found == planted_faults().end()) {
       throw InputError(fmt::format(
-          "`{}` is not a planted fault. `tilesmith fuzz --list-plants` names them", name));
+          "`{}` is not a planted fault. `tilesmith fuzz --list-plants` names them{}", name,
+          on_a_hint_line(did_you_mean(name, planted_faults(), &PlantedFault::name))));
     }
     if (std::ranges::count(faults, &*found) == 0) faults.push_back(&*found);
   }

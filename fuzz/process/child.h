@@ -14,10 +14,6 @@ namespace tilesmith::fuzz {
 
 using Clock = std::chrono::steady_clock;
 
-inline double in_seconds(Clock::duration time) {
-  return std::chrono::duration<double>(time).count();
-}
-
 inline int64_t microseconds_since(Clock::time_point start) {
   return std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - start).count();
 }

@@ -3,9 +3,9 @@
 #include <set>
 #include <utility>
 
-#include "fuzz/generate/values.h"
 #include "fuzz/reduce/edits.h"
 #include "fuzz/step_words.h"
+#include "ir/build.h"
 #include "ir/traverse.h"
 
 namespace tilesmith::fuzz {
@@ -92,7 +92,7 @@ std::vector<Expr> simpler(Expr e) {
       if (operand.type() != e.type() && e.op() != Op::Cast)
         options.push_back(cast(e.type(), operand));
       if (e.op() == Op::Cast && operand.op() == Op::Cast) {
-        options.push_back(converted(e.type(), operand[0]));
+        options.push_back(as_type(e.type(), operand[0]));
       }
     }
   }
@@ -115,7 +115,7 @@ Case retyped(Case tile, Type from, Type to) {
   }
   transform_definitions(tile.workload, [&](Expr e) {
     if (e.type() != from) return e;
-    if (e.op() == Op::Cast) return converted(to, e[0]);
+    if (e.op() == Op::Cast) return as_type(to, e[0]);
     if (e.op() == Op::Load) return e.arena().load(e.tensor(), to, e.operands());
     return is_float(to) ? e.arena().floating(to, e.float_value())
                         : e.arena().integer(to, e.int_value());

@@ -9,7 +9,7 @@
 #include "fuzz/generate/case.h"
 #include "fuzz/generate/gpu_shapes.h"
 #include "fuzz/reduce/reduce.h"
-#include "fuzz/targets/tiles.h"
+#include "fuzz/tiles.h"
 #include "ir/parse.h"
 #include "ir/print.h"
 #include "lower/walk.h"

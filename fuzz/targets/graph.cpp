@@ -7,9 +7,10 @@
 #include "fuzz/graph/listing.h"
 #include "fuzz/graph/random_tuning.h"
 #include "fuzz/reduce/reduce.h"
-#include "fuzz/targets/tiles.h"
+#include "fuzz/tiles.h"
 #include "oracle/check_model.h"
 #include "oracle/reference.h"
+#include "support/text.h"
 
 namespace tilesmith::fuzz {
 namespace {

@@ -5,7 +5,7 @@
 #include "fuzz/generate/gpu_shapes.h"
 #include "fuzz/generate/workload.h"
 #include "fuzz/reduce/reduce.h"
-#include "fuzz/targets/tiles.h"
+#include "fuzz/tiles.h"
 #include "ir/parse.h"
 #include "ir/print.h"
 #include "tune/forms.h"

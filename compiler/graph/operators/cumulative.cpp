@@ -16,12 +16,6 @@ namespace {
 
 constexpr int64_t block = 32;
 
-std::vector<Expr> with_index(Indices indices, size_t axis, Expr index) {
-  std::vector<Expr> changed = slice_of(indices, 0);
-  changed[axis] = index;
-  return changed;
-}
-
 Value running_sum(NodeContext& node, const Value& x, size_t axis, bool exclusive, bool reverse) {
   const int64_t extent = x.shape[axis];
   const Op counts = reverse ? (exclusive ? Op::Gt : Op::Ge) : (exclusive ? Op::Lt : Op::Le);

@@ -47,9 +47,7 @@ Outputs gather_elements(NodeContext& node) {
     if (other != axis && picks.shape[other] > x.shape[other]) throw misfit(x, picks);
   }
   return {node.compute(picks.shape, [&](Indices i) {
-    std::vector<Expr> source = slice_of(i, 0);
-    source[axis] = safe_index(picks[i], x, axis, picks.shape);
-    return x[source];
+    return x[with_index(i, axis, safe_index(picks[i], x, axis, picks.shape))];
   })};
 }
 

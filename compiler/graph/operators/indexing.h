@@ -26,6 +26,12 @@ std::vector<T> joined(std::vector<T> front, const std::vector<T>& back) {
   return front;
 }
 
+inline std::vector<Expr> with_index(Indices indices, size_t axis, Expr index) {
+  std::vector<Expr> changed = slice_of(indices, 0);
+  changed[axis] = index;
+  return changed;
+}
+
 /// 0, 1, and so on.
 Integers first_axes(size_t count);
 /// An axis that may count from the end.
@@ -52,9 +58,6 @@ inline Expr broadcast(const Value& value, const Shape& to, Indices indices) {
 /// A float attribute beside an operand.
 inline Expr literal_like(Expr operand, double value) {
   return operand.arena().floating(operand.type(), value);
-}
-inline Expr as_type(Type type, Expr value) {
-  return value.type() == type ? value : cast(type, value);
 }
 /// What `compute` gives for `x` as a float. An integer goes there and back by way of f64.
 template <class Compute>

@@ -112,9 +112,7 @@ Outputs find_index(NodeContext& node) {
 
   const int64_t last = std::max<int64_t>(x.shape[axis] - 1, 0);
   const Value reversed = node.compute(x.shape, [&](Indices i) {
-    std::vector<Expr> source = slice_of(i, 0);
-    source[axis] = node.arena().index(last) - i[axis];
-    return x[source];
+    return x[with_index(i, axis, node.arena().index(last) - i[axis])];
   });
   return {mapped(node, reduce_axes(node, reversed, reducer, reduced, keep),
                  [&](Expr found) { return node.arena().integer(Type::I64, last) - found; })};

@@ -205,9 +205,7 @@ Expr filter(Expr distance, const Sampling& sampling) {
 }
 
 Expr read_at(const Value& x, Indices i, const ResizedAxis& axis, Expr cell) {
-  std::vector<Expr> source = slice_of(i, 0);
-  source[axis.axis] = min(max(cast(Type::Index, cell), 0), axis.input - 1);
-  return x[source];
+  return x[with_index(i, axis.axis, min(max(cast(Type::Index, cell), 0), axis.input - 1))];
 }
 
 Value pick_nearest(NodeContext& node, const Value& x, const Shape& shape, const ResizedAxis& axis,

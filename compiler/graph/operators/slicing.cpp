@@ -23,9 +23,7 @@ struct Piece {
 /// By bisection.
 Expr piece_at(std::span<const Piece> pieces, size_t axis, Indices indices) {
   if (pieces.size() == 1) {
-    std::vector<Expr> source = slice_of(indices, 0);
-    source[axis] = plus(source[axis], -pieces[0].start);
-    return pieces[0].value[source];
+    return pieces[0].value[with_index(indices, axis, plus(indices[axis], -pieces[0].start))];
   }
   const size_t half = pieces.size() / 2;
   return select(lt(indices[axis], pieces[half].start), piece_at(pieces.first(half), axis, indices),
@@ -105,11 +103,8 @@ Outputs slice(NodeContext& node) {
 Value part_of(NodeContext& node, const Value& x, size_t axis, int64_t start, int64_t length) {
   Shape shape = x.shape;
   shape[axis] = length;
-  return node.compute(shape, [&](Indices i) {
-    std::vector<Expr> source = slice_of(i, 0);
-    source[axis] = plus(i[axis], start);
-    return x[source];
-  });
+  return node.compute(shape,
+                      [&](Indices i) { return x[with_index(i, axis, plus(i[axis], start))]; });
 }
 
 /// Where each part starts, and then where the last one ends.

@@ -114,9 +114,7 @@ class VectorCopier {
     if (registers.empty()) return {};
     block.emplace_back(std::move(loop));
     append(block, std::move(after));
-    for (Buffer& buffer : registers)
-      block = block_of(Allocate{.buffer = std::move(buffer), .body = std::move(block)});
-    return block;
+    return allocating(std::move(registers), std::move(block));
   }
 
   std::set<TensorName> in_registers_;

@@ -27,11 +27,7 @@ class Scratch {
     return loads;
   }
 
-  Block around(Block body) const {
-    for (const Buffer& buffer : buffers_)
-      body = block_of(Allocate{.buffer = buffer, .body = std::move(body)});
-    return body;
-  }
+  Block around(Block body) const { return allocating(buffers_, std::move(body)); }
 
  private:
   std::vector<Buffer> buffers_;

@@ -37,10 +37,7 @@ Block with_spills(Arena& arena, Launch launch) {
     spilled.push_back(std::move(buffer));
     return std::move(allocate->body);
   });
-  Block block = block_of(std::move(launch));
-  for (Buffer& buffer : spilled)
-    block = block_of(Allocate{.buffer = std::move(buffer), .body = std::move(block)});
-  return block;
+  return allocating(std::move(spilled), block_of(std::move(launch)));
 }
 
 }  // namespace

@@ -8,9 +8,7 @@
 #include <vector>
 
 #include "runtime/gpu/cuda.h"
-#include "runtime/gpu/device_code.h"
-#include "runtime/plan.h"
-#include "support/cpu.h"
+#include "runtime/members.h"
 
 namespace tilesmith {
 
@@ -40,43 +38,9 @@ struct Manifest {
   std::optional<Gpu> gpu;
 };
 
-// For support/serialize.h. Structured bindings name every member, so a new one does not compile
-// until it is listed here.
-inline auto members(Cpu& cpu) {
-  auto& [a, b, c, d] = cpu;
-  return std::tie(a, b, c, d);
-}
-inline auto members(Plan::Port& port) {
-  auto& [a, b, c] = port;
-  return std::tie(a, b, c);
-}
-inline auto members(Plan::Call& call) {
-  auto& [a, b] = call;
-  return std::tie(a, b);
-}
-inline auto members(Plan& plan) {
-  auto& [a, b, constants, c, d, e, f] = plan;
-  return std::tie(a, b, c, d, e, f);
-}
 inline auto members(Manifest::Sample& sample) {
   auto& [a, b] = sample;
   return std::tie(a, b);
-}
-inline auto members(DeviceLaunch& launch) {
-  auto& [a, b, c] = launch;
-  return std::tie(a, b, c);
-}
-inline auto members(DeviceNeeds& needs) {
-  auto& [a, b, c, d] = needs;
-  return std::tie(a, b, c, d);
-}
-inline auto members(DeviceCode::Launches& launches) {
-  auto& [a, b] = launches;
-  return std::tie(a, b);
-}
-inline auto members(DeviceCode& code) {
-  auto& [a, b, c] = code;
-  return std::tie(a, b, c);
 }
 inline auto members(CudaImages& images) {
   auto& [a, b, c] = images;

@@ -14,6 +14,7 @@
 #include <cstring>
 
 #include "runtime/remote/suspects.h"
+#include "support/rounding.h"
 
 namespace tilesmith::remote {
 namespace {
@@ -33,8 +34,6 @@ std::shared_ptr<void> open_library(const std::string& bytes) {
   if (!library) throw MissingDependency("cannot load code: " + (is_written ? dlerror() : cause));
   return library;
 }
-
-constexpr size_t cache_line = 64;
 
 #ifdef __x86_64__
 /// Each AVX-512 CPU has this instruction. The older one waits for every line in turn on some.

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/api/manifest.h"
+#include "runtime/members.h"
 
 namespace tilesmith::remote {
 

@@ -12,6 +12,7 @@
 #include <cmath>
 #include <csignal>
 
+#include "runtime/gpu/cuda.h"
 #include "runtime/gpu/opencl.h"
 #include "runtime/remote/channel.h"
 #include "runtime/remote/loaded_package.h"

@@ -1,4 +1,4 @@
-#include "graph/memory_plan.h"
+#include "support/memory_plan.h"
 
 #include <gtest/gtest.h>
 
@@ -10,7 +10,7 @@ namespace {
 TEST(MemoryPlan, AChainNeedsTwoBuffers) {
   std::vector<Lifetime> chain(10);
   for (size_t call = 0; call < chain.size(); ++call) chain[call] = {1000, call, call + 1};
-  EXPECT_EQ(plan_memory(chain).bytes, 2 * 1024);
+  EXPECT_EQ(plan_memory(chain, 64).bytes, 2 * 1024);
 }
 
 TEST(MemoryPlan, TensorsThatLiveTogetherNeverOverlap) {
@@ -22,7 +22,7 @@ TEST(MemoryPlan, TensorsThatLiveTogetherNeverOverlap) {
       first = random() % 12;
       last = first + (random() % 4);
     }
-    const auto [offsets, total] = plan_memory(lifetimes);
+    const auto [offsets, total] = plan_memory(lifetimes, 64);
     for (size_t a = 0; a < lifetimes.size(); ++a) {
       ASSERT_EQ(offsets[a] % 64, 0);
       ASSERT_LE(offsets[a] + lifetimes[a].bytes, total);

@@ -1,4 +1,4 @@
-#include "fuzz/targets/tiles.h"
+#include "fuzz/tiles.h"
 
 #include <fmt/core.h>
 

@@ -1,18 +1,16 @@
-#include "graph/memory_plan.h"
+#include "support/memory_plan.h"
 
 #include <algorithm>
 #include <map>
+
 #include "support/rounding.h"
 
 namespace tilesmith {
 
-MemoryPlan plan_memory(std::span<const Lifetime> lifetimes) {
-  constexpr int64_t line = 64;
-  const auto whole_lines = [](int64_t bytes) { return round_up(bytes, line); };
-
+MemoryPlan plan_memory(std::span<const Lifetime> lifetimes, int64_t unit) {
   std::multimap<int64_t, size_t, std::greater<>> by_size;
   for (size_t tensor = 0; tensor < lifetimes.size(); ++tensor) {
-    by_size.emplace(whole_lines(lifetimes[tensor].bytes), tensor);
+    by_size.emplace(round_up(lifetimes[tensor].bytes, unit), tensor);
   }
 
   MemoryPlan plan = {.offsets = std::vector<int64_t>(lifetimes.size())};
@@ -23,7 +21,7 @@ MemoryPlan plan_memory(std::span<const Lifetime> lifetimes) {
     for (const auto& [start, other] : by_offset) {
       if (other.last < lifetime.first || lifetime.last < other.first) continue;
       if (offset + bytes <= start) break;
-      offset = std::max(offset, start + whole_lines(other.bytes));
+      offset = std::max(offset, start + round_up(other.bytes, unit));
     }
     by_offset.emplace(offset, lifetime);
     plan.offsets[tensor] = offset;

@@ -1,4 +1,4 @@
-// Places the tensors that pass between tasks in one block of memory.
+// Places tensors in one block of memory.
 #pragma once
 
 #include <cstddef>
@@ -8,7 +8,7 @@
 
 namespace tilesmith {
 
-/// `bytes` that are needed from the call `first` to the call `last`, both included.
+/// `bytes` that are needed from the time `first` to the time `last`, both included.
 struct Lifetime {
   int64_t bytes;
   size_t first;
@@ -16,12 +16,12 @@ struct Lifetime {
 };
 
 struct MemoryPlan {
-  std::vector<int64_t> offsets;  ///< One for each lifetime, aligned to a cache line.
+  std::vector<int64_t> offsets;  ///< One for each lifetime, in whole units.
   int64_t bytes = 0;
 };
 
 /// Tensors share memory only if their lifetimes are apart. The largest are placed first, each in
 /// the lowest gap that holds it.
-MemoryPlan plan_memory(std::span<const Lifetime> lifetimes);
+MemoryPlan plan_memory(std::span<const Lifetime> lifetimes, int64_t unit);
 
 }  // namespace tilesmith
