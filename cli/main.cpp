@@ -63,7 +63,7 @@ int main(int argc, char** argv) try {
   deepen_new_stacks();
   std::future<Exit> exit = std::async(std::launch::async, [&] {
     // AddressSanitizer's own report says more.
-    if constexpr (!__has_feature(address_sanitizer)) report_crashes(arguments);
+    if (!__has_feature(address_sanitizer)) report_crashes(arguments);
     return dispatch(commands(), arguments);
   });
   while (exit.wait_for(std::chrono::milliseconds(200)) != std::future_status::ready)

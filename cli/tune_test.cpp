@@ -226,6 +226,8 @@ TEST_F(TuneCommand, ItStopsAtOnceIfTheDefaultCannotBeMeasured) {
       << crashed.err;
   EXPECT_EQ(count("trials"), 0);
 
+  // The sanitizer cannot start under `ulimit -v`.
+  if (__has_feature(address_sanitizer)) return;
   write("a.tile", "input A: f32[4]\noutput B[i<400000000]: f32 = A[i % 4]");
   const std::string worker = shell_word(companion_program("tilesmith-worker"));
   const Finished starved = tune({"--threads", "1", "--runner", "ulimit -v 1000000; " + worker});

@@ -25,6 +25,11 @@ set_source_files_properties(${gpu_printer} PROPERTIES SKIP_UNITY_BUILD_INCLUSION
 find_package(Boost REQUIRED COMPONENTS context)
 tilesmith_layer(runtime USES ir LINKS Threads::Threads Boost::context ${CMAKE_DL_LIBS}
                 EXCLUDE "/stand_in/|/api/library\\.cpp$")
+if(TILESMITH_SANITIZE)
+  add_library(sanitizer_defaults OBJECT ../cmake/sanitizer_defaults.c)
+  set_target_properties(sanitizer_defaults PROPERTIES COMPILE_OPTIONS "")
+  target_link_libraries(tilesmith_runtime INTERFACE $<TARGET_OBJECTS:sanitizer_defaults>)
+endif()
 
 tilesmith_layer(driver USES lower codegen runtime)
 

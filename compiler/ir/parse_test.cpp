@@ -1,6 +1,9 @@
 #include "ir/parse.h"
 
+#include <future>
+
 #include <gtest/gtest.h>
+#include <pthread.h>
 
 #include "ir/build.h"
 #include "ir/limits.h"
@@ -80,23 +83,37 @@ TEST(Parse, ErrorsNameThePlaceAndTheCause) {
             "t.tile:1:8: error: this version of Tilesmith reads formats up to 1, not format 2");
 }
 
+/// With the stack that the command has.
+void on_a_deep_stack(void (*test)()) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, deep_stack_bytes);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+  std::async(std::launch::async, test).get();
+}
+
 TEST(Parse, DeepNestingIsBadInputAndNoCrash) {
-  const std::string deep = std::string(100000, '(') + "1" + std::string(100000, ')');
-  EXPECT_NE(parse_error("output B[]: i8 = " + deep).find("levels deep"), std::string::npos);
+  on_a_deep_stack([] {
+    const std::string deep = std::string(100000, '(') + "1" + std::string(100000, ')');
+    EXPECT_NE(parse_error("output B[]: i8 = " + deep).find("levels deep"), std::string::npos);
+  });
 }
 
 TEST(Parse, TheDeepestExpressionsReadBackThoughPrintingAddsBracketsAndTypes) {
-  const auto reprinted = [](const std::string& text) {
-    Arena arena;
-    return to_string(parse_index_expression(arena, text));
-  };
-  const std::string negations(max_expression_depth - 1, '-');
-  for (const std::string& deepest :
-       {negations + "x", negations + "-3", negations.substr(2) + "index(i8(300))"}) {
-    const std::string printed = reprinted(deepest);
-    EXPECT_EQ(reprinted(printed), printed);
-    EXPECT_THROW(reprinted("-" + deepest), InputError);
-  }
+  on_a_deep_stack([] {
+    const auto reprinted = [](const std::string& text) {
+      Arena arena;
+      return to_string(parse_index_expression(arena, text));
+    };
+    const std::string negations(max_expression_depth - 1, '-');
+    for (const std::string& deepest :
+         {negations + "x", negations + "-3", negations.substr(2) + "index(i8(300))"}) {
+      const std::string printed = reprinted(deepest);
+      EXPECT_EQ(reprinted(printed), printed);
+      EXPECT_THROW(reprinted("-" + deepest), InputError);
+    }
+  });
 }
 
 }  // namespace

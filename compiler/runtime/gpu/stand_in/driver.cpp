@@ -218,8 +218,9 @@ int nvrtcGetSupportedArchs(int* architectures) {
 }
 int nvrtcCreateProgram(std::string** program, const char* source, const char* /*name*/,
                        int /*headers*/, const char** /*texts*/, const char** /*names*/) {
-  *program = new std::string(source);
-  return log_call("nvrtcCreateProgram");
+  const int status = log_call("nvrtcCreateProgram");
+  if (status == 0) *program = new std::string(source);
+  return status;
 }
 int nvrtcCompileProgram(std::string* /*program*/, int /*count*/, const char** /*options*/) {
   return log_call("nvrtcCompileProgram");
