@@ -76,7 +76,6 @@ struct Cost {
   double megabytes = 0;
 };
 
-/// The least of seven runs.
 Cost cost_of(const char* name, const std::string& contents, const char* target) {
   const ScratchFolder folder;
   const std::string file = folder.write(name, contents);
@@ -90,20 +89,16 @@ Cost cost_of(const char* name, const std::string& contents, const char* target) 
   if (target != nullptr)
     command = {command[0], "show", file, "--target", target, "--stage", target};
   const int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
-  Cost least;
-  for (int run = 0; run < 7; ++run) {
-    const auto child = spawn(command, {nowhere, nowhere, nowhere}, ProcessGroup::Shared);
-    int status = -1;
-    rusage usage = {};
-    if (child) wait4(*child, &status, 0, &usage);
-    if (status != 0) throw InputError(fmt::format("tilesmith failed on {}", name));
-    double seconds = 0;
-    for (const timeval& time : {usage.ru_utime, usage.ru_stime})
-      seconds += static_cast<double>(time.tv_sec) + (1e-6 * static_cast<double>(time.tv_usec));
-    least = {std::min(least.seconds, seconds), static_cast<double>(usage.ru_maxrss) / 1e3};
-  }
+  const auto child = spawn(command, {nowhere, nowhere, nowhere}, ProcessGroup::Shared);
   close(nowhere);
-  return least;
+  int status = -1;
+  rusage usage = {};
+  if (child) wait4(*child, &status, 0, &usage);
+  if (status != 0) throw InputError(fmt::format("tilesmith failed on {}", name));
+  double seconds = 0;
+  for (const timeval& time : {usage.ru_utime, usage.ru_stime})
+    seconds += static_cast<double>(time.tv_sec) + (1e-6 * static_cast<double>(time.tv_usec));
+  return {seconds, static_cast<double>(usage.ru_maxrss) / 1e3};
 }
 
 struct Family {
@@ -118,13 +113,17 @@ struct Family {
 /// Both sizes come on top of the smallest file that has every kind of part. What that costs is
 /// taken off, or it would hide the growth.
 void measure(const Family& family, int factor) {
-  const auto cost = [&](int size) {
-    return cost_of(family.file, family.make(family.smallest + size), family.gpu);
-  };
   const int size = family.usual * factor;
-  const Cost base = cost(0);
-  const Cost usual = cost(size);
-  const Cost large = cost(10 * size);
+  Cost base;
+  Cost usual;
+  Cost large;
+  // In turn, so that a slow spell of the machine falls on all three.
+  for (int round = 0; round < 15; ++round) {
+    for (const auto& [least, added] : {std::pair{&base, 0}, {&usual, size}, {&large, 10 * size}}) {
+      const Cost cost = cost_of(family.file, family.make(family.smallest + added), family.gpu);
+      if (cost.seconds < least->seconds) *least = cost;
+    }
+  }
   fmt::print("| {} | {}, {} | {:.3f}, {:.3f}, {:.3f} | {:.0f} | {:.0f}, {:.0f}, {:.0f} |\n",
              family.name, size, 10 * size, base.seconds, usual.seconds, large.seconds,
              (large.seconds - base.seconds) / (usual.seconds - base.seconds), base.megabytes,
