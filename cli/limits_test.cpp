@@ -1,9 +1,9 @@
 #include "ir/limits.h"
-
-#include <algorithm>
 #include "ir/syntax.h"
 
 #include <fmt/core.h>
+
+#include <algorithm>
 
 #include "cli/testing.h"
 #include "graph/onnx.h"

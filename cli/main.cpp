@@ -1,7 +1,6 @@
 // Gives a command the process that it needs: deep stacks, a status line, and a report if it
 // crashes.
 
-#include <pthread.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -21,11 +20,7 @@ namespace {
 void deepen_new_stacks() {
   // Each thread's own heap would take too many addresses.
   if (address_space_limit()) mallopt(M_ARENA_MAX, 1);
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, affordable_stack(deep_stack_bytes));
-  pthread_setattr_default_np(&attributes);
-  pthread_attr_destroy(&attributes);
+  set_stack_of_new_threads(deep_stack_bytes);
 }
 
 /// Makes a fatal signal an internal error, like any other.

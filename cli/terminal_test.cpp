@@ -52,6 +52,12 @@ TEST_F(Terminal, AnOutputIsReplacedWholeOrNotAtAll) {
   write("big.tile", "output B[i<100000]: i32 = i32(i)\n");
   EXPECT_NE(bash(R"(trap '' XFSZ; ulimit -f 8; "$T" run big.tile)").exit, 0);
   EXPECT_EQ(read_file(path("B.npy")), "earlier");
+
+  write("kept.tile", "earlier");
+  std::filesystem::create_symlink("kept.tile", path("link.tile"));
+  write_file(path("link.tile"), "later");
+  EXPECT_TRUE(std::filesystem::is_symlink(path("link.tile")));
+  EXPECT_EQ(read_file(path("kept.tile")), "later");
 }
 
 TEST_F(Terminal, AReplacedOutputKeepsItsLinkAndItsPermissions) {

@@ -6,7 +6,6 @@
 
 #include "graph/dependencies.h"
 #include "ir/limits.h"
-#include "schedule/register_tile.h"
 #include "support/error.h"
 
 namespace tilesmith {

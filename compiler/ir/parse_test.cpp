@@ -1,14 +1,14 @@
 #include "ir/parse.h"
 
-#include <future>
-
 #include <gtest/gtest.h>
-#include <pthread.h>
+
+#include <future>
 
 #include "ir/build.h"
 #include "ir/limits.h"
 #include "ir/print.h"
 #include "support/error.h"
+#include "support/memory.h"
 
 namespace tilesmith {
 namespace {
@@ -85,11 +85,7 @@ TEST(Parse, ErrorsNameThePlaceAndTheCause) {
 
 /// With the stack that the command has.
 void on_a_deep_stack(void (*test)()) {
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, deep_stack_bytes);
-  pthread_setattr_default_np(&attributes);
-  pthread_attr_destroy(&attributes);
+  set_stack_of_new_threads(deep_stack_bytes);
   std::async(std::launch::async, test).get();
 }
 

@@ -4,7 +4,6 @@
 
 #include "ir/traverse.h"
 #include "schedule/constant_nests.h"
-#include "schedule/register_tile.h"
 
 namespace tilesmith {
 

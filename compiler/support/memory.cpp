@@ -1,6 +1,7 @@
 #include "support/memory.h"
 
 #include <fmt/core.h>
+#include <pthread.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -53,6 +54,14 @@ void require_memory(double bytes, std::string_view for_what) {
 
 int64_t affordable_stack(int64_t wanted) {
   return std::min(wanted, address_space_limit().value_or(INT64_MAX) / 32);
+}
+
+void set_stack_of_new_threads(int64_t wanted) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, affordable_stack(wanted));
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
 }
 
 }  // namespace tilesmith

@@ -19,5 +19,7 @@ void require_memory(double bytes, std::string_view for_what);
 
 /// `wanted`, or less under `ulimit -v`: pages that are never touched cost nothing but addresses.
 int64_t affordable_stack(int64_t wanted);
+/// Gives that much to each thread that is started from now on.
+void set_stack_of_new_threads(int64_t wanted);
 
 }  // namespace tilesmith

@@ -9,7 +9,6 @@
 #include "ir/traverse.h"
 #include "schedule/constant_nests.h"
 #include "schedule/footprint.h"
-#include "schedule/register_tile.h"
 
 namespace tilesmith::tune {
 namespace {

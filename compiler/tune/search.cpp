@@ -6,7 +6,6 @@
 #include "ir/print.h"
 #include "ir/site.h"
 #include "schedule/constant_nests.h"
-#include "schedule/register_tile.h"
 #include "support/files.h"
 #include "support/scratch_folder.h"
 

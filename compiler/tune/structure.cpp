@@ -9,7 +9,7 @@
 #include "ir/print.h"
 #include "ir/traverse.h"
 #include "schedule/constant_nests.h"
-#include "schedule/register_tile.h"
+#include "schedule/schedule.h"
 
 namespace tilesmith::tune {
 namespace {

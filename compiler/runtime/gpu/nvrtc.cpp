@@ -55,7 +55,7 @@ std::string Nvrtc::translate(const std::string& source, int architecture, bool w
 
   NvrtcProgram program = nullptr;
   call("nvrtcCreateProgram", &program, source.c_str(), "kernels.cu", 0, nullptr, nullptr);
-  const std::unique_ptr<NvrtcProgram, int (*)(NvrtcProgram*)> owner(
+  std::unique_ptr<NvrtcProgram, int (*)(NvrtcProgram*)> owner(
       &program, library_.get<int(NvrtcProgram*)>("nvrtcDestroyProgram"));
   const bool compiled = library_.get<int(NvrtcProgram, int, const char**)>("nvrtcCompileProgram")(
                             program, 1, &options) == 0;
@@ -66,6 +66,7 @@ std::string Nvrtc::translate(const std::string& source, int architecture, bool w
   call((getter + "Size").c_str(), program, &size);
   std::string result(size, '\0');
   call(getter.c_str(), program, result.data());
+  call("nvrtcDestroyProgram", owner.release());
   if (!compiled)
     internal_error(fmt::format("NVRTC rejects the generated code:\n{}", result.c_str()));
   return result;
