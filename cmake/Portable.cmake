@@ -2,8 +2,8 @@
 
 # Relative to compiler/.
 set(portable_runtime
-    support/cpu.cpp support/error.cpp support/huge_pages.cpp support/source.cpp
-    ir/array.cpp ir/type.cpp
+    support/control_groups.cpp support/cpu.cpp support/error.cpp support/huge_pages.cpp
+    support/source.cpp ir/array.cpp ir/type.cpp
     runtime/available_cpus.cpp runtime/cpu_runner.cpp runtime/raw_array.cpp
     runtime/thread_pool.cpp runtime/gpu/cuda.cpp
     runtime/gpu/device_code.cpp runtime/gpu/device_runner.cpp runtime/gpu/library.cpp

@@ -6,31 +6,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 
+#include "support/control_groups.h"
 #include "support/error.h"
 
 namespace tilesmith {
-namespace {
-
-/// The least of the limits on this process's control group and on those around it.
-int64_t group_limit() {
-  std::ifstream groups("/proc/self/cgroup");
-  int64_t least = INT64_MAX;
-  for (std::string line; std::getline(groups, line);) {
-    if (!line.starts_with("0::/")) continue;
-    std::filesystem::path folder = "/sys/fs";
-    for (const auto& part : std::filesystem::path("cgroup" + line.substr(3))) {
-      folder /= part;
-      if (int64_t limit = 0; std::ifstream(folder / "memory.max") >> limit)
-        least = std::min(least, limit);
-    }
-  }
-  return least;
-}
-
-}  // namespace
 
 std::optional<int64_t> address_space_limit() {
   rlimit limit = {};
@@ -39,8 +19,10 @@ std::optional<int64_t> address_space_limit() {
 }
 
 int64_t usable_memory() {
-  static const int64_t bytes = std::min({sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
-                                         group_limit(), address_space_limit().value_or(INT64_MAX)});
+  static const int64_t bytes =
+      std::min({sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
+                ControlGroup::of_this_process().memory_limit().value_or(INT64_MAX),
+                address_space_limit().value_or(INT64_MAX)});
   return bytes;
 }
 
