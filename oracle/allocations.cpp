@@ -4,31 +4,16 @@
 #include <map>
 
 #include "ir/print.h"
+#include "lower/walk.h"
 #include "oracle/interpreter.h"
-#include "support/overloaded.h"
 
 namespace tilesmith::oracle {
 namespace {
 
-void visit_statements(const Block& block, const std::function<void(const Statement&)>& visit) {
-  for (const Statement& statement : block) {
-    visit(statement);
-    match(
-        statement, [&](const For& loop) { visit_statements(loop.body, visit); },
-        [&](const Allocate& allocate) { visit_statements(allocate.body, visit); },
-        [&](const Launch& launch) { visit_statements(launch.body, visit); },
-        [&](const If& branch) {
-          visit_statements(branch.then, visit);
-          visit_statements(branch.otherwise, visit);
-        },
-        [](const auto&) {});
-  }
-}
-
 template <class Kind, class Visit>
-void for_each_statement(const Kernel& kernel, Visit visit) {
+void for_each(const Kernel& kernel, Visit visit) {
   for (const Block* block : {&kernel.setup, &kernel.body}) {
-    visit_statements(*block, [&](const Statement& statement) {
+    for_each_statement(*block, [&](const Statement& statement) {
       if (const auto* found = std::get_if<Kind>(&statement)) visit(*found);
     });
   }
@@ -58,7 +43,7 @@ std::string loosest_index(const Kernel& kernel, const Usage& usage) {
     if (spare(axis) > spare(loosest)) loosest = axis;
   }
   std::string index;
-  for_each_statement<Store>(kernel, [&](const Store& store) {
+  for_each<Store>(kernel, [&](const Store& store) {
     if (index.empty() && store.tensor == usage.buffer.name)
       index = to_string(store.indices[loosest]);
   });
@@ -73,8 +58,7 @@ std::optional<Shape> allocated_shape(const Kernel& kernel, TensorName tensor) {
     if (!largest || element_count(buffer.shape) > element_count(*largest)) largest = buffer.shape;
   };
   for (const Buffer& parameter : kernel.parameters) consider(parameter);
-  for_each_statement<Allocate>(kernel,
-                               [&](const Allocate& allocate) { consider(allocate.buffer); });
+  for_each<Allocate>(kernel, [&](const Allocate& allocate) { consider(allocate.buffer); });
   return largest;
 }
 

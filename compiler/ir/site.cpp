@@ -7,14 +7,15 @@
 namespace tilesmith {
 namespace {
 
-void collect_sites(std::span<const Node> body, LoopPath& around, std::vector<Site>& sites) {
+void collect_sites(std::span<const Node> body, const auto& is_wanted, LoopPath& around,
+                   std::vector<Site>& sites) {
   for (const Node& node : body) {
     if (const auto* loop = std::get_if<Loop>(&node)) {
       around.push_back(loop);
-      collect_sites(loop->body, around, sites);
+      collect_sites(loop->body, is_wanted, around, sites);
       around.pop_back();
-    } else {
-      sites.push_back({.stage = &std::get<Stage>(node), .loops = around});
+    } else if (const auto& stage = std::get<Stage>(node); is_wanted(stage)) {
+      sites.push_back({.stage = &stage, .loops = around});
     }
   }
 }
@@ -81,7 +82,14 @@ std::vector<Site> sites_of(std::span<const Node> nests) {
   std::vector<Site> sites;
   sites.reserve(nests.size());
   LoopPath around;
-  collect_sites(nests, around, sites);
+  collect_sites(nests, [](const Stage&) { return true; }, around, sites);
+  return sites;
+}
+
+std::vector<Site> sites_where(const Program& program, const StageFilter& is_wanted) {
+  std::vector<Site> sites;
+  LoopPath around;
+  collect_sites(program.body, is_wanted, around, sites);
   return sites;
 }
 
@@ -124,6 +132,14 @@ std::vector<Site> readers_of(std::span<const Site> sites, TensorName tensor) {
   std::ranges::copy_if(sites, std::back_inserter(found),
                        [&](const Site& s) { return reads(*s.stage, tensor); });
   return found;
+}
+
+std::vector<Site> writers_of(const Program& program, TensorName tensor) {
+  return sites_where(program, [&](const Stage& stage) { return stage.tensor == tensor; });
+}
+
+std::vector<Site> readers_of(const Program& program, TensorName tensor) {
+  return sites_where(program, [&](const Stage& stage) { return reads(stage, tensor); });
 }
 
 LoopPath home_of(std::span<const Site> sites, const Buffer& buffer) {

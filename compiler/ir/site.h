@@ -1,6 +1,7 @@
 // Finding one's way in a loop program. Pointers into it last until it is changed.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -32,6 +33,8 @@ struct Site {
 /// In the order of the program's text.
 std::vector<Site> sites_of(const Program& program);
 std::vector<Site> sites_of(std::span<const Node> nests);
+using StageFilter = std::function<bool(const Stage&)>;
+std::vector<Site> sites_where(const Program& program, const StageFilter& is_wanted);
 std::optional<Site> find_site(const Program& program, StageId stage);
 /// The loops around `loop`, and then itself. Empty if the program has no such loop.
 LoopPath path_to(const Program& program, LoopId loop);
@@ -47,6 +50,8 @@ std::vector<Axis> axes_of(std::span<const Loop* const> loops);
 bool reads(const Stage& stage, TensorName tensor);
 std::vector<Site> writers_of(std::span<const Site> sites, TensorName tensor);
 std::vector<Site> readers_of(std::span<const Site> sites, TensorName tensor);
+std::vector<Site> writers_of(const Program& program, TensorName tensor);
+std::vector<Site> readers_of(const Program& program, TensorName tensor);
 
 /// The loops in which a tensor lives: none for anything but a let.
 LoopPath home_of(std::span<const Site> sites, const Buffer& buffer);

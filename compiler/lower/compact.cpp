@@ -16,22 +16,44 @@
 namespace tilesmith::passes {
 namespace {
 
-/// `sharers` are the threads that have one copy of the buffer between them.
-void shrink(Arena& arena, Allocate& allocate, std::span<const Axis> sharers,
-            const Analyzer& analyzer) {
-  Buffer& buffer = allocate.buffer;
-  const Access around{{sharers.begin(), sharers.end()}, arena.boolean(true), {}};
-  std::vector<Access> accesses;
-  for (Statement& statement : allocate.body) {
-    for_each_access(statement, around, [&](TensorAccess found) {
-      // What a block writes holds all that it reads, and stays put as virtual threads go by.
-      if (found.tensor == buffer.name && (found.writes || sharers.empty()))
-        accesses.push_back(std::move(found.access));
-    });
+/// Allocations come in runs, each the whole body of the last: a kernel starts with one for each of
+/// its stages. This walks what a run holds once for all of them.
+class AccessFinder {
+ public:
+  /// `sharers` are the threads that have one copy of the buffer between them.
+  std::span<const Access> find(Arena& arena, Allocate& allocate, std::span<const Axis> sharers) {
+    if (&allocate != next_ || sharers.data() != sharers_) {
+      found_.clear();
+      const Access around{{sharers.begin(), sharers.end()}, arena.boolean(true), {}};
+      for (Statement& statement : allocate.body) {
+        for_each_access(statement, around, [&](TensorAccess one) {
+          // What a block writes holds all that it reads, and stays put as virtual threads go by.
+          if (one.writes || sharers.empty()) found_[one.tensor].push_back(std::move(one.access));
+        });
+      }
+    }
+    next_ = allocate.body.size() == 1 ? std::get_if<Allocate>(allocate.body.data()) : nullptr;
+    sharers_ = sharers.data();
+    return found_[allocate.buffer.name];
   }
-  const std::vector<Span> box = region(arena, analyzer, accesses, buffer.shape);
+
+  /// For when indices change. One tensor's may be inside another's.
+  void forget() { next_ = nullptr; }
+
+ private:
+  const Allocate* next_ = nullptr;
+  const Axis* sharers_ = nullptr;
+  std::map<TensorName, std::vector<Access>> found_;
+};
+
+void shrink(Arena& arena, Allocate& allocate, std::span<const Axis> sharers,
+            const Analyzer& analyzer, AccessFinder& accesses) {
+  Buffer& buffer = allocate.buffer;
+  const std::vector<Span> box =
+      region(arena, analyzer, accesses.find(arena, allocate, sharers), buffer.shape);
   std::ranges::transform(box, buffer.shape.begin(), &Span::extent);
   if (std::ranges::all_of(box, [](const Span& span) { return span.first.is(0); })) return;
+  accesses.forget();
   rewrite_accesses(allocate.body, [&](TensorName tensor, Indices indices) {
     for (size_t i = 0; tensor == buffer.name && i < box.size(); ++i) {
       if (!box[i].first.is(0)) indices[i] = indices[i] - box[i].first;
@@ -45,6 +67,7 @@ void shrink(Arena& arena, Allocate& allocate, std::span<const Axis> sharers,
 void compact(Kernel& kernel, const Analyzer& analyzer) {
   for (Block* block : blocks_of(kernel)) {
     std::map<const Allocate*, std::span<const Axis>> sharers;
+    AccessFinder accesses;
     for_each_statement(*block, analyzer, [&](Statement& statement, const Analyzer& here) {
       if (auto* launch = std::get_if<Launch>(&statement)) {
         for_each_allocation(launch->body, [&](Allocate& allocate) {
@@ -52,7 +75,7 @@ void compact(Kernel& kernel, const Analyzer& analyzer) {
             sharers[&allocate] = launch->grid.thread_axes();
         });
       } else if (auto* allocate = std::get_if<Allocate>(&statement)) {
-        shrink(*kernel.arena, *allocate, sharers[allocate], here);
+        shrink(*kernel.arena, *allocate, sharers[allocate], here, accesses);
       }
     });
   }

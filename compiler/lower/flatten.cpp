@@ -37,14 +37,20 @@ Shape flatten_buffer(Buffer& buffer) {
   return {strides.begin() + 1, strides.end()};
 }
 
-void flatten_accesses(Arena& arena, Block& block, const Strides& strides) {
-  rewrite_accesses(block, [&](TensorName tensor, Indices indices) {
-    const auto found = strides.find(tensor);
-    if (found == strides.end()) return indices;
-    Expr offset = arena.index(0);
-    for (size_t i = 0; i < indices.size(); ++i) offset = offset + indices[i] * found->second[i];
-    return Indices{offset};
-  });
+/// `strides` are those of the buffers in scope. Copies of an allocation have one name, but may
+/// differ in shape.
+void flatten_block(Arena& arena, Block& block, Strides& strides) {
+  for (Statement& statement : block) {
+    rewrite_accesses(statement, [&](TensorName tensor, Indices indices) {
+      const Shape& apart = strides.at(tensor);
+      Expr offset = arena.index(0);
+      for (size_t i = 0; i < indices.size(); ++i) offset = offset + indices[i] * apart[i];
+      return Indices{offset};
+    });
+    if (auto* allocate = std::get_if<Allocate>(&statement))
+      strides[allocate->buffer.name] = flatten_buffer(allocate->buffer);
+    for (Block* inner : blocks_of(statement)) flatten_block(arena, *inner, strides);
+  }
 }
 
 }  // namespace
@@ -54,17 +60,9 @@ int64_t flat_bytes(const Buffer& buffer) {
 }
 
 void flatten(Kernel& kernel, const Analyzer& /*analyzer*/) {
-  Strides parameters;
-  for (Buffer& parameter : kernel.parameters)
-    parameters.emplace(parameter.name, flatten_buffer(parameter));
-  for (Block* block : blocks_of(kernel)) {
-    flatten_accesses(*kernel.arena, *block, parameters);
-    // One by one: copies of an allocation have one name, but may differ in shape.
-    for_each_allocation(*block, [&](Allocate& allocate) {
-      flatten_accesses(*kernel.arena, allocate.body,
-                       {{allocate.buffer.name, flatten_buffer(allocate.buffer)}});
-    });
-  }
+  Strides strides;
+  for (Buffer& parameter : kernel.parameters) strides[parameter.name] = flatten_buffer(parameter);
+  for (Block* block : blocks_of(kernel)) flatten_block(*kernel.arena, *block, strides);
 }
 
 }  // namespace tilesmith::passes

@@ -4,8 +4,12 @@
 #include "support/overloaded.h"
 
 namespace tilesmith {
+namespace {
 
-std::vector<Block*> blocks_of(Statement& statement) {
+// Each is written once for statements that may be changed and for those that may not.
+
+template <class Part>
+std::vector<Part*> blocks_in(auto& statement) {
   if (auto* loop = std::get_if<For>(&statement)) return {&loop->body};
   if (auto* branch = std::get_if<If>(&statement)) return {&branch->then, &branch->otherwise};
   if (auto* allocate = std::get_if<Allocate>(&statement)) return {&allocate->body};
@@ -13,25 +17,48 @@ std::vector<Block*> blocks_of(Statement& statement) {
   return {};
 }
 
-std::vector<Expr*> expressions_of(Statement& statement) {
-  std::vector<Expr*> found;
-  match(
-      statement, [&](For& loop) { found = {&loop.extent}; },
-      [&](If& branch) { found = {&branch.condition}; }, [](Allocate&) {}, [](Launch&) {},
-      [](Barrier&) {}, [&](Assign& assign) { found = {&assign.value}; },
-      [&](Store& store) {
-        for (Expr& index : store.indices) found.push_back(&index);
-        found.push_back(&store.value);
-        if (store.prefetch) found.push_back(&store.prefetch->byte);
-      });
+template <class Part>
+std::vector<Part*> expressions_in(auto& statement) {
+  if (auto* loop = std::get_if<For>(&statement)) return {&loop->extent};
+  if (auto* branch = std::get_if<If>(&statement)) return {&branch->condition};
+  if (auto* assign = std::get_if<Assign>(&statement)) return {&assign->value};
+  std::vector<Part*> found;
+  if (auto* store = std::get_if<Store>(&statement)) {
+    for (Part& index : store->indices) found.push_back(&index);
+    found.push_back(&store->value);
+    if (store->prefetch) found.push_back(&store->prefetch->byte);
+  }
   return found;
 }
 
-void for_each_statement(Block& block, const std::function<void(Statement&)>& visit) {
-  for (Statement& statement : block) {
+void visit_all(auto& block, const auto& visit) {
+  for (auto& statement : block) {
     visit(statement);
-    for (Block* inner : blocks_of(statement)) for_each_statement(*inner, visit);
+    for (auto* inner : blocks_of(statement)) visit_all(*inner, visit);
   }
+}
+
+}  // namespace
+
+std::vector<Block*> blocks_of(Statement& statement) {
+  return blocks_in<Block>(statement);
+}
+std::vector<const Block*> blocks_of(const Statement& statement) {
+  return blocks_in<const Block>(statement);
+}
+
+std::vector<Expr*> expressions_of(Statement& statement) {
+  return expressions_in<Expr>(statement);
+}
+std::vector<const Expr*> expressions_of(const Statement& statement) {
+  return expressions_in<const Expr>(statement);
+}
+
+void for_each_statement(Block& block, const std::function<void(Statement&)>& visit) {
+  visit_all(block, visit);
+}
+void for_each_statement(const Block& block, const std::function<void(const Statement&)>& visit) {
+  visit_all(block, visit);
 }
 
 void for_each_statement(Block& block, const Analyzer& analyzer,
@@ -97,18 +124,21 @@ void substitute(Block& block, const Substitution& replacements) {
 }
 
 void rewrite_accesses(Block& block, const std::function<Indices(TensorName, Indices)>& change) {
+  for_each_statement(block, [&](Statement& statement) { rewrite_accesses(statement, change); });
+}
+
+void rewrite_accesses(Statement& statement,
+                      const std::function<Indices(TensorName, Indices)>& change) {
   const auto change_load = [&](Expr e) {
     if (e.op() != Op::Load) return e;
     return e.arena().load(e.tensor(), e.type(),
                           change(e.tensor(), {e.operands().begin(), e.operands().end()}));
   };
-  for_each_statement(block, [&](Statement& statement) {
-    for (Expr* e : expressions_of(statement)) {
-      if (e->reads_memory()) *e = transform(*e, change_load);
-    }
-    if (auto* store = std::get_if<Store>(&statement))
-      store->indices = change(store->tensor, std::move(store->indices));
-  });
+  for (Expr* e : expressions_of(statement)) {
+    if (e->reads_memory()) *e = transform(*e, change_load);
+  }
+  if (auto* store = std::get_if<Store>(&statement))
+    store->indices = change(store->tensor, std::move(store->indices));
 }
 
 void add_dimension(Buffer& buffer, Block& accesses, Expr index, int64_t extent) {

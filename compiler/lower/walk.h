@@ -16,11 +16,14 @@ inline std::array<Block*, 2> blocks_of(Kernel& kernel) {
 
 /// The blocks directly inside a statement.
 std::vector<Block*> blocks_of(Statement& statement);
+std::vector<const Block*> blocks_of(const Statement& statement);
 /// The expressions directly in a statement, but for the variables that it binds.
 std::vector<Expr*> expressions_of(Statement& statement);
+std::vector<const Expr*> expressions_of(const Statement& statement);
 
 /// Outer statements first.
 void for_each_statement(Block& block, const std::function<void(Statement&)>& visit);
+void for_each_statement(const Block& block, const std::function<void(const Statement&)>& visit);
 /// Likewise, with what is known just outside each statement.
 void for_each_statement(Block& block, const Analyzer& analyzer,
                         const std::function<void(Statement&, const Analyzer&)>& visit);
@@ -37,6 +40,9 @@ void substitute(Block& block, const Substitution& replacements);
 using Indices = std::vector<Expr>;
 /// Changes the indices of every load and store, of those inside indices too.
 void rewrite_accesses(Block& block, const std::function<Indices(TensorName, Indices)>& change);
+/// Likewise in the statement itself, not counting the blocks inside it.
+void rewrite_accesses(Statement& statement,
+                      const std::function<Indices(TensorName, Indices)>& change);
 
 /// Gives a buffer a new last dimension, and each of its accesses that index there.
 void add_dimension(Buffer& buffer, Block& accesses, Expr index, int64_t extent);

@@ -52,7 +52,7 @@ Outcome write_through_cache(Edit& edit, StageId id, Scope scope) {
   const Site writer = edit.site(id);
   const Buffer original = edit.program.buffer(writer.stage->tensor);
   size_t depth = 0;
-  for (const Site& reader : readers_of(sites_of(edit.program), original.name)) {
+  for (const Site& reader : readers_of(edit.program, original.name)) {
     depth = std::max(depth, shared_depth(reader.loops, writer.loops));
   }
   const LoopId inside = depth == 0 ? at_root : writer.loops[depth - 1]->id;

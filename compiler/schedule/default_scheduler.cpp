@@ -36,7 +36,7 @@ bool DefaultScheduler::should_inline(const Site& site) const {
   if (stage.definition.reducer || program().buffer(stage.tensor).role == Role::Output) return false;
   double evaluations = 0;
   bool feeds_reduction = false;
-  for (const Site& reader : readers_of(sites_of(program()), stage.tensor)) {
+  for (const Site& reader : readers_of(program(), stage.tensor)) {
     const Definition& definition = reader.stage->definition;
     evaluations +=
         work_of(definition) * static_cast<double>(std::ranges::count(loads_in(definition.value),
@@ -65,7 +65,7 @@ LoopNames DefaultScheduler::own_loops(const std::string& stage) {
 std::optional<std::string> DefaultScheduler::elementwise_reader(const std::string& stage) const {
   const Stage& reduction = *steps.site(stage).stage;
   const Buffer& buffer = program().buffer(reduction.tensor);
-  const std::vector<Site> readers = readers_of(sites_of(program()), buffer.name);
+  const std::vector<Site> readers = readers_of(program(), buffer.name);
   if (buffer.role == Role::Let && readers.size() == 1) {
     const Definition& reader = readers[0].stage->definition;
     const auto is_in_step = [&](Expr load) {

@@ -1,4 +1,4 @@
-// The copy of a program that one step works on. If the step is refused, the copy is dropped.
+// The copy of a program that one step works on. If the step is refused, the original stands.
 #pragma once
 
 #include <functional>
@@ -16,10 +16,10 @@ inline constexpr LoopId inlined{UINT32_MAX - 1};
 
 class Edit {
  public:
-  Edit(const Schedule& base, const Step& step)
-      : program(base.program()), base_(base), step_(step) {}
+  Edit(const Schedule& base, const Step& step, Program& copy)
+      : program(copy), base_(base), step_(step) {}
 
-  Program program;
+  Program& program;
   /// What a sampling step drew, so that the trace replays it.
   std::optional<Argument> decision;
 

@@ -149,18 +149,16 @@ bool GpuScheduler::try_tiles(const std::string& stage, std::span<const Tiling> t
                              Staging staging) {
   const Definition definition = steps.site(stage).stage->definition;
   const Steps before = steps;
-  const std::string epilogue = epilogue_of(stage);
-  accumulate_at(stage, tile_results(epilogue, tilings));
-  const Steps tiled = steps;
   for (const int64_t terms : {staging.terms, int64_t{8}, int64_t{1}}) {
     staging.terms = std::min(staging.terms, terms);
+    const std::string epilogue = epilogue_of(stage);
+    accumulate_at(stage, tile_results(epilogue, tilings));
     if (stage_operands(stage, definition, staging)) {
       scheduled.insert(epilogue);
       return true;
     }
-    steps = tiled;
+    steps = before;
   }
-  steps = before;
   return false;
 }
 
@@ -224,11 +222,11 @@ bool GpuScheduler::stage_operands(const std::string& stage, const Definition& de
 }
 
 bool GpuScheduler::is_padding(TensorName tensor) const {
-  const std::vector<Site> sites = sites_of(program());
-  const std::vector<Site> writers = writers_of(sites, tensor);
+  const std::vector<Site> writers = writers_of(program(), tensor);
   if (writers.empty() || !is_unscheduled(writers[0])) return false;
   const Definition& definition = writers[0].stage->definition;
-  return !definition.reducer && is_cheap(definition.value) && readers_of(sites, tensor).size() == 1;
+  return !definition.reducer && is_cheap(definition.value) &&
+         readers_of(program(), tensor).size() == 1;
 }
 
 }  // namespace tilesmith

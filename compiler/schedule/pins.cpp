@@ -20,8 +20,11 @@ bool still_rolls(std::span<const Site> sites, Buffer buffer) {
 
 }  // namespace
 
-Refusable<void> check_pins(const Program& program, const ArithOptions& options) {
-  const std::vector<Site> sites = sites_of(program);
+Refusable<void> check_pins(const Program& program, std::span<const Node> changed,
+                           const ArithOptions& options) {
+  const auto rolls = [](const Buffer& buffer) { return buffer.rolling.has_value(); };
+  const std::vector<Site> sites =
+      std::ranges::any_of(program.buffers, rolls) ? sites_of(program) : sites_of(changed);
   for (const Buffer& buffer : program.buffers) {
     if (buffer.rolling && !still_rolls(sites, buffer)) {
       return refuse(checks::pinned,

@@ -150,7 +150,7 @@ std::vector<Span> whole_box(Arena& arena, std::span<const int64_t> shape) {
 
 void place_before_readers(Edit& edit, Stage stage, size_t depth) {
   const TensorName tensor = stage.tensor;
-  const std::vector<Site> readers = readers_of(sites_of(edit.program), tensor);
+  const std::vector<Site> readers = readers_of(edit.program, tensor);
   std::vector<Access> needed;
   for (const Site& reader : readers)
     std::ranges::move(loads_of(reader, tensor, depth), std::back_inserter(needed));

@@ -11,7 +11,7 @@ Refusable<void> check_sole_writer(const Edit& edit, StageId stage) {
 Refusable<void> check_sole_writer_under(const Edit& edit, StageId stage, LoopId loop) {
   const TensorName tensor = edit.site(stage).stage->tensor;
   const auto is_under = [&](const Site& site) { return loop == at_root || site.is_under(loop); };
-  if (std::ranges::count_if(writers_of(sites_of(edit.program), tensor), is_under) == 1) return {};
+  if (std::ranges::count_if(writers_of(edit.program, tensor), is_under) == 1) return {};
   return refuse(checks::decomposed, fmt::format("several stages write {}", tensor.str()),
                 "take this step before the one that decomposed or partitioned it");
 }

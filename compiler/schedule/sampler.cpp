@@ -50,7 +50,7 @@ std::optional<std::string> Sampler::place(const std::string& name, const std::st
 
 std::string name_of_place(Steps& steps, const std::string& stage, int64_t depth) {
   const std::vector<Site> readers =
-      readers_of(sites_of(steps.schedule().program()), steps.site(stage).stage->tensor);
+      readers_of(steps.schedule().program(), steps.site(stage).stage->tensor);
   return steps.take("loops({})", steps.name_of(readers[0].stage->tensor))[depth];
 }
 

@@ -23,7 +23,7 @@ std::vector<int64_t> prime_factors(int64_t number) {
 }
 
 LoopPath places_for(const Program& program, TensorName tensor) {
-  const std::vector<Site> readers = readers_of(sites_of(program), tensor);
+  const std::vector<Site> readers = readers_of(program, tensor);
   LoopPath places = readers.empty() ? LoopPath() : readers[0].loops;
   for (const Site& reader : readers) places.resize(shared_depth(places, reader.loops));
   return places;

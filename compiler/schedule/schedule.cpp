@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 #include "ir/limits.h"
 #include "ir/print.h"
 #include "ir/verify.h"
+#include "schedule/change.h"
 #include "schedule/pins.h"
 #include "schedule/placement.h"
 #include "schedule/primitive.h"
@@ -24,18 +27,25 @@ const Primitive& primitive_of(const Step& step) {
                    guess.empty() ? fmt::format("the steps are {}", fmt::join(known, ", ")) : guess);
 }
 
-/// Returns the number of stages.
-Refusable<size_t> check_size(const std::vector<Node>& body, size_t depth = 0) {
-  if (depth > max_loop_depth)
+struct Size {
+  size_t stages = 0;
+  size_t depth = 0;
+};
+
+Size size_of(std::span<const Node> nests) {
+  Size size;
+  for (const Site& site : sites_of(nests))
+    size = {.stages = size.stages + 1, .depth = std::max(size.depth, site.loops.size())};
+  return size;
+}
+
+/// How many stages a program of `stages` has after the change.
+Refusable<size_t> check_size(size_t stages, const Change& change) {
+  const Size added = size_of(change.after);
+  if (added.depth > max_loop_depth)
     return refuse(checks::too_large,
                   fmt::format("loops would nest more than {} deep", max_loop_depth));
-  size_t stages = 0;
-  for (const Node& node : body) {
-    const auto* loop = std::get_if<Loop>(&node);
-    Refusable<size_t> inside = loop != nullptr ? check_size(loop->body, depth + 1) : 1;
-    if (!inside) return inside;
-    stages += *inside;
-  }
+  stages = stages - size_of(change.before).stages + added.stages;
   if (stages <= max_stages) return stages;
   return refuse(checks::too_large, fmt::format("there would be more than {} stages", max_stages));
 }
@@ -74,26 +84,39 @@ Schedule::Schedule(const Workload& workload, ScheduleOptions options) {
     program.body.push_back(Nest(program, stage, whole_box(*program.arena, tensor.shape)).node());
   }
   if (options.verify) verify(program, "building the loop program");
-  program_ = std::make_shared<const Program>(std::move(program));
+  stages_ = program.body.size();
+  program_ = std::make_shared<Program>(std::move(program));
   options_ = std::make_shared<const ScheduleOptions>(std::move(options));
 }
 
 std::string Schedule::unused_name(std::string_view stem) const {
-  std::string name(stem);
-  for (int n = 2; names_.contains(name); ++n) name = fmt::format("{}_{}", stem, n);
-  return name;
+  const auto name = [&](size_t n) {
+    return n == 1 ? std::string(stem) : fmt::format("{}_{}", stem, n);
+  };
+  // Numbers are taken in order, and there may be thousands: double, then bisect.
+  size_t taken = 0;
+  size_t free = 1;
+  while (names_.contains(name(free))) taken = std::exchange(free, 2 * free);
+  while (taken + 1 < free) {
+    const size_t middle = std::midpoint(taken, free);
+    (names_.contains(name(middle)) ? taken : free) = middle;
+  }
+  return name(free);
 }
 
 struct Schedule::Accepted {
-  std::shared_ptr<const Program> program;
+  std::shared_ptr<Program> program;
+  size_t stages;
   Results results;
   std::optional<Argument> decision;
+  Change change;
 };
 
 Refusable<Schedule> Schedule::apply(const Step& step) const {
-  Refusable<Accepted> accepted = attempt(step);
+  Refusable<Accepted> accepted = attempt(step, std::make_shared<Program>(*program_));
   if (!accepted) return std::unexpected(accepted.error());
   Schedule next = *this;
+  next.spare_.reset();
   next.record(step, *std::move(accepted), false);
   return next;
 }
@@ -106,45 +129,60 @@ Refusable<Schedule> Schedule::extend(Step step) const {
 }
 
 Refusable<void> Schedule::apply_in_place(const Step& step) {
-  Refusable<Accepted> accepted = attempt(step);
-  if (!accepted) return std::unexpected(accepted.error());
-  record(step, *std::move(accepted), false);
-  return {};
+  return take(step, false);
 }
 
 Refusable<void> Schedule::extend_in_place(Step step) {
   step.results.clear();
-  Refusable<Accepted> accepted = attempt(step);
+  return take(std::move(step), true);
+}
+
+Refusable<void> Schedule::take(Step step, bool name_results) {
+  std::shared_ptr<Program> draft = std::move(spare_);
+  if (draft.use_count() != 1) draft = std::make_shared<Program>(*program_);
+  Refusable<Accepted> accepted = attempt(step, draft);
+  // The version that is not kept becomes the spare.
+  if (!accepted || accepted->program != draft) {
+    catch_up(*draft, *program_, change_between(*draft, *program_));
+    spare_ = std::move(draft);
+  } else if (program_.use_count() == 1) {
+    catch_up(*program_, *draft, accepted->change);
+    spare_ = program_;
+  }
   if (!accepted) return std::unexpected(accepted.error());
-  record(std::move(step), *std::move(accepted), true);
+  record(std::move(step), *std::move(accepted), name_results);
   return {};
 }
 
-Refusable<Schedule::Accepted> Schedule::attempt(const Step& step) const {
+Refusable<Schedule::Accepted> Schedule::attempt(const Step& step,
+                                                std::shared_ptr<Program> draft) const {
   if (options_->on_step) options_->on_step(trace_, step);
   const Primitive& primitive = primitive_of(step);
   const auto arguments = resolve(step, primitive.schema, names_, program_.get());
   if (!arguments) return std::unexpected(arguments.error());
 
-  Edit edit(*this, step);
+  Edit edit(*this, step, *draft);
   const Outcome results = primitive.apply(edit, *arguments);
   if (!results) return std::unexpected(results.error());
   if (!step.results.empty() && step.results.size() != results->size()) {
     return refuse(checks::results, fmt::format("the step has {} results, but {} are named",
                                                results->size(), step.results.size()));
   }
-  if (!primitive.schema.changes_program) return Accepted{program_, *results, edit.decision};
+  if (!primitive.schema.changes_program)
+    return Accepted{program_, stages_, *results, edit.decision, {}};
 
-  if (const auto size = check_size(edit.program.body); !size) return std::unexpected(size.error());
-  if (options_->verify) verify(edit.program, primitive.schema.name);
-  if (const auto kept = check_pins(edit.program, options_->arith); !kept)
+  const Change change = change_between(*program_, *draft);
+  const Refusable<size_t> stages = check_size(stages_, change);
+  if (!stages) return std::unexpected(stages.error());
+  if (options_->verify) verify(*draft, primitive.schema.name);
+  if (const auto kept = check_pins(*draft, change.after, options_->arith); !kept)
     return std::unexpected(kept.error());
-  return Accepted{std::make_shared<const Program>(std::move(edit.program)), *results,
-                  edit.decision};
+  return Accepted{std::move(draft), *stages, *results, edit.decision, change};
 }
 
 void Schedule::record(Step step, Accepted accepted, bool name_results) {
   program_ = std::move(accepted.program);
+  stages_ = accepted.stages;
   for (size_t i = 0; i < accepted.results.size(); ++i) {
     if (name_results) step.results.push_back(unused_name(stem_for(*program_, accepted.results[i])));
     if (i < step.results.size()) define(names_, step.results[i], accepted.results[i]);

@@ -44,7 +44,8 @@ class Schedule {
   /// Likewise, but gives the step as many results as it has, under unused names. The new trace's
   /// last step shows them.
   Refusable<Schedule> extend(Step step) const;
-  /// The same two without a copy of the trace. A refusal leaves this schedule as it was.
+  /// The same two without a copy of the trace or of the whole program. A refusal leaves this
+  /// schedule as it was.
   Refusable<void> apply_in_place(const Step& step);
   Refusable<void> extend_in_place(Step step);
 
@@ -58,11 +59,17 @@ class Schedule {
 
  private:
   struct Accepted;
-  Refusable<Accepted> attempt(const Step& step) const;
+  /// `draft` is a copy of the program, for the step to work on.
+  Refusable<Accepted> attempt(const Step& step, std::shared_ptr<Program> draft) const;
+  Refusable<void> take(Step step, bool name_results);
   void record(Step step, Accepted accepted, bool name_results);
 
   std::shared_ptr<const ScheduleOptions> options_;
-  std::shared_ptr<const Program> program_;
+  /// Copies of this schedule share it, and no step changes what is shared.
+  std::shared_ptr<Program> program_;
+  /// Equal to it, or null. If no copy shares it, it is the next step's draft.
+  std::shared_ptr<Program> spare_;
+  size_t stages_ = 0;
   Trace trace_;
   std::map<std::string, Handle, std::less<>> names_;
 };

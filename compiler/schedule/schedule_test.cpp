@@ -1,5 +1,7 @@
 #include "schedule/schedule.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "ir/site.h"
@@ -28,6 +30,43 @@ TEST(Schedule, AStepLeavesTheOldScheduleIntact) {
   EXPECT_EQ(extents_around(*after, "C"), (Shape{125, 8, 2001, 999}));
   EXPECT_EQ(after->trace().back().results.size(), 2U);
   EXPECT_EQ(to_string(before.program()), text);
+}
+
+TEST(Schedule, StepsInPlaceLeaveCopiesIntactAndNoTraceOfARefusal) {
+  Schedule in_place = scheduled(matmul, "i, j, k = loops(C)\n m, n = loops(D)");
+  std::vector<Schedule> values = {in_place};
+  std::vector<std::pair<Schedule, std::string>> copies;
+  std::string accepted;
+  for (const Step& step : parse_trace(*in_place.program().arena, R"(
+         io, ii = split(i, [_, 8])
+         a, b, c = split(n, [_, 4])
+         R = cache_read(C, B, global)
+         parallel(k)
+         W = cache_write(D, local)
+         compute_at(R, io)
+         reverse_compute_at(D, k)
+         compute_inline(D)
+         unroll(ii))")) {
+    const Refusable<Schedule> next = values.back().apply(step);
+    ASSERT_EQ(in_place.apply_in_place(step).has_value(), next.has_value()) << to_string(step);
+    accepted += next ? '+' : '-';
+    if (next) values.push_back(*next);
+    const Program& expected = values.back().program();
+    EXPECT_EQ(to_string(in_place.program()), to_string(expected)) << to_string(step);
+    EXPECT_EQ(in_place.program().ids_used, expected.ids_used);
+    if (step.primitive == "cache_write") copies.emplace_back(in_place, to_string(expected));
+  }
+  EXPECT_EQ(accepted, "+-+-++-++");
+  for (const auto& [copy, text] : copies) EXPECT_EQ(to_string(copy.program()), text);
+}
+
+TEST(Schedule, AnUnusedNameHasTheNextNumber) {
+  std::string steps;
+  for (int n = 1; n <= 20; ++n) {
+    steps += fmt::format("{}, _ = loops(D)\n", n == 1 ? "i" : fmt::format("i_{}", n));
+    EXPECT_EQ(scheduled(matmul, steps).unused_name("i"), fmt::format("i_{}", n + 1));
+  }
+  EXPECT_EQ(scheduled(matmul, steps).unused_name("j"), "j");
 }
 
 // These are too large to enumerate, so analysis alone must accept them.

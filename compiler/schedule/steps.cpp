@@ -18,7 +18,7 @@ void Steps::define(const std::string& step) {
 }
 
 std::string Steps::name_of(TensorName tensor) const {
-  const std::vector<Site> writers = writers_of(sites_of(schedule_.program()), tensor);
+  const std::vector<Site> writers = writers_of(schedule_.program(), tensor);
   const Handle wanted = writers.empty() ? Handle(tensor) : Handle(writers[0].stage->id);
   for (const auto& [name, handle] : schedule_.names()) {
     if (handle == wanted) return name;

@@ -59,9 +59,9 @@ Execution run_on(Device& device, const DeviceModule& module, const Kernel& kerne
   return execution;
 }
 
-double operations_in(Block& block) {
+double operations_in(const Block& block) {
   double total = 0;
-  for (Statement& statement : block) {
+  for (const Statement& statement : block) {
     double times = 1;
     if (const auto* loop = std::get_if<For>(&statement))
       times = static_cast<double>(loop->extent.int_value());
@@ -70,7 +70,7 @@ double operations_in(Block& block) {
           static_cast<double>(launch->grid.blocks()) * static_cast<double>(launch->grid.threads());
     for (const Expr* e : expressions_of(statement))
       for_each_node(*e, [&](Expr) { total += times; });
-    for (Block* inner : blocks_of(statement)) total += times * operations_in(*inner);
+    for (const Block* inner : blocks_of(statement)) total += times * operations_in(*inner);
   }
   return total;
 }
@@ -78,8 +78,7 @@ double operations_in(Block& block) {
 }  // namespace
 
 double operations_in(const Kernel& kernel) {
-  Kernel copy = kernel;
-  return operations_in(copy.setup) + operations_in(copy.body);
+  return operations_in(kernel.setup) + operations_in(kernel.body);
 }
 
 std::optional<Finding> attempt_oracle(const std::string& oracle, std::string_view suspect,

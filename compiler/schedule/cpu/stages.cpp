@@ -102,7 +102,7 @@ void CpuScheduler::place(const std::string& stage, const std::string& key) {
   const Stage& producer = *steps.site(stage).stage;
   if (program().buffer(producer.tensor).role == Role::Output) return;
   const LoopPath around = places_for(program(), producer.tensor);
-  const std::vector<Site> readers = readers_of(sites_of(program()), producer.tensor);
+  const std::vector<Site> readers = readers_of(program(), producer.tensor);
   const auto is_too_deep = [&](const Loop* loop) {
     return (loop->kind != LoopKind::Serial && loop->kind != LoopKind::Parallel) ||
            readers[0].reduces_over(*loop);

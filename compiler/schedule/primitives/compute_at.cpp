@@ -29,7 +29,7 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
   if (const auto sole = check_sole_writer(edit, id); !sole) return std::unexpected(sole.error());
 
   const TensorName tensor = edit.stage(id).tensor;
-  const std::vector<Site> readers = readers_of(sites_of(edit.program), tensor);
+  const std::vector<Site> readers = readers_of(edit.program, tensor);
   if (readers.empty())
     return refuse(no_consumer, fmt::format("nothing reads {}", tensor.str()),
                   "reverse_compute_at moves a consumer");

@@ -64,7 +64,7 @@ std::set<TensorName> written_under_two(const Program& program, const std::vector
 /// from `depth` down to `innermost`. They then keep their order.
 bool keeps_stores_in_order(const Edit& edit, TensorName tensor, LoopId innermost, size_t depth) {
   std::vector<Access> stores;
-  for (const Site& site : writers_of(sites_of(edit.program), tensor)) {
+  for (const Site& site : writers_of(edit.program, tensor)) {
     if (!site.is_under(innermost)) continue;
     // What an empty reduction stores is not among its executions.
     if (has_no_terms(site)) return false;

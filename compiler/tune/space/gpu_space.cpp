@@ -115,7 +115,7 @@ class GpuSpace : GpuScheduler {
   /// Into its reader, or into each of that one's threads. Returns whether it went.
   bool attach(const std::string& stage, const std::string& key) {
     const Stage producer = *steps.site(stage).stage;
-    const std::vector<Site> readers = readers_of(sites_of(program()), producer.tensor);
+    const std::vector<Site> readers = readers_of(program(), producer.tensor);
     if (program().buffer(producer.tensor).role != Role::Let || readers.size() != 1) return false;
     const auto thread = threads_of_.find(readers[0].stage->id);
     if (thread == threads_of_.end() || !has_cases(program(), producer)) {
