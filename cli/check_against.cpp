@@ -25,7 +25,7 @@ fuzz::Comparison compare_model_at(const fs::path& path, fuzz::Context& context) 
 fuzz::Comparison compare(const fs::path& path, fuzz::Context& context) {
   if (is_model_folder(path)) return compare_model_at(path / "model.onnx", context);
   if (extension_of(path) == ".onnx") return compare_model_at(path, context);
-  if (path.extension() == ".arith") {
+  if (extension_of(path) == ".arith") {
     const Source source = read_source(path);
     return reading(
         source, [&] { return compare_simplification(fuzz::parse_question(source.text), context); });

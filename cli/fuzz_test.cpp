@@ -145,11 +145,13 @@ TEST_F(FuzzCommand, MergesCorporaAndMinimizesOneInPlace) {
 
 TEST_F(FuzzCommand, NamesTheCauseOfBadUsage) {
   write("newer/format", "tilesmith campaign 2\n");
+  write("tuned/report.json", "{}");
   const std::vector<std::pair<std::vector<std::string>, std::string>> usages = {
       {{"fuzz", "nonsense"}, "not a fuzz target"},
       {{"fuzz", "--plant", "nonsense"}, "not a planted fault"},
       {{"fuzz", "--focus", "nonsense"}, "neither a primitive nor a rule"},
       {{"fuzz", "--out", "newer"}, "format"},
+      {{"fuzz", "--out", "tuned"}, "no campaign's"},
       {{"replay", "absent.tile"}, "absent.tile"},
       {{"triage", "absent"}, "absent"},
       {{"triage", "newer"}, "format"},

@@ -20,7 +20,7 @@ std::string with_file_copied(const std::string& argument, const fs::path& folder
   std::error_code error;
   const size_t start = fs::exists(argument, error) ? 0 : argument.rfind('=') + 1;
   const fs::path file = argument.substr(start);
-  const fs::path kind = file.extension();
+  const std::string kind = extension_of(file);
   if (kind != ".tile" && kind != ".rules" && kind != ".npy") return argument;
   if (!fs::is_regular_file(file, error)) return argument;
   const fs::path copy = folder / file.filename();

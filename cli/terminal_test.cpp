@@ -113,6 +113,41 @@ TEST_F(Terminal, BashCompletesCommandsOptionsAndChoices) {
   EXPECT_EQ(completed("check a"), "\n");
 }
 
+/// What is typed, and the word that the last one becomes.
+constexpr auto completions = std::to_array<std::pair<const char*, const char*>>({
+    {"tu", "tune"},
+    {"tune a.tile --tri", "--trials"},
+    {"prove --mode f", "floor"},
+    {"fuzz sch", "schedule"},
+    {"fuzz --plant split-div", "split-division"},
+    {"run a.tile --target o", "opencl"},
+    {"check a", "a.tile"},
+});
+
+TEST_F(Terminal, ZshCompletesAtAPrompt) {
+  write("functions/_tilesmith", tilesmith({"completions", "zsh"}).out);
+  write("type.zsh", R"(zmodload zsh/zpty
+    zpty shell zsh -f -i
+    zpty -w shell 'fpath=(functions $fpath); autoload compinit; compinit -u -D'
+    zpty -w shell 'tilesmith() { print -r -- $@[-1] >last; exit }'
+    zpty -w shell "tilesmith $1"$'\t'
+    zpty -r shell >/dev/null
+    cat last)");
+  for (const auto& [typed, word] : completions)
+    EXPECT_EQ(shell({"zsh", "-f", "type.zsh", typed}).out, fmt::format("{}\n", word));
+}
+
+TEST_F(Terminal, FishCompletes) {
+  write("tilesmith.fish", tilesmith({"completions", "fish"}).out);
+  for (const auto& [typed, word] : completions) {
+    const Finished finished = shell({"fish", "--no-config", "-c",
+                                     fmt::format("function tilesmith; end; source tilesmith.fish; "
+                                                 "complete -C 'tilesmith {}' | cut -f 1",
+                                                 typed)});
+    EXPECT_EQ(finished.out + finished.err, fmt::format("{}\n", word));
+  }
+}
+
 TEST_F(Terminal, DoctorTellsWhatRunsFromWhatIsMissing) {
   environment["TILESMITH_OCLGRIND"] = "no-such-library.so";
   const Finished doctor = tilesmith({"doctor"});

@@ -135,6 +135,8 @@ TEST(Check, HoldsACaseToItsExpectations) {
     EXPECT_EQ(signature_of(unmet), "unmet-expectation:expectation") << unmet;
   }
   EXPECT_THROW(verdict_on(row_sums + "expect size Nothing = 1"), InputError);
+  for (const std::string& steps : {row_sums, refused})
+    EXPECT_THROW(verdict_on(steps + "expect refused paralel.reduction"), InputError);
 }
 
 }  // namespace

@@ -2,10 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "ir/print.h"
+#include "ir/site.h"
+#include "lower/lower.h"
 #include "oracle/allocations.h"
 #include "oracle/answers.h"
 #include "support/overloaded.h"
+#include "support/spelling.h"
 
 namespace tilesmith::oracle {
 namespace {
@@ -18,6 +23,18 @@ std::string refusal_text(const Case& tile, const Compilation& compilation) {
       compilation.refused_step ? to_string((*tile.trace)[*compilation.refused_step]) : "lowering";
   return fmt::format("{} is refused: {} [{}]", what, compilation.refusal->reason,
                      compilation.refusal->check);
+}
+
+void require_known_check(const std::string& name, Position position) {
+  std::vector<Check> known;
+  for (const std::span<const Check> checks : {common_checks(), lowering_checks()})
+    known.insert(known.end(), checks.begin(), checks.end());
+  for (const Schema* schema : schemas())
+    known.insert(known.end(), schema->checks.begin(), schema->checks.end());
+  if (std::ranges::count(known, name, &Check::name) > 0) return;
+  const std::string guess = did_you_mean(name, known, &Check::name);
+  throw InputError(fmt::format("unknown check `{}`", name), position,
+                   guess.empty() ? "a refusal's message ends with the name of its check" : guess);
 }
 
 Complaint check_refused(const Expectation::Refused& expected, const Case& tile,
@@ -50,17 +67,6 @@ Complaint check_values(const Expectation::Values& expected, const Case& tile) {
   return std::nullopt;
 }
 
-std::optional<TensorName> written_by(const std::vector<Node>& body, StageId id) {
-  for (const Node& node : body) {
-    if (const auto* loop = std::get_if<Loop>(&node)) {
-      if (const auto tensor = written_by(loop->body, id)) return tensor;
-    } else if (std::get<Stage>(node).id == id) {
-      return std::get<Stage>(node).tensor;
-    }
-  }
-  return std::nullopt;
-}
-
 Complaint check_size(const Expectation::Size& expected, Position position,
                      const Compilation& compilation) {
   const Schedule& schedule = *compilation.schedule;
@@ -69,7 +75,11 @@ Complaint check_size(const Expectation::Size& expected, Position position,
     throw InputError(fmt::format("`{}` is never defined", expected.tensor), position);
   }
   const auto tensor = match(
-      named->second, [&](StageId stage) { return written_by(schedule.program().body, stage); },
+      named->second,
+      [&](StageId stage) {
+        const std::optional<Site> site = find_site(schedule.program(), stage);
+        return site ? std::optional(site->stage->tensor) : std::nullopt;
+      },
       [](TensorName name) { return std::optional(name); },
       [&](const auto&) -> std::optional<TensorName> {
         throw InputError(fmt::format("`{}` is not a tensor", expected.tensor), position);
@@ -84,6 +94,7 @@ Complaint check_one(const Expectation& expectation, const Case& tile,
                     const Compilation& compilation) {
   if (std::holds_alternative<Expectation::Safe>(expectation.what)) return std::nullopt;
   if (const auto* refused = std::get_if<Expectation::Refused>(&expectation.what)) {
+    if (!refused->check.empty()) require_known_check(refused->check, expectation.position);
     return check_refused(*refused, tile, compilation);
   }
   if (compilation.refusal) return refusal_text(tile, compilation);

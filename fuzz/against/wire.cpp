@@ -121,7 +121,7 @@ Json WireSteps::loop(const Program& program, LoopId id) const {
 Json WireSteps::tensor(const Program& program, TensorName name) const {
   const Buffer& buffer = program.buffer(name);
   Json writer;
-  for (const Site& site : writers_of(sites_of(program), name)) {
+  for (const Site& site : writers_of(program, name)) {
     if (names_.contains(site.stage->id)) writer = name_of(site.stage->id);
   }
   return Json::Object{{"name", name.str()},

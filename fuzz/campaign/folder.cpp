@@ -50,7 +50,13 @@ CampaignFolder::CampaignFolder(fs::path root, const fs::path& fuzzer, bool keeps
       corpus_((keeps_corpus ? root_ : work_) / "corpus"),
       coverage_(work_ / name_of_build(fuzzer)) {
   std::error_code ignored;
-  if (fs::exists(root_ / "format", ignored)) check_format(root_);
+  if (fs::exists(root_ / "format", ignored)) {
+    check_format(root_);
+  } else if (fs::exists(root_ / "report.json", ignored)) {
+    throw InputError(
+        fmt::format("{} holds a report.json that is no campaign's. Give this one another folder",
+                    root_.string()));
+  }
   write_file(root_ / "format", fmt::format("{}{}\n", stamp_start, campaign_format));
   lock_ = lock(root_ / ".lock");
   fs::remove_all(work_ / "scratch", ignored);

@@ -29,7 +29,7 @@ class Shaper {
     if (!site || stage.empty() || std::ranges::any_of(site->loops, is_launched, &Loop::kind))
       return;
     const bool reduces = !site->stage->reduction_bindings.empty();
-    const bool has_readers = !readers_of(sites_of(program()), site->stage->tensor).empty();
+    const bool has_readers = !readers_of(program(), site->stage->tensor).empty();
 
     const bool binds_late = has_readers && !reduces && choices_.chance(1, 6);
     if (!binds_late && has_readers && choices_.chance(2, 3)) {
@@ -72,7 +72,7 @@ class Shaper {
   }
 
   std::string name_of_tensor(TensorName tensor) const {
-    const std::vector<Site> writers = writers_of(sites_of(program()), tensor);
+    const std::vector<Site> writers = writers_of(program(), tensor);
     return name_of(walk_.schedule(),
                    writers.empty() ? Handle(tensor) : Handle(writers[0].stage->id));
   }
@@ -231,8 +231,7 @@ class Shaper {
 
   /// Into the kernel of a consumer.
   void attach(const std::string& stage) {
-    const std::vector<Site> readers =
-        readers_of(sites_of(program()), site_of(stage)->stage->tensor);
+    const std::vector<Site> readers = readers_of(program(), site_of(stage)->stage->tensor);
     const std::string reader = name_of(walk_.schedule(), choices_.pick(readers).stage->id);
     const std::string_view scope = choices_.pick({"shared", "shared", "shared", "local", "global"});
     const bool scope_first = choices_.chance(3, 4);
