@@ -44,7 +44,8 @@ std::string steps(int count) {
   return text;
 }
 
-/// Residual blocks, each with weights of its own, in ten shapes. A model's blocks repeat.
+/// Residual blocks, each with weights of its own, in two shapes. A model's blocks repeat, and
+/// the time to compile more shapes would drown that of the nodes.
 std::string nodes(int count) {
   OnnxModel model = {.opset = 17, .inputs = {declaration_of("v0", Type::F32, {1, 4, 8, 8})}};
   const auto value = [](int n) { return fmt::format("v{}", n); };
@@ -60,7 +61,7 @@ std::string nodes(int count) {
     return model.initializers.emplace(name, values).first->first;
   };
   for (int n = 0; n < count; n += 4) {
-    const int64_t width = 4 + (n / 4 % 10);
+    const int64_t width = 4 + (n / 4 % 2);
     add("Conv", {value(n), weights({width, 4, 3, 3})}).attributes["pads"] =
         std::vector<int64_t>(4, 1);
     add("Relu", {value(n + 1)});
@@ -140,7 +141,7 @@ int main(int argc, char** argv) try {
   for (const Family& family :
        {Family{"Stages", "a.tile", stages, 3, 12},
         Family{"Stages, to CUDA", "a.tile", stages, 3, 12, "cuda"},
-        Family{"Steps", "a.tile", steps, 15, 60}, Family{"Graph nodes", "a.onnx", nodes, 40, 500}})
+        Family{"Steps", "a.tile", steps, 15, 60}, Family{"Graph nodes", "a.onnx", nodes, 16, 500}})
     measure(family, factor);
   return 0;
 } catch (const std::exception& error) {

@@ -23,7 +23,8 @@ void Folder::fold(Workload& workload, size_t place) {
 
   Tensor& tensor = workload.tensors[place];
   const Array values(tensor.type, tensor.shape);
-  BoundKernel kernel(code->second, constants_of(workload, task.arguments), state_->pool);
+  const auto tensor_named = [&](TensorName name) -> const Tensor& { return workload[name]; };
+  BoundKernel kernel(code->second, constants_of(task.arguments, tensor_named), state_->pool);
   const Array workspace(Type::U8, {kernel.workspace().total(state_->pool.workers())});
   kernel.run(std::array<void*, 1>{values.bytes().data()}, workspace.bytes().data(), state_->pool);
 

@@ -15,12 +15,16 @@ using Place = Plan::Place;
 class Draft {
  public:
   Draft(const Model& model, std::span<const TaskCall> calls, MemoryReuse reuse) {
-    add_ports(model.workload, model.inputs, Area::Input, plan.inputs);
-    add_ports(model.workload, model.outputs, Area::Output, plan.outputs);
-    add_intermediates(model.workload, calls, model.shares_memory ? reuse : MemoryReuse::Never);
+    for (const Tensor& tensor : model.workload.tensors) tensors_.emplace(tensor.name, &tensor);
+    add_ports(model.inputs, Area::Input, plan.inputs);
+    add_ports(model.outputs, Area::Output, plan.outputs);
+    add_intermediates(calls, model.shares_memory ? reuse : MemoryReuse::Never);
   }
 
-  Place place_of(const Tensor& tensor) {
+  const Tensor& named(TensorName name) const { return *tensors_.at(name); }
+
+  Place place_of(TensorName name) {
+    const Tensor& tensor = named(name);
     return tensor.role == Role::Const ? constant(*tensor.values) : places_.at(tensor.name);
   }
 
@@ -46,24 +50,22 @@ class Draft {
   Plan plan;
 
  private:
-  void add_ports(const Workload& model, std::span<const Port> ports, Area area,
-                 std::vector<Plan::Port>& to) {
+  void add_ports(std::span<const Port> ports, Area area, std::vector<Plan::Port>& to) {
     for (const auto& [name, tensor] : ports) {
       // A model may list an output twice.
       if (std::ranges::count(to, name, &Plan::Port::name) > 0) continue;
       invariant(places_.emplace(tensor, Place{area, to.size()}).second, "two ports share a tensor");
-      to.push_back({name, model[tensor].type, model[tensor].shape});
+      to.push_back({name, named(tensor).type, named(tensor).shape});
     }
   }
 
-  void add_intermediates(const Workload& model, std::span<const TaskCall> calls,
-                         MemoryReuse reuse) {
+  void add_intermediates(std::span<const TaskCall> calls, MemoryReuse reuse) {
     std::vector<TensorName> tensors;
     std::vector<Lifetime> lifetimes;
     std::map<TensorName, size_t> numbers;
     for (size_t call = 0; call < calls.size(); ++call) {
       for (const auto& [parameter, name] : calls[call].arguments) {
-        const Tensor& tensor = model[name];
+        const Tensor& tensor = named(name);
         if (tensor.role != Role::Let) continue;
         const auto [known, is_new] = numbers.emplace(name, tensors.size());
         if (is_new) {
@@ -84,6 +86,7 @@ class Draft {
       places_[tensors[i]] = {Area::Scratch, block, offsets[i]};
   }
 
+  std::map<TensorName, const Tensor*> tensors_;
   std::map<TensorName, Place> places_;
   std::map<std::pair<const std::byte*, size_t>, size_t> constants_;
 };
@@ -95,13 +98,13 @@ Plan plan_for_cpu(const Model& model, std::span<const TaskCall> calls,
   Draft draft(model, calls, reuse);
   for (const auto& [task, arguments] : calls) {
     const CompiledKernel& kernel = code[task];
-    const auto prepared = kernel.prepare(constants_of(model.workload, arguments), pool);
+    const auto prepared =
+        kernel.prepare(constants_of(arguments, std::bind_front(&Draft::named, &draft)), pool);
     Plan::Call& call = draft.add_call(task, kernel.workspace());
     for (size_t slot = 0; slot < prepared.size(); ++slot) {
       const Buffer& parameter = kernel.parameters()[slot];
       if (parameter.role == Role::Input || parameter.role == Role::Output) {
-        call.arguments.push_back(
-            draft.place_of(model.workload[arguments.at(parameter.name.str())]));
+        call.arguments.push_back(draft.place_of(arguments.at(parameter.name.str())));
       } else {
         call.arguments.push_back(prepared[slot] ? draft.constant(*prepared[slot]) : Place());
       }
@@ -120,7 +123,7 @@ Plan plan_for_device(const Model& model, std::span<const TaskCall> calls,
         call.arguments.push_back(draft.scratch(byte_count(parameter.type, parameter.shape)));
         continue;
       }
-      call.arguments.push_back(draft.place_of(model.workload[arguments.at(parameter.name.str())]));
+      call.arguments.push_back(draft.place_of(arguments.at(parameter.name.str())));
     }
   }
   return std::move(draft.plan);

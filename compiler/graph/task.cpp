@@ -10,6 +10,17 @@
 #include "support/error.h"
 
 namespace tilesmith {
+namespace {
+
+/// It looks backwards: a model has thousands of tensors, and most operands are close by.
+const Tensor& tensor_before(const Workload& model, size_t place, TensorName name) {
+  while (place-- > 0) {
+    if (model.tensors[place].name == name) return model.tensors[place];
+  }
+  internal_error(name.str() + " is read before it is defined");
+}
+
+}  // namespace
 
 Excerpt excerpt(const Workload& model, std::span<const size_t> members, Role of_consts) {
   Arena& arena = *model.arena;
@@ -32,7 +43,7 @@ Excerpt excerpt(const Workload& model, std::span<const size_t> members, Role of_
     const Tensor& tensor = model.tensors[member];
     for (const TensorName name : operands_of(tensor)) {
       if (renamed.contains(name)) continue;
-      const Tensor& operand = model[name];
+      const Tensor& operand = tensor_before(model, member, name);
       adopt(operand, operand.role == Role::Const ? of_consts : Role::Input);
     }
     Definition definition = *tensor.definition;
@@ -44,10 +55,11 @@ Excerpt excerpt(const Workload& model, std::span<const size_t> members, Role of_
   return {.text = to_string(task), .arguments = std::move(arguments)};
 }
 
-Arrays constants_of(const Workload& model, const TaskArguments& arguments) {
+Arrays constants_of(const TaskArguments& arguments,
+                    const std::function<const Tensor&(TensorName)>& tensor_named) {
   Arrays constants;
   for (const auto& [name, argument] : arguments) {
-    const Tensor& tensor = model[argument];
+    const Tensor& tensor = tensor_named(argument);
     if (tensor.role == Role::Const) constants.emplace(name, tensor.values.value());
   }
   return constants;

@@ -1,6 +1,7 @@
 // A task: a few of a model's tensors, cut out as a workload of their own.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -25,7 +26,8 @@ Excerpt excerpt(const Workload& model, std::span<const size_t> members,
                 Role of_consts = Role::Const);
 
 /// The values of those arguments that are consts, by the task's names for them.
-Arrays constants_of(const Workload& model, const TaskArguments& arguments);
+Arrays constants_of(const TaskArguments& arguments,
+                    const std::function<const Tensor&(TensorName)>& tensor_named);
 
 /// A validated workload in an arena of its own, so that tasks can be compiled side by side.
 Workload task_workload(const Excerpt& excerpt);
