@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "arith/validate.h"
 #include "fuzz/generate/gpu_shapes.h"
 #include "fuzz/generate/workload.h"
 #include "fuzz/reduce/reduce.h"
@@ -81,7 +82,11 @@ std::string mutate(std::string_view text, Choices& choices, Context& context) {
 
 std::optional<Failure> run(std::string_view text, Context& context) {
   Case tile = parse_case(text);
-  if (!tile.trace) tile.trace = draw_trace(tile);
+  if (!tile.trace) {
+    // A space is only of valid workloads, and the reducer offers others too.
+    validate(tile.workload);
+    tile.trace = draw_trace(tile);
+  }
   const uint64_t seed = tile.seed.value_or(0);
   CheckOptions options = options_for(
       context, {.cpu = cpu_numbered(seed / 5),
