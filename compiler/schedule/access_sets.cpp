@@ -15,8 +15,13 @@ bool has_empty(std::span<const Axis> loops) {
   return std::ranges::count(loops, 0, &Axis::extent) > 0;
 }
 
-/// A superset of `read` in plain index arithmetic: a gather may touch all of its dimension.
-Access widened(const Access& read, std::span<const Axis> element) {
+/// A superset of `read` in plain index arithmetic. Where data decide what is read, that is anything
+/// in the box that `compute_at` would compute for it.
+Access widened(const Analyzer& outer, const Access& read, std::span<const Axis> element) {
+  if (is_index_arithmetic(read.condition) && std::ranges::all_of(read.indices, is_index_arithmetic))
+    return read;
+  const std::vector<Span> box =
+      region(read.condition.arena(), outer, {&read, 1}, extents_of(element));
   Access wide = read;
   wide.condition = without_data(read.condition);
   for (size_t i = 0; i < element.size(); ++i) {
@@ -24,6 +29,7 @@ Access widened(const Access& read, std::span<const Axis> element) {
       wide.indices[i] = element[i].var;
       wide.loops.push_back(element[i]);
     }
+    wide.condition = both(wide.condition, in_range(wide.indices[i] - box[i].first, box[i].extent));
   }
   return wide;
 }
@@ -131,7 +137,7 @@ bool covers(const ArithOptions& options, std::span<const Axis> fixed,
   const Access whole{element, read.condition.arena().boolean(true), variables_of(element)};
   if (fixed.empty() && is_written(outer, outer.with(element), writes, whole, shape)) return true;
 
-  const Access wide = widened(read, element);
+  const Access wide = widened(outer, read, element);
   Analyzer reading = outer.with(wide.loops).assuming(wide.condition);
   // A valid workload reads nothing out of bounds.
   for (size_t i = 0; i < shape.size(); ++i)

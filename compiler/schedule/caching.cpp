@@ -63,8 +63,10 @@ Outcome write_through_cache(Edit& edit, StageId id, Scope scope) {
     if (stage.tensor == original.name) stage.tensor = cache;
   });
   const Stage copy = copy_stage(edit.program, original.name, edit.program.buffer(cache));
-  if (const auto placed = place_after_writers(edit, copy, inside); !placed)
-    return std::unexpected(placed.error());
+  // A complete copy writes, in each iteration, all that the stage wrote there for its readers.
+  const auto placed = place_after_writers(
+      edit, copy, inside, {.serves_readers = original.name, .lost_nothing = original.name});
+  if (!placed) return std::unexpected(placed.error());
   return Results{copy.id};
 }
 

@@ -5,7 +5,6 @@
 #include "ir/build.h"
 #include "schedule/access_sets.h"
 #include "schedule/anchors.h"
-#include "schedule/dataflow.h"
 
 namespace tilesmith {
 namespace {
@@ -76,7 +75,7 @@ std::vector<Placement> placements_of(const Edit& edit, const Definition& whole,
 }
 
 Refusable<void> try_placement(Edit& edit, const Stage& stage, const LoopPath& path,
-                              const Placement& placement) {
+                              const Placement& placement, const Established& if_complete) {
   const auto& [placed, anchor] = placement;
   const size_t depth = path.size();
   const Analyzer outer = analyzer_at(path, depth, edit.arith());
@@ -111,8 +110,7 @@ Refusable<void> try_placement(Edit& edit, const Stage& stage, const LoopPath& pa
       index = edit.index_at(site, depth) + 1;
   }
   insert_at(edit.body_at(path, depth), index, std::move(nest).node());
-  return check_dataflow(edit,
-                        {.lost_nothing = complete ? std::optional(stage.tensor) : std::nullopt});
+  return check_dataflow(edit, complete ? if_complete : Established());
 }
 
 }  // namespace
@@ -175,11 +173,12 @@ void place_before_readers(Edit& edit, Stage stage, size_t depth) {
             std::move(nest).node());
 }
 
-Refusable<void> place_after_writers(Edit& edit, const Stage& stage, LoopId loop) {
+Refusable<void> place_after_writers(Edit& edit, const Stage& stage, LoopId loop,
+                                    const Established& if_complete) {
   const Program without = edit.program;
   std::optional<Refusal> first;
   for (const Placement& placement : placements_of(edit, stage.definition, edit.path(loop))) {
-    auto placed = try_placement(edit, stage, edit.path(loop), placement);
+    auto placed = try_placement(edit, stage, edit.path(loop), placement, if_complete);
     if (placed) return placed;
     if (!first) first = std::move(placed.error());
     edit.program = without;

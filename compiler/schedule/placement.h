@@ -1,8 +1,8 @@
 // Giving a stage new loops somewhere: what compute_at, the caches and their kin have in common.
 #pragma once
 
+#include "schedule/dataflow.h"
 #include "schedule/footprint.h"
-#include "schedule/primitive.h"
 
 namespace tilesmith {
 
@@ -27,8 +27,10 @@ std::vector<Span> whole_box(Arena& arena, std::span<const int64_t> shape);
 void place_before_readers(Edit& edit, Stage stage, size_t depth);
 
 /// Inserts a stage inside `loop`, or `at_root`, just after the last of its producers there, to
-/// compute what each iteration makes possible. Checks the flow of data.
-Refusable<void> place_after_writers(Edit& edit, const Stage& stage, LoopId loop);
+/// compute what each iteration makes possible. Checks the flow of data. `if_complete` is what the
+/// caller knows, provided that the stage leaves out nothing that an iteration makes possible.
+Refusable<void> place_after_writers(Edit& edit, const Stage& stage, LoopId loop,
+                                    const Established& if_complete);
 
 /// Inserts, just before the loop at `depth` of the stage, one that starts each element that the
 /// stage completes inside that loop. The stage, a reduction or a padding, is then an update.

@@ -30,7 +30,8 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
     return refuse(own_loop, fmt::format("{} is a loop of {} alone, and would go with it",
                                         name_of(edit.loop(loop)), edit.stage(id).tensor.str()));
   }
-  const auto placed = place_after_writers(edit, edit.remove(id), loop);
+  const Stage stage = edit.remove(id);
+  const auto placed = place_after_writers(edit, stage, loop, {.lost_nothing = stage.tensor});
   return placed ? Outcome() : std::unexpected(placed.error());
 }
 
