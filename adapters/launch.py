@@ -2,6 +2,7 @@
 
 python3 launch.py NAME             serves requests
 python3 launch.py NAME SCRIPT...   runs a script in that environment
+python3 launch.py --installed NAME exits with 0 if that environment is there
 """
 
 import fcntl
@@ -29,22 +30,28 @@ def install(requirements: Path, environment: Path) -> None:
             sys.exit(f"{requirements.parent.name} could not be installed. {advice}")
 
 
-def environment_for(name: str) -> Path:
-    requirements = FOLDER / name / "requirements.txt"
-    digest = hashlib.sha256(requirements.read_bytes() + sys.version.encode()).hexdigest()[:12]
+def place_for(name: str) -> Path:
+    pins = (FOLDER / name / "requirements.txt").read_bytes()
+    digest = hashlib.sha256(pins + sys.version.encode()).hexdigest()[:12]
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    environment = cache / "tilesmith/adapters" / f"{name}-{digest}"
+    return cache / "tilesmith/adapters" / f"{name}-{digest}"
+
+
+def environment_for(name: str) -> Path:
+    environment = place_for(name)
     environment.parent.mkdir(parents=True, exist_ok=True)
     with environment.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         # The mark is made last, so an install that was interrupted is done again.
         if not (environment / "installed").exists():
-            install(requirements, environment)
+            install(FOLDER / name / "requirements.txt", environment)
             (environment / "installed").touch()
     return environment
 
 
 def main(name: str, *script: str) -> None:
+    if name == "--installed":
+        sys.exit(0 if (place_for(script[0]) / "installed").exists() else 1)
     environment = environment_for(name)
     python = str(environment / "bin/python")
     if script:

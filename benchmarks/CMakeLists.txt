@@ -17,3 +17,6 @@ target_compile_options(bench-peak PRIVATE -march=native)
 add_executable(bench-scaling scaling.cpp)
 target_link_libraries(bench-scaling PRIVATE tilesmith_graph)
 add_dependencies(bench-scaling tilesmith)
+
+add_executable(bench-long-sums long_sums.cpp)
+target_link_libraries(bench-long-sums PRIVATE tilesmith_fuzz)

@@ -23,6 +23,7 @@ from mutations import Mutation, mutations_of
 ROOT = Path(__file__).resolve().parent.parent
 REASONS = ROOT / "reports/mutants-set-aside.toml"
 MARK = 0.85
+BY_VALUE = re.compile(": (wrong-value|inaccurate):")
 # Seconds beyond its time after which a fuzzer hangs. It may be in a generator, which libFuzzer does
 # not watch, or only in a batch of GPU kernels.
 PATIENCE = 30
@@ -30,6 +31,10 @@ PATIENCE = 30
 # The targets that exercise a file, each with its share of the time. The first match counts, and
 # `schedule:split` is `schedule` with that focus.
 PLANS = [
+    (r"graph/(winograd|convolution)", {"forms": 3, "tuned-graph": 2}),
+    (r"graph/(onnx|input_shapes)", {"import": 3, "parse-onnx": 2, "graph": 1}),
+    (r"graph/(operators|node_context|model|builder)", {"import": 8, "graph": 1, "parse-onnx": 1}),
+    (r"graph/", {"graph": 3, "tuned-graph": 2, "import": 1}),
     (r"arith/iteration_map", {"sweep": 2, "iteration-map": 2, "schedule": 1}),
     (r"arith/region", {"sweep": 2, "region": 2, "schedule": 1}),
     (r"arith/machine_arithmetic", {"sweep": 2, "machine-arithmetic": 1, "schedule": 1}),
@@ -79,7 +84,9 @@ class Builder:
 
     def fuzzer_with(self, mutation: Mutation, scratch: Path) -> Path | None:
         """None if it does not compile."""
-        source, program = scratch / mutation.path.name, scratch / "tilesmith-fuzzer"
+        source, program = scratch / mutation.path.name, scratch / "bin/tilesmith-fuzzer"
+        program.parent.mkdir()
+        (scratch / "share").symlink_to(self.build / "share")
         source.write_text("".join(mutation.edited()))
         words = self.compiles[(self.build.parent / mutation.path).resolve()]
         plain, mutated = words[words.index("-o") + 1], str(scratch / "mutated.o")
@@ -90,7 +97,7 @@ class Builder:
         subprocess.run([others.get(word, word) for word in self.link], cwd=self.build, check=True)
         for helper in (self.build / "bin").iterdir():
             if helper.name != program.name:
-                (scratch / helper.name).symlink_to(helper)
+                (program.parent / helper.name).symlink_to(helper)
         return program
 
 
@@ -178,7 +185,8 @@ def report(tried: list[tuple[Mutation, Any]], reasons: dict[str, Reason], out: P
     caught = len(tried) - len(survivors)
     aside = Counter(reasons[m.name].effect for m in survivors if m.name in reasons)
     harmful = max(len(tried) - aside.total(), 1)
-    print(f"{caught} of {len(tried)} mutants were caught.")
+    by_value = sum(bool(BY_VALUE.search(result["caught"] or "")) for _, result in tried)
+    print(f"{caught} of {len(tried)} mutants were caught, {by_value} of them by a wrong value.")
     print(f"Set aside: {', '.join(f'{n} {effect}' for effect, n in aside.items()) or 'none'}.")
     print(f"Of the {harmful} that can change a result, {caught / harmful:.1%} were caught.")
     strictly = caught / (harmful + aside["refuses-more"])

@@ -60,11 +60,12 @@ TEST_F(AgainstCommand, TellsTheOutcomesApart) {
   says(check("pass"), 0, "toy 1 agrees with the reference: 3 steps");
   says(check(R"(reply |= dict(outcome="refused", reason="no", step=steps.index("unroll")))"), 0,
        "without: unroll: no");
-  says(check("pass", "output B[]: i32 = 1"), 0, "inexpressible: it is no copy");
+  says(check("pass", "output B[]: i32 = 1"), 3,
+       "skipped: not compared with toy 1: inexpressible: it is no copy");
   says(check(wrong,
              "input A: i8[1] = [100]\nlet L[]: i8 = A[0] * 2\noutput B[i<1]: i8 = "
              "A[i]\nschedule\ni = loops(B)\nunroll(i)"),
-       0, "undefined there: overflow");
+       3, "undefined there: overflow");
   says(check(wrong), 1, "wrong-value, blamed on toy:unroll");
   says(check(R"(reply |= dict(outcome="error", where="here", message="oops"))"), 1,
        "internal-error, blamed on toy:here");
@@ -138,7 +139,7 @@ schedule
   vectorize(b)
 )");
   const Finished kernel = tilesmith({"check", "case.tile", "--against", "tvm"});
-  EXPECT_TRUE(kernel.out.ends_with("agrees with the reference: 5 steps, 12 elements\n"))
+  EXPECT_TRUE(kernel.out.ends_with("5 steps, 12 elements\n  on 10 of 10 sets of inputs\n"))
       << kernel.out << kernel.err;
   write("case.arith", "loops i=0:7 j=0:3\nask (i * 4 + j) // 4\n");
   EXPECT_TRUE(

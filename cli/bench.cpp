@@ -46,7 +46,10 @@ Json::List profile(const Job& job, const Runner& runner, Duration time, const Co
     auto last = Clock::now();
     runner.run([&](size_t call) {
       const auto now = Clock::now();
-      samples[calls[call].task].back() += milliseconds(now - std::exchange(last, now));
+      // A guard, and what it falls back on, count for the task that they stand by.
+      size_t task = calls[call].task;
+      while (tasks[task].stands_by) --task;
+      samples[task].back() += milliseconds(now - std::exchange(last, now));
     });
     return 0.0;
   });
@@ -58,6 +61,7 @@ Json::List profile(const Job& job, const Runner& runner, Duration time, const Co
   console.print(fmt::format("\n{:24} {:>5} {:>10} {:>8} {:>6}  output", "task", "calls", "total ms",
                             "GFLOP/s", "share"));
   for (size_t task = 0; task < tasks.size(); ++task) {
+    if (tasks[task].stands_by) continue;
     const int64_t count = std::ranges::count(calls, task, &TaskCall::task);
     const double gflops =
         static_cast<double>(count) * tune::flop_of(tasks[task].workload) / totals[task] / 1e6;

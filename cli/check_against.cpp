@@ -17,8 +17,7 @@ namespace fs = std::filesystem;
 /// On the data sets beside it, or else on generated ones.
 fuzz::Comparison compare_model_at(const fs::path& path, fuzz::Context& context) {
   const OnnxModel onnx = read_onnx(path);
-  std::vector<DataSet> sets;
-  for (const fs::path& folder : data_set_folders(path)) sets.push_back(read_data_set(folder, onnx));
+  const std::vector<DataSet> sets = read_data_sets(onnx);
   return compare_model(onnx, sets.empty() ? fuzz::generate_data_sets(onnx) : sets, context);
 }
 
@@ -36,18 +35,22 @@ fuzz::Comparison compare(const fs::path& path, fuzz::Context& context) {
 
 }  // namespace
 
-CheckedAgainst check_against(const fs::path& path, fuzz::Context& context) {
+Checked check_against(const fs::path& path, fuzz::Context& context) {
+  context.exhaustive = true;
   const auto [failure, outcome, was_compared] = compare(path, context);
   const std::string peer = context.adapter->peer().title();
   Json::Object json = {
-      {"file", path.string()}, {"ok", !failure},
+      {"file", path.string()}, {"ok", was_compared},
       {"against", peer},       {"compared", was_compared || failure},
       {"outcome", outcome},    {"finding", failure ? Json(to_json(*failure)) : Json()}};
   const std::string text = failure ? fmt::format("{}\n{}", failure->title(), failure->detail)
                            : was_compared
                                ? fmt::format("ok: {} agrees with the reference: {}", peer, outcome)
-                               : fmt::format("ok: not compared with {}: {}", peer, outcome);
-  return {failure.has_value(), fmt::format("{}: {}", path.string(), text), std::move(json)};
+                               : fmt::format("skipped: not compared with {}: {}", peer, outcome);
+  return {failure        ? Result::Failed
+          : was_compared ? Result::Passed
+                         : Result::Skipped,
+          fmt::format("{}: {}", path.string(), text), std::move(json)};
 }
 
 }  // namespace tilesmith::cli

@@ -1,19 +1,14 @@
-// `check --against`: one file in another compiler.
+// `check --against`: one case in another compiler.
 #pragma once
 
 #include <filesystem>
 
+#include "cli/verdict.h"
 #include "fuzz/target.h"
 
 namespace tilesmith::cli {
 
-struct CheckedAgainst {
-  bool failed = false;
-  std::string text;
-  Json::Object json;
-};
-
-/// A `.tile` or `.arith` file, or an ONNX model or test folder. Throws InputError.
-CheckedAgainst check_against(const std::filesystem::path& path, fuzz::Context& context);
+/// The context has an adapter. Throws InputError and MissingDependency.
+Checked check_against(const std::filesystem::path& path, fuzz::Context& context);
 
 }  // namespace tilesmith::cli

@@ -6,7 +6,6 @@
 
 #include "oracle/compilation.h"
 #include "oracle/runner.h"
-#include "oracle/tuning_judge.h"
 #include "tune/apply.h"
 
 namespace tilesmith::cli {
@@ -33,9 +32,12 @@ Verdict check_tuned(const Case& tile, const Tuning& tuning, const PassNames& ski
   tuning(model, parts, skipped);
   const Task& task = parts.tasks[0];
   if (verdict.finding || !task.tuned) return tuning.noted_in(verdict);
+  CheckOptions options = tuning.options;
+  // A file's own schedule, or its template, may have won.
+  options.is_tuned = !tile.trace;
   verdict = check(
       {.target = tile.target, .seed = tile.seed, .workload = task.workload, .trace = task.tuned},
-      tuning.options);
+      options);
   verdict.ran("tuned schedule");
   if (verdict.finding) {
     verdict.finding->message.insert(0, "under its tuned schedule, ");
@@ -43,25 +45,6 @@ Verdict check_tuned(const Case& tile, const Tuning& tuning, const PassNames& ski
     verdict.finding->position = {};
   }
   return tuning.noted_in(verdict);
-}
-
-Verdict check_forms(const Case& tile, const CheckOptions& options) {
-  Verdict verdict = check(tile, options);
-  for (const tune::Space& form : tune::spaces_of(tile.workload, {})) {
-    if (verdict.finding || !tune::changes_rounding(form.name)) continue;
-    verdict.ran(form.name);
-    if (const auto fault = oracle::reference_judges()(form.workload, tile.workload)->straying()) {
-      verdict.finding = {.blame = form.name, .message = *fault};
-    } else if (const auto finding =
-                   check({.target = tile.target, .seed = tile.seed, .workload = form.workload},
-                         options)
-                       .finding) {
-      verdict.finding = {.kind = finding->kind,
-                         .blame = finding->blame,
-                         .message = fmt::format("in the form {}, {}", form.name, finding->message)};
-    }
-  }
-  return verdict;
 }
 
 }  // namespace tilesmith::cli

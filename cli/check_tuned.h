@@ -1,4 +1,4 @@
-// `check --db` and `check --forms`: what the tuner makes of a file.
+// `check --db`: what the tuner makes of a file.
 #pragma once
 
 #include <memory>
@@ -19,9 +19,7 @@ struct Tuning {
   Verdict noted_in(Verdict verdict) const;
 };
 
-/// The file as it is, and then under its tuned schedule.
+/// Checks the file, and then its task under what the database holds.
 Verdict check_tuned(const Case& tile, const Tuning& tuning, const PassNames& skipped);
-/// The file as it is, and then each form that the tuner could give it, under its default schedule.
-Verdict check_forms(const Case& tile, const CheckOptions& options);
 
 }  // namespace tilesmith::cli

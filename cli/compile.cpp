@@ -37,6 +37,7 @@ Json::List list_ports(const Model& model, std::span<const Port> ports, std::stri
 Json::List list_tasks(const Job& job, bool has_database, const Console& console) {
   Json::List listed;
   for (const Task& task : job.parts.tasks) {
+    if (task.stands_by) continue;
     const std::string_view schedule = task.tuned              ? "tuned"
                                       : has_own_schedule(job) ? "own"
                                                               : "default";
@@ -52,7 +53,8 @@ Json::List list_tasks(const Job& job, bool has_database, const Console& console)
 double flop_of(const Partition& parts) {
   std::vector<double> each;
   each.reserve(parts.tasks.size());
-  for (const Task& task : parts.tasks) each.push_back(tune::flop_of(task.workload));
+  for (const Task& task : parts.tasks)
+    each.push_back(task.stands_by ? 0 : tune::flop_of(task.workload));
   double flop = 0;
   for (const TaskCall& call : parts.calls) flop += each[call.task];
   return flop;
@@ -66,6 +68,7 @@ Outcome compile(const CompileArguments& arguments, const Console& console) {
   options.target = job.target;
   const Case tile = job.tile.value_or(Case());
   for (const auto& [name, tensor] : job.model.inputs) options.seeds[name] = seed_of(tile, tensor);
+  options.indices = generated_indices(job);
   options.before_task = [&](size_t task) {
     Console::status("compiling task", task, job.parts.tasks.size());
   };

@@ -43,7 +43,8 @@ output B[i<70]: i32 = sum(k<3; G[i, k] * P[k] * Twice[k])
   /// Returns what `run` printed for the library.
   std::string expect_as_in_process(const std::string& library) const {
     succeeding({"run", "a.tile", "--output-dir", "direct"});
-    const Finished finished = succeeding({"run", library, "--output-dir", "exported"});
+    const Finished finished =
+        succeeding({"run", library, "--generate-inputs", "--output-dir", "exported"});
     EXPECT_EQ(text_of(read_npy(path("exported/B.npy"))), text_of(read_npy(path("direct/B.npy"))));
     return finished.out;
   }
@@ -129,7 +130,7 @@ TEST_F(CompileCommand, AnOpenClLibraryRunsOnADevice) {
   if (direct.exit == 3) GTEST_SKIP() << direct.err;
   EXPECT_TRUE(expect_as_in_process("a.so").contains("Ran on "));
   environment["TILESMITH_OPENCL"] = "gone.so";
-  expect_failure({"run", "a.so"}, 3, "gone.so cannot be loaded");
+  expect_failure({"run", "a.so", "--generate-inputs"}, 3, "gone.so cannot be loaded");
 }
 
 TEST_F(CompileCommand, ACudaLibraryNeedsTheDriverAndNoNvrtc) {
@@ -145,14 +146,16 @@ TEST_F(CompileCommand, ACudaLibraryNeedsTheDriverAndNoNvrtc) {
   environment["TILESMITH_NVRTC"] = "gone.so";
   EXPECT_TRUE(expect_as_in_process("ptx.so").contains("Ran on Stand-in GPU"));
   expect_as_in_process("cubin.so");
-  expect_failure({"run", "later.so"}, 3, "for sm_90 or later, and this GPU is sm_87");
-  expect_failure({"run", "wide.so"}, 3, "needs 600 threads a block, but Stand-in GPU has 512");
+  expect_failure({"run", "later.so", "--generate-inputs"}, 3,
+                 "for sm_90 or later, and this GPU is sm_87");
+  expect_failure({"run", "wide.so", "--generate-inputs"}, 3,
+                 "needs 600 threads a block, but Stand-in GPU has 512");
   expect_failure({"compile", "a.tile", "--target", "cuda", "-o", "a.so"}, 3,
                  "gone.so cannot be loaded");
   environment["STAND_IN_FAIL"] = "cuModuleLoadData=222";
-  expect_failure({"run", "ptx.so"}, 3, "The driver is older");
+  expect_failure({"run", "ptx.so", "--generate-inputs"}, 3, "The driver is older");
   environment["TILESMITH_CUDA_DRIVER"] = "gone.so";
-  expect_failure({"run", "ptx.so"}, 3, "NVIDIA's driver");
+  expect_failure({"run", "ptx.so", "--generate-inputs"}, 3, "NVIDIA's driver");
 }
 
 }  // namespace

@@ -7,7 +7,9 @@
 #include "cli/command.h"
 #include "driver/device_kernel.h"
 #include "export/export.h"
+#include "fuzz/against/adapter.h"
 #include "fuzz/process/isolate.h"
+#include "fuzz/reading/second_reading.h"
 #include "graph/compile_task.h"
 #include "ir/parse.h"
 #include "oracle/check.h"
@@ -88,6 +90,13 @@ std::string has_adapters() {
   return has({data_folder("adapters")}) + ", and PyPI on first use";
 }
 
+std::string reads_onnx() {
+  if (!fuzz::has_second_reading())
+    throw MissingDependency(std::string(fuzz::how_to_get_second_reading));
+  fuzz::Context context;
+  return "ONNX's evaluator and " + fuzz::readers_of(context).peer().title();
+}
+
 std::vector<Probe> probes() {
   const auto target = [](const std::string& name) {
     return Probe{"Targets", name, [=] { return builds_on(open_device(parse_target(name)), name); }};
@@ -103,6 +112,7 @@ std::vector<Probe> probes() {
       target("opencl"),
       {"Oracles", "CPU code", cpu_oracles},
       {"Oracles", "Z3", z3},
+      {"Oracles", "second reading", reads_onnx},
       {"Oracles", "GPU simulator", [] { return "built in"; }},
       {"Oracles", "NVRTC",
        [] {
@@ -138,7 +148,8 @@ std::expected<std::string, std::string> result_of(const Probe& probe) {
   return reply->substr(1);
 }
 
-Outcome run(const Console& console) {
+Outcome run(bool installs, const Console& console) {
+  if (fuzz::Context context; installs) fuzz::readers_of(context);
   Json::List listed;
   std::string_view group;
   for (const Probe& probe : probes()) {
@@ -157,11 +168,14 @@ Outcome run(const Console& console) {
 }  // namespace
 
 Command doctor_command() {
+  const auto installs = std::make_shared<bool>();
   return {
       .usage = {.name = "doctor",
                 .summary = "List the targets and oracles that run here, and how to get the rest",
-                .example = "tilesmith doctor"},
-      .run = run};
+                .example = "tilesmith doctor",
+                .options = {{"--install", installs.get(),
+                             "First get the second reading of ONNX from PyPI"}}},
+      .run = [installs](const Console& console) { return run(*installs, console); }};
 }
 
 }  // namespace tilesmith::cli

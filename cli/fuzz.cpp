@@ -12,6 +12,7 @@
 #include "cli/report.h"
 #include "fuzz/campaign/campaign.h"
 #include "fuzz/plants/catalog.h"
+#include "fuzz/reading/second_reading.h"
 #include "reports/campaign.h"
 #include "runtime/thread_pool.h"
 #include "schedule/schema.h"
@@ -43,8 +44,13 @@ std::vector<const fuzz::FuzzTarget*> chosen_targets(const Arguments& arguments,
     for (const fuzz::PlantedFault* fault : fuzz::planted_faults_named(arguments.with.plant))
       names.emplace_back(fault->target());
   }
-  if (names.empty()) return targets_for(context);
   std::vector<const fuzz::FuzzTarget*> targets;
+  if (names.empty()) {
+    // Nothing is installed that was not asked for.
+    targets = targets_for(context);
+    if (!fuzz::has_second_reading())
+      std::erase_if(targets, std::mem_fn(&fuzz::FuzzTarget::needs_second_reading));
+  }
   for (const std::string& name : names) {
     const fuzz::FuzzTarget* target = &counterpart(fuzz::find_fuzz_target(name), context);
     if (!target->request.empty() && !context.adapter)
@@ -99,6 +105,7 @@ Outcome run(const Arguments& arguments, const Console& console) {
   if (!arguments.empty_corpus) options.seeds = data_folder("corpus");
   check_focus(options.focus, context.plant);
 
+  for (const fuzz::FuzzTarget* target : options.targets) prepare(*target, options.context);
   run_campaign(options);
   const fuzz::CampaignResult result = render_campaign(options.folder);
   const std::string report = options.folder / "report.html";

@@ -54,6 +54,19 @@ TEST_F(FuzzCommand, RunsEveryTargetAndWritesItsReports) {
   EXPECT_FALSE(std::filesystem::is_empty(path("out/corpus/schedule")));
 }
 
+TEST_F(FuzzCommand, ReducesAGpuScheduleToTheStepsThatMatter) {
+  write("conv.tile", R"(target cuda
+    input X: f32[4, 6]
+    input W: f32[4, 4, 3]
+    output Y[f<4, x<4]: f32 = sum(c<4, r<3; X[c, x + r] * W[f, c, r]))");
+  ASSERT_EQ(
+      tilesmith({"reduce", "conv.tile", "-o", "small.tile", "--plant", "missing-barrier"}).exit, 0);
+  const std::string small = read_file(path("small.tile"));
+  const std::string steps = small.substr(small.rfind("\nschedule\n"));
+  EXPECT_FALSE(steps.contains("split") || steps.contains("fuse") || steps.contains("reorder"))
+      << small;
+}
+
 TEST_F(FuzzCommand, ListsPlantsThatCheckTakes) {
   write("empty.tile", "output A[]: i32 = 0");
   const auto plants = nlohmann::json::parse(tilesmith({"fuzz", "--list-plants", "--json"}).out);

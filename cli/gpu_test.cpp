@@ -136,7 +136,7 @@ TEST_F(StandInDriver, MuchSharedMemoryIsAskedForBeforeTheLaunch) {
       r, _ = loops(C)
       compute_at(B, r)
       set_scope(B, shared))");
-  EXPECT_TRUE(tilesmith({"check", "big.tile"}).out.contains("Stand-in GPU; 6 elements"));
+  EXPECT_TRUE(tilesmith({"check", "big.tile"}).out.contains("Stand-in GPU; 20 elements"));
   EXPECT_TRUE(calls().contains("cuFuncSetAttribute cuLaunchKernel"));
 }
 

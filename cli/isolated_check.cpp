@@ -25,8 +25,8 @@ static auto members(SkippedOracle& oracle) {
   return std::tie(a, b);
 }
 static auto members(Verdict& verdict) {
-  auto& [a, b, c, d, e, f, g, h, i] = verdict;
-  return std::tie(a, b, c, d, e, f, g, h, i);
+  auto& [a, b, c, d, e, f, g, h, i, j] = verdict;
+  return std::tie(a, b, c, d, e, f, g, h, i, j);
 }
 
 }  // namespace tilesmith

@@ -3,69 +3,22 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "cli/command.h"
+#include "cli/given_inputs.h"
 #include "cli/tile_file.h"
 #include "driver/device_kernel.h"
 #include "graph/compile_task.h"
 #include "graph/passes.h"
 #include "lower/gpu/limits.h"
 #include "oracle/inputs.h"
-#include "runtime/npy.h"
+#include "oracle/model_inputs.h"
 #include "support/files.h"
-#include "support/text.h"
 #include "tune/apply.h"
+#include "tune/forms.h"
 
 namespace tilesmith::cli {
 namespace {
-
-using Names = std::vector<std::string>;
-
-/// Splits each `NAME=VALUE`. Either side may hold `=`, so the longest of `names` that fits is
-/// taken.
-std::map<std::string, std::string> assignments(const Names& texts, const Names& names,
-                                               std::string_view option) {
-  std::map<std::string, std::string> values;
-  for (const std::string& text : texts) {
-    std::optional<std::string> name;
-    for (const std::string& candidate : names) {
-      if (text.starts_with(candidate + "=") && candidate >= name) name = candidate;
-    }
-    if (!name) {
-      throw InputError(
-          fmt::format("{} {} does not start with an input's name and `=`; {}", option, text,
-                      names.empty() ? "there are no inputs"
-                                    : fmt::format("the inputs are {:?}", fmt::join(names, ", "))));
-    }
-    if (!values.emplace(*name, text.substr(name->size() + 1)).second) {
-      throw InputError(fmt::format("{} gives {:?} twice", option, *name));
-    }
-  }
-  return values;
-}
-
-Shape parse_shape(const std::string& text) {
-  Shape shape;
-  const char* const end = text.data() + text.size();
-  for (const char* next = text.data(); next != end;) {
-    const auto [stop, error] = std::from_chars(next, end, shape.emplace_back());
-    if (error != std::errc() || shape.back() < 0 || (stop != end && *stop != ',')) {
-      throw InputError(fmt::format("`{}` is not a shape such as 1,3,224,224", text));
-    }
-    next = stop == end ? end : stop + 1;
-  }
-  return shape;
-}
-
-Array read_input(const Plan::Port& input, const std::string& file, Position position = {}) {
-  Array given = read_npy(file);
-  if (given.type() == input.type && given.shape() == input.shape) return given;
-  throw InputError(
-      fmt::format("the input {} is {}, but {} holds {}", printable(input.name),
-                  to_string(input.type, input.shape), file, to_string(given.type(), given.shape())),
-      position);
-}
 
 Job tile_job(const JobArguments& arguments) {
   auto [source, tile] = load_tile(arguments.file, arguments.target);
@@ -86,6 +39,12 @@ Job tile_job(const JobArguments& arguments) {
                          return read_input({name, input.type, input.shape}, file, input.position);
                        }));
   }
+  // A file that is given none of its open inputs runs on the values of its seed.
+  std::erase_if(
+      names, [&](const std::string& name) { return tile.workload.find(name)->values.has_value(); });
+  if (std::ranges::any_of(names,
+                          [&](const std::string& name) { return job.inputs.contains(name); }))
+    require_given(names, job.inputs, arguments);
   return job;
 }
 
@@ -94,17 +53,20 @@ Job onnx_job(const JobArguments& arguments) {
   if (!arguments.target.empty()) job.target = parse_target(arguments.target);
   Console::status("importing");
   OnnxModel onnx = read_onnx(arguments.file);
-  Names names;
-  for (const OnnxInput& input : onnx.inputs) names.push_back(input.name);
-  ImportOptions options;
-  for (const auto& [name, text] : assignments(arguments.shapes, names, "--shape")) {
-    options.shapes.emplace(name, parse_shape(text));
+  const ImportOptions options = import_options(onnx, arguments);
+  Names open;
+  for (const OnnxInput& input : onnx.inputs) {
+    if (!onnx.initializers.contains(input.name)) open.push_back(input.name);
   }
-  for (const auto& [name, file] : assignments(arguments.inputs, names, "--input")) {
-    options.inputs.emplace(name, read_npy(file));
+  try {
+    job.model = import_model(onnx, options);
+  } catch (const InputError& error) {
+    // What is missing may be the cause, or the model may be at fault as well.
+    const auto missing = missing_inputs(open, options.inputs, arguments);
+    throw missing ? InputError(fmt::format("{}\n{}", error.what(), *missing)) : error;
   }
-
-  job.model = import_model(onnx, options);
+  require_given(open, options.inputs, arguments);
+  job.index_limits = index_limits(job.model);
   onnx = {};  // Weights that the passes replace can now be freed.
   job.parts = optimize(
       job.model, {.skipped = {arguments.skipped_passes.begin(), arguments.skipped_passes.end()},
@@ -136,14 +98,22 @@ Job library_job(const JobArguments& arguments) {
   Names names;
   for (const Plan::Port& input : library.inputs()) names.push_back(input.name);
   const auto files = assignments(arguments.inputs, names, "--input");
+  Names open;
+  Arrays samples;
   for (size_t place = 0; place < names.size(); ++place) {
     const Plan::Port& input = library.inputs()[place];
     const auto& [pinned, seed] = library.samples()[place];
-    job.inputs.emplace(input.name,
-                       files.contains(input.name) ? read_input(input, files.at(input.name))
-                       : pinned ? *pinned
-                                : generate_values(input.type, input.shape, ValueStyle::Real, seed));
+    if (!pinned || seed == ExportedModel::seed_of_indices) open.push_back(input.name);
+    if (files.contains(input.name)) {
+      job.inputs.emplace(input.name, read_input(input, files.at(input.name)));
+    } else {
+      samples.emplace(
+          input.name,
+          pinned ? *pinned : generate_values(input.type, input.shape, ValueStyle::Real, seed));
+    }
   }
+  require_given(open, job.inputs, arguments);
+  job.inputs.merge(samples);
   return job;
 }
 
@@ -175,9 +145,7 @@ void use_database(Job& job, const JobArguments& arguments) {
     Console::note("warning: " + warning);
   if (!has_own_schedule(job)) return;
   // It gives way to a winner, and to the default if it was measured against that.
-  const auto is_own = [](const tune::Record& record) {
-    return record.form == "own" || record.form == "template";
-  };
+  const auto is_own = [](const tune::Record& record) { return tune::is_users(record.form); };
   if (job.parts.tasks[0].tuned ||
       std::ranges::any_of(database.records(tune::key_of(job.tile->workload, freedom.platform)),
                           is_own))
@@ -201,11 +169,23 @@ Job load_runnable_job(const JobArguments& arguments) {
   return names_library(arguments) ? library_job(arguments) : with_values(load_job(arguments));
 }
 
+Arrays generated_indices(const Job& job) {
+  Arrays indices;
+  for (const auto& [name, tensor] : job.model.inputs) {
+    if (!job.index_limits.contains(name)) continue;
+    const Tensor& input = job.model.workload[tensor];
+    indices.emplace(name, generate_indices(input.type, input.shape, job.index_limits.at(name),
+                                           /*wraps=*/false, seed_of({}, tensor)));
+  }
+  return indices;
+}
+
 Job with_values(Job job) {
   Arrays values = inputs_for(job.tile.value_or(Case{.workload = job.model.workload}));
   for (Tensor& tensor : job.model.workload.tensors) {
     if (tensor.role == Role::Const) tensor.values = values.at(tensor.name.str());
   }
+  job.inputs.merge(generated_indices(job));
   for (const auto& [name, tensor] : job.model.inputs) {
     job.inputs.emplace(name, values.at(tensor.str()));
   }

@@ -25,8 +25,9 @@ struct Job {
   Cpu cpu = native_cpu();
   Model model;
   Partition parts;
-  std::optional<Case> tile;  ///< Absent for a model.
-  Arrays inputs;             ///< By the names of the ports.
+  std::optional<Case> tile;                     ///< Absent for a model.
+  Arrays inputs;                                ///< By the names of the ports.
+  std::map<std::string, int64_t> index_limits;  ///< Likewise, for those that a gather picks by.
   /// For an exported library. Its job has no tasks, and its model only the names of its outputs.
   std::optional<ExportedModel> library;
   std::shared_ptr<remote::Worker> worker;  ///< With `--runner`. The target and the CPU are its.
@@ -42,6 +43,8 @@ inline bool has_own_schedule(const Job& job) {
 Job load_job(const JobArguments& arguments);
 /// With its values. A file whose name ends in `.so` is an exported library.
 Job load_runnable_job(const JobArguments& arguments);
+/// Values in range for the inputs that hold indices.
+Arrays generated_indices(const Job& job);
 /// Gives each input that was not given, and each const, its pinned or generated values.
 Job with_values(Job job);
 

@@ -11,14 +11,21 @@ std::vector<Option> job_options(JobArguments& arguments, const std::vector<Optio
        .to = &arguments.file,
        .help = "A .tile or an .onnx file. `run` and `bench` also take an exported .so",
        .required = true},
-      {"--input", &arguments.inputs, "An input's values; others are pinned or generated",
-       "NAME=FILE.npy"},
-      {"--shape", &arguments.shapes, "Fix an ONNX input's open dimensions", "NAME=N,N,..."},
+      input_option(arguments),
+      shape_option(arguments),
       skip_pass_option(arguments.skipped_passes),
       database_option(arguments.database),
       target_option(arguments.target)};
   options.insert(options.end(), more.begin(), more.end());
   return options;
+}
+
+Option input_option(JobArguments& arguments) {
+  return {"--input", &arguments.inputs, "An input's values", "NAME=FILE.npy"};
+}
+
+Option shape_option(JobArguments& arguments) {
+  return {"--shape", &arguments.shapes, "Fix an ONNX input's open dimensions", "NAME=N,N,..."};
 }
 
 Option target_option(std::string& target) {

@@ -20,6 +20,8 @@ struct JobArguments {
   std::string database;
   std::string runner;
   std::optional<int64_t> threads;
+  /// Otherwise an input that is left out is an error.
+  bool generates_inputs = true;
 };
 
 /// The options that fill `arguments`, and then `more`.
@@ -27,6 +29,8 @@ std::vector<Option> job_options(JobArguments& arguments, const std::vector<Optio
 Option threads_option(JobArguments& arguments);
 Option cpu_option(JobArguments& arguments);
 Option skip_pass_option(std::vector<std::string>& names);
+Option input_option(JobArguments& arguments);
+Option shape_option(JobArguments& arguments);
 Option target_option(std::string& target);
 Option database_option(std::string& path);
 Option runner_option(std::string& command);

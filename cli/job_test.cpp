@@ -6,6 +6,7 @@
 #include "graph/testing.h"
 #include "lower/lower.h"
 #include "runtime/npy.h"
+#include "support/installation.h"
 
 namespace tilesmith::cli {
 namespace {
@@ -65,7 +66,7 @@ TEST_F(JobTest, RunFixesAModelsShapesByItsInputs) {
   EXPECT_EQ(written("r.npy"), "f32[1, 1, 4] = [2.0, 0.0, 4.0, 11.0]");
   EXPECT_EQ(written("y.npy"), "f32[1, 2] = [2.0, 11.0]");
 
-  EXPECT_EQ(tilesmith({"run", "m.onnx", "--shape", "x=3,1,4"}).exit, 0);
+  EXPECT_EQ(tilesmith({"run", "m.onnx", "--shape", "x=3,1,4", "--generate-inputs"}).exit, 0);
   EXPECT_EQ(read_npy(path("y.npy")).shape(), (Shape{3, 2}));
 }
 
@@ -83,6 +84,60 @@ TEST_F(JobTest, RunNamesTheCauseOfBadInput) {
   expect_bad_input({"a.tile", "--input", "A=a.tile"}, "a.tile: error: this is not an .npy file");
   expect_bad_input({"a.tile", "--input", "C=i.npy"}, "the inputs are \"A\"");
   expect_bad_input({"refused.tile"}, "refused.tile:8:3: refused: parallel(k)");
+}
+
+TEST_F(JobTest, RunInventsNoValuesForAForgottenInput) {
+  write("two.tile", "input A: f32[1, 1, 4]\ninput B: f32[]\noutput C[]: f32 = A[0, 0, 0] + B[]");
+  const std::string complaint = R"(no values for "B"; the inputs are "A", "B")";
+  expect_bad_input({"two.tile", "--input", "A=x.npy"}, complaint);
+  expect_bad_input({"m.onnx", "--shape", "x=1,1,4"}, R"(no values for "x")");
+  ASSERT_EQ(tilesmith({"compile", "two.tile", "-o", "two.so"}).exit, 0);
+  expect_bad_input({"two.so", "--input", "A=x.npy"}, complaint);
+  EXPECT_EQ(tilesmith({"run", "two.so", "--input", "A=x.npy", "--generate-inputs"}).exit, 0);
+  EXPECT_EQ(tilesmith({"run", "two.tile"}).exit, 0);
+}
+
+TEST_F(JobTest, AnIndexOutOfRangeIsAnErrorAndGeneratedOnesAreInRange) {
+  write(
+      "g.onnx",
+      onnx_proto("(int64[64] i) => (float y) <float[3] table = {1, 2, 3}> { y = Gather(table, i) }")
+          .SerializeAsString());
+  Array indices(Type::I64, {64});
+  indices.set_int(17, 3);
+  write("i.npy", encode_npy(indices));
+  ASSERT_EQ(tilesmith({"compile", "g.onnx", "-o", "g.so"}).exit, 0);
+  for (const std::string file : {"g.onnx", "g.so"}) {
+    expect_bad_input({file, "--input", "i=i.npy"},
+                     R"(the Gather node that makes "y": the index 3 )");
+    expect_bad_input({file}, R"(no values for "i")");
+    EXPECT_EQ(tilesmith({"run", file, "--generate-inputs"}).exit, 0);
+    EXPECT_EQ(tilesmith({"bench", file, "--time", "0s"}).exit, 0);
+  }
+  expect_bad_input(
+      {"g.onnx", "--input", "i=i.npy", "--runner", companion_program("tilesmith-worker")},
+      "the index 3 ");
+  expect_bad_input({"g.onnx", "--input", "i=i.npy", "--target", "opencl"}, "the index 3 ");
+}
+
+TEST_F(JobTest, AnOutputThatIsListedTwiceShiftsNoOther) {
+  write("d.onnx",
+        onnx_proto("(float[1, 1, 4] x) => (float a, float a, float b) { a = Neg(x) b = Abs(x) }")
+            .SerializeAsString());
+  ASSERT_EQ(tilesmith({"compile", "d.onnx", "-o", "d.so"}).exit, 0);
+  for (const std::string file : {"d.onnx", "d.so"}) {
+    ASSERT_EQ(tilesmith({"run", file, "--input", "x=x.npy", "--output-dir", file + ".out"}).exit,
+              0);
+    EXPECT_EQ(written(file + ".out/a.npy"), "f32[1, 1, 4] = [-1.0, 2.0, -3.0, -4.0]");
+    EXPECT_EQ(written(file + ".out/b.npy"), "f32[1, 1, 4] = [1.0, 2.0, 3.0, 4.0]");
+  }
+}
+
+TEST_F(JobTest, AnOutputMustBeAsItIsDeclared) {
+  for (const std::string declared : {"float[1, 4, 1]", "float[4]", "double[1, 1, N]"}) {
+    write("d.onnx", onnx_proto("(float[1, 1, 4] x) => (" + declared + " y) { y = Neg(x) }")
+                        .SerializeAsString());
+    expect_bad_input({"d.onnx", "--input", "x=x.npy"}, "but the graph makes f32[1, 1, 4]");
+  }
 }
 
 TEST_F(JobTest, RunRefusesAPoolWindowLargerThanItsInput) {
@@ -107,7 +162,7 @@ TEST_F(JobTest, AnOutputsNameCannotLeaveTheFolder) {
     model.mutable_graph()->mutable_output(place)->set_name(name);
   }
   write("names.onnx", model.SerializeAsString());
-  const auto json = json_of({"run", "names.onnx", "--output-dir", "out"});
+  const auto json = json_of({"run", "names.onnx", "--generate-inputs", "--output-dir", "out"});
   EXPECT_EQ(json["outputs"][0]["name"], "../a\n");
   EXPECT_EQ(json["outputs"][0]["file"], "out/%2E.%2Fa%0A.npy");
   EXPECT_EQ(read_npy(path(json["outputs"][1]["file"])).type(), Type::I8);

@@ -21,17 +21,31 @@ struct Arguments {
   Duration time = std::chrono::minutes(10);
 };
 
+std::optional<fuzz::Minimized> minimized(const fuzz::FuzzTarget& target, const std::string& text,
+                                         fuzz::Context context,
+                                         const std::function<bool()>& may_go_on) {
+  prepare(target, context);
+  if (auto found = minimize(target, text, context, may_go_on)) return found;
+  context.exhaustive = true;
+  return minimize(target, text, context, may_go_on);
+}
+
 Outcome run(const Arguments& arguments, const Console& console) {
   const fuzz::StoredCase stored = load_stored(arguments.file);
-  fuzz::Context context = as_recorded(stored, arguments.with.context());
-  const fuzz::FuzzTarget& target = counterpart(*stored.target, context);
+  const fuzz::Context context = as_recorded(stored, arguments.with.context());
 
   const auto deadline = fuzz::Clock::now() + arguments.time;
   const auto may_go_on = [&] { return fuzz::Clock::now() < deadline; };
-  std::optional<fuzz::Minimized> found = minimize(target, stored.text, context, may_go_on);
-  if (!found) {
-    context.exhaustive = true;
-    found = minimize(target, stored.text, context, may_go_on);
+  std::optional<fuzz::Minimized> found;
+  const fuzz::FuzzTarget* target = nullptr;
+  for (const fuzz::FuzzTarget* judge : judges_of(stored, context)) {
+    // Stored outputs say nothing of a part of their model, so a fault of the import that they show
+    // shrinks only before the second reading.
+    if (found && found->failure.blame != "import") break;
+    if (auto own = minimized(*judge, stored.text, context, may_go_on)) {
+      found = std::move(own);
+      target = judge;
+    }
   }
   if (!found) throw InputError(arguments.file + ": it passes, so there is nothing to reduce");
   const fuzz::Failure& failure = found->failure;
@@ -46,10 +60,10 @@ Outcome run(const Arguments& arguments, const Console& console) {
     return {Exit::Finding, json};
   }
   const fuzz::StoredCase small = {
-      &target, found->text,
+      target, found->text,
       fuzz::Record{.failure = failure,
                    .commit = fuzz::built_commit(),
-                   .replay = fuzz::replay_command(target, context, arguments.output)}};
+                   .replay = fuzz::replay_command(*target, context, arguments.output)}};
   store_finding(small, arguments.output);
   console.print(finding_text(small));
   Console::note(fmt::format("wrote {}: from {} bytes to {}{}", arguments.output, stored.text.size(),

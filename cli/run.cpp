@@ -9,7 +9,7 @@ namespace tilesmith::cli {
 namespace {
 
 struct RunArguments {
-  JobArguments job;
+  JobArguments job = {.generates_inputs = false};
   std::string output_dir = ".";
 };
 
@@ -42,11 +42,13 @@ Command run_command() {
   return {.usage = {.name = "run",
                     .summary = "Compile a program, run it, and write its outputs as .npy files",
                     .example = "tilesmith run model.onnx --input image=cat.npy --output-dir out",
-                    .options =
-                        job_options(arguments->job, {{"--output-dir", &arguments->output_dir,
-                                                      "Where each output's NAME.npy goes", "DIR"},
-                                                     threads_option(arguments->job),
-                                                     runner_option(arguments->job.runner)})},
+                    .options = job_options(arguments->job,
+                                           {{"--output-dir", &arguments->output_dir,
+                                             "Where each output's NAME.npy goes", "DIR"},
+                                            {"--generate-inputs", &arguments->job.generates_inputs,
+                                             "Make up values for the inputs that are not given"},
+                                            threads_option(arguments->job),
+                                            runner_option(arguments->job.runner)})},
           .run = [arguments](const Console& console) { return run(*arguments, console); }};
 }
 

@@ -65,10 +65,12 @@ Outcome show(const ShowArguments& arguments, const Console& console) {
     throw InputError(fmt::format("there is no task `{}`", arguments.task));
   }
 
+  const bool has_several = std::ranges::count(tasks, false, &Task::stands_by) > 1;
   std::string text;
   for (size_t task = 0; task < tasks.size(); ++task) {
-    if (!arguments.task.empty() && tasks[task].name != arguments.task) continue;
-    if (tasks.size() > 1) {
+    if (arguments.task.empty() ? tasks[task].stands_by : tasks[task].name != arguments.task)
+      continue;
+    if (has_several) {
       text += fmt::format("{}{} task {}, calls: {}\n", text.empty() ? "" : "\n",
                           arguments.stage == "llvm"                                  ? ";"
                           : arguments.stage == "cuda" || arguments.stage == "opencl" ? "//"

@@ -9,10 +9,8 @@ namespace {
 
 std::string coverage_of(const Verdict& verdict) {
   const Tally& tally = verdict.compared;
-  const int64_t undecided = tally.undecided_floats + tally.undecided_integers;
-  return fmt::format("{}; {} {}elements{}", fmt::join(verdict.oracles, ", "),
-                     tally.floats + tally.integers, verdict.sampled ? "sampled " : "",
-                     undecided > 0 ? fmt::format(", {} undecided", undecided) : "");
+  return fmt::format("{}; {} {}elements", fmt::join(verdict.oracles, ", "),
+                     tally.floats + tally.integers, verdict.sampled ? "sampled " : "");
 }
 
 std::string describe_finding(const Verdict& verdict, const Source& source,
@@ -31,8 +29,6 @@ std::string describe_finding(const Verdict& verdict, const Source& source,
   return text;
 }
 
-}  // namespace
-
 std::string describe(const Verdict& verdict, const Source& source,
                      const std::optional<Trace>& trace) {
   if (verdict.finding) return describe_finding(verdict, source, trace);
@@ -40,7 +36,10 @@ std::string describe(const Verdict& verdict, const Source& source,
     return fmt::format("{}: ok: refused, so no oracle ran: {} [{}]", source.name,
                        verdict.refusal->reason, verdict.refusal->check);
   }
-  std::string text = fmt::format("{}: ok: {}", source.name, coverage_of(verdict));
+  std::string text = verdict.undecided.empty()
+                         ? fmt::format("{}: ok: {}", source.name, coverage_of(verdict))
+                         : fmt::format("{}: undecided: {}\n  oracles: {}", source.name,
+                                       verdict.undecided, coverage_of(verdict));
   for (const auto& [oracle, reason] : verdict.skipped)
     text += fmt::format("\n  skipped: {}: {}", oracle, reason);
   for (const LooseBound& loose : verdict.loose_bounds) {
@@ -76,7 +75,9 @@ Json::Object to_json(const Verdict& verdict, const std::string& file) {
                                            {"index", loose.index}});
   }
   return {{"file", file},
-          {"ok", !verdict.finding},
+          {"ok", !verdict.finding && verdict.undecided.empty()},
+          {"undecided",
+           verdict.finding || verdict.undecided.empty() ? Json() : Json(verdict.undecided)},
           {"oracles", verdict.oracles},
           {"skipped", skipped},
           {"iterations", verdict.iterations},
@@ -88,6 +89,15 @@ Json::Object to_json(const Verdict& verdict, const std::string& file) {
           {"refusal", refusal},
           {"finding", finding},
           {"loose_bounds", loose_bounds}};
+}
+
+}  // namespace
+
+Checked checked(const Verdict& verdict, const Source& source, const std::optional<Trace>& trace) {
+  const Result result = verdict.finding             ? Result::Failed
+                        : verdict.undecided.empty() ? Result::Passed
+                                                    : Result::Undecided;
+  return {result, describe(verdict, source, trace), to_json(verdict, source.name)};
 }
 
 }  // namespace tilesmith::cli

@@ -10,10 +10,16 @@
 
 namespace tilesmith::cli {
 
-/// What was found, at its place in `source`; or else which oracles agreed, and on how much.
-std::string describe(const Verdict& verdict, const Source& source,
-                     const std::optional<Trace>& trace = std::nullopt);
+enum class Result : uint8_t { Passed, Failed, Undecided, Skipped };
 
-Json::Object to_json(const Verdict& verdict, const std::string& file);
+struct Checked {
+  Result result;
+  std::string text;
+  Json::Object json;
+};
+
+/// Says what was found, at its place in `source`; or else which oracles agreed, and on how much.
+Checked checked(const Verdict& verdict, const Source& source,
+                const std::optional<Trace>& trace = std::nullopt);
 
 }  // namespace tilesmith::cli

@@ -28,7 +28,7 @@ if(has_other_architecture)
   endforeach()
 endif()
 install(DIRECTORY adapters corpus DESTINATION share/tilesmith PATTERN __pycache__ EXCLUDE)
-install(FILES README.md LICENSE DESTINATION share/doc/tilesmith)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/tilesmith)
 install(DIRECTORY examples DESTINATION share/doc/tilesmith)
 install(DIRECTORY docs reports DESTINATION share/doc/tilesmith
         FILES_MATCHING REGEX "\\.(md|png|svg)$" PATTERN __pycache__ EXCLUDE)

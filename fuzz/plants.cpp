@@ -34,6 +34,24 @@ void open_door(Plant& plant, const PlantedFault& /*fault*/, GraphCorruption corr
   };
 }
 
+void open_door(Plant& plant, const PlantedFault& /*fault*/, GuardCorruption corruption) {
+  plant.after_guard = [corruption, others = plant.after_guard](Workload& guard) {
+    if (others) others(guard);
+    corruption.corrupt(guard.tensors.back());
+  };
+}
+
+void open_door(Plant& plant, const PlantedFault& /*fault*/, Misreading misreading) {
+  plant.import = [misreading, others = plant.import](OnnxModel onnx, const ImportOptions& options) {
+    for (OnnxNode& node : onnx.nodes) {
+      if (misreading.of_node != nullptr) misreading.of_node(node, onnx);
+    }
+    Model model = others(onnx, options);
+    if (misreading.of_model != nullptr) misreading.of_model(model);
+    return model;
+  };
+}
+
 }  // namespace
 
 const RuleSet& Plant::rules() const {

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "arith/options.h"
+#include "graph/model.h"
 #include "ir/kernel.h"
 #include "schedule/schema.h"
 
@@ -16,7 +17,7 @@ struct GraphPass;
 
 namespace tilesmith::fuzz {
 
-/// The three doors. A default Plant opens none.
+/// The doors. A default Plant opens none.
 struct Plant {
   std::string name;
   /// The shipped rules and false ones: for ScheduleOptions::arith and LowerOptions::arith.
@@ -26,6 +27,9 @@ struct Plant {
   /// For LowerOptions::after_pass and GraphOptions::after_pass. They may be empty.
   std::function<void(std::string_view pass, Kernel& kernel)> after_pass;
   std::function<void(const GraphPass& pass, Workload& model)> after_graph_pass;
+  std::function<void(Workload& guard)> after_guard;  ///< Of a Winograd form. Likewise.
+  /// In the place of `import_model`.
+  std::function<Model(const OnnxModel&, const ImportOptions&)> import = import_model;
 
   const RuleSet& rules() const;
 };

@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include "fuzz/reading/second_reading.h"
 #include "oracle/runner.h"
 #include "support/error.h"
 
@@ -11,6 +12,10 @@ std::shared_ptr<oracle::Runner> runner_of(Context& context) {
   if (!context.connection && !context.runner.empty())
     context.connection = std::make_shared<oracle::Runner>(context.runner);
   return context.connection;
+}
+
+void prepare(const FuzzTarget& target, Context& context) {
+  if (target.needs_second_reading) readers_of(context);
 }
 
 const Variant& use_variant(Context& context, const Variant& picked) {

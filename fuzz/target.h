@@ -34,6 +34,7 @@ struct Context {
   /// The adapter of another compiler, for the targets that need one; or empty.
   std::string against;
   std::shared_ptr<Adapter> adapter;
+  std::shared_ptr<Adapter> readers;  ///< For the second reading of ONNX, once it has been started.
   /// Whether `run` tries every variant of a case, and not only the one that the case picks.
   bool exhaustive = false;
   /// While a finding is replayed or reduced, its variant, in the place of the one that a case
@@ -78,6 +79,7 @@ struct FuzzTarget {
   std::string_view command = "replay";
   /// What it asks of another compiler's adapter. Empty if it tests Tilesmith alone.
   std::string_view request = {};
+  bool needs_second_reading = false;
 
   std::string (*generate)(Choices& choices, Context& context);
   /// `text` may be anything. Null leaves mutation to libFuzzer, byte by byte.
@@ -100,6 +102,10 @@ const FuzzTarget& find_fuzz_target(std::string_view name);
 std::vector<const FuzzTarget*> targets_for(const Context& context);
 /// `target` if it is among those, or else the first of them for the same cases. Throws InputError.
 const FuzzTarget& counterpart(const FuzzTarget& target, const Context& context);
+
+/// Starts what the target needs and each fork would otherwise start anew, or have to install within
+/// its time limit. Throws MissingDependency.
+void prepare(const FuzzTarget& target, Context& context);
 
 /// Null without a runner.
 std::shared_ptr<oracle::Runner> runner_of(Context& context);

@@ -19,12 +19,16 @@ bool is_poisoned(const Array& array, int64_t offset) {
 
 /// A range says something if it is narrow beside its own numbers, or beside the `typical` size of
 /// its neighbours: where terms cancel, the bound is no worse for the result being near zero.
-bool is_decided(const Enclosure& x, double typical) {
-  if (!x.has_numbers()) return true;
-  if (x.nan) return false;
-  if (x.is_point()) return true;
-  if (x.on_edge || x.has_infinity()) return false;
-  return x.high - x.low <= std::max({std::abs(x.low), std::abs(x.high), typical}) / 2;
+Clarity clarity_of(const Expected& expected, double typical) {
+  const auto* x = std::get_if<Enclosure>(&expected);
+  if (x == nullptr)
+    return std::get<Integer>(expected).decided ? Clarity::Clear : Clarity::Undecided;
+  if (!x->has_numbers()) return Clarity::NotFinite;
+  if (x->nan) return Clarity::Undecided;
+  if (x->is_point()) return x->has_infinity() ? Clarity::NotFinite : Clarity::Clear;
+  const double size = std::max({std::abs(x->low), std::abs(x->high), typical});
+  const bool is_narrow = !x->on_edge && !x->has_infinity() && x->high - x->low <= size / 16;
+  return is_narrow ? Clarity::Clear : Clarity::Undecided;
 }
 
 }  // namespace
@@ -43,7 +47,7 @@ std::string to_string(const Expected& expected, Type type) {
     ends.set_int(0, whole->value);
     return whole->decided ? to_string(ends, 0) : fmt::format("any {}", to_string(type));
   }
-  const Enclosure range = settled(type, std::get<Enclosure>(expected));
+  const auto& range = std::get<Enclosure>(expected);
   if (!range.has_numbers()) return "nan";
   ends.set_float(0, range.low);
   ends.set_float(1, range.high);
@@ -93,27 +97,27 @@ const Expected& Answers::at(TensorName output, int64_t offset) const {
   return std::ranges::find(outputs_, output, name)->elements[offset].expected;
 }
 
+std::vector<Clarity> Answers::Output::clarity() const {
+  std::vector<double> sizes;
+  for (const Element& element : elements) {
+    const auto* x = std::get_if<Enclosure>(&element.expected);
+    if (x != nullptr && x->has_numbers() && !x->has_zero())
+      sizes.push_back(std::min(std::abs(x->low), std::abs(x->high)));
+  }
+  const double typical = typical_of(std::move(sizes));
+  std::vector<Clarity> each;
+  each.reserve(elements.size());
+  for (const Element& element : elements) each.push_back(clarity_of(element.expected, typical));
+  return each;
+}
+
 Tally Answers::tally() const {
   Tally tally;
   for (const Output& output : outputs_) {
-    if (!is_float(output.tensor->type)) {
-      tally.integers += std::ssize(output.elements);
-      for (const Element& element : output.elements) {
-        tally.undecided_integers += std::get<Integer>(element.expected).decided ? 0 : 1;
-      }
-      continue;
-    }
-    double typical = 0;
-    for (const Element& element : output.elements) {
-      const auto& x = std::get<Enclosure>(element.expected);
-      if (!x.has_numbers() || x.has_infinity() || x.has_zero()) continue;
-      typical +=
-          std::min(std::abs(x.low), std::abs(x.high)) / static_cast<double>(output.elements.size());
-    }
-    tally.floats += std::ssize(output.elements);
-    for (const Element& element : output.elements) {
-      tally.undecided_floats += is_decided(std::get<Enclosure>(element.expected), typical) ? 0 : 1;
-    }
+    const bool floats = is_float(output.tensor->type);
+    (floats ? tally.floats : tally.integers) += std::ssize(output.elements);
+    (floats ? tally.undecided_floats : tally.undecided_integers) +=
+        std::ranges::count(output.clarity(), Clarity::Undecided);
   }
   return tally;
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "oracle/clarity.h"
 #include "oracle/execution.h"
 #include "oracle/reference.h"
 
@@ -25,6 +26,9 @@ class Answers {
   struct Output {
     const Tensor* tensor;
     std::vector<Element> elements;
+
+    /// Of each.
+    std::vector<Clarity> clarity() const;
   };
 
   /// Computes every output element; or, if the workload has more than `iteration_limit`

@@ -1,5 +1,7 @@
 #include "oracle/check.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -31,6 +33,12 @@ std::vector<ValueStyle> styles_to_try(const Case& tile, const CheckOptions& opti
   return styles;
 }
 
+bool has_long_sum(const Workload& workload) {
+  return std::ranges::any_of(workload.tensors, [](const Tensor& tensor) {
+    return tensor.definition && depth_of({.adds_in_blocks = true}, *tensor.definition) < INT64_MAX;
+  });
+}
+
 /// The oracles at work on one compiled case.
 class Examination {
  public:
@@ -42,14 +50,18 @@ class Examination {
         verdict_(verdict),
         gpu_code_(std::move(gpu_code)) {}
 
-  /// Runs them on one style of inputs.
-  std::optional<Finding> run(ValueStyle style);
+  /// Runs them on one style of inputs, with what the case pins.
+  std::optional<Finding> run(ValueStyle style) { return run(tile_, style); }
+  /// Goes on with other inputs for as long as an element is undecided.
+  std::optional<Finding> insist();
 
  private:
+  std::optional<Finding> run(const Case& source, ValueStyle style);
+  std::optional<Finding> run_oracles(const Arrays& inputs, ValueStyle style, bool settles_doubts);
   std::optional<Finding> interpret_kernel(const Arrays& inputs, Answers& answers, ValueStyle style);
   std::optional<Finding> run_gpu_code(const Arrays& inputs, Answers& answers);
   std::optional<Finding> run_remotely(const Arrays& inputs, Answers& answers);
-  Answers answers_for(const Arrays& inputs, const Latitude& latitude = {}) const;
+  Answers answers_for(const Arrays& inputs, Latitude latitude = {}) const;
   /// Without the interpreter's word that the kernel is right, any step or pass may be at fault.
   std::string_view suspect() const {
     return interpreted_ || was_simulated_ ? "codegen" : "compiler";
@@ -66,6 +78,9 @@ class Examination {
   Verdict& verdict_;
   std::shared_ptr<GpuCode> gpu_code_;
   bool was_simulated_ = gpu_code_ != nullptr;  ///< Before it joined a batch.
+  /// Whether long sums are held to the accuracy of blocks.
+  bool is_strict_ = (!tile_.trace || options_.is_tuned) && has_long_sum(tile_.workload);
+  Doubts doubts_;
   bool interpreted_ = false;
   bool ran_gpu_code_ = false;
   bool too_long_to_interpret_ = false;
@@ -74,14 +89,56 @@ class Examination {
   std::optional<ThreadPool> pool_;
 };
 
-Answers Examination::answers_for(const Arrays& inputs, const Latitude& latitude) const {
+Answers Examination::answers_for(const Arrays& inputs, Latitude latitude) const {
+  latitude.adds_in_blocks = is_strict_;
   return {tile_.workload, inputs, options_.iteration_limit,
           verdict_.sampled ? tile_sizes(compilation_.schedule->program()) : std::vector<int64_t>{},
           latitude};
 }
 
-std::optional<Finding> Examination::run(ValueStyle style) {
-  const Arrays inputs = inputs_for(tile_, style);
+std::optional<Finding> Examination::run(const Case& source, ValueStyle style) {
+  const Arrays inputs = inputs_for(source, style);
+  const bool is_generated = has_generated_inputs(source);
+  std::optional<Finding> finding = run_oracles(inputs, style, !is_generated || is_balanced(style));
+  if (finding && finding->kind == Finding::Kind::WrongValue && std::exchange(is_strict_, false)) {
+    const std::string message = finding->message.substr(0, finding->message.find(';'));
+    finding = run_oracles(inputs, style, false)
+                  .value_or(Finding{.kind = Finding::Kind::Inaccurate,
+                                    .blame = "schedule",
+                                    .message = message + "; a long sum has lost terms",
+                                    .oracle = finding->oracle,
+                                    .device = finding->device,
+                                    .optimization = finding->optimization});
+  }
+  if (finding && is_generated) finding->style = style;
+  return finding;
+}
+
+std::optional<Finding> Examination::insist() {
+  constexpr uint64_t rounds = 3;
+  Case unpinned = {.workload = without_values(tile_.workload)};
+  for (uint64_t round = 0; round < rounds; ++round) {
+    unpinned.seed = tile_.seed.value_or(0) + round + 1;
+    for (const ValueStyle style : {ValueStyle::Sparse, ValueStyle::Whole, ValueStyle::Real}) {
+      if (doubts_.count() == 0) break;
+      if (auto finding = run(unpinned, style)) return finding;
+    }
+  }
+  const auto runs_code = [](const std::string& oracle) {
+    return oracle != "reference" && oracle != "NVRTC";
+  };
+  if (std::ranges::none_of(verdict_.oracles, runs_code)) {
+    verdict_.undecided = "nothing here can run its code";
+  } else if (const int64_t count = doubts_.count(); count > 0) {
+    verdict_.undecided = fmt::format(
+        "on every input that was tried, the reference allows too much for {} of its elements",
+        count);
+  }
+  return std::nullopt;
+}
+
+std::optional<Finding> Examination::run_oracles(const Arrays& inputs, ValueStyle style,
+                                                bool settles_doubts) {
   verdict_.sampled = verdict_.iterations > options_.iteration_limit;
   std::optional<Answers> answers;
   std::optional<Finding> finding =
@@ -89,6 +146,12 @@ std::optional<Finding> Examination::run(ValueStyle style) {
   if (!finding) {
     verdict_.ran("reference");
     verdict_.compared += answers->tally();
+    for (const Answers::Output& output : answers->outputs()) {
+      if (!options_.insists || !settles_doubts) break;
+      const bool is_too_costly = output.elements.empty() && element_count(output.tensor->shape) > 0;
+      doubts_.add(output.tensor->name.str(),
+                  is_too_costly ? std::vector{Clarity::Undecided} : output.clarity());
+    }
     finding = interpret_kernel(inputs, *answers, style);
   }
   // Code that the interpreter has seen go astray is not let loose on real memory.
@@ -97,7 +160,6 @@ std::optional<Finding> Examination::run(ValueStyle style) {
         tile_.target.is_gpu() ? run_gpu_code(inputs, *answers) : run_code(inputs, *answers, style);
   if (!finding && !options_.optimizations.empty() && options_.runner)
     finding = run_remotely(inputs, *answers);
-  if (finding && has_generated_inputs(tile_)) finding->style = style;
   return finding;
 }
 
@@ -122,7 +184,12 @@ std::optional<Finding> Examination::interpret_kernel(const Arrays& inputs, Answe
   // In a flat buffer, an index beyond one dimension lands in the next, so the scheduled program is
   // run as well. Where it goes hardly depends on the inputs, so once will do.
   const std::optional<Fault> fault = answers.judge(*last);
-  if (fault || (first && judge(compilation_.passes.front().kernel))) {
+  const std::optional<Fault> early =
+      first && !fault ? judge(compilation_.passes.front().kernel) : std::nullopt;
+  // There a sum across threads is still one chain, and so need not be as accurate.
+  const bool is_excused =
+      early && early->kind == Finding::Kind::WrongValue && is_strict_ && tile_.target.is_gpu();
+  if (fault || (early && !is_excused)) {
     if (!options_.blames) return Finding{.blame = "compiler"};
     std::optional<Finding> finding;
     const auto error =
@@ -233,6 +300,7 @@ Verdict examine(const Case& tile, const CheckOptions& options, const Compilation
   for (const ValueStyle style : styles) {
     if (!verdict.finding) verdict.finding = examination.run(style);
   }
+  if (!verdict.finding && options.insists) verdict.finding = examination.insist();
   return verdict;
 }
 
@@ -243,7 +311,11 @@ CheckOptions with_testbed(CheckOptions options) {
 
 /// Moves the blame from a step or a pass to a rule that fired there, if the fault is the rule's.
 void blame_rule(const Case& tile, CheckOptions options, Finding& finding) {
-  if (finding.blame == "codegen" || finding.blame == "compiler") return;
+  if (finding.blame == "codegen" || finding.blame == "compiler" ||
+      finding.kind == Finding::Kind::Inaccurate) {
+    return;
+  }
+  options.insists = false;
   options.optimizations.clear();
   options.blames = false;
   const std::array styles = {finding.style.value_or(seeded_style(tile))};

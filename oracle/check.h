@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "driver/compile.h"
+#include "graph/model.h"
 #include "ir/case.h"
 #include "lower/lower.h"
 #include "oracle/verdict.h"
@@ -24,6 +25,7 @@ struct CheckOptions {
   /// Hooks may be called again, for the same step or pass, while a fault is being blamed.
   ScheduleOptions schedule;
   LowerOptions lower;
+  std::function<Model(const OnnxModel&, const ImportOptions&)> import = import_model;
 
   /// Native code is built and run at each of these. None leaves the native run out, and on a GPU
   /// all the oracles of generated text.
@@ -43,6 +45,10 @@ struct CheckOptions {
   /// Every style of generated values, or only `seeded_style`. That one is always tried first, so
   /// trying them all reproduces the finding that it alone gave.
   bool all_styles = true;
+  /// Whether elements that stay undecided are tried on more inputs, and then reported.
+  bool insists = false;
+  /// Whether a case's trace is the tuner's, and so owes the accuracy of a default schedule.
+  bool is_tuned = false;
 
   /// Beyond this many iterations the reference computes sampled elements, and the loop interpreter
   /// does not run.

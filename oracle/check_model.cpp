@@ -18,6 +18,7 @@ bool blame_task(std::span<const Task> tasks, const CheckOptions& options, Findin
   for (const Task& task : tasks) {
     const auto own = finding_in(task, options);
     if (!own) continue;
+    if (own->kind == Finding::Kind::Inaccurate) finding.kind = own->kind;
     finding.blame = own->blame;
     finding.message += "; " + own->message;
     finding.before = own->before;
@@ -46,23 +47,13 @@ void blame_pass(const Model& model, std::span<const DataSet> sets, const CheckOp
   }
 }
 
-/// Whether `model`, which was imported for the inputs `first`, is also the one for `other`.
-bool serves(const Model& model, const Arrays& first, const Arrays& other) {
-  return std::ranges::equal(first, other, [&](const auto& a, const auto& b) {
-    const bool decides_a_shape = std::ranges::count(model.inputs, a.first, &Port::name) == 0;
-    return a.first == b.first && a.second.type() == b.second.type() &&
-           a.second.shape() == b.second.shape() &&
-           (!decides_a_shape || std::ranges::equal(a.second.bytes(), b.second.bytes()));
-  });
-}
-
 /// Checks the first of `sets`, and those after it that the same code serves. Returns the rest.
 std::span<const DataSet> check_leading_sets(const OnnxModel& onnx, std::span<const DataSet> sets,
                                             const CheckOptions& options, const GraphOptions& passes,
                                             Verdict& verdict) {
   Model model;
   verdict.finding =
-      attempt("import", options, [&] { model = import_model(onnx, {.inputs = sets[0].inputs}); });
+      attempt("import", options, [&] { model = options.import(onnx, {.inputs = sets[0].inputs}); });
   if (verdict.finding) return {};
   const auto rest = std::ranges::find_if_not(
       sets, [&](const DataSet& set) { return serves(model, sets[0].inputs, set.inputs); });
@@ -84,6 +75,15 @@ CheckOptions with_testbed(CheckOptions options) {
 
 }  // namespace oracle
 
+bool serves(const Model& model, const Arrays& first, const Arrays& other) {
+  return std::ranges::equal(first, other, [&](const auto& a, const auto& b) {
+    const bool decides_a_shape = std::ranges::count(model.inputs, a.first, &Port::name) == 0;
+    return a.first == b.first && a.second.type() == b.second.type() &&
+           a.second.shape() == b.second.shape() &&
+           (!decides_a_shape || std::ranges::equal(a.second.bytes(), b.second.bytes()));
+  });
+}
+
 Verdict check_model(const OnnxModel& onnx, std::span<const DataSet> sets,
                     const CheckOptions& options, const GraphOptions& passes) {
   const CheckOptions shared = oracle::with_testbed(options);
@@ -92,21 +92,6 @@ Verdict check_model(const OnnxModel& onnx, std::span<const DataSet> sets,
     sets = oracle::check_leading_sets(onnx, sets, shared, passes, verdict);
   }
   return verdict;
-}
-
-Verdict check_model(const std::string& model_path, const CheckOptions& options,
-                    const GraphOptions& passes) {
-  const OnnxModel onnx = read_onnx(model_path);
-  const std::vector<std::filesystem::path> folders = data_set_folders(model_path);
-  if (folders.empty()) {
-    import_model(onnx);  // What is wrong with the model itself is the more useful news.
-    throw InputError(model_path +
-                     ": there is no folder test_data_set_N beside it to check it with");
-  }
-  std::vector<DataSet> sets;
-  sets.reserve(folders.size());
-  for (const std::filesystem::path& folder : folders) sets.push_back(read_data_set(folder, onnx));
-  return check_model(onnx, sets, options, passes);
 }
 
 }  // namespace tilesmith

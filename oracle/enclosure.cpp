@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "ir/operators.h"
-#include "oracle/reduction.h"
 
 namespace tilesmith::oracle {
 namespace {
@@ -21,66 +20,40 @@ void include_inexact(Enclosure& range, double result, double error) {
   if (error < 0 || error > 0) range.include(std::nextafter(result, error * infinity));
 }
 
-/// Knuth's two-sum.
-double error_of_sum(double a, double b) {
-  const double sum = a + b;
-  const double b_part = sum - a;
-  return (a - (sum - b_part)) + (b - b_part);
-}
-
-Enclosure negated(Enclosure x) {
-  x.high = -std::exchange(x.low, -x.high);
-  std::swap(x.sum.positive, x.sum.negative);
-  return x;
+Enclosure negated(const Enclosure& x) {
+  return {.low = -x.high, .high = -x.low, .nan = x.nan};
 }
 
 Enclosure absolute(const Enclosure& x) {
-  Enclosure result{.nan = x.nan, .unrounded = x.unrounded};
+  Enclosure result{.nan = x.nan};
   result.include(std::abs(x.low));
   result.include(std::abs(x.high));
   if (x.has_zero()) result.include(0.0);
   return result;
 }
 
+/// Rounding by way of a double is harmless, since no operand has more bits than the type.
 Enclosure added(Type type, const Enclosure& a, const Enclosure& b) {
-  const bool with_zero = a.is_zero() || b.is_zero();
-  if ((a.sum.count > 0 || b.sum.count > 0) && !with_zero) return continued_sum(type, a, b);
-
-  const bool fused = a.unrounded || b.unrounded;
   const bool cancels =
       (a.high == infinity && b.low == -infinity) || (a.low == -infinity && b.high == infinity);
-  Enclosure exact{.nan = a.nan || b.nan || cancels};
-  for (const auto& [x, y] : {std::pair(a.low, b.low), std::pair(a.high, b.high)}) {
-    // Rounding by way of a double is harmless unless an operand has more bits than the type.
-    include_inexact(exact, x + y, fused && type != Type::F64 ? error_of_sum(x, y) : 0);
-  }
-  if (with_zero) {
-    // Adding zero may be no operation at all, and leave a product for the next addition.
-    exact.sum = a.is_zero() ? b.sum : a.sum;
-    return fused ? before_and_after_rounding(type, exact) : exact;
-  }
-  const Enclosure result = settled(type, exact);
-  // A fused f16 or bf16 operation rounds twice: to f32 first.
-  if (fused && size_of(type) == 2) return hull(result, settled(type, settled(Type::F32, exact)));
-  return result;
-}
-
-/// Scaling by such a number is exact, so code may do it before or after a rounding.
-bool is_power_of_two(const Enclosure& x) {
-  return x.is_point() && std::isnormal(x.low) && std::bit_cast<uint64_t>(x.low) << 12U == 0;
+  Enclosure sum{.nan = a.nan || b.nan || cancels};
+  sum.include(nearest(type, a.low + b.low));
+  sum.include(nearest(type, a.high + b.high));
+  return sum;
 }
 
 Enclosure multiplied(Type type, const Enclosure& a, const Enclosure& b) {
-  const auto factor = [type](const Enclosure& x, const Enclosure& other) {
-    return x.unrounded && !is_power_of_two(other) ? settled(type, x) : x;
-  };
-  return before_and_after_rounding(type, exact_product(factor(a, b), factor(b, a)));
+  const Enclosure exact = exact_product(a, b);
+  if ((a.has_zero() && b.has_infinity()) || (a.has_infinity() && b.has_zero())) return exact;
+  Enclosure product{.nan = exact.nan};
+  for (const double x : {a.low, a.high}) {
+    for (const double y : {b.low, b.high}) product.include(nearest(type, x * y));
+  }
+  product.is_rounded_product = !exact.is_point() || exact.low != product.low;
+  return product;
 }
 
-Enclosure quotient(Type type, const Enclosure& dividend, const Enclosure& divisor) {
-  const Enclosure a = settled(type, dividend);
-  const Enclosure b = settled(type, divisor);
-  if (is_power_of_two(b) && !b.nan) return multiplied(type, dividend, Enclosure::of(1 / b.low));
+Enclosure quotient(Type type, const Enclosure& a, const Enclosure& b) {
   if ((a.has_zero() && b.has_zero()) || (a.has_infinity() && b.has_infinity())) {
     return a.is_point() && b.is_point() ? Enclosure{.nan = true} : Enclosure::anything();
   }
@@ -99,8 +72,7 @@ Enclosure quotient(Type type, const Enclosure& dividend, const Enclosure& diviso
 Enclosure extreme(Op op, const Enclosure& a, const Enclosure& b) {
   Enclosure result{.low = float_operation(op, a.low, b.low),
                    .high = float_operation(op, a.high, b.high),
-                   .nan = a.nan || b.nan,
-                   .unrounded = a.unrounded || b.unrounded};
+                   .nan = a.nan || b.nan};
   result.forget_sign_of_zero();
   return result;
 }
@@ -226,23 +198,29 @@ Enclosure hull(Enclosure a, const Enclosure& b) {
   }
   a.nan |= b.nan;
   a.on_edge |= b.on_edge;
-  a.unrounded |= b.unrounded;
-  a.sum = {};
+  a.is_rounded_product |= b.is_rounded_product;
   return a;
 }
 
-Enclosure settled(Type type, const Enclosure& x) {
+Enclosure rounded(Type type, const Enclosure& x) {
   return {.low = nearest(type, x.low),
           .high = nearest(type, x.high),
           .nan = x.nan,
           .on_edge = x.on_edge};
 }
 
-Enclosure before_and_after_rounding(Type type, Enclosure exact) {
-  if (!exact.has_numbers()) return exact;
-  exact.include(nearest(type, exact.low));
-  exact.include(nearest(type, exact.high));
-  exact.unrounded = !exact.is_point();
+Enclosure before_rounding(Type type, const Enclosure& product) {
+  if (!product.is_rounded_product || !product.has_numbers()) return product;
+  const double largest = format_of(type).largest;
+  // A double has no halves of its own steps.
+  const double steps = type == Type::F64 ? 1 : 0.5;
+  Enclosure exact = product;
+  for (const double end : {product.low, product.high}) {
+    const double size = std::min(std::abs(end), largest);
+    const double error = steps * spacing(type, size);
+    exact.include(std::copysign(std::max(size - error, 0.0), end));
+    exact.include(std::copysign(size + error, end));
+  }
   return exact;
 }
 
@@ -272,8 +250,9 @@ Enclosure exact_product(const Enclosure& a, const Enclosure& b) {
 
 Enclosure enclose(Op op, Type type, const Enclosure& x) {
   if (!x.has_numbers()) return x;
-  if (op == Op::Neg) return negated(x);
-  Enclosure result = op == Op::Abs ? absolute(x) : function_of(op, type, settled(type, x));
+  Enclosure result = op == Op::Neg   ? negated(x)
+                     : op == Op::Abs ? absolute(x)
+                                     : function_of(op, type, x);
   result.on_edge |= x.on_edge;
   return result;
 }
@@ -286,17 +265,28 @@ Enclosure enclose(Op op, Type type, const Enclosure& a, const Enclosure& b) {
     case Op::Sub: result = added(type, a, negated(b)); break;
     case Op::Mul: result = multiplied(type, a, b); break;
     case Op::Div: result = quotient(type, a, b); break;
-    case Op::Pow: result = power(type, settled(type, a), settled(type, b)); break;
-    case Op::Fmod: result = remainder(settled(type, a), settled(type, b)); break;
+    case Op::Pow: result = power(type, a, b); break;
+    case Op::Fmod: result = remainder(a, b); break;
     default: result = extreme(op, a, b);
   }
   result.on_edge |= a.on_edge || b.on_edge;
   return result;
 }
 
-Integer decide(Op comparison, Type type, const Enclosure& a, const Enclosure& b) {
-  const Enclosure x = settled(type, a);
-  const Enclosure y = settled(type, b);
+Enclosure enclose_fma(Type type, const Enclosure& a, const Enclosure& b, const Enclosure& c) {
+  if (!a.has_numbers() || !b.has_numbers() || !c.has_numbers()) return {.nan = true};
+  const bool is_finite = !a.has_infinity() && !b.has_infinity() && !c.has_infinity();
+  if (!is_finite && !(a.is_point() && b.is_point() && c.is_point())) return Enclosure::anything();
+  Enclosure result{.nan = a.nan || b.nan || c.nan, .on_edge = a.on_edge || b.on_edge || c.on_edge};
+  for (const double x : {a.low, a.high}) {
+    for (const double y : {b.low, b.high}) {
+      for (const double z : {c.low, c.high}) result.include(fused(type, x, y, z));
+    }
+  }
+  return result;
+}
+
+Integer decide(Op comparison, const Enclosure& x, const Enclosure& y) {
   std::array<bool, 2> seen{};
   const auto see = [&](double p, double q) {
     seen[float_comparison(comparison, p, q) ? 1 : 0] = true;
@@ -310,13 +300,6 @@ Integer decide(Op comparison, Type type, const Enclosure& a, const Enclosure& b)
   return {.value = seen[1] ? 1 : 0, .decided = seen[0] != seen[1]};
 }
 
-Enclosure convert(Type from, Type to, const Enclosure& x) {
-  if (from == to) return x;
-  if (!x.unrounded) return settled(to, x);
-  // Casts that undo each other may vanish, and leave a product for the next addition.
-  return before_and_after_rounding(to, hull(x, settled(from, x)));
-}
-
 Enclosure convert(Type from, Type to, Integer x) {
   if (x.decided) return Enclosure::of(integer_to_float(from, to, x.value));
   return {.low = integer_to_float(from, to, least(from)),
@@ -324,11 +307,11 @@ Enclosure convert(Type from, Type to, Integer x) {
           .on_edge = true};
 }
 
-Integer convert_to_integer(Type from, Type to, const Enclosure& x) {
-  if (to == Type::Bool) return decide(Op::Ne, from, x, Enclosure::of(0));
+Integer convert_to_integer(Type to, const Enclosure& x) {
+  if (to == Type::Bool) return decide(Op::Ne, x, Enclosure::of(0));
   if (!x.has_numbers()) return {.value = 0};
-  const int64_t low = float_to_integer(to, nearest(from, x.low));
-  const int64_t high = float_to_integer(to, nearest(from, x.high));
+  const int64_t low = float_to_integer(to, x.low);
+  const int64_t high = float_to_integer(to, x.high);
   return {.value = low, .decided = low == high && (!x.nan || low == 0)};
 }
 

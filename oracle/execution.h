@@ -32,6 +32,9 @@ struct Execution {
 
 using remote::poison;
 
+/// An element of any type, as the nearest double.
+double number_at(const Array& values, int64_t offset);
+
 /// `T[1, 2]`, from a row-major offset.
 std::string element_name(TensorName tensor, std::span<const int64_t> shape, int64_t offset);
 

@@ -9,27 +9,27 @@
 #include "graph/compile_task.h"
 #include "graph/executable.h"
 #include "ir/print.h"
-#include "oracle/answers.h"
 #include "oracle/compilation.h"
 #include "oracle/gpu/gpu_code.h"
 #include "oracle/rewrites.h"
 #include "oracle/runner.h"
-#include "oracle/stored_outputs.h"
 #include "support/scratch_folder.h"
-#include "support/text.h"
 
 namespace tilesmith::oracle {
 namespace {
 
-/// The reference runs once on a model, and alone, so it can take on more than for a `.tile` file.
-constexpr int64_t model_allowance = 8;
-
 /// What one oracle made of a model.
 struct Run {
   std::string oracle;
-  std::vector<Arrays> outputs;  ///< For each data set.
+  std::vector<ModelResult> outputs;  ///< For each data set.
   Latitude latitude;
 };
+
+ModelResult result_of(const std::function<Arrays()>& run) try {
+  return run();
+} catch (const InputError& error) {
+  return std::unexpected(error.what());
+}
 
 /// Takes an imported model through the graph passes and the oracles, until one has a finding.
 class ModelCheck {
@@ -40,10 +40,15 @@ class ModelCheck {
     apply(passes);
     if (!verdict_.finding) check_rewritten_tasks();
     if (verdict_.finding) return;
+    judge_.emplace(imported, reference_, is_rewritten(), options, verdict);
     for (const Run& run : options.schedule.target.is_gpu() ? run_on_gpus() : run_on_cpu())
       judge(run);
     if (options.runner && !verdict_.finding) check_on_runner();
     if (options.export_models && !verdict_.finding) check_export();
+    if (const int64_t count = judge_->doubts(); count > 0 && options.insists) {
+      verdict_.undecided = fmt::format(
+          "on every data set, rounding alone could move {} of its elements too far to tell", count);
+    }
   }
 
   const Workload& workload() const { return model_.workload; }
@@ -93,13 +98,11 @@ class ModelCheck {
   bool is_rewritten() const { return std::ranges::any_of(tasks(), &Task::is_rewritten); }
 
   template <class Runnable>
-  std::vector<Arrays> outputs_of(Runnable executable) const {
-    std::vector<Arrays> results;
+  std::vector<ModelResult> outputs_of(Runnable executable) const {
+    std::vector<ModelResult> results;
     results.reserve(sets_.size());
-    for (const DataSet& set : sets_) {
-      for (auto& [name, values] : results.emplace_back(executable.run(set.inputs)))
-        values = values.clone();
-    }
+    for (const DataSet& set : sets_)
+      results.push_back(result_of([&] { return cloned(executable.run(set.inputs)); }));
     return results;
   }
 
@@ -164,14 +167,18 @@ class ModelCheck {
     verdict_.finding = attempt(untraced, options_, [&] {
       const std::vector<Kernel> kernels = kernels_for(target, cpu);
       for (size_t set = 0; set < sets_.size() && !fault; ++set) {
-        const Execution execution = options_.runner->run(target, [&](remote::Worker& worker) {
-          remote::load_model(worker, model_, parts_.calls, kernels, sets_[set].inputs);
-        });
-        fault = execution.fault;
-        run.outputs.push_back(execution.outputs);
+        run.outputs.push_back(result_of([&] {
+          const Execution execution = options_.runner->run(target, [&](remote::Worker& worker) {
+            remote::load_model(worker, model_, parts_.calls, kernels, sets_[set].inputs);
+          });
+          fault = execution.fault;
+          return execution.outputs;
+        }));
       }
     });
-    if (fault) report(*fault, untraced);
+    if (fault)
+      verdict_.finding = {
+          .kind = fault->kind, .blame = std::string(untraced), .message = fault->message};
     judge(run);
   }
 
@@ -188,13 +195,13 @@ class ModelCheck {
       export_library(model_, parts_.calls, kernels_for(target, options_.cpu), folder / "model.so",
                      {.target = target, .cpu = options_.cpu});
       for (const DataSet& set : sets_) {
-        const auto outputs =
-            run_in_fresh_process(folder / "model.so", set.inputs, options_.threads);
-        if (!outputs) {
-          crash = {.kind = Finding::Kind::Crash, .message = outputs.error()};
-          return;
-        }
-        run.outputs.push_back(*outputs);
+        run.outputs.push_back(result_of([&] {
+          const auto outputs =
+              run_in_fresh_process(folder / "model.so", set.inputs, options_.threads);
+          if (!outputs) crash = {.kind = Finding::Kind::Crash, .message = outputs.error()};
+          return outputs.value_or(Arrays());
+        }));
+        if (crash) return;
       }
     });
     if (crash) verdict_.finding = crash;
@@ -204,55 +211,12 @@ class ModelCheck {
 
   void judge(const Run& run) {
     for (size_t set = 0; set < sets_.size() && !verdict_.finding; ++set) {
-      judge(run, sets_[set], run.outputs[set]);
+      judge_->judge(sets_[set], run.oracle, run.outputs[set], run.latitude);
       if (!verdict_.finding) continue;
       verdict_.finding->message.insert(0, sets_[set].name + ": ");
       verdict_.finding->oracle = run.oracle;
       if (run.oracle != "native") verdict_.finding->device = run.oracle;
     }
-  }
-
-  void judge(const Run& run, const DataSet& set, const Arrays& outputs) {
-    verdict_.iterations = iteration_count(reference_.workload);
-    const Arrays values = given_values(reference_, set.inputs);
-    std::optional<Answers> answers;
-    if (verdict_.iterations / model_allowance <= options_.iteration_limit && !is_rewritten()) {
-      verdict_.finding = attempt("reference", options_, [&] {
-        answers.emplace(reference_.workload, values, INT64_MAX, Shape(), run.latitude);
-      });
-      if (verdict_.finding) return;
-      verdict_.ran("reference");
-      verdict_.compared += answers->tally();
-    }
-    verdict_.ran(run.oracle);
-    if (answers) {
-      Execution execution;
-      for (const auto& [name, tensor] : reference_.outputs) {
-        execution.outputs.emplace(tensor.str(), outputs.at(name));
-      }
-      if (const auto fault = answers->judge(execution)) return report(*fault, untraced);
-    }
-    if (!set.outputs) return;
-
-    verdict_.ran("stored outputs");
-    for (const Port& port : reference_.outputs) {
-      const Array& actual = outputs.at(port.name);
-      Bound bound;
-      if (answers) {
-        bound = [&](int64_t offset) { return answers->at(port.tensor, offset); };
-      } else {
-        (is_float(actual.type()) ? verdict_.compared.floats : verdict_.compared.integers) +=
-            actual.size();
-      }
-      const auto fault = compare_with_stored(printable(port.name), actual,
-                                             set.outputs->at(port.name), bound, set.origin);
-      // Code that agrees with the reference computes what was imported, so that is what differs.
-      if (fault) return report(*fault, answers ? "import" : untraced);
-    }
-  }
-
-  void report(const Fault& fault, std::string_view blame) {
-    verdict_.finding = {.kind = fault.kind, .blame = std::string(blame), .message = fault.message};
   }
 
   Model model_;
@@ -261,11 +225,14 @@ class ModelCheck {
   std::span<const DataSet> sets_;
   const CheckOptions& options_;
   Verdict& verdict_;
+  std::optional<ModelJudge> judge_;
 };
 
 }  // namespace
 
-std::optional<Finding> finding_in(const Task& task, const CheckOptions& options) {
+std::optional<Finding> finding_in(const Task& task, CheckOptions options) {
+  options.is_tuned = true;
+  options.insists = false;
   auto finding =
       check({.target = options.schedule.target, .workload = task.workload, .trace = task.tuned},
             options)
@@ -276,15 +243,6 @@ std::optional<Finding> finding_in(const Task& task, const CheckOptions& options)
   finding->style.reset();
   finding->position = {};
   return finding;
-}
-
-Arrays given_values(const Model& model, const Arrays& inputs) {
-  Arrays values;
-  for (const Port& port : model.inputs) values.emplace(port.tensor.str(), inputs.at(port.name));
-  for (const Tensor& tensor : model.workload.tensors) {
-    if (tensor.values) values.emplace(tensor.name.str(), *tensor.values);
-  }
-  return values;
 }
 
 CompiledModel check_imported(const Model& model, std::span<const DataSet> sets,

@@ -5,13 +5,9 @@
 #include <string>
 
 #include "graph/passes.h"
-#include "oracle/check.h"
-#include "oracle/test_folder.h"
+#include "oracle/model_judge.h"
 
 namespace tilesmith::oracle {
-
-/// The blame for a fault that has yet to be traced to a task or a pass.
-inline constexpr std::string_view untraced = "graph";
 
 /// What the graph passes made.
 struct CompiledModel {
@@ -25,9 +21,6 @@ CompiledModel check_imported(const Model& model, std::span<const DataSet> sets,
                              Verdict& verdict);
 
 /// What goes wrong with a task alone, on generated values.
-std::optional<Finding> finding_in(const Task& task, const CheckOptions& options);
-
-/// What the reference needs: the consts and the inputs, by the workload's names for them.
-Arrays given_values(const Model& model, const Arrays& inputs);
+std::optional<Finding> finding_in(const Task& task, CheckOptions options);
 
 }  // namespace tilesmith::oracle

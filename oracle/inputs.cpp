@@ -13,6 +13,7 @@ struct Character {
   bool positive;
   /// In the extreme style, one element in this many is extreme. Where all are, so is every sum.
   uint64_t rarity;
+  bool tiny = false;  ///< In the scaled style.
 };
 
 int64_t small_whole(Choices& choices, Type type, bool positive) {
@@ -57,35 +58,77 @@ int64_t extreme_integer(Choices& choices, Type type) {
                                                        (greatest / 2) + 1, 0, UINT64_MAX}));
 }
 
+/// What tells the styles of real data apart, by the range of the type.
+struct Sizes {
+  double offset;
+  double spread;
+  double outlier;
+  double root_of_overflow;
+};
+
+Sizes sizes_of(Type type) {
+  if (type == Type::F16) return {100, 1, 1e4, 1e3};
+  if (type == Type::BF16) return {100, 4, 1e9, 1e20};
+  return {1e4, 0.125, 1e9, type == Type::F32 ? 1e20 : 1e170};
+}
+
 double draw_float(Choices& choices, Type type, ValueStyle style, Character character) {
-  if (style == ValueStyle::Real) return moderate_real(choices, character.positive);
-  if (style == ValueStyle::Extreme && choices.chance(1, character.rarity)) {
-    return extreme_real(choices, type);
+  using enum ValueStyle;
+  if (style == Extreme && choices.chance(1, character.rarity)) return extreme_real(choices, type);
+  if (style == Whole || style == Extreme)
+    return static_cast<double>(small_whole(choices, type, character.positive));
+  if (style == Sparse) return choices.pick({0.0, 0.0, 1.0, character.positive ? 0.0 : -1.0});
+  const double real = moderate_real(choices, character.positive);
+  const Sizes sizes = sizes_of(type);
+  switch (style) {
+    case Negative: return -std::abs(real);
+    case Offset: return sizes.offset + (real * sizes.spread);
+    case Mask: return choices.chance(1, 3) ? -sizes.outlier : real;
+    case Scaled:
+      return character.tiny ? real / sizes.root_of_overflow / 1e3 : real * sizes.root_of_overflow;
+    default: return real;
   }
-  return static_cast<double>(small_whole(choices, type, character.positive));
 }
 
 int64_t draw_integer(Choices& choices, Type type, ValueStyle style, Character character) {
   if (type == Type::Bool) return choices.between(0, 1);
   if (style == ValueStyle::Real && choices.chance(3, 4)) return wide_integer(choices, type);
   if (style == ValueStyle::Extreme && choices.chance(1, 2)) return extreme_integer(choices, type);
+  if (style == ValueStyle::Negative && is_signed(type)) return -small_whole(choices, type, true);
   return small_whole(choices, type, character.positive);
+}
+
+/// Gives each row of the last axis, or of the last few, the value of its first element.
+void make_rows_constant(Choices& choices, Array& values) {
+  const std::span<const int64_t> shape = values.shape();
+  if (shape.empty()) return;
+  const int64_t row =
+      element_count(shape.last(choices.chance(1, 2) ? 1 : choices.between(1, std::ssize(shape))));
+  const size_t width = size_of(values.type());
+  for (int64_t offset = 0; offset < values.size(); ++offset) {
+    if (offset % row == 0) continue;
+    std::ranges::copy(values.bytes().subspan((offset - 1) * width, width),
+                      values.bytes().subspan(offset * width).begin());
+  }
 }
 
 }  // namespace
 
 std::string_view to_string(ValueStyle style) {
-  constexpr std::array names = {"whole", "real", "extreme"};
+  constexpr std::array names = {"whole",  "real",          "extreme", "negative",
+                                "offset", "constant-rows", "equal",   "outlier",
+                                "mask",   "scaled",        "sparse"};
   return names[static_cast<size_t>(style)];
 }
 
 Array generate_values(Type type, const Shape& shape, ValueStyle style, uint64_t seed) {
   Array values(type, shape);
-  Choices choices(mix(seed, static_cast<uint64_t>(style)));
+  Choices choices(mix(style == ValueStyle::Equal ? 0 : seed, static_cast<uint64_t>(style)));
   const auto size = static_cast<uint64_t>(values.size());
   const Character character{
       .positive = choices.chance(1, 4),
-      .rarity = std::max(size / choices.pick<uint64_t>({2, 8, 32}), uint64_t{2})};
+      .rarity = std::max(size / choices.pick<uint64_t>({2, 8, 32}), uint64_t{2}),
+      .tiny = style == ValueStyle::Scaled && choices.chance(1, 3)};
   for (int64_t offset = 0; offset < values.size(); ++offset) {
     if (is_float(type)) {
       values.set_float(offset, draw_float(choices, type, style, character));
@@ -93,6 +136,9 @@ Array generate_values(Type type, const Shape& shape, ValueStyle style, uint64_t 
       values.set_int(offset, draw_integer(choices, type, style, character));
     }
   }
+  if (style == ValueStyle::ConstantRows) make_rows_constant(choices, values);
+  if (style == ValueStyle::Outlier && is_float(type) && size > 0)
+    values.set_float(choices.between(0, values.size() - 1), sizes_of(type).outlier);
   return values;
 }
 
@@ -127,7 +173,10 @@ bool has_generated_inputs(const Case& tile) {
 }
 
 ValueStyle seeded_style(const Case& tile) {
-  return value_styles[tile.seed.value_or(0) % value_styles.size()];
+  const uint64_t seed = tile.seed.value_or(0);
+  const uint64_t round = seed / basic_styles;
+  if (round % 4 != 3) return value_styles[seed % basic_styles];
+  return value_styles[basic_styles + (seed % (value_styles.size() - basic_styles))];
 }
 
 }  // namespace tilesmith

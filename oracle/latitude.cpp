@@ -15,8 +15,8 @@ Enclosure loosened_for_another(Op op, Type type, Enclosure x) {
   const bool rounds = op == Op::Cast || (op >= Op::Neg && operator_of(op).ulps > 0);
   const double ulps = is_function                       ? (is_short ? 4 : 64)
                       : op == Op::Div || op == Op::Sqrt ? 2
-                      : is_short && rounds              ? 1
-                                                        : 0;
+                      : (is_short && rounds) || (op == Op::Mul && x.is_rounded_product) ? 1
+                                                                                        : 0;
   // An approximation of a function is often good only in absolute terms.
   const auto error = [&](double end) {
     return ulps * spacing(type, std::max(std::abs(end), is_function ? 1.0 : 0.0));
@@ -41,6 +41,21 @@ Latitude opencl_latitude(bool rounds_division, bool keeps_subnormals) {
           .tanh = 5,
           .erf = 16,
           .flushes = !keeps_subnormals};
+}
+
+Type accumulator_of(const Latitude& latitude, Type type) {
+  return size_of(type) == 2 && !latitude.is_foreign ? Type::F32 : type;
+}
+
+int64_t depth_of(const Latitude& latitude, const Definition& sum) {
+  if (!latitude.adds_in_blocks || sum.reducer != Reducer::Sum || !is_float(sum.value.type()) ||
+      sum.value.type() == Type::F64 || work_of(sum) == 0) {
+    return INT64_MAX;
+  }
+  const auto terms = static_cast<double>(element_count(extents_of(sum.reduction_axes)));
+  if (terms <= 8192) return INT64_MAX;
+  // So many roundings of f32 come to 1e-5.
+  return 167 + (8 * static_cast<int64_t>(std::ceil(std::max(std::log2(terms) - 26, 0.0))));
 }
 
 Enclosure loosened(const Latitude& latitude, Op op, Type type, Enclosure x) {
@@ -68,7 +83,6 @@ Enclosure loosened(const Latitude& latitude, Op op, Type type, Enclosure x) {
       !x.is_zero()) {
     x.include(-0.0);
     x.include(0.0);
-    x.sum = {};
   }
   return x;
 }

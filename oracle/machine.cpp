@@ -127,6 +127,10 @@ int64_t Machine::compute(const ExprGraph::Node& node) {
   }
   const int64_t a = value(node.first);
   const int64_t b = value(node.second);
+  if (node.op == Op::Fma || node.op == Op::MulAdd) {
+    const double c = as_float(value(graph_.operands(node)[2]));
+    return as_bits(node.type, fused(node.type, as_float(a), as_float(b), c));
+  }
   if (is_float(node.type))
     return as_bits(node.type, float_operation(node.op, as_float(a), as_float(b)));
   if (is_float(node.operand_type))

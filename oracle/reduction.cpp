@@ -27,14 +27,6 @@ double relative_error(Type type, double roundings) {
   return first_order < 0x1p-4 ? first_order / (1 - first_order) : std::expm1(first_order);
 }
 
-Addends as_addend(const Enclosure& term) {
-  return {.positive = std::max(term.high, 0.0),
-          .negative = std::max(-term.low, 0.0),
-          .count = 1,
-          .grid = term.is_point() ? static_cast<int16_t>(factored(term.low).exponent)
-                                  : Addends::off_grid};
-}
-
 Op step_of(Reducer reducer) {
   switch (reducer) {
     case Reducer::Sum: return Op::Add;
@@ -47,7 +39,8 @@ Op step_of(Reducer reducer) {
 
 }  // namespace
 
-void FloatSum::add(const Enclosure& term, const Addends& addends) {
+void FloatSum::add(const Enclosure& given) {
+  const Enclosure term = before_rounding(type_, given);
   may_be_nan_ |= term.nan;
   on_edge_ |= term.on_edge;
   if (!term.has_numbers()) {
@@ -57,15 +50,13 @@ void FloatSum::add(const Enclosure& term, const Addends& addends) {
     may_be_above_all_ |= term.high == infinity;
     may_be_below_all_ |= term.low == -infinity;
     // The other end is finite, and may help a partial sum to overflow the other way.
-    if (term.low > -infinity) addends_.negative += std::max(-term.low, 0.0);
-    if (term.high < infinity) addends_.positive += std::max(term.high, 0.0);
-  } else if (addends.count > 0 || !term.is_zero()) {
-    const Addends more = addends.count > 0 ? addends : as_addend(term);
-    addends_.positive += more.positive;
-    addends_.negative += more.negative;
-    addends_.count = static_cast<uint32_t>(
-        std::min<uint64_t>(uint64_t{addends_.count} + more.count, UINT32_MAX));
-    addends_.grid = std::min(addends_.grid, more.grid);
+    if (term.low > -infinity) negative_ += std::max(-term.low, 0.0);
+    if (term.high < infinity) positive_ += std::max(term.high, 0.0);
+  } else if (!term.is_zero()) {
+    positive_ += std::max(term.high, 0.0);
+    negative_ += std::max(-term.low, 0.0);
+    ++count_;
+    grid_ = std::min(grid_, term.is_point() ? factored(term.low).exponent : off_grid);
     low_ += term.low;
     high_ += term.high;
     greatest_low_ = std::max(greatest_low_, term.low);
@@ -76,9 +67,9 @@ void FloatSum::add(const Enclosure& term, const Addends& addends) {
 Enclosure FloatSum::result() const {
   if (std::isnan(certain_)) return {.nan = true};
   const double room =
-      format_of(type_).largest / (1 + relative_error(type_, std::max(addends_.count, 1U) - 1));
-  const bool above = may_be_above_all_ || addends_.positive > room;
-  const bool below = may_be_below_all_ || addends_.negative > room;
+      format_of(accumulator_).largest / (1 + relative_error(accumulator_, additions()));
+  const bool above = may_be_above_all_ || positive_ > room;
+  const bool below = may_be_below_all_ || negative_ > room;
 
   Enclosure sum;
   if (certain_ != 0) {
@@ -94,36 +85,28 @@ Enclosure FloatSum::result() const {
 }
 
 Enclosure FloatSum::finite_result() const {
-  const Format format = format_of(type_);
-  const double reach = std::max(addends_.positive, addends_.negative);
-  // On a grid that the type holds all of, every partial sum is exact.
+  const double reach = std::max(positive_, negative_);
+  // On a grid that the accumulator holds all of, every partial sum is exact.
   const bool exact =
-      addends_.count <= 1 || (addends_.grid != Addends::off_grid &&
-                              reach < std::ldexp(1.0, addends_.grid + format.precision));
-  Enclosure sum{.low = low_, .high = high_, .sum = addends_};
+      count_ <= 1 ||
+      (grid_ != off_grid && reach < std::ldexp(1.0, grid_ + format_of(accumulator_).precision));
+  Enclosure sum{.low = low_, .high = high_};
   if (!exact) {
     // Each addition errs by at most u times its partial sum, or half a subnormal if it is fused.
-    // The sums here were rounded as often, in double precision.
-    const double additions = addends_.count - 1;
+    // The sums here were rounded once for each term, in double precision.
+    const auto terms = static_cast<double>(count_);
     const double relative =
-        relative_error(type_, additions) + relative_error(Type::F64, additions + 2);
-    const double error = (reach * relative) + (additions * spacing(type_, 0));
+        relative_error(accumulator_, additions()) + relative_error(Type::F64, terms + 1);
+    const double error = (reach * relative) + ((terms - 1) * spacing(accumulator_, 0));
     sum.low -= error;
     sum.high += error;
     // Terms of one sign never take a sum back towards zero.
-    if (addends_.negative == 0) sum.low = std::max(sum.low, greatest_low_);
-    if (addends_.positive == 0) sum.high = std::min(sum.high, least_high_);
+    if (negative_ == 0) sum.low = std::max(sum.low, greatest_low_);
+    if (positive_ == 0) sum.high = std::min(sum.high, least_high_);
   }
-  sum = before_and_after_rounding(type_, sum);
+  sum = rounded(type_, rounded(accumulator_, sum));
   sum.forget_sign_of_zero();
   return sum;
-}
-
-Enclosure continued_sum(Type type, const Enclosure& a, const Enclosure& b) {
-  FloatSum sum(type);
-  sum.add(a, a.sum);
-  sum.add(b, b.sum);
-  return sum.result();
 }
 
 void FloatProduct::add(const Enclosure& term) {
@@ -146,9 +129,9 @@ void FloatProduct::add(const Enclosure& term) {
 
 Enclosure FloatProduct::result() const {
   if (!exact_.has_numbers()) return exact_;
-  const Format format = format_of(type_);
-  const double tiny = spacing(type_, 0);
-  const double slack = relative_error(type_, count_) + relative_error(Type::F64, 2);
+  const Format format = format_of(accumulator_);
+  const double tiny = spacing(accumulator_, 0);
+  const double slack = relative_error(accumulator_, count_) + relative_error(Type::F64, 2);
   const bool overflows = growth_ * (1 + slack) > format.largest;
   const bool underflows =
       count_ > 1 && shrinkage_ < std::ldexp(tiny, format.precision) * (1 + slack);
@@ -167,7 +150,7 @@ Enclosure FloatProduct::result() const {
       product.include((end * std::max(1 - slack, 0.0)) - away);
     }
   }
-  product = before_and_after_rounding(type_, product);
+  product = rounded(type_, rounded(accumulator_, product));
   product.forget_sign_of_zero();
   product.on_edge = on_edge_;
   return product;
@@ -186,7 +169,7 @@ void FloatSearch::add(const Enclosure& term) {
     return;
   }
   may_be_nan_ |= term.nan;
-  const Enclosure x = settled(type_, negate_ ? enclose(Op::Neg, type_, term) : term);
+  const Enclosure x = negate_ ? enclose(Op::Neg, type_, term) : term;
   if (index == 0 || x.low > best_low_) {
     contested_ = index > 0 && highest_ >= x.low;
     best_ = index;

@@ -1,6 +1,8 @@
 // Reductions whose results hold for every order and grouping of their terms.
 #pragma once
 
+#include <climits>
+
 #include "ir/workload.h"
 #include "oracle/enclosure.h"
 
@@ -8,18 +10,29 @@ namespace tilesmith::oracle {
 
 class FloatSum {
  public:
-  explicit FloatSum(Type type) : type_(type) {}
+  /// It is kept in `accumulator`, and no term passes through more than `depth` additions.
+  FloatSum(Type type, Type accumulator, int64_t depth = INT64_MAX)
+      : type_(type), accumulator_(accumulator), depth_(depth) {}
 
-  void add(const Enclosure& term) { add(term, {}); }
-  /// Adds a sum whose own `addends` may be taken one by one.
-  void add(const Enclosure& term, const Addends& addends);
+  void add(const Enclosure& given);
   Enclosure result() const;
 
  private:
+  static constexpr int off_grid = INT_MIN;
+
+  double additions() const {
+    return static_cast<double>(std::clamp<int64_t>(count_ - 1, 0, depth_));
+  }
   Enclosure finite_result() const;
 
   Type type_;
-  Addends addends_;
+  Type accumulator_;
+  int64_t depth_;
+  double positive_ = 0;  ///< No partial sum is above this, but for rounding,
+  double negative_ = 0;  ///< or below minus this.
+  int64_t count_ = 0;    ///< The terms that may be other than zero.
+  /// Each is known exactly, and is a multiple of two to this power; or else `off_grid`.
+  int grid_ = INT16_MAX;
   double low_ = 0;
   double high_ = 0;
   double greatest_low_ = 0;
@@ -32,18 +45,16 @@ class FloatSum {
   bool may_be_below_all_ = false;
 };
 
-/// `a + b`, where either is a sum that the compiler may start from the other.
-Enclosure continued_sum(Type type, const Enclosure& a, const Enclosure& b);
-
 class FloatProduct {
  public:
-  explicit FloatProduct(Type type) : type_(type) {}
+  FloatProduct(Type type, Type accumulator) : type_(type), accumulator_(accumulator) {}
 
   void add(const Enclosure& term);
   Enclosure result() const;
 
  private:
   Type type_;
+  Type accumulator_;
   Enclosure exact_ = Enclosure::of(1);
   double count_ = 0;
   double growth_ = 1;     ///< No finite partial product is larger than this, but for rounding,

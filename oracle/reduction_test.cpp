@@ -61,26 +61,22 @@ Enclosure element(const Array& array, int64_t offset) {
   return Enclosure::of(array.float_at(offset));
 }
 
-TEST(Bounds, HoldForADotProductStartedFromItsBias) {
+TEST(Bounds, HoldForADotProduct) {
   for_many_vectors([](Type type, const Array& x, const Array& y, Choices& choices) {
-    FloatSum sum(type);
-    std::vector<Term> terms = {{x.float_at(0)}};
-    for (int64_t i = 1; i < x.size(); ++i) {
+    FloatSum sum(type, type);
+    std::vector<Term> terms;
+    for (int64_t i = 0; i < x.size(); ++i) {
       sum.add(enclose(Op::Mul, type, element(x, i), element(y, i)));
       terms.push_back({x.float_at(i), y.float_at(i)});
     }
-    const Enclosure biased = enclose(Op::Add, type, sum.result(), element(x, 0));
-    for (int order = 0; order < 10; ++order) {
-      ASSERT_TRUE(biased.contains(in_some_order(Op::Add, type, terms, choices)));
-      ASSERT_TRUE(sum.result().contains(
-          in_some_order(Op::Add, type, {terms.begin() + 1, terms.end()}, choices)));
-    }
+    for (int order = 0; order < 10; ++order)
+      ASSERT_TRUE(sum.result().contains(in_some_order(Op::Add, type, terms, choices)));
   });
 }
 
 TEST(Bounds, HoldForAProduct) {
   for_many_vectors([](Type type, const Array& x, const Array&, Choices& choices) {
-    FloatProduct product(type);
+    FloatProduct product(type, type);
     std::vector<Term> terms;
     for (int64_t i = 0; i < x.size(); ++i) {
       product.add(element(x, i));
@@ -111,7 +107,7 @@ TEST(Bounds, HoldForEachOperationOnAnyMembersOfItsOperands) {
       ASSERT_TRUE(enclose(op, type, a).contains(round_to(type, float_operation(op, p, 0))));
     }
     for (const Op op : {Op::Lt, Op::Le, Op::Gt, Op::Ge, Op::Eq, Op::Ne}) {
-      const Integer answer = decide(op, type, a, b);
+      const Integer answer = decide(op, a, b);
       ASSERT_TRUE(!answer.decided || (answer.value != 0) == float_comparison(op, p, q));
     }
   });
@@ -120,7 +116,7 @@ TEST(Bounds, HoldForEachOperationOnAnyMembersOfItsOperands) {
 TEST(Bounds, AreNearlyReachedByTheWorstOrder) {
   // Added to 1 one at a time, each of these is lost to rounding.
   constexpr int small_terms = 100;
-  FloatSum sum(Type::F32);
+  FloatSum sum(Type::F32, Type::F32);
   sum.add(Enclosure::of(1));
   for (int i = 0; i < small_terms; ++i) sum.add(Enclosure::of(0x1p-24));
   EXPECT_TRUE(sum.result().contains(1));
@@ -131,7 +127,7 @@ TEST(Bounds, AreNearlyReachedByTheWorstOrder) {
 
 TEST(Bounds, ExcludeASumThatDropsOrRepeatsATerm) {
   const Array x = generate_values(Type::F32, {500}, ValueStyle::Real, 1);
-  FloatSum sum(Type::F32);
+  FloatSum sum(Type::F32, Type::F32);
   double total = 0;
   for (int64_t i = 0; i < x.size(); ++i) {
     sum.add(element(x, i));

@@ -54,8 +54,7 @@ class Elements {
     if (graph_.claim(slot)) {
       const ExprGraph::Node& node = graph_[slot];
       reals_[slot] = compute_real(node);
-      if (latitude_ != Latitude{})
-        reals_[slot] = loosened(latitude_, node.op, node.type, reals_[slot]);
+      if (is_loose_) reals_[slot] = loosened(latitude_, node.op, node.type, reals_[slot]);
       if (work_.hazards) work_.hazards->of_result(node.op, reals_[slot]);
     }
     return reals_[slot];
@@ -68,6 +67,8 @@ class Elements {
 
   const Tensor& tensor_;
   Latitude latitude_;
+  bool is_loose_ = latitude_ != Latitude{.adds_in_blocks = latitude_.adds_in_blocks};
+  int64_t depth_ = INT64_MAX;  ///< Of a sum.
   const Array* given_ = nullptr;
   std::deque<Elements>& all_;
   Work& work_;
@@ -103,6 +104,7 @@ Elements::Elements(const Tensor& tensor, const Arrays& inputs, std::deque<Elemen
   for (const Axis& axis : tensor.definition->reduction_axes) {
     reduction_axes_.push_back(graph_.bind(axis.var));
   }
+  depth_ = depth_of(latitude, *tensor.definition);
   root_ = graph_.add(tensor.definition->value);
   integers_.resize(graph_.size());
   reals_.resize(graph_.size());
@@ -141,12 +143,14 @@ Expected Elements::compute(int64_t offset) {
     return reduce(IntegerReduction(*reducer, type), &Elements::integer);
   }
   if (!reducer) return real(root_);
+  const Type accumulator = accumulator_of(latitude_, type);
   if (reducer == Reducer::Sum) {
     const int64_t work_before = work_.done;
-    const auto sum = std::get<Enclosure>(reduce(FloatSum(type), &Elements::real));
+    const auto sum =
+        std::get<Enclosure>(reduce(FloatSum(type, accumulator, depth_), &Elements::real));
     return loosened_sum(latitude_, type, work_.done - work_before, sum);
   }
-  if (reducer == Reducer::Prod) return reduce(FloatProduct(type), &Elements::real);
+  if (reducer == Reducer::Prod) return reduce(FloatProduct(type, accumulator), &Elements::real);
   if (finds_index(*reducer)) return reduce(FloatSearch(*reducer, type), &Elements::real);
   return reduce(FloatExtreme(*reducer, type), &Elements::real);
 }
@@ -210,7 +214,7 @@ Integer Elements::compute_integer(const ExprGraph::Node& node) {
     case Op::Cast: {
       if (is_float(node.operand_type)) {
         if (work_.hazards) work_.hazards->of_cast(node.type, real(node.first));
-        return convert_to_integer(node.operand_type, node.type, real(node.first));
+        return convert_to_integer(node.type, real(node.first));
       }
       const Integer x = integer(node.first);
       if (work_.hazards) work_.hazards->of_cast(node.operand_type, node.type, x);
@@ -242,7 +246,7 @@ Integer Elements::compare_reals(const ExprGraph::Node& node) {
   // Whichever number was picked, it equals itself: `x != x` tests for NaN.
   if (node.first == node.second && !a.nan)
     return {.value = float_comparison(node.op, 0, 0) ? 1 : 0};
-  return decide(node.op, node.operand_type, a, real(node.second));
+  return decide(node.op, a, real(node.second));
 }
 
 Enclosure Elements::compute_real(const ExprGraph::Node& node) {
@@ -262,14 +266,20 @@ Enclosure Elements::compute_real(const ExprGraph::Node& node) {
       return both;
     }
     case Op::Cast:
-      if (is_float(node.operand_type)) {
-        return convert(node.operand_type, node.type, real(node.first));
-      }
+      if (node.operand_type == node.type) return real(node.first);
+      if (is_float(node.operand_type)) return rounded(node.type, real(node.first));
       return convert(node.operand_type, node.type, integer(node.first));
     default: break;
   }
   const Enclosure& a = real(node.first);
   if (node.operand_count == 1) return enclose(node.op, node.type, a);
+  if (node.op == Op::Fma) {
+    const Enclosure& c = real(graph_.operands(node)[2]);
+    const Enclosure once = enclose_fma(node.type, a, real(node.second), c);
+    if (!latitude_.is_foreign) return once;
+    const Enclosure product = enclose(Op::Mul, node.type, a, real(node.second));
+    return hull(once, enclose(Op::Add, node.type, product, c));
+  }
   if (node.op == Op::Mul && node.first == node.second) {
     // A square is not negative, even where the range of its root has both signs.
     const Enclosure size = enclose(Op::Abs, node.type, a);

@@ -101,9 +101,10 @@ TEST(Reference, WholeNumbersAreExactUntilAPartialSumIsNot) {
             "-52.5");
 }
 
-TEST(Reference, OnlyAProductMayStayUnrounded) {
+TEST(Reference, OnlyAProductThatASumAddsMayStayUnrounded) {
   const std::string data = "input X: f32[2] = [4097, 16785408]\n output T[]: f32 = ";
-  EXPECT_EQ(answers_to(data + "X[0] * X[0] - X[1]"), "between 0.0 and 1.0");
+  EXPECT_EQ(answers_to(data + "X[0] * X[0] - X[1]"), "0.0");
+  EXPECT_EQ(answers_to(data + "fma(X[0], X[0], -X[1])"), "1.0");
   EXPECT_EQ(answers_to(data + "(X[1] + 1.0) - X[1]"), "0.0");
 }
 

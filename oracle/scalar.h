@@ -91,6 +91,12 @@ inline std::optional<int64_t> integer_operation(Op op, Type type, int64_t a, int
 
 /// An operation that gives a float, in double precision; a unary one ignores `b`.
 double float_operation(Op op, double a, double b);
+/// `a * b + c` with one rounding. For f16 and bf16 that is to f32, and their own follows.
+inline double fused(Type floating, double a, double b, double c) {
+  if (floating == Type::F64) return std::fma(a, b, c);
+  return nearest(floating,
+                 std::fma(static_cast<float>(a), static_cast<float>(b), static_cast<float>(c)));
+}
 bool float_comparison(Op op, double a, double b);
 
 // Casts. Bools count as integers.

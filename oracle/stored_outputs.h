@@ -1,23 +1,32 @@
-// The comparison with outputs that another runtime computed, in another order.
+// The comparison with outputs that another program computed, in another order.
 #pragma once
 
 #include <functional>
 #include <optional>
 
+#include "oracle/clarity.h"
 #include "oracle/enclosure.h"
 #include "oracle/execution.h"
 #include "oracle/test_folder.h"
 
 namespace tilesmith::oracle {
 
-/// The reference's answer for the element at an offset.
-using Bound = std::function<Expected(int64_t offset)>;
+/// What may excuse a difference. Each may be empty, and is asked only if there is one.
+struct Excuses {
+  /// The reference's answer for the element at an offset. It counts where it spans a jump.
+  std::function<Expected(int64_t offset)> range;
+  /// What NoiseMeter gives for this output.
+  std::function<Array()> noise;
+};
 
-/// Integers must be equal, and each float within `1e-7 + 1e-3 * |stored|`, widened by `bound`. With
-/// no `bound`, or where it has outgrown a runtime's values, each must be within 1e-3 of the
-/// largest.
-std::optional<Fault> compare_with_stored(const std::string& name, const Array& actual,
-                                         const Array& stored, const Bound& bound = {},
-                                         Origin origin = Origin::Runtime);
+struct Agreement {
+  std::optional<Fault> fault;
+  std::vector<Clarity> clarity = {};  ///< Of each element.
+};
+
+/// Integers must be equal, and floats within `1e-7 + 1e-3 * |stored|` and two steps of their type,
+/// but for the excuses. With Origin::Reference all of a range counts.
+Agreement compare_with_stored(const std::string& name, const Array& actual, const Array& stored,
+                              const Excuses& excuses = {}, Origin origin = Origin::Runtime);
 
 }  // namespace tilesmith::oracle

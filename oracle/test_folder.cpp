@@ -59,8 +59,6 @@ void write_tensors(const fs::path& set, std::string_view kind, std::span<const s
   }
 }
 
-}  // namespace
-
 std::vector<fs::path> data_set_folders(const fs::path& model) {
   const fs::path folder = model.has_parent_path() ? model.parent_path() : ".";
   std::vector<fs::path> sets;
@@ -78,8 +76,19 @@ std::vector<fs::path> data_set_folders(const fs::path& model) {
 DataSet read_data_set(const fs::path& folder, const OnnxModel& onnx) {
   return {.name = folder.filename(),
           .inputs = read_inputs(folder, onnx),
-          .outputs = read_tensors(folder, "output", onnx.outputs, onnx.outputs),
+          .outputs = fs::exists(folder / "output_0.pb")
+                         ? std::optional(read_tensors(folder, "output", onnx.outputs, onnx.outputs))
+                         : std::nullopt,
           .origin = fs::exists(folder / reference_mark) ? Origin::Reference : Origin::Runtime};
+}
+
+}  // namespace
+
+std::vector<DataSet> read_data_sets(const OnnxModel& onnx) {
+  std::vector<DataSet> sets;
+  for (const fs::path& folder : data_set_folders(onnx.path))
+    sets.push_back(read_data_set(folder, onnx));
+  return sets;
 }
 
 void write_test_folder(const fs::path& folder, const OnnxModel& onnx,

@@ -11,21 +11,21 @@
 namespace tilesmith {
 
 /// What made stored outputs. A runtime gives a real result, but the reference only some value of
-/// each element's range, however wide that is.
-enum class Origin : uint8_t { Runtime, Reference };
+/// each element's range, however wide that is. Where nothing is stored, Tilesmith's own results
+/// with no optional graph pass may stand in.
+enum class Origin : uint8_t { Runtime, Reference, Unfused };
 
 /// By the model's names for its inputs and outputs.
 struct DataSet {
   std::string name;
   Arrays inputs;
-  std::optional<Arrays> outputs;
+  std::optional<Arrays> outputs = {};
   Origin origin = Origin::Runtime;
+  bool is_balanced = true;  ///< False for generated values in a style that is not.
 };
 
-/// The folders of the data sets beside a model, in order.
-std::vector<std::filesystem::path> data_set_folders(const std::filesystem::path& model);
-/// Throws InputError.
-DataSet read_data_set(const std::filesystem::path& folder, const OnnxModel& onnx);
+/// Those beside the model's file, in order. A set may have no outputs at all. Throws InputError.
+std::vector<DataSet> read_data_sets(const OnnxModel& onnx);
 
 void write_test_folder(const std::filesystem::path& folder, const OnnxModel& onnx,
                        std::span<const DataSet> sets);

@@ -7,9 +7,9 @@ namespace tilesmith {
 
 std::string_view to_string(Finding::Kind kind) {
   constexpr std::array names = {
-      "wrong-value",    "out-of-bounds", "unwritten-read", "unwritten-output", "input-changed",
-      "race",           "divergence",    "misaligned",     "storage-overlap",  "index-fault",
-      "internal-error", "crash",         "hang",           "unmet-expectation"};
+      "wrong-value",   "inaccurate",     "out-of-bounds", "unwritten-read", "unwritten-output",
+      "input-changed", "race",           "divergence",    "misaligned",     "storage-overlap",
+      "index-fault",   "internal-error", "crash",         "hang",           "unmet-expectation"};
   static_assert(names.size() == static_cast<size_t>(Finding::Kind::UnmetExpectation) + 1);
   return names[static_cast<size_t>(kind)];
 }

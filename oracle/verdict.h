@@ -17,6 +17,8 @@ namespace tilesmith {
 struct Finding {
   enum class Kind : uint8_t {
     WrongValue,
+    Inaccurate,  ///< The language permits the value, but a schedule that Tilesmith picks must do
+                 ///< better.
     OutOfBounds,
     UnwrittenRead,
     UnwrittenOutput,
@@ -92,6 +94,8 @@ struct Verdict {
 
   std::vector<LooseBound> loose_bounds;
   std::optional<Finding> finding;
+  /// Why a case with no finding has not passed either. Empty if it has.
+  std::string undecided;
 
   /// Adds an oracle to the list, if it is not on it.
   void ran(std::string_view oracle);

@@ -1,1 +1,1 @@
-tilesmith_layer(reports USES fuzz)
+tilesmith_layer(reports USES fuzz LINKS llvm_headers_and_library)

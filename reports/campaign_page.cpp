@@ -210,6 +210,7 @@ std::string campaign_page(const CampaignResult& result) {
   add_findings(page, result);
   add_course(page, result.timeline);
   add_oracles(page, all);
+  if (result.leaves_import_unjudged()) page.paragraph(unjudged_import());
   add_targets(page, result);
   add_primitives(page, all);
   add_rules(page, all);

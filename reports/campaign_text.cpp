@@ -51,6 +51,7 @@ std::string summary_of(const fuzz::CampaignResult& result) {
   for (const OracleUse& oracle : oracles_of(all)) {
     if (oracle.ran == 0) text += fmt::format("{} did not run: {}\n", oracle.name, oracle.reason);
   }
+  if (result.leaves_import_unjudged()) text += unjudged_import() + '\n';
   text += fmt::format("{} in {}, {}\n", counted(result.cases(), "case"), duration(result.seconds),
                       findings_of(result));
   for (const fuzz::Group& group : result.groups()) {

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "fuzz/campaign/reach.h"
+#include "fuzz/reading/second_reading.h"
 
 namespace tilesmith::reports {
 namespace {
@@ -118,6 +119,11 @@ std::vector<std::string> headlines(const fuzz::Counters& counters) {
   lines.push_back(fmt::format("{:.1f}% of float elements were undecided. {} bounds were loose.",
                               100 * undecided_share(counters), counters["loose bounds"]));
   return lines;
+}
+
+std::string unjudged_import() {
+  return fmt::format("The import went unjudged, since the target `import` did not run. {}",
+                     fuzz::how_to_get_second_reading);
 }
 
 std::vector<OracleUse> oracles_of(const fuzz::Counters& counters) {

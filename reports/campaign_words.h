@@ -17,6 +17,9 @@ std::vector<std::string> headlines(const fuzz::Counters& counters);
 /// Likewise for the primitives and the checks alone. None, if no case was made by a walk.
 std::vector<std::string> reach_lines(const fuzz::Counters& counters);
 
+/// For a campaign that left the import unjudged.
+std::string unjudged_import();
+
 struct OracleUse {
   std::string name;
   int64_t ran = 0;

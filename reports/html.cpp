@@ -1,6 +1,7 @@
 #include "reports/html.h"
 
 #include <fmt/format.h>
+#include <llvm/Transforms/Utils/LongestCommonSequence.h>
 
 #include <algorithm>
 #include <set>
@@ -61,8 +62,15 @@ std::vector<std::string_view> lines_of(std::string_view text) {
   return lines;
 }
 
-std::string_view unindented(std::string_view line) {
-  return line.substr(std::min(line.find_first_not_of(' '), line.size()));
+using NumberedLines = std::vector<std::pair<size_t, std::string_view>>;
+
+/// Without their indentation: a step that nests a body more deeply has not changed it.
+NumberedLines numbered_lines(std::string_view text) {
+  NumberedLines lines;
+  for (const std::string_view line : lines_of(text))
+    lines.emplace_back(lines.size(),
+                       line.substr(std::min(line.find_first_not_of(' '), line.size())));
+  return lines;
 }
 
 }  // namespace
@@ -93,16 +101,13 @@ void Page::verbatim(std::string_view text) {
 }
 
 void Page::marked(std::string_view caption, std::string_view tag, std::string_view text,
-                  std::string_view other) {
+                  const std::function<bool(size_t)>& is_changed) {
   if (text.empty()) return;
-  std::multiset<std::string_view> shared;
-  for (const std::string_view line : lines_of(other.empty() ? text : other))
-    shared.insert(unindented(line));
   html_ += "<figure>";
   element("figcaption", caption);
   html_ += "<pre>";
-  for (const std::string_view line : lines_of(text)) {
-    if (shared.extract(unindented(line)).empty()) {
+  for (size_t number = 0; const std::string_view line : lines_of(text)) {
+    if (is_changed(number++)) {
       element(tag, line);
     } else {
       html_ += escaped(line) + '\n';
@@ -112,9 +117,19 @@ void Page::marked(std::string_view caption, std::string_view tag, std::string_vi
 }
 
 void Page::comparison(std::string_view before, std::string_view after) {
+  std::set<size_t> kept_before;
+  std::set<size_t> kept_after;
+  llvm::longestCommonSequence<size_t, std::string_view, llvm::ArrayRef<NumberedLines::value_type>>(
+      numbered_lines(before), numbered_lines(after), std::equal_to(),
+      [&](size_t old_line, size_t new_line) {
+        kept_before.insert(old_line);
+        kept_after.insert(new_line);
+      });
   html_ += "<div class=pair>\n";
-  marked("Before", "del", before, after);
-  marked("After", "ins", after, before);
+  marked("Before", "del", before,
+         [&](size_t line) { return !after.empty() && !kept_before.contains(line); });
+  marked("After", "ins", after,
+         [&](size_t line) { return !before.empty() && !kept_after.contains(line); });
   html_ += "</div>\n";
 }
 

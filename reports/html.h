@@ -25,7 +25,7 @@ class Page {
   void subheading(std::string_view text);
   void paragraph(std::string_view text);
   void verbatim(std::string_view text);
-  /// Side by side, with the lines marked that only one of them has.
+  /// Side by side, with the lines marked that a shortest edit deletes and adds.
   void comparison(std::string_view before, std::string_view after);
   void figures(std::span<const Figure> figures);
   void table(const Table& rows);
@@ -48,7 +48,7 @@ class Page {
   void element(std::string_view tag, std::string_view text);
   void table_of_class(std::string_view name, const Table& rows);
   void marked(std::string_view caption, std::string_view tag, std::string_view text,
-              std::string_view other);
+              const std::function<bool(size_t line)>& is_changed);
 
   std::string html_;
 };

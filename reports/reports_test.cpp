@@ -67,6 +67,13 @@ TEST(Page, MarksTheLinesThatDiffer) {
   EXPECT_TRUE(page.html().contains("<ins>  for ii&#60;2</ins>\n    A[i] = 0\n"));
 }
 
+TEST(Page, MarksALineThatOnlyMoved) {
+  Page page("");
+  page.comparison("store\nbarrier\nload\nend\n", "load\nstore\nbarrier\nend\n");
+  EXPECT_TRUE(page.html().contains("barrier\n<del>load</del>\nend\n"));
+  EXPECT_TRUE(page.html().contains("<ins>load</ins>\nstore\n"));
+}
+
 TEST(TuningReport, RendersAlikeFromItsJson) {
   const tune::Failure crash = {tune::Failure::Kind::Crash, "run", "signal 11: in a loop"};
   const tune::Status status = {

@@ -1,1 +1,1 @@
-"""ONNX Runtime on the CPU, with its graph optimizations off and on."""
+"""ONNX Runtime on the CPU: as a compiler under test, and as one of two readers of ONNX."""

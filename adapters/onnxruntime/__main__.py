@@ -7,6 +7,8 @@ import onnx
 import onnxruntime
 
 from adapters.arrays import as_source, assertion, from_wire, heading, opening, to_wire
+from adapters.onnxruntime.judge import judge
+from adapters.onnxruntime.readers import prepare
 from adapters.protocol import Json, Tell, inexpressible, refused, serve
 
 LEVELS = {"unoptimized": "ORT_DISABLE_ALL", "optimized": "ORT_ENABLE_ALL"}
@@ -71,6 +73,7 @@ def script(request: Json, _: Tell) -> Json:
     return {"script": "\n".join([*lines, ""])}
 
 
+prepare()
 serve(
     {
         "name": "onnxruntime",
@@ -78,5 +81,5 @@ serve(
         "variants": [*LEVELS],
         "undefined": ["division by zero", "overflow", "nan", "infinity"],
     },
-    {"model": run, "script": script},
+    {"model": run, "script": script, "judge": judge},
 )

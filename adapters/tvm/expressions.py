@@ -77,6 +77,8 @@ def spelt(e: Json, names: Mapping[str, str]) -> str:
         return guarded_division(e, *parts)
     if op == "neg":
         return f"({constant(e['type'], 0)} - {parts[0]})"
+    if op == "fma":
+        return f"({parts[0]} * {parts[1]} + {parts[2]})"
     if op == "expm1":
         return f"(T.exp({parts[0]}) - {constant(e['type'], 1)})"
     if op in ("min", "max") and e["type"] == "bool":

@@ -34,18 +34,17 @@ Value* call_libm(Builder& b, Op op, llvm::ArrayRef<Value*> operands) {
   return lanes;
 }
 
+/// No instruction has a fast-math flag, so LLVM fuses only what is asked for here.
 Value* operate_on_floats(Builder& b, Op op, Type type, Value* x, Value* y) {
-  llvm::FastMathFlags may_fuse;
-  may_fuse.setAllowContract(type == Type::F32 || type == Type::F64);
   switch (op) {
     case Op::Neg: return b.CreateFNeg(x);
     case Op::Abs: return b.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, x);
     case Op::Floor: return b.CreateUnaryIntrinsic(llvm::Intrinsic::floor, x);
     case Op::Ceil: return b.CreateUnaryIntrinsic(llvm::Intrinsic::ceil, x);
     case Op::Rint: return b.CreateUnaryIntrinsic(llvm::Intrinsic::roundeven, x);
-    case Op::Add: return rounded(b, type, b.CreateFAddFMF(x, y, may_fuse));
-    case Op::Sub: return rounded(b, type, b.CreateFSubFMF(x, y, may_fuse));
-    case Op::Mul: return rounded(b, type, b.CreateFMulFMF(x, y, may_fuse));
+    case Op::Add: return rounded(b, type, b.CreateFAdd(x, y));
+    case Op::Sub: return rounded(b, type, b.CreateFSub(x, y));
+    case Op::Mul: return rounded(b, type, b.CreateFMul(x, y));
     case Op::Div: return rounded(b, type, b.CreateFDiv(x, y));
     case Op::Sqrt: return rounded(b, type, b.CreateUnaryIntrinsic(llvm::Intrinsic::sqrt, x));
     case Op::Min:
@@ -133,6 +132,12 @@ Value* operate_on_integers(Builder& b, Op op, Type type, Value* x, Value* y) {
 }  // namespace
 
 Value* operate(Builder& builder, Op op, Type type, std::span<Value* const> operands) {
+  if (op == Op::Fma || op == Op::MulAdd) {
+    const auto intrinsic = op == Op::Fma ? llvm::Intrinsic::fma : llvm::Intrinsic::fmuladd;
+    return rounded(builder, type,
+                   builder.CreateIntrinsic(intrinsic, {operands[0]->getType()},
+                                           {operands[0], operands[1], operands[2]}));
+  }
   return (is_float(type) ? operate_on_floats : operate_on_integers)(
       builder, op, type, operands.front(), operands.back());
 }

@@ -12,6 +12,7 @@
 #include "graph/compile_task.h"
 #include "graph/passes.h"
 #include "graph/planner.h"
+#include "runtime/api/exported_model.h"
 #include "runtime/gpu/nvrtc.h"
 #include "support/draft.h"
 #include "support/files.h"
@@ -74,7 +75,12 @@ void add_samples(Manifest& manifest, const Model& model, const ExportOptions& op
   for (const auto& [name, tensor] : model.inputs) {
     Manifest::Sample& sample = manifest.samples.emplace_back();
     if (options.seeds.contains(name)) sample.seed = options.seeds.at(name);
-    if (const std::optional<Array>& pinned = model.workload[tensor].values) {
+    std::optional<Array> pinned = model.workload[tensor].values;
+    if (options.indices.contains(name)) {
+      pinned = options.indices.at(name);
+      sample.seed = ExportedModel::seed_of_indices;
+    }
+    if (pinned) {
       sample.pinned = manifest.plan.constants.size();
       manifest.plan.constants.push_back(*pinned);
     }

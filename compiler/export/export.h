@@ -22,6 +22,8 @@ struct ExportOptions {
   bool sanitize = false;
   /// By the names of the inputs: the seeds from which `tilesmith run` generates their values.
   std::map<std::string, uint64_t> seeds;
+  /// Generated values for the inputs that hold indices, which a seed alone would not keep in range.
+  Arrays indices = {};
   /// Hears the place of each task whose code is about to be made for a CPU.
   std::function<void(size_t)> before_task;
   /// Hears of each stage after that, as in `linking`. They take longer the more weights there are.

@@ -29,9 +29,8 @@ TEST_F(ExportTest, GivesWhatTheJitGivesInAFreshProcess) {
 
 TEST_F(ExportTest, AFreshProcessThatFailsSaysWhy) {
   export_model(layers(), library_);
-  const auto outputs = run_in_fresh_process(library_, {}, 1);
-  ASSERT_FALSE(outputs);
-  EXPECT_EQ(outputs.error(), "the input \"X\" is not given");
+  EXPECT_THROW(static_cast<void>(run_in_fresh_process(library_, {}, 1)), InputError);
+  EXPECT_TRUE(run_in_fresh_process(library_ + ".gone", {}, 1).error().contains(".gone"));
 }
 
 TEST_F(ExportTest, CarriesEveryTypeAndScalarsAndEmptyTensors) {

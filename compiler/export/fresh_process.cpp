@@ -22,6 +22,7 @@ std::expected<Arrays, std::string> run_in_fresh_process(const std::string& libra
     throw MissingDependency(loader + " cannot be started. Install or build all of Tilesmith");
   if (std::filesystem::exists(folder / "missing"))
     throw MissingDependency(read_file(folder / "missing"));
+  if (std::filesystem::exists(folder / "refused")) throw InputError(read_file(folder / "refused"));
   if (!finished->succeeded) {
     return std::unexpected(finished->output.empty() ? "the process died" : finished->output);
   }

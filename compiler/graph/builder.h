@@ -9,6 +9,7 @@
 
 #include "graph/fold.h"
 #include "ir/workload.h"
+#include "runtime/index_range.h"
 
 namespace tilesmith {
 
@@ -40,6 +41,13 @@ class ModelBuilder {
   /// Makes `value` an output, or else a copy of it.
   TensorName output(const Value& value);
 
+  using IndexChecks = std::vector<std::pair<Value, IndexRange>>;
+  /// Has each run end with an error unless the range holds the distance in the scalar `farthest`.
+  void check_indices(const Value& farthest, IndexRange range) {
+    index_checks_.emplace_back(farthest, std::move(range));
+  }
+  const IndexChecks& index_checks() const { return index_checks_; }
+
   /// The values of a const.
   std::optional<Array> known(const Value& value) const;
   /// Folds `value` now, and makes consts of the inputs that it depends on. Throws InputError if one
@@ -60,6 +68,7 @@ class ModelBuilder {
   Folder folder_;
   std::map<TensorName, Input> inputs_;
   std::map<std::string, int> label_counts_;
+  IndexChecks index_checks_;
 };
 
 /// One axis for each extent, named `i0`, `i1`, ... after `letter`.

@@ -23,14 +23,14 @@ class Executable {
              Device& device);
 
   /// `inputs` holds each of the model's, by its port's name. The outputs go by theirs, and the next
-  /// run overwrites them.
+  /// run overwrites them. Throws InputError for an index that is out of range.
   const Arrays& run(const Arrays& inputs, const AfterCall& after_call = {});
 
  private:
   std::vector<CompiledKernel> code_;
   Plan plan_;
   std::unique_ptr<PlanRunner> runner_;
-  Arrays outputs_;
+  PortArrays outputs_;
 };
 
 }  // namespace tilesmith

@@ -1,6 +1,9 @@
 #include "graph/fold.h"
 
+#include <algorithm>
+
 #include "graph/compile_task.h"
+#include "graph/dependencies.h"
 #include "graph/task.h"
 
 namespace tilesmith {
@@ -31,6 +34,20 @@ void Folder::fold(Workload& workload, size_t place) {
   tensor.role = Role::Const;
   tensor.values = values;
   tensor.definition.reset();
+}
+
+Array Folder::value_of(Definition definition, const Workload& workload) {
+  Tensor wanted = define(workload.arena->tensor(".wanted"), Role::Let, std::move(definition));
+  const std::vector<TensorName> operands = operands_of(wanted);
+  const std::set<TensorName> needed = needed_for(workload, {operands.begin(), operands.end()});
+  Workload part = {.arena = workload.arena};
+  std::ranges::copy_if(workload.tensors, std::back_inserter(part.tensors),
+                       [&](const Tensor& tensor) { return needed.contains(tensor.name); });
+  part.tensors.push_back(std::move(wanted));
+  for (size_t place = 0; place < part.tensors.size(); ++place) {
+    if (part.tensors[place].definition) fold(part, place);
+  }
+  return *part.tensors.back().values;
 }
 
 }  // namespace tilesmith

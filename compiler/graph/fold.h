@@ -15,6 +15,8 @@ class Folder {
 
   /// Makes the let at `place`, whose operands are all consts, a const.
   void fold(Workload& workload, size_t place);
+  /// The values of a definition over those tensors of `workload` that depend on no input.
+  Array value_of(Definition definition, const Workload& workload);
 
  private:
   struct State;

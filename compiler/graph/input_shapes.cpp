@@ -25,16 +25,13 @@ std::string declaration(const OnnxInput& input) {
 
 /// Checks a given type and shape against the declared ones, and notes the symbols that they fix.
 void unify(const OnnxInput& input, Type type, const Shape& shape, Symbols& symbols) {
-  const auto mismatch = [&] {
-    return InputError(fmt::format("the model takes {}, but {} was given", declaration(input),
-                                  to_string(type, shape)));
-  };
-  if (type != input.type) throw mismatch();
+  if (!fits(input, type, shape)) {
+    throw InputError(fmt::format("the model takes {}, but {} was given", declaration(input),
+                                 to_string(type, shape)));
+  }
   if (!input.shape) return;
-  if (shape.size() != input.shape->size()) throw mismatch();
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    const auto& [extent, symbol] = (*input.shape)[axis];
-    if (extent && *extent != shape[axis]) throw mismatch();
+    const std::string& symbol = (*input.shape)[axis].symbol;
     // Some exporters give every open dimension the symbol `?`.
     if (symbol.empty() || symbol == "?") continue;
     if (const int64_t fixed = symbols.emplace(symbol, shape[axis]).first->second;
@@ -85,6 +82,20 @@ void require_input(const OnnxModel& onnx, const std::string& name) {
 }
 
 }  // namespace
+
+bool fits(const OnnxInput& declared, Type type, const Shape& shape) {
+  const auto allows = [](const Dimension& dimension, int64_t extent) {
+    return dimension.extent.value_or(extent) == extent;
+  };
+  return type == declared.type &&
+         (!declared.shape || std::ranges::equal(*declared.shape, shape, allows));
+}
+
+void require_as_declared(const OnnxInput& output, Type type, const Shape& shape) {
+  if (fits(output, type, shape)) return;
+  throw InputError(fmt::format("the output {:?} is declared as {}, but the graph makes {}",
+                               output.name, declaration(output), to_string(type, shape)));
+}
 
 std::vector<FixedInput> fix_inputs(const OnnxModel& onnx, const ImportOptions& options) {
   for (const auto& [name, shape] : options.shapes) require_input(onnx, name);

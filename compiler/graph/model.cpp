@@ -57,10 +57,15 @@ class Importer {
 
     if (onnx_.outputs.empty()) throw InputError("the model has no outputs");
     for (const std::string& name : onnx_.outputs) {
-      const auto same = std::ranges::find(model.outputs, name, &Port::name);
-      model.outputs.push_back(
-          same == model.outputs.end() ? Port{name, builder_.output(look_up(name))} : *same);
+      const Value& value = look_up(name);
+      if (const auto declared = onnx_.declared_outputs.find(name);
+          declared != onnx_.declared_outputs.end()) {
+        require_as_declared(declared->second, value.type, value.shape);
+      }
+      model.outputs.push_back({name, builder_.output(value)});
     }
+    for (const auto& [farthest, range] : builder_.index_checks())
+      model.index_checks.push_back({builder_.output(farthest), range});
     model.workload = std::move(builder_).finish();
     std::erase_if(model.inputs, [&](const Port& port) {
       return model.workload[port.tensor].role != Role::Input;

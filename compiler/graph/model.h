@@ -7,6 +7,7 @@
 
 #include "graph/onnx.h"
 #include "ir/workload.h"
+#include "runtime/index_range.h"
 
 namespace tilesmith {
 
@@ -16,10 +17,17 @@ struct Port {
   TensorName tensor;
 };
 
+/// An output of the workload that has no port: the `distance_of` a gather's farthest index.
+struct IndexCheck {
+  TensorName farthest;
+  IndexRange range;
+};
+
 struct Model {
   Workload workload;  ///< Every const has its values.
   std::vector<Port> inputs;
-  std::vector<Port> outputs;
+  std::vector<Port> outputs;  ///< Each has a tensor of its own, even if its name comes twice.
+  std::vector<IndexCheck> index_checks = {};
   /// Whether the tensors that pass between tasks share memory, where their lifetimes allow.
   bool shares_memory = true;
 };

@@ -22,6 +22,7 @@ class NodeContext {
   NodeContext(ModelBuilder& builder, const OnnxNode& node, int64_t opset,
               std::vector<std::optional<Value>> inputs, bool widen);
 
+  std::string description() const { return describe(node_); }
   int64_t opset() const { return opset_; }
   Arena& arena() const { return builder_.arena(); }
   ModelBuilder& builder() const { return builder_; }

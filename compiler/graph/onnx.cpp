@@ -141,7 +141,15 @@ OnnxModel model_of(onnx::ModelProto& from, const std::string& file) {
     throw InputError(
         fmt::format("it has {} nodes, and the limit is {}", graph.node_size(), max_graph_nodes));
   for (const auto& node : graph.node()) model.nodes.push_back(node_of(node, file));
-  for (const auto& output : graph.output()) model.outputs.push_back(output.name());
+  for (const auto& output : graph.output()) {
+    model.outputs.push_back(output.name());
+    if (output.type().tensor_type().elem_type() == TensorProto::UNDEFINED) continue;
+    OnnxInput declared =
+        about(fmt::format("output {:?}", output.name()), [&] { return input_of(output); });
+    // Many tools write an empty shape for one that they do not know.
+    if (declared.shape && declared.shape->empty()) declared.shape.reset();
+    model.declared_outputs.emplace(output.name(), std::move(declared));
+  }
   return model;
 }
 

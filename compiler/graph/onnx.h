@@ -47,6 +47,8 @@ struct OnnxModel {
   Arrays initializers;
   std::vector<OnnxNode> nodes;
   std::vector<std::string> outputs;
+  /// What the file says of those that it gives a type. Writing leaves it out.
+  std::map<std::string, OnnxInput> declared_outputs = {};
 };
 
 /// Reads external data too. Throws InputError, which names the file.

@@ -198,10 +198,12 @@ TEST(Reshape, KeepsTheOrderOfElements) {
   }
 }
 
-TEST(Gather, WrapsOnceAndThenClamps) {
-  expect_result("y = Gather<axis = -1>(a, b)",
-                {row, "i64[5] = [-1, -6, 5, -9223372036854775808, 9223372036854775807]"},
-                "f32[1, 1, 5] = [5, 1, 5, 1, 5]");
+TEST(Gather, WrapsANegativeIndexOnce) {
+  expect_result("y = Gather<axis = -1>(a, b)", {row, "i64[3] = [-1, -5, 4]"},
+                "f32[1, 1, 3] = [5, 1, 5]");
+  for (const std::string index : {"-6", "5", "-9223372036854775808", "9223372036854775807"})
+    expect_bad_node("y = Gather<axis = -1>(a, b)", {row, "i64[2] = [0, " + index + "]"},
+                    "index " + index);
 }
 
 TEST(Slice, ClampsItsLimits) {
@@ -218,13 +220,31 @@ TEST(Concat, PassesOverEmptyInputs) {
                 "u8[4] = [1, 2, 3, 1]");
 }
 
-TEST(Gather, EveryKindClampsItsIndices) {
+TEST(Gather, EveryKindChecksItsIndices) {
   const std::string x = "i8[2, 2] = [1, 2, 3, 4]";
-  expect_result("y = GatherElements<axis = 1>(a, b)", {x, "i32[2, 1] = [-9, 9]"},
-                "i8[2, 1] = [1, 4]");
-  expect_result("y = GatherND(a, b)", {x, "i64[2, 2] = [-1, 7, -7, -2]"}, "i8[2] = [4, 1]");
+  expect_result("y = GatherND(a, b)", {x, "i64[2, 2] = [-1, 1, -2, 0]"}, "i8[2] = [4, 1]");
+  expect_bad_node("y = GatherElements<axis = 1>(a, b)", {x, "i32[2, 1] = [-9, 1]"}, "index -9");
+  expect_bad_node("y = GatherND(a, b)", {x, "i64[2, 2] = [-1, 2, 0, 0]"}, "index 2");
   expect_bad_node("y = GatherElements(a, b)", {x, "i32[1, 3] = [0, 0, 0]"},
                   "the indices i32[1, 3] do not fit i8[2, 2]");
+}
+
+TEST(ReduceL2, DoesNotOverflowOnTheWay) {
+  EXPECT_FLOAT_EQ(
+      result_of("y = ReduceL2(a)", {"f32[4] = [1e20, 1e20, 1e20, 1e20]"}, 21).float_at(0), 2e20);
+  EXPECT_FLOAT_EQ(result_of("y = ReduceL2(a)", {"f32[2] = [3e-30, 4e-30]"}, 21).float_at(0), 5e-30);
+}
+
+TEST(Resize, AWeightOfZeroLeavesAnInfinityOut) {
+  expect_result(
+      R"(y = Resize<mode = "linear", coordinate_transformation_mode = "asymmetric">(a, , b))",
+      {"f32[2] = [1, inf]", "f32[1] = [2]"}, "f32[4] = [1, inf, inf, inf]");
+}
+
+TEST(BatchNormalization, AnInfiniteMeanOfABatchStaysInfinite) {
+  const std::string one = "f32[1] = [1]";
+  expect_result("n, y, v = BatchNormalization<training_mode = 1>(a, b, c, d, e)",
+                {"f32[2, 1] = [inf, 1]", one, one, one, one}, "f32[1] = [inf]");
 }
 
 TEST(Pad, CutsFirstAndThenRepeatsAsOftenAsNeeded) {

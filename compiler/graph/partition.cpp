@@ -15,9 +15,15 @@ constexpr size_t max_task_tensors = 16;
 
 using Members = std::vector<size_t>;
 
-/// A reduction of one tensor, and so no product of two.
+/// A reduction along one tensor, and so no product of two. It may also read earlier statistics.
 bool is_statistic(const Tensor& tensor) {
-  return tensor.definition && tensor.definition->reducer && operands_of(tensor).size() == 1;
+  if (!tensor.definition || !tensor.definition->reducer) return false;
+  std::set<TensorName> walked;
+  for (const Expr load : loads_in(tensor.definition->value)) {
+    const auto walks = [&](const Axis& axis) { return contains(load, axis.var); };
+    if (std::ranges::any_of(tensor.definition->reduction_axes, walks)) walked.insert(load.tensor());
+  }
+  return walked.size() == 1;
 }
 
 /// Puts each defined tensor into a group. Only a group's last tensor, its tail, is read from

@@ -16,11 +16,20 @@ struct Task {
   std::optional<Trace> tuned = {};
   /// Whether tuning chose a workload that rounds differently from the model's.
   bool is_rewritten = false;
+  /// True of the two tasks that follow a rewritten one: its guard, and then its plain form.
+  bool stands_by = false;
 };
 
 struct TaskCall {
   size_t task;
   TaskArguments arguments;
+
+  /// Holds if the bool `flag`, a scalar that an earlier call has made, is `wanted`.
+  struct Condition {
+    TensorName flag;
+    bool wanted = true;
+  };
+  std::optional<Condition> only_if = {};
 };
 
 struct PartitionOptions {

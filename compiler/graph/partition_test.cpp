@@ -36,7 +36,7 @@ TEST(Partition, AResidualBlockIsOneTask) {
     let T1[i0<1, i1<1, i2<4]: f32 = sum(r0<1, r1<3; T0[i0, r0, i2 + r1] * Const0[i1, r0, r1])
     const Const1: f32[1]
     const Const2: f32[1]
-    let T2[i0<1, i1<1, i2<4]: f32 = T1[i0, i1, i2] * Const1[i1] + Const2[i1]
+    let T2[i0<1, i1<1, i2<4]: f32 = (T1[i0, i1, i2] - Const1[i1]) * Const2[i1] + Const1[i1]
     let T3[i0<1, i1<1, i2<4]: f32 = T2[i0, i1, i2] + In0[i0, i1, i2]
     output Out0[i0<1, i1<1, i2<4]: f32 = max(T3[i0, i1, i2], 0.0))")
                                                               .workload));

@@ -18,6 +18,8 @@ class Draft {
     for (const Tensor& tensor : model.workload.tensors) tensors_.emplace(tensor.name, &tensor);
     add_ports(model.inputs, Area::Input, plan.inputs);
     add_ports(model.outputs, Area::Output, plan.outputs);
+    for (const auto& [farthest, range] : model.index_checks)
+      checks_[farthest] = {places_[farthest] = scratch(sizeof(uint64_t)), range};
     add_intermediates(calls, model.shares_memory ? reuse : MemoryReuse::Never);
   }
 
@@ -41,10 +43,15 @@ class Draft {
     return {Area::Scratch, plan.scratch.size() - 1};
   }
 
-  Plan::Call& add_call(size_t kernel, WorkspaceSize workspace) {
+  Plan::Call& add_call(const TaskCall& call, WorkspaceSize workspace) {
     plan.workspace = std::max(plan.workspace, workspace.common);
     plan.worker_workspace = std::max(plan.worker_workspace, workspace.per_worker);
-    return plan.calls.emplace_back(kernel);
+    Plan::Call& added = plan.calls.emplace_back(call.task);
+    if (call.only_if) added.only_if = {places_.at(call.only_if->flag), call.only_if->wanted};
+    for (const auto& [parameter, name] : call.arguments) {
+      if (const auto check = checks_.extract(name)) added.check = check.mapped();
+    }
+    return added;
   }
 
   Plan plan;
@@ -52,8 +59,6 @@ class Draft {
  private:
   void add_ports(std::span<const Port> ports, Area area, std::vector<Plan::Port>& to) {
     for (const auto& [name, tensor] : ports) {
-      // A model may list an output twice.
-      if (std::ranges::count(to, name, &Plan::Port::name) > 0) continue;
       invariant(places_.emplace(tensor, Place{area, to.size()}).second, "two ports share a tensor");
       to.push_back({name, named(tensor).type, named(tensor).shape});
     }
@@ -74,6 +79,8 @@ class Draft {
         }
         lifetimes[known->second].last = call;
       }
+      if (const auto& condition = calls[call].only_if)
+        lifetimes[numbers.at(condition->flag)].last = call;
     }
 
     if (reuse == MemoryReuse::Never) {
@@ -88,6 +95,7 @@ class Draft {
 
   std::map<TensorName, const Tensor*> tensors_;
   std::map<TensorName, Place> places_;
+  std::map<TensorName, Plan::Check> checks_;  ///< Those that no call has yet.
   std::map<std::pair<const std::byte*, size_t>, size_t> constants_;
 };
 
@@ -96,11 +104,12 @@ class Draft {
 Plan plan_for_cpu(const Model& model, std::span<const TaskCall> calls,
                   std::span<const CompiledKernel> code, ThreadPool& pool, MemoryReuse reuse) {
   Draft draft(model, calls, reuse);
-  for (const auto& [task, arguments] : calls) {
+  for (const TaskCall& each : calls) {
+    const auto& [task, arguments, condition] = each;
     const CompiledKernel& kernel = code[task];
     const auto prepared =
         kernel.prepare(constants_of(arguments, std::bind_front(&Draft::named, &draft)), pool);
-    Plan::Call& call = draft.add_call(task, kernel.workspace());
+    Plan::Call& call = draft.add_call(each, kernel.workspace());
     for (size_t slot = 0; slot < prepared.size(); ++slot) {
       const Buffer& parameter = kernel.parameters()[slot];
       if (parameter.role == Role::Input || parameter.role == Role::Output) {
@@ -116,8 +125,9 @@ Plan plan_for_cpu(const Model& model, std::span<const TaskCall> calls,
 Plan plan_for_device(const Model& model, std::span<const TaskCall> calls,
                      std::span<const Kernel> kernels, MemoryReuse reuse) {
   Draft draft(model, calls, reuse);
-  for (const auto& [task, arguments] : calls) {
-    Plan::Call& call = draft.add_call(task, kernels[task].workspace);
+  for (const TaskCall& each : calls) {
+    const auto& [task, arguments, condition] = each;
+    Plan::Call& call = draft.add_call(each, kernels[task].workspace);
     for (const Buffer& parameter : kernels[task].parameters) {
       if (parameter.role == Role::Let) {
         call.arguments.push_back(draft.scratch(byte_count(parameter.type, parameter.shape)));

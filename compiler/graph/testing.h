@@ -16,13 +16,17 @@
 
 namespace tilesmith {
 
-/// `graph` is as in `(float[2] x) => (float y) { y = Relu(x) }`. Outputs' shapes are not read.
+/// `graph` is as in `(float[2] x) => (float y) { y = Relu(x) }`. An output with no shape gets no
+/// type.
 inline onnx::ModelProto onnx_proto(const std::string& graph, int opset = 21) {
   const std::string text =
       "<ir_version: 8, opset_import: [\"\" : " + std::to_string(opset) + "]> test " + graph;
   onnx::ModelProto model;
   const auto status = onnx::OnnxParser::Parse(model, text.c_str());
   EXPECT_TRUE(status.IsOK()) << status.ErrorMessage();
+  for (onnx::ValueInfoProto& output : *model.mutable_graph()->mutable_output()) {
+    if (output.type().tensor_type().shape().dim().empty()) output.clear_type();
+  }
   return model;
 }
 

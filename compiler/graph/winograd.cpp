@@ -1,10 +1,9 @@
 #include "graph/winograd.h"
 
-#include <algorithm>
 #include <functional>
 
 #include "arith/analyzer.h"
-#include "graph/product.h"
+#include "graph/convolution.h"
 #include "ir/build.h"
 #include "ir/traverse.h"
 #include "support/rounding.h"
@@ -65,66 +64,6 @@ Expr row_times(const Matrix& matrix, Expr row, const Element& element) {
   for (int64_t r = std::ssize(matrix) - 2; r >= 0; --r)
     value = select(eq(row, r), combination(matrix[r], element), value);
   return value;
-}
-
-/// An axis of the result, and a tap of 3, whose sum is a dimension of the data.
-struct Slide {
-  Axis position;
-  Axis tap;
-  size_t dimension;
-};
-
-struct Convolution {
-  Product product;
-  std::vector<Slide> slides;  ///< Two.
-  Axis channel;
-  Axis filter;
-  std::vector<Axis> batch;
-};
-
-std::optional<Slide> slide_of(const Definition& definition, const Product& product,
-                              const Axis& tap) {
-  const auto indices = product.data.operands();
-  for (size_t dimension = 0; dimension < indices.size() && tap.extent == 3; ++dimension) {
-    for (const Axis& position : definition.axes) {
-      const auto uses = [&](Expr i) { return contains(i, position.var) || contains(i, tap.var); };
-      if (std::ranges::count_if(indices, uses) == 1 && !contains(product.weights, position.var) &&
-          Analyzer().simplify(indices[dimension] - position.var - tap.var).is(0)) {
-        return Slide{position, tap, dimension};
-      }
-    }
-  }
-  return std::nullopt;
-}
-
-std::optional<Convolution> convolution_in(const Tensor& tensor) {
-  if (!tensor.definition || (tensor.type != Type::F32 && tensor.type != Type::F64)) return {};
-  const Definition& definition = *tensor.definition;
-  const std::optional<Product> product = product_in(definition);
-  if (!product || definition.value.op() != Op::Mul || definition.reduction_axes.size() != 3 ||
-      element_count(tensor.shape) == 0) {
-    return std::nullopt;
-  }
-  for (const Product& way : {*product, Product{product->weights, product->data}}) {
-    Convolution found = {.product = way};
-    for (const Axis& axis : definition.reduction_axes) {
-      if (const auto slide = slide_of(definition, way, axis)) {
-        found.slides.push_back(*slide);
-      } else {
-        found.channel = axis;
-      }
-    }
-    std::vector<Axis> filters;
-    for (const Axis& axis : definition.axes) {
-      if (std::ranges::count(found.slides, axis, &Slide::position) > 0) continue;
-      (contains(way.weights, axis.var) ? filters : found.batch).push_back(axis);
-    }
-    if (found.slides.size() != 2 || filters.size() != 1 || contains(way.data, filters[0].var))
-      continue;
-    found.filter = filters[0];
-    return found;
-  }
-  return std::nullopt;
 }
 
 /// Appends the tensors that take the place of one convolution.
@@ -264,7 +203,7 @@ class Rewriter {
 std::optional<Workload> with_winograd(const Workload& workload, int64_t tile) {
   Workload rewritten = {.arena = workload.arena};
   for (const Tensor& tensor : workload.tensors) {
-    if (auto convolution = convolution_in(tensor)) {
+    if (auto convolution = convolution_in(workload, tensor)) {
       Rewriter(workload, rewritten, tensor, *std::move(convolution), tile).run();
     } else {
       rewritten.tensors.push_back(tensor);

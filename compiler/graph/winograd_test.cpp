@@ -37,6 +37,27 @@ TEST(Winograd, ComputesWhatTheConvolutionDoes) {
   }
 }
 
+TEST(Winograd, TheGuardStopsItWhereOneElementWouldSpoilOthers) {
+  const Workload workload = parse_case(R"(input X: f32[2, 10, 10]
+      input W: f32[3, 2, 3, 3]
+      output Y[f<3, y<8, x<8]: f32 = sum(c<2, r<3, s<3; X[c, y + r, x + s] * W[f, c, r, s]))")
+                                .workload;
+  const auto stops_at = [&](const std::string& operand, double value) {
+    auto [guard, inputs] = model_with_values(winograd_guard(workload, 4));
+    for (auto& [name, values] : inputs) {
+      for (int64_t offset = 0; offset < values.size(); ++offset) values.set_float(offset, 1);
+    }
+    inputs.at(operand).set_float(33, value);
+    ThreadPool pool(1);
+    return run_model(guard, inputs, pool).begin()->second.int_at(0) != 0;
+  };
+  for (const std::string operand : {"X", "W"}) {
+    EXPECT_FALSE(stops_at(operand, -100));
+    for (const double spoiler : {1e9, -HUGE_VAL, double{NAN}})
+      EXPECT_TRUE(stops_at(operand, spoiler)) << operand << spoiler;
+  }
+}
+
 TEST(Winograd, LeavesOtherSumsAlone) {
   for (const char* term :
        {"X[c, y * 2 + r, x + s] * W[f, c, r, s]", "X[c, y + r * 2, x + s] * W[f, c, r, s]",

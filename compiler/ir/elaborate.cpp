@@ -145,21 +145,24 @@ class Elaborator {
     std::vector<Expr> operands(info.arity);
     if (info.op == Op::Select) operands[0] = typed(syntax.operands[0], Type::Bool, "a condition");
 
-    // An operand with a type of its own gives that type to the other.
+    // The last operand that has a type of its own gives that type to the others.
     const size_t first = info.op == Op::Select ? 1 : 0;
     const size_t last = operands.size() - 1;
     const auto last_fallback = fallback_type(syntax.operands[last]);
-    const size_t leader = last_fallback ? first : last;
-    const size_t follower = last_fallback ? last : first;
+    size_t leader = last_fallback && last > first ? last - 1 : last;
+    if (leader > first && leader < last && fallback_type(syntax.operands[leader])) leader = first;
     if (is_comparison(info.op)) hint.reset();
     if (!hint && last_fallback && (last_fallback == Type::F64 || info.domain == Domain::Float)) {
-      if (fallback_type(syntax.operands[first])) hint = Type::F64;
+      if (fallback_type(syntax.operands[leader])) hint = Type::F64;
     }
     operands[leader] = expression(syntax.operands[leader], hint);
-    if (follower != leader)
-      operands[follower] = expression(syntax.operands[follower], operands[leader].type());
+    for (size_t other = first; other <= last; ++other) {
+      if (other != leader)
+        operands[other] = expression(syntax.operands[other], operands[leader].type());
+    }
 
-    check_types(syntax, info, operands[first].type(), operands[last].type());
+    for (size_t other = last + 1; other-- > first;)
+      check_types(syntax, info, operands[first].type(), operands[other].type());
     return make(info.op, operands);
   }
 

@@ -126,10 +126,11 @@ Expr make(Op op, std::span<const Expr> operands) {
   const Operator& info = operator_of(op);
   invariant(std::ssize(operands) == info.arity, "an operation has the wrong number of operands");
   const Type type = operands.back().type();
-  const bool well_typed =
-      admits(info.domain, type) &&
-      (op == Op::Select ? operands[0].type() == Type::Bool && operands[1].type() == type
-                        : operands[0].type() == type);
+  const bool selects = op == Op::Select;
+  const bool well_typed = admits(info.domain, type) &&
+                          (!selects || operands[0].type() == Type::Bool) &&
+                          std::ranges::all_of(operands.subspan(selects ? 1 : 0),
+                                              [&](Expr operand) { return operand.type() == type; });
   if (!well_typed) {
     internal_error(fmt::format("`{}` applied to {} and {}", info.spelling,
                                to_string(operands[0].type()), to_string(type)));

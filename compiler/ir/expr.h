@@ -25,8 +25,10 @@ enum class Op : uint8_t {
   Lt, Le, Gt, Ge, Eq, Ne,
   Not, And, Or,      // These evaluate both sides.
   Select,            // This evaluates only the side that it picks.
+  Fma,               // a * b + c, rounded once.
   Exp, Log, Sqrt, Tanh, Erf, Floor, Ceil,
   Rint, Expm1, Log1p, Sin, Cos, Atan, Pow, Fmod,
+  MulAdd,            // Only in kernels. As Fma, but a CPU with no such instruction rounds twice.
 };
 // clang-format on
 

@@ -36,6 +36,7 @@ constexpr auto operator_table = std::to_array<Operator>({
     {Op::And,      "and",      And,     2, Domain::Bool,    0},
     {Op::Or,       "or",       Or,      2, Domain::Bool,    0},
     {Op::Select,   "select",   Call,    3, Domain::Any,     0},
+    {Op::Fma,      "fma",      Call,    3, Domain::Float,   0.5},
     {Op::Exp,      "exp",      Call,    1, Domain::Float,   4},
     {Op::Log,      "log",      Call,    1, Domain::Float,   4},
     {Op::Sqrt,     "sqrt",     Call,    1, Domain::Float,   0.5},
@@ -51,6 +52,7 @@ constexpr auto operator_table = std::to_array<Operator>({
     {Op::Atan,     "atan",     Call,    1, Domain::Float,   5},
     {Op::Pow,      "pow",      Call,    2, Domain::Float,   16},
     {Op::Fmod,     "fmod",     Call,    2, Domain::Float,   0},
+    {Op::MulAdd,   "muladd",   Call,    3, Domain::Float,   0.5},
 });
 // clang-format on
 
@@ -68,7 +70,7 @@ static_assert([] {
 }  // namespace
 
 std::span<const Operator> operators() {
-  return operator_table;
+  return std::span(operator_table).first(row_of(Op::MulAdd));
 }
 
 const Operator& operator_of(Op op) {

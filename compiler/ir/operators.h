@@ -26,7 +26,7 @@ struct Operator {
   double ulps;
 };
 
-/// Every operation that `make` builds.
+/// Those of the language, which are all that `make` builds but for `MulAdd`.
 std::span<const Operator> operators();
 const Operator& operator_of(Op op);
 bool admits(Domain domain, Type type);

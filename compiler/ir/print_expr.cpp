@@ -20,7 +20,8 @@ std::span<const Expr> peers(Expr e) {
 bool has_own_type(Expr e) {
   if (e.type() == Type::Bool) return true;
   if (e.op() <= Op::Cast) return !e.is_const();
-  return has_own_type(peers(e).back()) || (peers(e).size() > 1 && has_own_type(peers(e).front()));
+  // Last first: long sums lean left, and this ends early on them.
+  return std::any_of(peers(e).rbegin(), peers(e).rend(), has_own_type);
 }
 
 class ExprPrinter {

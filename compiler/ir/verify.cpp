@@ -75,12 +75,17 @@ class Verifier {
     variables_.push_back(var);
   }
 
-  const Buffer& accessed(TensorName name, Type type, size_t rank) const {
+  const Buffer& buffer_named(TensorName name) const {
     const auto found = std::ranges::find(buffers_, name, &Buffer::name);
     expect(found != buffers_.end(), "no buffer in scope is named", name.str());
-    expect((*found)->type == type && (*found)->shape.size() == rank,
-           "an access has the wrong type or rank for", name.str());
     return **found;
+  }
+
+  const Buffer& accessed(TensorName name, Type type, size_t rank) const {
+    const Buffer& buffer = buffer_named(name);
+    expect(buffer.type == type && buffer.shape.size() == rank,
+           "an access has the wrong type or rank for", name.str());
+    return buffer;
   }
 
   void check_written(TensorName name, Type type, size_t rank) {
@@ -102,7 +107,10 @@ class Verifier {
     const Definition& definition = stage.definition;
     const std::string& name = stage.tensor.str();
     const bool gives_index = definition.reducer && finds_index(*definition.reducer);
-    const Type type = gives_index ? Type::I64 : definition.value.type();
+    Type type = gives_index ? Type::I64 : definition.value.type();
+    // The terms of a reduction may be partial results, which are as wide as its accumulator.
+    const Type stored = buffer_named(stage.tensor).type;
+    if (definition.reducer && accumulator_type(*definition.reducer, stored) == type) type = stored;
     check_written(stage.tensor, type, definition.axes.size());
     expect(
         accessed(stage.tensor, type, definition.axes.size()).shape == extents_of(definition.axes),

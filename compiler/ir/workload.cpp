@@ -35,6 +35,22 @@ Expr combine(Reducer reducer, Expr a, Expr b) {
   return make(ops[static_cast<size_t>(reducer)], {a, b});
 }
 
+Type accumulator_type(Reducer reducer, Type terms) {
+  return reducer <= Reducer::Prod && is_half(terms) ? Type::F32 : terms;
+}
+
+Expr widened_term(Reducer reducer, Expr term) {
+  const Type type = accumulator_type(reducer, term.type());
+  if (type == term.type()) return term;
+  if (term.is_const()) return term.arena().floating(type, term.float_value());
+  if (term.op() == Op::Select && term[2].is_const())
+    return make(Op::Select,
+                {term[0], widened_term(reducer, term[1]), widened_term(reducer, term[2])});
+  if (term.op() == Op::Mul && reducer == Reducer::Sum)
+    return make(Op::Mul, {cast(type, term[0]), cast(type, term[1])});
+  return cast(type, term);
+}
+
 std::string_view to_string(Role role) {
   constexpr std::array names = {"input", "const", "let", "output"};
   return names[static_cast<size_t>(role)];

@@ -33,6 +33,12 @@ Expr identity_of(Arena& arena, Reducer reducer, Type type);
 /// Two terms as one. For `ArgMax` and `ArgMin`, the better of them.
 Expr combine(Reducer reducer, Expr a, Expr b);
 
+/// The type in which a reduction of such terms is kept until it ends: f32 for a `sum` or a `prod`
+/// of 16-bit floats, and otherwise their own.
+Type accumulator_type(Reducer reducer, Type terms);
+/// `term` in that type. A product in a sum is widened factor by factor, and so loses nothing.
+Expr widened_term(Reducer reducer, Expr term);
+
 /// `T[axes] = value`, or `T[axes] = reducer(reduction_axes; value)`.
 struct Definition {
   std::vector<Axis> axes;

@@ -55,13 +55,14 @@ Expander::Expander(const Program& realized) : program(realized), sites(sites_of(
   for (const Buffer& buffer : program.buffers) {
     const LoopPath home = home_of(sites, buffer);
     const std::vector<Site> writers = writers_of(sites, buffer.name);
-    const auto best = writers.empty() ? std::nullopt : best_term_buffer(program, *writers[0].stage);
+    const auto beside =
+        writers.empty() ? std::nullopt : accumulator_buffer(program, *writers[0].stage);
     std::vector<Buffer>& neighbours = living_in[home.empty() ? nullptr : home.back()];
     neighbours.push_back(buffer);
-    if (best) neighbours.push_back(*best);
+    if (beside) neighbours.push_back(*beside);
     if (!buffer.layout) continue;
     layouts_[buffer.name] = &*buffer.layout;
-    if (best) layouts_[best->name] = &*buffer.layout;
+    if (beside) layouts_[beside->name] = &*buffer.layout;
   }
 }
 

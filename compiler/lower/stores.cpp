@@ -15,15 +15,36 @@ Expr beats(Reducer reducer, Expr term, Expr index, Expr best, Expr best_index) {
   return select(ne(best, best), both(ne(term, term), earlier), either(ne(term, term), better));
 }
 
+/// `total` and one more term. This is the only place where a product is fused with an addition.
+Expr with_term(Reducer reducer, Expr total, Expr term) {
+  if (reducer != Reducer::Sum || !is_float(term.type())) return combine(reducer, total, term);
+  if (term.op() == Op::Mul) return make(Op::MulAdd, {term[0], term[1], total});
+  if (term.op() == Op::Select && term[2].is_const() && term[2].float_value() == 0) {
+    const Expr guarded = with_term(reducer, total, term[1]);
+    if (guarded.op() != Op::Add) return select(term[0], guarded, total);
+  }
+  return total + term;
+}
+
+/// A narrow result follows its accumulator and is never read back, so only its last rounding
+/// counts.
+Block storing(const Progress& own, Expr total) {
+  if (own.size() == 1) return {store_to(own[0], total)};
+  return {store_to(own[1], total), store_to(own[0], cast(own[0].type(), own[1]))};
+}
+
 }  // namespace
 
-std::optional<Buffer> best_term_buffer(const Program& program, const Stage& stage) {
-  if (!stage.definition.reducer || !finds_index(*stage.definition.reducer)) return std::nullopt;
-  Buffer best = program.buffer(stage.tensor);
-  best.name = program.arena->tensor(best.name.str() + ".best");
-  best.role = Role::Let;
-  best.type = stage.definition.value.type();
-  return best;
+std::optional<Buffer> accumulator_buffer(const Program& program, const Stage& stage) {
+  const std::optional<Reducer> reducer = stage.definition.reducer;
+  if (!reducer) return std::nullopt;
+  Buffer beside = program.buffer(stage.tensor);
+  const bool searches = finds_index(*reducer);
+  if (!searches && accumulator_type(*reducer, beside.type) == beside.type) return std::nullopt;
+  beside.name = program.arena->tensor(beside.name.str() + (searches ? ".best" : ".wide"));
+  beside.role = Role::Let;
+  beside.type = accumulator_type(*reducer, stage.definition.value.type());
+  return beside;
 }
 
 Store store_to(Expr load, Expr value) {
@@ -33,25 +54,28 @@ Store store_to(Expr load, Expr value) {
 Progress progress_at(const Program& program, const Stage& stage, std::span<const Expr> indices) {
   Arena& arena = *program.arena;
   Progress loads = {arena.load(stage.tensor, program.buffer(stage.tensor).type, indices)};
-  if (const auto best = best_term_buffer(program, stage))
-    loads.push_back(arena.load(best->name, best->type, indices));
+  if (const auto accumulator = accumulator_buffer(program, stage))
+    loads.push_back(arena.load(accumulator->name, accumulator->type, indices));
   return loads;
 }
 
 Block merge_into(Reducer reducer, const Progress& own, const Progress& other) {
-  const Store term = store_to(own.back(), combine(reducer, own.back(), other.back()));
-  if (!finds_index(reducer)) return {term};
+  const Expr total = with_term(reducer, own.back(), widened_term(reducer, other.back()));
+  if (!finds_index(reducer)) return storing(own, total);
   const Expr wins = beats(reducer, other[1], other[0], own[1], own[0]);
-  return {store_to(own[0], select(wins, other[0], own[0])), term};
+  return {store_to(own[0], select(wins, other[0], own[0])), store_to(own[1], total)};
 }
 
 Block start_for(const Program& program, const Stage& stage, std::span<const Expr> indices) {
   Arena& arena = *program.arena;
   const Progress own = progress_at(program, stage, indices);
-  const Store term =
-      store_to(own.back(), identity_of(arena, *stage.definition.reducer, own.back().type()));
-  if (own.size() == 1) return {term};
-  return {store_to(own[0], arena.integer(Type::I64, 0)), term};
+  const Reducer reducer = *stage.definition.reducer;
+  const auto start = [&](Expr load) {
+    return store_to(load, identity_of(arena, reducer, load.type()));
+  };
+  if (own.size() == 1) return {start(own[0])};
+  return {finds_index(reducer) ? store_to(own[0], arena.integer(Type::I64, 0)) : start(own[0]),
+          start(own[1])};
 }
 
 namespace {
@@ -72,14 +96,15 @@ Block stores_for(const Program& program, const Stage& stage) {
 
 Block tile_for(const Program& program, const Site& site, size_t depth) {
   const Stage& stage = *site.stage;
-  const Expr result = progress_at(program, stage, stage.bindings)[0];
+  const Progress own = progress_at(program, stage, stage.bindings);
   const Expr term = in_loop_terms(stage, stage.definition.value);
   const Axis reduction = axis_of(*site.loops.back());
-  Expr sum = result;
+  Expr sum = own.back();
   for (int64_t k = 0; k < reduction.extent; ++k)
-    sum = sum + substitute(term, {{reduction.var, program.arena->index(k)}});
+    sum =
+        with_term(Reducer::Sum, sum, substitute(term, {{reduction.var, program.arena->index(k)}}));
 
-  Block tile = {store_to(result, sum)};
+  Block tile = storing(own, sum);
   LoopKind kind = LoopKind::Vector;
   for (size_t i = site.loops.size() - 1; i-- > depth; kind = LoopKind::Unrolled) {
     tile = block_of(For{site.loops[i]->var, site.loops[i]->extent, kind, std::move(tile)});

@@ -12,7 +12,7 @@ Block work_for(const Program& program, const Site& site, size_t depth);
 /// The stores that start a reduction at `indices`.
 Block start_for(const Program& program, const Stage& stage, std::span<const Expr> indices);
 
-/// What a reduction has so far for an element: its result, and for a search also the best term.
+/// What a reduction has so far for an element: its result, and then its accumulator if it has one.
 using Progress = std::vector<Expr>;
 /// The loads that give it.
 Progress progress_at(const Program& program, const Stage& stage, std::span<const Expr> indices);
@@ -21,8 +21,9 @@ Block merge_into(Reducer reducer, const Progress& own, const Progress& other);
 /// To the element that `load` reads.
 Store store_to(Expr load, Expr value);
 
-/// Where `argmax` and `argmin` keep the best term so far. Nothing for other stages.
-std::optional<Buffer> best_term_buffer(const Program& program, const Stage& stage);
+/// Where a reduction keeps what its result cannot hold: the best term of an `argmax` or an
+/// `argmin`, or the unrounded total of 16-bit floats. Nothing for other stages.
+std::optional<Buffer> accumulator_buffer(const Program& program, const Stage& stage);
 
 /// `body` under one `if` for each conjunct, so that each guards the next.
 Block guarded(Expr predicate, Block body);

@@ -84,6 +84,7 @@ std::string Worker::ask(Phase phase, Message message, std::string_view body,
   stop();
   if (header.message == Message::Failed) {
     const auto [when, cause, text] = deserialize<Trouble>(reply);
+    if (cause == Trouble::Cause::BadInput) throw InputError(text);
     if (cause == Trouble::Cause::Machinery) throw MachineryFailure(when, text + printed);
     throw KernelFailure(when, cause == Trouble::Cause::Unfit ? Unfit : Crash, text + printed);
   }
@@ -137,12 +138,11 @@ std::vector<Elements> Worker::inspect(const std::vector<Shape>& offsets) {
 }
 
 Arrays Worker::outputs() {
-  Arrays arrays = arrays_for(outputs_);
+  const PortArrays arrays(outputs_);
   for (uint64_t place = 0; place < outputs_.size(); ++place) {
-    ask(Phase::Run, Message::Fetch, serialize(place), patience,
-        arrays.at(outputs_[place].name).bytes());
+    ask(Phase::Run, Message::Fetch, serialize(place), patience, arrays.in_order[place].bytes());
   }
-  return arrays;
+  return arrays.by_name;
 }
 
 }  // namespace tilesmith::remote

@@ -27,16 +27,24 @@ CpuRunner::CpuRunner(Plan plan, std::vector<KernelEntry> bodies, ThreadPool& poo
 
 void CpuRunner::run(std::span<void* const> inputs, std::span<void* const> outputs,
                     const AfterCall& after_call) {
-  follow(bodies_, inputs, outputs, after_call);
+  for (size_t place = 0; place < plan_.calls.size(); ++place) {
+    const Plan::Call& call = plan_.calls[place];
+    const auto& condition = call.only_if;
+    if (!condition || value_at<bool>(condition->flag) == condition->wanted)
+      follow(call, bodies_[call.kernel], inputs, outputs);
+    if (call.check) call.check->range.require(value_at<uint64_t>(call.check->farthest));
+    if (after_call) after_call(place);
+  }
 }
 
 void CpuRunner::set_up(std::span<const KernelEntry> setups) {
   const std::vector<void*> untouched(std::max(plan_.inputs.size(), plan_.outputs.size()));
-  follow(setups, untouched, untouched, {});
+  for (const Plan::Call& call : plan_.calls)
+    follow(call, setups[call.kernel], untouched, untouched);
 }
 
-void CpuRunner::follow(std::span<const KernelEntry> entries, std::span<void* const> inputs,
-                       std::span<void* const> outputs, const AfterCall& after_call) {
+void CpuRunner::follow(const Plan::Call& call, KernelEntry entry, std::span<void* const> inputs,
+                       std::span<void* const> outputs) {
   const auto address_of = [&](const Plan::Place& place) -> void* {
     switch (place.area) {
       case Plan::Area::Unused: return nullptr;
@@ -46,12 +54,8 @@ void CpuRunner::follow(std::span<const KernelEntry> entries, std::span<void* con
       case Plan::Area::Scratch: return scratch_[place.index].bytes().data() + place.offset;
     }
   };
-  for (size_t place = 0; place < plan_.calls.size(); ++place) {
-    const auto& [kernel, arguments] = plan_.calls[place];
-    std::ranges::transform(arguments, arguments_.begin(), address_of);
-    call_kernel(entries[kernel], arguments_, workspace_.bytes().data(), *pool_);
-    if (after_call) after_call(place);
-  }
+  std::ranges::transform(call.arguments, arguments_.begin(), address_of);
+  call_kernel(entry, arguments_, workspace_.bytes().data(), *pool_);
 }
 
 }  // namespace tilesmith

@@ -28,8 +28,14 @@ class CpuRunner final : public PlanRunner {
   std::span<const Array> scratch() const { return scratch_; }
 
  private:
-  void follow(std::span<const KernelEntry> entries, std::span<void* const> inputs,
-              std::span<void* const> outputs, const AfterCall& after_call);
+  void follow(const Plan::Call& call, KernelEntry entry, std::span<void* const> inputs,
+              std::span<void* const> outputs);
+
+  template <class T>
+  T value_at(const Plan::Place& in_scratch) const {
+    return *reinterpret_cast<const T*>(scratch_[in_scratch.index].bytes().data() +
+                                       in_scratch.offset);
+  }
 
   Plan plan_;
   std::vector<KernelEntry> bodies_;

@@ -20,9 +20,21 @@ inline auto members(Plan::Port& port) {
   auto& [a, b, c] = port;
   return std::tie(a, b, c);
 }
-inline auto members(Plan::Call& call) {
-  auto& [a, b] = call;
+inline auto members(Plan::Condition& condition) {
+  auto& [a, b] = condition;
   return std::tie(a, b);
+}
+inline auto members(IndexRange& range) {
+  auto& [a, b] = range;
+  return std::tie(a, b);
+}
+inline auto members(Plan::Check& check) {
+  auto& [a, b] = check;
+  return std::tie(a, b);
+}
+inline auto members(Plan::Call& call) {
+  auto& [a, b, c, d] = call;
+  return std::tie(a, b, c, d);
 }
 inline auto members(Plan& plan) {
   auto& [a, b, constants, c, d, e, f] = plan;

@@ -2,10 +2,12 @@
 // process and one in an exported library follow the same plan.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "ir/array.h"
+#include "runtime/index_range.h"
 
 namespace tilesmith {
 
@@ -27,13 +29,26 @@ struct Plan {
     int64_t offset = 0;  ///< In bytes.
   };
 
+  /// Holds if the bool at `flag`, which an earlier call wrote, is `wanted`.
+  struct Condition {
+    Place flag;
+    bool wanted = true;
+  };
+
+  struct Check {
+    Place farthest;
+    IndexRange range;
+  };
+
   struct Call {
     size_t kernel = 0;
     std::vector<Place> arguments;  ///< One for each of the kernel's parameters.
+    std::optional<Condition> only_if = {};
+    std::optional<Check> check = {};  ///< Of what this call has written.
   };
 
   std::vector<Port> inputs;
-  std::vector<Port> outputs;  ///< No two have one name.
+  std::vector<Port> outputs;  ///< Two of one name get the same values.
   std::vector<Array> constants;
   std::vector<int64_t> scratch;  ///< The bytes of each block that a runner allocates.
   std::vector<Call> calls;

@@ -16,10 +16,12 @@ std::vector<void*> addresses_of(std::span<const Plan::Port> ports, const Arrays&
   return addresses;
 }
 
-Arrays arrays_for(std::span<const Plan::Port> ports) {
-  Arrays arrays;
-  for (const auto& [name, type, shape] : ports) arrays.try_emplace(name, type, shape);
-  return arrays;
+PortArrays::PortArrays(std::span<const Plan::Port> ports) {
+  for (const auto& [name, type, shape] : ports) {
+    const Array& values = in_order.emplace_back(type, shape);
+    addresses.push_back(values.bytes().data());
+    by_name.emplace(name, values);
+  }
 }
 
 }  // namespace tilesmith

@@ -17,14 +17,20 @@ class PlanRunner {
   virtual ~PlanRunner() = default;
 
   /// The addresses of the plan's inputs and outputs in host memory, each aligned to its element.
-  /// No output overlaps another tensor.
+  /// No output overlaps another tensor. Throws InputError for an index that is out of range.
   virtual void run(std::span<void* const> inputs, std::span<void* const> outputs,
                    const AfterCall& after_call) = 0;
 };
 
 /// The addresses of those of `arrays` that `ports` name, which must have their types and shapes.
 std::vector<void*> addresses_of(std::span<const Plan::Port> ports, const Arrays& arrays);
-/// Zeros for each port.
-Arrays arrays_for(std::span<const Plan::Port> ports);
+/// Zeros for each port. Where a model lists one output twice, both ports have memory of their own.
+struct PortArrays {
+  explicit PortArrays(std::span<const Plan::Port> ports);
+
+  std::vector<Array> in_order;
+  std::vector<void*> addresses;
+  Arrays by_name;
+};
 
 }  // namespace tilesmith

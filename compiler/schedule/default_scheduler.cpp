@@ -1,9 +1,13 @@
 #include "schedule/default_scheduler.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <bit>
 
 #include "ir/traverse.h"
 #include "schedule/constant_nests.h"
+#include "support/rounding.h"
 
 namespace tilesmith {
 
@@ -15,7 +19,8 @@ bool is_cheap(Expr value) {
 
 DefaultScheduler::DefaultScheduler(const Workload& workload, const ScheduleOptions& options)
     : steps(Schedule(workload, options)),
-      precomputed(precomputed_tensors(program(), sites_of(program()))) {}
+      precomputed(precomputed_tensors(program(), sites_of(program()))),
+      long_sums_(options.waived_checks.contains(checks::sum_depth.name) ? Workload() : workload) {}
 
 bool DefaultScheduler::is_unscheduled(const Site& site) const {
   const TensorName tensor = site.stage->tensor;
@@ -84,6 +89,62 @@ std::optional<std::string> DefaultScheduler::elementwise_reader(const std::strin
 std::string DefaultScheduler::epilogue_of(const std::string& stage) {
   if (auto reader = elementwise_reader(stage)) return *std::move(reader);
   return steps.take("cache_write({}, local)", stage).front();
+}
+
+std::string DefaultScheduler::add_in_blocks(std::string stage, const ArrangeTotals& arrange,
+                                            int64_t threads) {
+  constexpr int64_t shortest_block = 8;
+  const int64_t tree = std::bit_width(static_cast<uint64_t>(threads - 1));
+  for (;;) {
+    const Site site = steps.site(stage);
+    const int64_t room = long_sums_.room_for(program(), *site.stage) - tree;
+    const int64_t chain = ceil_div(depth_of_sum(site), threads);
+    if (chain <= std::max(room, shortest_block)) return stage;
+
+    const Definition& definition = site.stage->definition;
+    const size_t own = definition.axes.size() + definition.reduction_axes.size();
+    std::vector<size_t> results;
+    std::optional<size_t> terms;
+    for (size_t depth = 0; depth < site.loops.size(); ++depth) {
+      const Loop& loop = *site.loops[depth];
+      if (!site.reduces_over(loop)) {
+        if (depth + own >= site.loops.size()) results.push_back(depth);
+      } else if (!terms && axis_of(loop).extent > 1) {
+        terms = depth;
+      }
+    }
+    const int64_t count = block_count(chain, room, axis_of(*site.loops[terms.value()]).extent);
+
+    const Steps before = steps;
+    const LoopNames loops = steps.take("loops({})", stage);
+    LoopNames tile;
+    for (const size_t depth : results) tile.push_back(loops[depth]);
+    const auto parts = steps.attempt("split({}, [{}, _])", loops[*terms], count);
+    const auto block = parts ? steps.attempt("rfactor({}, 0)", parts->front()) : std::nullopt;
+    const bool is_placed =
+        block &&
+        (!arrange || tile.empty() ||
+         steps.attempt("reorder({}, {})", parts->front(), fmt::join(tile, ", "))) &&
+        steps.attempt("compute_at({}, {})", block->front(), parts->front());
+    if (!is_placed) {
+      steps = before;
+      return stage;
+    }
+    if (program().target.is_gpu()) steps.take("set_scope({}, local)", block->front());
+    if (arrange) arrange(block->front(), tile);
+    stage = *scheduled.insert(block->front()).first;
+  }
+}
+
+Schedule DefaultScheduler::finish() {
+  if (long_sums_.check(program())) return steps.schedule();
+  // The stage that takes the terms comes before those that add up its results.
+  std::vector<std::string> sums;
+  for (const Site& site : sites_of(program())) {
+    if (site.stage->definition.reducer) sums.push_back(steps.name_of(site.stage->tensor));
+  }
+  for (const std::string& sum : sums) add_in_blocks(sum);
+  return steps.schedule();
 }
 
 }  // namespace tilesmith

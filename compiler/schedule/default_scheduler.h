@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "schedule/long_sums.h"
 #include "schedule/steps.h"
 
 namespace tilesmith {
@@ -29,12 +30,27 @@ class DefaultScheduler {
   /// new cache.
   std::string epilogue_of(const std::string& stage);
 
+  /// Gets the stage of a block, and the loops in which its results are added to their totals.
+  using ArrangeTotals = std::function<void(const std::string& block, const LoopNames& results)>;
+
+  /// Cuts a long sum into blocks, each a stage that is computed inside the one that adds them up.
+  /// Returns the innermost, which takes the terms; or `stage`, if it is shallow enough. With
+  /// `arrange`, a block serves all the results of the stage's own loops, and otherwise one. The
+  /// terms of the last blocks will be spread over `threads`.
+  std::string add_in_blocks(std::string stage, const ArrangeTotals& arrange = {},
+                            int64_t threads = 1);
+
+  /// Cuts into blocks the long sums that no rule has, and gives the schedule.
+  Schedule finish();
+
   Steps steps;
   std::set<std::string> scheduled;
   std::set<TensorName> precomputed;
 
  private:
   bool should_inline(const Site& site) const;
+
+  LongSums long_sums_;
 };
 
 /// Whether a value costs little more than to load it would.

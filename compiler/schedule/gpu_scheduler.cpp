@@ -68,7 +68,7 @@ Schedule GpuScheduler::schedule() && {
     if (steps.site(stage).stage->definition.reducer) schedule_reduction(stage);
   }
   for (const std::string& stage : unscheduled()) one_element_a_thread(stage, usual_threads);
-  return steps.schedule();
+  return finish();
 }
 
 std::string GpuScheduler::fused(std::span<const std::string> loops) {
@@ -133,8 +133,6 @@ void GpuScheduler::across_threads(const std::string& stage, const Number& row, i
   const Shape shape = extents_of(steps.site(stage).stage->definition.axes);
   const size_t rank = shape.size();
   const LoopNames loops = steps.take("loops({})", stage);
-  const std::string lanes =
-      steps.take("split({}, [_, {}])", fused(std::span(loops).subspan(rank)), row.text).back();
   if (rank > 0) {
     const LoopNames rows =
         steps.take("split({}, [_, {}])", fused(std::span(loops).first(rank)),
@@ -142,18 +140,25 @@ void GpuScheduler::across_threads(const std::string& stage, const Number& row, i
     steps.take("bind({}, blockIdx.x)", rows[0]);
     steps.take("bind({}, threadIdx.y)", rows[1]);
   }
-  steps.take("bind({}, threadIdx.x)", lanes);
+  const std::string summed = add_in_blocks(stage, {}, row.value);
+  const LoopNames all = steps.take("loops({})", summed);
+  const auto terms =
+      std::span(all).last(steps.site(summed).stage->definition.reduction_axes.size());
+  steps.take("bind({}, threadIdx.x)",
+             steps.take("split({}, [_, {}])", fused(terms), row.text).back());
 }
 
 bool GpuScheduler::try_tiles(const std::string& stage, std::span<const Tiling> tilings,
                              Staging staging) {
-  const Definition definition = steps.site(stage).stage->definition;
+  const auto unrolled = [&](const std::string& /*block*/, const LoopNames& results) {
+    for (const std::string& loop : results) steps.take("unroll({})", loop);
+  };
   const Steps before = steps;
   for (const int64_t terms : {staging.terms, int64_t{8}, int64_t{1}}) {
     staging.terms = std::min(staging.terms, terms);
     const std::string epilogue = epilogue_of(stage);
     accumulate_at(stage, tile_results(epilogue, tilings));
-    if (stage_operands(stage, definition, staging)) {
+    if (stage_operands(add_in_blocks(stage, unrolled), staging)) {
       scheduled.insert(epilogue);
       return true;
     }
@@ -183,8 +188,8 @@ std::string GpuScheduler::tile_results(const std::string& stage, std::span<const
   return thread;
 }
 
-bool GpuScheduler::stage_operands(const std::string& stage, const Definition& definition,
-                                  const Staging& staging) {
+bool GpuScheduler::stage_operands(const std::string& stage, const Staging& staging) {
+  const Definition definition = steps.site(stage).stage->definition;
   int64_t terms = staging.terms;
   const LoopNames all = steps.take("loops({})", stage);
   const auto reductions = std::span(all).last(definition.reduction_axes.size());

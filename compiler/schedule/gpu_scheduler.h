@@ -63,8 +63,7 @@ class GpuScheduler : protected DefaultScheduler {
   std::string tile_results(const std::string& stage, std::span<const Tiling> tilings);
 
   /// Brings the operands into shared memory. Returns whether they fit there.
-  bool stage_operands(const std::string& stage, const Definition& definition,
-                      const Staging& staging);
+  bool stage_operands(const std::string& stage, const Staging& staging);
 
   /// Or another cheap stage that only the fetch reads, and that is better computed there.
   bool is_padding(TensorName tensor) const;

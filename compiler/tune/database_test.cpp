@@ -66,6 +66,15 @@ TEST_F(DatabaseTest, ARecordThatNoLongerReplaysIsReportedAndPassedOver) {
   EXPECT_TRUE(warnings[3].contains("[parallel.reduction]")) << warnings[3];
 }
 
+TEST_F(DatabaseTest, AWinnerThatLosesTermsOfALongSumIsReportedAndPassedOver) {
+  const Workload sum =
+      parse_case("input A: f32[100000]\noutput C[]: f32 = sum(k<100000; A[k])").workload;
+  add_winner(sum, "k = loops(C)");
+  EXPECT_EQ(applied(sum, database), "default");
+  ASSERT_EQ(warnings.size(), 1U);
+  EXPECT_TRUE(warnings[0].contains("100000 additions")) << warnings[0];
+}
+
 TEST_F(DatabaseTest, AWinnerOutranksOnlyThoseThatItMetOrIsFasterThan) {
   const TaskKey key = key_of(matmul(8), avx2());
   const auto add = [&](const char* name, double ms, int64_t beaten) {
@@ -118,9 +127,9 @@ TEST_F(DatabaseTest, WinogradAndBlockedLayoutsCanEachBeTurnedOff) {
     for (const Task& task : parts.tasks) names += task.name + (task.is_rewritten ? "* " : " ");
     return names;
   };
-  EXPECT_EQ(tasks_without({}), "A* A:plain-to-8c B:8c Y:8c ");
+  EXPECT_EQ(tasks_without({}), "A* A:guard A:plain A:plain-to-8c B:8c Y:8c ");
   EXPECT_EQ(tasks_without({"winograd"}), "A:8c B:8c Y:8c ");
-  EXPECT_EQ(tasks_without({"layout-planning"}), "A* B Y ");
+  EXPECT_EQ(tasks_without({"layout-planning"}), "A* A:guard A:plain B Y ");
 }
 
 TEST_F(DatabaseTest, SimilarRecordsComeNearestFirst) {

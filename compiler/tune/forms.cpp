@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "graph/winograd.h"
 #include "ir/parse.h"
 #include "schedule/default_schedule.h"
+#include "schedule/long_sums.h"
 
 namespace tilesmith::tune {
 namespace {
@@ -13,11 +16,18 @@ std::string winograd_name(int64_t tile) {
   return fmt::format("winograd-{}", tile);
 }
 
-std::optional<Workload> form_named(const Workload& task, const std::string& name) {
-  for (const int64_t tile : winograd_tiles) {
-    if (name == winograd_name(tile)) return with_winograd(task, tile);
-  }
-  return task;
+std::optional<int64_t> tile_of(std::string_view form) {
+  const auto* tile = std::ranges::find(winograd_tiles, form, winograd_name);
+  return tile == winograd_tiles.end() ? std::nullopt : std::optional(*tile);
+}
+
+std::optional<Workload> form_named(const Workload& task, std::string_view name) {
+  const std::optional<int64_t> tile = tile_of(name);
+  return tile ? with_winograd(task, *tile) : task;
+}
+
+Failure refusal_of(const InputError& error) {
+  return {Failure::Kind::Refused, "build", error.what()};
 }
 
 }  // namespace
@@ -43,7 +53,15 @@ std::vector<Space> spaces_of(const Workload& task, const Freedom& freedom,
 }
 
 bool changes_rounding(std::string_view form) {
-  return form.starts_with("winograd");
+  return tile_of(form).has_value();
+}
+
+Workload guard_of(const Workload& task, std::string_view form) {
+  return winograd_guard(task, tile_of(form).value());
+}
+
+bool is_users(std::string_view form) {
+  return form == "own" || form == "template";
 }
 
 std::vector<Record> allowed_winners(const Database& database, const TaskKey& key,
@@ -54,19 +72,32 @@ std::vector<Record> allowed_winners(const Database& database, const TaskKey& key
   return winners;
 }
 
-Fallible<Revived> revive(const Record& record, const Workload& task, const Target& target) try {
+Fallible<Workload> workload_of(const Record& record, const Workload& task) try {
   Workload workload = parse_case(record.workload).workload;
   const std::optional<Workload> form = form_named(task, record.form);
   if (!form || structure_of(*form) != structure_of(workload))
     throw InputError(fmt::format("its workload is not the task's form `{}`", record.form));
   for (size_t i = 0; i < workload.tensors.size(); ++i)
     workload.tensors[i].values = form->tensors[i].values;
+  return workload;
+} catch (const InputError& error) {
+  return std::unexpected(refusal_of(error));
+}
+
+Fallible<Revived> revive(const Record& record, const Workload& task, const Target& target) try {
+  const Fallible<Workload> form = workload_of(record, task);
+  if (!form) return std::unexpected(form.error());
+  const Workload& workload = *form;
   const auto schedule =
       replay(workload, parse_trace(*workload.arena, record.trace), {.target = target});
   if (!schedule) return std::unexpected(failure_of(schedule.error().refusal));
-  return Revived{std::move(workload), *schedule};
+  if (const auto accurate = LongSums(workload).check(schedule->program());
+      !accurate && !is_users(record.form)) {
+    return std::unexpected(failure_of(accurate.error()));
+  }
+  return Revived{workload, *schedule};
 } catch (const InputError& error) {
-  return std::unexpected(Failure{Failure::Kind::Refused, "build", error.what()});
+  return std::unexpected(refusal_of(error));
 }
 
 std::string passed_over(const Record& record, const std::string& task, const Failure& failure) {

@@ -25,18 +25,25 @@ std::vector<Space> spaces_of(const Workload& task, const Freedom& freedom,
                              const std::optional<Trace>& own = std::nullopt);
 
 bool changes_rounding(std::string_view form);
+/// For a form that does: what says when the plain one has to run in its place.
+Workload guard_of(const Workload& task, std::string_view form);
+/// Whether its steps are those of the user's file.
+bool is_users(std::string_view form);
 
 /// The task's winners that `freedom` allows, in their order.
 std::vector<Record> allowed_winners(const Database& database, const TaskKey& key,
                                     const Freedom& freedom);
+
+/// A record's workload, with the task's pinned values. It fails unless that is a form of the task.
+Fallible<Workload> workload_of(const Record& record, const Workload& task);
 
 struct Revived {
   Workload workload;
   Schedule schedule;
 };
 
-/// A record's workload, with the task's pinned values, under its trace. It fails unless that
-/// workload is a form of the task and every step is accepted.
+/// That workload under the record's trace. It fails unless every step is accepted, and a trace that
+/// Tilesmith picked keeps long sums accurate.
 Fallible<Revived> revive(const Record& record, const Workload& task, const Target& target);
 
 /// The sentence that tells the user of such a failure.

@@ -43,9 +43,8 @@ void TaskTuner::recall_earlier_run() {
     const std::optional<Failure> failure = parse_failure(record.failure);
     if (!failure) continue;
     // The file is what shows whether the trace replays.
-    const Record bare = {.form = record.form, .workload = record.workload};
-    if (const auto form = revive(bare, workload_, platform_.target))
-      contest_.log(*failure, form->workload, record.trace);
+    if (const auto form = workload_of(record, workload_))
+      contest_.log(*failure, *form, record.trace);
   }
 }
 

@@ -10,6 +10,7 @@
 
 #include "support/error.h"
 #include "support/installation.h"
+#include "support/process.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -77,6 +78,12 @@ std::string_view to_string(Reply::Outcome outcome) {
   return outcome_names.at(static_cast<size_t>(outcome));
 }
 
+bool is_installed(const std::string& name) {
+  const auto asked = run_program(std::array<std::string, 5>{
+      "python3", "-I", data_folder("adapters") / "launch.py", "--installed", name});
+  return asked && asked->succeeded;
+}
+
 Adapter::Adapter(const std::string& name) : command_(command_for(name)) {
   start();
 }
@@ -116,6 +123,7 @@ Reply Adapter::exchange(Json::Object request, int patience_seconds,
   };
 
   for (int silences = 0; silences < patience_seconds;) {
+    size_t searched = received.size();
     const ssize_t count =
         unsent.empty() ? recv(process_->socket(), chunk.data(), chunk.size(), 0)
                        : send(process_->socket(), unsent.data(), unsent.size(), MSG_NOSIGNAL);
@@ -129,7 +137,7 @@ Reply Adapter::exchange(Json::Object request, int patience_seconds,
     } else {
       received.append(chunk.data(), count);
     }
-    for (size_t end = 0; (end = received.find('\n')) != std::string::npos;) {
+    for (size_t end = 0; (end = received.find('\n', searched)) != std::string::npos; searched = 0) {
       const Json body = parse_json(std::string_view(received).substr(0, end));
       received.erase(0, end + 1);
       if (const Json* note = body.find("note")) {

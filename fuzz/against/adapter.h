@@ -42,6 +42,9 @@ struct Reply {
 /// As in the protocol.
 std::string_view to_string(Reply::Outcome outcome);
 
+/// Whether one that comes with Tilesmith would start without installing anything.
+bool is_installed(const std::string& name);
+
 /// Forks may use it too, one at a time. Its members throw MissingDependency if it cannot be started
 /// or breaks the protocol.
 class Adapter {

@@ -22,14 +22,15 @@ enum class Interest : uint8_t {
   LastStep,
 };
 
-// These count in the context, and throw InputError for an invalid case.
+// These count in the context, and throw InputError for an invalid case. In an exhaustive context
+// they try every style of input.
 
 /// A step that the other compiler does not take is dropped, and the rest are offered again. The
 /// first that Tilesmith refuses is offered too, and ends the trace.
 Comparison compare_kernel(const Case& tile, Context& context,
                           Interest interest = Interest::WholeTrace);
 Comparison compare_simplification(const Question& question, Context& context);
-/// On the first of `sets` whose results the other compiler defines.
+/// On the first of `sets` whose results the other compiler defines, or on all such.
 Comparison compare_model(const OnnxModel& onnx, std::span<const DataSet> sets, Context& context);
 
 }  // namespace tilesmith::fuzz

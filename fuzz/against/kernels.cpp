@@ -230,7 +230,21 @@ Comparison compare_kernel(const Case& tile, Context& context, Interest interest)
   if (tile.target.is_gpu()) return not_compared(context, "inexpressible", "it is for a GPU");
   if (oracle::iteration_count(tile.workload) > 16 * CheckOptions().iteration_limit)
     return not_compared(context, "too large", "the reference cannot compute every element");
-  return KernelTrial(tile, inputs_to_offer(tile, peer), context).run(interest);
+  const Inputs seeded = inputs_to_offer(tile, peer);
+  const Comparison first = KernelTrial(tile, seeded, context).run(interest);
+  // What keeps a case with defined inputs from running does not depend on their values.
+  const bool may_run = first.was_compared || seeded.hazard;
+  if (!context.exhaustive || !may_run || !has_generated_inputs(tile)) return first;
+  Trials trials;
+  trials.add("", first);
+  for (const ValueStyle style : value_styles) {
+    if (trials.has_failed() || style == seeded_style(tile)) continue;
+    Arrays values = inputs_for(tile, style);
+    if (undefined_in(tile.workload, values, peer)) continue;
+    trials.add(fmt::format("on {} values", to_string(style)),
+               KernelTrial(tile, {.values = std::move(values)}, context).run(interest));
+  }
+  return trials.summary();
 }
 
 }  // namespace tilesmith::fuzz

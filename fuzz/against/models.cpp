@@ -36,6 +36,7 @@ class ModelTrial {
     return oracle::iteration_count(model_.workload) > 16 * CheckOptions().iteration_limit;
   }
   std::optional<std::string> undefined_for(const Peer& peer) const {
+    if (leaves_a_range()) return "an index is out of range";
     return undefined_in(model_.workload, values_, peer);
   }
 
@@ -60,8 +61,7 @@ class ModelTrial {
     const oracle::Answers answers(model_.workload, values_, INT64_MAX, {}, foreign);
     for (const Port& port : model_.outputs) {
       const auto name = [](const oracle::Answers::Output& output) { return output.tensor->name; };
-      auto output = *std::ranges::find(answers.outputs(), port.tensor, name);
-      if (open) std::erase_if(output.elements, [&](auto& one) { return open->covers(one.offset); });
+      const auto& output = *std::ranges::find(answers.outputs(), port.tensor, name);
       if (auto wrong = discrepancy_in(reply, port.name, output, tolerance)) return wrong;
     }
     return std::nullopt;
@@ -99,6 +99,14 @@ class ModelTrial {
   }
 
  private:
+  bool leaves_a_range() const {
+    if (model_.index_checks.empty()) return false;
+    const oracle::Answers answers(model_.workload, values_, INT64_MAX, {}, foreign);
+    return std::ranges::any_of(model_.index_checks, [&](const IndexCheck& check) {
+      return !check.range.holds(std::get<oracle::Integer>(answers.at(check.farthest, 0)).value);
+    });
+  }
+
   /// The first nodes, with the results of the last of them as outputs. A sequence can be none.
   std::optional<ModelTrial> up_to(size_t count) const {
     if (onnx_.nodes[count - 1].op == "SplitToSequence") return std::nullopt;
@@ -148,14 +156,18 @@ Comparison run(const ModelTrial& trial, const Peer& peer, Context& context) {
 Comparison compare_model(const OnnxModel& onnx, std::span<const DataSet> sets, Context& context) {
   const Peer peer = adapter_for(context, "model").peer();
   std::optional<std::string> hazard;
+  Trials trials;
   for (const DataSet& set : sets) {
     const ModelTrial trial(onnx, set.inputs);
     if (trial.is_too_large())
       return not_compared(context, "too large", "the reference cannot compute every element");
     hazard = trial.undefined_for(peer);
-    if (!hazard) return run(trial, peer, context);
+    if (hazard) continue;
+    trials.add(set.name, run(trial, peer, context));
+    if (trials.has_failed() || !context.exhaustive) break;
   }
-  return not_compared(context, "undefined there", hazard.value());
+  return trials.is_empty() ? not_compared(context, "undefined there", hazard.value())
+                           : trials.summary();
 }
 
 }  // namespace tilesmith::fuzz

@@ -1,7 +1,6 @@
-// Where ONNX leaves a runtime free to round in a way that no tolerance on values covers.
+// Where ONNX leaves a runtime free to round a step that cancellation then magnifies.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 
@@ -11,9 +10,8 @@ namespace tilesmith::fuzz {
 
 struct OpenRounding {
   std::string name;
-  /// Whether the output's element at an offset may have any value.
-  std::function<bool(int64_t)> covers = [](int64_t) { return false; };
-  /// How far the others may be off. It shows where large terms cancel.
+  /// How far an element may be off: a few roundings of a value of the usual size, which no outlier
+  /// changes.
   double slack = 0;
 };
 

@@ -11,7 +11,7 @@ namespace {
 oracle::Expected within(Tolerance tolerance, oracle::Expected expected, Type type) {
   auto* range = std::get_if<oracle::Enclosure>(&expected);
   if (range == nullptr || !range->has_numbers() || range->has_infinity()) return expected;
-  const oracle::Enclosure own = settled(type, *range);
+  const oracle::Enclosure own = rounded(type, *range);
   range->include(own.low - tolerance.absolute - (tolerance.relative * std::abs(own.low)));
   range->include(own.high + tolerance.absolute + (tolerance.relative * std::abs(own.high)));
   range->forget_sign_of_zero();
@@ -77,6 +77,20 @@ Comparison compared(Context& context, const std::string& what) {
   context.counters.count("outcome/agreed");
   context.counters.count("oracle/" + context.adapter->peer().title());
   return {.outcome = what, .was_compared = true};
+}
+
+void Trials::add(const std::string& inputs, Comparison comparison) {
+  compared_ += comparison.was_compared ? 1 : 0;
+  if (comparison.failure && count_ > 0) comparison.failure->detail += ", " + inputs;
+  if (count_++ == 0 || comparison.failure || (comparison.was_compared && compared_ == 1))
+    gravest_ = std::move(comparison);
+}
+
+Comparison Trials::summary() const {
+  Comparison whole = gravest_;
+  if (whole.was_compared && count_ > 1)
+    whole.outcome += fmt::format("\n  on {} of {} sets of inputs", compared_, count_);
+  return whole;
 }
 
 Discrepancy discrepancy_in(const Reply& reply) {

@@ -24,6 +24,21 @@ Comparison not_compared(Context& context, std::string_view how, const std::strin
 Comparison not_compared(Context& context, const Reply& reply);
 Comparison compared(Context& context, const std::string& what);
 
+/// The comparisons of one case on several sets of inputs.
+class Trials {
+ public:
+  void add(const std::string& inputs, Comparison comparison);
+  bool is_empty() const { return count_ == 0; }
+  bool has_failed() const { return gravest_.failure.has_value(); }
+  /// A failure; else a comparison, with the number of them; else why there was none.
+  Comparison summary() const;
+
+ private:
+  Comparison gravest_;
+  int count_ = 0;
+  int compared_ = 0;
+};
+
 /// What went wrong, before it is blamed.
 struct Discrepancy {
   std::string kind;

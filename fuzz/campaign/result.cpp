@@ -149,6 +149,13 @@ std::vector<Group> CampaignResult::groups() const {
   return all;
 }
 
+bool CampaignResult::leaves_import_unjudged() const {
+  const auto has = [&](std::string_view name) {
+    return std::ranges::count(targets, name, &TargetResult::name) > 0;
+  };
+  return (has("graph") || has("tuned-graph")) && !has("import");
+}
+
 std::string_view to_string(CampaignResult::State state) {
   return state_names[static_cast<size_t>(state)];
 }
@@ -170,6 +177,7 @@ Json::Object to_json(const CampaignResult& result) {
           {"plant", result.plant},
           {"focus", result.focus},
           {"resumptions", result.resumptions},
+          {"import_unjudged", result.leaves_import_unjudged()},
           {"findings", list_of(result.findings)},
           {"groups", list_of(result.groups())},
           {"targets", list_of(result.targets)},

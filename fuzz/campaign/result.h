@@ -72,6 +72,8 @@ struct CampaignResult {
   /// Of all targets together.
   Counters counters() const;
   std::vector<Group> groups() const;
+  /// Whether it ran models, and held them only to Tilesmith's own reading of ONNX.
+  bool leaves_import_unjudged() const;
 };
 
 std::string_view to_string(CampaignResult::State state);

@@ -69,6 +69,7 @@ Worker::Worker(const WorkerOptions& options, std::span<uint8_t> edges)
                .on_late_failure = [this](const Failure& failure,
                                          std::string_view text) { report(failure, text); }} {
   if (!options.coverage.empty()) coverage_.emplace(options.coverage, edges.size());
+  prepare(target_, context_);
 }
 
 bool Worker::finished() const {

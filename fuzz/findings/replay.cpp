@@ -9,6 +9,7 @@
 #include "fuzz/findings/commit.h"
 #include "fuzz/findings/likeness.h"
 #include "fuzz/process/isolate.h"
+#include "fuzz/reading/second_reading.h"
 #include "support/error.h"
 #include "support/shell.h"
 
@@ -61,12 +62,7 @@ Triaged replay_often(const fs::path& path, const StoredCase& stored, std::span<c
             fmt::format("run 1: {}; run {}: {}", outcome(first), run, outcome(again))};
   }
   if (first) return standing_of_failure(path, stored, *first, known);
-  if (!stored.record) {
-    return {path,
-            Standing::Fixed,
-            {},
-            fs::is_directory(path) ? "`tilesmith check` also compares its stored outputs" : ""};
-  }
+  if (!stored.record) return {path, Standing::Fixed};
   if (was_flaky && stored.record->commit == built_commit())
     return {path, Standing::Flaky, stored.record->failure,
             "it passes now, and failed at this same commit"};
@@ -112,12 +108,23 @@ Context as_recorded(const StoredCase& stored, Context context) {
   return context;
 }
 
+std::vector<const FuzzTarget*> judges_of(const StoredCase& stored, const Context& context) {
+  std::vector targets = {&counterpart(*stored.target, context)};
+  if (!stored.record && targets[0]->name == "graph" && has_second_reading())
+    targets.push_back(&find_fuzz_target("import"));
+  return targets;
+}
+
 std::optional<Failure> replay(const StoredCase& stored, const Context& context) {
   if (stored.record && context.adapter) require_found_against(context.adapter->peer(), stored);
   Context own = as_recorded(stored, context);
   own.exhaustive = true;
-  std::optional<Failure> failure =
-      run_isolated(counterpart(*stored.target, context), stored.text, own);
+  std::optional<Failure> failure;
+  for (const FuzzTarget* target : judges_of(stored, context)) {
+    prepare(*target, own);
+    failure = run_isolated(*target, stored.text, own);
+    if (failure) break;
+  }
   if (failure && failure->kind == invalid_case) {
     // A worker may have died on a case that it was about to reject.
     if (stored.record && stored.record->flaky) return std::nullopt;
@@ -161,6 +168,8 @@ fs::path promote(const Triaged& triaged, const fs::path& folder, const Context& 
   stored.target = &counterpart(*stored.target, context);
   const bool is_open = triaged.standing == Standing::New;
   const bool is_in_folder = fs::is_directory(triaged.path);
+  if (is_open && triaged.failure->oracle == second_reading)
+    stored.target = &find_fuzz_target("import");
   fs::path name =
       triaged.path.has_filename() ? triaged.path.filename() : triaged.path.parent_path().filename();
   if (!stored.target->has_comments && !is_in_folder) name.replace_extension();

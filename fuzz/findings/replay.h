@@ -12,6 +12,10 @@ Variant variant_to_replay(const Record& record);
 /// `context`, with the variant and the device of the case's record. Throws MissingDependency.
 Context as_recorded(const StoredCase& stored, Context context);
 
+/// The targets that a case is put to, in order. A model that is no finding also gets the second
+/// reading, where that is installed.
+std::vector<const FuzzTarget*> judges_of(const StoredCase& stored, const Context& context);
+
 /// Runs the case in a process of its own: as its record says, and then in its target's other ways.
 /// Throws InputError or MissingDependency if it cannot be run.
 std::optional<Failure> replay(const StoredCase& stored, const Context& context);

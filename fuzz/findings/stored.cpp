@@ -6,6 +6,7 @@
 #include <sstream>
 #include <tuple>
 
+#include "fuzz/graph/case_file.h"
 #include "fuzz/process/isolate.h"
 #include "support/ascii.h"
 #include "support/error.h"
@@ -156,6 +157,12 @@ std::string text_of(const fs::path& path, const FuzzTarget* target) {
   return reading({.name = path}, [&] { return plain_text(std::move(bytes)); });
 }
 
+/// A file of a corpus stays as it is, since a target may pick by its bytes what to try.
+bool is_users_model(const fs::path& file, const FuzzTarget& target) {
+  return target.extension == ".onnx" && !target.name.starts_with("parse-") &&
+         file.parent_path().filename() != target.name;
+}
+
 Choice choose_case(const fs::directory_entry& entry) {
   std::error_code unreadable;
   const fs::path& path = entry.path();
@@ -193,7 +200,9 @@ StoredCase load_case(const fs::path& path, const FuzzTarget* target) {
     if (target == nullptr) throw InputError("no fuzz target has files with this extension");
     return record_of(header);
   });
-  if (is_folder) text = read_file(path / case_name(*target));
+  const fs::path file = is_folder ? path / case_name(*target) : path;
+  if (!record && is_users_model(file, *target)) return {target, case_of_model(file), record};
+  if (is_folder) text = read_file(file);
   if (record && !has_sidecar) text.erase(0, header.size);
   return {target, std::move(text), record};
 }

@@ -43,6 +43,9 @@ Expr draw_binary(Choices& choices, Expr a, Expr b) {
     return make(choices.pick({Op::Add, Op::Sub, Op::Add, Op::Mul}), {a, b});
   }
   if (choices.chance(1, 8)) return select(draw_comparison(choices, a, b), a, b);
+  // The error of a product is 0 if it is rounded as written, and exact if it is fused.
+  if (is_float(a.type()) && choices.chance(1, 6))
+    return choices.pick({make(Op::Fma, {a, b, a}), make(Op::Fma, {a, b, -(a * b)}), a * b - b * a});
   const Op op = draw_operator(choices, a.type(), [&](auto& row) {
     return row.arity == 2 && (a.type() == Type::Bool || !is_comparison(row.op));
   });

@@ -113,6 +113,7 @@ void transposed_convolution(GraphDraft& graph, std::string_view op) {
   const int64_t filters = draw_filters(graph, groups);
   Attributes attributes = {{"strides", strides}, {"dilations", dilations}, {"group", groups}};
   maybe(graph, attributes, "output_padding", extra);
+  maybe(graph, attributes, "kernel_shape", kernel);
   attributes.insert(choices.pick<Attributes::value_type>(
       {{"pads", pads},
        {"pads", pads},

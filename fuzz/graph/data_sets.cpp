@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "graph/input_shapes.h"
 #include "oracle/answers.h"
 #include "oracle/imported_model.h"
+#include "oracle/model_inputs.h"
 #include "support/choices.h"
 
 namespace tilesmith::fuzz {
@@ -17,22 +19,112 @@ double middle_of(const oracle::Enclosure& range) {
   return range.has_infinity() ? range.high : std::midpoint(range.low, range.high);
 }
 
-}  // namespace
+/// Beyond this many iterations, each data set costs seconds.
+constexpr int64_t real_size = int64_t{1} << 25;
 
-std::vector<DataSet> generate_data_sets(const OnnxModel& onnx) {
+std::string embedded_name(size_t set, std::string_view kind, std::string_view tensor = {}) {
+  return fmt::format("test_data_set_{}/{}/{}", set, kind, tensor);
+}
+
+Arrays take_embedded(OnnxModel& onnx, const std::string& prefix) {
+  Arrays taken;
+  auto next = onnx.initializers.lower_bound(prefix);
+  while (next != onnx.initializers.end() && next->first.starts_with(prefix)) {
+    taken.emplace(next->first.substr(prefix.size()), next->second);
+    next = onnx.initializers.erase(next);
+  }
+  return taken;
+}
+
+/// Nothing for a model that the importer fails on. Running it meets the same error.
+std::optional<Model> imported(const OnnxModel& onnx, const ImportOptions& given) try {
+  return import_model(onnx, given);
+} catch (const std::exception&) {
+  return std::nullopt;
+}
+
+std::map<std::string, int64_t> index_limits(const OnnxModel& onnx, const ImportOptions& given) {
+  const auto gathers = [](const OnnxNode& node) { return node.op.starts_with("Gather"); };
+  const auto model =
+      std::ranges::any_of(onnx.nodes, gathers) ? imported(onnx, given) : std::nullopt;
+  return model ? tilesmith::index_limits(*model) : std::map<std::string, int64_t>();
+}
+
+std::vector<DataSet> generated(const OnnxModel& onnx, std::span<const ValueStyle> styles,
+                               const ImportOptions& given, bool has_masks) {
+  const std::vector<FixedInput> inputs = fix_inputs(onnx, given);
+  const std::map<std::string, int64_t> limits = index_limits(onnx, given);
   std::vector<DataSet> sets;
-  for (const ValueStyle style : value_styles) {
-    DataSet& set = sets.emplace_back(fmt::format("on {} values", to_string(style)));
-    for (const auto& [name, type, shape] : fix_inputs(onnx, {})) {
+  for (const ValueStyle style : styles) {
+    DataSet& set = sets.emplace_back(fmt::format("on {} values", to_string(style)), given.inputs);
+    set.is_balanced = is_balanced(style);
+    for (const auto& [name, type, shape] : inputs) {
       const uint64_t seed = mix_text(0, name);
-      set.inputs.emplace(name, generate_values(type, shape, style, seed));
+      const uint64_t own_seed = mix(seed, static_cast<uint64_t>(style));
+      if (limits.contains(name) && style != ValueStyle::Extreme) {
+        set.inputs.emplace(name,
+                           generate_indices(type, shape, limits.at(name), !has_masks, own_seed));
+      } else if (has_masks && is_integer(type) && size_of(type) >= 4) {
+        set.inputs.emplace(name, generate_indices(type, shape, 2, false, own_seed));
+      } else {
+        set.inputs.emplace(name, generate_values(type, shape, style, seed));
+      }
     }
   }
   return sets;
 }
 
-Arrays reference_outputs(const OnnxModel& onnx, const Arrays& inputs) {
+}  // namespace
+
+std::vector<DataSet> generate_data_sets(const OnnxModel& onnx, std::span<const ValueStyle> styles,
+                                        const ImportOptions& given) {
+  return generated(onnx, styles, given, /*has_masks=*/false);
+}
+
+std::vector<DataSet> plausible_data_sets(const OnnxModel& onnx, const ImportOptions& given) {
+  return generated(onnx, std::array{ValueStyle::Real, ValueStyle::Whole}, given,
+                   /*has_masks=*/true);
+}
+
+void embed_data_sets(OnnxModel& onnx, std::span<const DataSet> sets) {
+  for (size_t set = 0; set < sets.size(); ++set) {
+    for (const auto& [name, values] : sets[set].inputs)
+      onnx.initializers.emplace(embedded_name(set, "input", name), values);
+    if (!sets[set].outputs || sets[set].origin != Origin::Runtime) continue;
+    for (const auto& [name, values] : *sets[set].outputs)
+      onnx.initializers.emplace(embedded_name(set, "output", name), values);
+  }
+}
+
+std::vector<DataSet> take_data_sets(OnnxModel& onnx) {
+  const auto is_stale = [&](const auto& entry) {
+    const auto input = std::ranges::find(onnx.inputs, entry.first, &OnnxInput::name);
+    return input == onnx.inputs.end() || !fits(*input, entry.second.type(), entry.second.shape());
+  };
+  for (std::vector<DataSet> sets;;) {
+    DataSet set = {fmt::format("test_data_set_{}", sets.size()),
+                   take_embedded(onnx, embedded_name(sets.size(), "input"))};
+    const Arrays outputs = take_embedded(onnx, embedded_name(sets.size(), "output"));
+    if (set.inputs.empty() && outputs.empty()) return sets;
+    std::erase_if(set.inputs, is_stale);
+    if (!outputs.empty()) set.outputs = outputs;
+    sets.push_back(std::move(set));
+  }
+}
+
+std::vector<DataSet> data_sets_of_case(OnnxModel& onnx, std::span<const ValueStyle> styles) {
+  std::vector<DataSet> sets = take_data_sets(onnx);
+  for (DataSet& set : sets)
+    set.inputs = plausible_data_sets(onnx, {.inputs = set.inputs})[0].inputs;
+  if (!sets.empty()) return sets;
+  const std::optional<Model> model = imported(onnx, {});
+  const bool is_real = model && oracle::iteration_count(model->workload) > real_size;
+  return is_real ? plausible_data_sets(onnx) : generate_data_sets(onnx, styles);
+}
+
+std::optional<Arrays> reference_outputs(const OnnxModel& onnx, const Arrays& inputs) {
   Model model = import_model(onnx, {.inputs = inputs});
+  if (oracle::iteration_count(model.workload) > real_size) return std::nullopt;
   for (const GraphPass& pass : graph_passes()) {
     if (pass.changes_rounding) model.workload = pass.rewrite(std::move(model.workload));
   }

@@ -1,18 +1,39 @@
 // Inputs for a graph, and the outputs that the reference gives for them.
 #pragma once
 
+#include <span>
 #include <vector>
 
+#include "graph/model.h"
+#include "oracle/inputs.h"
 #include "oracle/test_folder.h"
 
 namespace tilesmith::fuzz {
 
-/// One in each style of values. An input's values follow from its name, type and shape, and so stay
-/// as they are while the graph around it is reduced. Throws InputError for an open dimension.
-std::vector<DataSet> generate_data_sets(const OnnxModel& onnx);
+/// One in each style. An input's values follow from its name, type and shape, and so stay as they
+/// are while the graph around it is reduced. Indices are in range, but for the extreme style.
+/// `given` has the shapes of open inputs, and the values of some. Throws InputError.
+std::vector<DataSet> generate_data_sets(const OnnxModel& onnx,
+                                        std::span<const ValueStyle> styles = value_styles,
+                                        const ImportOptions& given = {});
+
+/// For a user's model, which expects inputs that mean something: reals and whole numbers, with
+/// indices in range and other integers, which are mostly masks, 0 or 1.
+std::vector<DataSet> plausible_data_sets(const OnnxModel& onnx, const ImportOptions& given = {});
+
+/// Puts data sets among the model's initializers, so that a case is one file.
+void embed_data_sets(OnnxModel& onnx, std::span<const DataSet> sets);
+/// Takes them out again. A set keeps only the inputs that still fit the model.
+std::vector<DataSet> take_data_sets(OnnxModel& onnx);
+
+/// What a case runs on: those that it holds, with any gaps filled in; or else generated ones, in
+/// `styles` unless the model is of a real network's size.
+std::vector<DataSet> data_sets_of_case(OnnxModel& onnx,
+                                       std::span<const ValueStyle> styles = value_styles);
 
 /// The middle of the range that each element may lie in. As in `check_model`, the reference takes
-/// the imported graph after the passes that change rounding, and no others.
-Arrays reference_outputs(const OnnxModel& onnx, const Arrays& inputs);
+/// the imported graph after the passes that change rounding, and no others. Nothing for a model
+/// that is too large for it.
+std::optional<Arrays> reference_outputs(const OnnxModel& onnx, const Arrays& inputs);
 
 }  // namespace tilesmith::fuzz

@@ -14,11 +14,15 @@ constexpr size_t most_nodes = 16;
 /// Of the whole graph. The reference takes a few milliseconds for this many.
 constexpr int64_t most_iterations = 60'000;
 
-Recipe draw_recipe(Choices& choices, int64_t opset) {
+Recipe draw_recipe(Choices& choices, int64_t opset, Mix mix) {
   const std::vector<Recipe> recipes = all_recipes();
   std::vector<unsigned> weights;
   weights.reserve(recipes.size());
-  for (const Recipe& recipe : recipes) weights.push_back(recipe.since <= opset ? recipe.weight : 0);
+  for (const Recipe& recipe : recipes) {
+    // One that few opsets have is due more often in those.
+    const unsigned even = std::clamp(recipe.weight, 2U, 8U) * (recipe.since >= 17 ? 2 : 1);
+    weights.push_back(recipe.since > opset ? 0 : mix == Mix::Networks ? recipe.weight : even);
+  }
   return recipes[choices.weighted(weights)];
 }
 
@@ -29,17 +33,20 @@ void repeat_a_node(GraphDraft& graph) {
   std::vector<Edge> inputs;
   inputs.reserve(node.inputs.size());
   for (const std::string& name : node.inputs) inputs.push_back({.name = name});
-  graph.add(node.op, inputs, node.attributes, node.outputs.size());
+  const Edge twin = graph.add(node.op, inputs, node.attributes, node.outputs.size());
+  // Whatever rounds the two differently leaves a rest.
+  if (twin.type != Type::Bool && graph.choices().chance(1, 2))
+    graph.add("Sub", {{.name = node.outputs[0]}, twin});
 }
 
-OnnxModel grow(GraphDraft graph, int64_t steps) {
+OnnxModel grow(GraphDraft graph, int64_t steps, Mix mix) {
   Choices& choices = graph.choices();
   for (; (steps > 0 && graph.model().nodes.size() < most_nodes) || graph.model().nodes.empty();
        --steps) {
     GraphDraft longer = graph;
     try {
       if (!graph.model().nodes.empty() && choices.chance(1, 16)) repeat_a_node(longer);
-      const Recipe recipe = draw_recipe(choices, graph.opset());
+      const Recipe recipe = draw_recipe(choices, graph.opset(), mix);
       recipe.add(longer, recipe.op);
     } catch (const std::exception&) {
       // Running the case meets the same error, and reports it.
@@ -62,22 +69,16 @@ std::vector<Recipe> all_recipes() {
   return recipes;
 }
 
-OnnxModel decode_case(std::string_view bytes) {
-  // No folder can have this path, so external data is never found, wherever the fuzzer runs.
-  OnnxModel model = decode_onnx(std::string(bytes), "/dev/null/model.onnx");
-  model.path = "model.onnx";
-  return model;
-}
-
-OnnxModel generate_graph(Choices& choices) {
+OnnxModel generate_graph(Choices& choices, Mix mix) {
   const int64_t opset = choices.between(choices.chance(1, 2) ? 7 : 18, newest_opset);
-  return grow(GraphDraft(choices, {.opset = opset}), choices.between(1, 8));
+  return grow(GraphDraft(choices, {.opset = opset}), choices.between(1, 8), mix);
 }
 
-OnnxModel mutate_graph(Choices& choices, OnnxModel model) {
+OnnxModel mutate_graph(Choices& choices, OnnxModel model, Mix mix) {
   model.nodes.resize(choices.below(std::min(model.nodes.size(), most_nodes - 1) + 1));
   model.outputs.clear();
-  return grow(GraphDraft(choices, without_unread_tensors(std::move(model))), choices.between(1, 4));
+  return grow(GraphDraft(choices, without_unread_tensors(std::move(model))), choices.between(1, 4),
+              mix);
 }
 
 OnnxModel without_unread_tensors(OnnxModel model) {

@@ -6,15 +6,18 @@
 
 namespace tilesmith::fuzz {
 
-/// A case is a model's file, without external data. Throws InputError.
-OnnxModel decode_case(std::string_view bytes);
+/// How often each operator is drawn.
+enum class Mix : uint8_t {
+  Networks,   ///< Those that the graph passes look for, most often.
+  Operators,  ///< All about alike, and more for those that have many attributes.
+};
 
 /// A node that the importer refuses, or fails on, ends the graph and stays in it: that is a
 /// finding.
-OnnxModel generate_graph(Choices& choices);
+OnnxModel generate_graph(Choices& choices, Mix mix = Mix::Networks);
 
 /// Keeps the first nodes of `model`, and adds new ones.
-OnnxModel mutate_graph(Choices& choices, OnnxModel model);
+OnnxModel mutate_graph(Choices& choices, OnnxModel model, Mix mix = Mix::Networks);
 
 /// Drops the inputs and the initializers that nothing reads.
 OnnxModel without_unread_tensors(OnnxModel model);

@@ -109,7 +109,9 @@ Edge GraphDraft::weights(Type type, const Shape& shape) {
   if (byte_count(type, shape) > most_constant_bytes || choices_->chance(1, 8)) {
     return input(type, shape);
   }
-  const auto style = value_styles.at(choices_->weighted(std::array{12U, 6U, 1U}));
+  const auto style = choices_->chance(1, 8)
+                         ? choices_->pick(value_styles)
+                         : value_styles.at(choices_->weighted(std::array{12U, 6U, 1U}));
   return constant(generate_values(type, shape, style, choices_->bits()));
 }
 
@@ -187,6 +189,10 @@ OnnxModel GraphDraft::finish() && {
     const bool is_wanted =
         read.contains(edge.name) ? choices_->chance(1, 12) : !choices_->chance(1, 8);
     if (is_wanted || &edge == &edges_.back()) model_.outputs.push_back(edge.name);
+  }
+  if (choices_->chance(1, 30)) {
+    const std::string twice = choices_->pick(model_.outputs);
+    model_.outputs.insert(model_.outputs.begin(), twice);
   }
   return std::move(model_);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fuzz/graph/case_file.h"
 #include "fuzz/graph/data_sets.h"
 #include "fuzz/graph/generate.h"
 #include "fuzz/graph/recipes.h"
@@ -78,7 +79,8 @@ TEST(GraphTarget, WritesFoldersThatPassWhenNothingIsWrong) {
     const ScratchFolder scratch;
     const std::filesystem::path folder = scratch / "finding";
     find_fuzz_target("graph").write_folder(encode_onnx(graph_for(seed)), folder);
-    const Verdict verdict = check_model(folder / "model.onnx");
+    const OnnxModel onnx = read_onnx(folder / "model.onnx");
+    const Verdict verdict = check_model(onnx, read_data_sets(onnx));
     EXPECT_FALSE(verdict.finding) << seed << ": " << verdict.finding->message;
     EXPECT_EQ(verdict.oracles.back(), "stored outputs");
   }

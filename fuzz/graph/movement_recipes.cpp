@@ -13,17 +13,24 @@ using enum Domain;
 
 void reshape(GraphDraft& graph, std::string_view op) {
   Choices& choices = graph.choices();
-  const Edge x = graph.operand({.may_be_empty = false});
+  const Edge x = graph.operand({.may_be_empty = graph.opset() >= 14});
+  if (element_count(x.shape) == 0) {
+    graph.add(op, {x, graph.integers({choices.between(0, 3), 0})}, {{"allowzero", int64_t{1}}});
+    return;
+  }
   Shape shape;
   int64_t left = element_count(x.shape);
   for (int64_t more = choices.between(0, 4); more > 0; --more)
     left /= shape.emplace_back(draw_divisor(graph, left));
   shape.insert(shape.begin() + choices.between(0, std::ssize(shape)),
                choices.chance(1, 2) ? -1 : left);
-  for (size_t axis = 0; axis < std::min(shape.size(), x.shape.size()); ++axis) {
+  Attributes attributes;
+  maybe(graph, attributes, "allowzero", draw_flag(graph), 14);
+  const bool copies = integer_or(attributes, "allowzero", 0) == 0;
+  for (size_t axis = 0; copies && axis < std::min(shape.size(), x.shape.size()); ++axis) {
     if (shape[axis] == x.shape[axis] && choices.chance(1, 2)) shape[axis] = 0;
   }
-  graph.add(op, {x, graph.integers(shape)});
+  graph.add(op, {x, graph.integers(shape)}, attributes);
 }
 
 void flatten(GraphDraft& graph, std::string_view op) {
@@ -162,8 +169,13 @@ void slice(GraphDraft& graph, std::string_view op) {
   Attributes attributes;
   pass_list(graph, inputs, attributes, "starts", 10, starts);
   pass_list(graph, inputs, attributes, "ends", 10, ends);
-  pass_list(graph, inputs, attributes, "axes", 10, axes);
-  if (graph.opset() >= 10) inputs.push_back(graph.integers(steps));
+  if (axes != first_axes(axes.size()) || choices.chance(1, 2)) {
+    pass_list(graph, inputs, attributes, "axes", 10, axes);
+  } else if (graph.opset() >= 10) {
+    inputs.emplace_back();
+  }
+  if (graph.opset() >= 10 && (steps != Integers(steps.size(), 1) || choices.chance(1, 2)))
+    inputs.push_back(graph.integers(steps));
   graph.add(op, inputs, attributes);
 }
 
@@ -223,9 +235,12 @@ void trilu(GraphDraft& graph, std::string_view op) {
             attributes);
 }
 
-/// Mostly in range. Those that are inputs go far outside it.
+/// Those that are known when compiling are in range. Others may go far outside it.
 Edge draw_picks(GraphDraft& graph, Type type, const Shape& shape, int64_t extent) {
-  if (graph.choices().chance(1, 3)) return graph.tensor(type, shape);
+  if (graph.choices().chance(1, 3)) {
+    const Edge picks = graph.input(type, shape);
+    return graph.choices().chance(1, 4) ? graph.add("Neg", {picks}) : picks;
+  }
   std::vector<double> picks(13);
   for (double& pick : picks) pick = static_cast<double>(graph.draw_axis(extent));
   return graph.numbers(type, shape, picks);
@@ -270,12 +285,14 @@ Attributes draw_sampling(GraphDraft& graph, const Edge& x) {
   if (x.type != Type::Bool)
     attributes["mode"] = draw_word(graph, {"nearest", "linear", is_old ? "linear" : "cubic"});
   maybe(graph, attributes, "coordinate_transformation_mode",
-        draw_word(graph, {"asymmetric", "align_corners", "pytorch_half_pixel", "tf_crop_and_resize",
+        draw_word(graph, {"asymmetric", "asymmetric", "align_corners", "pytorch_half_pixel",
+                          "tf_crop_and_resize",
                           graph.opset() < 13   ? "tf_half_pixel_for_nn"
                           : graph.opset() < 19 ? "half_pixel"
                                                : "half_pixel_symmetric"}),
         11);
-  maybe(graph, attributes, "nearest_mode", draw_word(graph, {"floor", "ceil", "round_prefer_ceil"}),
+  maybe(graph, attributes, "nearest_mode",
+        draw_word(graph, {"floor", "floor", "ceil", "round_prefer_ceil", "round_prefer_floor"}),
         11);
   maybe(graph, attributes, "cubic_coeff_a", -0.5, 11);
   maybe(graph, attributes, "exclude_outside", draw_flag(graph), 11);
@@ -303,7 +320,8 @@ void resize(GraphDraft& graph, std::string_view op) {
   Integers sizes;
   for (const int64_t axis : axes) {
     const bool stays = std::ssize(scales) + 2 < count && !choices.chance(1, 8);
-    scales.push_back(stays ? 1 : choices.pick({2.0, 1.0, 0.5, 1.5, 3.0, 0.6, 1.75}));
+    scales.push_back(
+        stays ? 1 : choices.pick({2.0, 1.0, 0.5, 1.5, 3.0, 0.6, 1.75, 0.2, 1.0 / 3, 0.3, 1.2}));
     sizes.push_back(stays ? x.shape[axis_in(axis, x.rank())] : choices.between(1, 9));
   }
   if (graph.opset() < 11) {

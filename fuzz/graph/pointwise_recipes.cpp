@@ -108,12 +108,23 @@ void where(GraphDraft& graph, std::string_view op) {
             {graph.tensor(Type::Bool, graph.draw_narrower(sides[0].shape)), sides[0], sides[1]});
 }
 
+/// They are for 8-bit floats, and change no other type.
+Attributes draw_saturation(GraphDraft& graph) {
+  Attributes attributes;
+  maybe(graph, attributes, "saturate", draw_flag(graph), 19);
+  maybe(graph, attributes, "round_mode", draw_word(graph, {"up", "down", "nearest"}), 24);
+  return attributes;
+}
+
 void cast_to(GraphDraft& graph, std::string_view op) {
-  graph.add(op, {graph.operand({})}, {{"to", int64_t{onnx_code(graph.draw_type(Any))}}});
+  Attributes attributes = draw_saturation(graph);
+  attributes["to"] = int64_t{onnx_code(graph.draw_type(Any))};
+  graph.add(op, {graph.operand({})}, attributes);
 }
 
 void cast_like(GraphDraft& graph, std::string_view op) {
-  graph.add(op, {graph.operand({}), graph.weights(graph.draw_type(Any), {1})});
+  graph.add(op, {graph.operand({}), graph.weights(graph.draw_type(Any), {1})},
+            draw_saturation(graph));
 }
 
 /// One scale for all, for each index along an axis, or for each block along it.
@@ -137,6 +148,14 @@ void quantization(GraphDraft& graph, std::string_view op) {
       int64_t& extent = shape[axis_in(axis, x.rank())];
       extent = ceil_div(extent, block);
     }
+  }
+  if (op == "QuantizeLinear") {
+    maybe(graph, attributes, "saturate", draw_flag(graph), 19);
+    maybe(graph, attributes, "output_dtype", int64_t{onnx_code(stored)}, 21);
+    maybe(graph, attributes, "precision", int64_t{onnx_code(choices.pick({real, Type::F32}))}, 23);
+  } else {
+    maybe(graph, attributes, "output_dtype", int64_t{onnx_code(choices.pick({real, Type::F32}))},
+          23);
   }
   graph.add(op,
             {x, graph.numbers(real, shape, {0.5, 2, 0.013}),
@@ -181,6 +200,14 @@ void range(GraphDraft& graph, std::string_view op) {
   const auto number = [&](std::initializer_list<double> values) {
     return graph.numbers(type, {}, {choices.pick(values)});
   };
+  if (is_float(type) && choices.chance(1, 2)) {
+    // The limit is about a whole number of steps away, and rounding decides on which side.
+    const double start = choices.pick({0.0, 0.0, 0.1, -0.3});
+    const double delta = choices.pick({0.1, 0.2, 0.3, 0.7, -0.1});
+    const double limit = start + (delta * static_cast<double>(choices.between(1, 12)));
+    graph.add(op, {number({start}), number({limit}), number({delta})});
+    return;
+  }
   graph.add(op, {number({0, -3, 2.5, 9}), number({7, 0, -8, 12.1}), number({1, 2, -1, -3, 1.3})});
 }
 
@@ -240,7 +267,7 @@ constexpr auto recipes = std::to_array<Recipe>({
     {"PRelu", parametric_relu},
     {"Pow", power},
     {"QuantizeLinear", quantization, 10},
-    {"Range", range, 11},
+    {"Range", range, 11, 3},
     {"Reciprocal", unary<Float>, 7, 1},
     {"Relu", unary<Number>, 7, 8},
     {"Round", unary<Float>, 11},

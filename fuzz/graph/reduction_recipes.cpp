@@ -2,6 +2,7 @@
 
 #include "fuzz/graph/recipes.h"
 #include "graph/operators/indexing.h"
+#include "oracle/inputs.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -46,7 +47,8 @@ void cumulative_sum(GraphDraft& graph, std::string_view op) {
 
 void along_axis(GraphDraft& graph, std::string_view op) {
   const Edge x = graph.operand({Float, 1});
-  Attributes attributes = {{"axis", graph.draw_axis(x.rank())}};
+  Attributes attributes;
+  if (x.rank() < 2 || graph.choices().chance(3, 4)) attributes["axis"] = graph.draw_axis(x.rank());
   if (op == "LpNormalization") maybe(graph, attributes, "p", graph.choices().between(1, 2));
   graph.add(op, {x}, attributes);
 }
@@ -55,6 +57,11 @@ Attributes draw_epsilon(GraphDraft& graph) {
   Attributes attributes;
   maybe(graph, attributes, "epsilon", graph.choices().pick({1.0, 1e-3, 0.25}));
   return attributes;
+}
+
+void maybe_stash(GraphDraft& graph, Attributes& attributes, int64_t since) {
+  const Type type = graph.choices().pick({Type::F32, Type::F32, Type::F32, Type::F64});
+  maybe(graph, attributes, "stash_type", int64_t{onnx_code(type)}, since);
 }
 
 void batch_normalization(GraphDraft& graph, std::string_view /*op*/) {
@@ -69,6 +76,7 @@ void group_normalization(GraphDraft& graph, std::string_view op) {
     const int64_t groups = draw_divisor(graph, x.shape[1]);
     attributes["num_groups"] = groups;
     if (graph.opset() < 21) channels = {groups};
+    maybe_stash(graph, attributes, 21);
   }
   graph.add(op, {x, graph.weights(x.type, channels), graph.weights(x.type, channels)}, attributes);
 }
@@ -77,6 +85,7 @@ void layer_normalization(GraphDraft& graph, std::string_view op) {
   const Edge x = graph.operand({Float, 1});
   Attributes attributes = draw_epsilon(graph);
   maybe(graph, attributes, "axis", graph.draw_axis(x.rank()));
+  maybe_stash(graph, attributes, 17);
   const Shape row = slice_of(x.shape, axis_in(integer_or(attributes, "axis", -1), x.rank()));
   const bool is_centered = op == "LayerNormalization";
   const std::vector inputs = {
@@ -134,9 +143,13 @@ void add_batch_normalization(GraphDraft& graph, const Edge& x) {
   if (trains) attributes["training_mode"] = int64_t{1};
   maybe(graph, attributes, "momentum", 0.75);
   const auto any = [&] { return graph.weights(x.type, channels); };
-  graph.add("BatchNormalization",
-            {x, any(), any(), any(), graph.numbers(x.type, channels, {3, 0.7, 15, 0})}, attributes,
-            trains ? 3 : 1);
+  // A network's statistics are those of its data, so some are in the styles of the inputs.
+  const Edge mean = graph.choices().chance(1, 4) && byte_count(x.type, channels) <= 1024
+                        ? graph.constant(generate_values(x.type, channels, ValueStyle::Offset, 0))
+                        : any();
+  const Edge variance =
+      graph.numbers(x.type, channels, {3, 0.7, 15, graph.choices().pick({0.0, 0.01, 1.0, 2.0})});
+  graph.add("BatchNormalization", {x, any(), any(), mean, variance}, attributes, trains ? 3 : 1);
 }
 
 std::span<const Recipe> reduction_recipes() {

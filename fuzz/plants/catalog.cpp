@@ -18,14 +18,18 @@ using Area = PlantedFault::Area;
 Json blame_for(const PlantedFault& fault) {
   if (const auto* corruption = std::get_if<KernelCorruption>(&fault.door)) return corruption->pass;
   if (const auto* corruption = std::get_if<GraphCorruption>(&fault.door)) return corruption->pass;
+  if (std::holds_alternative<Misreading>(fault.door)) return "import";
+  if (fault.area == Area::Forms) return "winograd";
+  if (fault.area == Area::LongSums) return "schedule";
   return std::holds_alternative<FalseRule>(fault.door) ? Json(fault.name) : Json();
 }
 
 }  // namespace
 
 std::string_view PlantedFault::target() const {
-  if (area == Area::Gpu) return "gpu";
-  return area == Area::Graph ? "graph" : "schedule";
+  constexpr std::array targets = {"schedule", "schedule", "schedule", "gpu",
+                                  "graph",    "import",   "long-sum", "forms"};
+  return targets[static_cast<size_t>(area)];
 }
 
 std::span<const PlantedFault> planted_faults() {
@@ -38,6 +42,8 @@ std::span<const PlantedFault> planted_faults() {
     add(Area::Lowering, lowering_faults());
     add(Area::Gpu, gpu_faults());
     add(Area::Graph, graph_faults());
+    add(Area::Import, import_faults());
+    std::ranges::move(accuracy_faults(), std::back_inserter(faults));
     return faults;
   }();
   return all;
@@ -59,8 +65,10 @@ std::vector<const PlantedFault*> planted_faults_named(std::string_view names) {
 }
 
 Json::Object to_json(const PlantedFault& fault) {
-  constexpr std::array areas = {"arithmetic", "primitives", "lowering", "GPU code", "graph passes"};
-  constexpr std::array doors = {"false rule", "waived check", "corrupted pass", "corrupted pass"};
+  constexpr std::array areas = {"arithmetic",   "primitives", "lowering",  "GPU code",
+                                "graph passes", "import",     "long sums", "forms"};
+  constexpr std::array doors = {"false rule",     "waived check",   "corrupted pass",
+                                "corrupted pass", "corrupted pass", "misreading"};
   constexpr std::array places = {"broadly", "at a boundary", "where steps meet"};
   return {{"name", fault.name},
           {"area", areas[static_cast<size_t>(fault.area)]},

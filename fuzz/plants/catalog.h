@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "graph/model.h"
 #include "ir/kernel.h"
 #include "support/json.h"
 
@@ -28,8 +29,27 @@ struct GraphCorruption {
   void (*corrupt)(Tensor& defined, const Workload& model);
 };
 
+struct GuardCorruption {
+  void (*corrupt)(Tensor& flag);
+};
+
+/// It changes what the importer reads, or what that makes. The reference then agrees with the code.
+struct Misreading {
+  void (*of_node)(OnnxNode& node, OnnxModel& onnx) = nullptr;
+  void (*of_model)(Model& imported) = nullptr;
+};
+
 struct PlantedFault {
-  enum class Area : uint8_t { Arithmetic, Primitives, Lowering, Gpu, Graph };
+  enum class Area : uint8_t {
+    Arithmetic,
+    Primitives,
+    Lowering,
+    Gpu,
+    Graph,
+    Import,
+    LongSums,
+    Forms
+  };
   /// Where it makes a result wrong.
   enum class Fires : uint8_t {
     Broadly,         ///< Wherever its one construct or step is used.
@@ -39,7 +59,9 @@ struct PlantedFault {
 
   std::string_view name;
   Fires fires;
-  std::variant<FalseRule, WaivedCheck, KernelCorruption, GraphCorruption> door;
+  std::variant<FalseRule, WaivedCheck, KernelCorruption, GraphCorruption, GuardCorruption,
+               Misreading>
+      door;
   /// The cases under regressions/ that guard against this kind of fault. They fail under it.
   std::vector<std::string_view> shown_by = {};
   Area area = Area::Arithmetic;
@@ -60,5 +82,7 @@ std::vector<PlantedFault> waived_checks();
 std::vector<PlantedFault> lowering_faults();
 std::vector<PlantedFault> gpu_faults();
 std::vector<PlantedFault> graph_faults();
+std::vector<PlantedFault> import_faults();
+std::vector<PlantedFault> accuracy_faults();
 
 }  // namespace tilesmith::fuzz

@@ -142,6 +142,18 @@ void always_take_fast_path(If& branch) {
   if (!branch.otherwise.empty()) open_guard(branch);
 }
 
+Expr fuse_product(Expr e) {
+  const bool adds = e.op() == Op::Add || e.op() == Op::Sub;
+  if (!adds || !is_float(e.type()) || e[0].op() != Op::Mul) return e;
+  return make(Op::Fma, {e[0][0], e[0][1], e.op() == Op::Add ? e[1] : -e[1]});
+}
+
+/// A sum of 16-bit floats is rounded to 16 bits after each term.
+void narrow_accumulator(Store& store) {
+  if (store.tensor.str().ends_with(".wide"))
+    store.value = cast(Type::F32, cast(Type::BF16, store.value));
+}
+
 }  // namespace
 
 std::vector<PlantedFault> lowering_faults() {
@@ -162,6 +174,14 @@ std::vector<PlantedFault> lowering_faults() {
        AtBoundary,
        After{"expand", each_value<compare_for_max>},
        {"arith/float-edges.tile"}},
+      {"fused-product",
+       Broadly,
+       After{"expand", each_value<fuse_product>},
+       {"values/products-round-as-written.tile"}},
+      {"narrow-accumulator",
+       Broadly,
+       After{"expand", each<Store, narrow_accumulator>},
+       {"values/sums-of-16-bit-floats.tile"}},
       {"unguarded-copy",
        AtBoundary,
        After{"expand", each<If, open_guard_of_copy>},

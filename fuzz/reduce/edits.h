@@ -15,6 +15,8 @@ std::vector<Case> drop_steps(const Case& tile);
 std::vector<Case> shrink_arguments(const Case& tile);
 /// `trace` without the steps that use one of `gone`, or the results of such a step.
 Trace without_users(const Trace& trace, std::vector<std::string> gone);
+/// Likewise, but a step that lists loops only loses those, and gives way to the last one left.
+Trace without_loops(const Trace& trace, std::vector<std::string> gone);
 
 // stage_edits.cpp
 std::vector<Case> drop_stages(const Case& tile);

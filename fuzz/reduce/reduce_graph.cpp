@@ -1,129 +1,298 @@
-// Shrinks an ONNX graph: fewer outputs, nodes and attributes, and smaller inputs.
+// Shrinks an ONNX graph: fewer outputs, nodes and attributes, and smaller inputs. A real network
+// has hundreds of nodes and takes seconds a try, so each edit starts with its largest cut.
 
 #include <algorithm>
 
+#include "fuzz/graph/case_file.h"
+#include "fuzz/graph/data_sets.h"
 #include "fuzz/graph/generate.h"
-#include "fuzz/graph/graph_draft.h"
 #include "fuzz/process/isolate.h"
 #include "fuzz/reduce/reduce.h"
+#include "graph/dependencies.h"
+#include "oracle/native_model.h"
 
 namespace tilesmith::fuzz {
 namespace {
 
-using Candidates = std::vector<OnnxModel>;
+/// A graph, and the values that the case gives its inputs.
+struct Graph {
+  OnnxModel model;
+  Arrays data = {};
+};
 
-void rename_uses(OnnxModel& model, const std::string& from, const std::string& to) {
-  for (OnnxNode& node : model.nodes) std::ranges::replace(node.inputs, from, to);
-  std::ranges::replace(model.outputs, from, to);
+/// Returns whether the candidate still fails, after which an edit offers no more.
+using Offer = std::function<bool(Graph)>;
+
+/// From `count` down to 1: by halves, and then all those that are few.
+std::vector<size_t> lengths_from(size_t count) {
+  constexpr size_t few = 16;
+  std::vector<size_t> lengths;
+  for (; count > 0; count = count > few ? std::max(count / 2, few) : count - 1)
+    lengths.push_back(count);
+  return lengths;
 }
 
-OnnxModel without_node(OnnxModel model, size_t place) {
-  model.nodes.erase(model.nodes.begin() + static_cast<ptrdiff_t>(place));
-  return model;
+Graph without_nodes(Graph graph, size_t first, size_t end) {
+  std::vector<OnnxNode>& nodes = graph.model.nodes;
+  nodes.erase(nodes.begin() + static_cast<ptrdiff_t>(first),
+              nodes.begin() + static_cast<ptrdiff_t>(end));
+  return graph;
 }
 
-/// The graph up to each node, with the results of that node alone as outputs.
-void end_sooner(const OnnxModel& model, Candidates& candidates) {
-  for (size_t count = 1; count < model.nodes.size(); ++count) {
-    OnnxModel& shorter = candidates.emplace_back(model);
-    shorter.nodes.resize(count);
-    shorter.outputs = shorter.nodes.back().outputs;
+bool drop_data(const Graph& graph, const Offer& offer) {
+  return !graph.data.empty() && offer({graph.model});
+}
+
+bool drop_dead_nodes(const Graph& graph, const Offer& offer) {
+  std::set<std::string> read(graph.model.outputs.begin(), graph.model.outputs.end());
+  Graph alive = graph;
+  for (size_t place = graph.model.nodes.size(); place-- > 0;) {
+    const OnnxNode& node = graph.model.nodes[place];
+    if (std::ranges::any_of(node.outputs,
+                            [&](const std::string& name) { return read.contains(name); })) {
+      read.insert(node.inputs.begin(), node.inputs.end());
+    } else {
+      alive = without_nodes(std::move(alive), place, place + 1);
+    }
   }
+  return offer(alive);
 }
 
-void drop_outputs(const OnnxModel& model, Candidates& candidates) {
-  for (const std::string& name : model.outputs) {
-    if (model.outputs.size() > 1) std::erase(candidates.emplace_back(model).outputs, name);
+/// The graph up to a node, with the results of that node alone as outputs.
+bool end_sooner(const Graph& graph, const Offer& offer) {
+  const size_t count = graph.model.nodes.size();
+  return count > 0 && std::ranges::any_of(lengths_from(count - 1), [&](size_t dropped) {
+           Graph shorter = without_nodes(graph, count - dropped, count);
+           shorter.model.outputs = shorter.model.nodes.back().outputs;
+           std::erase(shorter.model.outputs, "");
+           return offer(shorter);
+         });
+}
+
+bool drop_outputs(const Graph& graph, const Offer& offer) {
+  for (size_t place = 0; place < graph.model.outputs.size() && graph.model.outputs.size() > 1;
+       ++place) {
+    Graph fewer = graph;
+    fewer.model.outputs.erase(fewer.model.outputs.begin() + static_cast<ptrdiff_t>(place));
+    if (offer(fewer)) return true;
   }
+  return false;
 }
 
 /// A node gives way to nothing, or to one of its operands.
-void drop_nodes(const OnnxModel& model, Candidates& candidates) {
-  for (size_t place = model.nodes.size(); place-- > 0;) {
-    const OnnxNode& node = model.nodes[place];
-    candidates.push_back(without_node(model, place));
+bool drop_nodes(const Graph& graph, const Offer& offer) {
+  for (size_t place = graph.model.nodes.size(); place-- > 0;) {
+    const OnnxNode& node = graph.model.nodes[place];
+    if (offer(without_nodes(graph, place, place + 1))) return true;
     for (const std::string& operand : node.inputs) {
       if (operand.empty() || node.outputs.empty()) continue;
-      rename_uses(candidates.emplace_back(without_node(model, place)), node.outputs[0], operand);
+      Graph bypassed = without_nodes(graph, place, place + 1);
+      for (OnnxNode& other : bypassed.model.nodes)
+        std::ranges::replace(other.inputs, node.outputs[0], operand);
+      std::ranges::replace(bypassed.model.outputs, node.outputs[0], operand);
+      if (offer(bypassed)) return true;
     }
   }
+  return false;
 }
 
-/// A node's results become inputs.
-void start_later(const OnnxModel& model, Candidates& candidates) {
-  for (size_t place = model.nodes.size(); place-- > 0;) {
-    // The importer is asked for their shapes, and it may be what crashes.
-    const auto cut = isolated([&](const Board&) {
-      OnnxModel start = model;
-      start.nodes.resize(place + 1);
-      OnnxModel rest = without_node(model, place);
-      for (const auto& [name, type, shape] : edges_named(start, model.nodes[place].outputs)) {
-        rest.inputs.push_back(declaration_of(name, type, shape));
+Graph pruned(Graph graph) {
+  graph.model = without_unread_tensors(std::move(graph.model));
+  std::erase_if(graph.data, [&](const auto& entry) {
+    return std::ranges::count(graph.model.inputs, entry.first, &OnnxInput::name) == 0;
+  });
+  return graph;
+}
+
+std::string encoded(Graph graph) {
+  graph = pruned(std::move(graph));
+  embed_data_sets(graph.model, std::array{DataSet{.inputs = graph.data}});
+  return encode_onnx(graph.model);
+}
+
+/// What a run of nodes leaves for the rest becomes inputs. With `keeps_values` those get the values
+/// that they had, and what depends on no input becomes an initializer.
+Graph with_results_given(const Graph& graph, size_t first, size_t end, bool keeps_values) {
+  Graph rest = without_nodes(graph, first, end);
+  std::set<std::string> read(rest.model.outputs.begin(), rest.model.outputs.end());
+  for (const OnnxNode& node : rest.model.nodes) read.insert(node.inputs.begin(), node.inputs.end());
+  OnnxModel start = without_nodes(graph, end, graph.model.nodes.size()).model;
+  start.outputs.clear();
+  for (const OnnxNode& node : std::span(start.nodes).subspan(first)) {
+    std::ranges::copy_if(
+        node.outputs, std::back_inserter(start.outputs),
+        [&](const std::string& name) { return !name.empty() && read.contains(name); });
+  }
+
+  const Arrays inputs = plausible_data_sets(start, {.inputs = graph.data})[0].inputs;
+  const Model model = import_model(start, {.inputs = graph.data});
+  const Arrays values = keeps_values ? oracle::NativeModel(model).run(inputs) : Arrays();
+  const auto is_input = [&](TensorName name) { return model.workload[name].role == Role::Input; };
+  for (const auto& [name, tensor] : model.outputs) {
+    if (keeps_values && std::ranges::none_of(needed_for(model.workload, {tensor}), is_input)) {
+      rest.model.initializers.emplace(name, values.at(name));
+      continue;
+    }
+    rest.model.inputs.push_back(
+        declaration_of(name, model.workload[tensor].type, model.workload[tensor].shape));
+    if (keeps_values && !graph.data.empty()) rest.data.emplace(name, values.at(name));
+  }
+  return rest;
+}
+
+bool offer_cut(const Graph& graph, size_t first, size_t end, const Offer& offer) {
+  return std::ranges::any_of(std::array{false, true}, [&](bool keeps_values) {
+    // The importer and the compiler are asked, and they may be what crashes.
+    const auto bytes = isolated(
+        [&](const Board&) { return encoded(with_results_given(graph, first, end, keeps_values)); });
+    if (!bytes) return false;
+    Graph cut = {decode_case(*bytes)};
+    for (const DataSet& set : take_data_sets(cut.model)) cut.data = set.inputs;
+    return offer(cut);
+  });
+}
+
+bool start_later(const Graph& graph, const Offer& offer) {
+  const size_t count = graph.model.nodes.size();
+  return count > 0 && std::ranges::any_of(lengths_from(count - 1), [&](size_t dropped) {
+           return offer_cut(graph, 0, dropped, offer);
+         });
+}
+
+bool give_results(const Graph& graph, const Offer& offer) {
+  for (size_t place = graph.model.nodes.size(); place-- > 0;) {
+    if (offer_cut(graph, place, place + 1, offer)) return true;
+  }
+  return false;
+}
+
+bool drop_options(const Graph& graph, const Offer& offer) {
+  for (size_t place = 0; place < graph.model.nodes.size(); ++place) {
+    const OnnxNode& node = graph.model.nodes[place];
+    const auto offer_with = [&](const std::function<void(OnnxNode&)>& change) {
+      Graph changed = graph;
+      change(changed.model.nodes[place]);
+      return offer(changed);
+    };
+    for (const auto& attribute : node.attributes) {
+      if (offer_with([&](OnnxNode& own) { own.attributes.erase(attribute.first); })) return true;
+    }
+    if ((node.inputs.size() > 1 && offer_with([](OnnxNode& own) { own.inputs.pop_back(); })) ||
+        (node.outputs.size() > 1 && offer_with([](OnnxNode& own) { own.outputs.pop_back(); }))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// The corner of `values` that has this shape.
+Array cropped(const Array& values, const Shape& shape) {
+  const Array corner(values.type(), shape);
+  const size_t width = size_of(values.type());
+  for (int64_t offset = 0; offset < corner.size(); ++offset) {
+    int64_t source = 0;
+    int64_t stride = 1;
+    int64_t rest = offset;
+    for (size_t axis = shape.size(); axis-- > 0;
+         rest /= shape[axis], stride *= values.shape()[axis])
+      source += rest % shape[axis] * stride;
+    std::ranges::copy(values.bytes().subspan(source * width, width),
+                      corner.bytes().subspan(offset * width).begin());
+  }
+  return corner;
+}
+
+/// Which dimensions get a smaller extent, by the tensor's name and the axis.
+using Shrinks = std::function<bool(const std::string& name, size_t axis, int64_t extent)>;
+
+Graph shrunk(Graph graph, int64_t smaller, const Shrinks& shrinks) {
+  for (OnnxInput& input : graph.model.inputs) {
+    for (size_t axis = 0; input.shape && axis < input.shape->size(); ++axis) {
+      std::optional<int64_t>& extent = (*input.shape)[axis].extent;
+      if (extent && shrinks(input.name, axis, *extent)) extent = smaller;
+    }
+  }
+  for (Arrays* arrays : {&graph.data, &graph.model.initializers}) {
+    for (auto& [name, values] : *arrays) {
+      Shape shape = values.shape();
+      for (size_t axis = 0; axis < shape.size(); ++axis) {
+        if (shrinks(name, axis, shape[axis])) shape[axis] = smaller;
       }
-      return encode_onnx(rest);
-    });
-    if (cut) candidates.push_back(decode_case(*cut));
-  }
-}
-
-void drop_options(const OnnxModel& model, Candidates& candidates) {
-  for (size_t place = 0; place < model.nodes.size(); ++place) {
-    const OnnxNode& node = model.nodes[place];
-    for (const auto& [name, value] : node.attributes) {
-      candidates.emplace_back(model).nodes[place].attributes.erase(name);
+      if (shape != values.shape()) values = cropped(values, shape);
     }
-    if (node.inputs.size() > 1) candidates.emplace_back(model).nodes[place].inputs.pop_back();
-    if (node.outputs.size() > 1) candidates.emplace_back(model).nodes[place].outputs.pop_back();
   }
+  return graph;
 }
 
-/// An extent of one input alone, or the same extent in all of them.
-void shrink_inputs(const OnnxModel& model, Candidates& candidates) {
-  for (size_t place = 0; place < model.inputs.size(); ++place) {
-    const auto shape = model.inputs[place].shape.value_or(std::vector<Dimension>());
+/// An extent wherever it occurs, as a number of channels does; or that of one input alone.
+bool shrink_tensors(const Graph& graph, const Offer& offer) {
+  std::map<std::string, Shape> shapes;
+  for (const auto& [name, values] : graph.model.initializers) shapes.emplace(name, values.shape());
+  for (const OnnxInput& input : graph.model.inputs) {
+    Shape& shape = shapes[input.name] = {};
+    for (const Dimension& dimension : input.shape.value_or(std::vector<Dimension>()))
+      shape.push_back(dimension.extent.value_or(0));
+  }
+  for (const auto& [name, shape] : shapes) {
     for (size_t axis = 0; axis < shape.size(); ++axis) {
-      const int64_t extent = shape[axis].extent.value_or(0);
+      const int64_t extent = shape[axis];
+      const Shrinks all = [&](const std::string&, size_t, int64_t other) {
+        return other == extent;
+      };
+      const Shrinks one = [&](const std::string& tensor, size_t place, int64_t) {
+        return tensor == name && place == axis;
+      };
       for (const int64_t smaller : std::set<int64_t>{1, extent / 2, extent - 1}) {
         if (smaller < 1 || smaller >= extent) continue;
-        (*candidates.emplace_back(model).inputs[place].shape)[axis].extent = smaller;
-        for (OnnxInput& input : candidates.emplace_back(model).inputs) {
-          if (!input.shape) continue;
-          for (Dimension& other : *input.shape)
-            other.extent = other.extent == extent ? smaller : other.extent;
-        }
+        if (offer(shrunk(graph, smaller, all)) || offer(shrunk(graph, smaller, one))) return true;
       }
     }
   }
+  return false;
+}
+
+/// With one of its data sets each, to whose shapes the inputs are fixed. Stored outputs are of the
+/// whole graph, and go.
+std::vector<Graph> starting_points(OnnxModel model) {
+  const std::vector<DataSet> sets = take_data_sets(model);
+  if (sets.empty()) return {{model}};
+  std::vector<Graph> graphs;
+  for (const DataSet& set : sets) {
+    for (OnnxInput& input : graphs.emplace_back(model, set.inputs).model.inputs) {
+      if (const auto given = set.inputs.find(input.name); given != set.inputs.end())
+        input = declaration_of(input.name, input.type, given->second.shape());
+    }
+  }
+  return graphs;
 }
 
 }  // namespace
 
 std::string reduce_graph(std::string bytes, const StillFails& still_fails) {
-  OnnxModel model;
+  std::vector<Graph> starts;
   try {
-    model = decode_case(bytes);
+    starts = starting_points(decode_case(bytes));
   } catch (const InputError&) {
     return reduce_bytes(std::move(bytes), still_fails);
   }
-  std::set<std::string> tried = {bytes};
-  const auto improve = [&](void (*edit)(const OnnxModel&, Candidates&)) {
-    Candidates candidates;
-    edit(model, candidates);
-    for (OnnxModel& candidate : candidates) {
-      candidate = without_unread_tensors(std::move(candidate));
-      const auto [encoded, is_new] = tried.insert(encode_onnx(candidate));
-      if (!is_new || !still_fails(*encoded)) continue;
-      model = candidate;
-      bytes = *encoded;
-      return true;
-    }
-    return false;
+  Graph best = starts.front();
+  std::set<size_t> tried = {std::hash<std::string>()(bytes)};
+  const Offer offer = [&](Graph candidate) {
+    std::string text = encoded(candidate);
+    if (!tried.insert(std::hash<std::string>()(text)).second || !still_fails(text)) return false;
+    best = pruned(std::move(candidate));
+    bytes = std::move(text);
+    return true;
   };
+  // What fails only beside its stored outputs has no smaller form.
+  if (!best.data.empty() && encoded(best) != bytes && std::ranges::none_of(starts, offer))
+    return bytes;
+
   for (bool shrank = true; shrank;) {
     shrank = false;
-    for (const auto edit :
-         {end_sooner, drop_outputs, drop_nodes, start_later, drop_options, shrink_inputs}) {
-      while (improve(edit)) shrank = true;
+    for (const auto edit : {end_sooner, drop_dead_nodes, start_later, drop_outputs, drop_data,
+                            drop_nodes, give_results, drop_options, shrink_tensors}) {
+      while (edit(Graph(best), offer)) shrank = true;
     }
   }
   return bytes;

@@ -1,11 +1,15 @@
+#include <algorithm>
 #include <array>
+#include <ranges>
 #include <set>
 #include <utility>
 
+#include "arith/validate.h"
 #include "fuzz/process/isolate.h"
 #include "fuzz/reduce/edits.h"
 #include "fuzz/reduce/reduce.h"
 #include "fuzz/reduce/size.h"
+#include "fuzz/step_words.h"
 #include "ir/parse.h"
 #include "ir/print.h"
 #include "schedule/default_schedule.h"
@@ -19,6 +23,36 @@ using Edits = std::vector<Case> (*)(const Case&);
 constexpr std::array structural_edits = {drop_stages,          drop_steps,         drop_axes,
                                          shrink_extents,       shrink_expressions, shrink_arguments,
                                          simplify_declarations};
+
+/// A step such as `loops` gives a result for each loop, and an edit before it changes their number.
+/// Such steps gain or lose unused results, at one end.
+Trace refitted(const Case& tile, bool at_front) {
+  Schedule schedule(tile.workload, {.target = tile.target});
+  Trace trace = *tile.trace;
+  for (Step& step : trace) {
+    if (schedule.apply_in_place(step)) continue;
+    const Refusable<Schedule> named = schedule.extend(step);
+    if (!named) break;
+    std::vector<std::string>& results = step.results;
+    const size_t count = named->trace().back().results.size();
+    const std::set<std::string> used = words_of(trace);
+    if (!at_front) std::ranges::reverse(results);
+    for (auto result = results.begin(); result != results.end() && results.size() > count;)
+      result = used.contains(*result) && *result != "_" ? result + 1 : results.erase(result);
+    results.insert(results.begin(), std::max(count, results.size()) - results.size(), "_");
+    if (!at_front) std::ranges::reverse(results);
+    if (!schedule.apply_in_place(step)) break;
+  }
+  return trace;
+}
+
+/// Whether a step with several results and one argument follows the first.
+bool may_need_refitting(const Case& tile) {
+  return tile.trace && tile.trace->size() > 1 &&
+         std::ranges::any_of(std::span(*tile.trace).subspan(1), [](const Step& step) {
+           return step.arguments.size() == 1 && step.results.size() > 1;
+         });
+}
 
 class Reduction {
  public:
@@ -39,13 +73,37 @@ class Reduction {
     return true;
   }
 
+  bool offer_refitted(Case candidate) {
+    if (!may_need_refitting(candidate) || !refitted_.insert(to_string(candidate)).second)
+      return false;
+    // The compiler is asked, and it may be what crashes.
+    const auto both = isolated([&](const Board&) {
+      try {
+        validate(candidate.workload);
+        return to_string(refitted(candidate, true)) + '\0' + to_string(refitted(candidate, false));
+      } catch (const InputError&) {
+        return std::string();
+      }
+    });
+    if (!both) return false;
+    return std::ranges::any_of(std::views::split(*both, '\0'), [&](const auto& steps) {
+      candidate.trace =
+          parse_trace(*candidate.workload.arena, std::string(std::string_view(steps)));
+      return measure(candidate) < measure(best_) && offer(candidate);
+    });
+  }
+
   /// Takes each of the edits that is smaller and still fails. Returns whether there was one.
   bool descend(Edits edits) {
     bool progress = false;
     std::vector<Case> candidates = edits(best_);
     // After a success the list is made anew, and its start is much the same as what just failed.
     for (size_t next = 0; next < candidates.size();) {
-      if (measure(candidates[next]) < measure(best_) && offer(candidates[next])) {
+      const Case& candidate = candidates[next];
+      const bool has_other_steps =
+          candidate.trace && best_.trace && to_string(*candidate.trace) != to_string(*best_.trace);
+      if (measure(candidate) < measure(best_) &&
+          (offer(candidate) || (has_other_steps && offer_refitted(candidate)))) {
         candidates = edits(best_);
         progress = true;
       } else {
@@ -68,6 +126,7 @@ class Reduction {
   Case best_;
   const StillFails& still_fails_;
   std::set<std::string> passed_;
+  std::set<std::string> refitted_;
 };
 
 /// The default schedule changes as the workload shrinks, and its steps cannot be dropped.

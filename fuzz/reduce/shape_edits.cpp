@@ -70,19 +70,13 @@ Trace without_loop(Trace trace, const Tensor& stage, size_t dimension, bool from
   const size_t count = dimensions_of(stage).size();
   std::vector<std::string> gone;
   for (Step& step : trace) {
-    if (step.arguments.size() > 2) {
-      std::erase_if(step.arguments, [&](const Argument& argument) {
-        const auto* name = std::get_if<Argument::Word>(&argument.value);
-        return name != nullptr && std::ranges::count(gone, name->text) > 0;
-      });
-    }
     if (step.arguments.size() == 1 && words_of(step) == std::vector{stage.name.str()} &&
         step.results.size() >= count) {
       const size_t added = from_end ? step.results.size() - count : 0;
       gone.push_back(take_out(step.results, dimension + added));
     }
   }
-  return without_users(trace, gone);
+  return without_loops(trace, gone);
 }
 
 }  // namespace

@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <map>
 
 #include "fuzz/reduce/edits.h"
 #include "fuzz/step_words.h"
+#include "schedule/schema.h"
 #include "support/overloaded.h"
 
 namespace tilesmith::fuzz {
@@ -88,6 +90,34 @@ Trace without_users(const Trace& trace, std::vector<std::string> gone) {
   return kept;
 }
 
+Trace without_loops(const Trace& trace, std::vector<std::string> gone) {
+  const auto is_gone = [&](const Argument& argument) {
+    const auto* name = std::get_if<Argument::Word>(&argument.value);
+    return name != nullptr && std::ranges::count(gone, name->text) > 0;
+  };
+  std::map<std::string, std::string> aliases;
+  Trace kept;
+  for (Step step : trace) {
+    for_each_word(step, [&](std::string& text) {
+      if (aliases.contains(text)) text = aliases.at(text);
+    });
+    const Schema* schema = find_schema(step.primitive);
+    const bool lists_loops =
+        schema != nullptr &&
+        std::ranges::count(schema->parameters, Parameter::Kind::Loops, &Parameter::kind) > 0;
+    const bool is_shorter = lists_loops && std::erase_if(step.arguments, is_gone) > 0;
+    if (std::ranges::any_of(step.arguments, is_gone) || (is_shorter && step.arguments.empty())) {
+      gone.insert(gone.end(), step.results.begin(), step.results.end());
+    } else if (is_shorter && step.arguments.size() == 1) {
+      for (const std::string& result : step.results) aliases[result] = words_of(step).at(0);
+    } else {
+      for (const std::string& rebound : step.results) std::erase(gone, rebound);
+      kept.push_back(step);
+    }
+  }
+  return kept;
+}
+
 std::vector<Case> drop_steps(const Case& tile) {
   std::vector<Case> edits;
   if (!tile.trace) return edits;
@@ -102,6 +132,14 @@ std::vector<Case> drop_steps(const Case& tile) {
     if (trace[index].results.empty()) continue;
     for (const std::string& name : words_of(trace[index])) {
       edits.push_back(bypassing(tile, index, name));
+      // Or one result alone becomes it, as when all other factors of a split are 1.
+      for (size_t kept = 0; kept < trace[index].results.size() && trace[index].results.size() > 1;
+           ++kept) {
+        Case edit = tile;
+        edit.trace = without_loops(trace, without(trace[index].results, kept));
+        if (edit.trace->size() > index && (*edit.trace)[index].results == trace[index].results)
+          edits.push_back(bypassing(edit, index, name));
+      }
     }
   }
   return edits;
@@ -123,7 +161,9 @@ std::vector<Case> shrink_arguments(const Case& tile) {
         changed = step;
         changed.arguments[a].value = without(*list, i);
         changed.results = without(step.results, i);
-        edits.push_back(with_steps(tile, index, {changed}, {step.results[i]}));
+        Case shorter = with_steps(tile, index, {changed}, {});
+        shorter.trace = without_loops(*shorter.trace, {step.results[i]});
+        edits.push_back(shorter);
       }
 
       for (Argument& option : simpler(step.arguments[a])) {

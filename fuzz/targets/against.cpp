@@ -6,8 +6,8 @@
 #include "fuzz/arith/reduce.h"
 #include "fuzz/generate/case.h"
 #include "fuzz/generate/walk.h"
+#include "fuzz/graph/case_file.h"
 #include "fuzz/graph/data_sets.h"
-#include "fuzz/graph/generate.h"
 #include "fuzz/reduce/reduce.h"
 #include "ir/parse.h"
 #include "ir/print.h"
@@ -58,10 +58,11 @@ std::optional<Failure> run_question(std::string_view text, Context& context) {
 }
 
 std::optional<Failure> run_model(std::string_view bytes, Context& context) {
-  const OnnxModel onnx = decode_case(bytes);
-  std::vector<DataSet> sets = generate_data_sets(onnx);
+  OnnxModel onnx = decode_case(bytes);
+  std::vector<DataSet> sets = data_sets_of_case(onnx);
   // The opset picks the style to try first, so that it stays while the graph is reduced.
-  std::ranges::rotate(sets, sets.begin() + (onnx.opset % std::ssize(sets)));
+  const auto basic = std::span(sets).first(std::min(sets.size(), basic_styles));
+  std::ranges::rotate(basic, basic.begin() + (onnx.opset % std::ssize(basic)));
   return compare_model(onnx, sets, context).failure;
 }
 

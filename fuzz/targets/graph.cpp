@@ -1,11 +1,13 @@
-// ONNX models: valid graphs through the graph passes, and damaged ones through the importer. A case
-// is a model's file.
+// ONNX models: valid graphs through the graph passes or before the second reading, and damaged ones
+// through the importer. A case is a model's file.
 
+#include "fuzz/graph/case_file.h"
 #include "fuzz/graph/damage.h"
 #include "fuzz/graph/data_sets.h"
 #include "fuzz/graph/generate.h"
 #include "fuzz/graph/listing.h"
 #include "fuzz/graph/random_tuning.h"
+#include "fuzz/reading/second_reading.h"
 #include "fuzz/reduce/reduce.h"
 #include "fuzz/tiles.h"
 #include "oracle/check_model.h"
@@ -23,24 +25,39 @@ bool is_sampled(std::string_view bytes, uint64_t count) {
   return mix_text(0, bytes) % count == 0;
 }
 
+template <Mix mix = Mix::Networks>
 std::string generate(Choices& choices, Context& /*context*/) {
-  return encode_onnx(generate_graph(choices));
+  return encode_onnx(generate_graph(choices, mix));
 }
 
+template <Mix mix = Mix::Networks>
 std::string mutate(std::string_view bytes, Choices& choices, Context& context) {
+  // The readers take so long that each case should be new in every node.
+  if (mix == Mix::Operators && choices.chance(3, 4)) return generate<mix>(choices, context);
   try {
-    return encode_onnx(mutate_graph(choices, decode_case(bytes)));
+    return encode_onnx(mutate_graph(choices, decode_case(bytes), mix));
   } catch (const InputError&) {
-    return generate(choices, context);
+    return generate<mix>(choices, context);
   }
 }
 
-std::optional<Failure> check_graph(const OnnxModel& onnx, bool exports, Context& context,
+/// The basic ones and a few more, which the opset picks so that they stay while a graph is reduced.
+std::vector<ValueStyle> styles_for(const OnnxModel& onnx, const Context& context, size_t more) {
+  std::vector styles(value_styles.begin(), value_styles.end());
+  const auto others = std::span(styles).subspan(basic_styles);
+  std::ranges::rotate(others, others.begin() + (std::abs(onnx.opset) % std::ssize(others)));
+  if (!context.exhaustive) styles.resize(basic_styles + more);
+  return styles;
+}
+
+std::optional<Failure> check_graph(OnnxModel onnx, bool exports, Context& context,
                                    GraphOptions passes = {}) {
   const Variant& variant = use_variant(context, {.optimization = Optimization::Full, .threads = 2});
   passes.after_pass = context.plant.after_graph_pass;
-  const Verdict verdict = check_model(onnx, generate_data_sets(onnx),
-                                      {.threads = variant.threads,
+  const std::vector<DataSet> sets = data_sets_of_case(onnx, styles_for(onnx, context, 1));
+  const Verdict verdict = check_model(onnx, sets,
+                                      {.import = context.plant.import,
+                                       .threads = variant.threads,
                                        .cpu = variant.cpu,
                                        .export_models = exports,
                                        .runner = runner_of(context),
@@ -71,24 +88,35 @@ std::optional<Failure> run_tuned(std::string_view bytes, Context& context) {
   return check_graph(onnx, exports, context, {.tune = tune});
 }
 
+std::optional<Failure> run_readers(std::string_view bytes, Context& context) {
+  OnnxModel onnx = decode_case(bytes);
+  use_variant(context, {.optimization = Optimization::Minimal});
+  const std::vector<DataSet> sets = data_sets_of_case(onnx, styles_for(onnx, context, 3));
+  const Verdict verdict = read_again(onnx, sets, context);
+  count(context.counters, verdict);
+  return failure_of(verdict, context);
+}
+
 std::string listing(std::string_view bytes) {
   return listing_of(decode_case(bytes));
 }
 
 void write_folder(std::string_view bytes, const std::string& folder) {
-  const OnnxModel onnx = decode_case(bytes);
-  std::vector<DataSet> sets = generate_data_sets(onnx);
+  const OnnxModel whole = decode_case(bytes);
+  OnnxModel onnx = whole;
+  std::vector<DataSet> sets = data_sets_of_case(onnx);
   // First without outputs, for a model that the importer fails on.
-  write_test_folder(folder, onnx, sets);
+  write_test_folder(folder, whole, sets);
   for (DataSet& set : sets) {
+    if (set.outputs) continue;
     set.outputs = reference_outputs(onnx, set.inputs);
-    set.origin = Origin::Reference;
+    if (set.outputs) set.origin = Origin::Reference;
   }
-  write_test_folder(folder, onnx, sets);
+  write_test_folder(folder, whole, sets);
 }
 
 std::string generate_damaged(Choices& choices, Context& context) {
-  return damage(choices, generate(choices, context));
+  return damage(choices, generate<>(choices, context));
 }
 
 std::string damage_more(std::string_view bytes, Choices& choices, Context& /*context*/) {
@@ -130,12 +158,26 @@ extern const FuzzTarget graph_target = {
     .share = 20,
     .has_comments = false,
     .command = "check --export",
-    .generate = generate,
-    .mutate = mutate,
+    .generate = generate<>,
+    .mutate = mutate<>,
     .run = run,
     .reduce = reduce_graph,
     .listing = listing,
     .write_folder = write_folder,
+};
+
+extern const FuzzTarget import_target = {
+    .name = "import",
+    .summary = "ONNX graphs, node by node, against ONNX's evaluator in f64 and ONNX Runtime",
+    .extension = ".onnx",
+    .share = 20,
+    .has_comments = false,
+    .needs_second_reading = true,
+    .generate = generate<Mix::Operators>,
+    .mutate = mutate<Mix::Operators>,
+    .run = run_readers,
+    .reduce = reduce_graph,
+    .listing = listing,
 };
 
 extern const FuzzTarget tuned_graph_target = {
@@ -144,8 +186,8 @@ extern const FuzzTarget tuned_graph_target = {
     .extension = ".onnx",
     .share = 15,
     .has_comments = false,
-    .generate = generate,
-    .mutate = mutate,
+    .generate = generate<>,
+    .mutate = mutate<>,
     .run = run_tuned,
     .reduce = reduce_graph,
     .listing = listing,

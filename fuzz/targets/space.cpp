@@ -1,9 +1,8 @@
 // The tuner's spaces: workloads, and their Winograd forms, under the traces that it would measure.
 
-#include <fmt/format.h>
-
 #include "arith/validate.h"
 #include "fuzz/generate/gpu_shapes.h"
+#include "fuzz/generate/tuned.h"
 #include "fuzz/generate/workload.h"
 #include "fuzz/reduce/reduce.h"
 #include "fuzz/tiles.h"
@@ -13,17 +12,6 @@
 
 namespace tilesmith::fuzz {
 namespace {
-
-/// The case's seed decides all. Half of the traces are mutants, as most of the tuner's are.
-Trace draw_trace(const Case& tile) {
-  Choices choices(tile.seed.value_or(0));
-  // Narrow vectors let small workloads have several of them.
-  const tune::Platform platform = {tile.target, cpu_named(choices.pick(cpu_names()))};
-  const tune::Space space = {"plain", tile.workload};
-  Trace trace = space.draw(platform, Decider({}, choices.bits())).trace;
-  if (choices.chance(1, 2)) return trace;
-  return space.draw(platform, Decider(tune::mutated(trace, choices))).trace;
-}
 
 std::string with_trace(Choices& choices, Context& context, Case tile) {
   tile.seed = choices.below(100'000);
@@ -39,29 +27,6 @@ std::string with_trace(Choices& choices, Context& context, Case tile) {
     context.counters.count("failed while generating");  // Running the case meets the error again.
   }
   return to_string(tile);
-}
-
-/// General workloads seldom have a convolution that Winograd's forms apply to, or many terms.
-Workload padded_convolution(Choices& choices) {
-  const int64_t batch = choices.between(1, 2);
-  const int64_t channels = choices.pick({1, 2, 3, 5, 16});
-  const int64_t filters = choices.pick({1, 3, 4, 8, 9, 18});
-  const int64_t height = choices.between(1, 5);
-  const int64_t width = choices.between(1, 9);
-  const char* const role = choices.pick({"const", "input"});
-  const std::string text =
-      fmt::format(R"(
-    input X: f32[{n}, {c}, {h}, {w}]
-    {role} W: f32[{f}, {c}, 3, 3]
-    let Pad[n<{n}, c<{c}, y<{h2}, x<{w2}]: f32 = select(
-      y >= 1 and y <= {h} and x >= 1 and x <= {w}, X[n, c, y - 1, x - 1], 0.0)
-    output Y[n<{n}, f<{f}, y<{h}, x<{w}]: f32 = sum(
-      c<{c}, r<3, s<3; Pad[n, c, y + r, x + s] * W[f, c, r, s]))",
-                  fmt::arg("n", batch), fmt::arg("c", channels), fmt::arg("f", filters),
-                  fmt::arg("h", height), fmt::arg("w", width), fmt::arg("h2", height + 2),
-                  fmt::arg("w2", width + 2), fmt::arg("role", role));
-  const Workload workload = parse_case(text).workload;
-  return choices.chance(1, 2) ? extend_workload(choices, workload) : workload;
 }
 
 std::string generate(Choices& choices, Context& context) {

@@ -16,7 +16,10 @@ extern const FuzzTarget gpu_target;
 extern const FuzzTarget gpu_blind_target;
 extern const FuzzTarget space_target;
 extern const FuzzTarget large_target;
+extern const FuzzTarget long_sum_target;
+extern const FuzzTarget forms_target;
 extern const FuzzTarget graph_target;
+extern const FuzzTarget import_target;
 extern const FuzzTarget tuned_graph_target;
 extern const FuzzTarget simplify_target;
 extern const FuzzTarget bounds_target;
@@ -42,7 +45,10 @@ std::span<const FuzzTarget* const> fuzz_targets() {
       &gpu_blind_target,
       &space_target,
       &large_target,
+      &long_sum_target,
+      &forms_target,
       &graph_target,
+      &import_target,
       &tuned_graph_target,
       &simplify_target,
       &bounds_target,

@@ -67,6 +67,12 @@ Term Encoder::encode_node(Expr e) {
   Term term{yes, yes, yes};
   if (e.operands().empty()) {
     term.value = leaf(e);
+  } else if (e.op() == Op::Fma) {
+    term.value = float_fma(e.type(), operand(0).value, operand(1).value, operand(2).value);
+    for (size_t i = 0; i < e.operands().size(); ++i) {
+      term.has_divisors = conjunction(term.has_divisors, operand(i).has_divisors);
+      term.fits = conjunction(term.fits, operand(i).fits);
+    }
   } else {
     const Term& a = operand(0);
     const Term& b = operand(e.operands().size() - 1);

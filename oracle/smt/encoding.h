@@ -63,6 +63,7 @@ class Encoder {
 z3::sort float_sort(z3::context& context, Type type);
 z3::expr float_constant(z3::context& context, Type type, double value);
 double float_value(const z3::model& model, const z3::expr& term);
+z3::expr float_fma(Type type, const z3::expr& a, const z3::expr& b, const z3::expr& c);
 z3::expr float_operation(Expr e, const z3::expr& a, const z3::expr& b);
 /// From or to a float. Integers are bit-vectors.
 z3::expr float_conversion(Type from, Type to, const z3::expr& a);

@@ -99,6 +99,13 @@ z3::expr float_operation(Expr e, const z3::expr& a, const z3::expr& b) {
   return c.function(name.c_str(), sort, sort, sort)(a, b);
 }
 
+z3::expr float_fma(Type type, const z3::expr& a, const z3::expr& b, const z3::expr& c) {
+  z3::context& context = a.ctx();
+  const z3::sort computed = float_sort(context, is_half(type) ? Type::F32 : type);
+  return rounded_to(a.get_sort(), z3::fma(rounded_to(computed, a), rounded_to(computed, b),
+                                          rounded_to(computed, c), to_nearest(context)));
+}
+
 z3::expr float_conversion(Type from, Type to, const z3::expr& a) {
   z3::context& c = a.ctx();
   if (!is_float(to)) return to_integer(from, to, a);

@@ -34,12 +34,14 @@ __device__ inline u16 to_f16(f32 x) { u16 h; asm("cvt.rn.f16.f32 %0, %1;" : "=h"
     .long_suffix = "LL",
     .long_vector = "longlong",
     .float_suffix = "f",
+    .unfused = {{{"__fadd_rn", "__fsub_rn", "__fmul_rn"}, {"__dadd_rn", "__dsub_rn", "__dmul_rn"}}},
     .vector_load = "*(const {0}*)({2})",
     .vector_store = "*({0}*)({2}) = {3};",
 };
 
 constexpr Dialect opencl{
-    .preamble = R"(typedef char i8;
+    .preamble = R"(#pragma OPENCL FP_CONTRACT OFF
+typedef char i8;
 typedef short i16;
 typedef int i32;
 typedef long i64;

@@ -16,6 +16,8 @@ struct Dialect {
   std::string_view entry;     ///< Takes the name, the threads of a block, and their three extents.
   std::string_view global;    ///< Before the type of a pointer,
   std::string_view shared;    ///< likewise,
+  /// Only for a parameter that the launch never writes. It tells the compiler that no other thread
+  /// changes the tensor either, so loads may cross a barrier.
   std::string_view restricted;
   std::string_view shared_memory;  ///< Takes the bytes.
   std::string_view dynamic_shared_memory = {};
@@ -24,6 +26,9 @@ struct Dialect {
   std::string_view long_suffix;
   std::string_view long_vector;   ///< The stem of the vector types of 64-bit integers.
   std::string_view float_suffix;  ///< Of the math functions.
+  /// `+`, `-` and `*` of f32 and then of f64, in a form that is never fused. Empty where the
+  /// preamble sees to that.
+  std::array<std::array<std::string_view, 3>, 2> unfused = {};
   /// Each takes the vector type, the lanes and a pointer, and the store also a value.
   std::string_view vector_load;
   std::string_view vector_store;

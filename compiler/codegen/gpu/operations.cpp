@@ -142,7 +142,13 @@ std::string Operations::on_floats(Op op, Type type, const std::string& x, const 
     case Op::Fmod: return rounded(type, fmt::format("{}{}({}, {})", spelling, suffix, x, y));
     case Op::Add:
     case Op::Sub:
-    case Op::Mul:
+    case Op::Mul: {
+      const std::string_view function =
+          dialect_.unfused[type == Type::F64 ? 1 : 0]
+                          [static_cast<size_t>(op) - static_cast<size_t>(Op::Add)];
+      if (!function.empty()) return rounded(type, fmt::format("{}({}, {})", function, x, y));
+      [[fallthrough]];
+    }
     case Op::Div: return rounded(type, fmt::format("({} {} {})", x, spelling, y));
     case Op::Min:
     case Op::Max: {
@@ -215,6 +221,10 @@ std::string Operations::apply(Op op, Type type, std::span<const std::string> ope
   const std::string& x = operands.front();
   const std::string& y = operands.back();
   if (is_comparison(op)) return fmt::format("({} {} {})", x, operator_of(op).spelling, y);
+  if (op == Op::Fma || op == Op::MulAdd) {
+    return rounded(type, fmt::format("fma{}({})", type == Type::F64 ? "" : dialect_.float_suffix,
+                                     fmt::join(operands, ", ")));
+  }
   return is_float(type) ? on_floats(op, type, x, y) : on_integers(op, type, x, y, guarded);
 }
 

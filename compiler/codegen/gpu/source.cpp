@@ -41,9 +41,12 @@ class FunctionPrinter {
       const Buffer& buffer = kernel.parameters[i];
       if (!used_tensors_.contains(buffer.name)) continue;
       function.arguments.push_back(i);
-      parameters.push_back(fmt::format(
-          "{}{}{}* {} {}", dialect_.global, written_.contains(buffer.name) ? "" : "const ",
-          operations_.memory_type(buffer.type), dialect_.restricted, names_.of(buffer.name)));
+      const std::string type = operations_.memory_type(buffer.type);
+      const std::string& name = names_.of(buffer.name);
+      parameters.push_back(
+          written_.contains(buffer.name)
+              ? fmt::format("{}{}* {}", dialect_.global, type, name)
+              : fmt::format("{}const {}* {} {}", dialect_.global, type, dialect_.restricted, name));
     }
     bool uses_workspace = false;
     for (const Allocate* allocate : in_workspace) {

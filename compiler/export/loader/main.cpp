@@ -1,5 +1,6 @@
 // tilesmith-loader LIBRARY THREADS FOLDER: the other end of export/fresh_process.h. It reads
-// FOLDER/inputs and writes FOLDER/outputs, or FOLDER/missing with what the machine lacks.
+// FOLDER/inputs and writes FOLDER/outputs; or FOLDER/missing with what the machine lacks, or
+// FOLDER/refused with what is wrong with the inputs.
 
 #include <cstdio>
 
@@ -14,7 +15,11 @@ namespace {
 void run_twice(const std::string& library, int threads, const std::string& folder) try {
   ExportedContext context(ExportedModel(library), threads);
   const Arrays inputs = unpack_arrays(read_file(folder + "/inputs"));
-  context.run(inputs);
+  try {
+    context.run(inputs);
+  } catch (const InputError& error) {
+    return write_file(folder + "/refused", error.what());
+  }
   write_file(folder + "/outputs", pack_arrays(context.run(inputs)));
 } catch (const MissingDependency& error) {
   write_file(folder + "/missing", error.what());

@@ -83,13 +83,9 @@ long double steps_between(Expr start, Expr limit, Expr delta) {
     return number.int_value();
   };
   if (value(delta) == 0) throw InputError("`delta` is 0");
-  const long double distance = value(limit) - value(start);
-  if (!is_float(start.type())) return distance / value(delta);
-  // In the type's own arithmetic: 0.3 / 0.1 is then 3, and not a little more.
-  const auto rounded = [&](long double x) {
-    return round_to(start.type(), static_cast<double>(x));
-  };
-  return rounded(rounded(distance) / value(delta));
+  if (!is_float(start.type())) return (value(limit) - value(start)) / value(delta);
+  // In f64 whatever the type, as in ONNX's evaluator and in ONNX Runtime.
+  return (limit.float_value() - start.float_value()) / delta.float_value();
 }
 
 Outputs range(NodeContext& node) {

@@ -1,43 +1,79 @@
 // let Scale[c<8]: f32 = Gamma[c] / sqrt(Variance[c] + 0.00001)
-// let Shift[c<8]: f32 = Beta[c] - Mean[c] * Scale[c]
-// output Y[n<1, c<8, x<5]: f32 = X[n, c, x] * Scale[c] + Shift[c]
+// output Y[n<1, c<8, x<5]: f32 = (X[n, c, x] - Mean[c]) * Scale[c] + Beta[c]
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cfloat>
+#include <cmath>
 #include <utility>
 
 #include "graph/operators.h"
 #include "graph/operators/indexing.h"
 #include "graph/operators/reduction.h"
 #include "graph/operators/reshape.h"
+#include "graph/operators/scaling.h"
 
 namespace tilesmith {
 namespace {
 
-/// Over the reduced axes, which stay with the extent 1.
+/// Over the reduced axes, which stay with the extent 1. The mean is the sum of two parts.
 struct Moments {
-  Value mean;
+  Value rough_mean;
+  Value correction;
   Value variance;
+
+  /// An infinite one has no correction but NaN.
+  Expr mean(Indices i) const {
+    return rough_mean[i] + select(eq(correction[i], correction[i]), correction[i], 0);
+  }
+  /// `element` less its mean, where it lies at `i` in a tensor of this shape.
+  Expr centered(Expr element, const Shape& shape, Indices i) const {
+    return element - broadcast(rough_mean, shape, i) - broadcast(correction, shape, i);
+  }
 };
 
-Moments moments_of(NodeContext& node, const Value& x, const std::vector<bool>& reduced) {
-  const Value mean = mean_of(node, x, reduced, true);
-  const Value square = node.compute(
-      x.shape, [&](Indices i) { return raised(x[i] - broadcast(mean, x.shape, i), 2); });
-  return {mean, mean_of(node, square, reduced, true)};
-}
-
-Expr deviation(Expr variance, double epsilon) {
-  return make(Op::Sqrt, {variance + literal_like(variance, epsilon)});
-}
-
-Value inverse_deviation(NodeContext& node, const Value& variance) {
-  const double epsilon = node.real("epsilon", 1e-5);
-  return node.compute(variance.shape, [&](Indices i) {
-    return quotient(literal_like(variance[i], 1), deviation(variance[i], epsilon));
+/// A rounded mean is off by a share of the values' size, which may dwarf their spread. But the
+/// differences from it are exact, and their own mean corrects it. So a constant row centers to 0.
+Moments moments_of(NodeContext& node, const Shape& shape, const std::vector<bool>& reduced,
+                   const Term& element) {
+  Moments moments = {.rough_mean = mean_of(node, shape, reduced, true, element)};
+  moments.correction = mean_of(node, shape, reduced, true, [&](Indices i) {
+    return element(i) - broadcast(moments.rough_mean, shape, i);
   });
+  moments.variance = mean_of(node, shape, reduced, true, [&](Indices i) {
+    return raised(moments.centered(element(i), shape, i), 2);
+  });
+  return moments;
 }
+
+/// The rows of a tensor, scaled so that their squares fit.
+struct ScaledRows {
+  ScaledRows(NodeContext& node, const Value& values, size_t axis)
+      : ScaledRows(node, values, axes_between(axis, values.rank(), values.rank())) {}
+  ScaledRows(NodeContext& node, const Value& values, std::vector<bool> axes)
+      : x(values),
+        reduced(std::move(axes)),
+        scale(scale_for_squares(node, x, reduced, Scaling::Down)),
+        epsilon(node.real("epsilon", 1e-5)) {}
+
+  Expr operator()(Indices i) const { return x[i] * broadcast(scale, x.shape, i); }
+
+  /// For the scaled rows, whose epsilon vanishes. Only a variance of 0 needs any.
+  Value inverse_deviation(NodeContext& node, const Value& variance) const {
+    return node.compute(variance.shape, [&](Indices i) {
+      const auto number = [&](double value) { return literal_like(variance[i], value); };
+      const double least = std::min<double>(epsilon, x.type == Type::F64 ? DBL_MIN : FLT_MIN);
+      const Expr added = select(eq(scale[i], 1), number(epsilon), number(least));
+      return quotient(number(1), make(Op::Sqrt, {variance[i] + added}));
+    });
+  }
+
+  Value x;
+  std::vector<bool> reduced;
+  Value scale;
+  double epsilon;
+};
 
 struct Standardized {
   Value values;
@@ -45,14 +81,24 @@ struct Standardized {
   Value inverse_deviation;
 };
 
-/// With the mean 0 and the variance 1 over the axes from `axis` on.
+/// With the mean 0 and the variance 1 over the axes from `axis` on. The statistics are left out
+/// unless the node has outputs for them.
 Standardized standardize(NodeContext& node, const Value& x, size_t axis) {
-  const auto [mean, variance] = moments_of(node, x, axes_between(axis, x.rank(), x.rank()));
-  const Value factor = inverse_deviation(node, variance);
+  const ScaledRows rows(node, x, axis);
+  const Moments moments = moments_of(node, x.shape, rows.reduced, rows);
+  const Value factor = rows.inverse_deviation(node, moments.variance);
   const Value values = node.compute(x.shape, [&](Indices i) {
-    return (x[i] - broadcast(mean, x.shape, i)) * broadcast(factor, x.shape, i);
+    return moments.centered(rows(i), x.shape, i) * broadcast(factor, x.shape, i);
   });
-  return {values, mean, factor};
+  if (node.output_count() == 1) return {.values = values};
+  return {values,
+          node.compute(factor.shape,
+                       [&](Indices i) { return quotient(moments.mean(i), rows.scale[i]); }),
+          node.compute(factor.shape, [&](Indices i) {
+            return select(eq(moments.variance[i], 0),
+                          literal_like(factor[i], 1 / std::sqrt(rows.epsilon)),
+                          factor[i] * rows.scale[i]);
+          })};
 }
 
 /// `x` in the type that its statistics are taken in: f32, or f64 if it or `stash_type` is that.
@@ -85,38 +131,52 @@ Outputs batch_normalization(NodeContext& node) {
   const Shape channels = slice_of(x.shape, 1, node.flag("spatial", true) ? 2 : x.rank());
   const Value gamma = per_channel(node, 1, x, channels);
   const Value beta = per_channel(node, 2, x, channels);
-  Moments moments = {per_channel(node, 3, x, channels), per_channel(node, 4, x, channels)};
-  const double epsilon = node.real("epsilon", 1e-5);
+  const Value mean = per_channel(node, 3, x, channels);
+  const Value variance = per_channel(node, 4, x, channels);
   const double momentum = node.real("momentum", 0.9);
-
-  Outputs statistics;
-  if (is_training(node)) {
-    std::vector<bool> others = axes_between(1, 1 + channels.size(), x.rank());
-    others.flip();
-    const auto [mean, variance] = moments_of(node, x, others);
-    const Moments old = std::exchange(
-        moments, {reshaped(node, mean, channels), reshaped(node, variance, channels)});
-    const auto running = [&](const Value& before, const Value& now) {
-      return node.compute(channels, [&](Indices c) {
-        return before[c] * literal_like(now[c], momentum) +
-               now[c] * literal_like(now[c], 1 - momentum);
-      });
-    };
-    statistics = {running(old.mean, moments.mean), running(old.variance, moments.variance)};
-    if (node.opset() < 14) statistics = joined(statistics, {moments.mean, moments.variance});
-    for (Value& value : statistics) value = node.converted(value, node.input(3).type);
+  const auto channel = [&](Indices i) { return i.subspan(1, channels.size()); };
+  const auto normalized = [&](const Term& centered, const Term& scale_of) {
+    const Value scale = node.compute(channels, scale_of);
+    const Value y = node.compute(
+        x.shape, [&](Indices i) { return centered(i) * scale[channel(i)] + beta[channel(i)]; });
+    return reshaped(node, node.converted(y, given.type), given.shape);
+  };
+  if (!is_training(node)) {
+    const double epsilon = node.real("epsilon", 1e-5);
+    return {normalized([&](Indices i) { return x[i] - mean[channel(i)]; },
+                       [&](Indices c) {
+                         return quotient(
+                             gamma[c],
+                             make(Op::Sqrt, {variance[c] + literal_like(gamma[c], epsilon)}));
+                       })};
   }
 
-  const Value scale = node.compute(channels, [&](Indices c) {
-    return quotient(gamma[c], deviation(moments.variance[c], epsilon));
-  });
-  const Value shift =
-      node.compute(channels, [&](Indices c) { return beta[c] - moments.mean[c] * scale[c]; });
-  const Value y = node.compute(x.shape, [&](Indices i) {
-    const Indices c = i.subspan(1, channels.size());
-    return x[i] * scale[c] + shift[c];
-  });
-  return joined({reshaped(node, node.converted(y, given.type), given.shape)}, statistics);
+  std::vector<bool> others = axes_between(1, 1 + channels.size(), x.rank());
+  others.flip();
+  const ScaledRows rows(node, x, others);
+  const Moments moments = moments_of(node, x.shape, others, rows);
+  const Value factor = reshaped(node, rows.inverse_deviation(node, moments.variance), channels);
+  const auto unscaled = [&](const Term& statistic) {
+    return reshaped(node,
+                    node.compute(rows.scale.shape,
+                                 [&](Indices i) { return quotient(statistic(i), rows.scale[i]); }),
+                    channels);
+  };
+  const Value own_mean = unscaled([&](Indices i) { return moments.mean(i); });
+  const Value own_variance =
+      unscaled([&](Indices i) { return quotient(moments.variance[i], rows.scale[i]); });
+  const auto updated = [&](const Value& before, const Value& own) {
+    return node.compute(channels, [&](Indices c) {
+      return before[c] * literal_like(before[c], momentum) +
+             own[c] * literal_like(before[c], 1 - momentum);
+    });
+  };
+  Outputs statistics = {updated(mean, own_mean), updated(variance, own_variance)};
+  if (node.opset() < 14) statistics = joined(statistics, {own_mean, own_variance});
+  for (Value& value : statistics) value = node.converted(value, node.input(3).type);
+  return joined({normalized([&](Indices i) { return moments.centered(rows(i), x.shape, i); },
+                            [&](Indices c) { return gamma[c] * factor[c]; })},
+                statistics);
 }
 
 /// `x` times input 1 plus input 2, which have `count` values each. Adjacent channels share one.
@@ -161,6 +221,7 @@ Outputs layer_normalization(NodeContext& node) {
     const Expr scaled = values[i] * operand(1);
     return as_type(x.type, node.has_input(2) ? scaled + operand(2) : scaled);
   });
+  if (node.output_count() == 1) return {y};
   const Type stash = node.type("stash_type", Type::F32);
   return {y, node.converted(mean, stash), node.converted(factor, stash)};
 }
@@ -168,13 +229,13 @@ Outputs layer_normalization(NodeContext& node) {
 Outputs rms_normalization(NodeContext& node) {
   const Value x = stashed(node, node.input(0, Domain::Float));
   const Value scale = node.input(1, Domain::Float);
-  const size_t axis = axis_in(node.integer("axis", -1), x.rank());
-  const Value square = node.compute(x.shape, [&](Indices i) { return x[i] * x[i]; });
-  const Value factor =
-      inverse_deviation(node, mean_of(node, square, axes_between(axis, x.rank(), x.rank()), true));
+  const ScaledRows rows(node, x, axis_in(node.integer("axis", -1), x.rank()));
+  const Value factor = rows.inverse_deviation(
+      node,
+      mean_of(node, x.shape, rows.reduced, true, [&](Indices i) { return raised(rows(i), 2); }));
   const Type type = scale.type == Type::F64 ? scale.type : x.type;
   return {node.compute(x.shape, [&](Indices i) {
-    const Expr normalized = as_type(type, x[i] * broadcast(factor, x.shape, i));
+    const Expr normalized = as_type(type, rows(i) * broadcast(factor, x.shape, i));
     return as_type(scale.type, normalized * as_type(type, broadcast(scale, x.shape, i)));
   })};
 }
@@ -184,13 +245,15 @@ Outputs lp_normalization(NodeContext& node) {
   const size_t axis = axis_in(node.integer("axis", -1), x.rank());
   const int64_t p = node.integer("p", 2);
   if (p != 1 && p != 2) throw InputError(fmt::format("`p` is {}, and not 1 or 2", p));
-  const Value terms = node.compute(
-      x.shape, [&](Indices i) { return p == 1 ? make(Op::Abs, {x[i]}) : x[i] * x[i]; });
-  const Value sum =
-      reduce_axes(node, terms, Reducer::Sum, axes_between(axis, axis + 1, x.rank()), true);
+  const std::vector<bool> reduced = axes_between(axis, axis + 1, x.rank());
+  const Value scale = scale_for_squares(node, x, reduced, Scaling::BothWays);
+  const auto scaled = [&](Indices i) { return x[i] * broadcast(scale, x.shape, i); };
+  const Value sum = reduce_axes(node, x.shape, Reducer::Sum, reduced, true, [&](Indices i) {
+    return p == 1 ? make(Op::Abs, {scaled(i)}) : raised(scaled(i), 2);
+  });
   return {node.compute(x.shape, [&](Indices i) {
     const Expr total = broadcast(sum, x.shape, i);
-    return select(ne(total, 0), quotient(x[i], p == 1 ? total : make(Op::Sqrt, {total})), 0);
+    return select(ne(total, 0), quotient(scaled(i), p == 1 ? total : make(Op::Sqrt, {total})), 0);
   })};
 }
 
@@ -206,15 +269,28 @@ Outputs local_response_normalization(NodeContext& node) {
   const int64_t channels = x.shape[1];
   const int64_t before = std::min((size - 1) / 2, channels);
   const int64_t after = std::min(size / 2, channels);
+  const auto over_window = [&](Reducer reducer, const std::function<Expr(Indices, Expr)>& term) {
+    return node.reduce(x.shape, reducer, {before + 1 + after}, [&](Indices i, Indices r) {
+      const Expr channel = plus(i[1] + r[0], -before);
+      return select(both(ge(channel, 0), lt(channel, channels)),
+                    term(i, x[with_index(i, 1, channel)]), 0);
+    });
+  };
+  const Value peak =
+      over_window(Reducer::Maximum, [](Indices, Expr cell) { return make(Op::Abs, {cell}); });
+  const Value scale =
+      node.compute(x.shape, [&](Indices i) { return scale_for_squares(peak[i], Scaling::Down); });
   const Value sum =
-      node.reduce(x.shape, Reducer::Sum, {before + 1 + after}, [&](Indices i, Indices r) {
-        std::vector<Expr> source = slice_of(i, 0);
-        source[1] = plus(i[1] + r[0], -before);
-        return select(both(ge(source[1], 0), lt(source[1], channels)), raised(x[source], 2), 0);
-      });
+      over_window(Reducer::Sum, [&](Indices i, Expr cell) { return raised(cell * scale[i], 2); });
   return {node.compute(x.shape, [&](Indices i) {
-    return quotient(x[i],
-                    raised(sum[i] * literal_like(x[i], weight) + literal_like(x[i], bias), beta));
+    const auto number = [&](double value) { return literal_like(x[i], value); };
+    const Expr base = sum[i] * number(weight) + number(bias) * scale[i] * scale[i];
+    const Expr undone = number(std::pow(shrinking_factor(x.type), (2 * beta) - 1));
+    // A high power may overflow where the quotient still fits.
+    const Expr power = raised(base, beta > 1 ? beta / 2 : beta);
+    const Expr once = quotient(x[i] * scale[i], power);
+    const Expr scaled = beta > 1 ? quotient(once, power) : once;
+    return select(eq(scale[i], 1), scaled, scaled * undone);
   })};
 }
 

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "graph/operators.h"
 #include "graph/operators/indexing.h"
@@ -80,11 +81,20 @@ Outputs lp_pool(NodeContext& node) {
   const Value x = node.input(0, Domain::Float);
   const auto p = static_cast<double>(node.integer("p", 2));
   if (p < 1) throw InputError(fmt::format("`p` is {}, which is not positive", p));
-  const Value terms =
-      node.compute(x.shape, [&](Indices i) { return raised(make(Op::Abs, {x[i]}), p); });
-  const Value sum = pool(node, terms, Reducer::Sum).result;
+  const Value sizes = node.compute(x.shape, [&](Indices i) { return make(Op::Abs, {x[i]}); });
+  if (p == 1) return {pool(node, sizes, Reducer::Sum).result};
+
+  // In units of each window's largest cell, no power leaves the range of the type.
+  const auto [kernel, window, source, peak] = pool(node, sizes, Reducer::Maximum);
+  const Value unit = node.compute(peak.shape, [&](Indices i) {
+    return select(both(gt(peak[i], 0), lt(peak[i], literal_like(peak[i], HUGE_VAL))), peak[i], 1);
+  });
+  const Value sum = node.reduce(peak.shape, Reducer::Sum, kernel, [&](Indices i, Indices r) {
+    const Expr cell = source[joined({i[0], i[1]}, window_positions(window, i.subspan(2), r))];
+    return raised(quotient(max(cell, 0), unit[i]), p);
+  });
   return {node.compute(sum.shape, [&](Indices i) {
-    return p == 2 ? make(Op::Sqrt, {sum[i]}) : raised(sum[i], 1 / p);
+    return (p == 2 ? make(Op::Sqrt, {sum[i]}) : raised(sum[i], 1 / p)) * unit[i];
   })};
 }
 

@@ -8,6 +8,7 @@
 #include "graph/operators.h"
 #include "graph/operators/indexing.h"
 #include "graph/operators/reshape.h"
+#include "graph/operators/scaling.h"
 
 namespace tilesmith {
 namespace {
@@ -39,7 +40,9 @@ Outputs apply(NodeContext& node, Reducer reducer, const Reduction& reduction) {
 }
 
 Outputs mean(NodeContext& node, const Reduction& reduction) {
-  return {mean_of(node, reduction.x, reduction.reduced, reduction.keep)};
+  const Value& x = reduction.x;
+  return {
+      mean_of(node, x.shape, reduction.reduced, reduction.keep, [&](Indices i) { return x[i]; })};
 }
 
 template <Reducer reducer, Domain domain, int64_t moved>
@@ -79,8 +82,14 @@ Outputs in_floats(NodeContext& node) {
 }
 
 Value l2(NodeContext& node, const Reduction& reduction) {
-  return mapped(node, sum_of(node, reduction, [](Expr x) { return x * x; }),
-                [](Expr sum) { return make(Op::Sqrt, {sum}); });
+  const Value& x = reduction.x;
+  const Value scale = scale_for_squares(node, x, reduction.reduced, Scaling::BothWays);
+  const Value sum =
+      reduce_axes(node, x.shape, Reducer::Sum, reduction.reduced, reduction.keep,
+                  [&](Indices i) { return raised(x[i] * broadcast(scale, x.shape, i), 2); });
+  const Value back = reshaped(node, scale, sum.shape);
+  return node.compute(sum.shape,
+                      [&](Indices i) { return quotient(make(Op::Sqrt, {sum[i]}), back[i]); });
 }
 
 Value log_sum(NodeContext& node, const Reduction& reduction) {
@@ -149,25 +158,31 @@ constexpr auto family = std::to_array<OnnxOperator>({
 
 Value reduce_axes(NodeContext& node, const Value& x, Reducer reducer,
                   const std::vector<bool>& reduced, bool keep) {
-  Shape shape;
+  return reduce_axes(node, x.shape, reducer, reduced, keep, [&](Indices i) { return x[i]; });
+}
+
+Value reduce_axes(NodeContext& node, const Shape& shape, Reducer reducer,
+                  const std::vector<bool>& reduced, bool keep, const Term& term) {
+  Shape results;
   Shape over;
-  for (size_t axis = 0; axis < x.rank(); ++axis) {
-    (reduced[axis] ? over : shape).push_back(x.shape[axis]);
-    if (reduced[axis] && keep) shape.push_back(1);
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    (reduced[axis] ? over : results).push_back(shape[axis]);
+    if (reduced[axis] && keep) results.push_back(1);
   }
-  return node.reduce(shape, reducer, over, [&](Indices i, Indices r) {
-    std::vector<Expr> source(x.rank());
+  return node.reduce(results, reducer, over, [&](Indices i, Indices r) {
+    std::vector<Expr> source(shape.size());
     size_t taken = 0;
-    for (size_t axis = 0; axis < x.rank(); ++axis) {
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
       source[axis] = reduced[axis] ? r[taken++] : i[keep ? axis : axis - taken];
     }
-    return x[source];
+    return term(source);
   });
 }
 
-Value mean_of(NodeContext& node, const Value& x, const std::vector<bool>& reduced, bool keep) {
-  const Value sum = reduce_axes(node, x, Reducer::Sum, reduced, keep);
-  const int64_t count = element_count(x.shape) / std::max<int64_t>(element_count(sum.shape), 1);
+Value mean_of(NodeContext& node, const Shape& shape, const std::vector<bool>& reduced, bool keep,
+              const Term& term) {
+  const Value sum = reduce_axes(node, shape, Reducer::Sum, reduced, keep, term);
+  const int64_t count = element_count(shape) / std::max<int64_t>(element_count(sum.shape), 1);
   return mapped(node, sum, [&](Expr total) { return quotient(total, count); });
 }
 

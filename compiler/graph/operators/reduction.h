@@ -7,10 +7,16 @@
 
 namespace tilesmith {
 
+using Term = std::function<Expr(Indices)>;
+
 /// With `keep`, each axis that is `reduced` stays, with the extent 1.
 Value reduce_axes(NodeContext& node, const Value& x, Reducer reducer,
                   const std::vector<bool>& reduced, bool keep);
-Value mean_of(NodeContext& node, const Value& x, const std::vector<bool>& reduced, bool keep);
+/// Likewise, of a `term` for each element of a tensor of this shape.
+Value reduce_axes(NodeContext& node, const Shape& shape, Reducer reducer,
+                  const std::vector<bool>& reduced, bool keep, const Term& term);
+Value mean_of(NodeContext& node, const Shape& shape, const std::vector<bool>& reduced, bool keep,
+              const Term& term);
 
 /// Whether each of `rank` axes is in [begin, end).
 std::vector<bool> axes_between(size_t begin, size_t end, size_t rank);

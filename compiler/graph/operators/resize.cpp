@@ -22,13 +22,21 @@ namespace {
 struct Scale {
   double numerator = 1;
   double denominator = 1;
+  bool is_rounded = false;  ///< It was given as an f32, and not by two sizes.
 
   double value() const { return numerator / denominator; }
   double applied_to(int64_t extent) const {
     return static_cast<double>(extent) * numerator / denominator;
   }
+  /// The f32 for 0.2 is a little more, so in f64 the output 1 would fall just short of the cell 5.
+  /// Runtimes divide in f32. Where that gives the edge or the middle of a cell, so does this.
   Expr undone(Expr place) const {
-    return quotient(place * literal_like(place, denominator), literal_like(place, numerator));
+    const Expr exact =
+        quotient(place * literal_like(place, denominator), literal_like(place, numerator));
+    if (!is_rounded) return exact;
+    const Expr rounded = cast(Type::F64, cast(Type::F32, exact));
+    const Expr is_on_boundary = eq(make(Op::Floor, {rounded * 2}), rounded * 2);
+    return select(both(is_on_boundary, lt(make(Op::Abs, {exact}), 1 << 22)), rounded, exact);
   }
 };
 
@@ -88,7 +96,7 @@ void scale_by(std::span<ResizedAxis> axes, const Array& scales) {
   for (int64_t k = 0; ResizedAxis& axis : axes) {
     const double scale = scales.float_at(k++);
     if (!(scale > 0)) throw InputError(fmt::format("the scale {} is not positive", scale));
-    axis.scale = {scale, 1};
+    axis.scale = {.numerator = scale, .is_rounded = true};
     // In f32, as the scale is: 0.7 is a little less than 7/10, but is meant to take 10 to 7.
     axis.output = whole_extent(round_to(Type::F32, axis.scale.applied_to(axis.input)));
   }
@@ -186,7 +194,8 @@ void require_whole_length(const ResizedAxis& axis) {
 Expr nearest_cell(Expr place, const ResizedAxis& axis, std::string_view rounding) {
   // Opset 10 has no say in it. Its runtimes round down when enlarging, and up when shrinking.
   if (rounding.empty()) rounding = axis.scale.value() < 1 ? "ceil" : "floor";
-  const Expr half = literal_like(place, 0.5);
+  // A tie that the scale's rounding has moved is still one, as in ONNX Runtime.
+  const Expr half = literal_like(place, axis.scale.is_rounded ? 0.500001 : 0.5);
   if (rounding == "round_prefer_floor") return make(Op::Ceil, {place - half});
   if (rounding == "round_prefer_ceil") return make(Op::Floor, {place + half});
   return make(rounding == "floor" ? Op::Floor : Op::Ceil, {place});
@@ -243,7 +252,11 @@ Value interpolate(NodeContext& node, const Value& x, const Shape& shape, const R
   weight = node.converted(weight, x.type);
   return node.reduce(shape, Reducer::Sum, taps, [&](Indices i, Indices r) {
     const std::array tap = {i[axis.axis], r[0]};
-    return read_at(x, i, axis, cell[tap]) * weight[tap];
+    // A weight of 0 must not turn an infinite neighbour into NaN. The condition reads the cell, so
+    // that its load needs no guard.
+    const Expr value = read_at(x, i, axis, cell[tap]);
+    const Expr is_finite = lt(make(Op::Abs, {value}), literal_like(value, HUGE_VAL));
+    return select(either(ne(weight[tap], 0), is_finite), value * weight[tap], 0);
   });
 }
 

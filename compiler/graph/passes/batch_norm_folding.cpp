@@ -2,12 +2,15 @@
 //
 // let Sum[f<4, x<8]: f32 = sum(r<3; X[x + r] * W[f, r])
 // let Biased[f<4, x<8]: f32 = Sum[f, x] + B[f]
-// output Y[f<4, x<8]: f32 = Biased[f, x] * Scale[f] + Shift[f]
+// output Y[f<4, x<8]: f32 = (Biased[f, x] - Mean[f]) * Scale[f] + Beta[f]
 //   ->
 // let Sum_weights[f<4, r<3]: f32 = W[f, r] * Scale[f]
 // let Sum_scaled[f<4, x<8]: f32 = sum(r<3; X[x + r] * Sum_weights[f, r])
-// let Sum_bias[f<4]: f32 = B[f] * Scale[f] + Shift[f]
+// let Sum_bias[f<4]: f32 = (B[f] - Mean[f]) * Scale[f] + Beta[f]
 // output Y[f<4, x<8]: f32 = Sum_scaled[f, x] + Sum_bias[f]
+//
+// The norm stays as it is where the folded form would be worse: where the sum and the bias would be
+// large and cancel, or a scale could take the weights out of range.
 
 #include <algorithm>
 
@@ -20,6 +23,10 @@
 namespace tilesmith {
 namespace {
 
+/// In standard deviations. The rounding of a sum of that size is 2^-16 of one.
+constexpr int64_t farthest_mean = 256;
+constexpr double largest_scale = 0x1p32;
+
 class BatchNormFolder {
  public:
   explicit BatchNormFolder(const Workload& model)
@@ -30,7 +37,8 @@ class BatchNormFolder {
     if (tensor.role != Role::Input && std::ranges::all_of(operands_of(tensor), is_fixed)) {
       fixed_.insert(tensor.name);
     }
-    if (const auto pattern = match(tensor)) fold(*pattern, *tensor.definition);
+    if (const auto pattern = match(tensor); pattern && is_harmless(*pattern))
+      fold(*pattern, *tensor.definition);
     result_.tensors.push_back(std::move(tensor));
   }
 
@@ -40,11 +48,15 @@ class BatchNormFolder {
   struct Pattern {
     Tensor sum;
     std::optional<TensorName> biased;
-    Expr bias;  ///< These three are loads at the same axis.
+    Expr bias;  ///< These four are loads at the same axis.
+    Expr mean;
     Expr scale;
-    Expr shift;
+    Expr beta;
     Axis filters;
     size_t weights_dimension;  ///< That the filters are in.
+
+    /// What the norm makes of a sum of 0, but for `beta`.
+    Expr offset() const { return (bias ? bias - mean : -mean) * scale; }
   };
 
   /// Whether `e` is `T[var]`, for a `T` that is known when compiling.
@@ -67,12 +79,17 @@ class BatchNormFolder {
   std::optional<Pattern> match(const Tensor& tensor) const {
     if (!tensor.definition || tensor.definition->reducer) return std::nullopt;
     const Definition& norm = *tensor.definition;
-    if (norm.value.op() != Op::Add || norm.value[0].op() != Op::Mul) return std::nullopt;
-    Pattern pattern = {.scale = norm.value[0][1], .shift = norm.value[1]};
+    if (norm.value.op() != Op::Add || norm.value[0].op() != Op::Mul ||
+        norm.value[0][0].op() != Op::Sub) {
+      return std::nullopt;
+    }
+    const Expr centered = norm.value[0][0];
+    Pattern pattern = {.mean = centered[1], .scale = norm.value[0][1], .beta = norm.value[1]};
     const auto filters = std::ranges::find_if(norm.axes, [&](const Axis& axis) {
-      return is_fixed_list(pattern.scale, axis.var) && is_fixed_list(pattern.shift, axis.var);
+      return std::ranges::all_of(std::array{pattern.mean, pattern.scale, pattern.beta},
+                                 [&](Expr e) { return is_fixed_list(e, axis.var); });
     });
-    const Tensor* source = private_source(norm.value[0][0], norm);
+    const Tensor* source = private_source(centered[0], norm);
     if (filters == norm.axes.end() || source == nullptr) return std::nullopt;
     pattern.filters = *filters;
 
@@ -98,6 +115,14 @@ class BatchNormFolder {
     return has_filters ? std::optional(pattern) : std::nullopt;
   }
 
+  bool is_harmless(const Pattern& pattern) {
+    const Expr size = make(Op::Abs, {pattern.scale});
+    const Expr fits = both(le(make(Op::Abs, {pattern.offset()}), farthest_mean),
+                           le(size, size.arena().floating(size.type(), largest_scale)));
+    return folder_.value_of({{}, Reducer::Minimum, {pattern.filters}, fits}, result_).int_at(0) !=
+           0;
+  }
+
   void fold(const Pattern& pattern, Definition& norm) {
     Arena& arena = *result_.arena;
     const auto let = [&](const char* suffix, Definition definition, Indices at) {
@@ -114,12 +139,9 @@ class BatchNormFolder {
                         substitute(pattern.scale, {{filter, axes[pattern.weights_dimension].var}});
     sum.value = sum.value[0] * let("_weights", {.axes = axes, .value = scaled}, weight.operands());
 
-    Expr shift = pattern.shift;
-    if (pattern.bias) {
-      shift =
-          let("_bias", {.axes = {pattern.filters}, .value = pattern.bias * pattern.scale + shift},
-              std::array{filter});
-    }
+    const Expr shift =
+        let("_bias", {.axes = {pattern.filters}, .value = pattern.offset() + pattern.beta},
+            std::array{filter});
     norm.value = let("_scaled", sum, variables_of(norm.axes)) + shift;
     std::erase_if(result_.tensors, [&](const Tensor& tensor) {
       return tensor.name == pattern.sum.name || tensor.name == pattern.biased;
@@ -129,6 +151,7 @@ class BatchNormFolder {
   std::map<TensorName, int> readers_;
   std::set<TensorName> fixed_;  ///< What depends on no input.
   Workload result_;
+  Folder folder_;
 };
 
 }  // namespace

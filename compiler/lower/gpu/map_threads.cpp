@@ -66,7 +66,7 @@ struct Partial {
                                .type = program.buffer(site.stage->tensor).type,
                                .shape = extents_of(stage.definition.axes),
                                .scope = Scope::Local});
-    if (const auto best = best_term_buffer(buffers, stage)) buffers.buffers.push_back(*best);
+    if (const auto beside = accumulator_buffer(buffers, stage)) buffers.buffers.push_back(*beside);
   }
 
   Block for_each_element(Block body) const {

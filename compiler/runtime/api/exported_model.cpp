@@ -10,7 +10,6 @@
 
 #include "runtime/api/dlpack.h"
 #include "runtime/api/tilesmith.h"
-#include "runtime/plan_runner.h"
 #include "runtime/raw_array.h"
 #include "support/cpu.h"
 #include "support/error.h"
@@ -117,7 +116,7 @@ ExportedModel::ExportedModel(const std::string& path) : path_(path), library_(lo
 ExportedContext::ExportedContext(ExportedModel model, int threads)
     : model_(std::move(model)),
       context_(nullptr, model_.table_->destroy),
-      outputs_(arrays_for(model_.outputs_)) {
+      outputs_(model_.outputs_) {
   TilesmithError error;
   TilesmithContext* context = nullptr;
   require_ok(model_.table_->create(threads, &context, &error), error, model_.path_);
@@ -130,12 +129,14 @@ std::string ExportedContext::device() const {
 
 const Arrays& ExportedContext::run(const Arrays& inputs) {
   const std::vector<DLTensor> from = tensors_of(model_.inputs_, inputs);
-  const std::vector<DLTensor> to = tensors_of(model_.outputs_, outputs_);
+  std::vector<DLTensor> to;
+  to.reserve(outputs_.in_order.size());
+  for (const Array& values : outputs_.in_order) to.push_back(to_dlpack(values));
   TilesmithError error;
   require_ok(
       model_.table_->run(context_.get(), from.data(), from.size(), to.data(), to.size(), &error),
       error, model_.path_);
-  return outputs_;
+  return outputs_.by_name;
 }
 
 }  // namespace tilesmith

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/plan.h"
+#include "runtime/plan_runner.h"
 
 struct TilesmithContext;
 struct TilesmithModel;
@@ -16,6 +16,9 @@ namespace tilesmith {
 /// An exported library, loaded into this process. Copies share it.
 class ExportedModel {
  public:
+  /// Marks a sample whose values were generated, and are no input's own.
+  static constexpr uint64_t seed_of_indices = UINT64_MAX;
+
   struct Sample {
     std::optional<Array> pinned;
     uint64_t seed = 0;
@@ -54,7 +57,7 @@ class ExportedContext {
  private:
   ExportedModel model_;
   std::unique_ptr<TilesmithContext, void (*)(TilesmithContext*)> context_;
-  Arrays outputs_;
+  PortArrays outputs_;
 };
 
 }  // namespace tilesmith

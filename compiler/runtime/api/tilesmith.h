@@ -15,7 +15,7 @@ extern "C" {
 
 /* What `create` and `run` return. The numbers are the exit codes of the `tilesmith` command. */
 #define TILESMITH_OK 0
-#define TILESMITH_BAD_INPUT 2 /* An argument is wrong. Nothing has run. */
+#define TILESMITH_BAD_INPUT 2 /* An argument is wrong, or an index in one is out of range. */
 #define TILESMITH_MISSING 3   /* The machine lacks instructions, a device, threads or memory. */
 #define TILESMITH_INTERNAL 70 /* A fault in Tilesmith or in a driver. */
 
@@ -32,7 +32,8 @@ struct TilesmithPort {
   int32_t ndim;
   const int64_t* shape;
   /* For trying an input out: the values that its source pins, or else NULL, and the seed from which
-   * `tilesmith run` generates others. */
+   * `tilesmith run` generates others. An input that holds a gather's indices has generated values
+   * that are in range, and the seed UINT64_MAX. */
   const void* pinned;
   uint64_t seed;
 };

@@ -9,9 +9,7 @@ DeviceRunner::DeviceRunner(const Plan& plan, const DeviceCode& code, Device& dev
   inputs_ = allocate(plan.inputs);
   outputs_ = allocate(plan.outputs);
   std::vector<DeviceMemory> constants(plan.constants.size());
-  std::vector<DeviceMemory> scratch;
-  scratch.reserve(plan.scratch.size());
-  for (const int64_t bytes : plan.scratch) scratch.push_back(device.allocate(bytes));
+  for (const int64_t bytes : plan.scratch) scratch_.push_back(device.allocate(bytes));
   const DeviceMemory workspace = device.allocate(plan.workspace);
 
   const auto memory_at = [&](const Plan::Place& place) {
@@ -19,7 +17,7 @@ DeviceRunner::DeviceRunner(const Plan& plan, const DeviceCode& code, Device& dev
               "the plan is not for a device");
     if (place.area == Plan::Area::Input) return inputs_[place.index].memory;
     if (place.area == Plan::Area::Output) return outputs_[place.index].memory;
-    if (place.area == Plan::Area::Scratch) return scratch[place.index];
+    if (place.area == Plan::Area::Scratch) return scratch_[place.index];
     DeviceMemory& memory = constants[place.index];
     if (!memory) {
       const std::span<const std::byte> values = plan.constants[place.index].bytes();
@@ -28,8 +26,8 @@ DeviceRunner::DeviceRunner(const Plan& plan, const DeviceCode& code, Device& dev
     }
     return memory;
   };
-  for (const auto& [kernel, arguments] : plan.calls) {
-    Call call = {.launches = code.kernels[kernel].body};
+  for (const auto& [kernel, arguments, only_if, check] : plan.calls) {
+    Call call = {.launches = code.kernels[kernel].body, .only_if = only_if, .check = check};
     for (const Plan::Place& place : arguments) call.memory.push_back(memory_at(place));
     call.memory.push_back(workspace);
     launch_all(device, module_, code.kernels[kernel].setup, call.memory);
@@ -68,7 +66,10 @@ void DeviceRunner::upload(std::span<void* const> inputs, std::span<void* const> 
 
 void DeviceRunner::launch(const AfterCall& after_call) {
   for (size_t place = 0; place < calls_.size(); ++place) {
-    launch_all(*device_, module_, calls_[place].launches, calls_[place].memory);
+    const auto& [launches, memory, condition, check] = calls_[place];
+    if (!condition || value_at<bool>(condition->flag) == condition->wanted)
+      launch_all(*device_, module_, launches, memory);
+    if (check) check->range.require(value_at<uint64_t>(check->farthest));
     if (!after_call) continue;
     device_->finish();
     after_call(place);

@@ -30,7 +30,17 @@ class DeviceRunner final : public PlanRunner {
   struct Call {
     std::vector<DeviceLaunch> launches;
     std::vector<DeviceMemory> memory;
+    std::optional<Plan::Condition> only_if;
+    std::optional<Plan::Check> check;
   };
+
+  /// It waits for the launches so far.
+  template <class T>
+  T value_at(const Plan::Place& in_scratch) {
+    T value = {};
+    device_->read(scratch_[in_scratch.index], std::as_writable_bytes(std::span(&value, 1)));
+    return value;
+  }
 
   std::vector<Port> allocate(std::span<const Plan::Port> ports);
 
@@ -38,6 +48,7 @@ class DeviceRunner final : public PlanRunner {
   DeviceModule module_;
   std::vector<Port> inputs_;
   std::vector<Port> outputs_;
+  std::vector<DeviceMemory> scratch_;
   std::vector<Call> calls_;
 };
 

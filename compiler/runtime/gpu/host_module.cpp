@@ -48,6 +48,11 @@ MATH(fabs) MATH(floor) MATH(ceil) MATH(sqrt) MATH(exp) MATH(log) MATH(tanh) MATH
 MATH(rint) MATH(expm1) MATH(log1p) MATH(sin) MATH(cos) MATH(atan)
 #define MATH2(name) extern "C" { double name(double, double) noexcept; float name##f(float, float) noexcept; }
 MATH2(pow) MATH2(fmod)
+#define fma __builtin_fma
+#define fmaf __builtin_fmaf
+#define ARITHMETIC(name, sign) static inline float __f##name##_rn(float x, float y) { return x sign y; } \
+                               static inline double __d##name##_rn(double x, double y) { return x sign y; }
+ARITHMETIC(add, +) ARITHMETIC(sub, -) ARITHMETIC(mul, *)
 #define VECTORS(name, T) struct __align__(2 * sizeof(T)) name##2 { T x, y; }; \
                          struct __align__(4 * sizeof(T)) name##4 { T x, y, z, w; };
 VECTORS(char, signed char) VECTORS(uchar, unsigned char) VECTORS(short, short) VECTORS(ushort, unsigned short)
@@ -199,10 +204,10 @@ HostModule::HostModule(const std::string& source, HostBuild build) {
   const ScratchFolder folder;
   write_file(folder / "kernels.cpp",
              fmt::format("{}#line 1\n{}{}", header, source, entries_of(source)));
-  const Finished compiled =
-      compile({"", folder / "kernels.cpp", "-o", folder / "kernels.so", "-std=c++17", "-shared",
-               "-fPIC", "-w", "-fno-exceptions", "-fno-strict-aliasing", "-Wl,-Bsymbolic"},
-              build);
+  const Finished compiled = compile(
+      {"", folder / "kernels.cpp", "-o", folder / "kernels.so", "-std=c++17", "-shared", "-fPIC",
+       "-w", "-fno-exceptions", "-fno-strict-aliasing", "-ffp-contract=off", "-Wl,-Bsymbolic"},
+      build);
   if (!compiled.succeeded)
     internal_error("the host's compiler rejects the generated code:\n" + compiled.output);
   void* handle = dlopen((folder / "kernels.so").c_str(), RTLD_NOW | RTLD_LOCAL);

@@ -12,7 +12,7 @@ namespace tilesmith::remote {
 
 /// The two ends must have the same. Raise it with any change to this file, to the types that it
 /// sends, or to how a kernel is called.
-inline constexpr uint32_t protocol_version = 1;
+inline constexpr uint32_t protocol_version = 2;
 
 /// For building the code on a device, and for running each `setup`.
 inline constexpr double launch_limit_seconds = 600;
@@ -72,7 +72,7 @@ struct Elements {
 };
 
 struct Trouble {
-  enum class Cause : uint8_t { Machinery, Unfit, Fault };
+  enum class Cause : uint8_t { Machinery, Unfit, Fault, BadInput };
 
   Phase phase = Phase::Connect;
   Cause cause = Cause::Machinery;

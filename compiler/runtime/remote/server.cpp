@@ -93,6 +93,9 @@ class Server {
       throw;
     } catch (const Unfit& error) {
       fail(Trouble::Cause::Unfit, error.what());
+    } catch (const InputError& error) {
+      fail(phase == Phase::Run ? Trouble::Cause::BadInput : Trouble::Cause::Machinery,
+           error.what());
     } catch (const InternalError& error) {
       fail(phase >= Phase::Launch ? Trouble::Cause::Fault : Trouble::Cause::Machinery,
            error.what());

@@ -71,8 +71,8 @@ void CpuScheduler::schedule_in_lanes(std::string reduction, const std::string& k
       outer = own_loops(reduction);
       steps.take("unroll({})", outer.back());
       outer.pop_back();
-      if (folded) steps.take("unroll({})", schedule_partials(*folded, outer));
-      schedule_partials(*partial, outer);
+      if (folded) steps.take("unroll({})", schedule_partials(*folded, outer, Terms::Few));
+      schedule_partials(*partial, outer, Terms::Many);
     }
   }
   spread_over_threads(outer, work_of(definition));
@@ -87,11 +87,17 @@ std::optional<std::string> CpuScheduler::factor(const std::string& stage, const 
   return partial->front();
 }
 
-std::string CpuScheduler::schedule_partials(const std::string& partial, const LoopNames& outer) {
+std::string CpuScheduler::schedule_partials(const std::string& partial, const LoopNames& outer,
+                                            Terms terms) {
   if (!outer.empty()) steps.take("compute_at({}, {})", partial, outer.back());
-  LoopNames inner = own_loops(partial);
-  if (!outer.empty()) {
-    inner.erase(inner.begin(), inner.begin() + std::ssize(outer));
+  const auto in_lanes = [&](const std::string& /*block*/, const LoopNames& results) {
+    steps.attempt("vectorize({})", results.back());
+  };
+  const std::string summed = terms == Terms::Many ? add_in_blocks(partial, in_lanes) : partial;
+  LoopNames inner = own_loops(summed);
+  if (!outer.empty() || summed != partial) {
+    const auto rank = std::ssize(steps.site(summed).stage->definition.axes);
+    inner.erase(inner.begin(), inner.begin() + rank - 1);
     std::ranges::rotate(inner, inner.begin() + 1);
     steps.take("reorder({})", fmt::join(inner, ", "));
   }

@@ -60,8 +60,10 @@ class CpuScheduler : DefaultScheduler {
   void schedule_in_lanes(std::string reduction, const std::string& key);
   /// The stage that makes `width` partial results along the last loop, if `rfactor` allows it.
   std::optional<std::string> factor(const std::string& stage, const Number& width);
+  /// Many may need blocks. Few are the partial results of other lanes.
+  enum class Terms : uint8_t { Few, Many };
   /// Returns the loop over the terms of each lane.
-  std::string schedule_partials(const std::string& partial, const LoopNames& outer);
+  std::string schedule_partials(const std::string& partial, const LoopNames& outer, Terms terms);
 
   // tiles.cpp
   void schedule_in_tiles(const std::string& reduction, const std::string& epilogue,
@@ -72,6 +74,8 @@ class CpuScheduler : DefaultScheduler {
                            const std::string& key);
   std::optional<std::string> block_terms(const std::string& reduction, const Tile& tile,
                                          std::span<const size_t> order, const std::string& key);
+  /// `add_in_blocks`, where each block is a register tile.
+  std::string tiles_in_blocks(const std::string& stage, const Tile& tile);
   /// Returns the order of the reduction axes.
   std::vector<size_t> accumulate(const std::string& stage, const Tile& tile,
                                  const std::string& key);

@@ -73,7 +73,7 @@ Schedule CpuScheduler::schedule() && {
     const std::string stage = steps.name_of(tensor);
     if (work_of(steps.site(stage).stage->definition) >= work_worth_threads) schedule_rows(stage);
   }
-  return steps.schedule();
+  return finish();
 }
 
 Shape CpuScheduler::own_extents(const std::string& stage) const {

@@ -169,7 +169,7 @@ void CpuScheduler::schedule_in_tiles(const std::string& reduction, const std::st
   if (partial && is_turned)
     steps.take("transform_layout({}, {})", *partial, moved_last(rank + 1, tile->lane() + 1));
   if (partial || !blocks) {
-    const std::string summed = partial.value_or(reduction);
+    const std::string summed = tiles_in_blocks(partial.value_or(reduction), *tile);
     pack_operands(summed, definition, *tile, accumulate(summed, *tile, key), key);
     choose_prefetch(summed, definition, *tile, key);
   }
@@ -210,6 +210,20 @@ std::optional<std::string> CpuScheduler::block_terms(const std::string& reductio
   steps.attempt("vectorize({})", lanes);
   scheduled.insert(partial->front());
   return partial->front();
+}
+
+std::string CpuScheduler::tiles_in_blocks(const std::string& stage, const Tile& tile) {
+  const size_t after_lane = tile.sizes.size() - 1 - tile.lane();
+  return add_in_blocks(stage, [&](const std::string& block, LoopNames results) {
+    if (after_lane > 0) {
+      const size_t rank = results.size() + 1;
+      steps.take("transform_layout({}, {})", block, moved_last(rank, rank - 1 - after_lane));
+      const auto lane = results.end() - 1 - static_cast<ptrdiff_t>(after_lane);
+      std::rotate(lane, lane + 1, results.end());
+      steps.take("reorder({})", fmt::join(results, ", "));
+    }
+    steps.attempt("vectorize({})", results.back());
+  });
 }
 
 std::vector<size_t> CpuScheduler::accumulate(const std::string& stage, const Tile& tile,

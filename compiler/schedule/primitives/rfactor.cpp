@@ -8,6 +8,7 @@
 //
 // Each iteration of the loop gets a partial result of its own, so that it can run in parallel or in
 // lanes. Guards on the reduction move into the term, so every partial result is defined.
+// Partial results of 16-bit floats are f32, so the whole is still rounded once.
 // The number is the place of the new axis. S keeps its spatial loops and that one.
 
 #include <algorithm>
@@ -90,7 +91,8 @@ Stage partial_stage(const Site& site, const Loop& factored, ptrdiff_t place) {
     terms.emplace(whole.definition.reduction_axes[i].var,
                   substitute(whole.reduction_bindings[i], as_axes));
   }
-  definition.value = substitute(whole.definition.value, terms);
+  definition.value =
+      widened_term(*whole.definition.reducer, substitute(whole.definition.value, terms));
   Expr has_term = partial.predicate = arena.boolean(true);
   for (const Expr conjunct : conjuncts(whole.predicate)) {
     const Expr over_axes = substitute(conjunct, as_axes);

@@ -38,7 +38,7 @@ class GpuSpace : GpuScheduler {
     const std::vector<std::string> others = unscheduled();
     for (auto stage = others.rbegin(); stage != others.rend(); ++stage)
       schedule_elements(*stage, fmt::format("e{}", count++));
-    return steps.schedule();
+    return finish();
   }
 
  private:

@@ -1,0 +1,137 @@
+"""The two readers of one node: ONNX's own evaluator in f64, and ONNX Runtime."""
+
+import copy
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import onnx
+import onnx.reference
+import onnxruntime
+
+from adapters.arrays import Array
+from adapters.onnxruntime.repairs import IN_F64, snap_places
+
+Arrays = dict[str, Array]
+
+DOUBLE = onnx.TensorProto.DOUBLE
+# What these compute depends on the types of their operands.
+TYPED = {"Cast", "CastLike", "DequantizeLinear", "QuantizeLinear"}
+
+
+def is_float(array: Array) -> bool:
+    return "float" in array.dtype.name
+
+
+@dataclass
+class Node:
+    """The last node of a model, on one set of operands."""
+
+    model: Any
+    inputs: Arrays
+    op: str = field(init=False)
+    opset: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.proto = self.model.graph.node[-1]
+        self.op = self.proto.op_type
+        self.opset = self.model.opset_import[0].version
+
+    def operand(self, place: int) -> Array:
+        """An empty one stands for one that is left out."""
+        names = self.proto.input
+        return self.inputs.get(names[place] if place < len(names) else "", np.zeros(0))
+
+    def attribute(self, name: str, default: Any = None) -> Any:
+        for attribute in self.proto.attribute:
+            if attribute.name == name:
+                value = onnx.helper.get_attribute_value(attribute)
+                return value.decode() if isinstance(value, bytes) else value
+        return default
+
+    def floats(self) -> Arrays:
+        """The operands that are data. The scales of a Resize decide a shape, and are none."""
+        names = self.proto.input
+        scales = names[1 if self.opset < 11 else 2] if self.op == "Resize" else ""
+        return {n: a for n, a in self.inputs.items() if is_float(a) and n != scales}
+
+
+class Evaluator:
+    def __init__(self, model: Any) -> None:
+        self.model = copy.deepcopy(model)
+        self.session: Any = None
+
+    def start(self, wide: Arrays) -> None:
+        for port in self.model.graph.input:
+            if port.name in wide:
+                port.type.tensor_type.elem_type = DOUBLE
+        node, opset = self.model.graph.node[-1], self.model.opset_import[0]
+        if "stash_type" in onnx.defs.get_schema(node.op_type, opset.version).attributes:
+            kept = [attribute for attribute in node.attribute if attribute.name != "stash_type"]
+            del node.attribute[:]
+            node.attribute.extend([*kept, onnx.helper.make_attribute("stash_type", DOUBLE)])
+        # Before opset 14 it takes `momentum` for a sign of training, which the outputs decide.
+        if node.op_type == "BatchNormalization" and len(node.output) == 1:
+            opset.version = max(opset.version, 14)
+        self.session = onnx.reference.ReferenceEvaluator(self.model, new_ops=IN_F64)
+
+    def run(self, node: Node, changed: Arrays | None = None) -> list[Array]:
+        wide = {} if node.op in TYPED else node.floats()
+        if not self.session:
+            self.start(wide)
+        inputs = node.inputs | {name: array.astype(np.float64) for name, array in wide.items()}
+        copies = {name: array.copy() for name, array in (inputs | (changed or {})).items()}
+        return [np.asarray(result) for result in self.session.run(None, copies)]
+
+
+class Runtime:
+    """It has few kernels for 16-bit floats and f64, and then takes the operands as f32."""
+
+    def __init__(self, model: Any) -> None:
+        self.model = copy.deepcopy(model)
+        # The oldest opset in which the operators mean the same. A runtime lags behind the newest.
+        opset = self.model.opset_import[0]
+        versions = [onnx.defs.get_schema(n.op_type, opset.version) for n in model.graph.node]
+        opset.version = max(7, *(schema.since_version for schema in versions))
+        self.model.ir_version = 10
+        self.session: Any = None
+        self.narrowed: set[str] = set()
+
+    def start(self, narrowed: set[str]) -> None:
+        for port in self.model.graph.input:
+            if port.name in narrowed:
+                port.type.tensor_type.elem_type = onnx.TensorProto.FLOAT
+        options = onnxruntime.SessionOptions()
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.intra_op_num_threads = 1
+        self.narrowed = narrowed
+        self.session = onnxruntime.InferenceSession(
+            self.model.SerializeToString(), options, ["CPUExecutionProvider"]
+        )
+
+    def run(self, node: Node) -> list[Array]:
+        if not self.session:
+            floats = {} if node.op in TYPED else node.floats()
+            doubles = {name for name, array in floats.items() if array.itemsize == 8}
+            try:
+                self.start({name for name, array in floats.items() if array.itemsize == 2})
+            except Exception:
+                if not doubles:
+                    raise
+                self.start(set(floats))
+        inputs = {
+            name: array.astype(np.float32 if name in self.narrowed else array.dtype)
+            for name, array in node.inputs.items()
+        }
+        return list(self.session.run(None, inputs))
+
+
+def prepare() -> None:
+    """Each builds its table of operators when first used, which no fork should have to do."""
+    snap_places()
+    model = onnx.parser.parse_model(
+        '<ir_version: 10, opset_import: ["" : 21]> g (float[1] x) => (float[1] y) { y = Neg(x) }'
+    )
+    node = Node(model, {"x": np.zeros(1, np.float32)})
+    Evaluator(model).run(node)
+    Runtime(model).run(node)
