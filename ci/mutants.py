@@ -32,8 +32,10 @@ PATIENCE = 30
 # `schedule:split` is `schedule` with that focus.
 PLANS = [
     (r"graph/(winograd|convolution)", {"forms": 3, "tuned-graph": 2}),
-    (r"graph/(onnx|input_shapes)", {"import": 3, "parse-onnx": 2, "graph": 1}),
-    (r"graph/(operators|node_context|model|builder)", {"import": 8, "graph": 1, "parse-onnx": 1}),
+    (r"graph/selection", {"selection": 1, "tuned-graph": 1}),
+    (r"graph/(layout_planner|blocking)", {"tuned-graph": 1}),
+    (r"graph/(onnx|input_shapes|external|model)", {"spelling": 2, "import": 2, "parse-onnx": 2}),
+    (r"graph/(operators|node_|builder|seq)", {"import": 12, "parse-onnx": 5, "spelling": 1}),
     (r"graph/", {"graph": 3, "tuned-graph": 2, "import": 1}),
     (r"arith/iteration_map", {"sweep": 2, "iteration-map": 2, "schedule": 1}),
     (r"arith/region", {"sweep": 2, "region": 2, "schedule": 1}),

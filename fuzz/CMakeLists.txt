@@ -2,6 +2,7 @@ tilesmith_layer(fuzz USES oracle EXCLUDE "/(libfuzzer|bundle/files)/")
 
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
+target_link_libraries(tilesmith_fuzz PRIVATE onnx_proto)
 target_link_libraries(fuzz_test PRIVATE onnx)
 
 # What every bundle holds, as string literals.

@@ -12,6 +12,7 @@ import numpy as np
 
 from adapters.arrays import Array
 from adapters.onnxruntime.readers import Evaluator, Node, is_float
+from adapters.onnxruntime.repairs import row_mean
 
 CAREFUL = 256 * 2.0**-24
 # The tolerance of ONNX's own tests. A runtime may use any formula that meets it.
@@ -78,6 +79,8 @@ class Truth:
     def terms(self) -> list[Array]:
         node = self.node
         sizes = [np.full(result.shape, self.least_term()) for result in self.results]
+        if node.op == "LayerNormalization" and len(sizes) > 1:
+            sizes[1] = row_mean(np.abs(node.operand(0).astype(float)), node.attribute("axis", -1))
         random = np.random.default_rng(0)
         for _ in range(PROBES if node.op in SUMS else 0):
             moved = {

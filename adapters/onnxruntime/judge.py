@@ -10,7 +10,7 @@ import onnx
 from adapters.arrays import Array, from_wire
 from adapters.onnxruntime.accuracy import CAREFUL, LOOSE, Truth, near, usual
 from adapters.onnxruntime.readers import Evaluator, Node, Runtime, is_float
-from adapters.onnxruntime.settled import EVALUATOR, RUNTIME, SETTLED, Case
+from adapters.onnxruntime.settled import BOTH, EVALUATOR, RUNTIME, SETTLED, Case
 from adapters.protocol import Json, Tell
 
 
@@ -57,6 +57,7 @@ class Vote:
             RUNTIME: self.mask(self.theirs is not None),
         }
         case = Case(self.node, self.place, self.ours, self.exact, self.theirs)
+        is_open = self.mask(False)
         for kind in sorted(SETTLED, key=lambda kind: kind.unless_agreed):
             if not kind.concerns(self.node.op):
                 continue
@@ -66,14 +67,13 @@ class Vote:
             if covered.any():
                 self.settled.add(kind.name)
                 trusted |= {reader: trusted[reader] & ~covered for reader in kind.set_aside}
-        return trusted
+                is_open = is_open | (covered & (kind.set_aside == BOTH))
+        # Two readers that agree have not each gone wrong in a way of its own.
+        return trusted | {RUNTIME: trusted[RUNTIME] | (agreed & ~is_open)}
 
     def fault(self) -> Json | None:
         accurate = self.is_true(self.ours, CAREFUL)
         agreed = self.readers_agree(CAREFUL)
-        if self.theirs is not None and self.theirs.shape == self.shape:
-            # In f32, infinity stands for many values of f64.
-            agreed = agreed & (np.isfinite(self.theirs) | (self.theirs.dtype == self.ours.dtype))
         if accurate.all() and (agreed.all() or self.theirs is None):
             return None
         # A runtime may approximate a function to within a share of its usual values.
@@ -88,7 +88,8 @@ class Vote:
         if not in_doubt.any():
             return None
 
-        trusted = self.trusted(in_doubt, agreed)
+        # On operands that it got as f32, the runtime may agree by chance.
+        trusted = self.trusted(in_doubt, agreed & self.node.fits_f32())
         disputed = trusted[EVALUATOR] & trusted[RUNTIME] & ~compatible
         if disputed.any():
             return self.report("readers", disputed, "The readers differ in no way that is settled")

@@ -55,6 +55,10 @@ class Node:
         scales = names[1 if self.opset < 11 else 2] if self.op == "Resize" else ""
         return {n: a for n, a in self.inputs.items() if is_float(a) and n != scales}
 
+    def fits_f32(self) -> bool:
+        wide = [array for array in self.floats().values() if array.itemsize == 8]
+        return all(np.array_equal(a, a.astype(np.float32), equal_nan=True) for a in wide)
+
 
 class Evaluator:
     def __init__(self, model: Any) -> None:

@@ -113,15 +113,15 @@ def terms_at_the_end_of_f32(case: Case) -> bool:
 
 @settled(EVALUATOR, of="Conv ConvTranspose Einsum Gemm MatMul")
 def products_beyond_f32(case: Case) -> bool:
-    """They overflow in PyTorch too, even if a later factor is 0."""
-    return largest(case.node.operand(0)) * largest(case.node.operand(1)) > 2.0**120
+    """They overflow or underflow in PyTorch too, whatever factor comes later."""
+    sizes = [largest(x) for x in case.node.floats().values()]
+    return bool(sum(abs(np.log2(size)) for size in sizes if size > 0) > 120)
 
 
 @settled(RUNTIME)
 def f64_without_a_kernel(case: Case) -> bool:
     """The runtime may have got its operands as f32."""
-    wide = [array for array in case.node.floats().values() if array.itemsize == 8]
-    return any((array != array.astype(np.float32)).any() for array in wide)
+    return not case.node.fits_f32()
 
 
 @settled(*BOTH, of="LpNormalization LpPool LRN ReduceL2 RMSNormalization " + " ".join(NORMS))
@@ -215,9 +215,9 @@ def one_hot_of_a_negative_index_in_opset_9(case: Case) -> bool:
     return case.node.opset < 11 and bool((case.node.operand(0) < 0).any())
 
 
-@settled(RUNTIME, of=POOLS)
+@settled(*BOTH, of=POOLS)
 def same_padding_with_dilations(case: Case) -> bool:
-    """The runtime pads for the window without its dilations."""
+    """The runtime pads for the window without its dilations, and the evaluator may by chance."""
     return pads_to_same(case.node) and max(case.node.attribute("dilations", [1])) > 1
 
 
@@ -410,9 +410,9 @@ def a_scale_that_keeps_the_shape(case: Case) -> bool:
     return case.ours.shape == case.node.operand(0).shape
 
 
-@settled(RUNTIME, of=f"Conv {POOLS}")
+@settled(*BOTH, of=f"Conv {POOLS}")
 def same_padding_below_zero(case: Case) -> bool:
-    """TensorFlow, whose models have it, pads by 0. The runtime starts further in, or refuses."""
+    """TensorFlow, whose models have it, pads by 0. Both start further in, in places that vary."""
     return pads_to_same(case.node) and skips_cells(case.node)
 
 
@@ -453,3 +453,17 @@ def an_empty_integer_product(case: Case) -> bool:
 def an_infinite_scale(case: Case) -> bool:
     """It makes NaN of an element at its mean, and an infinity of one that is a rounding away."""
     return not is_finite(case.node.operand(1))
+
+
+@settled(EVALUATOR, of="Gemm")
+def a_gemm_of_large_integers(case: Case) -> bool:
+    """The evaluator multiplies by `alpha` as a float, so they neither stay exact nor wrap."""
+    a, b, c = (largest(case.node.operand(place)) for place in range(3))
+    reach = 4 * (a * b * max(case.node.operand(0).shape) + c)
+    return not is_float(case.ours) and reach > min(np.iinfo(case.ours.dtype).max, 2**53)
+
+
+@settled(EVALUATOR, of="ConvInteger")
+def a_zero_point_for_each_filter(case: Case) -> bool:
+    """The evaluator lays it out for two spatial axes, however many there are."""
+    return case.node.operand(3).size > 1 and case.ours.ndim != 4

@@ -12,9 +12,6 @@
 namespace tilesmith {
 namespace {
 
-/// Times that lie closer than this are noise, and are no reason to leave the plain layout.
-constexpr double doubt = 1.03;
-
 std::string layout_name(int64_t block) {
   return block == 0 ? "plain" : fmt::format("{}c", block);
 }

@@ -12,6 +12,9 @@ namespace tilesmith {
 
 class LayoutPlanner {
  public:
+  /// Times that lie closer than this are noise, and are no reason to leave the plain layout.
+  static constexpr double doubt = 1.03;
+
   /// One way to make a call.
   struct Variant {
     size_t task;

@@ -34,7 +34,8 @@ std::vector<OnnxNode> without_sequences(const OnnxModel& onnx) {
         throw InputError("it has at most two inputs, and one output");
       }
       node.inputs.resize(2);
-      splits.emplace(node.outputs[0], node);
+      if (!splits.emplace(node.outputs[0], node).second)
+        throw InputError(fmt::format("{:?} is defined twice", node.outputs[0]));
     });
   }
   require_tensors(onnx.outputs);

@@ -139,11 +139,14 @@ void pool(GraphDraft& graph, std::string_view op) {
 }
 
 void gemm(GraphDraft& graph, std::string_view op) {
-  const Edge a = graph.operand({Float, 2, 2});
+  const Edge a =
+      graph.operand({graph.opset() >= 9 && graph.choices().chance(1, 5) ? Number : Float, 2, 2});
   Attributes attributes;
   for (const char* name : {"transA", "transB"}) maybe(graph, attributes, name, draw_flag(graph));
   for (const char* name : {"alpha", "beta"}) {
-    maybe(graph, attributes, name, graph.choices().pick({1.0, 1.0, 1.0, 0.5, -3.0, 0.0}));
+    maybe(graph, attributes, name,
+          graph.choices().pick({1.0, 1.0, 1.0, is_float(a.type) ? 0.5 : 2.0,
+                                is_float(a.type) || is_signed(a.type) ? -3.0 : 3.0, 0.0}));
   }
   const int64_t flipped = integer_or(attributes, "transA", 0);
   const int64_t columns = graph.draw_shape(1)[0];

@@ -200,7 +200,9 @@ void pad(GraphDraft& graph, std::string_view op) {
   if (graph.opset() < 11) {
     maybe(graph, attributes, "value", -2.5);
   } else {
-    inputs.push_back(choices.chance(1, 2) ? graph.tensor(x.type, {}) : Edge());
+    inputs.push_back(choices.chance(1, 2)   ? graph.tensor(x.type, {})
+                     : choices.chance(1, 4) ? graph.numbers(x.type, {0}, {})
+                                            : Edge());
   }
   if (lists_axes) inputs.push_back(graph.integers(axes));
   graph.add(op, inputs, attributes);
@@ -331,7 +333,7 @@ void resize(GraphDraft& graph, std::string_view op) {
   const auto absent = [&] {
     return graph.opset() < 13 ? graph.numbers(Type::F32, {0}, {}) : Edge();
   };
-  const Edge region = !coordinates_are("tf_crop_and_resize") ? absent()
+  const Edge region = !coordinates_are("tf_crop_and_resize") || choices.chance(1, 6) ? absent()
                       : choices.chance(1, 4)
                           ? graph.input(Type::F32, {2 * count})
                           : graph.numbers(Type::F32, {2 * count}, {0, 0.25, 1, 0.75, 1.25});

@@ -7,6 +7,7 @@
 #include "fuzz/graph/generate.h"
 #include "fuzz/graph/listing.h"
 #include "fuzz/graph/random_tuning.h"
+#include "fuzz/graph/spellings.h"
 #include "fuzz/reading/second_reading.h"
 #include "fuzz/reduce/reduce.h"
 #include "fuzz/tiles.h"
@@ -97,6 +98,11 @@ std::optional<Failure> run_readers(std::string_view bytes, Context& context) {
   return failure_of(verdict, context);
 }
 
+std::optional<Failure> run_spellings(std::string_view bytes, Context& /*context*/) {
+  const std::optional<std::string> fault = misread_spelling(bytes);
+  return fault ? std::optional(Failure{"misread", "import", *fault}) : std::nullopt;
+}
+
 std::string listing(std::string_view bytes) {
   return listing_of(decode_case(bytes));
 }
@@ -176,6 +182,19 @@ extern const FuzzTarget import_target = {
     .generate = generate<Mix::Operators>,
     .mutate = mutate<Mix::Operators>,
     .run = run_readers,
+    .reduce = reduce_graph,
+    .listing = listing,
+};
+
+extern const FuzzTarget spelling_target = {
+    .name = "spelling",
+    .summary = "ONNX files in other spellings, which must import alike, and with certain mistakes",
+    .extension = ".onnx",
+    .share = 2,
+    .has_comments = false,
+    .generate = generate<Mix::Operators>,
+    .mutate = mutate<Mix::Operators>,
+    .run = run_spellings,
     .reduce = reduce_graph,
     .listing = listing,
 };

@@ -20,7 +20,9 @@ extern const FuzzTarget long_sum_target;
 extern const FuzzTarget forms_target;
 extern const FuzzTarget graph_target;
 extern const FuzzTarget import_target;
+extern const FuzzTarget spelling_target;
 extern const FuzzTarget tuned_graph_target;
+extern const FuzzTarget selection_target;
 extern const FuzzTarget simplify_target;
 extern const FuzzTarget bounds_target;
 extern const FuzzTarget machine_arithmetic_target;
@@ -49,7 +51,9 @@ std::span<const FuzzTarget* const> fuzz_targets() {
       &forms_target,
       &graph_target,
       &import_target,
+      &spelling_target,
       &tuned_graph_target,
+      &selection_target,
       &simplify_target,
       &bounds_target,
       &machine_arithmetic_target,

@@ -285,12 +285,14 @@ Outputs local_response_normalization(NodeContext& node) {
   return {node.compute(x.shape, [&](Indices i) {
     const auto number = [&](double value) { return literal_like(x[i], value); };
     const Expr base = sum[i] * number(weight) + number(bias) * scale[i] * scale[i];
-    const Expr undone = number(std::pow(shrinking_factor(x.type), (2 * beta) - 1));
-    // A high power may overflow where the quotient still fits.
-    const Expr power = raised(base, beta > 1 ? beta / 2 : beta);
-    const Expr once = quotient(x[i] * scale[i], power);
-    const Expr scaled = beta > 1 ? quotient(once, power) : once;
-    return select(eq(scale[i], 1), scaled, scaled * undone);
+    // A high power, and what undoes the scale, may leave the type where the quotient still fits.
+    const int steps = beta > 1 ? 2 : 1;
+    const Expr power = raised(base, beta / steps);
+    const Expr undone = number(std::pow(shrinking_factor(x.type), ((2 * beta) - 1) / steps));
+    Expr y = x[i] * scale[i];
+    for (int step = 0; step < steps; ++step)
+      y = quotient(y, power) * select(eq(scale[i], 1), number(1), undone);
+    return y;
   })};
 }
 
