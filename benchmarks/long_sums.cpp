@@ -65,9 +65,12 @@ double measure(int64_t terms, bool is_along_rows, uint64_t draws) {
 }  // namespace
 }  // namespace tilesmith
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   const int64_t terms = int64_t{1} << (argc > 1 ? std::stoi(argv[1]) : 26);
   const uint64_t draws = argc > 2 ? std::stoul(argv[2]) : 3;
   const double rows = tilesmith::measure(terms, true, draws);
   return std::max(rows, tilesmith::measure(terms, false, draws)) <= 1e-5 ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fputs(error.what(), stderr);
+  return 2;
 }

@@ -4,6 +4,7 @@
 
 #include "cli/testing.h"
 #include "graph/testing.h"
+#include "oracle/test_folder.h"
 
 namespace tilesmith::cli {
 namespace {
@@ -14,6 +15,25 @@ class CheckTruth : public CommandTest {
     write(name, onnx_proto(graph).SerializeAsString());
   }
 };
+
+// With no excuse, whatever the oracles allow.
+TEST(StoredValues, AreMetToFiveDigits) {
+  int models = 0;
+  for (const auto& entry :
+       std::filesystem::directory_iterator(TILESMITH_SOURCE_DIR "/regressions/values")) {
+    if (!entry.is_directory()) continue;
+    const OnnxModel onnx = read_onnx(entry.path() / "model.onnx");
+    const DataSet set = read_data_sets(onnx).at(0);
+    for (const auto& [name, actual] : outputs_of(onnx, set.inputs)) {
+      for (int64_t offset = 0; offset < actual.size(); ++offset) {
+        const double stored = set.outputs.value().at(name).float_at(offset);
+        ASSERT_NEAR(actual.float_at(offset), stored, 1e-5 * (1 + std::abs(stored))) << entry;
+      }
+    }
+    ++models;
+  }
+  EXPECT_GT(models, 0);
+}
 
 TEST_F(CheckTruth, ACaseThatNoInputsDecideIsNoPass) {
   write("noise.tile", R"(input A: f32[64]

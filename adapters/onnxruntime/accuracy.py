@@ -6,6 +6,7 @@ normalization gets none for the size of its data, since it can subtract the mean
 """
 
 import functools
+import math
 
 import ml_dtypes
 import numpy as np
@@ -31,6 +32,10 @@ PROBES = 4
 NUDGE = 2.0**-30
 
 
+def largest(values: Array) -> float:
+    return float(np.abs(values.astype(np.float64)).max(initial=0))
+
+
 def usual(values: Array) -> float:
     """The median magnitude, which no outlier changes."""
     sizes = np.abs(values[np.isfinite(values) & (values != 0)].astype(np.float64))
@@ -49,6 +54,16 @@ def near(values: Array, truth: Array, share: float, terms: Array | float = 0.0) 
     alike = (got == want) | (np.isnan(got) & np.isnan(want)) | (np.abs(got - want) <= slack)
     # Terms beyond the type may overflow before they cancel.
     return np.asarray(alike | overflows | (terms >= max(float(kind.max), float(F32.max)) / 16))
+
+
+def rough_terms(node: Node) -> float:
+    """For LOOSE, where only the runtime judges: careful roundings of the largest term of a sum."""
+    if node.op not in SUMS - NORMS:
+        return 0.0
+    sizes = [largest(x[np.isfinite(x)]) for x in node.floats().values()]
+    factors = sizes[:2] if node.op in ("Conv", "ConvTranspose", "Gemm", "MatMul") else []
+    term = math.prod(sizes if node.op == "Einsum" else factors)
+    return max([term, *sizes]) * CAREFUL / LOOSE
 
 
 class Truth:

@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 
 from adapters.arrays import Array, from_wire
-from adapters.onnxruntime.accuracy import CAREFUL, LOOSE, Truth, near, usual
+from adapters.onnxruntime.accuracy import CAREFUL, LOOSE, Truth, near, rough_terms, usual
 from adapters.onnxruntime.readers import Evaluator, Node, Runtime, is_float
 from adapters.onnxruntime.settled import BOTH, EVALUATOR, RUNTIME, SETTLED, Case
 from adapters.protocol import Json, Tell
@@ -43,7 +43,9 @@ class Vote:
     def is_theirs(self) -> Array:
         if self.theirs is None or self.theirs.shape != self.ours.shape:
             return self.mask(False)
-        return self.mask(near(self.ours, self.theirs, LOOSE, usual(self.theirs)))
+        return self.mask(
+            near(self.ours, self.theirs, LOOSE, usual(self.theirs) + rough_terms(self.node))
+        )
 
     def readers_agree(self, share: float, terms: float = 0.0) -> Array:
         if self.theirs is None or self.exact is None or self.theirs.shape != self.exact.shape:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from adapters.arrays import Array
-from adapters.onnxruntime.accuracy import NORMS, SUMS, usual
+from adapters.onnxruntime.accuracy import NORMS, SUMS, largest, usual
 from adapters.onnxruntime.readers import Node, is_float
 
 EVALUATOR, RUNTIME = "evaluator", "runtime"
@@ -55,10 +55,6 @@ def settled(*set_aside: str, of: str = "", unless_agreed: bool = False) -> Calla
         SETTLED.append(Kind(name, of.split(), set_aside, where, unless_agreed))
 
     return add
-
-
-def largest(values: Array) -> float:
-    return float(np.abs(values.astype(np.float64)).max(initial=0))
 
 
 def is_finite(*operands: Array) -> bool:
@@ -429,30 +425,11 @@ def a_quotient_in_16_bits(case: Case) -> bool:
 
 
 @settled(*BOTH, of="ReduceLogSum ReduceLogSumExp ReduceMean")
-def an_integer_of_nothing(case: Case) -> bool:
-    """No integer stands for NaN or an infinity."""
-    return not is_float(case.ours) and case.node.operand(0).size == 0
-
-
-@settled(RUNTIME, of="Resize")
-def a_tie_that_f32_misses(case: Case) -> bool:
-    """Sizes, corners and a middle give an exact fraction, which the runtime rounds first."""
-    node = case.node
-    coordinates = node.attribute("coordinate_transformation_mode")
-    is_exact = coordinates in ("align_corners", "half_pixel_symmetric", "tf_crop_and_resize")
-    return not interpolates(node) and (is_exact or node.operand(3).size > 0)
-
-
-@settled(RUNTIME, of="MatMulInteger")
-def an_empty_integer_product(case: Case) -> bool:
-    """It is 0. The runtime never writes it."""
-    return case.node.operand(0).size == 0
-
-
-@settled(*BOTH, of=" ".join(NORMS))
-def an_infinite_scale(case: Case) -> bool:
-    """It makes NaN of an element at its mean, and an infinity of one that is a rounding away."""
-    return not is_finite(case.node.operand(1))
+def no_integer_result(case: Case) -> bool:
+    """None stands for a mean of nothing, or for the logarithm of a sum that is not positive."""
+    x = case.node.operand(0)
+    has_none = x.size == 0 or (case.node.op == "ReduceLogSum" and x.min() <= 0)
+    return not is_float(case.ours) and bool(has_none)
 
 
 @settled(EVALUATOR, of="Gemm")

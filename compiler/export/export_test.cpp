@@ -29,7 +29,7 @@ TEST_F(ExportTest, GivesWhatTheJitGivesInAFreshProcess) {
 
 TEST_F(ExportTest, AFreshProcessThatFailsSaysWhy) {
   export_model(layers(), library_);
-  EXPECT_THROW(static_cast<void>(run_in_fresh_process(library_, {}, 1)), InputError);
+  EXPECT_THROW(run_in_fresh_process(library_, {}, 1).value(), InputError);
   EXPECT_TRUE(run_in_fresh_process(library_ + ".gone", {}, 1).error().contains(".gone"));
 }
 

@@ -37,7 +37,11 @@ void require_supported(const OnnxModel& onnx) {
 
 class Importer {
  public:
-  explicit Importer(const OnnxModel& onnx) : onnx_(onnx) {}
+  explicit Importer(const OnnxModel& onnx) : onnx_(onnx) {
+    for (const OnnxNode& node : onnx.nodes) {
+      if (node.op == "Sub") differences_.insert(node.inputs);
+    }
+  }
 
   Model import(const ImportOptions& options) && {
     Model model;
@@ -80,8 +84,10 @@ class Importer {
       if (!node.inputs[place].empty()) inputs[place] = look_up(node.inputs[place]);
     }
     const OnnxOperator& op = *find_operator(node.op);
+    const bool is_subtracted = !node.inputs.empty() && !node.outputs.empty() &&
+                               differences_.contains({node.inputs[0], node.outputs[0]});
     NodeContext context(builder_, node, onnx_.opset, std::move(inputs),
-                        op.halves == OnnxOperator::Halves::InF32);
+                        op.halves == OnnxOperator::Halves::InF32, is_subtracted);
     const Outputs outputs = context.finish(op.define(context));
     for (size_t place = 0; place < node.outputs.size(); ++place) {
       if (!context.has_output(place)) continue;
@@ -104,6 +110,7 @@ class Importer {
   const OnnxModel& onnx_;
   ModelBuilder builder_;
   std::map<std::string, Value> values_;
+  std::set<std::vector<std::string>> differences_;  ///< The operands of each Sub.
 };
 
 }  // namespace

@@ -7,8 +7,13 @@
 namespace tilesmith {
 
 NodeContext::NodeContext(ModelBuilder& builder, const OnnxNode& node, int64_t opset,
-                         std::vector<std::optional<Value>> inputs, bool widen)
-    : builder_(builder), node_(node), opset_(opset), inputs_(std::move(inputs)), widen_(widen) {}
+                         std::vector<std::optional<Value>> inputs, bool widen, bool is_subtracted)
+    : builder_(builder),
+      node_(node),
+      opset_(opset),
+      inputs_(std::move(inputs)),
+      widen_(widen),
+      is_subtracted_(is_subtracted) {}
 
 bool NodeContext::has_output(size_t place) const {
   return place < node_.outputs.size() && !node_.outputs[place].empty();

@@ -20,9 +20,11 @@ class NodeContext {
  public:
   /// With `widen`, the operator sees f16 and bf16 inputs as f32.
   NodeContext(ModelBuilder& builder, const OnnxNode& node, int64_t opset,
-              std::vector<std::optional<Value>> inputs, bool widen);
+              std::vector<std::optional<Value>> inputs, bool widen, bool is_subtracted);
 
   std::string description() const { return describe(node_); }
+  /// Whether another node takes this one's result from this one's first input.
+  bool is_subtracted() const { return is_subtracted_; }
   int64_t opset() const { return opset_; }
   Arena& arena() const { return builder_.arena(); }
   ModelBuilder& builder() const { return builder_; }
@@ -77,6 +79,7 @@ class NodeContext {
   int64_t opset_;
   std::vector<std::optional<Value>> inputs_;
   bool widen_;
+  bool is_subtracted_;
   std::set<size_t> inputs_read_;
   std::set<std::string, std::less<>> attributes_read_;
 };

@@ -229,6 +229,14 @@ TEST(Gather, EveryKindChecksItsIndices) {
                   "the indices i32[1, 3] do not fit i8[2, 2]");
 }
 
+TEST(ReduceMean, AConstantRowCentersToZeroInANormThatIsSpeltOut) {
+  const Array y = result_of(
+      "n = Constant<value_ints = [1, 768]>() x = Expand(a, n) m = ReduceMean<axes = [-1]>(x) "
+      "d = Sub(x, m) e = Abs(d) y = ReduceMax(e)",
+      {"f32[] = [1234.567]"}, 13);
+  EXPECT_EQ(y.float_at(0), 0);
+}
+
 TEST(ReduceL2, DoesNotOverflowOnTheWay) {
   EXPECT_FLOAT_EQ(
       result_of("y = ReduceL2(a)", {"f32[4] = [1e20, 1e20, 1e20, 1e20]"}, 21).float_at(0), 2e20);

@@ -33,7 +33,7 @@ bool is_product(const Definition& sum) {
 }
 
 int bits_of(int64_t count) {
-  return std::bit_width(static_cast<uint64_t>(std::max<int64_t>(count, 1) - 1));
+  return static_cast<int>(std::bit_width(static_cast<uint64_t>(std::max<int64_t>(count, 1) - 1)));
 }
 
 /// `C` for `C.local.rf`. No name in a workload has a dot.

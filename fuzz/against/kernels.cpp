@@ -231,7 +231,7 @@ Comparison compare_kernel(const Case& tile, Context& context, Interest interest)
   if (oracle::iteration_count(tile.workload) > 16 * CheckOptions().iteration_limit)
     return not_compared(context, "too large", "the reference cannot compute every element");
   const Inputs seeded = inputs_to_offer(tile, peer);
-  const Comparison first = KernelTrial(tile, seeded, context).run(interest);
+  Comparison first = KernelTrial(tile, seeded, context).run(interest);
   // What keeps a case with defined inputs from running does not depend on their values.
   const bool may_run = first.was_compared || seeded.hazard;
   if (!context.exhaustive || !may_run || !has_generated_inputs(tile)) return first;

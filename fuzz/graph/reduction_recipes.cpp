@@ -20,7 +20,9 @@ void reduce(GraphDraft& graph, std::string_view op) {
   }
   maybe(graph, attributes, "keepdims", draw_flag(graph));
   maybe(graph, attributes, "noop_with_empty_axes", draw_flag(graph), moved);
-  graph.add(op, inputs, attributes);
+  const Edge result = graph.add(op, inputs, attributes);
+  if (op == "ReduceMean" && result.rank() == inputs[0].rank() && graph.choices().chance(1, 2))
+    graph.add("Sub", {inputs[0], result});
 }
 
 void find_index(GraphDraft& graph, std::string_view op) {

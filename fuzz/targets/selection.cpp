@@ -80,8 +80,8 @@ std::optional<Failure> run(std::string_view text, Context& /*context*/) {
     for (const auto& edge : problem.edges) sum += edge.costs[choice[edge.from]][choice[edge.to]];
     return sum;
   };
-  std::vector<size_t> options;
-  for (const Selection::Costs& costs : problem.nodes) options.push_back(costs.size());
+  std::vector<size_t> options(problem.nodes.size());
+  std::ranges::transform(problem.nodes, options.begin(), std::ranges::size);
   const double least = least_of_every_choice(options, total);
   // With no tries left the result may cost more, but it has to be a choice.
   total(select_by_pbqp(problem, 0));

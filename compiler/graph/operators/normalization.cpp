@@ -17,34 +17,17 @@
 namespace tilesmith {
 namespace {
 
-/// Over the reduced axes, which stay with the extent 1. The mean is the sum of two parts.
+/// Over the reduced axes, which stay with the extent 1.
 struct Moments {
-  Value rough_mean;
-  Value correction;
+  CorrectedMean mean;
   Value variance;
-
-  /// An infinite one has no correction but NaN.
-  Expr mean(Indices i) const {
-    return rough_mean[i] + select(eq(correction[i], correction[i]), correction[i], 0);
-  }
-  /// `element` less its mean, where it lies at `i` in a tensor of this shape.
-  Expr centered(Expr element, const Shape& shape, Indices i) const {
-    return element - broadcast(rough_mean, shape, i) - broadcast(correction, shape, i);
-  }
 };
 
-/// A rounded mean is off by a share of the values' size, which may dwarf their spread. But the
-/// differences from it are exact, and their own mean corrects it. So a constant row centers to 0.
 Moments moments_of(NodeContext& node, const Shape& shape, const std::vector<bool>& reduced,
                    const Term& element) {
-  Moments moments = {.rough_mean = mean_of(node, shape, reduced, true, element)};
-  moments.correction = mean_of(node, shape, reduced, true, [&](Indices i) {
-    return element(i) - broadcast(moments.rough_mean, shape, i);
-  });
-  moments.variance = mean_of(node, shape, reduced, true, [&](Indices i) {
-    return raised(moments.centered(element(i), shape, i), 2);
-  });
-  return moments;
+  const CorrectedMean mean(node, shape, reduced, element);
+  return {mean, mean_of(node, shape, reduced, true,
+                        [&](Indices i) { return raised(mean.centered(element(i), shape, i), 2); })};
 }
 
 /// The rows of a tensor, scaled so that their squares fit.
@@ -88,7 +71,7 @@ Standardized standardize(NodeContext& node, const Value& x, size_t axis) {
   const Moments moments = moments_of(node, x.shape, rows.reduced, rows);
   const Value factor = rows.inverse_deviation(node, moments.variance);
   const Value values = node.compute(x.shape, [&](Indices i) {
-    return moments.centered(rows(i), x.shape, i) * broadcast(factor, x.shape, i);
+    return moments.mean.centered(rows(i), x.shape, i) * broadcast(factor, x.shape, i);
   });
   if (node.output_count() == 1) return {.values = values};
   return {values,
@@ -174,7 +157,7 @@ Outputs batch_normalization(NodeContext& node) {
   Outputs statistics = {updated(mean, own_mean), updated(variance, own_variance)};
   if (node.opset() < 14) statistics = joined(statistics, {own_mean, own_variance});
   for (Value& value : statistics) value = node.converted(value, node.input(3).type);
-  return joined({normalized([&](Indices i) { return moments.centered(rows(i), x.shape, i); },
+  return joined({normalized([&](Indices i) { return moments.mean.centered(rows(i), x.shape, i); },
                             [&](Indices c) { return gamma[c] * factor[c]; })},
                 statistics);
 }

@@ -41,8 +41,12 @@ Outputs apply(NodeContext& node, Reducer reducer, const Reduction& reduction) {
 
 Outputs mean(NodeContext& node, const Reduction& reduction) {
   const Value& x = reduction.x;
-  return {
-      mean_of(node, x.shape, reduction.reduced, reduction.keep, [&](Indices i) { return x[i]; })};
+  const Term element = [&](Indices i) { return x[i]; };
+  if (!node.is_subtracted() || !reduction.keep || !is_float(x.type))
+    return {mean_of(node, x.shape, reduction.reduced, reduction.keep, element)};
+  // Older exporters spell a norm out in this way.
+  const CorrectedMean corrected(node, x.shape, reduction.reduced, element);
+  return {node.compute(corrected.rough.shape, corrected)};
 }
 
 template <Reducer reducer, Domain domain, int64_t moved>
@@ -184,6 +188,22 @@ Value mean_of(NodeContext& node, const Shape& shape, const std::vector<bool>& re
   const Value sum = reduce_axes(node, shape, Reducer::Sum, reduced, keep, term);
   const int64_t count = element_count(shape) / std::max<int64_t>(element_count(sum.shape), 1);
   return mapped(node, sum, [&](Expr total) { return quotient(total, count); });
+}
+
+CorrectedMean::CorrectedMean(NodeContext& node, const Shape& shape,
+                             const std::vector<bool>& reduced, const Term& term)
+    : rough(mean_of(node, shape, reduced, true, term)),
+      correction(mean_of(node, shape, reduced, true,
+                         [&](Indices i) { return term(i) - broadcast(rough, shape, i); })) {}
+
+Expr CorrectedMean::operator()(Indices i) const {
+  // Where the mean or a difference is infinite, there is nothing to correct.
+  const Expr more = correction[i];
+  return rough[i] + select(lt(make(Op::Abs, {more}), literal_like(more, HUGE_VAL)), more, 0);
+}
+
+Expr CorrectedMean::centered(Expr element, const Shape& shape, Indices i) const {
+  return element - broadcast(rough, shape, i) - broadcast(correction, shape, i);
 }
 
 std::vector<bool> axes_between(size_t begin, size_t end, size_t rank) {

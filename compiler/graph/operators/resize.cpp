@@ -238,7 +238,10 @@ Value interpolate(NodeContext& node, const Value& x, const Shape& shape, const R
   });
   Value weight = node.compute(table, [&](Indices i) {
     const Expr distance = make(Op::Abs, {cast(Type::F64, cell[i]) - place[i.first(1)]});
-    const Expr share = filter(distance * literal_like(distance, squeeze), sampling);
+    const Expr rough = filter(distance * literal_like(distance, squeeze), sampling);
+    // A cell at the very end of the filter has no weight, though f64 may leave it 1e-16.
+    const Expr share = select(lt(make(Op::Abs, {rough}), literal_like(rough, 1e-12)),
+                              literal_like(rough, 0), rough);
     if (!sampling.exclude_outside) return share;
     return select(both(ge(cell[i], 0), lt(cell[i], axis.input)), share, 0);
   });
