@@ -284,6 +284,9 @@ void one_hot(GraphDraft& graph, std::string_view op) {
 Attributes draw_sampling(GraphDraft& graph, const Edge& x) {
   const bool is_old = graph.opset() < 11;
   Attributes attributes;
+  // As PyTorch exports `interpolate`.
+  if (!is_old && graph.choices().chance(1, 4))
+    return {{"coordinate_transformation_mode", "asymmetric"}, {"nearest_mode", "floor"}};
   if (x.type != Type::Bool)
     attributes["mode"] = draw_word(graph, {"nearest", "linear", is_old ? "linear" : "cubic"});
   maybe(graph, attributes, "coordinate_transformation_mode",

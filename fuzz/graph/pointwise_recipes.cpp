@@ -196,7 +196,8 @@ void eye_like(GraphDraft& graph, std::string_view op) {
 
 void range(GraphDraft& graph, std::string_view op) {
   Choices& choices = graph.choices();
-  const Type type = choices.pick({Type::I64, Type::F32, Type::I32, Type::I16, Type::F64});
+  const Type type =
+      choices.pick({Type::I64, Type::F32, Type::F32, Type::I32, Type::I16, Type::F64});
   const auto number = [&](std::initializer_list<double> values) {
     return graph.numbers(type, {}, {choices.pick(values)});
   };
@@ -267,7 +268,7 @@ constexpr auto recipes = std::to_array<Recipe>({
     {"PRelu", parametric_relu},
     {"Pow", power},
     {"QuantizeLinear", quantization, 10},
-    {"Range", range, 11, 3},
+    {"Range", range, 11, 5},
     {"Reciprocal", unary<Float>, 7, 1},
     {"Relu", unary<Number>, 7, 8},
     {"Round", unary<Float>, 11},

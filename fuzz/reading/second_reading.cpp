@@ -177,7 +177,7 @@ class Reading {
                                         op));
     for (const std::string& kind : answer["settled"].texts())
       context_.counters.count("settled/" + kind);
-    if (readers > 0) verdict_.ran(second_reading);
+    if (readers > 0 || answer.find("fault") != nullptr) verdict_.ran(second_reading);
     if (const Json* fault = answer.find("fault")) {
       verdict_.finding = {
           .kind =

@@ -1,0 +1,9 @@
+"""The kinds of case on which the two readers differ, and which of them is then set aside.
+
+Each is settled by the specification's words, or else by what PyTorch computes. A difference of no
+kind in this list is a finding, blamed on `readers`.
+"""
+
+from adapters.onnxruntime.settled import floats, integers, resize, windows
+
+__all__ = ["floats", "integers", "resize", "windows"]
