@@ -1,8 +1,13 @@
 #include "tune/database.h"
 
+#include <cmath>
+
+#include "graph/compile_task.h"
+#include "graph/executable.h"
 #include "graph/layout_planner.h"
 #include "graph/winograd.h"
 #include "ir/print.h"
+#include "runtime/gpu/host.h"
 #include "support/files.h"
 #include "support/scratch_folder.h"
 #include "tune/apply.h"
@@ -97,6 +102,44 @@ TEST_F(DatabaseTest, RecordsForAnotherTargetAreNamedAndNotUsed) {
       warnings,
       std::vector{
           path + " has records for aarch64/128 and cuda:sm_87, which are not used for x86-64/256"});
+}
+
+TEST_F(DatabaseTest, AWinogradWinnerKeepsANanInItsWindowsOnCpuAndDevice) {
+  Model model = whole_model(parse_case(R"(
+    input X: f32[2, 10, 10]
+    input W: f32[1, 2, 3, 3]
+    output Y[f<1, y<8, x<8]: f32 = sum(c<2, r<3, s<3; X[c, y + r, x + s] * W[f, c, r, s]))")
+                                .workload);
+  database.add(
+      key_of(model.workload, avx2()),
+      {.form = "winograd-4", .workload = to_string(*with_winograd(model.workload, 4)), .ms = 1}, 0,
+      "", {});
+  Partition parts = single_task("task", model.workload);
+  apply_records(database, freedom_for(avx2()), model.workload, parts);
+  ASSERT_TRUE(parts.tasks[0].is_rewritten);
+  std::vector<CompiledKernel> code;
+  std::vector<Kernel> kernels;
+  for (const Task& task : parts.tasks) {
+    code.push_back(compile_task(task.workload));
+    kernels.push_back(default_kernel(task.workload, parse_target("cuda")));
+  }
+
+  Arrays inputs = {{"X", Array(Type::F32, {2, 10, 10})}, {"W", Array(Type::F32, {1, 2, 3, 3})}};
+  for (auto& [name, values] : inputs) {
+    for (int64_t offset = 0; offset < values.size(); ++offset) values.set_float(offset, 1);
+  }
+  const auto expect_right = [&](Executable executable) {
+    // The corner is in one window alone.
+    for (const double corner : {1.0, double{NAN}, 1e30, 1.0}) {
+      inputs.at("X").set_float(0, corner);
+      const Array y = executable.run(inputs).at("Y");
+      for (int64_t offset = 1; offset < y.size(); ++offset)
+        ASSERT_NEAR(y.float_at(offset), 18, 1e-3) << corner;
+    }
+  };
+  ThreadPool pool(1);
+  expect_right({model, parts.calls, code, pool});
+  expect_right({model, parts.calls, kernels, *open_host_device(HostBuild::Fast)});
 }
 
 TEST_F(DatabaseTest, WinogradAndBlockedLayoutsCanEachBeTurnedOff) {

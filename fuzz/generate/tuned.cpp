@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "fuzz/generate/workload.h"
+#include "graph/winograd.h"
 #include "ir/parse.h"
 #include "tune/forms.h"
 
@@ -59,6 +60,9 @@ Workload padded_convolution(Choices& choices) {
                   fmt::arg("h", height), fmt::arg("w", width), fmt::arg("h2", height + 2),
                   fmt::arg("w2", width + 2), fmt::arg("role", role));
   const Workload workload = parse_case(text).workload;
+  // Or the targets that try its forms would pass with nothing to try.
+  invariant(with_winograd(workload, winograd_tiles[0]).has_value(),
+            "a plain convolution has no Winograd form");
   return choices.chance(1, 2) ? extend_workload(choices, workload) : workload;
 }
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from adapters.arrays import Array
-from adapters.onnxruntime.accuracy import NORMS, SUMS, largest, usual
+from adapters.onnxruntime.accuracy import CAREFUL, NORMS, SUMS, largest, usual
 from adapters.onnxruntime.readers import is_float
 from adapters.onnxruntime.settled.kind import (
     BOTH,
@@ -128,3 +128,13 @@ def a_scale_at_the_ends_of_f32(case: Case) -> bool:
 def an_infinite_scale(case: Case) -> bool:
     """It makes NaN of an element at its mean, and an infinity of one that is a rounding away."""
     return not is_finite(case.node.operand(1))
+
+
+@settled(*BOTH, of="ReduceLogSum")
+def the_logarithm_of_a_sum_that_cancels(case: Case) -> Array | bool:
+    """The order of the terms is open, and decides on which side of 0 a rounding leaves it."""
+    x = case.node.operand(0)
+    if not is_float(x) or case.exact is None or case.exact.shape != case.ours.shape:
+        return False
+    sums = [np.nan_to_num(np.exp(log.astype(np.float64))) for log in (case.ours, case.exact)]
+    return np.asarray((x < 0).any() & (np.maximum(*sums) <= CAREFUL * largest(x)))

@@ -43,9 +43,12 @@ def integer_division_by_zero(case: Case) -> Array | bool:
 @settled(RUNTIME, of=ARITHMETIC)
 def integers_by_way_of_floats(case: Case) -> bool:
     """The runtime rounds or saturates what the specification keeps in integers."""
-    values = [case.ours, *case.node.inputs.values()]
-    is_long_product = case.node.op == "ReduceProd" and bits_of_a_product(case) > 24
-    return not is_float(case.ours) and (is_long_product or max(map(largest, values)) > 2**24)
+    if is_float(case.ours):
+        return False
+    if case.node.op == "ReduceProd":
+        return bits_of_a_product(case) > 24
+    operand = max(map(largest, case.node.inputs.values()))
+    return max(largest(case.ours), operand**2 * case.node.operand(0).size) > 2**24
 
 
 @settled(*BOTH, of="Pow ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMean Shrink")
