@@ -12,7 +12,7 @@
 namespace tilesmith {
 namespace {
 
-constexpr int64_t most_terms_in_a_chain = 1024;
+constexpr int64_t most_terms_in_a_chain = 256;
 constexpr int64_t most_products_in_a_chain = 8192;
 constexpr int64_t usual_depth = 160;
 /// Beyond 2^26 terms, each doubling may add this much to the depth.

@@ -17,7 +17,7 @@ namespace checks {
 inline constexpr Check sum_depth{"sum.depth", true};
 }
 
-/// The long sums of a workload: those kept in f32 that have more than 1,024 terms, or more than
+/// The long sums of a workload: those kept in f32 that have more than 256 terms, or more than
 /// 8,192 products. A matrix product would pay for its blocks, where other sums wait for memory.
 class LongSums {
  public:

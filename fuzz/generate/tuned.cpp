@@ -14,7 +14,7 @@ namespace {
 
 /// From 2^10 to 2^22, with the short ones most often, since they cost least.
 int64_t draw_terms(Choices& choices) {
-  const int64_t least = int64_t{1} << std::min(choices.between(10, 22), choices.between(13, 24));
+  const int64_t least = int64_t{1} << std::min(choices.between(8, 22), choices.between(13, 24));
   return choices.pick({least, least + 1, least + choices.between(0, least - 1)});
 }
 

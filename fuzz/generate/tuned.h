@@ -13,7 +13,7 @@ Trace draw_trace(const Case& tile);
 /// General workloads seldom have a convolution that Winograd's forms apply to, or many terms.
 Workload padded_convolution(Choices& choices);
 
-/// A sum or a product of matrices, with from a thousand to four million terms for each result.
+/// A sum or a product of matrices, with from 256 to four million terms for each result.
 Workload long_sum(Choices& choices);
 
 }  // namespace tilesmith::fuzz
