@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "ir/traverse.h"
 #include "schedule/constant_nests.h"
@@ -94,7 +93,7 @@ std::string DefaultScheduler::epilogue_of(const std::string& stage) {
 std::string DefaultScheduler::add_in_blocks(std::string stage, const ArrangeTotals& arrange,
                                             int64_t threads) {
   constexpr int64_t shortest_block = 8;
-  const auto tree = static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(threads - 1)));
+  const int64_t tree = halvings_of(threads);
   for (;;) {
     const Site site = steps.site(stage);
     const int64_t room = long_sums_.room_for(program(), *site.stage) - tree;

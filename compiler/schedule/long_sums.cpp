@@ -32,10 +32,6 @@ bool is_product(const Definition& sum) {
   return term.op() == Op::Mul && term[0] != term[1] && changes(term[0]) && changes(term[1]);
 }
 
-int bits_of(int64_t count) {
-  return static_cast<int>(std::bit_width(static_cast<uint64_t>(std::max<int64_t>(count, 1) - 1)));
-}
-
 /// `C` for `C.local.rf`. No name in a workload has a dot.
 std::string_view origin_of(const Stage& stage) {
   const std::string_view name = stage.tensor.str();
@@ -66,6 +62,10 @@ int64_t fewest_blocks(int64_t terms, int64_t room) {
 
 }  // namespace
 
+int halvings_of(int64_t count) {
+  return static_cast<int>(std::bit_width(static_cast<uint64_t>(std::max<int64_t>(count, 1) - 1)));
+}
+
 LongSums::LongSums(const Workload& workload) {
   for (const Tensor& tensor : workload.tensors) {
     const std::optional<Definition>& sum = tensor.definition;
@@ -75,8 +75,9 @@ LongSums::LongSums(const Workload& workload) {
     }
     const int64_t terms = element_count(extents_of(sum->reduction_axes));
     if (terms > (is_product(*sum) ? most_products_in_a_chain : most_terms_in_a_chain)) {
-      depths_.emplace(tensor.name.str(),
-                      usual_depth + (depth_a_doubling * std::max(bits_of(terms) - usual_bits, 0)));
+      depths_.emplace(
+          tensor.name.str(),
+          usual_depth + (depth_a_doubling * std::max(halvings_of(terms) - usual_bits, 0)));
     }
   }
 }
@@ -106,7 +107,7 @@ int64_t depth_of_sum(const Site& site) {
   for (const Loop* loop : site.loops) {
     if (!site.reduces_over(*loop)) continue;
     if (is_thread(loop->kind)) {
-      tree += bits_of(axis_of(*loop).extent);
+      tree += halvings_of(axis_of(*loop).extent);
     } else {
       chain = std::min(chain, max_elements / std::max<int64_t>(axis_of(*loop).extent, 1)) *
               axis_of(*loop).extent;

@@ -33,6 +33,9 @@ class LongSums {
   std::map<std::string, int64_t, std::less<>> depths_;  ///< The most, by the name of the tensor.
 };
 
+/// How often `count` terms are halved until one is left: the depth of a tree that adds them.
+int halvings_of(int64_t count);
+
 /// The most additions that a term passes through in this one stage.
 int64_t depth_of_sum(const Site& site);
 

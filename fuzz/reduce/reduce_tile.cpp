@@ -74,8 +74,10 @@ class Reduction {
   }
 
   bool offer_refitted(Case candidate) {
-    if (!may_need_refitting(candidate) || !refitted_.insert(to_string(candidate)).second)
+    if (!may_need_refitting(candidate) || !best_.trace ||
+        to_string(*candidate.trace) == to_string(*best_.trace))
       return false;
+    if (!refitted_.insert(to_string(candidate)).second) return false;
     // The compiler is asked, and it may be what crashes.
     const auto both = isolated([&](const Board&) {
       try {
@@ -100,10 +102,7 @@ class Reduction {
     // After a success the list is made anew, and its start is much the same as what just failed.
     for (size_t next = 0; next < candidates.size();) {
       const Case& candidate = candidates[next];
-      const bool has_other_steps =
-          candidate.trace && best_.trace && to_string(*candidate.trace) != to_string(*best_.trace);
-      if (measure(candidate) < measure(best_) &&
-          (offer(candidate) || (has_other_steps && offer_refitted(candidate)))) {
+      if (measure(candidate) < measure(best_) && (offer(candidate) || offer_refitted(candidate))) {
         candidates = edits(best_);
         progress = true;
       } else {

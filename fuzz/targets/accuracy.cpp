@@ -5,6 +5,7 @@
 #include "fuzz/generate/gpu_shapes.h"
 #include "fuzz/generate/tuned.h"
 #include "fuzz/reduce/reduce.h"
+#include "fuzz/targets/afresh.h"
 #include "fuzz/tiles.h"
 #include "ir/parse.h"
 #include "ir/print.h"
@@ -27,11 +28,6 @@ std::string generate_sum(Choices& choices, Context& /*context*/) {
 
 std::string generate_convolution(Choices& choices, Context& /*context*/) {
   return to_string(Case{.seed = choices.below(100'000), .workload = padded_convolution(choices)});
-}
-
-template <std::string (*generate)(Choices&, Context&)>
-std::string start_afresh(std::string_view /*text*/, Choices& choices, Context& context) {
-  return generate(choices, context);
 }
 
 /// Few inputs show the worst that a deep sum can do, so its depth is counted as well. A planted

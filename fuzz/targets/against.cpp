@@ -9,6 +9,7 @@
 #include "fuzz/graph/case_file.h"
 #include "fuzz/graph/data_sets.h"
 #include "fuzz/reduce/reduce.h"
+#include "fuzz/targets/afresh.h"
 #include "ir/parse.h"
 #include "ir/print.h"
 
@@ -23,12 +24,6 @@ namespace {
 template <const FuzzTarget& own>
 std::string generate(Choices& choices, Context& context) {
   return own.generate(choices, context);
-}
-
-/// Coverage tells nothing of the other compiler, and fresh cases keep the figures unbiased.
-template <std::string (*fresh)(Choices&, Context&)>
-std::string start_afresh(std::string_view /*text*/, Choices& choices, Context& context) {
-  return fresh(choices, context);
 }
 
 /// A trace up to one of the steps that a walk proposed, whether or not that was accepted.

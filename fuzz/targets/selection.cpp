@@ -11,6 +11,7 @@
 
 #include "fuzz/graph/every_choice.h"
 #include "fuzz/reduce/reduce.h"
+#include "fuzz/targets/afresh.h"
 #include "support/error.h"
 
 namespace tilesmith::fuzz {
@@ -38,10 +39,6 @@ std::string generate(Choices& choices, Context& /*context*/) {
     text += fmt::format("{} {} {}", from, to, costs(options[from] * options[to], 50));
   }
   return text;
-}
-
-std::string start_afresh(std::string_view /*text*/, Choices& choices, Context& context) {
-  return generate(choices, context);
 }
 
 Selection parse_selection(std::string_view text) {
@@ -104,7 +101,7 @@ extern const FuzzTarget selection_target = {
     .extension = ".costs",
     .share = 1,
     .generate = generate,
-    .mutate = start_afresh,
+    .mutate = start_afresh<generate>,
     .run = run,
     .reduce = reduce_bytes,
 };
