@@ -15,6 +15,7 @@ from bench_cases import CASES, TILESMITH, Case
 from bench_contenders import KEYS, TUNED, UNTUNED, CannotRunError, Contender, contender, json_of
 from bench_report import plot, tables
 from model_folder import TOLERANCE, relative_error
+from own_folder import claim, write_whole
 
 
 def prepare(one: Contender, case: Case, reuse: bool) -> Any:
@@ -23,7 +24,7 @@ def prepare(one: Contender, case: Case, reuse: bool) -> Any:
     if not (reuse and record.exists()):
         shutil.rmtree(one.folder, ignore_errors=True)
         one.folder.mkdir()
-        record.write_text(json.dumps(one.build()))
+        write_whole(record, json.dumps(one.build()))
     outputs = one.folder / "out"
     outputs.mkdir(exist_ok=True)
     one.run()
@@ -88,14 +89,15 @@ def main() -> int:
     if wrong := [name for name in numbers if getattr(arguments, name) <= 0]:
         parser.error(f"--{wrong[0].replace('_', '-')} must be positive")
 
+    claim(arguments.out, "ci/bench")
     stored = arguments.out / f"results-{arguments.threads}.json"
     results = json.loads(stored.read_text()) if stored.exists() else {}
     for name in arguments.names or CASES:
         results[name] = measure(name, arguments)
         results = {known: results[known] for known in CASES if known in results}
-        stored.write_text(json.dumps(results, indent=1))
+        write_whole(stored, json.dumps(results, indent=1))
     text = tables(results)
-    stored.with_suffix(".md").write_text(text)
+    write_whole(stored.with_suffix(".md"), text)
     plot(results, stored.with_suffix(".svg"))
     print(text, end="")
     ours = [r["contenders"].get(label, {}) for r in results.values() for label in (UNTUNED, TUNED)]

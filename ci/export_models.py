@@ -21,6 +21,7 @@ import onnxruntime
 import torch
 import transformers
 from model_folder import MODELS, TOLERANCE, Arrays, relative_error, write_data_set
+from own_folder import claim
 
 SENTENCES = (
     "A schedule changes how a program runs, and must never change what it computes.",
@@ -149,9 +150,11 @@ def main() -> None:
         if folder.exists() and not arguments.force:
             print(f"models/{name} is already there")
             continue
+        if folder.exists():
+            claim(folder, "ci/models")
         with TemporaryDirectory(dir=MODELS, prefix=".") as scratch:
             draft = Path(scratch, name)
-            draft.mkdir()
+            claim(draft, "ci/models")
             report = fill(RECIPES[name], draft)
             shutil.rmtree(folder, ignore_errors=True)
             draft.rename(folder)

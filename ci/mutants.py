@@ -19,6 +19,7 @@ from threading import Lock
 from typing import Any, NamedTuple
 
 from mutations import Mutation, mutations_of
+from own_folder import claim, write_whole
 
 ROOT = Path(__file__).resolve().parent.parent
 REASONS = ROOT / "reports/mutants-set-aside.toml"
@@ -178,7 +179,7 @@ def report(tried: list[tuple[Mutation, Any]], reasons: dict[str, Reason], out: P
         f"# {m.name}: {': '.join(reasons.get(m.name, ['SURVIVED']))}\n{m.diff()}\n"
         for m in survivors
     )
-    (out / "survivors.diff").write_text(text)
+    write_whole(out / "survivors.diff", text)
     print(text, end="")
     for mutation, result in tried:
         if result["caught"] and mutation.name in reasons:
@@ -208,6 +209,7 @@ def main() -> int:
     parser.add_argument("--resume", action="store_true", help="keep the results that DIR holds")
     arguments = parser.parse_args()
 
+    claim(arguments.out, "ci/mutants")
     build = arguments.build.resolve()
     trial = Trial(Builder(build), arguments.time, arguments.seed)
     folders = arguments.folders or ["arith", "schedule", "lower"]
@@ -218,7 +220,6 @@ def main() -> int:
     trial.builder.check()
     tables = tomllib.loads(REASONS.read_text())
     reasons = {n: Reason(effect, why) for effect in tables for n, why in tables[effect].items()}
-    arguments.out.mkdir(parents=True, exist_ok=True)
     ledger = arguments.out / "results.json"
     results = json.loads(ledger.read_text()) if arguments.resume and ledger.exists() else {}
     candidates, lock = sample(build.parent, folders, arguments.seed), Lock()
@@ -237,7 +238,7 @@ def main() -> int:
                 result = trial(mutation)
                 with lock:
                     results[mutation.name] = result
-                    ledger.write_text(json.dumps(results, indent=1))
+                    write_whole(ledger, json.dumps(results, indent=1))
                 if result["compiles"]:
                     print(f"{mutation.name:40}{result['caught'] or 'survived'}", file=sys.stderr)
             if result["compiles"]:

@@ -4,7 +4,6 @@ import argparse
 import json
 import math
 import os
-import shutil
 import statistics
 import subprocess
 import sys
@@ -16,6 +15,8 @@ from pathlib import Path
 from queue import Queue
 from subprocess import DEVNULL, PIPE
 from typing import Any, TypeVar
+
+from own_folder import empty
 
 ROOT = Path(__file__).resolve().parent.parent
 LIMIT_SECONDS = 60
@@ -66,7 +67,7 @@ class Harness:
     def fuzz(self, plant: str, seconds: float, after_first: float | None = None) -> list[Any]:
         """Return the findings, the first seen first."""
         out = self.out / plant
-        shutil.rmtree(out, ignore_errors=True)
+        empty(out, "ci/plants")
         command: list[object] = [
             self.program,
             "fuzz",

@@ -2,12 +2,13 @@
 
 import argparse
 import json
-import shutil
 import statistics
 import subprocess
 import sys
 from pathlib import Path
 from typing import Any
+
+from own_folder import empty
 
 TILESMITH = Path(__file__).resolve().parent.parent / "build/bin/tilesmith"
 MODELS = ["resnet18", "bert-base", "vgg16", "inception-v3", "conv3d-48"]
@@ -35,8 +36,7 @@ def tilesmith(*arguments: str | Path) -> Any:
 
 def smoke(folder: Path, time: str, out: Path) -> str:
     """Return the model's line of the table."""
-    shutil.rmtree(out, ignore_errors=True)
-    out.mkdir(parents=True)
+    empty(out, "ci/smoke")
     model, database = folder / "model.onnx", out / "tuning.db"
     tuned = tilesmith("tune", model, "--db", database, "--time", time, "--out", out)
     tilesmith("check", folder, "--db", database, "--export")

@@ -16,12 +16,18 @@ target_link_libraries(tilesmith PRIVATE tilesmith_cli Threads::Threads)
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
 target_link_libraries(cli_test PRIVATE onnx nlohmann_json::nlohmann_json)
-add_library(full_disk SHARED full_disk/full_disk.c)
-set_target_properties(full_disk PROPERTIES COMPILE_OPTIONS "" COMPILE_DEFINITIONS _GNU_SOURCE)
-add_dependencies(cli_test tilesmith stand_in_driver faulty-worker full_disk)
+add_library(failing_disk SHARED failing_disk/failing_disk.c)
+set_target_properties(failing_disk PROPERTIES COMPILE_OPTIONS "" COMPILE_DEFINITIONS _GNU_SOURCE)
+add_executable(host hosts/host.c)
+set_target_properties(host PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS ""
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_include_directories(host PRIVATE ${PROJECT_SOURCE_DIR}/compiler/runtime/api)
+target_link_libraries(host PRIVATE m)
+add_dependencies(cli_test host tilesmith stand_in_driver faulty-worker failing_disk)
 gtest_discover_tests(cli_test TEST_FILTER Smoke.* DISCOVERY_MODE PRE_TEST PROPERTIES LABELS smoke)
 target_compile_definitions(cli_test PRIVATE TILESMITH_BINARY="$<TARGET_FILE:tilesmith>"
+                           TILESMITH_HOST="$<TARGET_FILE:host>"
                            TILESMITH_FAULTY_WORKER="$<TARGET_FILE:faulty-worker>"
-                           TILESMITH_FULL_DISK="$<TARGET_FILE:full_disk>"
+                           TILESMITH_FAILING_DISK="$<TARGET_FILE:failing_disk>"
                            TILESMITH_STAND_IN_DRIVER="$<TARGET_FILE:stand_in_driver>")
 add_dependencies(tilesmith tilesmith-fuzzer)

@@ -83,7 +83,7 @@ TEST_F(AgainstCommand, ReducesAndTriagesAFindingWithItsScript) {
   ASSERT_EQ(tilesmith({"reduce", "case.tile", "-o", "night/small.tile", "--against", "./toy"}).exit,
             0);
   EXPECT_FALSE(read_file(path("night/small.tile")).contains("parallel"));
-  EXPECT_TRUE(read_file(path("night/small.py")).starts_with("print("));
+  EXPECT_TRUE(read_file(path("night/small.py")).contains("\nprint("));
   EXPECT_TRUE(tilesmith({"triage", "night"}).out.contains("cannot be replayed here: 1"));
 
   write("regressions/.keep", "");

@@ -7,8 +7,8 @@
 
 #include "cli/command.h"
 #include "cli/runner.h"
-#include "support/files.h"
 #include "support/median.h"
+#include "support/writing.h"
 #include "tune/structure.h"
 
 namespace tilesmith::cli {
@@ -83,14 +83,17 @@ Json::List profile(const Job& job, const Runner& runner, Duration time, const Co
 void write_perf_map(const Job& job, const Runner& runner) {
   if (runner.code.empty())
     throw InputError("--perf-map needs a .tile or an .onnx file, run on this machine's CPU");
-  std::string map;
+  // An earlier process may have had this number. No sample falls in a function of no size.
+  static constexpr std::string_view mark = "0 0 tilesmith\n";
+  std::string map(mark);
   for (size_t task = 0; task < runner.code.size(); ++task) {
     const std::span<const std::byte> text = runner.code[task].text();
     map += fmt::format("{:x} {:x} {}\n", std::bit_cast<uintptr_t>(text.data()), text.size(),
                        job.parts.tasks[task].name);
   }
   const std::string path = fmt::format("/tmp/perf-{}.map", getpid());
-  write_file(path, map);
+  write_file(path, map,
+             [](const std::filesystem::path& file) { return opening_of(file).starts_with(mark); });
   Console::note("The names of the tasks are in " + path);
 }
 

@@ -34,6 +34,7 @@ Command show_command();
 Command compile_command();
 Command bench_command();
 Command tune_command();
+Command recover_command();
 Command fuzz_command();
 Command reduce_command();
 Command replay_command();

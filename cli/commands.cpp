@@ -13,6 +13,7 @@ std::vector<Command> commands() {
       compile_command(),
       bench_command(),
       tune_command(),
+      recover_command(),
       fuzz_command(),
       reduce_command(),
       replay_command(),

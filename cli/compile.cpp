@@ -66,6 +66,8 @@ Outcome compile(const CompileArguments& arguments, const Console& console) {
   require_exportable(library, options);
   const Job job = with_values(load_job(arguments.job));
   options.target = job.target;
+  options.inputs = job.files;
+  require_exportable(library, options);
   const Case tile = job.tile.value_or(Case());
   for (const auto& [name, tensor] : job.model.inputs) options.seeds[name] = seed_of(tile, tensor);
   options.indices = generated_indices(job);

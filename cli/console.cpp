@@ -10,7 +10,10 @@
 #include <sstream>
 #include <utility>
 
+#include <csignal>
+#include "cli/interrupt.h"
 #include "cli/terminal.h"
+#include "support/writing.h"
 
 namespace tilesmith::cli {
 namespace {
@@ -22,11 +25,12 @@ constexpr Clock::duration silence = 1500ms;
 
 /// There is one, as a process has one standard error.
 struct Screen {
-  std::mutex mutex;
+  std::timed_mutex mutex;
   std::string status;
   Clock::time_point start = Clock::now();
   Clock::time_point last_logged = start;
   size_t lines_drawn = 0;
+  int output_error = 0;  ///< An `errno`.
 
   void erase() {
     if (lines_drawn > 0)
@@ -42,20 +46,27 @@ Screen& screen() {
   return only;
 }
 
-/// A failure stays on the stream, where `dispatch` looks for it.
 void write_lines(std::FILE* stream, std::string_view text) {
   std::string lines = takes_colour(fileno(stream)) ? coloured(text) : std::string(text);
   if (!lines.ends_with('\n')) lines += '\n';
-  const std::scoped_lock lock(screen().mutex);
+  std::unique_lock lock(screen().mutex);
   screen().erase();
-  std::fwrite(lines.data(), 1, lines.size(), stream);
-  std::fflush(stream);
+  if (std::fwrite(lines.data(), lines.size(), 1, stream) == 1 && std::fflush(stream) == 0) return;
+  const int code = errno;
+  if (stream == stdout) screen().output_error = code;
+  lock.unlock();
+  if (code == EPIPE) die_of(SIGPIPE);
 }
 
 }  // namespace
 
 void Console::print(std::string_view text) const {
   if (!json_) write_lines(stdout, text);
+}
+
+void Console::require_printed() {
+  const std::scoped_lock lock(screen().mutex);
+  if (screen().output_error != 0) fail_to_write("to standard output", screen().output_error);
 }
 
 void Console::note(std::string_view text) {
@@ -72,9 +83,15 @@ void Console::status(std::string_view activity, size_t done, size_t all) {
   status(fmt::format("{} {} of {}", activity, done + 1, all));
 }
 
+void Console::fall_silent() {
+  // Whoever holds it for longer has crashed, or waits for a pipe that nobody reads.
+  if (screen().mutex.try_lock_for(50ms)) screen().erase();
+}
+
 void Console::tick() {
   Screen& shown = screen();
-  const std::scoped_lock lock(shown.mutex);
+  const std::unique_lock lock(shown.mutex, std::try_to_lock);
+  if (!lock) return;
   const Clock::time_point now = Clock::now();
   const Clock::duration elapsed = now - shown.start;
   if (shown.status.empty() || elapsed < silence) return;

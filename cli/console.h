@@ -13,6 +13,8 @@ class Console {
   /// Text for people, ended with a newline if it has none. Dropped under `--json`, where standard
   /// output holds the Outcome alone.
   void print(std::string_view text) const;
+  /// Throws if some of that could not be written, as `fail_to_write` does.
+  static void require_printed();
   /// Errors, warnings and news, on standard error.
   static void note(std::string_view text);
 
@@ -23,6 +25,8 @@ class Console {
   static void status(std::string_view activity, size_t done, size_t all);
   /// Shows the status if that is due. Another thread than the command's calls it.
   static void tick();
+  /// For a process that is about to end: a thread that comes to print now waits for good.
+  static void fall_silent();
 
  private:
   bool json_;

@@ -12,6 +12,7 @@
 #include "support/error.h"
 #include "support/files.h"
 #include "support/installation.h"
+#include "support/writing.h"
 
 namespace tilesmith::cli {
 namespace {
@@ -60,21 +61,25 @@ std::vector<fs::path> cases_of(const fuzz::FuzzTarget& target, const std::set<fs
 Outcome run(const Arguments& arguments, const Console& console) {
   const std::set<fs::path> corpora = corpora_in(arguments.sources);
   const fs::path output = corpus_in(arguments.output);
+  require_writable_folder(output);
   Json::List targets;
   for (const fuzz::FuzzTarget* target : fuzz::fuzz_targets()) {
     const std::vector<fs::path> cases = cases_of(*target, corpora);
     if (cases.empty()) continue;
     const auto [kept, edges] = distill(companion_program("tilesmith-fuzzer"), *target, cases);
     const fs::path folder = output / target->name;
-    // Spare cases go before the new ones come, since a spare one may have a new one's name.
-    const std::set<fs::path> needed(kept.begin(), kept.end());
-    std::error_code ignored;
-    for (const fs::path& file : cases) {
-      if (file.parent_path() == folder && !needed.contains(file)) fs::remove(file, ignored);
-    }
+    std::set<std::string> needed;
     for (const fs::path& file : kept) {
-      if (file.parent_path() != folder) add_to_corpus(folder, *target, read_file(file));
+      const std::string& text = *needed.insert(read_file(file)).first;
+      if (file.parent_path() != folder) add_to_corpus(folder, *target, text);
     }
+    Writes spare;
+    for (const fs::path& file : cases) {
+      if (file.parent_path() != folder || needed.contains(read_file(file))) continue;
+      if (!spare.remove(file, fuzz::was_added_to_corpus))
+        Console::note(file.string() + " adds no coverage, but stays: Tilesmith did not write it");
+    }
+    spare.commit();
     console.print(fmt::format("{:18} kept {} of {} cases, which cover {} edges", target->name,
                               kept.size(), cases.size(), edges));
     targets.emplace_back(Json::Object{
@@ -88,18 +93,20 @@ Outcome run(const Arguments& arguments, const Console& console) {
 Command corpus_command() {
   const auto arguments = std::make_shared<Arguments>();
   return {
-      .usage = {.name = "corpus",
-                .summary = "Merge corpora, and keep only the cases that add coverage",
-                .example = "tilesmith corpus monday tuesday -o next/corpus",
-                .options = {{.names = "SOURCE",
-                             .to = &arguments->sources,
-                             .help = "A campaign's folder, or a folder with one for each target",
-                             .required = true},
-                            {.names = "-o,--output",
-                             .to = &arguments->output,
-                             .help = "Likewise. If it is a source too, its spare cases are removed",
-                             .value_name = "DIR",
-                             .required = true}}},
+      .usage =
+          {.name = "corpus",
+           .summary = "Merge corpora, and keep only the cases that add coverage",
+           .example = "tilesmith corpus monday tuesday -o next/corpus",
+           .options =
+               {{.names = "SOURCE",
+                 .to = &arguments->sources,
+                 .help = "A campaign's folder, or a folder with one for each target",
+                 .required = true},
+                {.names = "-o,--output",
+                 .to = &arguments->output,
+                 .help = "Likewise. If it is a source too, the spare cases that Tilesmith added go",
+                 .value_name = "DIR",
+                 .required = true}}},
       .run = [arguments](const Console& console) { return run(*arguments, console); }};
 }
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdio>
 
 #include "cli/reproducer.h"
 #include "fuzz/findings/commit.h"
@@ -90,19 +89,25 @@ Exit report_internal_error(const std::vector<std::string>& arguments, std::strin
         arguments, Exit::Internal,
         fmt::format("{}\n  This is a fault in Tilesmith. {} reproduces it.", message, script),
         {{"reproducer", script}});
-  } catch (const InputError& error) {
+  } catch (const std::runtime_error& error) {
     return fail(arguments, Exit::Internal,
                 fmt::format("{}\n  No reproducer was saved: {}", message, error.what()));
   }
 }
 
 Exit dispatch(const std::vector<Command>& table, const std::vector<std::string>& arguments) {
+  const Console console(wants_json(arguments));
+  return conclude(arguments, [&] { return run(table, arguments, console); }).value();
+}
+
+std::optional<Exit> conclude(const std::vector<std::string>& arguments,
+                             const std::function<std::optional<Outcome>()>& work) {
   try {
-    const bool json = wants_json(arguments);
-    const Outcome outcome = run(table, arguments, Console(json));
-    if (json) print_json(outcome.json);
-    if (std::ferror(stdout) != 0) throw InputError("cannot write to standard output");
-    return outcome.exit;
+    const std::optional<Outcome> outcome = work();
+    if (!outcome) return std::nullopt;
+    if (wants_json(arguments)) print_json(outcome->json);
+    Console::require_printed();
+    return outcome->exit;
   } catch (const InputError& error) {
     return fail(arguments, Exit::BadInput, error.what());
   } catch (const MissingDependency& error) {

@@ -12,6 +12,10 @@ namespace tilesmith::cli {
 /// Runs the one of `table` that `arguments` name first, and prints its outcome or its error.
 Exit dispatch(const std::vector<Command>& table, const std::vector<std::string>& arguments);
 
+/// Runs `work`, and prints its outcome or its error, if it has one.
+std::optional<Exit> conclude(const std::vector<std::string>& arguments,
+                             const std::function<std::optional<Outcome>()>& work);
+
 /// Saves what reproduces a fault in Tilesmith, and says where.
 Exit report_internal_error(const std::vector<std::string>& arguments, std::string_view what);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 
+#include <atomic>
 #include "arith/rules.h"
 #include "cli/command.h"
 #include "cli/findings.h"
@@ -83,7 +84,9 @@ Outcome list_plants(const Console& console) {
 
 Outcome run(const Arguments& arguments, const Console& console) {
   if (arguments.list_plants) return list_plants(console);
+  require_campaign_folder(arguments.out);
   const fuzz::Context context = arguments.with.context();
+  std::atomic<bool> interrupted = false;
   fuzz::CampaignOptions options{
       .targets = chosen_targets(arguments, context),
       .time = arguments.time,
@@ -95,17 +98,22 @@ Outcome run(const Arguments& arguments, const Console& console) {
       .context = context,
       .focus = arguments.focus,
       .stop_at_first = arguments.first,
+      .on_start = [&] { remove_pages(arguments.out); },
       .on_news = Console::note,
       .on_status =
           [](const fuzz::CampaignResult& now, size_t waiting) {
             Console::status(reports::status_of(now) +
                             (waiting == 0 ? "" : fmt::format(", {} to reduce", waiting)));
           },
-      .interrupted = watch_for_interrupt()};
+      .interrupted = [&] { return interrupted.load(); }};
   if (!arguments.empty_corpus) options.seeds = data_folder("corpus");
   check_focus(options.focus, context.plant);
 
   for (const fuzz::FuzzTarget* target : options.targets) prepare(*target, options.context);
+  const OnInterrupt on_interrupt([&] {
+    interrupted = true;
+    return std::nullopt;
+  });
   run_campaign(options);
   const fuzz::CampaignResult result = render_campaign(options.folder);
   const std::string report = options.folder / "report.html";

@@ -150,10 +150,13 @@ TEST_F(FuzzCommand, MergesCorporaAndMinimizesOneInPlace) {
   };
   ASSERT_EQ(tilesmith({"corpus", "monday", "tuesday", "-o", "both"}).exit, 0);
   EXPECT_EQ(count("monday/schedule"), 3);
-  ASSERT_EQ(tilesmith({"corpus", "monday", "-o", "monday"}).exit, 0);
-  EXPECT_EQ(count("monday/schedule"), 1);
   EXPECT_EQ(count("both/schedule"), 2);
-  EXPECT_EQ(read_file(path("monday/schedule/copy.tile")), copy + "1");
+  write("both/schedule/0.tile", copy + "3");
+  write("both/schedule/twin.tile", copy + "2");
+  const Finished in_place = tilesmith({"corpus", "both", "-o", "both"});
+  EXPECT_EQ(in_place.exit, 0);
+  EXPECT_TRUE(in_place.err.contains("twin.tile adds no coverage, but stays")) << in_place.err;
+  EXPECT_EQ(count("both/schedule"), 3);
 }
 
 TEST_F(FuzzCommand, NamesTheCauseOfBadUsage) {
@@ -164,7 +167,7 @@ TEST_F(FuzzCommand, NamesTheCauseOfBadUsage) {
       {{"fuzz", "--plant", "nonsense"}, "not a planted fault"},
       {{"fuzz", "--focus", "nonsense"}, "neither a primitive nor a rule"},
       {{"fuzz", "--out", "newer"}, "format"},
-      {{"fuzz", "--out", "tuned"}, "no campaign's"},
+      {{"fuzz", "--out", "tuned"}, "tuned/report.json"},
       {{"replay", "absent.tile"}, "absent.tile"},
       {{"triage", "absent"}, "absent"},
       {{"triage", "newer"}, "format"},

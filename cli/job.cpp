@@ -67,6 +67,8 @@ Job onnx_job(const JobArguments& arguments) {
   }
   require_given(open, options.inputs, arguments);
   job.index_limits = index_limits(job.model);
+  for (const std::string& file : onnx.data_files)
+    job.files.push_back(std::filesystem::path(arguments.file).parent_path() / file);
   onnx = {};  // Weights that the passes replace can now be freed.
   job.parts = optimize(
       job.model, {.skipped = {arguments.skipped_passes.begin(), arguments.skipped_passes.end()},
@@ -75,6 +77,16 @@ Job onnx_job(const JobArguments& arguments) {
                   }});
   job.inputs = options.inputs;
   return job;
+}
+
+/// A name may hold `=` too, so each that could be the file is taken for one.
+Names files_named(const JobArguments& arguments) {
+  Names files = {arguments.file, arguments.database};
+  for (const std::string& text : arguments.inputs) {
+    for (size_t at = text.find('='); at != std::string::npos; at = text.find('=', at + 1))
+      files.push_back(text.substr(at + 1));
+  }
+  return files;
 }
 
 bool names_library(const JobArguments& arguments) {
@@ -92,7 +104,8 @@ Job library_job(const JobArguments& arguments) {
   const ExportedModel library(arguments.file);
   Job job = {.source = {.name = arguments.file},
              .library = library,
-             .threads = static_cast<int>(arguments.threads.value_or(available_cpus()))};
+             .threads = static_cast<int>(arguments.threads.value_or(available_cpus())),
+             .files = files_named(arguments)};
   for (const Plan::Port& output : library.outputs())
     job.model.outputs.push_back({.name = output.name});
   Names names;
@@ -160,6 +173,7 @@ Job load_job(const JobArguments& arguments) {
                      " is compiled already. Only `run` and `bench` take a library");
   }
   Job job = extension_of(arguments.file) == ".onnx" ? onnx_job(arguments) : tile_job(arguments);
+  std::ranges::copy(files_named(arguments), std::back_inserter(job.files));
   choose_machine(job, arguments);
   if (!arguments.database.empty()) use_database(job, arguments);
   return job;

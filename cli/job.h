@@ -32,6 +32,7 @@ struct Job {
   std::optional<ExportedModel> library;
   std::shared_ptr<remote::Worker> worker;  ///< With `--runner`. The target and the CPU are its.
   int threads = available_cpus();
+  std::vector<std::string> files;  ///< All that the command reads.
 };
 
 inline bool has_own_schedule(const Job& job) {

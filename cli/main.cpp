@@ -1,5 +1,5 @@
-// Gives a command the process that it needs: deep stacks, a status line, and a report if it
-// crashes.
+// Gives a command the process that it needs: deep stacks, a temporary folder, a status line,
+// an ear for Ctrl-C, and a report if it crashes.
 
 #include <unistd.h>
 
@@ -10,8 +10,12 @@
 #include <cstdio>
 #include <future>
 #include "cli/dispatch.h"
+#include "cli/interrupt.h"
+#include "cli/reproducer.h"
 #include "ir/limits.h"
+#include "support/error.h"
 #include "support/memory.h"
+#include "support/scratch_folder.h"
 
 namespace tilesmith::cli {
 namespace {
@@ -21,6 +25,17 @@ void deepen_new_stacks() {
   // Each thread's own heap would take too many addresses.
   if (address_space_limit()) mallopt(M_ARENA_MAX, 1);
   set_stack_of_new_threads(deep_stack_bytes);
+}
+
+/// Whatever any child process or library leaves in TMPDIR then goes with this process. A command
+/// that needs no such folder still works without one.
+std::unique_ptr<ScratchFolder> own_temporary_folder() try {
+  users_temporary_folder();
+  auto folder = std::make_unique<ScratchFolder>();
+  setenv("TMPDIR", folder->path().c_str(), 1);
+  return folder;
+} catch (const MissingDependency&) {
+  return nullptr;
 }
 
 /// Makes a fatal signal an internal error, like any other.
@@ -40,7 +55,9 @@ void report_crashes(const std::vector<std::string>& command_line) {
     // The report allocates, which may deadlock in a damaged heap.
     constexpr unsigned patience_seconds = 10;
     alarm(patience_seconds);
-    _exit(static_cast<int>(report_internal_error(arguments, strsignal(signal))));
+    const Exit exit = report_internal_error(arguments, strsignal(signal));
+    leave_nothing_behind();
+    _exit(static_cast<int>(exit));
   };
   for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP}) {
     sigaction(signal, &action, nullptr);
@@ -53,16 +70,22 @@ void report_crashes(const std::vector<std::string>& command_line) {
 int main(int argc, char** argv) try {
   using namespace tilesmith::cli;
   const std::vector<std::string> arguments(argv + 1, argv + argc);
-  // A reader that has seen enough ends the command quietly, whatever its parent chose for itself.
-  std::signal(SIGPIPE, SIG_DFL);
+  hold_back_interrupts();
+  // A file that cannot grow is then an error with a message.
+  std::signal(SIGXFSZ, SIG_IGN);
+  std::signal(SIGCHLD, SIG_DFL);
+  const auto temporary_folder = own_temporary_folder();
   deepen_new_stacks();
   std::future<Exit> exit = std::async(std::launch::async, [&] {
     // AddressSanitizer's own report says more.
     if (!__has_feature(address_sanitizer)) report_crashes(arguments);
     return dispatch(commands(), arguments);
   });
-  while (exit.wait_for(std::chrono::milliseconds(200)) != std::future_status::ready)
-    Console::tick();
+  for (int look = 1; exit.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready;
+       ++look) {
+    attend_to_interrupts(std::bind_front(conclude, arguments));
+    if (look % 4 == 0) Console::tick();
+  }
   Console::status("");
   return static_cast<int>(exit.get());
 } catch (const std::exception& error) {

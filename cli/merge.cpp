@@ -31,6 +31,7 @@ struct Arguments {
 };
 
 Outcome run(const Arguments& arguments, const Console& console) {
+  require_campaign_folder(arguments.output);
   int64_t jobs = 0;
   int64_t edges = 0;
   std::set<std::string> plants;
@@ -64,7 +65,7 @@ Outcome run(const Arguments& arguments, const Console& console) {
   if (!whole.timeline.empty()) edges = std::max(edges, whole.timeline.back().edges);
   extend(whole.timeline, {whole.seconds, whole.cases(), edges, std::ssize(whole.findings)});
   folder.save(whole);
-  folder.finish();
+  remove_pages(arguments.output);
 
   render_campaign(arguments.output);
   const std::string report = fs::path(arguments.output) / "report.html";

@@ -2,11 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <deque>
 #include <filesystem>
 
 #include "runtime/npy.h"
-#include "support/draft.h"
+#include "support/writing.h"
 
 namespace tilesmith::cli {
 namespace {
@@ -28,17 +27,20 @@ std::string file_name(const std::string& name, size_t number) {
 
 }  // namespace
 
-std::map<std::string, std::string> write_outputs(const std::string& folder, const Arrays& outputs) {
-  std::map<std::string, std::string> paths;
-  // No output takes its name until all are written.
-  std::deque<Draft> drafts;
-  for (const auto& [name, values] : outputs) {
-    const std::string path = fs::path(folder) / file_name(name, paths.size());
-    drafts.emplace_back(path).write(encode_npy(values));
-    paths.emplace(name, path);
+OutputFiles output_files(const Job& job, const std::string& folder) {
+  OutputFiles files;
+  for (const Port& output : job.model.outputs) files[output.name];
+  for (size_t number = 0; auto& [name, file] : files) {
+    file = fs::path(folder) / file_name(name, number++);
+    require_writable(file, is_own_npy, job.files);
   }
-  for (const Draft& draft : drafts) draft.commit();
-  return paths;
+  return files;
+}
+
+void write_outputs(const OutputFiles& files, const Arrays& outputs) {
+  Writes writes;
+  for (const auto& [name, file] : files) writes.put(file, encode_npy(outputs.at(name)), is_own_npy);
+  writes.commit();
 }
 
 }  // namespace tilesmith::cli

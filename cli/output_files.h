@@ -1,16 +1,22 @@
-// Writes a run's outputs, all of them or none.
+// The files that a run's outputs go to.
 #pragma once
 
 #include <map>
 #include <string>
 
-#include "ir/array.h"
+#include "cli/job.h"
 
 namespace tilesmith::cli {
 
-/// Writes each as `folder/NAME.npy`, and returns those paths by name. A model's names may be any
-/// text, so `/`, `\`, `%`, control characters and a leading `.` are percent-encoded, and a name too
-/// long for a file is cut and numbered. Throws InputError.
-std::map<std::string, std::string> write_outputs(const std::string& folder, const Arrays& outputs);
+/// By the outputs' names.
+using OutputFiles = std::map<std::string, std::string>;
+
+/// Each is `folder/NAME.npy`. A model's names may be any text, so `/`, `\`, `%`, control characters
+/// and a leading `.` are percent-encoded, and a name too long for a file is cut and numbered.
+/// Throws InputError if one may not be written.
+OutputFiles output_files(const Job& job, const std::string& folder);
+
+/// All of them or none.
+void write_outputs(const OutputFiles& files, const Arrays& outputs);
 
 }  // namespace tilesmith::cli

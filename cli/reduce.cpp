@@ -7,6 +7,7 @@
 #include "cli/findings.h"
 #include "fuzz/findings/commit.h"
 #include "fuzz/findings/replay.h"
+#include "fuzz/findings/storing.h"
 #include "fuzz/process/child.h"
 #include "fuzz/reduce/minimize.h"
 #include "support/error.h"
@@ -33,12 +34,17 @@ std::optional<fuzz::Minimized> minimized(const fuzz::FuzzTarget& target, const s
 Outcome run(const Arguments& arguments, const Console& console) {
   const fuzz::StoredCase stored = load_stored(arguments.file);
   const fuzz::Context context = as_recorded(stored, arguments.with.context());
+  const std::vector<const fuzz::FuzzTarget*> judges = judges_of(stored, context);
+  std::vector<std::string> inputs = {arguments.file};
+  if (std::filesystem::is_directory(arguments.file))
+    inputs.push_back(std::filesystem::path(arguments.file) / case_name(*stored.target));
+  require_storable(*judges.front(), arguments.output, inputs);
 
   const auto deadline = fuzz::Clock::now() + arguments.time;
   const auto may_go_on = [&] { return fuzz::Clock::now() < deadline; };
   std::optional<fuzz::Minimized> found;
   const fuzz::FuzzTarget* target = nullptr;
-  for (const fuzz::FuzzTarget* judge : judges_of(stored, context)) {
+  for (const fuzz::FuzzTarget* judge : judges) {
     // Stored outputs say nothing of a part of their model, so a fault of the import that they show
     // shrinks only before the second reading.
     if (found && found->failure.blame != "import") break;

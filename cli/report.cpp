@@ -8,10 +8,12 @@
 #include "cli/command.h"
 #include "fuzz/campaign/folder.h"
 #include "reports/campaign.h"
+#include "reports/html.h"
 #include "reports/tuning.h"
 #include "reports/tuning_json.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/writing.h"
 
 namespace tilesmith::cli {
 namespace {
@@ -28,7 +30,8 @@ std::string render_tuning(const fs::path& folder) {
   return about(path, [&] {
     const Json json = parse_json(text);
     const tune::Status status = reports::status_from(json);
-    write_file(folder / "report.html", reports::tuning_page(json["file"].text(), status));
+    write_file(folder / "report.html", reports::tuning_page(json["file"].text(), status),
+               reports::is_own_page);
     return reports::summary_of(status) + '\n';
   });
 }
@@ -46,10 +49,25 @@ Outcome run(const fs::path& folder, const Console& console) {
 
 }  // namespace
 
+void require_campaign_folder(const fs::path& folder) {
+  fuzz::require_usable(folder);
+  require_writable(folder / "report.html", reports::is_own_page);
+  require_writable(folder / "report.xml", reports::is_own_junit);
+}
+
+void remove_pages(const fs::path& folder) {
+  Writes writes;
+  writes.remove(folder / "report.html", reports::is_own_page);
+  writes.remove(folder / "report.xml", reports::is_own_junit);
+  writes.commit();
+}
+
 fuzz::CampaignResult render_campaign(const fs::path& folder) {
   fuzz::CampaignResult result = fuzz::read_report(folder);
-  write_file(folder / "report.html", reports::campaign_page(result));
-  write_file(folder / "report.xml", reports::campaign_junit(result));
+  Writes writes;
+  writes.put(folder / "report.html", reports::campaign_page(result), reports::is_own_page);
+  writes.put(folder / "report.xml", reports::campaign_junit(result), reports::is_own_junit);
+  writes.commit();
   return result;
 }
 

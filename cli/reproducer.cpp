@@ -8,6 +8,7 @@
 #include "support/error.h"
 #include "support/files.h"
 #include "support/shell.h"
+#include "support/writing.h"
 
 namespace tilesmith::cli {
 namespace {
@@ -29,21 +30,31 @@ std::string with_file_copied(const std::string& argument, const fs::path& folder
 
 }  // namespace
 
+const fs::path& users_temporary_folder() {
+  std::error_code absent;
+  static const fs::path folder = fs::absolute(fs::temp_directory_path(absent), absent);
+  return folder;
+}
+
 std::string save_reproducer(const std::vector<std::string>& arguments, std::string_view failure) {
+  Temporary folder([] {
+    std::string name = users_temporary_folder() / "tilesmith-error-XXXXXX";
+    if (users_temporary_folder().empty() || mkdtemp(name.data()) == nullptr)
+      throw MissingDependency("cannot make a temporary folder");
+    return name;
+  });
   std::error_code error;
-  std::string folder = fs::temp_directory_path(error) / "tilesmith-error-XXXXXX";
-  if (error || mkdtemp(folder.data()) == nullptr) {
-    throw InputError("cannot make a temporary folder");
-  }
   std::string line = shell_word(fs::read_symlink("/proc/self/exe", error).string());
   for (const std::string& argument : arguments) {
-    line += " " + shell_word(with_file_copied(argument, folder));
+    line += " " + shell_word(with_file_copied(argument, folder.path()));
   }
-  const std::string script = folder + "/reproduce.sh";
-  write_file(script, fmt::format("#!/bin/sh\n# {}\ncd {} && exec {}\n",
-                                 failure.substr(0, failure.find('\n')),
-                                 shell_word(fs::current_path(error).string()), line));
-  fs::permissions(script, fs::perms::owner_exec, fs::perm_options::add, error);
+  const std::string script = folder.path() / "reproduce.sh";
+  Writes writes;
+  writes.put_script(script, fmt::format("#!/bin/sh\n# {}\ncd {} && exec {}\n",
+                                        failure.substr(0, failure.find('\n')),
+                                        shell_word(fs::current_path(error).string()), line));
+  writes.commit();
+  folder.keep();
   return script;
 }
 

@@ -15,10 +15,11 @@ struct RunArguments {
 
 Outcome run(const RunArguments& arguments, const Console& console) {
   const Job job = load_runnable_job(arguments.job);
+  const OutputFiles paths = output_files(job, arguments.output_dir);
   const Runner runner = runner_for(job, StandIn::Host);
   Console::status("running");
   const Arrays& outputs = runner.run({});
-  const auto paths = write_outputs(arguments.output_dir, outputs);
+  write_outputs(paths, outputs);
 
   Json::List written;
   for (const auto& [name, tensor] : job.model.outputs) {

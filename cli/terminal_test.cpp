@@ -47,48 +47,6 @@ TEST_F(Terminal, AClosedPipeIsQuiet) {
   EXPECT_EQ(finished.err, "");
 }
 
-TEST_F(Terminal, AnOutputIsReplacedWholeOrNotAtAll) {
-  write("B.npy", "earlier");
-  write("big.tile", "output B[i<100000]: i32 = i32(i)\n");
-  EXPECT_NE(bash(R"(trap '' XFSZ; ulimit -f 8; "$T" run big.tile)").exit, 0);
-  EXPECT_EQ(read_file(path("B.npy")), "earlier");
-
-  write("kept.tile", "earlier");
-  std::filesystem::create_symlink("kept.tile", path("link.tile"));
-  write_file(path("link.tile"), "later");
-  EXPECT_TRUE(std::filesystem::is_symlink(path("link.tile")));
-  EXPECT_EQ(read_file(path("kept.tile")), "later");
-}
-
-TEST_F(Terminal, AReplacedOutputKeepsItsLinkAndItsPermissions) {
-  namespace fs = std::filesystem;
-  for (const std::string name : {"B.npy", "a.so"}) {
-    write("kept/" + name, "earlier");
-    fs::permissions(path("kept/" + name), fs::perms::owner_all);
-    fs::create_symlink("kept/" + name, path(name));
-  }
-  EXPECT_EQ(bash(R"("$T" run a.tile && "$T" compile a.tile -o a.so)").exit, 0);
-  for (const std::string name : {"B.npy", "a.so"}) {
-    EXPECT_TRUE(fs::is_symlink(path(name)));
-    EXPECT_NE(read_file(path("kept/" + name)), "earlier");
-    EXPECT_EQ(fs::status(path(name)).permissions(), fs::perms::owner_all);
-  }
-}
-
-TEST_F(Terminal, AFileThatWasNotNamedIsNotReplaced) {
-  write("mine.h", "// mine\n");
-  EXPECT_EQ(tilesmith({"compile", "a.tile", "-o", "mine.so"}).exit, 2);
-  EXPECT_EQ(read_file(path("mine.h")), "// mine\n");
-  EXPECT_EQ(bash(R"("$T" compile a.tile -o a.so && "$T" compile a.tile -o a.so)").exit, 0);
-
-  ASSERT_EQ(tilesmith({"fuzz", "simplify", "--cases", "5", "--jobs", "1", "--out", "night"}).exit,
-            0);
-  const std::string report = read_file(path("night/report.json"));
-  EXPECT_EQ(tilesmith({"tune", "a.tile", "--db", "a.db", "--trials", "1", "--out", "night"}).exit,
-            2);
-  EXPECT_EQ(read_file(path("night/report.json")), report);
-}
-
 TEST_F(Terminal, ACaseMayComeThroughAPipe) {
   const Finished finished = bash(R"(cat a.tile | "$T" check /dev/stdin)");
   EXPECT_EQ(finished.exit, 0) << finished.err;

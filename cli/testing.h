@@ -12,6 +12,7 @@
 
 #include "support/files.h"
 #include "support/shell.h"
+#include "support/writing.h"
 
 namespace tilesmith::cli {
 
@@ -31,7 +32,9 @@ class CommandTest : public testing::Test {
   }
 
   std::string path(const std::string& name) const { return folder_ + "/" + name; }
-  void write(const std::string& name, std::string_view text) const { write_file(path(name), text); }
+  void write(const std::string& name, std::string_view text) const {
+    write_file(path(name), text, vouched_for);
+  }
 
   Finished tilesmith(std::vector<std::string> arguments) const {
     arguments.insert(arguments.begin(), TILESMITH_BINARY);
@@ -45,6 +48,24 @@ class CommandTest : public testing::Test {
     // NOLINTNEXTLINE(bugprone-command-processor): every word is quoted.
     const int status = std::system((line + " >.out 2>.err </dev/null").c_str());
     return {WEXITSTATUS(status), read_file(path(".out")), read_file(path(".err"))};
+  }
+
+  /// See failing_disk.c.
+  Finished tilesmith_with_fault(const std::string& fault, int64_t at,
+                                std::vector<std::string> arguments) const {
+    write(".counter", std::string(16, '\0'));
+    arguments.insert(
+        arguments.begin(),
+        {"env", "LD_PRELOAD=" TILESMITH_FAILING_DISK, "DISK_COUNTER=" + path(".counter"),
+         "DISK_FAULT=" + fault, "DISK_FAULT_AT=" + std::to_string(at),
+         "ASAN_OPTIONS=verify_asan_link_order=0", TILESMITH_BINARY});
+    return shell(arguments);
+  }
+  /// Of the last such command.
+  int64_t calls_to_the_disk() const {
+    int64_t calls = 0;
+    read_file(path(".counter")).copy(reinterpret_cast<char*>(&calls), sizeof calls);
+    return calls;
   }
 
   std::map<std::string, std::string> environment;

@@ -8,7 +8,7 @@
 #include "cli/command.h"
 #include "cli/findings.h"
 #include "fuzz/against/adapter.h"
-#include "fuzz/findings/replay.h"
+#include "fuzz/findings/promotion.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -77,19 +77,23 @@ bool is_promoted(const Triaged& triaged, const Arguments& arguments) {
 Json::List promote_all(std::span<const Triaged> all, const Arguments& arguments,
                        const fuzz::Context& context, const Console& console) {
   const std::string home = context.adapter ? "against/" + context.adapter->peer().name : "found";
+  fuzz::Promotion promotion(context);
   Json::List moves;
+  std::string lines;
   for (const Triaged& triaged : all) {
     if (!is_promoted(triaged, arguments)) continue;
     const bool is_open = triaged.standing == Standing::New;
     const fs::path folder = is_inside(triaged.path, arguments.regressions)
                                 ? (triaged.path / "..").lexically_normal()
                                 : fs::path(arguments.regressions) / home;
-    const fs::path place = promote(triaged, folder, context);
-    console.print(
-        fmt::format("Promoted to {}{}", place.string(), is_open ? ", as an expected failure" : ""));
+    const fs::path place = promotion.add(triaged, folder);
+    lines += fmt::format("Promoted to {}{}\n", place.string(),
+                         is_open ? ", as an expected failure" : "");
     moves.emplace_back(Json::Object{
         {"from", triaged.path.string()}, {"to", place.string()}, {"expected_failure", is_open}});
   }
+  promotion.commit();
+  if (!lines.empty()) console.print(lines);
   return moves;
 }
 

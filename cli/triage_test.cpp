@@ -43,7 +43,8 @@ TEST_F(TriageCommand, FollowsAFindingFromNewThroughKnownToFixed) {
   EXPECT_EQ(json_of({"triage", "night", "regressions", "--promote"}, 0).at("promoted").size(), 1);
   EXPECT_EQ(json_of({"triage", "night/gone.tile", "--promote"}, 0).at("promoted").size(), 1);
   EXPECT_EQ(read_file(path("regressions/found/gone.tile")), passing);
-  EXPECT_TRUE(std::filesystem::is_empty(path("night")));
+  // These were never findings, and so are copied.
+  EXPECT_EQ(std::filesystem::remove_all(path("night")), 3);
   EXPECT_TRUE(ctest().out.contains("0 tests failed out of 3"));
   write("night/again.tile", failing);
   EXPECT_EQ(json_of({"triage", "night"}, 0).at("known").size(), 1);

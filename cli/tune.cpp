@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <csignal>
 #include <filesystem>
+#include <mutex>
 
 #include "cli/command.h"
 #include "cli/interrupt.h"
@@ -13,11 +13,12 @@
 #include "fuzz/process/build_farm.h"
 #include "oracle/runner.h"
 #include "oracle/tuning_judge.h"
+#include "reports/html.h"
 #include "reports/tuning.h"
 #include "reports/tuning_json.h"
-#include "support/files.h"
 #include "support/seconds.h"
 #include "support/text.h"
+#include "support/writing.h"
 #include "tune/dry_run.h"
 #include "tune/tuner.h"
 
@@ -59,8 +60,7 @@ tune::TuneOptions options_for(const Job& job, const TuneArguments& arguments) {
       .default_limit_seconds = in_seconds(arguments.timeout),
       .seed = arguments.seed.value_or(0),
       .findings = fs::path(arguments.out) / "findings",
-      .isolation = fuzz::in_children,
-      .interrupted = watch_for_interrupt()};
+      .isolation = fuzz::in_children};
   if (!arguments.time.empty()) options.seconds = in_seconds(parse_duration(arguments.time));
   if (!options.seconds && !options.trials) options.seconds = usual_seconds;
   options.run = run_name(job, options);
@@ -127,6 +127,28 @@ remote::Machine connect(tune::Measurer& measurer, const Target& target) try {
                   failure.what()));
 }
 
+Outcome report(const tune::Status& status, const std::string& file, const std::string& run,
+               const fs::path& folder, const Console& console) {
+  const std::string page = folder / "report.html";
+  Json::Object json = reports::to_json(status);
+  json.insert(json.end(), {{"file", file}, {"run", run}, {"report", page}});
+  Writes writes;
+  writes.put(page, reports::tuning_page(file, status), reports::is_own_page);
+  writes.put(folder / "report.json", to_string(json) + '\n', reports::is_tuning_report);
+  writes.commit();
+  for (const std::string& warning : status.warnings) Console::note("warning: " + warning);
+  if (const auto& stop = status.stopped) {
+    const std::string message = fmt::format("{}\n  The report is {}", stop->message, page);
+    if (stop->kind == tune::Failure::Kind::Refused) throw InputError(message);
+    if (!stop->is_fault()) throw MissingDependency(message);
+    Console::note("error: " + message);
+    json.emplace_back("error", message);
+  }
+  console.print(fmt::format("{}{}\n{}\nReport: {}", reports::as_text(reports::task_table(status)),
+                            describe(status.failures), reports::summary_of(status), page));
+  return {exit_for(status.failures), json};
+}
+
 Outcome measure(const Job& job, const TuneArguments& arguments, const Console& console) {
   tune::TuneOptions options = options_for(job, arguments);
   if (job.worker) {
@@ -137,41 +159,32 @@ Outcome measure(const Job& job, const TuneArguments& arguments, const Console& c
   tune::Measurer measurer({arguments.job.runner, {job.target.kind, job.threads}});
   options.judge_for =
       oracle::reference_judges(oracle::latitude_of(job.target, connect(measurer, job.target)));
-  // A file that cannot grow is then an error with a message.
-  std::signal(SIGXFSZ, SIG_IGN);
   tune::Database database(arguments.job.database, tune::Database::Open::OrCreate);
   if (const tune::Spent before = database.spent_by(options.run); before.trials > 0)
     Console::note(
         fmt::format("Resuming after {} trials and {:.0f} s", before.trials, before.seconds));
 
-  const fs::path report = fs::path(arguments.out) / "report.html";
-  // Now, so that a folder that cannot be written is not found out in the morning.
-  write_file(report, reports::tuning_page(job.source.name, {}));
-  options.on_progress = [](const tune::Status& status) {
+  const auto conclude = [&](const tune::Status& status) {
+    return report(status, job.source.name, options.run, arguments.out, console);
+  };
+  std::mutex mutex;
+  tune::Status latest;
+  options.on_progress = [&](const tune::Status& status) {
     Console::status(reports::summary_of(status) + '\n' +
                     reports::as_text(reports::task_table(status)));
+    const std::scoped_lock lock(mutex);
+    latest = status;
   };
+  // Each trial is in the database by now, so there is no need to wait for the one under way.
+  std::optional<OnInterrupt> on_interrupt([&] {
+    const std::scoped_lock lock(mutex);
+    Console::note("Interrupted. The same command resumes this run");
+    return conclude(latest);
+  });
   const tune::Status status =
       tune::tune(job.model.workload, job.parts, options, database, measurer);
-
-  Json::Object json = reports::to_json(status);
-  json.insert(json.end(),
-              {{"file", job.source.name}, {"run", options.run}, {"report", report.string()}});
-  write_file(report, reports::tuning_page(job.source.name, status));
-  write_file(fs::path(arguments.out) / "report.json", to_string(json) + '\n');
-  for (const std::string& warning : status.warnings) Console::note("warning: " + warning);
-  if (const auto& stop = status.stopped) {
-    const std::string message =
-        fmt::format("{}\n  The report is {}", stop->message, report.string());
-    if (stop->kind == tune::Failure::Kind::Refused) throw InputError(message);
-    if (!stop->is_fault()) throw MissingDependency(message);
-    Console::note("error: " + message);
-    json.emplace_back("error", message);
-  }
-  console.print(fmt::format("{}{}\n{}\nReport: {}", reports::as_text(reports::task_table(status)),
-                            describe(status.failures), reports::summary_of(status),
-                            report.string()));
-  return {exit_for(status.failures), json};
+  on_interrupt.reset();
+  return conclude(status);
 }
 
 Outcome run(const TuneArguments& arguments, const Console& console) {
@@ -181,6 +194,14 @@ Outcome run(const TuneArguments& arguments, const Console& console) {
   if (fuzz::is_campaign_folder(arguments.out))
     throw InputError(arguments.out +
                      " holds a campaign, whose report this would replace. Name another with --out");
+  const fs::path out = arguments.out;
+  require_writable_folder(out / "findings");
+  if (!arguments.dry_run) {
+    const std::array inputs = {arguments.job.file, arguments.job.database};
+    require_writable(out / "report.html", reports::is_own_page, inputs);
+    require_writable(out / "report.json", reports::is_tuning_report, inputs);
+    tune::require_database_or_nothing(arguments.job.database);
+  }
   JobArguments untuned = arguments.job;
   untuned.database.clear();
   Job job = load_job(untuned);

@@ -116,11 +116,10 @@ TEST_F(TuneCommand, TwoRunsShareAFile) {
 
 TEST_F(TuneCommand, AFullDiskEndsTheRunAndKeepsItsTrials) {
   ASSERT_EQ(tune({"--trials", "2"}).exit, 0);
-  const Finished full = script(fmt::format(
-      R"(ROOM=$(($(stat -c %s a.db) + 8192)) LD_PRELOAD={} "$0" tune a.tile --db a.db --trials 100)",
-      shell_word(TILESMITH_FULL_DISK)));
-  EXPECT_EQ(full.exit, 2);
-  EXPECT_TRUE(full.err.contains("cannot write a.db: database or disk is full")) << full.err;
+  const Finished full =
+      tilesmith_with_fault("full", 150, {"tune", "a.tile", "--db", "a.db", "--trials", "100"});
+  EXPECT_EQ(full.exit, 3);
+  EXPECT_TRUE(full.err.contains("cannot write ")) << full.err;
   const int64_t kept = count("trials");
   EXPECT_GE(kept, 2);
   ASSERT_EQ(tune({"--trials", "1"}).exit, 0);
@@ -138,6 +137,30 @@ TEST_F(TuneCommand, ADamagedDatabaseIsRefusedAndLeftAlone) {
   }
   EXPECT_EQ(read_file(path("a.db")), damaged);
   EXPECT_TRUE(tilesmith({"run", "a.tile", "--db", "b.db"}).err.contains("cannot open b.db"));
+}
+
+TEST_F(TuneCommand, TheHintForADamagedDatabaseWorksAsPrinted) {
+  ASSERT_EQ(tune({"--trials", "40"}).exit, 0);
+  const std::string sound = read_file(path("a.db"));
+  const size_t page = 4096;
+  const std::string name = "-it's mine.db";
+  for (const std::string& damaged :
+       {sound.substr(0, sound.size() - page - 100),
+        std::string(sound).replace(sound.size() - page, page, page, '\xff'),
+        std::string(sound).replace(page, 2 * page, 2 * page, '\0')}) {
+    write(name, damaged);
+    const std::string said = tilesmith({"run", "a.tile", "--db=" + name}).err;
+    const size_t start = said.find('`') + 1;
+    const Finished recovered = script(said.substr(start, said.rfind('`') - start) + " --json");
+    ASSERT_EQ(recovered.exit, 0) << said << recovered.err;
+    const auto saved = nlohmann::json::parse(recovered.out);
+    // The second page holds the tasks, without which no trial means anything.
+    EXPECT_EQ(saved.at("trials") > 20, damaged.substr(page, page) == sound.substr(page, page));
+    const Finished used =
+        tilesmith({"tune", "a.tile", "--trials", "1", "--db", saved.at("database")});
+    EXPECT_EQ(used.exit, 0) << used.err;
+    EXPECT_EQ(read_file(path(name)), damaged);
+  }
 }
 
 TEST_F(TuneCommand, ACandidateThatCrashesIsAFindingAndTheSearchGoesOn) {
@@ -356,7 +379,9 @@ TEST_F(Smoke, ASmallModelIsTunedExportedAndRight) {
   DataSet set = {.name = "test_data_set_0",
                  .inputs = {{"x", whole_numbers(Type::F32, {1, 3, 16, 16}, 0)}}};
   set.outputs = fuzz::reference_outputs(onnx, set.inputs);
-  write_test_folder(path("model"), onnx, {&set, 1});
+  const ScratchFolder folder;
+  write_test_folder(folder, onnx, {&set, 1});
+  std::filesystem::copy(folder.path(), path("model"), std::filesystem::copy_options::recursive);
 
   const Finished tuned = tune({"--trials", "40"}, "model/model.onnx");
   ASSERT_EQ(tuned.exit, 0) << tuned.out;

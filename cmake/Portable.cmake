@@ -5,7 +5,7 @@ set(portable_runtime
     support/control_groups.cpp support/cpu.cpp support/error.cpp support/huge_pages.cpp
     support/source.cpp ir/array.cpp ir/type.cpp
     runtime/available_cpus.cpp runtime/cpu_runner.cpp runtime/index_range.cpp
-    runtime/raw_array.cpp
+    runtime/guest.cpp runtime/raw_array.cpp runtime/stack.cpp
     runtime/thread_pool.cpp runtime/gpu/cuda.cpp
     runtime/gpu/device_code.cpp runtime/gpu/device_runner.cpp runtime/gpu/library.cpp
     runtime/gpu/nvrtc.cpp runtime/gpu/opencl.cpp)

@@ -24,7 +24,7 @@ file(GLOB gpu_printer codegen/gpu/*.cpp)
 set_source_files_properties(${gpu_printer} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 find_package(Boost REQUIRED COMPONENTS context)
 tilesmith_layer(runtime USES ir LINKS Threads::Threads Boost::context ${CMAKE_DL_LIBS}
-                EXCLUDE "/stand_in/|/api/library\\.cpp$")
+                EXCLUDE "/stand_in/|/races/|/api/library\\.cpp$")
 if(TILESMITH_SANITIZE)
   add_library(sanitizer_defaults OBJECT ../cmake/sanitizer_defaults.c)
   set_target_properties(sanitizer_defaults PROPERTIES COMPILE_OPTIONS "")
@@ -56,6 +56,16 @@ endif()
 add_executable(tilesmith-loader export/loader/main.cpp)
 target_link_libraries(tilesmith-loader PRIVATE tilesmith_runtime)
 add_dependencies(tilesmith_export tilesmith-loader)
+
+add_executable(races runtime/races/main.cpp ${portable_runtime} runtime/api/dlpack.cpp
+                     runtime/api/library.cpp)
+make_portable(races -O1 -gline-tables-only -fsanitize=thread)
+set_target_properties(races PROPERTIES LINK_OPTIONS "-fuse-ld=lld;-fsanitize=thread"
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_test(NAME races.TheRuntimeHasNone COMMAND races)
+add_test(NAME races.APlantedOneIsSeen COMMAND races --race)
+set_tests_properties(races.TheRuntimeHasNone races.APlantedOneIsSeen PROPERTIES LABELS races)
+set_tests_properties(races.APlantedOneIsSeen PROPERTIES PASS_REGULAR_EXPRESSION "data race")
 
 tilesmith_layer(remote USES graph EXCLUDE "/worker/")
 include(remote/Worker.cmake)

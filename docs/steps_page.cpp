@@ -8,6 +8,7 @@
 
 #include "schedule/arguments.h"
 #include "support/files.h"
+#include "support/writing.h"
 
 namespace tilesmith {
 namespace {
@@ -59,7 +60,10 @@ int main(int argc, char** argv) try {
   if (argc < 2) throw InputError("usage: write-steps-page CHECKOUT [--check]");
   const std::string path = std::string(argv[1]) + "/docs/steps.md";
   const std::string text = page(argv[1]);
-  if (argc == 2) write_file(path, text);
+  if (argc == 2)
+    write_file(path, text, [](const std::filesystem::path& file) {
+      return opening_of(file).contains("<!-- Generated from");
+    });
   if (read_file(path) != text)
     throw InputError(path + " is out of date. Run `ci/build release steps-page`");
   return 0;

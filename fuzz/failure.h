@@ -16,6 +16,9 @@ struct Variant {
   int threads = 1;
 };
 
+/// What each finding's script starts with, and is told from other programs by.
+inline constexpr std::string_view script_opening = "# This fails in ";
+
 struct Failure {
   /// `kind` and `blame` are the signature. They hold nothing that changes as a case shrinks.
   std::string kind;    ///< As in `wrong-value` or `crash`.

@@ -14,6 +14,7 @@
 #include "fuzz/plants.h"
 #include "oracle/smt/solver.h"
 #include "support/choices.h"
+#include "support/scratch_folder.h"
 
 namespace tilesmith::oracle {
 class Runner;
@@ -91,7 +92,7 @@ struct FuzzTarget {
   /// These two may crash, as the case may, and may be null. One gives a case that is no text as
   /// text for people, and the other adds to a finding's folder what other tools need to run it.
   std::string (*listing)(std::string_view text) = nullptr;
-  void (*write_folder)(std::string_view text, const std::string& folder) = nullptr;
+  void (*write_folder)(std::string_view text, const ScratchFolder& folder) = nullptr;
 };
 
 std::span<const FuzzTarget* const> fuzz_targets();

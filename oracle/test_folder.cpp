@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "support/files.h"
 #include "support/text.h"
 
 namespace tilesmith {
@@ -50,12 +49,12 @@ Arrays read_inputs(const fs::path& set, const OnnxModel& onnx) {
   return read_tensors(set, "input", needed, all);
 }
 
-void write_tensors(const fs::path& set, std::string_view kind, std::span<const std::string> names,
-                   const Arrays& tensors) {
+void write_tensors(const ScratchFolder& folder, std::string_view set, std::string_view kind,
+                   std::span<const std::string> names, const Arrays& tensors) {
   for (size_t k = 0; const std::string& name : names) {
     if (!tensors.contains(name)) continue;
-    write_file(set / fmt::format("{}_{}.pb", kind, k++),
-               encode_onnx_tensor({name, tensors.at(name)}));
+    folder.write(fmt::format("{}/{}_{}.pb", set, kind, k++),
+                 encode_onnx_tensor({name, tensors.at(name)}));
   }
 }
 
@@ -91,19 +90,34 @@ std::vector<DataSet> read_data_sets(const OnnxModel& onnx) {
   return sets;
 }
 
-void write_test_folder(const fs::path& folder, const OnnxModel& onnx,
+std::vector<fs::path> data_set_files(const fs::path& folder) {
+  std::vector<fs::path> files;
+  std::error_code unreadable;
+  for (const fs::path& set : data_set_folders(folder / "model.onnx")) {
+    if (fs::is_symlink(set, unreadable)) continue;
+    for (const fs::path& file : fs::directory_iterator(set, unreadable)) {
+      const std::string name = file.filename();
+      const bool is_tensor =
+          name.ends_with(".pb") && (name.starts_with("input_") || name.starts_with("output_"));
+      if (is_tensor || name == reference_mark) files.push_back(set.filename() / name);
+    }
+  }
+  return files;
+}
+
+void write_test_folder(const ScratchFolder& folder, const OnnxModel& onnx,
                        std::span<const DataSet> sets) {
   const bool has_outputs = !sets.empty() && sets[0].outputs;
-  write_file(folder / "model.onnx", encode_onnx(onnx, has_outputs ? *sets[0].outputs : Arrays()));
+  folder.write("model.onnx", encode_onnx(onnx, has_outputs ? *sets[0].outputs : Arrays()));
   std::vector<std::string> inputs(onnx.inputs.size());
   std::ranges::transform(onnx.inputs, inputs.begin(), &OnnxInput::name);
   for (size_t number = 0; const DataSet& set : sets) {
-    const fs::path own = folder / fmt::format("test_data_set_{}", number++);
-    write_tensors(own, "input", inputs, set.inputs);
-    if (set.outputs) write_tensors(own, "output", onnx.outputs, *set.outputs);
+    const std::string own = fmt::format("test_data_set_{}", number++);
+    write_tensors(folder, own, "input", inputs, set.inputs);
+    if (set.outputs) write_tensors(folder, own, "output", onnx.outputs, *set.outputs);
     if (set.origin == Origin::Reference) {
-      write_file(own / reference_mark,
-                 "Each output element is one value of the range that the reference allows.\n");
+      folder.write(fmt::format("{}/{}", own, reference_mark),
+                   "Each output element is one value of the range that the reference allows.\n");
     }
   }
 }

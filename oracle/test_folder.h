@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "graph/onnx.h"
+#include "support/scratch_folder.h"
 
 namespace tilesmith {
 
@@ -27,7 +28,10 @@ struct DataSet {
 /// Those beside the model's file, in order. A set may have no outputs at all. Throws InputError.
 std::vector<DataSet> read_data_sets(const OnnxModel& onnx);
 
-void write_test_folder(const std::filesystem::path& folder, const OnnxModel& onnx,
+void write_test_folder(const ScratchFolder& folder, const OnnxModel& onnx,
                        std::span<const DataSet> sets);
+
+/// The files of the data sets in `folder`, relative to it. No link to a folder is entered.
+std::vector<std::filesystem::path> data_set_files(const std::filesystem::path& folder);
 
 }  // namespace tilesmith

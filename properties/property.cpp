@@ -13,7 +13,7 @@
 #include "fuzz/findings/stored.h"
 #include "fuzz/process/isolate.h"
 #include "fuzz/reduce/minimize.h"
-#include "support/files.h"
+#include "support/writing.h"
 
 namespace tilesmith::properties {
 namespace {
@@ -54,7 +54,7 @@ rc::Gen<Tape> tapes() {
 std::optional<std::string> counterexample(const fuzz::FuzzTarget& target, int cases) {
   rc::detail::TestParams parameters;
   parameters.seed = seed();
-  parameters.maxSuccess = cases * static_cast<int>(number_from_environment("TILESMITH_SCALE", 1));
+  parameters.maxSuccess = cases * scale();
   rc::detail::TestListenerAdapter silent;
   std::optional<std::string> last_to_fail;
   const auto holds = [&] {
@@ -94,7 +94,7 @@ void report(const fuzz::FuzzTarget& target, const std::string& text) {
                                                                 .commit = fuzz::built_commit(),
                                                                 .flaky = found.flaky,
                                                                 .replay = replay}});
-  write_file(file, contents);
+  write_file(file, contents, fuzz::has_record);
   ADD_FAILURE() << fmt::format("{}\nSaved as {}\nSeed {}: TILESMITH_SEED={} {}", contents, file,
                                seed(), seed(), command);
 }
@@ -103,6 +103,10 @@ void report(const fuzz::FuzzTarget& target, const std::string& text) {
 
 uint64_t seed() {
   return number_from_environment("TILESMITH_SEED", 1);
+}
+
+int scale() {
+  return static_cast<int>(number_from_environment("TILESMITH_SCALE", 1));
 }
 
 void expect_holds(const fuzz::FuzzTarget& target, int cases) {

@@ -24,5 +24,7 @@ void expect_holds_on_tiles(std::optional<Failure> (*run)(std::string_view text, 
 
 /// The seed of this run.
 uint64_t seed();
+/// What the number of cases is multiplied by.
+int scale();
 
 }  // namespace tilesmith::properties

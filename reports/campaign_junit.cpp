@@ -5,6 +5,7 @@
 #include "reports/campaign.h"
 #include "reports/campaign_words.h"
 #include "reports/markup.h"
+#include "support/writing.h"
 
 namespace tilesmith::reports {
 namespace {
@@ -53,6 +54,10 @@ class Suite {
 };
 
 }  // namespace
+
+bool is_own_junit(const std::filesystem::path& file) {
+  return opening_of(file).contains("<testsuites>\n<testsuite name=\"tilesmith fuzz\"");
+}
 
 std::string campaign_junit(const fuzz::CampaignResult& result) {
   Suite suite;

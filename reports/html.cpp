@@ -7,9 +7,15 @@
 #include <set>
 
 #include "reports/markup.h"
+#include "support/writing.h"
 
 namespace tilesmith::reports {
 namespace {
+
+/// Every page that Tilesmith has ever written has this in its head, and so tells who wrote it.
+constexpr std::string_view mark = R"(<style>
+:root { color-scheme: light dark; }
+body { font: 15px/1.5 system-ui, sans-serif; max-width: 68rem; margin: 2rem auto;)";
 
 constexpr std::string_view head = R"(<!DOCTYPE html>
 <html lang="en">
@@ -74,6 +80,10 @@ NumberedLines numbered_lines(std::string_view text) {
 }
 
 }  // namespace
+
+bool is_own_page(const std::filesystem::path& file) {
+  return opening_of(file).contains(mark);
+}
 
 Page::Page(std::string_view title) : html_(head) {
   element("title", title);

@@ -6,10 +6,14 @@
 #include <string>
 #include <string_view>
 
+#include <filesystem>
 #include "reports/chart.h"
 #include "reports/table.h"
 
 namespace tilesmith::reports {
+
+/// Whether a Page made its contents.
+bool is_own_page(const std::filesystem::path& file);
 
 class Page {
  public:

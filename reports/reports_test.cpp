@@ -7,6 +7,7 @@
 #include "support/files.h"
 #include "support/process.h"
 #include "support/scratch_folder.h"
+#include "support/writing.h"
 
 namespace tilesmith::reports {
 namespace {

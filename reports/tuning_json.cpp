@@ -1,6 +1,7 @@
 #include "reports/tuning_json.h"
 
 #include <fmt/core.h>
+#include "support/files.h"
 
 namespace tilesmith::reports {
 namespace {
@@ -101,6 +102,13 @@ tune::Status status_from(const Json& json) {
   }
   if (!json["stopped"].is_null()) status.stopped = failure_from(json["stopped"].text());
   return status;
+}
+
+bool is_tuning_report(const std::filesystem::path& file) try {
+  status_from(parse_json(read_source(file).text));
+  return true;
+} catch (const InputError&) {
+  return false;
 }
 
 }  // namespace tilesmith::reports

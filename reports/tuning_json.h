@@ -1,6 +1,7 @@
 // A tuning run's `report.json`.
 #pragma once
 
+#include <filesystem>
 #include "support/json.h"
 #include "tune/status.h"
 
@@ -10,5 +11,7 @@ Json::List to_json(std::span<const tune::FailureGroup> failures);
 Json::Object to_json(const tune::Status& status);
 /// Throws InputError.
 tune::Status status_from(const Json& json);
+/// Whether it holds such a report.
+bool is_tuning_report(const std::filesystem::path& file);
 
 }  // namespace tilesmith::reports

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "codegen/object_file.h"
 #include "driver/device_kernel.h"
 #include "export/contents.h"
 #include "export/header.h"
@@ -14,22 +15,23 @@
 #include "graph/planner.h"
 #include "runtime/api/exported_model.h"
 #include "runtime/gpu/nvrtc.h"
-#include "support/draft.h"
-#include "support/files.h"
 #include "support/scratch_folder.h"
+#include "support/writing.h"
 
 namespace tilesmith {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// The user names the library alone, and may have a header of that name already.
-void require_own_header(const std::string& path) {
-  if (!fs::exists(path) || read_file(path).contains("struct TilesmithModel* tilesmith_model_"))
-    return;
-  throw InputError(fmt::format(
-      "the library's header would replace {}, which Tilesmith did not write. Choose another name",
-      path));
+/// A program that links a library has the symbol too, and one that wraps it may define it.
+bool is_own_library(const fs::path& file) {
+  const std::set<std::string> names = sections_and_exports(file);
+  return names.contains(".weights") && names.contains("tilesmith_model");
+}
+
+bool is_own_header(const fs::path& file) {
+  return opening_of(file).starts_with(
+      "/* The interface of a library that `tilesmith compile` wrote.");
 }
 
 void announce(const ExportOptions& options, std::string_view stage) {
@@ -93,8 +95,8 @@ void require_exportable(const std::string& path, const ExportOptions& options) {
   if (fs::path(path).extension() != ".so") {
     throw InputError(fmt::format("a library's name ends in .so, and `{}` does not", path));
   }
-  for (const std::string& file : {path, header_path(path)}) require_replaceable(file);
-  require_own_header(header_path(path));
+  require_writable(path, is_own_library, options.inputs);
+  require_writable(header_path(path), is_own_header, options.inputs);
   if (options.sanitize && options.target.is_gpu())
     throw InputError("only code for a CPU can be sanitized");
   runtime_object(options.cpu.architecture, options.sanitize);
@@ -118,22 +120,21 @@ void export_library(const Model& model, std::span<const TaskCall> calls,
   add_samples(contents.manifest, model, options);
 
   const std::string name = c_name(fs::path(path).stem().string());
-  const Draft header(header_path(path));
   // A process that has the old library loaded goes on with it.
-  const Draft library(path);
-  header.write(c_header(name, contents.manifest));
+  Writes writes;
+  writes.put(header_path(path), c_header(name, contents.manifest), is_own_header);
   const ScratchFolder folder;
   announce(options, "writing the weights");
   // The packed weights are freed before the linker needs as much memory.
   const std::vector<std::string> inputs = write_contents(std::move(contents), folder);
   announce(options, "linking");
-  link_library({.inputs = inputs,
-                .architecture = options.cpu.architecture,
-                .sanitize = options.sanitize,
-                .alias = own_entry(name)},
-               folder, library.file());
-  library.commit();
-  header.commit();
+  const Link link = {.inputs = inputs,
+                     .architecture = options.cpu.architecture,
+                     .sanitize = options.sanitize,
+                     .alias = own_entry(name)};
+  writes.put_from(
+      path, [&](const Sink& sink) { link_library(link, folder, sink); }, is_own_library);
+  writes.commit();
 }
 
 void export_model(Model model, const std::string& path, const ExportOptions& options) {

@@ -24,6 +24,8 @@ struct ExportOptions {
   std::map<std::string, uint64_t> seeds;
   /// Generated values for the inputs that hold indices, which a seed alone would not keep in range.
   Arrays indices = {};
+  /// The files that the model was read from, which nothing may replace.
+  std::vector<std::string> inputs = {};
   /// Hears the place of each task whose code is about to be made for a CPU.
   std::function<void(size_t)> before_task;
   /// Hears of each stage after that, as in `linking`. They take longer the more weights there are.

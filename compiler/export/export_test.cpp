@@ -7,6 +7,7 @@
 #include <iterator>
 #include <sstream>
 
+#include <csignal>
 #include "export/fresh_process.h"
 #include "export/testing.h"
 
@@ -95,10 +96,11 @@ TEST_F(ExportTest, NoRoomForTheLibraryIsNoInternalError) {
   rlimit limit = {};
   getrlimit(RLIMIT_FSIZE, &limit);
   const rlimit small = {.rlim_cur = 1100000, .rlim_max = limit.rlim_max};
+  std::signal(SIGXFSZ, SIG_IGN);
   setrlimit(RLIMIT_FSIZE, &small);
-  const std::string message = message_of<InputError>([&] { export_model(model, library_); });
+  const std::string message = message_of<MissingDependency>([&] { export_model(model, library_); });
   setrlimit(RLIMIT_FSIZE, &limit);
-  EXPECT_TRUE(message.starts_with("cannot write the library to")) << message;
+  EXPECT_TRUE(message.starts_with("cannot write " + library_)) << message;
   EXPECT_TRUE(std::filesystem::is_empty(folder_ / ""));
 }
 

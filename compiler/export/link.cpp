@@ -26,7 +26,7 @@ std::string library_advice(Architecture architecture) {
                      to_string(architecture), suffix);
 }
 
-[[noreturn]] void explain_failure(const Link& link, const std::string& path,
+[[noreturn]] void explain_failure(const Link& link, const ScratchFolder& folder,
                                   const std::string& output) {
   if (output.contains("invalid linker name"))
     throw MissingDependency("exporting needs ld.lld-22. Install lld-22");
@@ -37,8 +37,9 @@ std::string library_advice(Architecture architecture) {
   for (const std::string cause :
        {strerror(ENOSPC), strerror(EDQUOT), strerror(EFBIG), strsignal(SIGXFSZ)}) {
     if (!output.contains(cause)) continue;
-    throw InputError(fmt::format("cannot write the library to {}, or its parts to TMPDIR: {}",
-                                 std::filesystem::path(path).parent_path().string(), cause));
+    throw MissingDependency(fmt::format(
+        "cannot write the library's parts in {}: {}. Set TMPDIR to a folder with more room",
+        folder.path().parent_path().string(), cause));
   }
   internal_error("the linker failed:\n" + output);
 }
@@ -60,27 +61,26 @@ std::string_view runtime_object(Architecture architecture, bool sanitize) {
   return embedded::cross_runtime();
 }
 
-void link_library(const Link& link, const ScratchFolder& folder, const std::string& path) {
+void link_library(const Link& link, const ScratchFolder& folder, const Sink& sink) {
   const std::string symbols =
       fmt::format("{{ global: tilesmith_model; {}; local: *; }};\n", link.alias);
   std::vector<std::string> command = {
       driver, fmt::format("--target={}", triple_of(link.architecture)), "-shared", "-fuse-ld=lld",
       "-static-libstdc++", "-static-libgcc",
       "-Wl,--gc-sections,--as-needed,--strip-debug,-z,now,-z,noexecstack",
-      // Through a mapping, a full disk would be a crash.
-      "-Wl,--no-mmap-output-file",
       // The program that loads a sanitized library brings the sanitizer's functions.
       link.sanitize ? "-fsanitize=address" : "-Wl,--no-undefined",
       fmt::format("-Wl,--defsym={}=tilesmith_model", link.alias), "-Xlinker",
-      "--version-script=" + folder.write("symbols", symbols), "-o", path,
-      folder.write("runtime.o", runtime_object(link.architecture, link.sanitize))};
+      "--version-script=" + folder.write("symbols", symbols),
+      // Were the linker to write the file itself, a full disk would crash it.
+      "-o", "-", folder.write("runtime.o", runtime_object(link.architecture, link.sanitize))};
   command.insert(command.end(), link.inputs.begin(), link.inputs.end());
 
-  const std::optional<Finished> finished = run_program(command);
+  const std::optional<Finished> finished = run_program(command, sink);
   if (!finished)
     throw MissingDependency(
         fmt::format("exporting needs {} to link. Install clang-22 and lld-22", driver));
-  if (!finished->succeeded) explain_failure(link, path, finished->output);
+  if (!finished->succeeded) explain_failure(link, folder, finished->output);
 }
 
 }  // namespace tilesmith

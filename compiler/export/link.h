@@ -6,6 +6,7 @@
 
 #include "support/cpu.h"
 #include "support/scratch_folder.h"
+#include "support/writing.h"
 
 namespace tilesmith {
 
@@ -21,6 +22,6 @@ struct Link {
 
 /// The library needs the C library and no other. `path` is absolute. Throws MissingDependency
 /// without a linker, and InputError if the disk is full.
-void link_library(const Link& link, const ScratchFolder& folder, const std::string& path);
+void link_library(const Link& link, const ScratchFolder& folder, const Sink& sink);
 
 }  // namespace tilesmith

@@ -130,6 +130,9 @@ OnnxModel model_of(onnx::ModelProto& from, const std::string& file) {
         throw InputError("it is defined twice");
       }
     });
+    for (const auto& entry : tensor.external_data()) {
+      if (entry.key() == "location") model.data_files.insert(entry.value());
+    }
     // The weights are in memory once, not twice.
     std::string().swap(*tensor.mutable_raw_data());
   }

@@ -7,6 +7,8 @@
 #include <variant>
 #include <vector>
 
+#include <filesystem>
+#include <set>
 #include "ir/array.h"
 #include "support/error.h"
 
@@ -49,6 +51,8 @@ struct OnnxModel {
   std::vector<std::string> outputs;
   /// What the file says of those that it gives a type. Writing leaves it out.
   std::map<std::string, OnnxInput> declared_outputs = {};
+  /// Those that its initializers were read from, relative to its folder.
+  std::set<std::string> data_files = {};
 };
 
 /// Reads external data too. Throws InputError, which names the file.
@@ -57,6 +61,8 @@ OnnxModel read_onnx(const std::string& path);
 OnnxModel decode_onnx(std::string bytes, const std::string& path);
 /// Those of the model's outputs that are among `examples` are declared with their type and shape.
 std::string encode_onnx(const OnnxModel& model, const Arrays& examples = {});
+/// Whether `encode_onnx` made its contents.
+bool is_own_onnx(const std::filesystem::path& file);
 
 struct OnnxTensor {
   std::string name;  ///< May be empty.

@@ -1,6 +1,7 @@
 #include "graph/onnx.h"
 
 #include "graph/testing.h"
+#include "support/writing.h"
 
 namespace tilesmith {
 namespace {
@@ -20,7 +21,7 @@ class OnnxFile : public testing::Test {
       entry.set_key(key);
       entry.set_value(value);
     }
-    write_file(file, proto.SerializeAsString());
+    write_file(file, proto.SerializeAsString(), vouched_for);
     return read_onnx(file);
   }
 
@@ -63,7 +64,7 @@ TEST_F(OnnxFile, EveryTruncationIsBadInput) {
       onnx_proto("(float[2] x) => (float y) <float[2] w = {1, 2}> { y = Add(x, w) }")
           .SerializeAsString();
   for (size_t size = 0; size < whole.size(); ++size) {
-    write_file(file, whole.substr(0, size));
+    write_file(file, whole.substr(0, size), vouched_for);
     EXPECT_TRUE(input_error_of([&] { read_onnx(file); }).contains("truncated")) << size;
   }
 }
@@ -73,11 +74,11 @@ TEST_F(OnnxFile, ReadsATensorFromItsTypedField) {
   tensor.set_data_type(onnx::TensorProto::FLOAT16);
   tensor.add_dims(1);
   tensor.add_int32_data(0xc100);
-  write_file(file, tensor.SerializeAsString());
+  write_file(file, tensor.SerializeAsString(), vouched_for);
   EXPECT_EQ(text_of(read_onnx_tensor(file).values), "f16[1] = [-2.5]");
 
   tensor.add_dims(int64_t{1} << 40);
-  write_file(file, tensor.SerializeAsString());
+  write_file(file, tensor.SerializeAsString(), vouched_for);
   EXPECT_TRUE(input_error_of([&] { read_onnx_tensor(file); }).ends_with("but there are 1"));
 }
 

@@ -2,6 +2,7 @@
 
 #include "graph/onnx.h"
 #include "support/overloaded.h"
+#include "support/writing.h"
 
 namespace tilesmith {
 namespace {
@@ -68,6 +69,7 @@ OnnxInput declaration_of(const std::string& name, Type type, const Shape& shape)
 std::string encode_onnx(const OnnxModel& model, const Arrays& examples) {
   onnx::ModelProto message;
   message.set_ir_version(onnx::IR_VERSION);
+  message.set_producer_name("Tilesmith");
   message.add_opset_import()->set_version(model.opset);
   onnx::GraphProto& graph = *message.mutable_graph();
   graph.set_name("graph");
@@ -84,6 +86,11 @@ std::string encode_onnx(const OnnxModel& model, const Arrays& examples) {
     }
   }
   return message.SerializeAsString();
+}
+
+bool is_own_onnx(const std::filesystem::path& file) {
+  // The producer's name is the second field, after two bytes of version.
+  return opening_of(file).find("\x12\x09Tilesmith") == 2;
 }
 
 std::string encode_onnx_tensor(const OnnxTensor& tensor) {

@@ -12,6 +12,8 @@ namespace {
 
 /// Inlining makes a task's compile time grow faster than its length.
 constexpr size_t max_task_tensors = 16;
+/// Likewise for the tensors that one may read, counted once for each of its readers.
+constexpr size_t max_task_operands = 100;
 
 using Members = std::vector<size_t>;
 
@@ -67,6 +69,7 @@ class Grouping {
   void join(size_t member, size_t tail) {
     tails_[member] = tail;
     groups_[tail].insert(member);
+    operand_counts_[tail] += operands_of(tensors_[member]).size();
   }
 
   /// Whether the tensor at `place` needs, of each of `members`, only elements whose first `rank`
@@ -130,7 +133,9 @@ class Grouping {
     std::set<size_t> tails;
     for (const size_t reader : readers_[place]) tails.insert(*tails_[reader]);
     const bool fits = tensors_[place].role == Role::Let && tails.size() == 1 &&
-                      groups_.at(*tails.begin()).size() < most_members_;
+                      groups_.at(*tails.begin()).size() < most_members_ &&
+                      operand_counts_.at(*tails.begin()) + operands_of(tensors_[place]).size() <=
+                          max_task_operands;
     return fits ? *tails.begin() : place;
   }
 
@@ -139,6 +144,7 @@ class Grouping {
   std::vector<std::set<size_t>> readers_;
   std::vector<std::optional<size_t>> tails_;
   std::map<size_t, std::set<size_t>> groups_;
+  std::map<size_t, size_t> operand_counts_;  ///< By tail.
 };
 
 std::string main_name(const Workload& model, const Members& members) {

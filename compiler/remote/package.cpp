@@ -5,7 +5,6 @@
 #include "codegen/native_code.h"
 #include "driver/device_kernel.h"
 #include "graph/planner.h"
-#include "support/files.h"
 #include "support/process.h"
 #include "support/scratch_folder.h"
 
@@ -16,8 +15,8 @@ namespace {
 /// machine is needed here.
 std::string link_kernels(std::span<const Kernel> kernels, const Cpu& cpu) {
   const ScratchFolder folder;
-  std::vector<std::string> command = {"ld.lld-22",   "-shared", "--threads=1",        "-z",
-                                      "noexecstack", "-o",      folder / "kernels.so"};
+  std::vector<std::string> command = {"ld.lld-22", "-shared", "--threads=1", "-z", "noexecstack",
+                                      "-o",        "-"};
   for (size_t i = 0; i < kernels.size(); ++i) {
     const CodeOptions options = {.cpu = cpu,
                                  .setup_symbol = fmt::format("setup_{}", i),
@@ -25,10 +24,12 @@ std::string link_kernels(std::span<const Kernel> kernels, const Cpu& cpu) {
     command.push_back(
         folder.write(fmt::format("{}.o", i), generate_code(kernels[i], options, CodeForm::Object)));
   }
-  const std::optional<Finished> finished = run_program(command);
+  std::string library;
+  const std::optional<Finished> finished =
+      run_program(command, [&](std::string_view piece) { library += piece; });
   if (!finished) throw MissingDependency("a worker's code is linked by ld.lld-22. Install lld-22");
   if (!finished->succeeded) throw MissingDependency("the linker failed: " + finished->output);
-  return read_file(folder / "kernels.so");
+  return library;
 }
 
 Package package_of(Plan plan, std::span<const Kernel> kernels, const Cpu& cpu) {

@@ -10,7 +10,7 @@
 namespace tilesmith {
 
 int available_cpus() {
-  static const std::optional<int64_t> quota = ControlGroup::of_this_process().cpu_quota();
+  static const std::optional<int64_t> quota = ControlGroups().cpu_quota();
   cpu_set_t allowed;
   const int count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                         ? CPU_COUNT(&allowed)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/guest.h"
 #include "runtime/raw_array.h"
 
 namespace tilesmith {
@@ -11,7 +12,8 @@ void call_kernel(KernelEntry entry, std::span<void* const> arguments, std::byte*
   const ParallelFor parallel_for = [](void* threads, LoopBody body, void* closure, int64_t count) {
     static_cast<ThreadPool*>(threads)->run(body, closure, count);
   };
-  entry(arguments.data(), workspace, parallel_for, &pool);
+  const DefaultFloatMode mode;
+  pool.stack().call([&] { entry(arguments.data(), workspace, parallel_for, &pool); });
 }
 
 CpuRunner::CpuRunner(Plan plan, std::vector<KernelEntry> bodies, ThreadPool& pool)

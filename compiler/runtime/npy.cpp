@@ -10,11 +10,14 @@
 #include "runtime/raw_array.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/writing.h"
 
 namespace tilesmith {
 namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
+/// The format has no room for a writer's name, but every reader takes blanks. NumPy puts one here.
+constexpr std::string_view own_ending = "),       }";
 
 /// In the order of `data_types`.
 constexpr std::array<std::string_view, data_types.size()> type_codes = {
@@ -160,9 +163,9 @@ Array decode_npy(std::string_view contents) {
 std::string encode_npy(const Array& array) {
   constexpr size_t alignment = 64;
   std::string header = fmt::format(
-      "{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+      "{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}{}",
       size_of(array.type()) == 1 ? '|' : '<', type_codes.at(static_cast<size_t>(array.type())),
-      fmt::join(array.shape(), ", "), array.shape().size() == 1 ? "," : "");
+      fmt::join(array.shape(), ", "), array.shape().size() == 1 ? "," : "", own_ending);
   const int version = header.size() + alignment > UINT16_MAX ? 2 : 1;
   const size_t prefix = magic.size() + 2 + length_bytes(version);
   header.append(alignment - 1 - ((prefix + header.size()) % alignment), ' ');
@@ -175,6 +178,13 @@ std::string encode_npy(const Array& array) {
   contents += header;
   contents.append(reinterpret_cast<const char*>(array.bytes().data()), array.bytes().size());
   return contents;
+}
+
+bool is_own_npy(const std::filesystem::path& file) {
+  const std::string opening = opening_of(file);
+  // The header's length may hold any bytes, and then comes one line.
+  return opening.starts_with(magic) &&
+         opening.find(own_ending) < opening.find('\n', magic.size() + 6);
 }
 
 Array read_npy(const std::string& path) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include <filesystem>
 #include "ir/array.h"
 
 namespace tilesmith {
@@ -19,5 +20,8 @@ std::string encode_npy(const Array& array);
 
 /// Throws InputError, which names the file.
 Array read_npy(const std::string& path);
+
+/// Whether `encode_npy` made its contents.
+bool is_own_npy(const std::filesystem::path& file);
 
 }  // namespace tilesmith

@@ -32,11 +32,11 @@ std::string npy_error(const std::string& contents) {
   return "no error";
 }
 
-TEST(Npy, WritesWhatNumPyWrites) {
+TEST(Npy, WritesWhatNumPyWritesButForSomeBlanks) {
   Array array(Type::I16, {2});
   array.set_int(0, 1);
   array.set_int(1, -2);
-  std::string header = "{'descr': '<i2', 'fortran_order': False, 'shape': (2,), }";
+  std::string header = "{'descr': '<i2', 'fortran_order': False, 'shape': (2,),       }";
   header.resize(117, ' ');
   EXPECT_EQ(encode_npy(array), npy_file(1, header + "\n", "\x01\x00\xfe\xff"s));
 }

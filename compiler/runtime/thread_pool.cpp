@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <pthread.h>
 #include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <thread>
+#include <cstring>
 #include <vector>
 
+#include "runtime/guest.h"
 #include "support/error.h"
 #include "support/rounding.h"
 
@@ -16,6 +18,9 @@ namespace {
 
 /// The next loop of a model comes sooner than a sleeping thread would wake.
 constexpr std::chrono::microseconds spin_time{200};
+
+/// A kernel has 64 KiB of buffers there, and the registers that it spills.
+constexpr size_t kernel_stack_bytes = size_t{8} << 20U;
 
 /// Leaves the core to its other hardware thread for a moment.
 void relax() {
@@ -59,12 +64,41 @@ struct ThreadPool::State {
   /// The helpers inside the loop, and `open` while more may enter.
   std::atomic<uint32_t> door = 0;
   std::atomic<bool> stopping = false;
-  std::vector<std::jthread> helpers;
+  std::atomic<int> helpers_numbered = 0;
+  std::vector<pthread_t> helpers;
+  uint32_t generation = 0;  ///< Of the process that the helpers live in.
+  Stack stack{kernel_stack_bytes};
 
   ~State() {
+    if (generation != process_generation()) return;
     stopping = true;
     ++loops_started;
     loops_started.notify_all();
+    for (const pthread_t helper : helpers) pthread_join(helper, nullptr);
+  }
+
+  /// Returns the `errno` of the first that could not be started. The others then do its part.
+  int start_helpers() {
+    generation = process_generation();
+    helpers.clear();
+    helpers_numbered = 0;
+    door = 0;
+    // A thread inherits these.
+    const BlockedSignals blocked;
+    const DefaultFloatMode mode;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, kernel_stack_bytes);
+    const auto live = [](void* state) -> void* {
+      static_cast<State*>(state)->help();
+      return nullptr;
+    };
+    int failure = 0;
+    for (pthread_t helper = {}; helpers.size() + 1 < parts.size() &&
+                                (failure = pthread_create(&helper, &attributes, live, this)) == 0;)
+      helpers.push_back(helper);
+    pthread_attr_destroy(&attributes);
+    return failure;
   }
 
   /// Its own part first, and then what is left of the others. Shares shrink as a part runs out, so
@@ -81,7 +115,8 @@ struct ThreadPool::State {
     }
   }
 
-  void help(int worker) {
+  void help() {
+    const int worker = ++helpers_numbered;
     for (uint32_t seen = 0; !stopping;) {
       seen = wait_for(loops_started, [&](uint32_t started) { return started != seen; });
       if ((door++ & open) != 0) take_shares(worker);
@@ -92,13 +127,11 @@ struct ThreadPool::State {
 
 ThreadPool::ThreadPool(int workers) : state_(std::make_unique<State>()) {
   state_->parts = std::vector<State::Part>(std::max(workers, 1));
-  for (int worker = 1; worker < workers; ++worker) {
-    try {
-      state_->helpers.emplace_back([state = state_.get(), worker] { state->help(worker); });
-    } catch (const std::system_error& error) {
-      throw MissingDependency(
-          fmt::format("only {} of {} threads could be started: {}", worker, workers, error.what()));
-    }
+  state_->helpers.reserve(state_->parts.size());
+  if (const int failure = state_->start_helpers(); failure != 0) {
+    throw MissingDependency(fmt::format("only {} of {} threads could be started: {}",
+                                        state_->helpers.size() + 1, workers,
+                                        std::strerror(failure)));
   }
 }
 
@@ -108,10 +141,15 @@ int ThreadPool::workers() const {
   return static_cast<int>(state_->parts.size());
 }
 
+const Stack& ThreadPool::stack() const {
+  return state_->stack;
+}
+
 void ThreadPool::run(Task task, void* closure, int64_t count) {
   if (count <= 0) return;
   State& state = *state_;
   if (workers() == 1 || count == 1) return task(closure, 0, count, 0);
+  if (state.generation != process_generation()) state.start_helpers();
   state.task = task;
   state.closure = closure;
   int64_t begin = 0;

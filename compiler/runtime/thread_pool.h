@@ -5,12 +5,14 @@
 #include <memory>
 
 #include "runtime/available_cpus.h"
+#include "runtime/stack.h"
 
 namespace tilesmith {
 
 inline constexpr int max_workers = 1024;
 
-/// Used by one caller at a time, which is itself worker 0.
+/// Used by one caller at a time, which is itself worker 0. The others block signals, and keep the
+/// default floating-point mode. In the child of a `fork`, the first loop starts them anew.
 class ThreadPool {
  public:
   /// Runs the iterations [begin, end) of a loop.
@@ -25,6 +27,8 @@ class ThreadPool {
   int workers() const;
   /// Returns when all of [0, count) has run.
   void run(Task task, void* closure, int64_t count);
+  /// For the caller to run kernels on. It is as deep as the others' stacks.
+  const Stack& stack() const;
 
  private:
   struct State;

@@ -11,6 +11,7 @@
 #include <cstring>
 #include <thread>
 
+#include "support/process.h"
 #include "support/spawn.h"
 
 namespace tilesmith {
@@ -48,8 +49,8 @@ bool Coprocess::has_hung_up() const {
 }
 
 std::string Coprocess::printed() const {
-  std::string text(std::max<off_t>(lseek(log_, 0, SEEK_END), 0), '\0');
-  if (pread(log_, text.data(), text.size(), 0) <= 0) return {};
+  const std::string text = contents_of(log_);
+  if (text.empty()) return {};
   return "\n" + text.substr(0, text.find_last_not_of('\n') + 1);
 }
 

@@ -48,7 +48,8 @@ auto about(const std::string& subject, Act&& act) {
   }
 }
 
-/// This machine lacks something. The message says what, and how to get it. Exit 3.
+/// This machine lacks something, such as a driver or room on a disk. The message says what, and how
+/// to get it. Exit 3.
 class MissingDependency : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

@@ -8,7 +8,6 @@
 #include <memory>
 
 #include "support/ascii.h"
-#include "support/draft.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -68,14 +67,6 @@ Source read_source(const std::string& path) {
   std::string bytes = read_file(path, max_text_bytes);
   return {.name = path,
           .text = reading({.name = path}, [&] { return plain_text(std::move(bytes)); })};
-}
-
-void write_file(const std::string& path, std::string_view contents) {
-  // Renaming would put a plain file in the place of a device or a pipe.
-  if (std::error_code absent; fs::is_other(path, absent)) return write_through(path, contents);
-  const Draft draft(path);
-  draft.write(contents);
-  draft.commit();
 }
 
 std::string extension_of(const fs::path& path) {

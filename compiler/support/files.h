@@ -1,5 +1,4 @@
-// Finding, reading and writing whole files. Failures are InputErrors that name the path and the
-// cause.
+// Finding and reading whole files. Failures are InputErrors that name the path and the cause.
 #pragma once
 
 #include <cstdint>
@@ -17,9 +16,6 @@ std::string read_file(const std::string& path, size_t most_bytes = SIZE_MAX);
 
 /// Text as people save it: see `plain_text`.
 Source read_source(const std::string& path);
-
-/// Replaces `path` in one step, as a Draft does.
-void write_file(const std::string& path, std::string_view contents);
 
 /// With its dot, in lower case.
 std::string extension_of(const std::filesystem::path& path);

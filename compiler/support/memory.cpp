@@ -19,10 +19,9 @@ std::optional<int64_t> address_space_limit() {
 }
 
 int64_t usable_memory() {
-  static const int64_t bytes =
-      std::min({sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
-                ControlGroup::of_this_process().memory_limit().value_or(INT64_MAX),
-                address_space_limit().value_or(INT64_MAX)});
+  static const int64_t bytes = std::min({sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
+                                         ControlGroups().memory_limit().value_or(INT64_MAX),
+                                         address_space_limit().value_or(INT64_MAX)});
   return bytes;
 }
 

@@ -8,21 +8,16 @@
 
 namespace tilesmith {
 
-ScratchFolder::ScratchFolder() {
+static std::filesystem::path new_folder() {
   std::error_code error;
   std::string name = std::filesystem::temp_directory_path(error) / "tilesmith-XXXXXX";
-  if (error || mkdtemp(name.data()) == nullptr) {
-    throw MissingDependency(
-        "cannot make a temporary folder: " + (error ? error.message() : strerror(errno)) +
-        ". Set TMPDIR to a folder that can be written");
-  }
-  path_ = name;
+  if (!error && mkdtemp(name.data()) != nullptr) return std::filesystem::absolute(name);
+  throw MissingDependency("cannot make the temporary folder " + name + ": " +
+                          (error ? error.message() : strerror(errno)) +
+                          ". Set TMPDIR to a folder that can be written");
 }
 
-ScratchFolder::~ScratchFolder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
-}
+ScratchFolder::ScratchFolder() : folder_(new_folder) {}
 
 std::string ScratchFolder::write(std::string_view name, std::string_view contents) const {
   return write(name, [&](std::ostream& file) { file << contents; });
@@ -30,14 +25,17 @@ std::string ScratchFolder::write(std::string_view name, std::string_view content
 
 std::string ScratchFolder::write(std::string_view name,
                                  const std::function<void(std::ostream&)>& fill) const {
-  const std::string path = *this / name;
-  std::ofstream file(path, std::ios::binary);
+  const std::filesystem::path place = path() / name;
+  std::error_code error;
+  if (name.contains('/')) std::filesystem::create_directories(place.parent_path(), error);
+  std::ofstream file(place, std::ios::binary);
   fill(file);
   if (!file.flush()) {
-    throw MissingDependency("cannot write " + path + ": " + strerror(errno) +
+    throw MissingDependency("cannot write " + place.string() + ": " +
+                            (error ? error.message() : strerror(errno)) +
                             ". Set TMPDIR to a folder with more room");
   }
-  return path;
+  return place;
 }
 
 }  // namespace tilesmith

@@ -5,24 +5,24 @@
 #include <iosfwd>
 #include <string>
 
+#include "support/temporary.h"
+
 namespace tilesmith {
 
 /// A new folder, which goes with this. Throws MissingDependency if none can be made.
 class ScratchFolder {
  public:
   ScratchFolder();
-  ~ScratchFolder();
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
 
-  std::string operator/(std::string_view name) const { return path_ / name; }
+  const std::filesystem::path& path() const { return folder_.path(); }
+  std::string operator/(std::string_view name) const { return path() / name; }
 
-  /// These return the new file's path. They throw MissingDependency if there is no room.
+  /// These return the file's path. They throw MissingDependency if there is no room.
   std::string write(std::string_view name, std::string_view contents) const;
   std::string write(std::string_view name, const std::function<void(std::ostream&)>& fill) const;
 
  private:
-  std::filesystem::path path_;
+  Temporary folder_;
 };
 
 }  // namespace tilesmith

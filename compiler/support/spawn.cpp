@@ -2,6 +2,7 @@
 
 #include <spawn.h>
 #include <unistd.h>
+#include <csignal>
 
 namespace tilesmith {
 
@@ -19,7 +20,14 @@ std::expected<pid_t, int> spawn(std::vector<std::string> command, std::array<int
   posix_spawn_file_actions_addclosefrom_np(&actions, next);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  if (group == ProcessGroup::Own) posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  sigset_t signals = {};
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  // A host may ignore this one, and then the program could not wait for programs of its own.
+  sigaddset(&signals, SIGCHLD);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  constexpr int apart = POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK;
+  posix_spawnattr_setflags(&attributes, group == ProcessGroup::Own ? POSIX_SPAWN_SETSIGDEF | apart
+                                                                   : POSIX_SPAWN_SETSIGDEF);
   pid_t child = 0;
   const int failure =
       posix_spawnp(&child, arguments[0], &actions, &attributes, arguments.data(), environ);

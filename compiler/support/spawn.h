@@ -10,6 +10,8 @@
 
 namespace tilesmith {
 
+/// Neither kind dies of Ctrl-C before its parent has seen to that: a program in a `Shared` group
+/// blocks the signals that the calling thread does, and the terminal sends none to another group.
 enum class ProcessGroup : bool { Shared, Own };
 
 /// `streams` become its standard input, output and error, and it inherits no others. Looks for

@@ -5,15 +5,19 @@
 #include <algorithm>
 
 #include <bit>
+#include <mutex>
 #include <utility>
 #include "arith/validate.h"
 #include "driver/device_kernel.h"
 #include "export/export.h"
 #include "graph/executable.h"
+#include "ir/limits.h"
 #include "ir/parse.h"
 #include "ir/print.h"
 #include "lower/lower.h"
+#include "runtime/guest.h"
 #include "schedule/default_schedule.h"
+#include "support/memory.h"
 #include "support/text.h"
 
 namespace tilesmith::api {
@@ -35,6 +39,34 @@ auto guarded(const Work& work) try {
   throw Error(Error::Kind::Internal, error.what());
 }
 
+/// The compiler recurses deeply, and folds constants as kernels would compute them.
+template <class Work>
+auto compiling(const Work& work) {
+  return guarded([&] {
+    const DefaultFloatMode mode;
+    std::optional<decltype(work())> result;
+    Stack(affordable_stack(deep_stack_bytes)).call([&] { result.emplace(work()); });
+    return *std::move(result);
+  });
+}
+
+/// All that is made from one workload adds to the same store of expressions.
+using Family = std::shared_ptr<std::mutex>;
+
+template <class Work>
+auto compiling(const Family& family, const Work& work) {
+  const std::scoped_lock lock(*family);
+  return compiling(work);
+}
+
+/// A driver's threads inherit the signal mask.
+template <class Work>
+auto opening_device(const Work& work) {
+  require_gpu_usable();
+  const BlockedSignals blocked;
+  return work();
+}
+
 void require_size(const Tensor& tensor, size_t bytes) {
   const int64_t needed = byte_count(tensor.type, tensor.shape);
   if (std::cmp_equal(bytes, needed)) return;
@@ -48,6 +80,25 @@ const Tensor& tensor_named(const tilesmith::Workload& workload, const std::strin
   const Tensor* tensor = workload.find(name);
   if (tensor != nullptr && tensor->role == role) return *tensor;
   throw InputError(fmt::format("the workload has no {} {}", to_string(role), name));
+}
+
+Arrays arrays_of(const Model& model, const std::map<std::string, View>& inputs) {
+  Arrays arrays;
+  for (const auto& [name, view] : inputs) {
+    const Tensor& input = tensor_named(model.workload, name, Role::Input);
+    require_size(input, view.bytes);
+    if (std::bit_cast<uintptr_t>(view.data) % size_of(input.type) != 0)
+      throw InputError(fmt::format("{} is not aligned to its elements", name));
+    // It has no owner, and kernels never write to an input.
+    auto* data = const_cast<std::byte*>(static_cast<const std::byte*>(view.data));
+    arrays.try_emplace(name, input.type, input.shape,
+                       std::shared_ptr<std::byte>(std::shared_ptr<void>(), data));
+  }
+  for (const Port& input : model.inputs) {
+    if (!arrays.contains(input.name))
+      throw InputError(fmt::format("the input {} is not given", input.name));
+  }
+  return arrays;
 }
 
 Model model_with_values(const tilesmith::Workload& workload) {
@@ -66,7 +117,8 @@ tilesmith::Kernel lowered(const tilesmith::Schedule& schedule) {
 }
 
 Target target_of(const Case& tile, const std::string& target) {
-  return resolved(target.empty() ? tile.target : parse_target(target));
+  Target named = target.empty() ? tile.target : parse_target(target);
+  return named.model == native_model ? opening_device([&] { return resolved(named); }) : named;
 }
 
 }  // namespace
@@ -77,12 +129,13 @@ Error::~Error() = default;
 
 struct Workload::State {
   Case tile;
+  Family family = std::make_shared<std::mutex>();
 };
 
 Workload::Workload(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
 Workload::Workload(const std::string& text, const std::string& name)
-    : state_(guarded([&] {
+    : state_(compiling([&] {
         const Source source = {name, plain_text(text)};
         return reading(source, [&] {
           Case tile = parse_case(source.text);
@@ -94,42 +147,46 @@ Workload::Workload(const std::string& text, const std::string& name)
       })) {}
 
 Workload Workload::with_const(const std::string& name, const void* data, size_t bytes) const {
-  return guarded([&] {
+  return compiling(state_->family, [&] {
     Case tile = state_->tile;
     const Tensor& named = tensor_named(tile.workload, name, Role::Const);
     require_size(named, bytes);
     const Array values(named.type, named.shape);
     std::copy_n(static_cast<const std::byte*>(data), bytes, values.bytes().begin());
     std::ranges::find(tile.workload.tensors, named.name, &Tensor::name)->values = values;
-    return Workload(std::make_shared<const State>(std::move(tile)));
+    return Workload(std::make_shared<const State>(std::move(tile), state_->family));
   });
 }
 
 struct Schedule::State {
   tilesmith::Workload workload;
   tilesmith::Schedule schedule;
+  Family family;
 };
 
 Schedule::Schedule(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
 Schedule::Schedule(const Workload& workload, const std::string& target)
-    : state_(guarded([&] {
+    : state_(compiling(workload.state_->family, [&] {
         const Case& tile = workload.state_->tile;
         return std::make_shared<const State>(
-            tile.workload, tilesmith::Schedule(tile.workload, {.target = target_of(tile, target)}));
+            tile.workload, tilesmith::Schedule(tile.workload, {.target = target_of(tile, target)}),
+            workload.state_->family);
       })) {}
 
 Schedule Schedule::by_default(const Workload& workload, const std::string& target) {
-  return guarded([&] {
+  return compiling(workload.state_->family, [&] {
     const Case& tile = workload.state_->tile;
     return Schedule(std::make_shared<const State>(
-        tile.workload, default_schedule(tile.workload, {.target = target_of(tile, target)},
-                                        model_of(native_cpu()))));
+        tile.workload,
+        default_schedule(tile.workload, {.target = target_of(tile, target)},
+                         model_of(native_cpu())),
+        workload.state_->family));
   });
 }
 
 Schedule Schedule::then(const std::string& steps) const {
-  return guarded([&] {
+  return compiling(state_->family, [&] {
     const Source source = {"steps", plain_text(steps)};
     State next = *state_;
     reading(source, [&] {
@@ -144,68 +201,69 @@ Schedule Schedule::then(const std::string& steps) const {
 }
 
 std::string Schedule::loops() const {
-  return to_string(state_->schedule.program());
+  return compiling(state_->family, [&] { return to_string(state_->schedule.program()); });
 }
 
 std::string Schedule::tile() const {
-  return to_string(Case{.target = state_->schedule.program().target,
-                        .workload = state_->workload,
-                        .trace = state_->schedule.trace()});
+  return compiling(state_->family, [&] {
+    return to_string(Case{.target = state_->schedule.program().target,
+                          .workload = state_->workload,
+                          .trace = state_->schedule.trace()});
+  });
 }
 
 void Schedule::export_library(const std::string& path) const {
-  guarded([&] {
+  compiling(state_->family, [&] {
     tilesmith::export_library(
         model_with_values(state_->workload), single_task("", state_->workload).calls,
         std::array{lowered(state_->schedule)}, path, {.target = state_->schedule.program().target});
+    return std::monostate();
   });
 }
 
 struct Kernel::State {
   Model model;
+  std::atomic<uint32_t> holder = 0;
   std::optional<ThreadPool> pool;
   std::unique_ptr<Device> device;
+  std::optional<Stack> drivers_stack;
   std::optional<Executable> executable;
 };
 
-Kernel::Kernel(const Schedule& schedule, int threads) : state_(std::make_shared<State>()) {
-  guarded([&] {
-    if (threads < 0 || threads > max_workers)
-      throw InputError(fmt::format("there can be 1 to {} threads, not {}", max_workers, threads));
-    auto& [model, pool, device, executable] = *state_;
-    model = model_with_values(schedule.state_->workload);
-    const std::vector<TaskCall> calls = single_task("", model.workload).calls;
-    const tilesmith::Kernel kernel = lowered(schedule.state_->schedule);
-    if (kernel.target.is_gpu()) {
-      device = open_device(kernel.target);
-      executable.emplace(model, calls, std::span(&kernel, 1), *device);
-    } else {
-      pool.emplace(threads > 0 ? threads : available_cpus());
-      executable.emplace(model, calls, std::array{CompiledKernel(kernel)}, *pool);
-    }
-  });
-}
+Kernel::Kernel(const Schedule& schedule, int threads)
+    : state_(compiling(schedule.state_->family, [&] {
+        if (threads < 0 || threads > max_workers)
+          throw InputError(
+              fmt::format("there can be 1 to {} threads, not {}", max_workers, threads));
+        std::shared_ptr<State> state(new State, [](State* unused) {
+          if (!unused->device || may_use_gpu()) delete unused;
+        });
+        auto& [model, holder, pool, device, drivers_stack, executable] = *state;
+        model = model_with_values(schedule.state_->workload);
+        const std::vector<TaskCall> calls = single_task("", model.workload).calls;
+        const tilesmith::Kernel kernel = lowered(schedule.state_->schedule);
+        if (kernel.target.is_gpu()) {
+          device = opening_device([&] { return open_device(kernel.target); });
+          drivers_stack.emplace(drivers_stack_bytes);
+          executable.emplace(model, calls, std::span(&kernel, 1), *device);
+        } else {
+          pool.emplace(threads > 0 ? threads : available_cpus());
+          executable.emplace(model, calls, std::array{CompiledKernel(kernel)}, *pool);
+        }
+        return state;
+      })) {}
 
 std::map<std::string, View> Kernel::run(const std::map<std::string, View>& inputs) {
   return guarded([&] {
-    Arrays arrays;
-    for (const auto& [name, view] : inputs) {
-      const Tensor& input = tensor_named(state_->model.workload, name, Role::Input);
-      require_size(input, view.bytes);
-      if (std::bit_cast<uintptr_t>(view.data) % size_of(input.type) != 0)
-        throw InputError(fmt::format("{} is not aligned to its elements", name));
-      // It has no owner, and kernels never write to an input.
-      auto* data = const_cast<std::byte*>(static_cast<const std::byte*>(view.data));
-      arrays.try_emplace(name, input.type, input.shape,
-                         std::shared_ptr<std::byte>(std::shared_ptr<void>(), data));
-    }
-    for (const Port& input : state_->model.inputs) {
-      if (!arrays.contains(input.name))
-        throw InputError(fmt::format("the input {} is not given", input.name));
-    }
+    const Turn turn(state_->holder, "the kernel");
+    const Arrays arrays = arrays_of(state_->model, inputs);
     std::map<std::string, View> outputs;
-    for (const auto& [name, values] : state_->executable->run(arrays))
-      outputs.try_emplace(name, values.bytes().data(), values.bytes().size());
+    const auto run = [&] {
+      for (const auto& [name, values] : state_->executable->run(arrays))
+        outputs.try_emplace(name, values.bytes().data(), values.bytes().size());
+    };
+    if (state_->device) require_gpu_usable();
+    state_->device ? state_->drivers_stack->call(run) : run();
     return outputs;
   });
 }

@@ -1,7 +1,7 @@
 // Tilesmith's compiler, for C++17 and later. Link with the CMake target Tilesmith::compiler.
 //
-// Workloads and steps are written as in a `.tile` file. A workload and all that is made from it
-// belong to one thread at a time.
+// Workloads and steps are written as in a `.tile` file. Threads may share them, and schedules
+// too. A Kernel runs for one thread at a time.
 #pragma once
 
 #include <cstddef>

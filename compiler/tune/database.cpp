@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "support/error.h"
+#include "support/writing.h"
 
 namespace tilesmith::tune {
 namespace {
@@ -37,6 +38,11 @@ bool is_blank(const Sqlite& file) {
   return number(file, "SELECT count(*) FROM sqlite_master") == 0;
 }
 
+Sqlite opened(const std::string& path, Database::Open mode) {
+  require_database_or_nothing(path);
+  return {path, mode == Database::Open::OrCreate};
+}
+
 std::optional<double> time_in(const Sqlite::Value& value) {
   const std::optional<double> ms = value.real();
   return ms && std::isfinite(*ms) && *ms > 0 ? ms : std::nullopt;
@@ -44,7 +50,18 @@ std::optional<double> time_in(const Sqlite::Value& value) {
 
 }  // namespace
 
-Database::Database(const std::string& path, Open mode) : file_(path, mode == Open::OrCreate) {
+void require_database_or_nothing(const std::string& path) {
+  constexpr size_t place_of_id = 68;
+  const std::string opening = opening_of(path);
+  // What `sqlite3 .recover` makes of a damaged file may have the tables, but not the id.
+  if (opening.empty() || opening.find("Tlsm", place_of_id) == place_of_id ||
+      opening.contains("trials_by_form"))
+    return;
+  throw InputError(path + " is not a tuning database" +
+                   (opening.starts_with("SQLite") ? ": it is another program's SQLite file" : ""));
+}
+
+Database::Database(const std::string& path, Open mode) : file_(opened(path, mode)) {
   if (const std::string verdict = file_.query("PRAGMA quick_check(1)")[0][0].text();
       verdict != "ok")
     file_.report_damage(verdict);
@@ -59,11 +76,6 @@ Database::Database(const std::string& path, Open mode) : file_(path, mode == Ope
   // A run that was killed at its very start leaves an empty file.
   is_blank_ = is_blank(file_);
   if (is_blank_) return;
-  // What `sqlite3 .recover` makes of a damaged file has the tables, but not the id.
-  if (number(file_, "PRAGMA application_id") != application_id &&
-      number(file_, "SELECT count(*) FROM sqlite_master WHERE name = 'trials_by_form'") == 0) {
-    throw InputError(path + " is not a tuning database: it is another program's SQLite file");
-  }
   if (const int64_t format = number(file_, "PRAGMA user_version"); format > database_format) {
     throw InputError(
         fmt::format("{} has format {}, and this Tilesmith reads up to {}. Use a newer one", path,
@@ -167,11 +179,12 @@ int64_t Database::add(const TaskKey& key, const Record& record, std::optional<in
 }
 
 void Database::set_ms(int64_t id, double ms) {
-  file_.query("UPDATE trials SET ms = ?2 WHERE id = ?1", {id, ms});
+  file_.transaction([&] { file_.query("UPDATE trials SET ms = ?2 WHERE id = ?1", {id, ms}); });
 }
 
 void Database::demote(int64_t id) {
-  file_.query("UPDATE trials SET standing = 'trial' WHERE id = ?1", {id});
+  file_.transaction(
+      [&] { file_.query("UPDATE trials SET standing = 'trial' WHERE id = ?1", {id}); });
 }
 
 Spent Database::spent_by(const std::string& run) const {
@@ -180,7 +193,7 @@ Spent Database::spent_by(const std::string& run) const {
 }
 
 void Database::finish(const std::string& run) {
-  file_.query("DELETE FROM runs WHERE name = ?1", {run});
+  file_.transaction([&] { file_.query("DELETE FROM runs WHERE name = ?1", {run}); });
 }
 
 }  // namespace tilesmith::tune

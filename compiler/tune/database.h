@@ -1,5 +1,5 @@
 // The tuning database: one SQLite file. Each change is on disk when its call returns, and several
-// processes can use the file at once. Failures are InputErrors.
+// processes can use the file at once. Failures are as SQLite's are.
 #pragma once
 
 #include "tune/sqlite.h"
@@ -25,6 +25,10 @@ struct Spent {
   int64_t trials = 0;
   double seconds = 0;
 };
+
+/// Throws InputError if the file holds anything else. Even to open another program's SQLite file
+/// could change it.
+void require_database_or_nothing(const std::string& path);
 
 class Database {
  public:

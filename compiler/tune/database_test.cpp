@@ -10,6 +10,7 @@
 #include "runtime/gpu/host.h"
 #include "support/files.h"
 #include "support/scratch_folder.h"
+#include "support/writing.h"
 #include "tune/apply.h"
 #include "tune/testing.h"
 
@@ -192,13 +193,13 @@ TEST_F(DatabaseTest, OtherFilesAreRefusedAndLeftAsTheyAre) {
   };
   Sqlite(path, false).query("PRAGMA user_version = 2");
   expect_refusal("has format 2");
-  write_file(path, whole.substr(0, whole.size() / 2));
+  write_file(path, whole.substr(0, whole.size() / 2), vouched_for);
   expect_refusal("is damaged");
-  write_file(path, std::string(whole).replace(8192, 12'000, 12'000, 'x'));
+  write_file(path, std::string(whole).replace(8192, 12'000, 12'000, 'x'), vouched_for);
   expect_refusal("is damaged");
-  write_file(path, "input A: f32[4]\n");
+  write_file(path, "input A: f32[4]\n", vouched_for);
   expect_refusal("is not a tuning database");
-  write_file(path, "");
+  write_file(path, "", vouched_for);
   Sqlite(path, false).query("CREATE TABLE recipes (name)");
   expect_refusal("another program's");
 }

@@ -21,7 +21,6 @@ std::vector<DryTask> dry_run(std::span<const Task> tasks, const TuneOptions& opt
 
   std::vector<DryTask> done;
   for (const Task& task : tasks) {
-    if (options.interrupted()) break;
     DryTask& counts = done.emplace_back(task.name);
     Search search(spaces_of(task.workload, options.freedom, options.own_schedule), platform,
                   options.isolation, mix(options.seed, done.size()));
@@ -30,7 +29,6 @@ std::vector<DryTask> dry_run(std::span<const Task> tasks, const TuneOptions& opt
       failures.add(failure, task.name, platform.target, search.spaces()[candidate.space].workload,
                    candidate.trace);
     };
-    search.may_go_on = [&] { return !options.interrupted(); };
     const std::vector<Candidate> candidates = search.propose(options.trials.value(), nullptr);
     const auto built =
         each_isolated<bool>(options.isolation, candidates.size(), [&](size_t i) -> Fallible<bool> {

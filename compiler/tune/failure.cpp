@@ -8,7 +8,7 @@
 
 #include "ir/print.h"
 #include "support/ascii.h"
-#include "support/files.h"
+#include "support/writing.h"
 
 namespace tilesmith::tune {
 namespace {
@@ -70,11 +70,11 @@ void FailureLog::add(const Failure& failure, const std::string& task, const Targ
   if (failure.phase == rewriting_phase)
     tile.comments.emplace_back("`tilesmith check --forms` replays it");
   const std::string text = to_string(tile) + (trace.empty() ? "" : "schedule\n" + trace);
-  // By its contents, so that no other run's file is overwritten.
+  // By its contents, so a file of this name is this case, or what someone has made of it.
   const std::string file = std::filesystem::path(folder_) /
                            fmt::format("{}-{:08x}.tile", to_string(failure.kind),
                                        static_cast<uint32_t>(std::hash<std::string>()(text)));
-  write_file(file, text);
+  if (std::error_code absent; !std::filesystem::exists(file, absent)) write_file(file, text);
   if (std::ranges::count(group.files, file) == 0) group.files.push_back(file);
 }
 

@@ -246,7 +246,7 @@ std::string Search::steps_until_failure(const Wish& wish) const try {
   each_isolated<bool>(isolation_, 1, [&](size_t) {
     spaces_[wish.space].draw(platform_, wish.decider, [&](Trace taken, const Step& next) {
       taken.push_back(next);
-      write_file(file, to_string(taken));
+      folder.write("trace", to_string(taken));
     });
     return true;
   });

@@ -25,7 +25,6 @@ struct TuneOptions {
   Isolation isolation;
   JudgeFactory judge_for;
   std::function<void(const Status&)> on_progress;
-  std::function<bool()> interrupted;
 };
 
 /// Thrown when a default schedule cannot be measured: nothing measured beside it would mean
@@ -54,8 +53,7 @@ class Session {
 
   /// Whether something that takes this long may still begin.
   bool has_time_for(double seconds) const {
-    return !options.interrupted() &&
-           (!options.seconds || spent().seconds + reserved_seconds + seconds < *options.seconds);
+    return !options.seconds || spent().seconds + reserved_seconds + seconds < *options.seconds;
   }
 
   const TuneOptions& options;

@@ -5,13 +5,23 @@
 
 #include <cstring>
 
+#include <unistd.h>
+#include <filesystem>
 #include "support/error.h"
+#include "support/installation.h"
 #include "support/overloaded.h"
+#include "support/shell.h"
+#include "support/temporary.h"
 
 namespace tilesmith::tune {
 namespace {
 
 constexpr int wait_for_lock_ms = 600'000;
+
+/// SQLite gives a few bare names a meaning of their own, and a command does so with a leading `-`.
+std::string plain_path(const std::string& path) {
+  return std::filesystem::path(".") / path;
+}
 
 Sqlite::Value column_of(sqlite3_stmt* statement, int column) {
   switch (sqlite3_column_type(statement, column)) {
@@ -40,23 +50,24 @@ std::string Sqlite::Value::text() const {
   return std::holds_alternative<std::string>(held) ? std::get<std::string>(held) : "";
 }
 
-Sqlite::Sqlite(std::string path, bool creates) : path_(std::move(path)) {
+Sqlite::Sqlite(std::string path, bool creates) : path_(std::move(path)), creates_(creates) {
   // Even a reader may have to roll back what a killed writer left.
   const int flags = creates ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READWRITE;
   sqlite3* opened = nullptr;
-  // SQLite gives a few bare names a meaning of their own.
-  const std::string file = path_.starts_with('/') ? path_ : "./" + path_;
-  const int status = sqlite3_open_v2(file.c_str(), &opened, flags, nullptr);
+  const int status = sqlite3_open_v2(plain_path(path_).c_str(), &opened, flags, nullptr);
   connection_.reset(opened, sqlite3_close);
   require(status);
   sqlite3_busy_timeout(opened, wait_for_lock_ms);
 }
 
 void Sqlite::report_damage(const std::string& cause) const {
-  throw InputError(fmt::format(
-      "the database {0} is damaged, and was left as it is: {1}\n  hint: `sqlite3 {0} .recover | "
-      "sqlite3 NEW.db` saves what can still be read",
-      path_, cause));
+  std::string copy = plain_path(path_) + ".recovered";
+  while (std::filesystem::exists(copy)) copy += "-again";
+  throw Damage(
+      fmt::format("the database {} is damaged, and was left as it is: {}\n"
+                  "  hint: `{} recover {} -o {}` saves what can still be read",
+                  path_, cause, shell_word(companion_program("tilesmith")),
+                  shell_word(plain_path(path_)), shell_word(copy)));
 }
 
 void Sqlite::require(int status) const {
@@ -65,10 +76,18 @@ void Sqlite::require(int status) const {
   if (status == SQLITE_NOTADB) throw InputError(path_ + " is not a tuning database: " + cause);
   // The statements are fixed, so one that makes no sense has met tables that were tampered with.
   if (status == SQLITE_CORRUPT || status == SQLITE_ERROR) report_damage(cause);
-  if (const int number = sqlite3_system_errno(connection_.get()); number != 0)
-    cause += fmt::format(" ({})", std::strerror(number));
-  if (status == SQLITE_CANTOPEN) throw InputError(fmt::format("cannot open {}: {}", path_, cause));
-  throw InputError(fmt::format("cannot write {}: {}. What it held before is kept", path_, cause));
+  int number = sqlite3_system_errno(connection_.get());
+  // When SQLite cannot make a file, it tries to read it, and reports only that it is not there.
+  const std::string folder = std::filesystem::path(plain_path(path_)).parent_path();
+  if (number == ENOENT && creates_ && access(folder.c_str(), W_OK) == 0) number = ENOSPC;
+  if (number != 0) cause += fmt::format(" ({})", std::strerror(number));
+  const bool is_full = number == ENOSPC || number == EDQUOT || status == SQLITE_FULL;
+  if (status == SQLITE_CANTOPEN && !is_full)
+    throw InputError(fmt::format("cannot open {}: {}", path_, cause));
+  const std::string message =
+      fmt::format("cannot write {}: {}. What it held before is kept", path_, cause);
+  if (is_full || status == SQLITE_IOERR || status == SQLITE_NOMEM) throw MissingDependency(message);
+  throw InputError(message);
 }
 
 std::vector<Sqlite::Row> Sqlite::query(const char* statement, const Row& parameters) const {
@@ -99,6 +118,8 @@ std::vector<Sqlite::Row> Sqlite::query(const char* statement, const Row& paramet
 
 void Sqlite::transaction(const std::function<void()>& work) {
   query("BEGIN IMMEDIATE");
+  // An interrupt would lose nothing, but leave the journal behind.
+  const auto lock = uninterrupted();
   try {
     work();
     query("COMMIT");

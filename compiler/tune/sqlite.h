@@ -1,4 +1,5 @@
-// The little of SQLite that the database needs. Every failure is an InputError that names the file.
+// The little of SQLite that the database needs. Every failure names the file: a full or failing
+// disk is a MissingDependency, and all else an InputError.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +9,7 @@
 #include <string>
 #include <variant>
 #include <vector>
+#include "support/error.h"
 
 struct sqlite3;
 
@@ -31,6 +33,9 @@ class Sqlite {
 
     std::variant<std::monostate, int64_t, double, std::string> held;
   };
+  struct Damage : InputError {
+    using InputError::InputError;
+  };
   using Row = std::vector<Value>;
 
   Sqlite(std::string path, bool creates);
@@ -49,6 +54,7 @@ class Sqlite {
   void require(int status) const;
 
   std::string path_;
+  bool creates_;
   std::shared_ptr<sqlite3> connection_;
 };
 

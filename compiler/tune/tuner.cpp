@@ -45,7 +45,7 @@ class Tuner {
         if (plain_weights_[task] > 0) survey(task);
       }
       while (trials_left() > 0 && session_.has_time_for(0) && advance()) continue;
-      if (!session_.options.interrupted()) finish();
+      finish();
     } catch (const Stopped& stop) {
       status_.stopped = stop.failure;
     }
@@ -131,7 +131,7 @@ class Tuner {
   /// A blocked variant stays in the plan only once it has been measured beside the plain one: the
   /// least of times from different moments is often only the luckiest.
   void settle_layouts() {
-    for (bool again = true; again && !session_.options.interrupted();) {
+    for (bool again = true; again;) {
       again = false;
       const Selection::Choice choice =
           planner_.choose([&](size_t task) { return tasks_[task].status().best_ms; });

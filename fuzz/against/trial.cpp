@@ -4,6 +4,7 @@
 
 #include "fuzz/against/wire.h"
 #include "ir/print.h"
+#include "support/text.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -143,6 +144,8 @@ Comparison failed(Context& context, const Discrepancy& wrong, const std::string&
                                    {"detail", wrong.detail},
                                    {"expected", wrong.expected}})
                          .body.text_at("script");
+    if (!failure.script.starts_with(script_opening))
+      failure.script.insert(0, fmt::format("{}{}\n", script_opening, printable(peer.title())));
   }
   return {.failure = failure};
 }

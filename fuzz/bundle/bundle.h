@@ -13,6 +13,7 @@
 
 #include "codegen/gpu/source.h"
 #include "ir/case.h"
+#include "support/writing.h"
 
 namespace tilesmith::fuzz {
 
@@ -26,13 +27,14 @@ class BundleWriter {
   /// Returns false, and adds nothing, if the case is refused. Its target is CUDA.
   bool add(const Case& tile);
   int size() const { return cases_; }
-  /// The manifest comes last, so that half a bundle is none.
+  /// No file takes its name before this.
   void finish();
 
  private:
   void end_module();
 
   std::filesystem::path folder_;
+  Writes writes_;
   std::string manifest_;
   std::optional<GpuSource> source_;
   int modules_ = 0;

@@ -6,7 +6,6 @@
 #include "ir/print.h"
 #include "oracle/compilation.h"
 #include "oracle/samples.h"
-#include "support/files.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -39,6 +38,7 @@ BundleWriter::BundleWriter(fs::path folder)
   if (std::error_code unreadable;
       fs::exists(folder_, unreadable) && !fs::is_empty(folder_, unreadable))
     throw InputError(folder_.string() + " is not empty. A bundle needs a folder of its own");
+  require_writable_folder(folder_);
 }
 
 bool BundleWriter::add(const Case& tile) {
@@ -72,26 +72,24 @@ bool BundleWriter::add(const Case& tile) {
                launch_lines("setup", functions.setup) + launch_lines("body", functions.body);
 
   const std::string stem = folder_ / "cases" / name;
-  write_file(stem + ".tile", to_string(tile));
-  write_file(stem + ".inputs", given);
-  write_file(stem + ".expected", write_bounds(answers.outputs()));
+  writes_.put(stem + ".tile", to_string(tile));
+  writes_.put(stem + ".inputs", given);
+  writes_.put(stem + ".expected", write_bounds(answers.outputs()));
   if (++cases_ % cases_a_module == 0) end_module();
   return true;
 }
 
 void BundleWriter::end_module() {
-  if (source_) write_file(folder_ / "kernels" / fmt::format("{}.cu", modules_++), source_->text());
+  if (source_) writes_.put(folder_ / "kernels" / fmt::format("{}.cu", modules_++), source_->text());
   source_.reset();
 }
 
 void BundleWriter::finish() {
   end_module();
-  write_file(folder_ / "runner.cpp", runner);
-  write_file(folder_ / "run.sh", script);
-  fs::permissions(folder_ / "run.sh",
-                  fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
-                  fs::perm_options::add);
-  write_file(folder_ / "manifest.txt", manifest_);
+  writes_.put(folder_ / "runner.cpp", runner);
+  writes_.put_script(folder_ / "run.sh", script);
+  writes_.put(folder_ / "manifest.txt", manifest_);
+  writes_.commit();
 }
 
 }  // namespace tilesmith::fuzz

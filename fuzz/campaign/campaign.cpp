@@ -82,12 +82,14 @@ class Campaign {
 
   CampaignResult run() && {
     look_around();
+    if (options_.on_start) options_.on_start();
     for (bool goes_on = true; goes_on && !should_stop();) goes_on = work_a_round();
     // An interrupt from here on only hurries the reductions: there is nothing left to resume.
     const bool was_cut_short = options_.interrupted();
     const Clock::time_point deadline = Clock::now() + overtime;
     for (reductions_.wind_down(); reductions_.waiting() > 0; tick()) {
       if (options_.interrupted() || Clock::now() > deadline) reductions_.hurry();
+      if (is_out_of_patience()) reductions_.store_as_they_are();
     }
     result_.state = was_cut_short ? State::Interrupted : State::Finished;
     next_checkpoint_ = 0;
@@ -108,6 +110,13 @@ class Campaign {
   bool should_stop() const {
     return options_.interrupted() ||
            (options_.stop_at_first && (reductions_.waiting() > 0 || !result_.findings.empty()));
+  }
+
+  /// After an interrupt, workers and the reducer get a moment to end in good order.
+  bool is_out_of_patience() {
+    if (!options_.interrupted()) return false;
+    patience_ends_ = std::min(patience_ends_, Clock::now() + 200ms);
+    return Clock::now() > patience_ends_;
   }
 
   /// Returns whether there is time for another.
@@ -144,7 +153,7 @@ class Campaign {
   /// Returns whether the job still has work.
   bool tend(Job& job) {
     if (job.shift) {
-      const bool has_ended = job.shift->poll(should_stop());
+      const bool has_ended = job.shift->poll(should_stop()) || is_out_of_patience();
       for (Sighting& sighting : job.shift->take_sightings()) {
         sighting.seen_at = elapsed();
         reductions_.add(std::move(sighting));
@@ -237,6 +246,7 @@ class Campaign {
   std::set<uint64_t> deadly_;  ///< Hashes of cases that killed a worker, and would kill the next.
   Clock::time_point start_ = Clock::now();
   double resumed_at_ = result_.seconds;
+  Clock::time_point patience_ends_ = Clock::time_point::max();
   double next_look_ = 0;
   double next_checkpoint_ = 0;
 };

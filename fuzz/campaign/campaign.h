@@ -25,6 +25,8 @@ struct CampaignOptions {
   std::string focus;
   bool stop_at_first = false;
 
+  /// Once the folder's report is this campaign's.
+  std::function<void()> on_start;
   std::function<void(const std::string& line)> on_news;
   /// About once a second, with the number of failures that wait to be reduced.
   std::function<void(const CampaignResult& result, size_t waiting)> on_status;

@@ -8,6 +8,7 @@
 #include "fuzz/campaign/timeline.h"
 #include "support/files.h"
 #include "support/scratch_folder.h"
+#include "support/writing.h"
 
 namespace tilesmith::fuzz {
 namespace {

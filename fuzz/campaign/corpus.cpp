@@ -8,15 +8,15 @@
 #include "fuzz/campaign/worker_process.h"
 #include "support/files.h"
 #include "support/scratch_folder.h"
+#include "support/writing.h"
 
 namespace tilesmith::fuzz {
 namespace {
 
 namespace fs = std::filesystem;
 
-bool is_named_by_hash(const fs::path& file) {
-  const std::string stem = file.stem();
-  return stem.size() == 16 && stem.find_first_not_of("0123456789abcdef") == std::string::npos;
+std::string stem_for(std::string_view text) {
+  return fmt::format("{:016x}", mix_text(0, text));
 }
 
 }  // namespace
@@ -34,17 +34,24 @@ std::vector<fs::path> files_in(const fs::path& folder) {
 }
 
 void add_to_corpus(const fs::path& corpus, const FuzzTarget& target, std::string_view text) {
-  write_file(corpus / fmt::format("{:016x}{}", mix_text(0, text), target.extension), text);
+  const fs::path file = corpus / (stem_for(text) + std::string(target.extension));
+  if (std::error_code absent; !fs::exists(file, absent)) write_file(file, text);
+}
+
+bool was_added_to_corpus(const fs::path& file) {
+  return file.stem().native().size() == 16 && file.stem() == stem_for(read_file(file));
 }
 
 void trim_corpus(const fs::path& corpus, size_t most) {
+  remove_abandoned_drafts(corpus);
   std::vector<std::pair<fs::file_time_type, fs::path>> dated;
   std::error_code ignored;
-  for (const fs::path& file : files_in(corpus)) {
-    if (is_named_by_hash(file)) dated.emplace_back(fs::last_write_time(file, ignored), file);
-  }
+  for (const fs::path& file : files_in(corpus))
+    dated.emplace_back(fs::last_write_time(file, ignored), file);
   std::ranges::sort(dated, std::greater());
-  for (size_t i = most; i < dated.size(); ++i) fs::remove(dated[i].second, ignored);
+  Writes writes;
+  for (size_t i = most; i < dated.size(); ++i) writes.remove(dated[i].second, was_added_to_corpus);
+  writes.commit();
 }
 
 Distilled distill(const fs::path& fuzzer, const FuzzTarget& target,

@@ -18,7 +18,10 @@ std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder)
 void add_to_corpus(const std::filesystem::path& corpus, const FuzzTarget& target,
                    std::string_view text);
 
-/// Removes the oldest of the cases that were added so, until at most `most` are left of them.
+/// Whether its name is still the hash of its contents.
+bool was_added_to_corpus(const std::filesystem::path& file);
+
+/// Keeps the newest `most` cases, and all that people have added. No worker may be running.
 void trim_corpus(const std::filesystem::path& corpus, size_t most = most_corpus_cases);
 
 struct Distilled {

@@ -1,7 +1,6 @@
 #include "fuzz/campaign/coverage.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -9,8 +8,8 @@
 #include <bit>
 #include <cstring>
 
-#include "support/error.h"
 #include "support/files.h"
+#include "support/writing.h"
 
 namespace tilesmith::fuzz {
 
@@ -23,8 +22,7 @@ CoverageMap::CoverageMap(const std::filesystem::path& file, size_t edges) {
                      : mmap(nullptr, edges, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
   if (error == 0) error = errno;
   if (descriptor >= 0) close(descriptor);
-  if (memory == MAP_FAILED)
-    throw MissingDependency(fmt::format("cannot map {}: {}", file.string(), strerror(error)));
+  if (memory == MAP_FAILED) fail_to_write(file, error);
   features_ = {static_cast<uint8_t*>(memory), edges};
 }
 

@@ -44,6 +44,8 @@ class CampaignFolder {
   int scratches_ = 0;
 };
 
+/// Throws InputError if a campaign there would replace or remove another's file.
+void require_usable(const std::filesystem::path& folder);
 /// Throws InputError unless it is this version's.
 void check_format(const std::filesystem::path& folder);
 bool is_campaign_folder(const std::filesystem::path& folder);

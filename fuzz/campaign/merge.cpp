@@ -5,7 +5,7 @@
 
 #include "fuzz/campaign/corpus.h"
 #include "fuzz/campaign/grouping.h"
-#include "fuzz/findings/stored.h"
+#include "fuzz/findings/storing.h"
 #include "support/files.h"
 #include "support/shell.h"
 
@@ -32,7 +32,7 @@ CampaignFinding moved(CampaignFinding finding, const fs::path& from, const fs::p
   // Its campaign may have had another path, or another machine.
   const fs::path name = fs::path(finding.file).filename();
   StoredCase stored = load_case(from / name);
-  const std::string old = shell_word(std::exchange(finding.file, to / name));
+  const std::string old = shell_word(std::exchange(finding.file, place_for(stored, to, name)));
   if (const size_t at = finding.replay.find(old); at != std::string::npos)
     finding.replay.replace(at, old.size(), shell_word(finding.file));
   stored.record = Record{.failure = finding.failure,

@@ -7,7 +7,7 @@
 
 #include "fuzz/campaign/grouping.h"
 #include "fuzz/findings/likeness.h"
-#include "fuzz/findings/stored.h"
+#include "fuzz/findings/storing.h"
 #include "support/error.h"
 #include "support/seconds.h"
 
@@ -65,7 +65,7 @@ void Reductions::add(Sighting sighting) {
 
   StoredCase stored = {sighting.target, sighting.text,
                        Record{.failure = failure, .commit = result_.commit}};
-  const fs::path file = folder_.unreduced() / name_for(stored);
+  const fs::path file = place_for(stored, folder_.unreduced());
   if (std::ranges::count(queue_, file, &Waiting::file) > 0) return;
   stored.record->replay = replay_command(*sighting.target, options_.context, file);
   store_finding(stored, file, Extras::None);
@@ -85,12 +85,25 @@ bool Reductions::advance() {
   }
   while (!queue_.empty() && !is_wanted(queue_.front().sighting, queue_.front().was_explained))
     drop_first();
+  if (hurried_) store_as_they_are();
   if (!queue_.empty()) start(queue_.front());
   return has_news;
 }
 
+void Reductions::store_as_they_are() {
+  reducer_.reset();
+  for (; !queue_.empty(); drop_first()) {
+    const auto& [sighting, file, was_explained] = queue_.front();
+    Minimized found = {sighting.text, sighting.failure};
+    found.failure.detail +=
+        "\nThe campaign ended before it was reduced. `tilesmith reduce` does that";
+    reducer_start_ = Clock::now();
+    if (is_wanted(sighting, was_explained)) store(sighting, found);
+  }
+}
+
 void Reductions::drop_first() {
-  remove_finding(*queue_.front().sighting.target, queue_.front().file);
+  remove_finding(queue_.front().file);
   queue_.pop_front();
 }
 
@@ -99,24 +112,18 @@ void Reductions::start(const Waiting& waiting) {
   tries_[sighting.failure.signature()] += waiting.was_explained ? 0 : 1;
   reducer_start_ = Clock::now();
   const auto body = [&](const Board& board) {
-    Minimized result = {sighting.text, sighting.failure};
     const auto may_go_on = [&] {
       board.post_phase("reducer");
       return !board.asked_to_stop() && Clock::now() < reducer_start_ + time_a_case;
     };
-    if (hurried_) {
-      result.failure.detail +=
-          "\nThe campaign ended before it was reduced. `tilesmith reduce` does that";
-    } else {
-      const auto found = minimize(*sighting.target, sighting.text, options_.context, may_go_on);
-      // What the machine lacks by now must not take the place of what the worker saw. Nor must the
-      // rejection of a near miss, if the worker died before it came to that.
-      const auto turned_into = [&](std::string_view kind) {
-        return found->failure.kind == kind && sighting.failure.kind != kind;
-      };
-      const bool is_lost = !found || turned_into(missing_resource) || turned_into(invalid_case);
-      result = is_lost ? Minimized{sighting.text, sighting.failure, true} : *found;
-    }
+    const auto found = minimize(*sighting.target, sighting.text, options_.context, may_go_on);
+    // What the machine lacks by now must not take the place of what the worker saw. Nor must the
+    // rejection of a near miss, if the worker died before it came to that.
+    const auto turned_into = [&](std::string_view kind) {
+      return found->failure.kind == kind && sighting.failure.kind != kind;
+    };
+    const bool is_lost = !found || turned_into(missing_resource) || turned_into(invalid_case);
+    const Minimized result = is_lost ? Minimized{sighting.text, sighting.failure, true} : *found;
     board.post_text((result.flaky ? "?" : "!") + to_string(to_json(result.failure)) + '\0' +
                     result.text);
   };
@@ -143,9 +150,9 @@ bool Reductions::store(const Sighting& sighting, const Minimized& found) {
 
   StoredCase stored = {&target, found.text,
                        Record{.failure = failure, .commit = result_.commit, .flaky = found.flaky}};
-  const std::string path = folder_.findings() / name_for(stored);
+  const std::string path = place_for(stored, folder_.findings());
   stored.record->replay = replay_command(target, options_.context, path);
-  store_finding(stored, path);
+  store_finding(stored, path, hurried_ ? Extras::None : Extras::All);
   result_.findings.push_back({.target = std::string(target.name),
                               .failure = failure,
                               .flaky = found.flaky,

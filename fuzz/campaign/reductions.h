@@ -35,8 +35,10 @@ class Reductions {
   size_t waiting() const { return queue_.size(); }
   /// From now on no case is worked on that a finding explains.
   void wind_down() { winding_down_ = true; }
-  /// From now on cases are stored as they are.
+  /// The case under way is stored as far as it has come, and the others as they are.
   void hurry() { hurried_ = true; }
+  /// All that wait, at once.
+  void store_as_they_are();
 
  private:
   struct Waiting {

@@ -8,6 +8,7 @@
 #include "fuzz/campaign/corpus.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/writing.h"
 
 namespace tilesmith::fuzz {
 void Outbox::start_from(std::span<const std::filesystem::path> cases) const try {
@@ -15,7 +16,7 @@ void Outbox::start_from(std::span<const std::filesystem::path> cases) const try 
   for (size_t i = 0; i < cases.size(); ++i)
     create_symlink(absolute(cases[i]), start() / fmt::format("{:09}", i));
 } catch (const std::filesystem::filesystem_error& error) {
-  throw InputError(fmt::format("cannot write in {}: {}", folder.string(), error.code().message()));
+  fail_to_write(folder, error.code().value());
 }
 
 std::vector<std::string> to_arguments(const WorkerOptions& options) {
@@ -120,7 +121,7 @@ bool Worker::run(std::string_view text) {
 void Worker::save_counters() {
   last_save_ = Clock::now();
   if (options_.outbox.empty()) return;
-  write_file(outbox_.counters(), to_string(to_json(context_.counters)));
+  write_file(outbox_.counters(), to_string(to_json(context_.counters)), vouched_for);
 }
 
 void Worker::distill() {
@@ -128,7 +129,7 @@ void Worker::distill() {
   bool is_warm = false;
   for (const std::filesystem::path& link : files_in(outbox_.start())) {
     const std::filesystem::path kept = outbox_.kept() / link.filename();
-    rename(link, kept);
+    if (std::rename(link.c_str(), kept.c_str()) != 0) fail_to_write(kept, errno);
     board_->post_phase(target_.name);
     const std::string text = read_file(kept);
     // What runs once in a process would make the first case look unlike its twin.

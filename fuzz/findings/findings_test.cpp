@@ -2,6 +2,7 @@
 
 #include "fuzz/findings/likeness.h"
 #include "fuzz/findings/replay.h"
+#include "fuzz/findings/storing.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/scratch_folder.h"
@@ -27,7 +28,7 @@ TEST(StoredCase, OfEveryTargetReadsBackByteForByte) {
   const std::string text("# Replay: mine\n\xef\xbb\xbf\0\r", 20);
   for (const FuzzTarget* target : fuzz_targets()) {
     const StoredCase stored = {target, text, some_record()};
-    const std::string path = folder / (std::string(target->name) + '/' + name_for(stored));
+    const std::string path = place_for(stored, folder / target->name);
     store_finding(stored, path, Extras::None);
     const StoredCase read = load_case(path);
     EXPECT_EQ(read.target, target);

@@ -11,7 +11,6 @@
 #include "fuzz/process/isolate.h"
 #include "fuzz/reading/second_reading.h"
 #include "support/error.h"
-#include "support/shell.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -161,44 +160,6 @@ Triaged triage(const fs::path& path, std::span<const Known> known, const Context
     unreplayable.note = error.what();
   }
   return unreplayable;
-}
-
-fs::path promote(const Triaged& triaged, const fs::path& folder, const Context& context) {
-  StoredCase stored = load_case(triaged.path);
-  stored.target = &counterpart(*stored.target, context);
-  const bool is_open = triaged.standing == Standing::New;
-  const bool is_in_folder = fs::is_directory(triaged.path);
-  if (is_open && triaged.failure->oracle == second_reading)
-    stored.target = &find_fuzz_target("import");
-  fs::path name =
-      triaged.path.has_filename() ? triaged.path.filename() : triaged.path.parent_path().filename();
-  if (!stored.target->has_comments && !is_in_folder) name.replace_extension();
-  fs::path place = folder / name;
-
-  std::error_code error;
-  const bool stays = fs::equivalent(place, triaged.path, error);
-  if (!stays && fs::exists(place, error) && load_case(place).text != stored.text)
-    throw InputError(fmt::format("{} is another case of that name", place.string()));
-  if (is_open) stored.record = Record{.failure = *triaged.failure, .commit = built_commit()};
-  // One that passes and has no record stays as it is, so that `check` remains its test.
-  const bool is_plain = !stored.record && (is_in_folder || stored.target->has_comments);
-  if (!stored.record)
-    stored.record = Record{.failure = {"passes", "nothing", ""}, .commit = built_commit()};
-  stored.record->expected = is_open ? triaged.failure->signature() : "";
-  stored.record->replay = "tilesmith replay " + shell_word(place.string());
-  if (!context.against.empty())
-    stored.record->replay += " --against " + shell_word(context.against);
-
-  error.clear();
-  fs::create_directories(folder, error);
-  if ((is_in_folder || is_plain) && !stays && !error)
-    fs::copy(triaged.path, place,
-             fs::copy_options::recursive | fs::copy_options::overwrite_existing, error);
-  if (error) throw InputError(fmt::format("cannot write {}: {}", place.string(), error.message()));
-  if (!is_plain) store_finding(stored, place, is_in_folder ? Extras::None : Extras::All);
-  if (stays) return place;
-  remove_finding(*stored.target, triaged.path);
-  return place;
 }
 
 }  // namespace tilesmith::fuzz

@@ -46,9 +46,4 @@ struct Triaged {
 Triaged triage(const std::filesystem::path& path, std::span<const Known> known,
                const Context& context);
 
-/// Moves a case that is fixed or new into `folder`: a new one as an expected failure. Returns its
-/// new path. Throws InputError, and then the case is still where it was.
-std::filesystem::path promote(const Triaged& triaged, const std::filesystem::path& folder,
-                              const Context& context);
-
 }  // namespace tilesmith::fuzz

@@ -4,11 +4,8 @@
 
 #include <algorithm>
 #include <sstream>
-#include <tuple>
 
 #include "fuzz/graph/case_file.h"
-#include "fuzz/process/isolate.h"
-#include "support/ascii.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/shell.h"
@@ -20,7 +17,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view finding_format = "1";
-constexpr std::string_view sidecar = "finding.txt";
 /// Lines of the detail are indented, so that none of them can pass for a field.
 constexpr std::string_view indent = "#   ";
 
@@ -114,11 +110,6 @@ std::string comments_on(const FuzzTarget& target, const Record& record) {
   return text;
 }
 
-/// In a finding's folder. That of a model is an ONNX test folder too.
-std::string case_name(const FuzzTarget& target) {
-  return target.extension == ".onnx" ? "model.onnx" : "case" + std::string(target.extension);
-}
-
 const FuzzTarget* target_with_extension(const fs::path& path) {
   const auto found = std::ranges::find(fuzz_targets(), extension_of(path), &FuzzTarget::extension);
   return found == fuzz_targets().end() ? nullptr : *found;
@@ -175,6 +166,10 @@ Choice choose_case(const fs::directory_entry& entry) {
 
 }  // namespace
 
+std::string case_name(const FuzzTarget& target) {
+  return target.extension == ".onnx" ? "model.onnx" : "case" + std::string(target.extension);
+}
+
 std::optional<Record> record_in(std::string_view text) {
   return record_of(header_of(text));
 }
@@ -182,6 +177,11 @@ std::optional<Record> record_in(std::string_view text) {
 std::optional<Record> record_beside(const fs::path& folder) {
   if (std::error_code absent; !fs::exists(folder / sidecar, absent)) return std::nullopt;
   return record_in(read_source(folder / sidecar).text);
+}
+
+const FuzzTarget& target_of_folder(const fs::path& folder) {
+  return find_fuzz_target(
+      header_of(read_source(folder / sidecar).text).field("Fuzz target", "graph"));
 }
 
 StoredCase load_case(const fs::path& path, const FuzzTarget* target) {
@@ -212,42 +212,13 @@ std::string finding_text(const StoredCase& finding) {
   return finding.target->has_comments ? comments + finding.text : comments;
 }
 
-static fs::path script_of(const FuzzTarget& target, fs::path path) {
-  const bool is_file = target.has_comments || extension_of(path) == target.extension;
-  return is_file ? path.replace_extension(".py") : path / "script.py";
-}
-
-void store_finding(const StoredCase& finding, const fs::path& path, Extras extras) {
-  const FuzzTarget& target = *finding.target;
-  if (const std::string& script = finding.record.value().failure.script; !script.empty())
-    write_file(script_of(target, path), script);
-  if (target.has_comments) return write_file(path, finding_text(finding));
-  if (extension_of(path) == target.extension) return write_file(path, finding.text);
-  write_file(path / case_name(target), finding.text);
-  write_file(path / sidecar, finding_text(finding));
-  if (extras == Extras::None || target.write_folder == nullptr) return;
-  std::error_code ignored;
-  for (int set = 0;
-       fs::remove_all(path / fmt::format("test_data_set_{}", set), ignored) > 0 && !ignored;)
-    ++set;
-  // What it has written by the time of a crash is all that can be had.
-  std::ignore = isolated([&](const Board&) {
-    target.write_folder(finding.text, path);
-    return "";
-  });
-}
-
-void remove_finding(const FuzzTarget& target, const fs::path& path) {
-  std::error_code ignored;
-  if (!target.request.empty()) fs::remove(script_of(target, path), ignored);
-  fs::remove_all(path, ignored);
-}
-
-std::string name_for(const StoredCase& finding) {
-  std::string stem = finding.record.value().failure.signature().substr(0, 80);
-  std::ranges::replace_if(stem, [](char c) { return !is_letter(c) && !is_digit(c); }, '-');
-  return fmt::format("{}-{:08x}{}", stem, mix_text(0, finding.text) >> 32U,
-                     finding.target->has_comments ? finding.target->extension : "");
+bool has_record(const fs::path& file) try {
+  if (std::error_code absent; !fs::is_regular_file(file, absent)) return false;
+  const std::string bytes = read_file(file, max_text_bytes);
+  return header_of(bytes).fields.contains("Finding format") ||
+         header_of(plain_text(bytes)).fields.contains("Finding format");
+} catch (const InputError&) {
+  return false;
 }
 
 std::string replay_command(const FuzzTarget& target, const Context& context,

@@ -24,10 +24,17 @@ struct StoredCase {
   std::optional<Record> record;  ///< Absent if it is just a case.
 };
 
+/// In a finding that is a folder, the names of the record and of the case. That of a model is an
+/// ONNX test folder too.
+inline constexpr std::string_view sidecar = "finding.txt";
+std::string case_name(const FuzzTarget& target);
+
 /// The record that opens `text`, if one does. Throws InputError.
 std::optional<Record> record_in(std::string_view text);
 /// That of a finding which is a folder.
 std::optional<Record> record_beside(const std::filesystem::path& folder);
+/// Likewise its target. Throws InputError.
+const FuzzTarget& target_of_folder(const std::filesystem::path& folder);
 
 /// Its target is `target` if that is given, else the one in its record, else the one that its
 /// folder is named after, else the first with its extension. Throws InputError.
@@ -36,17 +43,8 @@ StoredCase load_case(const std::filesystem::path& path, const FuzzTarget* target
 /// The comments alone, and for a format that has comments the case under them.
 std::string finding_text(const StoredCase& finding);
 
-enum class Extras : uint8_t { None, All };
-
-/// A case without comments goes into the folder `path`, with the extras that its target adds. But
-/// if `path` has the case's extension, it is written there bare. Throws InputError.
-void store_finding(const StoredCase& finding, const std::filesystem::path& path,
-                   Extras extras = Extras::All);
-/// With its script, if it has one.
-void remove_finding(const FuzzTarget& target, const std::filesystem::path& path);
-
-/// After its signature and its text, so that finding it again overwrites it.
-std::string name_for(const StoredCase& finding);
+/// Whether it opens with a record.
+bool has_record(const std::filesystem::path& file);
 
 /// The command that shows the failure of the case stored at `path`.
 std::string replay_command(const FuzzTarget& target, const Context& context,

@@ -76,8 +76,7 @@ TEST(GraphTarget, BlamesACorruptedPassAndReducesItsFinding) {
 /// Some of these graphs have elements that the reference leaves open.
 TEST(GraphTarget, WritesFoldersThatPassWhenNothingIsWrong) {
   for (uint64_t seed = 0; seed < 20; ++seed) {
-    const ScratchFolder scratch;
-    const std::filesystem::path folder = scratch / "finding";
+    const ScratchFolder folder;
     find_fuzz_target("graph").write_folder(encode_onnx(graph_for(seed)), folder);
     const OnnxModel onnx = read_onnx(folder / "model.onnx");
     const Verdict verdict = check_model(onnx, read_data_sets(onnx));

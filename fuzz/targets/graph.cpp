@@ -107,7 +107,7 @@ std::string listing(std::string_view bytes) {
   return listing_of(decode_case(bytes));
 }
 
-void write_folder(std::string_view bytes, const std::string& folder) {
+void write_folder(std::string_view bytes, const ScratchFolder& folder) {
   const OnnxModel whole = decode_case(bytes);
   OnnxModel onnx = whole;
   std::vector<DataSet> sets = data_sets_of_case(onnx);

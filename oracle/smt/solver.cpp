@@ -15,6 +15,8 @@ z3::solver make_solver(z3::context& context, const Attempt& attempt) {
   z3::params limits(context);
   limits.set("rlimit", attempt.steps);
   limits.set("timeout", attempt.backstop_ms);
+  // Or Z3 would take the signal for itself, and answer `unknown`.
+  limits.set("ctrl_c", false);
   solver.set(limits);
   return solver;
 }

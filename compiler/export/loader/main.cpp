@@ -8,6 +8,7 @@
 #include "runtime/packed_arrays.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/writing.h"
 
 namespace tilesmith {
 namespace {

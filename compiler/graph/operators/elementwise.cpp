@@ -5,6 +5,7 @@
 #include <cfloat>
 #include <cmath>
 
+#include <utility>
 #include "graph/operators/indexing.h"
 
 namespace tilesmith {
@@ -17,10 +18,16 @@ Expr combined(Op op, Elements x) {
   return make(op, {combined(op, x.first(half)), combined(op, x.subspan(half))});
 }
 
+/// The node's inputs, or what `op` makes of runs of them.
+std::vector<Value> terms_of(NodeContext& node, Op op, Domain domain) {
+  return few_enough(operands(node, domain, node.input_count()), [&](const std::vector<Value>& run) {
+    return zip(node, run, [&](Elements x) { return combined(op, x); })[0];
+  });
+}
+
 template <Op op>
 Outputs variadic(NodeContext& node) {
-  return zip(node, operands(node, Domain::Number, node.input_count()),
-             [](Elements x) { return combined(op, x); });
+  return zip(node, terms_of(node, op, Domain::Number), [](Elements x) { return combined(op, x); });
 }
 
 Outputs divide(NodeContext& node) {
@@ -29,8 +36,9 @@ Outputs divide(NodeContext& node) {
 }
 
 Outputs mean(NodeContext& node) {
-  return zip(node, operands(node, Domain::Float, node.input_count()),
-             [](Elements x) { return quotient(combined(Op::Add, x), std::ssize(x)); });
+  return zip(node, terms_of(node, Op::Add, Domain::Float), [&](Elements x) {
+    return quotient(combined(Op::Add, x), static_cast<int64_t>(node.input_count()));
+  });
 }
 
 /// With the sign of the divisor, even where it is zero.
@@ -214,6 +222,20 @@ Outputs zip(NodeContext& node, const std::vector<Value>& values,
     for (size_t k = 0; k < values.size(); ++k) elements[k] = broadcast(values[k], shape, i);
     return element(elements);
   })};
+}
+
+std::vector<Value> few_enough(std::vector<Value> values,
+                              const std::function<Value(const std::vector<Value>&)>& join) {
+  constexpr ptrdiff_t most = 64;
+  while (std::ssize(values) > most) {
+    std::vector<Value> joined;
+    for (auto start = values.begin(); start != values.end();) {
+      const auto end = start + std::min(most, values.end() - start);
+      joined.push_back(join({std::exchange(start, end), end}));
+    }
+    values = std::move(joined);
+  }
+  return values;
 }
 
 std::vector<Value> operands(NodeContext& node, Domain domain, size_t count) {

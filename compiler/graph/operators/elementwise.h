@@ -32,4 +32,9 @@ Outputs formula(NodeContext& node) {
   return map(node, Domain::Float, function);
 }
 
+/// At most 64 of `values` for one definition to read, so that a node may have any number of inputs.
+/// Beyond that, runs of them are replaced by what `join` makes of each.
+std::vector<Value> few_enough(std::vector<Value> values,
+                              const std::function<Value(const std::vector<Value>&)>& join);
+
 }  // namespace tilesmith

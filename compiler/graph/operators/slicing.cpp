@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "graph/operators.h"
+#include "graph/operators/elementwise.h"
 #include "graph/operators/indexing.h"
 #include "graph/operators/reshape.h"
 #include "support/rounding.h"
@@ -30,12 +31,23 @@ Expr piece_at(std::span<const Piece> pieces, size_t axis, Indices indices) {
                 piece_at(pieces.subspan(half), axis, indices));
 }
 
+Value concatenated(NodeContext& node, const std::vector<Value>& values, size_t axis) {
+  if (values.size() == 1) return values[0];
+  Shape shape = values[0].shape;
+  shape[axis] = 0;
+  std::vector<Piece> pieces;
+  for (const Value& value : values) {
+    pieces.push_back({value, shape[axis]});
+    shape[axis] += value.shape[axis];
+    element_count(shape);
+  }
+  return node.compute(shape, [&](Indices i) { return piece_at(pieces, axis, i); });
+}
+
 Outputs concat(NodeContext& node) {
   const Value first = node.input(0);
   const size_t axis = axis_in(required(node.attribute<int64_t>("axis"), "axis"), first.rank());
-  Shape shape = first.shape;
-  shape[axis] = 0;
-  std::vector<Piece> pieces;
+  std::vector<Value> values;
   for (size_t place = 0; place < node.input_count(); ++place) {
     const Value value = node.input_like(place, 0);
     Shape fitting = first.shape;
@@ -44,12 +56,11 @@ Outputs concat(NodeContext& node) {
       throw InputError(fmt::format("{} and {} cannot be joined along axis {}", to_string(first),
                                    to_string(value), axis));
     }
-    if (value.shape[axis] > 0) pieces.push_back({value, shape[axis]});
-    shape[axis] += value.shape[axis];
-    element_count(shape);
+    if (value.shape[axis] > 0) values.push_back(value);
   }
-  if (pieces.size() < 2) return {pieces.empty() ? first : pieces[0].value};
-  return {node.compute(shape, [&](Indices i) { return piece_at(pieces, axis, i); })};
+  if (values.empty()) return {first};
+  const auto join = [&](const std::vector<Value>& run) { return concatenated(node, run, axis); };
+  return {join(few_enough(values, join))};
 }
 
 struct Stride {

@@ -12,6 +12,7 @@
 
 #include "runtime/remote/server.h"
 #include "support/files.h"
+#include "support/writing.h"
 
 int main(int argc, char** argv) try {
   using namespace tilesmith;

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <mutex>
 
 #include "runtime/api/dlpack.h"
 #include "runtime/api/manifest.h"
@@ -13,27 +12,21 @@
 #include "runtime/cpu_runner.h"
 #include "runtime/gpu/device_runner.h"
 #include "runtime/gpu/opencl.h"
+#include "runtime/guest.h"
 #include "runtime/raw_array.h"
 #include "support/serialize.h"
-
-/// export/contents.cpp defines it for each library.
-extern "C" const struct {
-  const char* manifest;
-  size_t manifest_bytes;
-  std::byte* weights;
-  const tilesmith::KernelEntry* bodies;
-} tilesmith_contents;
 
 struct TilesmithContext {
   explicit TilesmithContext(const tilesmith::Plan& plan) : tensors(plan) {}
 
   /// Tells a context from one of another library. It stays first in every version.
   const void* library = &tilesmith_contents;
-  std::mutex running;
+  std::atomic<uint32_t> holder = 0;
   tilesmith::CallerTensors tensors;
   // It has one of these two.
   std::optional<tilesmith::ThreadPool> pool;
   std::unique_ptr<tilesmith::Device> device;
+  std::optional<tilesmith::Stack> drivers_stack;
   std::unique_ptr<tilesmith::PlanRunner> runner;
 };
 
@@ -101,9 +94,15 @@ std::unique_ptr<TilesmithContext> new_context(int threads) {
   const Plan& plan = manifest().plan;
   auto context = std::make_unique<TilesmithContext>(plan);
   if (const auto& gpu = manifest().gpu) {
-    context->device = gpu->kind == Target::Kind::Cuda ? open_cuda_device_for(gpu->images)
-                                                      : std::move(open_opencl_devices().front());
-    context->runner = std::make_unique<DeviceRunner>(plan, gpu->code, *context->device);
+    require_gpu_usable();
+    // The driver's threads inherit these.
+    const BlockedSignals blocked;
+    const DefaultFloatMode mode;
+    context->drivers_stack.emplace(drivers_stack_bytes).call([&] {
+      context->device = gpu->kind == Target::Kind::Cuda ? open_cuda_device_for(gpu->images)
+                                                        : std::move(open_opencl_devices().front());
+      context->runner = std::make_unique<DeviceRunner>(plan, gpu->code, *context->device);
+    });
   } else {
     require_cpu(manifest().cpu);
     const std::span bodies(tilesmith_contents.bodies, manifest().kernels);
@@ -128,10 +127,14 @@ int run_context(TilesmithContext* context, const DLTensor* inputs, size_t input_
     if (context == nullptr) throw InputError("the context is NULL");
     if (context->library != &tilesmith_contents)
       throw InputError("the context is another library's");
-    const std::unique_lock alone(context->running, std::try_to_lock);
-    if (!alone) throw InputError("the context is in use: each thread needs one of its own");
+    const Turn turn(context->holder, "the context");
     context->tensors.accept(inputs, input_count, outputs, output_count);
-    context->runner->run(context->tensors.inputs(), context->tensors.outputs(), {});
+    const auto run = [&] {
+      context->runner->run(context->tensors.inputs(), context->tensors.outputs(), {});
+    };
+    if (!context->device) return run();
+    require_gpu_usable();
+    context->drivers_stack->call(run);
   });
 }
 
@@ -140,7 +143,7 @@ const char* device_name(const TilesmithContext* context) {
 }
 
 void destroy_context(TilesmithContext* context) {
-  delete context;
+  if (context != nullptr && (!context->device || may_use_gpu())) delete context;
 }
 
 /// The inputs, and then the outputs.
@@ -180,6 +183,13 @@ const TilesmithModel& public_model() {
                                        .destroy = destroy_context};
   return model;
 }
+
+/// Were a thread to do this later, a child that is forked meanwhile would wait for it for good.
+[[maybe_unused]] const int set_up_on_loading = status_of(nullptr, [] {
+  public_model();
+  native_cpu();
+  available_cpus();
+});
 
 }  // namespace
 }  // namespace tilesmith

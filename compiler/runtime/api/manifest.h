@@ -7,6 +7,7 @@
 #include <tuple>
 #include <vector>
 
+#include "ir/kernel_entry.h"
 #include "runtime/gpu/cuda.h"
 #include "runtime/members.h"
 
@@ -38,6 +39,13 @@ struct Manifest {
   std::optional<Gpu> gpu;
 };
 
+struct LibraryContents {
+  const char* manifest;
+  size_t manifest_bytes;
+  std::byte* weights;
+  const KernelEntry* bodies;
+};
+
 inline auto members(Manifest::Sample& sample) {
   auto& [a, b] = sample;
   return std::tie(a, b);
@@ -56,3 +64,6 @@ inline auto members(Manifest& manifest) {
 }
 
 }  // namespace tilesmith
+
+/// export/contents.cpp defines it for each library.
+extern "C" const tilesmith::LibraryContents tilesmith_contents;

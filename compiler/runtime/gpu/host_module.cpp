@@ -202,8 +202,7 @@ Finished compile(std::vector<std::string> command, HostBuild build) {
 
 HostModule::HostModule(const std::string& source, HostBuild build) {
   const ScratchFolder folder;
-  write_file(folder / "kernels.cpp",
-             fmt::format("{}#line 1\n{}{}", header, source, entries_of(source)));
+  folder.write("kernels.cpp", fmt::format("{}#line 1\n{}{}", header, source, entries_of(source)));
   const Finished compiled = compile(
       {"", folder / "kernels.cpp", "-o", folder / "kernels.so", "-std=c++17", "-shared", "-fPIC",
        "-w", "-fno-exceptions", "-fno-strict-aliasing", "-ffp-contract=off", "-Wl,-Bsymbolic"},
