@@ -15,7 +15,7 @@ target_link_libraries(bench-peak PRIVATE tilesmith_runtime)
 target_compile_options(bench-peak PRIVATE -march=native)
 
 add_executable(bench-scaling scaling.cpp)
-target_link_libraries(bench-scaling PRIVATE tilesmith_graph)
+target_link_libraries(bench-scaling PRIVATE tilesmith_onnx)
 add_dependencies(bench-scaling tilesmith)
 
 add_executable(bench-long-sums long_sums.cpp)

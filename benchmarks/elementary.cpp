@@ -8,8 +8,8 @@
 #include "driver/compile.h"
 #include "graph/compile_task.h"
 #include "ir/operators.h"
-#include "ir/parse.h"
-#include "oracle/scalar.h"
+#include "ir/text/parse.h"
+#include "oracle/semantics/scalar.h"
 
 namespace tilesmith {
 namespace {

@@ -10,9 +10,9 @@
 #include "driver/compile.h"
 #include "fuzz/generate/tuned.h"
 #include "graph/executable.h"
-#include "ir/parse.h"
-#include "oracle/compilation.h"
-#include "oracle/interpreter.h"
+#include "ir/text/parse.h"
+#include "oracle/check/compilation.h"
+#include "oracle/interpret/interpreter.h"
 #include "support/choices.h"
 
 namespace tilesmith {

@@ -7,9 +7,9 @@
 #include <map>
 
 #include "fuzz/generate/case.h"
-#include "ir/parse.h"
-#include "ir/print.h"
-#include "oracle/check.h"
+#include "ir/text/parse.h"
+#include "ir/text/print.h"
+#include "oracle/check/check.h"
 #include "support/median.h"
 
 namespace tilesmith {

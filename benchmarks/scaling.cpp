@@ -12,10 +12,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "graph/onnx.h"
-#include "support/installation.h"
-#include "support/scratch_folder.h"
-#include "support/spawn.h"
+#include "onnx/file.h"
+#include "support/files/installation.h"
+#include "support/files/scratch_folder.h"
+#include "support/process/spawn.h"
 
 namespace tilesmith {
 namespace {

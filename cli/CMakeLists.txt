@@ -8,7 +8,7 @@ tilesmith_layer(cli
 set_source_files_properties(dispatch.cpp PROPERTIES
   COMPILE_DEFINITIONS TILESMITH_VERSION="${PROJECT_VERSION}")
 # It runs once a command, and optimizing its library's templates costs more than it saves.
-set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(terminal/options.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(tilesmith main.cpp)
 target_link_libraries(tilesmith PRIVATE tilesmith_cli Threads::Threads)
@@ -16,9 +16,9 @@ target_link_libraries(tilesmith PRIVATE tilesmith_cli Threads::Threads)
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
 target_link_libraries(cli_test PRIVATE onnx nlohmann_json::nlohmann_json)
-add_library(failing_disk SHARED failing_disk/failing_disk.c)
+add_library(failing_disk SHARED tests/programs/failing_disk.c)
 set_target_properties(failing_disk PROPERTIES COMPILE_OPTIONS "" COMPILE_DEFINITIONS _GNU_SOURCE)
-add_executable(host hosts/host.c)
+add_executable(host tests/programs/host.c)
 set_target_properties(host PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS ""
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 target_include_directories(host PRIVATE ${PROJECT_SOURCE_DIR}/compiler/runtime/api)

@@ -4,8 +4,8 @@
 #include <functional>
 #include <vector>
 
-#include "cli/console.h"
-#include "cli/options.h"
+#include "cli/terminal/console.h"
+#include "cli/terminal/options.h"
 #include "support/json.h"
 
 namespace tilesmith::cli {

@@ -7,7 +7,7 @@
 #include "cli/reproducer.h"
 #include "fuzz/findings/commit.h"
 #include "support/error.h"
-#include "support/spelling.h"
+#include "support/text/spelling.h"
 
 namespace tilesmith::cli {
 namespace {

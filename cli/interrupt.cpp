@@ -6,8 +6,9 @@
 #include <mutex>
 #include <utility>
 
-#include "support/descendants.h"
-#include "support/temporary.h"
+#include <thread>
+#include "support/files/temporary.h"
+#include "support/process/descendants.h"
 
 namespace tilesmith::cli {
 namespace {
@@ -17,7 +18,13 @@ struct Watch {
   sigset_t signals = {};
   std::mutex mutex;
   OnInterrupt::Reaction reaction;
+  int reacting_to = 0;
 } watch;
+
+bool is_ignored(int signal) {
+  struct sigaction action = {};
+  return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
+}
 
 }  // namespace
 
@@ -32,24 +39,31 @@ OnInterrupt::~OnInterrupt() {
 }
 
 void hold_back_interrupts() {
-  for (const int signal : {SIGINT, SIGTERM, SIGPIPE}) sigaddset(&watch.signals, signal);
-  // Unless this runs under `nohup`.
-  if (struct sigaction old; sigaction(SIGHUP, nullptr, &old) == 0 && old.sa_handler != SIG_IGN)
-    sigaddset(&watch.signals, SIGHUP);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) sigaddset(&watch.signals, signal);
+  // Under `nohup` it is none of our business.
+  if (is_ignored(SIGHUP)) sigdelset(&watch.signals, SIGHUP);
   pthread_sigmask(SIG_BLOCK, &watch.signals, nullptr);
 }
 
-void attend_to_interrupts(
-    const std::function<std::optional<Exit>(const OnInterrupt::Reaction&)>& conclude) {
+void attend_to_interrupts(const Conclude& conclude) {
   constexpr timespec at_once = {};
   const int signal = sigtimedwait(&watch.signals, nullptr, &at_once);
+  // A reaction ends by printing, and nobody may be reading.
+  if (watch.reacting_to != 0 && (signal > 0 || Console::is_stuck())) die_of(watch.reacting_to);
   if (signal < 0) return;
-  const std::scoped_lock lock(watch.mutex);
-  if (!watch.reaction) die_of(signal);
-  if (const std::optional<Exit> exit = conclude(std::exchange(watch.reaction, nullptr))) {
-    leave_nothing_behind();
-    _exit(static_cast<int>(*exit));
+  if (const std::scoped_lock lock(watch.mutex); !watch.reaction) {
+    // A shell has its background jobs ignore Ctrl-C.
+    if (signal == SIGINT && is_ignored(SIGINT)) return;
+    die_of(signal);
   }
+  watch.reacting_to = signal;
+  std::thread([conclude] {
+    const std::scoped_lock lock(watch.mutex);
+    if (const auto exit = watch.reaction ? conclude(watch.reaction) : std::nullopt) {
+      leave_nothing_behind();
+      _exit(static_cast<int>(*exit));
+    }
+  }).detach();
 }
 
 void leave_nothing_behind() {

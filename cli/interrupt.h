@@ -13,8 +13,8 @@ namespace tilesmith::cli {
 /// second signal, the process just ends.
 class OnInterrupt {
  public:
-  /// It runs on the main thread, while the command goes on. It returns the outcome with which the
-  /// process is to end, or nothing if the command will now end by itself.
+  /// It runs on a thread of its own, while the command goes on. It returns the outcome with which
+  /// the process is to end, or nothing if the command will now end by itself.
   using Reaction = std::function<std::optional<Outcome>()>;
 
   explicit OnInterrupt(Reaction reaction);
@@ -25,9 +25,10 @@ class OnInterrupt {
 
 /// Before any other thread starts.
 void hold_back_interrupts();
-/// For the main thread to call often. `conclude` runs a reaction, and prints what it returns.
-void attend_to_interrupts(
-    const std::function<std::optional<Exit>(const OnInterrupt::Reaction&)>& conclude);
+/// Runs a reaction, and prints what it returns.
+using Conclude = std::function<std::optional<Exit>(const OnInterrupt::Reaction&)>;
+/// For the main thread to call often.
+void attend_to_interrupts(const Conclude& conclude);
 
 /// Kills all processes that this one has started, and removes its temporary files. Its other
 /// threads write nothing more.

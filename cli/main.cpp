@@ -14,8 +14,8 @@
 #include "cli/reproducer.h"
 #include "ir/limits.h"
 #include "support/error.h"
-#include "support/memory.h"
-#include "support/scratch_folder.h"
+#include "support/files/scratch_folder.h"
+#include "support/machine/memory.h"
 
 namespace tilesmith::cli {
 namespace {

@@ -6,9 +6,9 @@
 #include <filesystem>
 
 #include "support/error.h"
-#include "support/files.h"
-#include "support/shell.h"
-#include "support/writing.h"
+#include "support/files/reading.h"
+#include "support/files/writing.h"
+#include "support/process/shell.h"
 
 namespace tilesmith::cli {
 namespace {
@@ -50,9 +50,10 @@ std::string save_reproducer(const std::vector<std::string>& arguments, std::stri
   }
   const std::string script = folder.path() / "reproduce.sh";
   Writes writes;
-  writes.put_script(script, fmt::format("#!/bin/sh\n# {}\ncd {} && exec {}\n",
-                                        failure.substr(0, failure.find('\n')),
-                                        shell_word(fs::current_path(error).string()), line));
+  writes.put(script, fmt::format("#!/bin/sh\n# {}\ncd {} && exec {}\n",
+                                 failure.substr(0, failure.find('\n')),
+                                 shell_word(fs::current_path(error).string()), line));
+  writes.make_executable(script);
   writes.commit();
   folder.keep();
   return script;

@@ -31,7 +31,7 @@ install(DIRECTORY adapters corpus DESTINATION share/tilesmith PATTERN __pycache_
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/tilesmith)
 install(DIRECTORY examples DESTINATION share/doc/tilesmith)
 install(DIRECTORY docs reports DESTINATION share/doc/tilesmith
-        FILES_MATCHING REGEX "\\.(md|png|svg)$" PATTERN __pycache__ EXCLUDE)
+        FILES_MATCHING REGEX "\\.(md|png|svg)$" PATTERN render EXCLUDE)
 
 function(install_completions shell name folder)
   set(script ${PROJECT_BINARY_DIR}/share/${folder}/${name})

@@ -2,9 +2,9 @@
 
 # Relative to compiler/.
 set(portable_runtime
-    support/control_groups.cpp support/cpu.cpp support/error.cpp support/huge_pages.cpp
+    support/machine/control_groups.cpp support/machine/cpu.cpp support/error.cpp support/machine/huge_pages.cpp
     support/source.cpp ir/array.cpp ir/type.cpp
-    runtime/available_cpus.cpp runtime/cpu_runner.cpp runtime/index_range.cpp
+    support/machine/available_cpus.cpp runtime/cpu_runner.cpp runtime/index_range.cpp
     runtime/guest.cpp runtime/raw_array.cpp runtime/stack.cpp
     runtime/thread_pool.cpp runtime/gpu/cuda.cpp
     runtime/gpu/device_code.cpp runtime/gpu/device_runner.cpp runtime/gpu/library.cpp

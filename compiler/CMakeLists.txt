@@ -5,23 +5,20 @@ tilesmith_layer(support LINKS nlohmann_json::nlohmann_json)
 
 tilesmith_layer(ir USES support)
 
-tilesmith_layer(arith USES ir)
+tilesmith_layer(arith USES ir TESTS_USE analysis)
 include(arith/rules/Embed.cmake)
 
-tilesmith_layer(schedule USES arith)
-
-tilesmith_layer(lower USES schedule)
+tilesmith_layer(analysis USES arith)
+tilesmith_layer(schedule USES analysis TESTS_USE autoschedule)
+tilesmith_layer(autoschedule USES schedule)
+tilesmith_layer(lower USES schedule TESTS_USE autoschedule)
 
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 add_library(llvm_headers_and_library INTERFACE)
 target_include_directories(llvm_headers_and_library SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(llvm_headers_and_library INTERFACE LLVM)
 tilesmith_layer(codegen USES arith LINKS llvm_headers_and_library)
-# One translation unit: LLVM's headers cost far more than these files do.
-set_target_properties(tilesmith_codegen PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
-file(GLOB gpu_printer codegen/gpu/*.cpp)
-set_source_files_properties(${gpu_printer} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 find_package(Boost REQUIRED COMPONENTS context)
 tilesmith_layer(runtime USES ir LINKS Threads::Threads Boost::context ${CMAKE_DL_LIBS}
                 EXCLUDE "/stand_in/|/races/|/api/library\\.cpp$")
@@ -31,20 +28,22 @@ if(TILESMITH_SANITIZE)
   target_link_libraries(tilesmith_runtime INTERFACE $<TARGET_OBJECTS:sanitizer_defaults>)
 endif()
 
-tilesmith_layer(driver USES lower codegen runtime)
+tilesmith_layer(driver USES autoschedule lower codegen runtime)
+tilesmith_layer(graph USES driver TESTS_USE onnx)
 
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
-tilesmith_layer(graph USES driver LINKS onnx_proto)
+tilesmith_layer(onnx USES graph LINKS onnx_proto)
 
 # These decide what code is made. An index past the end of a container is a crash in them, and not
 # a matter of luck, so that what the fuzzer sees the reducer sees too.
-set(TILESMITH_DECIDING_LAYERS ir arith schedule lower graph CACHE INTERNAL "")
+set(TILESMITH_DECIDING_LAYERS ir arith analysis schedule autoschedule lower graph onnx
+    CACHE INTERNAL "")
 foreach(layer IN LISTS TILESMITH_DECIDING_LAYERS)
   target_compile_definitions(tilesmith_${layer} PRIVATE _GLIBCXX_ASSERTIONS)
 endforeach()
 
-tilesmith_layer(export USES graph EXCLUDE "/loader/")
+tilesmith_layer(export USES graph TESTS_USE onnx EXCLUDE "/loader/")
 include(export/Runtime.cmake)
 
 tilesmith_layer(tilesmith USES export)
@@ -75,7 +74,9 @@ find_library(XGBOOST_LIBRARY xgboost REQUIRED)
 tilesmith_layer(tune USES remote LINKS SQLite::SQLite3 ${XGBOOST_LIBRARY})
 
 # Tests write their models in ONNX's text syntax, whose parser the product does without.
-target_link_libraries(graph_test PRIVATE onnx)
+foreach(layer graph onnx)
+  target_link_libraries(${layer}_test PRIVATE onnx)
+endforeach()
 
 # Tests load this in the place of NVIDIA's driver.
 add_library(stand_in_driver SHARED runtime/gpu/stand_in/driver.cpp)

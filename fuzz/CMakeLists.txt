@@ -29,6 +29,7 @@ add_executable(tilesmith-fuzzer libfuzzer/main.cpp)
 foreach(layer IN LISTS TILESMITH_DECIDING_LAYERS)
   get_target_property(sources tilesmith_${layer} SOURCES)
   add_library(counted_${layer} OBJECT ${sources})
+  compile_by_folder(counted_${layer})
   foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS)
     set_property(TARGET counted_${layer}
                  PROPERTY ${property} $<TARGET_PROPERTY:tilesmith_${layer},${property}>)

@@ -1,8 +1,9 @@
 #include "fuzz/plants.h"
 
-#include "arith/rules.h"
+#include "arith/rules/rules.h"
 #include "fuzz/plants/catalog.h"
 #include "graph/passes.h"
+#include "onnx/import.h"
 
 namespace tilesmith::fuzz {
 namespace {

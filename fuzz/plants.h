@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include "arith/options.h"
-#include "graph/model.h"
 #include "ir/kernel.h"
+#include "onnx/import.h"
 #include "schedule/schema.h"
 
 namespace tilesmith {

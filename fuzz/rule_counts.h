@@ -1,7 +1,7 @@
 // How often each rule fired, in each mode of division.
 #pragma once
 
-#include "arith/rules.h"
+#include "arith/rules/rules.h"
 #include "fuzz/counters.h"
 
 namespace tilesmith::fuzz {

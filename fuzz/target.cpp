@@ -3,7 +3,7 @@
 #include <new>
 
 #include "fuzz/reading/second_reading.h"
-#include "oracle/runner.h"
+#include "oracle/native/runner.h"
 #include "support/error.h"
 
 namespace tilesmith::fuzz {

@@ -14,7 +14,7 @@
 #include "fuzz/plants.h"
 #include "oracle/smt/solver.h"
 #include "support/choices.h"
-#include "support/scratch_folder.h"
+#include "support/files/scratch_folder.h"
 
 namespace tilesmith::oracle {
 class Runner;

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "arith/rules.h"
+#include "arith/rules/rules.h"
 #include "arith/validate.h"
 #include "fuzz/generate/walk.h"
 #include "fuzz/rule_counts.h"
-#include "ir/parse.h"
+#include "ir/text/parse.h"
 
 namespace tilesmith::fuzz {
 

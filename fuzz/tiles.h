@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fuzz/target.h"
-#include "oracle/check.h"
+#include "oracle/check/check.h"
 
 namespace tilesmith::fuzz {
 

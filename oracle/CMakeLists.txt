@@ -1,3 +1,3 @@
 find_library(Z3_LIBRARY z3 REQUIRED)
 
-tilesmith_layer(oracle USES export tune LINKS ${Z3_LIBRARY})
+tilesmith_layer(oracle USES export onnx tune LINKS ${Z3_LIBRARY})

@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
-#include "arith/iteration_map.h"
+#include "analysis/iteration_map.h"
 #include "arith/machine_arithmetic.h"
 #include "fuzz/arith/generate.h"
-#include "ir/print.h"
+#include "ir/text/print.h"
 #include "properties/property.h"
 
 namespace tilesmith::properties {

@@ -6,9 +6,9 @@
 
 #include "codegen/gpu/source.h"
 #include "fuzz/generate/walk.h"
-#include "ir/parse.h"
+#include "ir/text/parse.h"
 #include "lower/lower.h"
-#include "oracle/native.h"
+#include "oracle/native/native.h"
 #include "properties/property.h"
 #include "properties/scheduled.h"
 

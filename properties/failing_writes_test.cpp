@@ -2,7 +2,7 @@
 // another of its calls to the disk fails, or is met by Ctrl-C.
 
 #include "properties/writing.h"
-#include "tune/sqlite.h"
+#include "tune/store/sqlite.h"
 
 namespace tilesmith::properties {
 namespace {

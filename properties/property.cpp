@@ -11,9 +11,9 @@
 
 #include "fuzz/findings/commit.h"
 #include "fuzz/findings/stored.h"
-#include "fuzz/process/isolate.h"
+#include "fuzz/isolate.h"
 #include "fuzz/reduce/minimize.h"
-#include "support/writing.h"
+#include "support/files/writing.h"
 
 namespace tilesmith::properties {
 namespace {
@@ -76,10 +76,10 @@ std::optional<std::string> counterexample(const fuzz::FuzzTarget& target, int ca
 }
 
 void report(const fuzz::FuzzTarget& target, const std::string& text) {
-  const auto deadline = fuzz::Clock::now() + std::chrono::minutes(1);
+  const auto deadline = Clock::now() + std::chrono::minutes(1);
   const fuzz::Minimized found =
       minimize(target, text, {}, [&] {
-        return fuzz::Clock::now() < deadline;
+        return Clock::now() < deadline;
       }).value_or(fuzz::Minimized{text, {"flaky", "nothing", "it passes when run alone"}, true});
 
   const testing::TestInfo& test = *testing::UnitTest::GetInstance()->current_test_info();

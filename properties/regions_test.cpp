@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "analysis/footprint.h"
 #include "arith/enumerate.h"
-#include "ir/parse.h"
-#include "ir/print.h"
+#include "ir/text/parse.h"
+#include "ir/text/print.h"
 #include "properties/property.h"
 #include "properties/scheduled.h"
-#include "schedule/footprint.h"
 
 namespace tilesmith::properties {
 namespace {

@@ -1,8 +1,8 @@
 // What the properties of `.tile` cases start from.
 #pragma once
 
+#include "autoschedule/autoschedule.h"
 #include "ir/case.h"
-#include "schedule/default_schedule.h"
 
 namespace tilesmith::properties {
 

@@ -3,8 +3,8 @@
 
 #include "fuzz/generate/walk.h"
 #include "fuzz/generate/workload.h"
-#include "ir/parse.h"
-#include "ir/print.h"
+#include "ir/text/parse.h"
+#include "ir/text/print.h"
 #include "properties/property.h"
 #include "properties/scheduled.h"
 

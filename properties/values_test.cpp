@@ -1,10 +1,10 @@
 // Whatever the compiler accepts keeps the workload's values.
 #include <gtest/gtest.h>
 
-#include "ir/parse.h"
-#include "oracle/answers.h"
-#include "oracle/check.h"
-#include "oracle/interpreter.h"
+#include "ir/text/parse.h"
+#include "oracle/check/answers.h"
+#include "oracle/check/check.h"
+#include "oracle/interpret/interpreter.h"
 #include "properties/property.h"
 #include "properties/scheduled.h"
 

@@ -5,7 +5,7 @@
 
 #include <sstream>
 
-#include "cli/testing.h"
+#include "cli/tests/testing.h"
 #include "properties/property.h"
 
 namespace tilesmith::properties {

@@ -1,8 +1,8 @@
 #include "arith/analyzer.h"
 
-#include "arith/bounds.h"
-#include "arith/congruence.h"
-#include "arith/simplify.h"
+#include "arith/bounds/bounds.h"
+#include "arith/bounds/congruence.h"
+#include "arith/simplify/simplify.h"
 
 namespace tilesmith {
 

@@ -1,8 +1,8 @@
 #include "arith/context.h"
 
-#include "arith/bounds.h"
-#include "arith/facts.h"
-#include "arith/simplify.h"
+#include "arith/bounds/bounds.h"
+#include "arith/bounds/facts.h"
+#include "arith/simplify/simplify.h"
 #include "ir/build.h"
 
 namespace tilesmith::arith {

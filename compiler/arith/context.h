@@ -6,7 +6,7 @@
 
 #include "arith/analyzer.h"
 #include "arith/expr_map.h"
-#include "arith/sum.h"
+#include "arith/simplify/sum.h"
 
 namespace tilesmith::arith {
 

@@ -1,7 +1,7 @@
 #include "arith/enumerate.h"
 
+#include "arith/bounds/range.h"
 #include "arith/evaluate.h"
-#include "arith/range.h"
 #include "ir/traverse.h"
 #include "support/error.h"
 

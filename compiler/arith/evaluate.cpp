@@ -1,6 +1,6 @@
 #include "arith/evaluate.h"
 
-#include "arith/fold.h"
+#include "arith/simplify/fold.h"
 #include "support/error.h"
 
 namespace tilesmith::arith {

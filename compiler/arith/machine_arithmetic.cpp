@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "arith/match.h"
+#include "arith/rules/match.h"
 
 namespace tilesmith {
 namespace {

@@ -3,10 +3,10 @@
 
 #include <string>
 
-#include "arith/region.h"
+#include "analysis/region.h"
 #include "arith/variables.h"
-#include "ir/parse.h"
-#include "ir/print.h"
+#include "ir/text/parse.h"
+#include "ir/text/print.h"
 
 namespace tilesmith::arith {
 

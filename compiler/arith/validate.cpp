@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "arith/bounds.h"
+#include "arith/bounds/bounds.h"
 #include "arith/enumerate.h"
 #include "arith/evaluate.h"
-#include "arith/simplify.h"
+#include "arith/simplify/simplify.h"
 #include "ir/build.h"
-#include "ir/print.h"
+#include "ir/text/print.h"
 #include "ir/traverse.h"
 #include "support/choices.h"
 #include "support/error.h"

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "ir/parse.h"
+#include "ir/text/parse.h"
 #include "support/error.h"
 
 namespace tilesmith {

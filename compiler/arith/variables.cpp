@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "ir/elaborate.h"
-#include "ir/parse.h"
+#include "ir/text/elaborate.h"
+#include "ir/text/parse.h"
 #include "support/error.h"
 
 namespace tilesmith {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "arith/analyzer.h"
-#include "ir/lexer.h"
+#include "ir/text/lexer.h"
 
 namespace tilesmith {
 

@@ -3,7 +3,7 @@
 
 #include <llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h>
 
-#include "support/cpu.h"
+#include "support/machine/cpu.h"
 
 namespace tilesmith {
 

@@ -8,7 +8,7 @@
 
 #include "ir/kernel.h"
 #include "ir/kernel_entry.h"
-#include "support/cpu.h"
+#include "support/machine/cpu.h"
 
 namespace tilesmith {
 

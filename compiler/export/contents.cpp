@@ -6,8 +6,8 @@
 #include <ostream>
 
 #include "export/header.h"
+#include "support/files/scratch_folder.h"
 #include "support/rounding.h"
-#include "support/scratch_folder.h"
 #include "support/serialize.h"
 
 namespace tilesmith {

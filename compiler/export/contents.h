@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "runtime/api/manifest.h"
-#include "support/scratch_folder.h"
+#include "support/files/scratch_folder.h"
 
 namespace tilesmith {
 

@@ -3,7 +3,7 @@
 #include "export/embedded.h"
 #include "export/testing.h"
 #include "runtime/npy.h"
-#include "support/process.h"
+#include "support/process/run_program.h"
 
 namespace tilesmith {
 namespace {

@@ -15,8 +15,8 @@
 #include "graph/planner.h"
 #include "runtime/api/exported_model.h"
 #include "runtime/gpu/nvrtc.h"
-#include "support/scratch_folder.h"
-#include "support/writing.h"
+#include "support/files/scratch_folder.h"
+#include "support/files/writing.h"
 
 namespace tilesmith {
 namespace {
@@ -134,6 +134,7 @@ void export_library(const Model& model, std::span<const TaskCall> calls,
                      .alias = own_entry(name)};
   writes.put_from(
       path, [&](const Sink& sink) { link_library(link, folder, sink); }, is_own_library);
+  writes.make_executable(path);
   writes.commit();
 }
 

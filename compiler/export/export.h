@@ -10,7 +10,7 @@
 #include "graph/model.h"
 #include "graph/partition.h"
 #include "ir/kernel.h"
-#include "support/cpu.h"
+#include "support/machine/cpu.h"
 
 namespace tilesmith {
 

@@ -4,10 +4,10 @@
 
 #include "runtime/packed_arrays.h"
 #include "support/error.h"
-#include "support/files.h"
-#include "support/installation.h"
-#include "support/process.h"
-#include "support/scratch_folder.h"
+#include "support/files/installation.h"
+#include "support/files/reading.h"
+#include "support/files/scratch_folder.h"
+#include "support/process/run_program.h"
 
 namespace tilesmith {
 

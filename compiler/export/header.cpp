@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "export/embedded.h"
-#include "support/ascii.h"
+#include "support/text/ascii.h"
 
 namespace tilesmith {
 namespace {

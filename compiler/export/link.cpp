@@ -8,8 +8,8 @@
 
 #include "export/embedded.h"
 #include "support/error.h"
-#include "support/process.h"
-#include "support/scratch_folder.h"
+#include "support/files/scratch_folder.h"
+#include "support/process/run_program.h"
 
 namespace tilesmith {
 namespace {
@@ -37,7 +37,7 @@ std::string library_advice(Architecture architecture) {
   for (const std::string cause :
        {strerror(ENOSPC), strerror(EDQUOT), strerror(EFBIG), strsignal(SIGXFSZ)}) {
     if (!output.contains(cause)) continue;
-    throw MissingDependency(fmt::format(
+    throw DiskFault(fmt::format(
         "cannot write the library's parts in {}: {}. Set TMPDIR to a folder with more room",
         folder.path().parent_path().string(), cause));
   }

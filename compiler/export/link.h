@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "support/cpu.h"
-#include "support/scratch_folder.h"
-#include "support/writing.h"
+#include "support/files/scratch_folder.h"
+#include "support/files/writing.h"
+#include "support/machine/cpu.h"
 
 namespace tilesmith {
 

@@ -9,11 +9,11 @@
 
 #include "export/export.h"
 #include "graph/run_testing.h"
-#include "ir/parse.h"
+#include "ir/text/parse.h"
 #include "runtime/api/exported_model.h"
-#include "support/files.h"
-#include "support/process.h"
-#include "support/scratch_folder.h"
+#include "support/files/reading.h"
+#include "support/files/scratch_folder.h"
+#include "support/process/run_program.h"
 
 namespace tilesmith {
 

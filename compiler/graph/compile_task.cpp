@@ -1,8 +1,8 @@
 #include "graph/compile_task.h"
 
+#include "autoschedule/autoschedule.h"
 #include "lower/gpu/limits.h"
 #include "lower/lower.h"
-#include "schedule/default_schedule.h"
 
 namespace tilesmith {
 

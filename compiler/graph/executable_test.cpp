@@ -1,7 +1,8 @@
 #include "graph/executable.h"
 
 #include "graph/compile_task.h"
-#include "graph/testing.h"
+#include "onnx/import.h"
+#include "onnx/testing.h"
 
 namespace tilesmith {
 namespace {

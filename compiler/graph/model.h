@@ -1,11 +1,9 @@
 // A whole model, as one workload.
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
-#include "graph/onnx.h"
 #include "ir/workload.h"
 #include "runtime/index_range.h"
 
@@ -32,20 +30,10 @@ struct Model {
   bool shares_memory = true;
 };
 
+/// One axis for each extent, named `i0`, `i1`, ... after `letter`.
+std::vector<Axis> axes_over(Arena& arena, char letter, const Shape& extents);
+
 /// With a port for each input and output, under its own name.
 Model whole_model(const Workload& workload);
-
-/// By the model's names for its inputs.
-struct ImportOptions {
-  /// These fix open dimensions.
-  std::map<std::string, Shape, std::less<>> shapes;
-  /// So do these. Their values are not looked at, unless one decides a shape, as `Reshape`'s second
-  /// input does. Such an input becomes a const, and is not among the model's inputs.
-  Arrays inputs;
-};
-
-/// Defines each node as tensors. Only what decides a shape is folded; no pass has run. Throws
-/// InputError, which names the file and the node.
-Model import_model(const OnnxModel& onnx, const ImportOptions& options = {});
 
 }  // namespace tilesmith

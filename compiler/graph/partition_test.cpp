@@ -2,7 +2,8 @@
 
 #include "graph/dependencies.h"
 #include "graph/passes.h"
-#include "graph/testing.h"
+#include "onnx/import.h"
+#include "onnx/testing.h"
 
 namespace tilesmith {
 namespace {

@@ -1,6 +1,7 @@
 #include "graph/passes.h"
 
-#include "graph/testing.h"
+#include "onnx/import.h"
+#include "onnx/testing.h"
 
 namespace tilesmith {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "support/memory_plan.h"
+#include "analysis/memory_plan.h"
 #include "support/rounding.h"
 
 namespace tilesmith {
@@ -12,9 +12,9 @@ using Area = Plan::Area;
 using Place = Plan::Place;
 
 /// A plan that has its ports and its intermediates, and has yet to get its calls.
-class Draft {
+class PlanBuilder {
  public:
-  Draft(const Model& model, std::span<const TaskCall> calls, MemoryReuse reuse) {
+  PlanBuilder(const Model& model, std::span<const TaskCall> calls, MemoryReuse reuse) {
     for (const Tensor& tensor : model.workload.tensors) tensors_.emplace(tensor.name, &tensor);
     add_ports(model.inputs, Area::Input, plan.inputs);
     add_ports(model.outputs, Area::Output, plan.outputs);
@@ -103,40 +103,40 @@ class Draft {
 
 Plan plan_for_cpu(const Model& model, std::span<const TaskCall> calls,
                   std::span<const CompiledKernel> code, ThreadPool& pool, MemoryReuse reuse) {
-  Draft draft(model, calls, reuse);
+  PlanBuilder builder(model, calls, reuse);
   for (const TaskCall& each : calls) {
     const auto& [task, arguments, condition] = each;
     const CompiledKernel& kernel = code[task];
-    const auto prepared =
-        kernel.prepare(constants_of(arguments, std::bind_front(&Draft::named, &draft)), pool);
-    Plan::Call& call = draft.add_call(each, kernel.workspace());
+    const auto prepared = kernel.prepare(
+        constants_of(arguments, std::bind_front(&PlanBuilder::named, &builder)), pool);
+    Plan::Call& call = builder.add_call(each, kernel.workspace());
     for (size_t slot = 0; slot < prepared.size(); ++slot) {
       const Buffer& parameter = kernel.parameters()[slot];
       if (parameter.role == Role::Input || parameter.role == Role::Output) {
-        call.arguments.push_back(draft.place_of(arguments.at(parameter.name.str())));
+        call.arguments.push_back(builder.place_of(arguments.at(parameter.name.str())));
       } else {
-        call.arguments.push_back(prepared[slot] ? draft.constant(*prepared[slot]) : Place());
+        call.arguments.push_back(prepared[slot] ? builder.constant(*prepared[slot]) : Place());
       }
     }
   }
-  return std::move(draft.plan);
+  return std::move(builder.plan);
 }
 
 Plan plan_for_device(const Model& model, std::span<const TaskCall> calls,
                      std::span<const Kernel> kernels, MemoryReuse reuse) {
-  Draft draft(model, calls, reuse);
+  PlanBuilder builder(model, calls, reuse);
   for (const TaskCall& each : calls) {
     const auto& [task, arguments, condition] = each;
-    Plan::Call& call = draft.add_call(each, kernels[task].workspace);
+    Plan::Call& call = builder.add_call(each, kernels[task].workspace);
     for (const Buffer& parameter : kernels[task].parameters) {
       if (parameter.role == Role::Let) {
-        call.arguments.push_back(draft.scratch(byte_count(parameter.type, parameter.shape)));
+        call.arguments.push_back(builder.scratch(byte_count(parameter.type, parameter.shape)));
         continue;
       }
-      call.arguments.push_back(draft.place_of(arguments.at(parameter.name.str())));
+      call.arguments.push_back(builder.place_of(arguments.at(parameter.name.str())));
     }
   }
-  return std::move(draft.plan);
+  return std::move(builder.plan);
 }
 
 }  // namespace tilesmith

@@ -4,8 +4,8 @@
 
 #include "arith/validate.h"
 #include "graph/dependencies.h"
-#include "ir/parse.h"
-#include "ir/print.h"
+#include "ir/text/parse.h"
+#include "ir/text/print.h"
 #include "ir/traverse.h"
 #include "support/error.h"
 

@@ -8,7 +8,7 @@
 #include <cstring>
 
 #include "support/error.h"
-#include "support/huge_pages.h"
+#include "support/machine/huge_pages.h"
 #include "support/rounding.h"
 
 namespace tilesmith {

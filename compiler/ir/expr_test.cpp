@@ -6,8 +6,8 @@
 
 #include "ir/array.h"
 #include "ir/build.h"
-#include "ir/parse.h"
-#include "ir/print.h"
+#include "ir/text/parse.h"
+#include "ir/text/print.h"
 #include "ir/traverse.h"
 #include "support/error.h"
 

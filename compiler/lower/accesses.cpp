@@ -9,7 +9,7 @@ void for_each_access(Statement& statement, const Access& around,
                      const std::function<void(TensorAccess)>& visit) {
   for (const Expr* e : expressions_of(statement)) {
     for (const auto& [load, guard] : guarded_loads_in(*e)) {
-      const Indices indices(load.operands().begin(), load.operands().end());
+      const IndexList indices(load.operands().begin(), load.operands().end());
       visit({load.tensor(), false, {around.loops, both(around.condition, guard), indices}});
     }
   }

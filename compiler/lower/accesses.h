@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "arith/region.h"
+#include "analysis/region.h"
 #include "ir/kernel.h"
 
 namespace tilesmith {

@@ -10,14 +10,14 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/constant_nests.h"
+#include "analysis/footprint.h"
 #include "lower/expander.h"
 #include "lower/lower.h"
 #include "lower/prefetch.h"
 #include "lower/realize.h"
 #include "lower/stores.h"
 #include "lower/walk.h"
-#include "schedule/constant_nests.h"
-#include "schedule/footprint.h"
 
 namespace tilesmith {
 namespace {
@@ -154,7 +154,7 @@ Block Expander::tensorized(const Loop& loop) {
 void Expander::apply_layouts(Kernel& kernel) const {
   if (layouts_.empty()) return;
   for (Block* block : blocks_of(kernel)) {
-    rewrite_accesses(*block, [&](TensorName tensor, Indices indices) {
+    rewrite_accesses(*block, [&](TensorName tensor, IndexList indices) {
       const auto layout = layouts_.find(tensor);
       return layout == layouts_.end() ? indices : apply_map(*layout->second, indices);
     });

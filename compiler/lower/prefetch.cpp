@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "analysis/constant_nests.h"
 #include "ir/build.h"
 #include "ir/traverse.h"
-#include "schedule/constant_nests.h"
 #include "support/rounding.h"
 
 namespace tilesmith {

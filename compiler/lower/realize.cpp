@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "analysis/access_sets.h"
 #include "ir/build.h"
-#include "schedule/access_sets.h"
-#include "schedule/caching.h"
-#include "schedule/placement.h"
+#include "schedule/rewrites/caching.h"
+#include "schedule/rewrites/placement.h"
 
 namespace tilesmith {
 namespace {

@@ -123,12 +123,12 @@ void substitute(Block& block, const Substitution& replacements) {
   });
 }
 
-void rewrite_accesses(Block& block, const std::function<Indices(TensorName, Indices)>& change) {
+void rewrite_accesses(Block& block, const std::function<IndexList(TensorName, IndexList)>& change) {
   for_each_statement(block, [&](Statement& statement) { rewrite_accesses(statement, change); });
 }
 
 void rewrite_accesses(Statement& statement,
-                      const std::function<Indices(TensorName, Indices)>& change) {
+                      const std::function<IndexList(TensorName, IndexList)>& change) {
   const auto change_load = [&](Expr e) {
     if (e.op() != Op::Load) return e;
     return e.arena().load(e.tensor(), e.type(),
@@ -143,7 +143,7 @@ void rewrite_accesses(Statement& statement,
 
 void add_dimension(Buffer& buffer, Block& accesses, Expr index, int64_t extent) {
   buffer.shape.push_back(extent);
-  rewrite_accesses(accesses, [&](TensorName tensor, Indices indices) {
+  rewrite_accesses(accesses, [&](TensorName tensor, IndexList indices) {
     if (tensor == buffer.name) indices.push_back(index);
     return indices;
   });

@@ -37,12 +37,12 @@ void rewrite_expressions(Block& block, const Analyzer& analyzer,
                          Expr (*change)(const Analyzer&, Expr));
 void substitute(Block& block, const Substitution& replacements);
 
-using Indices = std::vector<Expr>;
+using IndexList = std::vector<Expr>;
 /// Changes the indices of every load and store, of those inside indices too.
-void rewrite_accesses(Block& block, const std::function<Indices(TensorName, Indices)>& change);
+void rewrite_accesses(Block& block, const std::function<IndexList(TensorName, IndexList)>& change);
 /// Likewise in the statement itself, not counting the blocks inside it.
 void rewrite_accesses(Statement& statement,
-                      const std::function<Indices(TensorName, Indices)>& change);
+                      const std::function<IndexList(TensorName, IndexList)>& change);
 
 /// Gives a buffer a new last dimension, and each of its accesses that index there.
 void add_dimension(Buffer& buffer, Block& accesses, Expr index, int64_t extent);

@@ -5,8 +5,8 @@
 #include "codegen/native_code.h"
 #include "driver/device_kernel.h"
 #include "graph/planner.h"
-#include "support/process.h"
-#include "support/scratch_folder.h"
+#include "support/files/scratch_folder.h"
+#include "support/process/run_program.h"
 
 namespace tilesmith::remote {
 namespace {
@@ -77,7 +77,7 @@ KernelPackage package_kernel(const Kernel& kernel, const Cpu& cpu) {
 
 void load_model(Worker& worker, const Model& model, std::span<const TaskCall> calls,
                 std::span<const Kernel> kernels, const Arrays& inputs) {
-  const Machine machine = worker.machine();
+  const MachineInfo machine = worker.machine();
   Plan plan = plan_for_device(model, calls, kernels,
                               machine.device ? MemoryReuse::Never : MemoryReuse::ByLifetime);
   load_with(worker, package_of(std::move(plan), kernels, machine.cpu), inputs);

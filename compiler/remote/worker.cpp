@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "runtime/plan_runner.h"
-#include "support/installation.h"
+#include "support/files/installation.h"
 #include "support/serialize.h"
 
 namespace tilesmith::remote {
@@ -39,14 +39,14 @@ Coprocess& Worker::process() {
   std::vector<std::string> command = {"/bin/sh", "-c", options_.command};
   if (options_.command.empty()) command = {companion_program("tilesmith-worker")};
   process_ = std::make_unique<Coprocess>(command);
-  machine_ = deserialize<Machine>(
+  machine_ = deserialize<MachineInfo>(
       ask(Phase::Connect, Message::Hello, serialize(options_.greeting), patience));
   // Code generators tell CPUs apart by their names.
   if (machine_.cpu != native_cpu()) machine_.cpu.name = "runner";
   return *process_;
 }
 
-const Machine& Worker::machine() {
+const MachineInfo& Worker::machine() {
   process();
   return machine_;
 }

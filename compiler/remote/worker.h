@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "runtime/remote/channel.h"
-#include "support/coprocess.h"
 #include "support/error.h"
+#include "support/process/coprocess.h"
 
 namespace tilesmith::remote {
 
@@ -43,7 +43,7 @@ class Worker {
   explicit Worker(WorkerOptions options);
   ~Worker();
 
-  const Machine& machine();
+  const MachineInfo& machine();
 
   /// The plan has its constants. An array is sent only once, and so must never change.
   void load(const Package& package, std::span<const Array> inputs);
@@ -72,7 +72,7 @@ class Worker {
 
   WorkerOptions options_;
   std::unique_ptr<Coprocess> process_;
-  Machine machine_;
+  MachineInfo machine_;
   /// By address and size. Holding the array keeps its address from being reused.
   std::map<std::pair<const std::byte*, size_t>, std::pair<uint64_t, Array>> sent_;
   std::vector<Plan::Port> outputs_;

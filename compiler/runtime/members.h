@@ -6,7 +6,7 @@
 
 #include "runtime/gpu/device_code.h"
 #include "runtime/plan.h"
-#include "support/cpu.h"
+#include "support/machine/cpu.h"
 
 namespace tilesmith {
 

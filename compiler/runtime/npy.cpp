@@ -9,8 +9,8 @@
 
 #include "runtime/raw_array.h"
 #include "support/error.h"
-#include "support/files.h"
-#include "support/writing.h"
+#include "support/files/reading.h"
+#include "support/files/writing.h"
 
 namespace tilesmith {
 namespace {

@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "support/error.h"
-#include "support/huge_pages.h"
+#include "support/machine/huge_pages.h"
 #include "support/rounding.h"
 
 namespace tilesmith {

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <memory>
 
-#include "runtime/available_cpus.h"
 #include "runtime/stack.h"
+#include "support/machine/available_cpus.h"
 
 namespace tilesmith {
 

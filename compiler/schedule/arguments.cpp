@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "ir/print.h"
+#include "ir/text/print.h"
 #include "schedule/primitive.h"
-#include "support/spelling.h"
+#include "support/text/spelling.h"
 
 namespace tilesmith {
 namespace {

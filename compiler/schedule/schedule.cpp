@@ -7,13 +7,13 @@
 #include <utility>
 
 #include "ir/limits.h"
-#include "ir/print.h"
+#include "ir/text/print.h"
 #include "ir/verify.h"
 #include "schedule/change.h"
-#include "schedule/pins.h"
-#include "schedule/placement.h"
+#include "schedule/legality/pins.h"
 #include "schedule/primitive.h"
-#include "support/spelling.h"
+#include "schedule/rewrites/placement.h"
+#include "support/text/spelling.h"
 
 namespace tilesmith {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "autoschedule/autoschedule.h"
 #include "ir/site.h"
-#include "schedule/default_schedule.h"
 #include "schedule/testing.h"
 
 namespace tilesmith {

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "arith/validate.h"
-#include "ir/parse.h"
-#include "ir/print.h"
+#include "ir/text/parse.h"
+#include "ir/text/print.h"
 #include "schedule/schedule.h"
 
 namespace tilesmith {

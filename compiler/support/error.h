@@ -48,11 +48,17 @@ auto about(const std::string& subject, Act&& act) {
   }
 }
 
-/// This machine lacks something, such as a driver or room on a disk. The message says what, and how
+/// This machine lacks something, such as a driver. The message says what, and how
 /// to get it. Exit 3.
 class MissingDependency : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+};
+
+/// A disk is full or failing. Unlike a missing device, that is never a reason to skip a check.
+class DiskFault : public MissingDependency {
+ public:
+  using MissingDependency::MissingDependency;
 };
 
 /// A fault in Tilesmith, and always a finding. Exit 70.

@@ -8,17 +8,17 @@
 #include <mutex>
 #include <utility>
 #include "arith/validate.h"
+#include "autoschedule/autoschedule.h"
 #include "driver/device_kernel.h"
 #include "export/export.h"
 #include "graph/executable.h"
 #include "ir/limits.h"
-#include "ir/parse.h"
-#include "ir/print.h"
+#include "ir/text/parse.h"
+#include "ir/text/print.h"
 #include "lower/lower.h"
 #include "runtime/guest.h"
-#include "schedule/default_schedule.h"
-#include "support/memory.h"
-#include "support/text.h"
+#include "support/machine/memory.h"
+#include "support/text/encoding.h"
 
 namespace tilesmith::api {
 namespace {

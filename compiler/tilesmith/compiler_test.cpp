@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "runtime/api/exported_model.h"
-#include "support/scratch_folder.h"
+#include "support/files/scratch_folder.h"
 
 namespace tilesmith::api {
 namespace {

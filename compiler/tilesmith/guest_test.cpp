@@ -9,7 +9,7 @@
 #include <csignal>
 #include <thread>
 
-#include "support/scratch_folder.h"
+#include "support/files/scratch_folder.h"
 #include "tilesmith/compiler.h"
 
 namespace tilesmith::api {

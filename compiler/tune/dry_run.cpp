@@ -2,7 +2,7 @@
 
 #include "driver/device_kernel.h"
 #include "runtime/gpu/nvrtc.h"
-#include "tune/build.h"
+#include "tune/search/build.h"
 
 namespace tilesmith::tune {
 

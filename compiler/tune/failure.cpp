@@ -6,9 +6,9 @@
 #include <filesystem>
 #include <utility>
 
-#include "ir/print.h"
-#include "support/ascii.h"
-#include "support/writing.h"
+#include "ir/text/print.h"
+#include "support/files/writing.h"
+#include "support/text/ascii.h"
 
 namespace tilesmith::tune {
 namespace {

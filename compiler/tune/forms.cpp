@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "graph/winograd.h"
-#include "ir/parse.h"
-#include "schedule/default_schedule.h"
-#include "schedule/long_sums.h"
+#include "autoschedule/autoschedule.h"
+#include "autoschedule/long_sums.h"
+#include "graph/winograd/winograd.h"
+#include "ir/text/parse.h"
 
 namespace tilesmith::tune {
 namespace {

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "graph/passes.h"
-#include "tune/database.h"
 #include "tune/failure.h"
 #include "tune/space/space.h"
+#include "tune/store/database.h"
 
 namespace tilesmith::tune {
 

@@ -13,6 +13,9 @@ namespace tilesmith::tune {
 /// Gives what `work` returns for each number below `count`, or how it died.
 using Isolation = std::function<std::vector<Fallible<std::string>>(
     size_t count, const std::function<std::string(size_t)>& work)>;
+/// One with a process for each piece of work, and one at a time on each CPU.
+std::vector<Fallible<std::string>> in_children(size_t count,
+                                               const std::function<std::string(size_t)>& work);
 
 template <class T>
 struct Answer {

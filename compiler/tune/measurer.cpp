@@ -27,7 +27,7 @@ Pace pace_for(double default_ms, double best_ms) {
   return {.limit_seconds = 2 + (5 * default_ms / 1000), .hopeless_ms = 20 + (2 * best_ms)};
 }
 
-remote::Machine Measurer::connect() {
+remote::MachineInfo Measurer::connect() {
   for (int attempt = 0;; pause_before(++attempt)) {
     try {
       return worker_.machine();

@@ -28,7 +28,7 @@ class Measurer {
   explicit Measurer(remote::WorkerOptions options) : worker_(std::move(options)) {}
 
   /// Throws MachineryFailure if no try reaches the worker.
-  remote::Machine connect();
+  remote::MachineInfo connect();
 
   /// The median milliseconds of warm runs. A failure of the machinery is tried again on a new
   /// worker, and so is a first crash, which an earlier kernel may have caused. `on_retry` hears

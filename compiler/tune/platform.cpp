@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "autoschedule/autoschedule.h"
 #include "runtime/remote/protocol.h"
-#include "schedule/default_schedule.h"
 
 namespace tilesmith::tune {
 
-Platform platform_of(Target target, const remote::Machine& machine) {
+Platform platform_of(Target target, const remote::MachineInfo& machine) {
   if (target.model == native_model) target.limits = machine.device.value().limits;
   return {std::move(target), machine.cpu};
 }

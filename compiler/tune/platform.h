@@ -2,10 +2,10 @@
 #pragma once
 
 #include "ir/target.h"
-#include "support/cpu.h"
+#include "support/machine/cpu.h"
 
 namespace tilesmith::remote {
-struct Machine;
+struct MachineInfo;
 }
 
 namespace tilesmith::tune {
@@ -16,7 +16,7 @@ struct Platform {
 };
 
 /// With the machine's CPU, and with its device's limits if the target's model is `native`.
-Platform platform_of(Target target, const remote::Machine& machine);
+Platform platform_of(Target target, const remote::MachineInfo& machine);
 
 /// A GPU target's name, or an architecture and the bits of its vectors, as in `x86-64/256`.
 std::string target_name(const Platform& platform);

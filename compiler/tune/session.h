@@ -3,11 +3,11 @@
 
 #include <chrono>
 
-#include "tune/cost_model.h"
 #include "tune/forms.h"
 #include "tune/isolation.h"
 #include "tune/judge.h"
 #include "tune/measurer.h"
+#include "tune/search/cost_model.h"
 #include "tune/status.h"
 
 namespace tilesmith::tune {
@@ -22,7 +22,7 @@ struct TuneOptions {
   /// A run of the same name that was cut short is taken up where it was.
   std::string run;
   std::string findings;  ///< A folder.
-  Isolation isolation;
+  Isolation isolation = in_children;
   JudgeFactory judge_for;
   std::function<void(const Status&)> on_progress;
 };

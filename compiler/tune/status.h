@@ -1,8 +1,8 @@
 // Where a tuning run stands. Every time in it was measured, and the estimates are sums of those.
 #pragma once
 
-#include "tune/database.h"
 #include "tune/failure.h"
+#include "tune/store/database.h"
 
 namespace tilesmith::tune {
 

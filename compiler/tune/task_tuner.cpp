@@ -1,8 +1,8 @@
 #include "tune/task_tuner.h"
 
 #include "graph/compile_task.h"
-#include "ir/print.h"
-#include "tune/build.h"
+#include "ir/text/print.h"
+#include "tune/search/build.h"
 
 namespace tilesmith::tune {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "graph/partition.h"
 #include "tune/contest.h"
-#include "tune/search.h"
+#include "tune/search/search.h"
 
 namespace tilesmith::tune {
 

@@ -3,8 +3,8 @@
 
 #include <gtest/gtest.h>
 
-#include "ir/parse.h"
-#include "ir/print.h"
+#include "ir/text/parse.h"
+#include "ir/text/print.h"
 #include "tune/forms.h"
 #include "tune/isolation.h"
 

@@ -6,8 +6,8 @@
 #include <deque>
 #include <utility>
 
-#include "graph/layout_planner.h"
-#include "tune/apply.h"
+#include "graph/layouts/layout_planner.h"
+#include "tune/store/apply.h"
 #include "tune/task_tuner.h"
 
 namespace tilesmith::tune {
@@ -33,13 +33,14 @@ class Tuner {
         std::span(planner_.tasks()).first(std::ranges::count_if(plain_weights_, std::identity()));
     if (auto warning = other_targets_warning(database, plain, options.freedom.platform))
       session_.warnings.push_back(*std::move(warning));
-    const remote::Machine machine = measurer.connect();
+    const remote::MachineInfo machine = measurer.connect();
     status_.target = target_name(options.freedom.platform);
     status_.machine =
         machine.device ? machine.device->name : fmt::format("{} threads", machine.threads);
   }
 
   Status run() && {
+    publish();
     try {
       for (size_t task = 0; task < tasks_.size(); ++task) {
         if (plain_weights_[task] > 0) survey(task);

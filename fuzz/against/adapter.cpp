@@ -9,8 +9,8 @@
 #include <filesystem>
 
 #include "support/error.h"
-#include "support/installation.h"
-#include "support/process.h"
+#include "support/files/installation.h"
+#include "support/process/run_program.h"
 
 namespace tilesmith::fuzz {
 namespace {

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "oracle/hazards.h"
-#include "support/coprocess.h"
+#include "oracle/semantics/hazards.h"
 #include "support/json.h"
+#include "support/process/coprocess.h"
 
 namespace tilesmith::fuzz {
 

@@ -5,7 +5,7 @@
 #include "fuzz/arith/question.h"
 #include "fuzz/target.h"
 #include "ir/case.h"
-#include "oracle/test_folder.h"
+#include "oracle/check/models/test_folder.h"
 
 namespace tilesmith::fuzz {
 

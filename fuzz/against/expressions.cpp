@@ -6,7 +6,7 @@
 #include "fuzz/against/wire.h"
 #include "fuzz/arith/judge.h"
 #include "ir/build.h"
-#include "ir/print.h"
+#include "ir/text/print.h"
 #include "ir/traverse.h"
 
 namespace tilesmith::fuzz {

@@ -3,13 +3,13 @@
 #include <fmt/ranges.h>
 
 #include "arith/validate.h"
+#include "autoschedule/autoschedule.h"
 #include "fuzz/against/trial.h"
 #include "fuzz/against/wire.h"
 #include "fuzz/generate/walk.h"
-#include "fuzz/process/child.h"
 #include "fuzz/tiles.h"
-#include "ir/print.h"
-#include "schedule/default_schedule.h"
+#include "ir/text/print.h"
+#include "support/process/child.h"
 
 namespace tilesmith::fuzz {
 namespace {

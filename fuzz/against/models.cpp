@@ -6,9 +6,10 @@
 #include "fuzz/against/trial.h"
 #include "fuzz/against/wire.h"
 #include "fuzz/graph/generate.h"
-#include "oracle/imported_model.h"
-#include "support/hex.h"
-#include "support/text.h"
+#include "onnx/import.h"
+#include "oracle/check/models/imported_model.h"
+#include "support/text/encoding.h"
+#include "support/text/hex.h"
 
 namespace tilesmith::fuzz {
 namespace {

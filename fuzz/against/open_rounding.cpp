@@ -5,8 +5,9 @@
 #include <numeric>
 #include <set>
 
-#include "oracle/answers.h"
-#include "oracle/imported_model.h"
+#include "onnx/import.h"
+#include "oracle/check/answers.h"
+#include "oracle/check/models/imported_model.h"
 #include "support/median.h"
 
 namespace tilesmith::fuzz {
@@ -35,7 +36,7 @@ Survey survey_of(OnnxModel onnx, const Arrays& inputs, const std::string& name) 
     const double size = range != nullptr ? std::max(-range->low, range->high) : 0;
     if (size > 0 && std::isfinite(size)) sizes.push_back(size);
   }
-  return {tensor->type, tensor->shape, sizes.empty() ? 0 : median(sizes)};
+  return {tensor->type, tensor->shape, sizes.empty() ? 0 : tilesmith::median(sizes)};
 }
 
 const OnnxNode* maker_of(const OnnxModel& onnx, const std::string& name) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "graph/model.h"
+#include "onnx/file.h"
 
 namespace tilesmith::fuzz {
 

@@ -1,6 +1,6 @@
 #include "fuzz/against/open_rounding.h"
 
-#include "graph/testing.h"
+#include "onnx/testing.h"
 
 namespace tilesmith::fuzz {
 namespace {

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "fuzz/against/wire.h"
-#include "ir/print.h"
-#include "support/text.h"
+#include "ir/text/print.h"
+#include "support/text/encoding.h"
 
 namespace tilesmith::fuzz {
 namespace {

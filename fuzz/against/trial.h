@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fuzz/against/compare.h"
-#include "oracle/answers.h"
+#include "oracle/check/answers.h"
 
 namespace tilesmith::fuzz {
 

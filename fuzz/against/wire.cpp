@@ -8,8 +8,8 @@
 #include "ir/site.h"
 #include "schedule/arguments.h"
 #include "schedule/edit.h"
-#include "support/hex.h"
 #include "support/overloaded.h"
+#include "support/text/hex.h"
 
 namespace tilesmith::fuzz {
 namespace {

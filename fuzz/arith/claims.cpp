@@ -4,15 +4,15 @@
 
 #include <algorithm>
 
+#include "analysis/iteration_map.h"
+#include "arith/bounds/range.h"
 #include "arith/enumerate.h"
 #include "arith/evaluate.h"
-#include "arith/iteration_map.h"
 #include "arith/machine_arithmetic.h"
 #include "arith/modes.h"
-#include "arith/range.h"
 #include "arith/validate.h"
 #include "ir/build.h"
-#include "ir/print.h"
+#include "ir/text/print.h"
 #include "ir/traverse.h"
 #include "support/error.h"
 

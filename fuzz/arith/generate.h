@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "arith/rules.h"
+#include "arith/rules/rules.h"
 #include "fuzz/arith/question.h"
 #include "fuzz/target.h"
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "arith/range.h"
-#include "arith/rules.h"
+#include "arith/bounds/range.h"
+#include "arith/rules/rules.h"
 #include "fuzz/rule_counts.h"
 #include "oracle/smt/solver.h"
 

@@ -4,12 +4,12 @@
 #include <map>
 
 #include "arith/enumerate.h"
+#include "autoschedule/autoschedule.h"
 #include "fuzz/arith/generate.h"
 #include "fuzz/generate/case.h"
 #include "ir/build.h"
 #include "ir/traverse.h"
 #include "lower/lower.h"
-#include "schedule/default_schedule.h"
 #include "support/overloaded.h"
 
 namespace tilesmith::fuzz {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "ir/elaborate.h"
-#include "ir/print.h"
+#include "ir/text/elaborate.h"
+#include "ir/text/print.h"
 #include "ir/traverse.h"
 #include "support/error.h"
 

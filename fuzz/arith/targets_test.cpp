@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "arith/rules.h"
+#include "arith/rules/rules.h"
 #include "fuzz/arith/question.h"
 #include "fuzz/target.h"
 

@@ -3,7 +3,7 @@
 // output.
 #pragma once
 
-#include "oracle/answers.h"
+#include "oracle/check/answers.h"
 
 namespace tilesmith::fuzz {
 

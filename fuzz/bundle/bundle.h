@@ -13,7 +13,7 @@
 
 #include "codegen/gpu/source.h"
 #include "ir/case.h"
-#include "support/writing.h"
+#include "support/files/writing.h"
 
 namespace tilesmith::fuzz {
 

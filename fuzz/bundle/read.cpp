@@ -5,9 +5,9 @@
 
 #include "fuzz/bundle/bounds_file.h"
 #include "fuzz/bundle/bundle.h"
-#include "ir/parse.h"
-#include "support/files.h"
-#include "support/hex.h"
+#include "ir/text/parse.h"
+#include "support/files/reading.h"
+#include "support/text/hex.h"
 
 namespace tilesmith::fuzz {
 namespace {

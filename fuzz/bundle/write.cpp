@@ -3,9 +3,9 @@
 #include "driver/device_kernel.h"
 #include "fuzz/bundle/bounds_file.h"
 #include "fuzz/bundle/bundle.h"
-#include "ir/print.h"
-#include "oracle/compilation.h"
-#include "oracle/samples.h"
+#include "ir/text/print.h"
+#include "oracle/check/compilation.h"
+#include "oracle/semantics/samples.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -87,7 +87,8 @@ void BundleWriter::end_module() {
 void BundleWriter::finish() {
   end_module();
   writes_.put(folder_ / "runner.cpp", runner);
-  writes_.put_script(folder_ / "run.sh", script);
+  writes_.put(folder_ / "run.sh", script);
+  writes_.make_executable(folder_ / "run.sh");
   writes_.put(folder_ / "manifest.txt", manifest_);
   writes_.commit();
 }

@@ -12,9 +12,9 @@
 #include "fuzz/campaign/shift.h"
 #include "fuzz/campaign/timeline.h"
 #include "fuzz/findings/commit.h"
-#include "fuzz/generate/draft.h"
+#include "fuzz/generate/workload_builder.h"
 #include "support/error.h"
-#include "support/files.h"
+#include "support/files/reading.h"
 #include "support/seconds.h"
 
 namespace tilesmith::fuzz {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "fuzz/campaign/result.h"
-#include "fuzz/process/child.h"
 #include "fuzz/target.h"
+#include "support/process/child.h"
 
 namespace tilesmith::fuzz {
 

@@ -6,9 +6,9 @@
 #include "fuzz/campaign/coverage.h"
 #include "fuzz/campaign/plan.h"
 #include "fuzz/campaign/timeline.h"
-#include "support/files.h"
-#include "support/scratch_folder.h"
-#include "support/writing.h"
+#include "support/files/reading.h"
+#include "support/files/scratch_folder.h"
+#include "support/files/writing.h"
 
 namespace tilesmith::fuzz {
 namespace {

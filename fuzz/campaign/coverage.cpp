@@ -8,8 +8,8 @@
 #include <bit>
 #include <cstring>
 
-#include "support/files.h"
-#include "support/writing.h"
+#include "support/files/reading.h"
+#include "support/files/writing.h"
 
 namespace tilesmith::fuzz {
 

@@ -8,8 +8,8 @@
 
 #include "fuzz/findings/storing.h"
 #include "support/error.h"
-#include "support/files.h"
-#include "support/writing.h"
+#include "support/files/reading.h"
+#include "support/files/writing.h"
 
 namespace tilesmith::fuzz {
 namespace {

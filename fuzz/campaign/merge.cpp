@@ -6,8 +6,8 @@
 #include "fuzz/campaign/corpus.h"
 #include "fuzz/campaign/grouping.h"
 #include "fuzz/findings/storing.h"
-#include "support/files.h"
-#include "support/shell.h"
+#include "support/files/reading.h"
+#include "support/process/shell.h"
 
 namespace tilesmith::fuzz {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "fuzz/process/child.h"
 #include "fuzz/target.h"
+#include "support/process/child.h"
 
 namespace tilesmith::fuzz {
 

@@ -3,7 +3,8 @@
 #include <sstream>
 #include <utility>
 
-#include "support/files.h"
+#include "fuzz/isolate.h"
+#include "support/files/reading.h"
 #include "support/seconds.h"
 
 namespace tilesmith::fuzz {
@@ -61,7 +62,7 @@ std::vector<Sighting> Shift::take_sightings() {
     sightings.push_back(
         {&target_, failure_from(parse_json(record.substr(0, end))), record.substr(end + 1)});
   }
-  if (const auto& death = worker_->death())
+  if (const auto death = failure_of(*worker_))
     sightings.push_back({&target_, without_status_lines(*death), last_case()});
   return sightings;
 }
@@ -75,7 +76,8 @@ void Shift::add_to(TargetResult& result) const {
   result.seconds += in_seconds(Clock::now() - start_);
   result.cpu_seconds += worker_->cpu_seconds();
   result.counters.add(counters());
-  if (const auto& death = worker_->death()) result.counters.count("failed/" + death->signature());
+  if (const auto death = failure_of(*worker_))
+    result.counters.count("failed/" + death->signature());
 }
 
 std::optional<Slice> Shift::rest() const {

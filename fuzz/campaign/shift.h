@@ -23,7 +23,7 @@ class Shift {
 
   /// Its figures, as of the worker's last report.
   void add_to(TargetResult& result) const;
-  int64_t resident_bytes() const { return fuzz::resident_bytes(worker_->pid()); }
+  int64_t resident_bytes() const { return tilesmith::resident_bytes(worker_->pid()); }
   /// What is left of the slice, if the worker has died.
   std::optional<Slice> rest() const;
   /// The case that the worker was on when it ended.

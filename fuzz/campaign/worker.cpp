@@ -7,8 +7,8 @@
 
 #include "fuzz/campaign/corpus.h"
 #include "support/error.h"
-#include "support/files.h"
-#include "support/writing.h"
+#include "support/files/reading.h"
+#include "support/files/writing.h"
 
 namespace tilesmith::fuzz {
 void Outbox::start_from(std::span<const std::filesystem::path> cases) const try {
@@ -59,16 +59,18 @@ Worker::Worker(const WorkerOptions& options, std::span<uint8_t> edges)
       edges_(edges),
       board_(options.board < 0 ? std::make_unique<Board>()
                                : std::make_unique<Board>(options.board)),
-      context_{.plant = find_plant(options.plant),
-               .focus = options.focus,
-               .runner = options.runner,
-               .against = options.against,
-               .on_attempt = [this](std::string_view text) { board_->post_text(text); },
-               .on_phase = [this](std::string_view phase) { board_->post_phase(phase); },
-               .on_device = [this](std::string_view device) { board_->post_device(device); },
-               .on_variant = [this](const Variant& variant) { board_->post_variant(variant); },
-               .on_late_failure = [this](const Failure& failure,
-                                         std::string_view text) { report(failure, text); }} {
+      context_{
+          .plant = find_plant(options.plant),
+          .focus = options.focus,
+          .runner = options.runner,
+          .against = options.against,
+          .on_attempt = [this](std::string_view text) { board_->post_text(text); },
+          .on_phase = [this](std::string_view phase) { board_->post_phase(phase); },
+          .on_device = [this](std::string_view device) { board_->post_device(device); },
+          .on_variant =
+              [this](const Variant& variant) { board_->post_variant(to_string(to_json(variant))); },
+          .on_late_failure = [this](const Failure& failure,
+                                    std::string_view text) { report(failure, text); }} {
   if (!options.coverage.empty()) coverage_.emplace(options.coverage, edges.size());
   prepare(target_, context_);
 }

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "fuzz/campaign/coverage.h"
-#include "fuzz/process/child.h"
 #include "fuzz/target.h"
+#include "support/process/child.h"
 
 namespace tilesmith::fuzz {
 

@@ -10,7 +10,7 @@
 
 #include "ir/limits.h"
 #include "support/error.h"
-#include "support/memory.h"
+#include "support/machine/memory.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -66,7 +66,7 @@ std::unique_ptr<Child> start_worker(const fs::path& fuzzer, WorkerOptions option
 }
 
 void require_sound(const Child& worker) {
-  const std::optional<Failure>& death = worker.death();
+  const std::optional<Death>& death = worker.death();
   if (!death) return;
   if (worker.board().posts() == 0)
     throw MissingDependency("a fuzzing worker could not start: " + death->detail);

@@ -4,8 +4,8 @@
 #include "fuzz/findings/replay.h"
 #include "fuzz/findings/storing.h"
 #include "support/error.h"
-#include "support/files.h"
-#include "support/scratch_folder.h"
+#include "support/files/reading.h"
+#include "support/files/scratch_folder.h"
 
 namespace tilesmith::fuzz {
 namespace {

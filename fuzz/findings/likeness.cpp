@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "fuzz/process/isolate.h"
+#include "fuzz/isolate.h"
 #include "ir/type.h"
-#include "support/ascii.h"
+#include "support/text/ascii.h"
 
 namespace tilesmith::fuzz {
 namespace {

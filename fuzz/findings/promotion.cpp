@@ -7,11 +7,12 @@
 
 #include "fuzz/findings/commit.h"
 #include "fuzz/findings/storing.h"
+#include "fuzz/graph/case_file.h"
 #include "fuzz/reading/second_reading.h"
-#include "graph/onnx.h"
-#include "oracle/test_folder.h"
-#include "support/files.h"
-#include "support/shell.h"
+#include "onnx/file.h"
+#include "oracle/check/models/test_folder.h"
+#include "support/files/reading.h"
+#include "support/process/shell.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -37,6 +38,13 @@ std::set<fs::path> files_of_test_folder(const fs::path& folder) {
   return files;
 }
 
+/// A model's folder declares its outputs, which its case need not.
+bool is_same(const StoredCase& a, const StoredCase& b) {
+  if (a.text == b.text) return true;
+  return a.target->write_folder != nullptr && b.target->write_folder != nullptr &&
+         encode_onnx(decode_case(a.text)) == encode_onnx(decode_case(b.text));
+}
+
 /// The model of a finding stands for its folder.
 fs::path whole_case(const fs::path& path) {
   const fs::path folder = (path / "..").lexically_normal();
@@ -58,7 +66,7 @@ fs::path Promotion::add(const Triaged& triaged, const fs::path& folder) {
   const bool stays = fs::equivalent(place, source, absent);
   const auto [earlier, is_first] = cases_.emplace(place, stored.text);
   if (earlier->second != stored.text ||
-      (is_first && !stays && fs::exists(place, absent) && load_case(place).text != stored.text))
+      (is_first && !stays && fs::exists(place, absent) && !is_same(load_case(place), stored)))
     throw InputError(fmt::format("{} is another case of that name", place.string()));
   if (is_first) store(std::move(stored), triaged, source, place);
   if (!stays) remove_finding(source, writes_);

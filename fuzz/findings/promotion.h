@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fuzz/findings/replay.h"
-#include "support/writing.h"
+#include "support/files/writing.h"
 
 namespace tilesmith::fuzz {
 

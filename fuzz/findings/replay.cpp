@@ -8,7 +8,7 @@
 #include "fuzz/against/adapter.h"
 #include "fuzz/findings/commit.h"
 #include "fuzz/findings/likeness.h"
-#include "fuzz/process/isolate.h"
+#include "fuzz/isolate.h"
 #include "fuzz/reading/second_reading.h"
 #include "support/error.h"
 

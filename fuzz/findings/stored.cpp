@@ -7,9 +7,9 @@
 
 #include "fuzz/graph/case_file.h"
 #include "support/error.h"
-#include "support/files.h"
-#include "support/shell.h"
-#include "support/text.h"
+#include "support/files/reading.h"
+#include "support/process/shell.h"
+#include "support/text/encoding.h"
 
 namespace tilesmith::fuzz {
 namespace {

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "fuzz/process/isolate.h"
-#include "graph/onnx.h"
-#include "oracle/test_folder.h"
-#include "support/ascii.h"
-#include "support/files.h"
+#include "fuzz/isolate.h"
+#include "onnx/file.h"
+#include "oracle/check/models/test_folder.h"
+#include "support/files/reading.h"
+#include "support/text/ascii.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -44,12 +44,12 @@ std::map<fs::path, std::string> extras_of(const StoredCase& finding) {
   const auto trouble = isolated([&](const Board&) -> std::string {
     try {
       finding.target->write_folder(finding.text, folder);
-    } catch (const MissingDependency& error) {
+    } catch (const DiskFault& error) {
       return error.what();
     }
     return {};
   });
-  if (trouble && trouble->starts_with("cannot write")) throw MissingDependency(*trouble);
+  if (trouble && !trouble->empty()) throw DiskFault(*trouble);
   std::map<fs::path, std::string> files;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder.path())) {
     if (entry.is_regular_file())

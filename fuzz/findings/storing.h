@@ -3,7 +3,7 @@
 #pragma once
 
 #include "fuzz/findings/stored.h"
-#include "support/writing.h"
+#include "support/files/writing.h"
 
 namespace tilesmith::fuzz {
 

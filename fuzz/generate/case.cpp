@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "arith/rules.h"
+#include "arith/rules/rules.h"
 #include "arith/validate.h"
+#include "autoschedule/autoschedule.h"
 #include "fuzz/generate/gpu_shapes.h"
 #include "fuzz/generate/near_miss.h"
 #include "fuzz/generate/walk.h"
@@ -12,8 +13,7 @@
 #include "fuzz/reduce/edits.h"
 #include "fuzz/rule_counts.h"
 #include "fuzz/step_words.h"
-#include "ir/print.h"
-#include "schedule/default_schedule.h"
+#include "ir/text/print.h"
 
 namespace tilesmith::fuzz {
 namespace {

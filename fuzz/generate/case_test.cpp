@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "ir/parse.h"
-#include "oracle/check.h"
+#include "ir/text/parse.h"
+#include "oracle/check/check.h"
 
 namespace tilesmith::fuzz {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "fuzz/generate/draft.h"
 #include "fuzz/generate/proposal.h"
+#include "fuzz/generate/workload_builder.h"
 #include "ir/traverse.h"
 
 namespace tilesmith::fuzz {

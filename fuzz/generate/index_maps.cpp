@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "fuzz/generate/draft.h"
 #include "fuzz/generate/indices.h"
+#include "fuzz/generate/workload_builder.h"
 #include "ir/build.h"
 #include "support/rounding.h"
 

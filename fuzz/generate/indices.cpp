@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "arith/enumerate.h"
-#include "arith/rules.h"
+#include "arith/rules/rules.h"
 #include "fuzz/generate/values.h"
 #include "ir/build.h"
 #include "ir/traverse.h"

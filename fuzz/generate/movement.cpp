@@ -11,35 +11,37 @@
 namespace tilesmith::fuzz {
 namespace {
 
-void add_copy(Draft& draft, std::string_view stem, std::vector<Axis> axes, Expr element) {
-  draft.stage(stem, std::move(axes), decorate(draft.choices, element));
+void add_copy(WorkloadBuilder& builder, std::string_view stem, std::vector<Axis> axes,
+              Expr element) {
+  builder.stage(stem, std::move(axes), decorate(builder.choices, element));
 }
 
 }  // namespace
 
-void add_transpose(Draft& draft, const Tensor& x) {
-  std::vector<Axis> axes = draft.axes(x.shape);
-  const Expr element = draft.read(x, variables_of(axes));
-  shuffle(draft.choices, axes);
-  add_copy(draft, "Transpose", axes, element);
+void add_transpose(WorkloadBuilder& builder, const Tensor& x) {
+  std::vector<Axis> axes = builder.axes(x.shape);
+  const Expr element = builder.read(x, variables_of(axes));
+  shuffle(builder.choices, axes);
+  add_copy(builder, "Transpose", axes, element);
 }
 
-void add_broadcast(Draft& draft, const Tensor& x) {
-  const auto place = static_cast<ptrdiff_t>(draft.choices.below(x.shape.size() + 1));
+void add_broadcast(WorkloadBuilder& builder, const Tensor& x) {
+  const auto place = static_cast<ptrdiff_t>(builder.choices.below(x.shape.size() + 1));
   Shape shape = x.shape;
   shape.insert(shape.begin() + place,
-               draw_extent(draft.choices, draft.headroom(4 * element_count(x.shape))));
-  const std::vector<Axis> axes = draft.axes(shape);
+               draw_extent(builder.choices, builder.headroom(4 * element_count(x.shape))));
+  const std::vector<Axis> axes = builder.axes(shape);
   std::vector<Expr> indices = variables_of(axes);
   indices.erase(indices.begin() + place);
   const Expr varying = axes[static_cast<size_t>(place)].var;
-  draft.stage("Spread", axes, combine(draft.choices, x.type, {draft.read(x, indices), varying}));
+  builder.stage("Spread", axes,
+                combine(builder.choices, x.type, {builder.read(x, indices), varying}));
 }
 
-void add_reshape(Draft& draft, const Tensor& x) {
-  Choices& choices = draft.choices;
+void add_reshape(WorkloadBuilder& builder, const Tensor& x) {
+  Choices& choices = builder.choices;
   const int64_t size = element_count(x.shape);
-  const std::vector<Axis> axes = draft.axes(draw_factors(choices, size, 1 + choices.below(4)));
+  const std::vector<Axis> axes = builder.axes(draw_factors(choices, size, 1 + choices.below(4)));
   Expr flat;
   for (const Axis& axis : axes) flat = flat ? (flat * axis.extent) + axis.var : axis.var;
 
@@ -55,19 +57,19 @@ void add_reshape(Draft& draft, const Tensor& x) {
     const Expr above = stride == 1 ? flat : binary(quotient, flat, stride);
     indices.push_back(indices.empty() ? above : binary(remainder, above, extent));
   }
-  add_copy(draft, "Reshape", axes, draft.read(x, indices));
+  add_copy(builder, "Reshape", axes, builder.read(x, indices));
 }
 
 /// Strided, reversed and repeated reads.
-void add_slice(Draft& draft, const Tensor& x) {
-  Choices& choices = draft.choices;
-  std::vector<Axis> axes = draft.axes(x.shape);
+void add_slice(WorkloadBuilder& builder, const Tensor& x) {
+  Choices& choices = builder.choices;
+  std::vector<Axis> axes = builder.axes(x.shape);
   std::vector<Expr> indices = variables_of(axes);
   const size_t surely = choices.below(axes.size());
   for (size_t d = 0; d < axes.size(); ++d) {
     if (d != surely && !choices.chance(1, 3)) continue;
     const int64_t extent = x.shape[d];
-    if (d == surely && draft.headroom(element_count(x.shape)) >= 6 && choices.chance(1, 5)) {
+    if (d == surely && builder.headroom(element_count(x.shape)) >= 6 && choices.chance(1, 5)) {
       const int64_t repeats = choices.between(2, 3);
       axes[d].extent *= repeats;
       indices[d] = floordiv(indices[d], repeats);
@@ -78,15 +80,16 @@ void add_slice(Draft& draft, const Tensor& x) {
       if (stride > 1) indices[d] = indices[d] * stride;
       if (first > 0) indices[d] = indices[d] + first;
     }
-    if (choices.chance(1, 3)) indices[d] = draft.arena().index(extent - 1) - indices[d];
+    if (choices.chance(1, 3)) indices[d] = builder.arena().index(extent - 1) - indices[d];
   }
-  add_copy(draft, "Slice", axes, draft.read(x, indices));
+  add_copy(builder, "Slice", axes, builder.read(x, indices));
 }
 
-Tensor padded(Draft& draft, const Tensor& x, const Shape& before, const Shape& after, Expr fill) {
-  std::vector<Axis> axes = draft.axes(x.shape);
+Tensor padded(WorkloadBuilder& builder, const Tensor& x, const Shape& before, const Shape& after,
+              Expr fill) {
+  std::vector<Axis> axes = builder.axes(x.shape);
   std::vector<Expr> indices;
-  Expr inside = draft.arena().boolean(true);
+  Expr inside = builder.arena().boolean(true);
   for (size_t d = 0; d < axes.size(); ++d) {
     const Expr var = axes[d].var;
     axes[d].extent += before[d] + after[d];
@@ -94,14 +97,14 @@ Tensor padded(Draft& draft, const Tensor& x, const Shape& before, const Shape& a
     if (before[d] > 0) inside = both(inside, ge(var, before[d]));
     if (after[d] > 0) inside = both(inside, lt(var, before[d] + x.shape[d]));
   }
-  const Expr element = as_type(fill.type(), draft.read(x, indices));
-  return draft.stage("Pad", axes,
-                     draft.choices.chance(1, 8) ? select(negation(inside), fill, element)
-                                                : select(inside, element, fill));
+  const Expr element = as_type(fill.type(), builder.read(x, indices));
+  return builder.stage("Pad", axes,
+                       builder.choices.chance(1, 8) ? select(negation(inside), fill, element)
+                                                    : select(inside, element, fill));
 }
 
-void add_padding(Draft& draft, const Tensor& x) {
-  Choices& choices = draft.choices;
+void add_padding(WorkloadBuilder& builder, const Tensor& x) {
+  Choices& choices = builder.choices;
   Shape before(x.shape.size());
   Shape after(x.shape.size());
   for (int64_t left = choices.between(1, 2); left > 0; --left) {
@@ -109,54 +112,54 @@ void add_padding(Draft& draft, const Tensor& x) {
     before[d] = choices.between(0, 2);
     after[d] = choices.between(before[d] == 0 ? 1 : 0, 3);
   }
-  padded(draft, x, before, after, draw_literal(choices, draft.arena(), x.type));
+  padded(builder, x, before, after, draw_literal(choices, builder.arena(), x.type));
 }
 
-void add_concatenation(Draft& draft, const Tensor& x) {
-  const size_t d = draft.choices.below(x.shape.size());
+void add_concatenation(WorkloadBuilder& builder, const Tensor& x) {
+  const size_t d = builder.choices.below(x.shape.size());
   Shape shape = x.shape;
-  shape[d] = draft.choices.between(0, std::min<int64_t>(x.shape[d] + 1, 5));
-  const Tensor second = draft.operand(x.type, shape);
+  shape[d] = builder.choices.between(0, std::min<int64_t>(x.shape[d] + 1, 5));
+  const Tensor second = builder.operand(x.type, shape);
   shape[d] += x.shape[d];
-  const std::vector<Axis> axes = draft.axes(shape);
+  const std::vector<Axis> axes = builder.axes(shape);
   std::vector<Expr> shifted = variables_of(axes);
   shifted[d] = shifted[d] - x.shape[d];
-  draft.stage("Concat", axes,
-              select(lt(axes[d].var, x.shape[d]), draft.read(x, variables_of(axes)),
-                     draft.read(second, shifted)));
+  builder.stage("Concat", axes,
+                select(lt(axes[d].var, x.shape[d]), builder.read(x, variables_of(axes)),
+                       builder.read(second, shifted)));
 }
 
-void add_gather(Draft& draft, const Tensor& x) {
-  Choices& choices = draft.choices;
+void add_gather(WorkloadBuilder& builder, const Tensor& x) {
+  Choices& choices = builder.choices;
   const size_t d = choices.below(x.shape.size());
-  std::vector<Axis> axes = draft.axes(x.shape);
+  std::vector<Axis> axes = builder.axes(x.shape);
   axes[d].extent = draw_extent(choices, x.shape[d] + 2);
 
-  Tensor ids = choices.pick(draft.tensors());
+  Tensor ids = choices.pick(builder.tensors());
   if (!is_integer(ids.type) || element_count(ids.shape) == 0) {
-    ids = draft.operand(draw_integer_type(choices), {axes[d].extent});
+    ids = builder.operand(draw_integer_type(choices), {axes[d].extent});
   }
   std::vector<Expr> indices = variables_of(axes);
-  const Expr id = cast(Type::Index, draft.read_broadcast(ids, axes));
+  const Expr id = cast(Type::Index, builder.read_broadcast(ids, axes));
   indices[d] = confined(choices, id, x.shape[d]);
-  add_copy(draft, "Gather", axes, draft.read(x, indices));
+  add_copy(builder, "Gather", axes, builder.read(x, indices));
 }
 
 /// Reads at arbitrary index arithmetic, kept in bounds by wrapping, clamping or a guard.
-void add_scramble(Draft& draft, const Tensor& x) {
-  Choices& choices = draft.choices;
-  const std::vector<Axis> axes = draft.axes(x.shape);
+void add_scramble(WorkloadBuilder& builder, const Tensor& x) {
+  Choices& choices = builder.choices;
+  const std::vector<Axis> axes = builder.axes(x.shape);
   std::vector<Expr> indices = variables_of(axes);
   const size_t d = choices.below(axes.size());
   const Expr index = draw_index(choices, axes, static_cast<int>(choices.between(0, 3)));
   if (choices.chance(1, 3)) {
     indices[d] = index;
-    draft.stage("Scramble", axes,
-                select(both(ge(index, 0), lt(index, x.shape[d])), draft.read(x, indices),
-                       draw_literal(choices, draft.arena(), x.type)));
+    builder.stage("Scramble", axes,
+                  select(both(ge(index, 0), lt(index, x.shape[d])), builder.read(x, indices),
+                         draw_literal(choices, builder.arena(), x.type)));
   } else {
     indices[d] = confined(choices, index, x.shape[d]);
-    add_copy(draft, "Scramble", axes, draft.read(x, indices));
+    add_copy(builder, "Scramble", axes, builder.read(x, indices));
   }
 }
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <limits>
 
-#include "fuzz/generate/draft.h"
 #include "fuzz/generate/index_maps.h"
+#include "fuzz/generate/workload_builder.h"
 #include "fuzz/step_words.h"
 #include "ir/traverse.h"
 

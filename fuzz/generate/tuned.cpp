@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "fuzz/generate/workload.h"
-#include "graph/winograd.h"
-#include "ir/parse.h"
+#include "graph/winograd/winograd.h"
+#include "ir/text/parse.h"
 #include "tune/forms.h"
 
 namespace tilesmith::fuzz {

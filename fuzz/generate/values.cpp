@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "fuzz/generate/draft.h"
+#include "fuzz/generate/workload_builder.h"
 #include "ir/build.h"
 #include "ir/operators.h"
 

@@ -6,8 +6,8 @@
 
 #include "fuzz/generate/proposal.h"
 #include "fuzz/step_words.h"
-#include "ir/parse.h"
-#include "ir/print.h"
+#include "ir/text/parse.h"
+#include "ir/text/print.h"
 #include "lower/gpu/map_threads.h"
 #include "lower/lower.h"
 

@@ -31,8 +31,9 @@ struct Sliding {
 };
 
 /// `budget` bounds the number of elements in a window.
-Sliding slide(Draft& draft, const Tensor& x, size_t dimensions, int64_t budget, Expr fill) {
-  Choices& choices = draft.choices;
+Sliding slide(WorkloadBuilder& builder, const Tensor& x, size_t dimensions, int64_t budget,
+              Expr fill) {
+  Choices& choices = builder.choices;
   const size_t first = x.shape.size() - dimensions;
   const bool pad = choices.chance(1, 2);
   Shape before(x.shape.size());
@@ -49,10 +50,10 @@ Sliding slide(Draft& draft, const Tensor& x, size_t dimensions, int64_t budget, 
     sliding.windows.push_back(window);
     sizes.push_back(window.size);
   }
-  if (after != Shape(after.size())) sliding.source = padded(draft, x, before, after, fill);
+  if (after != Shape(after.size())) sliding.source = padded(builder, x, before, after, fill);
 
-  sliding.axes = draft.axes(sliding.source.shape);
-  sliding.offsets = draft.reduction_axes(sizes);
+  sliding.axes = builder.axes(sliding.source.shape);
+  sliding.offsets = builder.reduction_axes(sizes);
   sliding.indices = variables_of(sliding.axes);
   for (size_t w = 0; w < dimensions; ++w) {
     Axis& axis = sliding.axes[first + w];
@@ -64,11 +65,11 @@ Sliding slide(Draft& draft, const Tensor& x, size_t dimensions, int64_t budget, 
 
 }  // namespace
 
-void add_stencil(Draft& draft, const Tensor& x) {
-  Choices& choices = draft.choices;
+void add_stencil(WorkloadBuilder& builder, const Tensor& x) {
+  Choices& choices = builder.choices;
   const Type type = numeric_type(x);
   const bool clamp = choices.chance(1, 5);
-  std::vector<Axis> axes = draft.axes(x.shape);
+  std::vector<Axis> axes = builder.axes(x.shape);
   Shape reach(axes.size());
   for (int64_t left = choices.between(1, 2); left > 0; --left) {
     const size_t d = choices.below(axes.size());
@@ -86,36 +87,36 @@ void add_stencil(Draft& draft, const Tensor& x) {
       if (offset > 0) indices[d] = indices[d] + offset;
       if (clamp && reach[d] > 0) indices[d] = min(max(indices[d] - 1, 0), x.shape[d] - 1);
     }
-    const Expr element = as_type(type, draft.read(x, indices));
+    const Expr element = as_type(type, builder.read(x, indices));
     sum = sum ? sum + (element * (tap + 1)) : element;
   }
-  draft.stage("Stencil", axes, sum);
+  builder.stage("Stencil", axes, sum);
 }
 
-void add_pooling(Draft& draft, const Tensor& x) {
-  Choices& choices = draft.choices;
+void add_pooling(WorkloadBuilder& builder, const Tensor& x) {
+  Choices& choices = builder.choices;
   const Type type = numeric_type(x);
   const size_t dimensions = 1 + choices.below(std::min<size_t>(x.shape.size(), 3));
-  const Sliding sliding = slide(draft, x, dimensions, draft.headroom(element_count(x.shape)),
-                                draw_literal(choices, draft.arena(), type));
-  draft.stage("Pool", sliding.axes,
-              choices.pick({Reducer::Maximum, Reducer::Sum, Reducer::Minimum}), sliding.offsets,
-              as_type(type, draft.read(sliding.source, sliding.indices)));
+  const Sliding sliding = slide(builder, x, dimensions, builder.headroom(element_count(x.shape)),
+                                draw_literal(choices, builder.arena(), type));
+  builder.stage("Pool", sliding.axes,
+                choices.pick({Reducer::Maximum, Reducer::Sum, Reducer::Minimum}), sliding.offsets,
+                as_type(type, builder.read(sliding.source, sliding.indices)));
 }
 
 /// `x` is [batch..., channel, spatial...].
-void add_convolution(Draft& draft, const Tensor& x) {
-  Choices& choices = draft.choices;
+void add_convolution(WorkloadBuilder& builder, const Tensor& x) {
+  Choices& choices = builder.choices;
   const Type type = numeric_type(x);
   const size_t dimensions = 1 + choices.below(std::min<size_t>(x.shape.size() - 1, 3));
   const size_t channel = x.shape.size() - dimensions - 1;
-  const int64_t budget = 2 * draft.headroom(element_count(x.shape));
-  Sliding sliding = slide(draft, x, dimensions, budget, draft.arena().number(type, 0));
+  const int64_t budget = 2 * builder.headroom(element_count(x.shape));
+  Sliding sliding = slide(builder, x, dimensions, budget, builder.arena().number(type, 0));
 
   const int64_t groups = choices.chance(1, 2) ? draw_factors(choices, x.shape[channel], 2)[0] : 1;
   const int64_t filters = draw_extent(
       choices, std::min<int64_t>(budget / element_count(extents_of(sliding.offsets)), 9));
-  const Axis inner{.var = draft.arena().var("c"), .extent = x.shape[channel] / groups};
+  const Axis inner{.var = builder.arena().var("c"), .extent = x.shape[channel] / groups};
   Axis& filter = sliding.axes[channel];
   filter.extent = groups * filters;
   sliding.indices[channel] =
@@ -125,19 +126,19 @@ void add_convolution(Draft& draft, const Tensor& x) {
   reduced.insert(reduced.begin(), inner);
   std::vector<Axis> weight_axes = reduced;
   weight_axes.insert(weight_axes.begin(), filter);
-  const Tensor weights = draft.operand(type, extents_of(weight_axes));
-  draft.stage("Conv", sliding.axes, Reducer::Sum, reduced,
-              as_type(type, draft.read(sliding.source, sliding.indices)) *
-                  draft.read(weights, variables_of(weight_axes)));
+  const Tensor weights = builder.operand(type, extents_of(weight_axes));
+  builder.stage("Conv", sliding.axes, Reducer::Sum, reduced,
+                as_type(type, builder.read(sliding.source, sliding.indices)) *
+                    builder.read(weights, variables_of(weight_axes)));
 }
 
 /// F(2x2, 3x3) on a corner of the last two dimensions of `x`, with the weights already transformed.
-void add_winograd(Draft& draft, const Tensor& x) {
+void add_winograd(WorkloadBuilder& builder, const Tensor& x) {
   static constexpr std::array<double, 16> input_matrix = {1,  0, 0, 0, 0, 1, -1, 1,
                                                           -1, 1, 1, 0, 0, 0, 0,  -1};
   static constexpr std::array<double, 8> output_matrix = {1, 0, 1, 1, 1, -1, 0, -1};
-  Choices& choices = draft.choices;
-  Arena& arena = draft.arena();
+  Choices& choices = builder.choices;
+  Arena& arena = builder.arena();
   const Type type = x.type == Type::F64 ? Type::F64 : Type::F32;
   const size_t rank = x.shape.size();
   const int64_t height = std::min(x.shape[rank - 2], choices.between(2, 4));
@@ -161,34 +162,34 @@ void add_winograd(Draft& draft, const Tensor& x) {
   const Expr inside = both(both(ge(h.var, 1), le(h.var, height)),  //
                            both(ge(w.var, 1), le(w.var, width)));
   const Tensor pad =
-      draft.stage("Pad", {c, h, w}, select(inside, as_type(type, draft.read(x, indices)), 0));
+      builder.stage("Pad", {c, h, w}, select(inside, as_type(type, builder.read(x, indices)), 0));
 
-  const Tensor in = draft.table(type, {4, 4}, input_matrix);
+  const Tensor in = builder.table(type, {4, 4}, input_matrix);
   const Axis a = axis("a", 4);
   const Axis b = axis("b", 4);
-  const Expr pixel = draft.read(
+  const Expr pixel = builder.read(
       pad, {c.var, (floordiv(p.var, columns) * 2) + a.var, (floormod(p.var, columns) * 2) + b.var});
   const Tensor tiles =
-      draft.stage("Tiles", {e, u, c, p}, Reducer::Sum, {a, b},
-                  pixel * draft.read(in, {a.var, e.var}) * draft.read(in, {b.var, u.var}));
+      builder.stage("Tiles", {e, u, c, p}, Reducer::Sum, {a, b},
+                    pixel * builder.read(in, {a.var, e.var}) * builder.read(in, {b.var, u.var}));
 
-  const Tensor weights = draft.operand(type, {4, 4, k.extent, c.extent});
-  const Tensor product = draft.stage("Product", {e, u, k, p}, Reducer::Sum, {c},
-                                     draft.read(weights, {e.var, u.var, k.var, c.var}) *
-                                         draft.read(tiles, {e.var, u.var, c.var, p.var}));
+  const Tensor weights = builder.operand(type, {4, 4, k.extent, c.extent});
+  const Tensor product = builder.stage("Product", {e, u, k, p}, Reducer::Sum, {c},
+                                       builder.read(weights, {e.var, u.var, k.var, c.var}) *
+                                           builder.read(tiles, {e.var, u.var, c.var, p.var}));
 
-  const Tensor out = draft.table(type, {4, 2}, output_matrix);
+  const Tensor out = builder.table(type, {4, 2}, output_matrix);
   h.extent = w.extent = 2;
   const Tensor inverse =
-      draft.stage("Inverse", {k, p, h, w}, Reducer::Sum, {e, u},
-                  draft.read(product, {e.var, u.var, k.var, p.var}) *
-                      draft.read(out, {e.var, h.var}) * draft.read(out, {u.var, w.var}));
+      builder.stage("Inverse", {k, p, h, w}, Reducer::Sum, {e, u},
+                    builder.read(product, {e.var, u.var, k.var, p.var}) *
+                        builder.read(out, {e.var, h.var}) * builder.read(out, {u.var, w.var}));
 
   h.extent = height;
   w.extent = width;
-  draft.stage("Winograd", {k, h, w},
-              draft.read(inverse, {k.var, (floordiv(h.var, 2) * columns) + floordiv(w.var, 2),
-                                   floormod(h.var, 2), floormod(w.var, 2)}));
+  builder.stage("Winograd", {k, h, w},
+                builder.read(inverse, {k.var, (floordiv(h.var, 2) * columns) + floordiv(w.var, 2),
+                                       floormod(h.var, 2), floormod(w.var, 2)}));
 }
 
 }  // namespace tilesmith::fuzz

@@ -11,7 +11,7 @@ namespace {
 constexpr size_t max_rank = 5;
 
 struct Family {
-  void (*add)(Draft& draft, const Tensor& x);
+  void (*add)(WorkloadBuilder& builder, const Tensor& x);
   unsigned weight;
   int most_stages = 1;
   size_t least_rank = 1;
@@ -54,37 +54,37 @@ bool takes(const Family& family, const Tensor& x) {
          (family.takes_empty || element_count(x.shape) > 0);
 }
 
-Tensor new_source(Draft& draft, const Family& family) {
-  Choices& choices = draft.choices;
+Tensor new_source(WorkloadBuilder& builder, const Family& family) {
+  Choices& choices = builder.choices;
   const size_t rank = std::clamp(choices.weighted(std::array{1U, 6U, 14U, 8U, 4U, 2U}),
                                  family.least_rank, family.most_rank);
-  Shape shape = draw_shape(choices, rank, draft.elements());
+  Shape shape = draw_shape(choices, rank, builder.elements());
   if (family.takes_empty && rank > 0 && choices.chance(1, 25)) shape[choices.below(rank)] = 0;
-  return draft.operand(family.type && !choices.chance(1, 3) ? *family.type : draw_type(choices),
-                       shape);
+  return builder.operand(family.type && !choices.chance(1, 3) ? *family.type : draw_type(choices),
+                         shape);
 }
 
 /// Mostly the last stage, so that graphs are deep. An earlier tensor makes a branch.
-std::optional<Tensor> old_source(Draft& draft) {
-  if (draft.tensors().empty() || draft.choices.chance(1, 16)) return std::nullopt;
-  const Tensor& last = draft.tensors().back();
-  const bool has_shrunk = element_count(last.shape) * 8 < draft.elements();
-  Tensor x =
-      draft.choices.chance(has_shrunk ? 3 : 1, 6) ? draft.choices.pick(draft.tensors()) : last;
-  if (element_count(x.shape) > 4 * draft.elements()) return std::nullopt;
+std::optional<Tensor> old_source(WorkloadBuilder& builder) {
+  if (builder.tensors().empty() || builder.choices.chance(1, 16)) return std::nullopt;
+  const Tensor& last = builder.tensors().back();
+  const bool has_shrunk = element_count(last.shape) * 8 < builder.elements();
+  Tensor x = builder.choices.chance(has_shrunk ? 3 : 1, 6) ? builder.choices.pick(builder.tensors())
+                                                           : last;
+  if (element_count(x.shape) > 4 * builder.elements()) return std::nullopt;
   return x;
 }
 
-void add_family(Draft& draft) {
-  const std::optional<Tensor> x = old_source(draft);
+void add_family(WorkloadBuilder& builder) {
+  const std::optional<Tensor> x = old_source(builder);
   std::array<unsigned, families.size()> weights{};
   std::ranges::transform(families, weights.begin(), [&](const Family& family) {
-    const bool fits = draft.stage_count() + family.most_stages <= max_stages;
+    const bool fits = builder.stage_count() + family.most_stages <= max_stages;
     return fits && (!x || takes(family, *x)) ? family.weight : 0;
   });
   if (std::ranges::max(weights) == 0) return;
-  const Family& family = families[draft.choices.weighted(weights)];
-  family.add(draft, x ? *x : new_source(draft, family));
+  const Family& family = families[builder.choices.weighted(weights)];
+  family.add(builder, x ? *x : new_source(builder, family));
 }
 
 }  // namespace
@@ -93,33 +93,33 @@ Workload generate_workload(Choices& choices) {
   const auto stages =
       static_cast<int>(1 + choices.weighted(std::array{3U, 5U, 8U, 5U, 3U, 1U, 1U, 1U}));
   // Only a large tensor leaves the stack, and takes a place in the workspace.
-  Draft draft(choices, {},
-              choices.chance(1, 24) ? 2048 : choices.pick({24, 256, 384, 384, 512, 640}));
-  while (draft.stage_count() < stages) add_family(draft);
-  return std::move(draft).finish();
+  WorkloadBuilder builder(
+      choices, {}, choices.chance(1, 24) ? 2048 : choices.pick({24, 256, 384, 384, 512, 640}));
+  while (builder.stage_count() < stages) add_family(builder);
+  return std::move(builder).finish();
 }
 
 Workload generate_large_workload(Choices& choices) {
-  Draft draft(choices, {}, int64_t{1} << choices.between(13, 18));
-  for (const int64_t stages = choices.between(1, 3); draft.stage_count() < stages;)
-    add_family(draft);
-  return std::move(draft).finish();
+  WorkloadBuilder builder(choices, {}, int64_t{1} << choices.between(13, 18));
+  for (const int64_t stages = choices.between(1, 3); builder.stage_count() < stages;)
+    add_family(builder);
+  return std::move(builder).finish();
 }
 
 Workload with_rule_instances(Choices& choices, Workload workload, std::span<const Expr> patterns) {
-  Draft draft(choices, std::move(workload), 384);
-  if (draft.stage_count() < max_stages) {
+  WorkloadBuilder builder(choices, std::move(workload), 384);
+  if (builder.stage_count() < max_stages) {
     const Family needs{};
-    const std::optional<Tensor> x = old_source(draft);
-    add_rule_instances(draft, x && takes(needs, *x) ? *x : new_source(draft, needs), patterns);
+    const std::optional<Tensor> x = old_source(builder);
+    add_rule_instances(builder, x && takes(needs, *x) ? *x : new_source(builder, needs), patterns);
   }
-  return std::move(draft).finish();
+  return std::move(builder).finish();
 }
 
 Workload extend_workload(Choices& choices, Workload workload) {
-  Draft draft(choices, std::move(workload), 384);
-  add_family(draft);
-  return std::move(draft).finish();
+  WorkloadBuilder builder(choices, std::move(workload), 384);
+  add_family(builder);
+  return std::move(builder).finish();
 }
 
 }  // namespace tilesmith::fuzz

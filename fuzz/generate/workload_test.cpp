@@ -4,11 +4,11 @@
 
 #include <set>
 
-#include "arith/rules.h"
+#include "arith/rules/rules.h"
 #include "arith/validate.h"
 #include "ir/operators.h"
-#include "ir/parse.h"
-#include "ir/print.h"
+#include "ir/text/parse.h"
+#include "ir/text/print.h"
 #include "ir/traverse.h"
 #include "support/error.h"
 

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "graph/onnx.h"
+#include "onnx/file.h"
 
 namespace tilesmith::fuzz {
 

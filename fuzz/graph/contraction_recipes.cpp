@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "fuzz/graph/recipes.h"
-#include "graph/operators/indexing.h"
+#include "onnx/operators/indexing.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 using enum Domain;
 
 /// A kernel that fits `x`, and the attributes that place it.
-std::pair<Shape, Attributes> draw_window(GraphDraft& graph, const Edge& x, bool may_dilate) {
+std::pair<Shape, Attributes> draw_window(GraphBuilder& graph, const Edge& x, bool may_dilate) {
   Choices& choices = graph.choices();
   const size_t rank = x.rank() - 2;
   const std::string padding =
@@ -44,34 +44,34 @@ std::pair<Shape, Attributes> draw_window(GraphDraft& graph, const Edge& x, bool 
   return {kernel, attributes};
 }
 
-Edge image(GraphDraft& graph, Domain domain) {
+Edge image(GraphBuilder& graph, Domain domain) {
   return graph.operand({.domain = domain, .least_rank = 3, .may_be_empty = false});
 }
 
-int64_t draw_groups(GraphDraft& graph, const Edge& x) {
+int64_t draw_groups(GraphBuilder& graph, const Edge& x) {
   return graph.choices().pick<int64_t>({1, 1, 1, x.shape[1], draw_divisor(graph, x.shape[1])});
 }
 
 /// In each group.
-int64_t draw_filters(GraphDraft& graph, int64_t groups) {
+int64_t draw_filters(GraphBuilder& graph, int64_t groups) {
   return groups > 1 ? graph.choices().pick({1, 1, 2, 3, 8, 9})
                     : graph.choices().pick({1, 2, 3, 8, 8, 9, 16, 17});
 }
 
-Edge draw_bias(GraphDraft& graph, Type type, const Shape& shape) {
+Edge draw_bias(GraphBuilder& graph, Type type, const Shape& shape) {
   return graph.choices().chance(1, 2) ? graph.weights(type, shape) : Edge();
 }
 
 /// As in real networks, where the graph passes look for it.
-void maybe_normalize(GraphDraft& graph, const Edge& result) {
+void maybe_normalize(GraphBuilder& graph, const Edge& result) {
   if (is_float(result.type) && graph.choices().chance(1, 3)) add_batch_normalization(graph, result);
 }
 
-Type draw_byte(GraphDraft& graph) {
+Type draw_byte(GraphBuilder& graph) {
   return graph.choices().pick({Type::U8, Type::I8});
 }
 
-void convolution(GraphDraft& graph, std::string_view op) {
+void convolution(GraphBuilder& graph, std::string_view op) {
   const bool is_quantized = op == "ConvInteger";
   Edge x = image(graph, is_quantized ? Any : Float);
   if (is_quantized) x = graph.converted(x, draw_byte(graph));
@@ -88,7 +88,7 @@ void convolution(GraphDraft& graph, std::string_view op) {
   maybe_normalize(graph, graph.add(op, inputs, attributes));
 }
 
-void transposed_convolution(GraphDraft& graph, std::string_view op) {
+void transposed_convolution(GraphBuilder& graph, std::string_view op) {
   Choices& choices = graph.choices();
   const Edge x = image(graph, Float);
   const size_t rank = x.rank() - 2;
@@ -125,7 +125,7 @@ void transposed_convolution(GraphDraft& graph, std::string_view op) {
                                    attributes));
 }
 
-void pool(GraphDraft& graph, std::string_view op) {
+void pool(GraphBuilder& graph, std::string_view op) {
   const bool is_max = op == "MaxPool";
   const Edge x = image(graph, is_max && graph.opset() >= 12 ? Number : Float);
   const int64_t dilations_since = is_max ? 10 : op == "LpPool" ? 18 : 19;
@@ -138,7 +138,7 @@ void pool(GraphDraft& graph, std::string_view op) {
             is_max && graph.opset() >= 8 && graph.choices().chance(1, 4) ? 2 : 1);
 }
 
-void gemm(GraphDraft& graph, std::string_view op) {
+void gemm(GraphBuilder& graph, std::string_view op) {
   const Edge a =
       graph.operand({graph.opset() >= 9 && graph.choices().chance(1, 5) ? Number : Float, 2, 2});
   Attributes attributes;
@@ -161,7 +161,7 @@ void gemm(GraphDraft& graph, std::string_view op) {
                                    attributes));
 }
 
-void matmul(GraphDraft& graph, std::string_view op) {
+void matmul(GraphBuilder& graph, std::string_view op) {
   Choices& choices = graph.choices();
   const bool is_quantized = op == "MatMulInteger";
   Edge a = graph.operand({Number, is_quantized ? 2 : 1});
@@ -184,7 +184,7 @@ void matmul(GraphDraft& graph, std::string_view op) {
   graph.add(op, inputs);
 }
 
-void einsum(GraphDraft& graph, std::string_view op) {
+void einsum(GraphBuilder& graph, std::string_view op) {
   Choices& choices = graph.choices();
   std::vector inputs = {graph.operand({Number, 1, 4})};
   const Edge first = inputs[0];
@@ -220,7 +220,7 @@ void einsum(GraphDraft& graph, std::string_view op) {
   graph.add(op, inputs, {{"equation", equation}});
 }
 
-constexpr auto recipes = std::to_array<Recipe>({
+constexpr auto contraction_table = std::to_array<Recipe>({
     {"AveragePool", pool, 7, 6},
     {"Conv", convolution, 7, 24},
     {"ConvInteger", convolution, 10},
@@ -236,7 +236,7 @@ constexpr auto recipes = std::to_array<Recipe>({
 }  // namespace
 
 std::span<const Recipe> contraction_recipes() {
-  return recipes;
+  return contraction_table;
 }
 
 }  // namespace tilesmith::fuzz

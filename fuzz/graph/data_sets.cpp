@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <numeric>
 
-#include "graph/input_shapes.h"
-#include "oracle/answers.h"
-#include "oracle/imported_model.h"
-#include "oracle/model_inputs.h"
+#include "graph/model_inputs.h"
+#include "onnx/import.h"
+#include "onnx/input_shapes.h"
+#include "oracle/check/answers.h"
+#include "oracle/check/models/imported_model.h"
 #include "support/choices.h"
 
 namespace tilesmith::fuzz {

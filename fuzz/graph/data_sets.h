@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "graph/model.h"
-#include "oracle/inputs.h"
-#include "oracle/test_folder.h"
+#include "driver/inputs.h"
+#include "onnx/import.h"
+#include "oracle/check/models/test_folder.h"
 
 namespace tilesmith::fuzz {
 

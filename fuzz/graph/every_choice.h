@@ -6,7 +6,7 @@
 #include <functional>
 #include <span>
 
-#include "graph/selection.h"
+#include "graph/layouts/selection.h"
 
 namespace tilesmith::fuzz {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "fuzz/graph/recipes.h"
-#include "graph/model.h"
-#include "graph/operators.h"
-#include "oracle/reference.h"
+#include "onnx/import.h"
+#include "onnx/operators.h"
+#include "oracle/semantics/reference.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -27,7 +27,7 @@ Recipe draw_recipe(Choices& choices, int64_t opset, Mix mix) {
 }
 
 /// The same node once more, for the pass that merges them.
-void repeat_a_node(GraphDraft& graph) {
+void repeat_a_node(GraphBuilder& graph) {
   const OnnxNode node = graph.choices().pick(graph.model().nodes);
   if (node.op == "SplitToSequence") return;
   std::vector<Edge> inputs;
@@ -39,11 +39,11 @@ void repeat_a_node(GraphDraft& graph) {
     graph.add("Sub", {{.name = node.outputs[0]}, twin});
 }
 
-OnnxModel grow(GraphDraft graph, int64_t steps, Mix mix) {
+OnnxModel grow(GraphBuilder graph, int64_t steps, Mix mix) {
   Choices& choices = graph.choices();
   for (; (steps > 0 && graph.model().nodes.size() < most_nodes) || graph.model().nodes.empty();
        --steps) {
-    GraphDraft longer = graph;
+    GraphBuilder longer = graph;
     try {
       if (!graph.model().nodes.empty() && choices.chance(1, 16)) repeat_a_node(longer);
       const Recipe recipe = draw_recipe(choices, graph.opset(), mix);
@@ -71,14 +71,14 @@ std::vector<Recipe> all_recipes() {
 
 OnnxModel generate_graph(Choices& choices, Mix mix) {
   const int64_t opset = choices.between(choices.chance(1, 2) ? 7 : 18, newest_opset);
-  return grow(GraphDraft(choices, {.opset = opset}), choices.between(1, 8), mix);
+  return grow(GraphBuilder(choices, {.opset = opset}), choices.between(1, 8), mix);
 }
 
 OnnxModel mutate_graph(Choices& choices, OnnxModel model, Mix mix) {
   model.nodes.resize(choices.below(std::min(model.nodes.size(), most_nodes - 1) + 1));
   model.outputs.clear();
-  return grow(GraphDraft(choices, without_unread_tensors(std::move(model))), choices.between(1, 4),
-              mix);
+  return grow(GraphBuilder(choices, without_unread_tensors(std::move(model))),
+              choices.between(1, 4), mix);
 }
 
 OnnxModel without_unread_tensors(OnnxModel model) {

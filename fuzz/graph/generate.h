@@ -1,7 +1,7 @@
 // Random ONNX graphs that are valid by construction.
 #pragma once
 
-#include "graph/onnx.h"
+#include "onnx/file.h"
 #include "support/choices.h"
 
 namespace tilesmith::fuzz {

@@ -7,10 +7,11 @@
 #include "fuzz/graph/generate.h"
 #include "fuzz/graph/recipes.h"
 #include "fuzz/reduce/reduce.h"
-#include "graph/operators.h"
 #include "ir/build.h"
-#include "oracle/check_model.h"
-#include "support/scratch_folder.h"
+#include "onnx/import.h"
+#include "onnx/operators.h"
+#include "oracle/check/models/check_model.h"
+#include "support/files/scratch_folder.h"
 
 namespace tilesmith::fuzz {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <fmt/ranges.h>
 
-#include "ir/print.h"
+#include "ir/text/print.h"
 #include "support/overloaded.h"
-#include "support/text.h"
+#include "support/text/encoding.h"
 
 namespace tilesmith::fuzz {
 namespace {

@@ -1,7 +1,7 @@
 // An ONNX graph as text, for people.
 #pragma once
 
-#include "graph/onnx.h"
+#include "onnx/file.h"
 
 namespace tilesmith::fuzz {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "fuzz/graph/recipes.h"
-#include "graph/operators/indexing.h"
+#include "onnx/operators/indexing.h"
 #include "support/rounding.h"
 
 namespace tilesmith::fuzz {
@@ -11,7 +11,7 @@ namespace {
 
 using enum Domain;
 
-void reshape(GraphDraft& graph, std::string_view op) {
+void reshape(GraphBuilder& graph, std::string_view op) {
   Choices& choices = graph.choices();
   const Edge x = graph.operand({.may_be_empty = graph.opset() >= 14});
   if (element_count(x.shape) == 0) {
@@ -33,13 +33,13 @@ void reshape(GraphDraft& graph, std::string_view op) {
   graph.add(op, {x, graph.integers(shape)}, attributes);
 }
 
-void flatten(GraphDraft& graph, std::string_view op) {
+void flatten(GraphBuilder& graph, std::string_view op) {
   const Edge x = graph.operand({});
   graph.add(op, {x},
             {{"axis", graph.choices().between(graph.opset() < 11 ? 0 : -x.rank(), x.rank())}});
 }
 
-void squeeze(GraphDraft& graph, std::string_view op) {
+void squeeze(GraphBuilder& graph, std::string_view op) {
   std::vector inputs = {graph.operand({})};
   const Shape shape = inputs[0].shape;
   Integers axes = graph.draw_axes(std::ssize(shape));
@@ -49,7 +49,7 @@ void squeeze(GraphDraft& graph, std::string_view op) {
   graph.add(op, inputs, attributes);
 }
 
-void unsqueeze(GraphDraft& graph, std::string_view op) {
+void unsqueeze(GraphBuilder& graph, std::string_view op) {
   std::vector inputs = {graph.operand({.most_rank = 4})};
   const int64_t rank = inputs[0].rank();
   Attributes attributes;
@@ -59,7 +59,7 @@ void unsqueeze(GraphDraft& graph, std::string_view op) {
   graph.add(op, inputs, attributes);
 }
 
-void transpose(GraphDraft& graph, std::string_view op) {
+void transpose(GraphBuilder& graph, std::string_view op) {
   const Edge x = graph.operand({Any, 1});
   Integers order;
   for (int64_t axis = 0; axis < x.rank(); ++axis)
@@ -69,14 +69,14 @@ void transpose(GraphDraft& graph, std::string_view op) {
   graph.add(op, {x}, attributes);
 }
 
-void expand(GraphDraft& graph, std::string_view op) {
+void expand(GraphBuilder& graph, std::string_view op) {
   const Edge x = graph.operand({.most_rank = 4});
   Shape shape = joined({2}, x.shape);
   for (int64_t& extent : shape) extent = extent == 1 ? graph.choices().between(1, 4) : extent;
   graph.add(op, {x, graph.integers(graph.draw_narrower(shape))});
 }
 
-void tile(GraphDraft& graph, std::string_view op) {
+void tile(GraphBuilder& graph, std::string_view op) {
   const Edge x = graph.operand({Any, 1});
   Integers repeats(x.rank());
   for (int64_t& count : repeats)
@@ -84,7 +84,7 @@ void tile(GraphDraft& graph, std::string_view op) {
   graph.add(op, {x, graph.integers(repeats)});
 }
 
-void concat(GraphDraft& graph, std::string_view op) {
+void concat(GraphBuilder& graph, std::string_view op) {
   Choices& choices = graph.choices();
   const Edge x = graph.operand({Any, 1});
   const int64_t axis = graph.draw_axis(x.rank());
@@ -99,7 +99,7 @@ void concat(GraphDraft& graph, std::string_view op) {
 }
 
 /// One to four lengths, of which some may be 0.
-Integers draw_parts(GraphDraft& graph, int64_t extent) {
+Integers draw_parts(GraphBuilder& graph, int64_t extent) {
   Integers lengths;
   for (int64_t more = graph.choices().between(0, 3); more > 0; --more) {
     extent -= lengths.emplace_back(graph.choices().between(extent > 1 ? 1 : 0, (extent + 1) / 2));
@@ -107,7 +107,7 @@ Integers draw_parts(GraphDraft& graph, int64_t extent) {
   return joined(lengths, {extent});
 }
 
-void split(GraphDraft& graph, std::string_view op) {
+void split(GraphBuilder& graph, std::string_view op) {
   std::vector inputs = {graph.operand({Any, 1})};
   const int64_t axis = graph.draw_axis(inputs[0].rank());
   const int64_t extent = inputs[0].shape[axis_in(axis, inputs[0].rank())];
@@ -124,7 +124,7 @@ void split(GraphDraft& graph, std::string_view op) {
   graph.add(op, inputs, attributes, count);
 }
 
-void sequence_at(GraphDraft& graph, std::string_view op) {
+void sequence_at(GraphBuilder& graph, std::string_view op) {
   Choices& choices = graph.choices();
   std::vector inputs = {graph.operand({.least_rank = 1, .may_be_empty = false})};
   const int64_t axis = graph.draw_axis(inputs[0].rank());
@@ -145,7 +145,7 @@ void sequence_at(GraphDraft& graph, std::string_view op) {
   graph.add(op, {sequence, scalar(choices.between(-count, count - 1))});
 }
 
-void slice(GraphDraft& graph, std::string_view op) {
+void slice(GraphBuilder& graph, std::string_view op) {
   Choices& choices = graph.choices();
   std::vector inputs = {graph.operand({Any, 1})};
   const Shape shape = inputs[0].shape;
@@ -179,7 +179,7 @@ void slice(GraphDraft& graph, std::string_view op) {
   graph.add(op, inputs, attributes);
 }
 
-void pad(GraphDraft& graph, std::string_view op) {
+void pad(GraphBuilder& graph, std::string_view op) {
   Choices& choices = graph.choices();
   const std::string mode = choices.pick(
       {"constant", "constant", "reflect", "edge", graph.opset() < 19 ? "edge" : "wrap"});
@@ -208,7 +208,7 @@ void pad(GraphDraft& graph, std::string_view op) {
   graph.add(op, inputs, attributes);
 }
 
-void blocks(GraphDraft& graph, std::string_view op) {
+void blocks(GraphBuilder& graph, std::string_view op) {
   Edge x = graph.operand({Any, 4, 4, false});
   const int64_t size = graph.choices().pick({2, 2, 3, 1});
   const bool from_depth = op == "DepthToSpace";
@@ -228,7 +228,7 @@ void blocks(GraphDraft& graph, std::string_view op) {
   graph.add(op, {x}, attributes);
 }
 
-void trilu(GraphDraft& graph, std::string_view op) {
+void trilu(GraphBuilder& graph, std::string_view op) {
   Attributes attributes;
   maybe(graph, attributes, "upper", draw_flag(graph));
   graph.add(op,
@@ -238,7 +238,7 @@ void trilu(GraphDraft& graph, std::string_view op) {
 }
 
 /// Those that are known when compiling are in range. Others may go far outside it.
-Edge draw_picks(GraphDraft& graph, Type type, const Shape& shape, int64_t extent) {
+Edge draw_picks(GraphBuilder& graph, Type type, const Shape& shape, int64_t extent) {
   if (graph.choices().chance(1, 3)) {
     const Edge picks = graph.input(type, shape);
     return graph.choices().chance(1, 4) ? graph.add("Neg", {picks}) : picks;
@@ -248,7 +248,7 @@ Edge draw_picks(GraphDraft& graph, Type type, const Shape& shape, int64_t extent
   return graph.numbers(type, shape, picks);
 }
 
-void gather(GraphDraft& graph, std::string_view op) {
+void gather(GraphBuilder& graph, std::string_view op) {
   Choices& choices = graph.choices();
   const Edge x = graph.operand({.least_rank = 1, .may_be_empty = false});
   const int64_t axis = graph.draw_axis(x.rank());
@@ -259,7 +259,7 @@ void gather(GraphDraft& graph, std::string_view op) {
             {{"axis", axis}});
 }
 
-void gather_nd(GraphDraft& graph, std::string_view op) {
+void gather_nd(GraphBuilder& graph, std::string_view op) {
   Choices& choices = graph.choices();
   const Edge x = graph.operand({.least_rank = 1, .may_be_empty = false});
   Attributes attributes;
@@ -272,7 +272,7 @@ void gather_nd(GraphDraft& graph, std::string_view op) {
   graph.add(op, {x, draw_picks(graph, Type::I64, shape, shortest)}, attributes);
 }
 
-void one_hot(GraphDraft& graph, std::string_view op) {
+void one_hot(GraphBuilder& graph, std::string_view op) {
   const Edge picks = graph.operand({Number, 0, 3});
   const Edge depth = graph.numbers(graph.draw_type(Number), Shape(graph.choices().below(2), 1),
                                    {graph.choices().pick({1.0, 3.0, 5.5})});
@@ -281,7 +281,7 @@ void one_hot(GraphDraft& graph, std::string_view op) {
   graph.add(op, {picks, depth, graph.tensor(graph.draw_type(Any), {2})}, attributes);
 }
 
-Attributes draw_sampling(GraphDraft& graph, const Edge& x) {
+Attributes draw_sampling(GraphBuilder& graph, const Edge& x) {
   const bool is_old = graph.opset() < 11;
   Attributes attributes;
   // As PyTorch exports `interpolate`.
@@ -306,7 +306,7 @@ Attributes draw_sampling(GraphDraft& graph, const Edge& x) {
   return attributes;
 }
 
-void resize(GraphDraft& graph, std::string_view op) {
+void resize(GraphBuilder& graph, std::string_view op) {
   Choices& choices = graph.choices();
   const Edge x = graph.operand({.least_rank = 1, .may_be_empty = false});
   Attributes attributes = draw_sampling(graph, x);
@@ -352,7 +352,7 @@ void resize(GraphDraft& graph, std::string_view op) {
   graph.add(op, {x, region, absent(), graph.integers(sizes)}, attributes);
 }
 
-constexpr auto recipes = std::to_array<Recipe>({
+constexpr auto movement_table = std::to_array<Recipe>({
     {"Concat", concat, 7, 5},
     {"DepthToSpace", blocks},
     {"Expand", expand, 8},
@@ -378,7 +378,7 @@ constexpr auto recipes = std::to_array<Recipe>({
 }  // namespace
 
 std::span<const Recipe> movement_recipes() {
-  return recipes;
+  return movement_table;
 }
 
 }  // namespace tilesmith::fuzz

@@ -1,7 +1,7 @@
 // Nodes that go element by element, and those that make a tensor out of nothing.
 
 #include "fuzz/graph/recipes.h"
-#include "graph/operators/indexing.h"
+#include "onnx/operators/indexing.h"
 #include "support/rounding.h"
 
 namespace tilesmith::fuzz {
@@ -10,12 +10,12 @@ namespace {
 using enum Domain;
 
 template <Domain domain>
-void unary(GraphDraft& graph, std::string_view op) {
+void unary(GraphBuilder& graph, std::string_view op) {
   graph.add(op, {graph.operand({domain})});
 }
 
 /// Either operand may be broadcast.
-std::vector<Edge> operand_pair(GraphDraft& graph, Domain domain) {
+std::vector<Edge> operand_pair(GraphBuilder& graph, Domain domain) {
   const Edge a = graph.operand({domain});
   Shape shape = graph.draw_narrower(a.shape);
   const size_t lead = a.shape.size() - shape.size();
@@ -27,12 +27,12 @@ std::vector<Edge> operand_pair(GraphDraft& graph, Domain domain) {
 }
 
 template <Domain domain>
-void two_operands(GraphDraft& graph, std::string_view op) {
+void two_operands(GraphBuilder& graph, std::string_view op) {
   graph.add(op, operand_pair(graph, domain));
 }
 
 template <Domain domain>
-void variadic(GraphDraft& graph, std::string_view op) {
+void variadic(GraphBuilder& graph, std::string_view op) {
   std::vector<Edge> inputs = {graph.operand({domain})};
   const Edge first = inputs[0];
   for (int64_t more = graph.choices().between(0, 3); more > 0; --more) {
@@ -42,7 +42,7 @@ void variadic(GraphDraft& graph, std::string_view op) {
   graph.add(op, inputs);
 }
 
-void activation(GraphDraft& graph, std::string_view op) {
+void activation(GraphBuilder& graph, std::string_view op) {
   const auto number = [&] { return graph.choices().pick({0.5, 2.0, 0.1, 1.0, -1.5}); };
   Attributes attributes;
   maybe(graph, attributes, op == "Shrink" ? "bias" : "alpha", number());
@@ -52,35 +52,35 @@ void activation(GraphDraft& graph, std::string_view op) {
   graph.add(op, {graph.operand({op == "Shrink" ? Number : Float})}, attributes);
 }
 
-void gelu(GraphDraft& graph, std::string_view op) {
+void gelu(GraphBuilder& graph, std::string_view op) {
   Attributes attributes;
   maybe(graph, attributes, "approximate", draw_word(graph, {"none", "tanh"}));
   graph.add(op, {graph.operand({Float})}, attributes);
 }
 
-void parametric_relu(GraphDraft& graph, std::string_view op) {
+void parametric_relu(GraphBuilder& graph, std::string_view op) {
   const Edge x = graph.operand({Number});
   graph.add(op, {x, graph.tensor(x.type, graph.draw_narrower(x.shape))});
 }
 
-void is_inf(GraphDraft& graph, std::string_view op) {
+void is_inf(GraphBuilder& graph, std::string_view op) {
   Attributes attributes;
   maybe(graph, attributes, "detect_negative", draw_flag(graph));
   maybe(graph, attributes, "detect_positive", draw_flag(graph));
   graph.add(op, {graph.operand({Float})}, attributes);
 }
 
-void shift(GraphDraft& graph, std::string_view op) {
+void shift(GraphBuilder& graph, std::string_view op) {
   graph.add(op, operand_pair(graph, Integer), {{"direction", draw_word(graph, {"LEFT", "RIGHT"})}});
 }
 
-void modulo(GraphDraft& graph, std::string_view op) {
+void modulo(GraphBuilder& graph, std::string_view op) {
   const std::vector<Edge> inputs = operand_pair(graph, Number);
   const bool must_truncate = is_float(inputs[0].type) && graph.opset() < 28;
   graph.add(op, inputs, {{"fmod", must_truncate ? int64_t{1} : draw_flag(graph)}});
 }
 
-void power(GraphDraft& graph, std::string_view op) {
+void power(GraphBuilder& graph, std::string_view op) {
   Choices& choices = graph.choices();
   const Edge x = graph.operand({graph.opset() < 12 ? Float : Number});
   const Type type = graph.opset() >= 12 && choices.chance(1, 3) ? graph.draw_type(Number) : x.type;
@@ -89,7 +89,7 @@ void power(GraphDraft& graph, std::string_view op) {
                         : graph.tensor(type, graph.draw_narrower(x.shape))});
 }
 
-void clip(GraphDraft& graph, std::string_view op) {
+void clip(GraphBuilder& graph, std::string_view op) {
   std::vector<Edge> inputs = {graph.operand({graph.opset() < 12 ? Float : Number})};
   Attributes attributes;
   for (const char* limit : {"min", "max"}) {
@@ -102,33 +102,33 @@ void clip(GraphDraft& graph, std::string_view op) {
   graph.add(op, inputs, attributes);
 }
 
-void where(GraphDraft& graph, std::string_view op) {
+void where(GraphBuilder& graph, std::string_view op) {
   const std::vector<Edge> sides = operand_pair(graph, Any);
   graph.add(op,
             {graph.tensor(Type::Bool, graph.draw_narrower(sides[0].shape)), sides[0], sides[1]});
 }
 
 /// They are for 8-bit floats, and change no other type.
-Attributes draw_saturation(GraphDraft& graph) {
+Attributes draw_saturation(GraphBuilder& graph) {
   Attributes attributes;
   maybe(graph, attributes, "saturate", draw_flag(graph), 19);
   maybe(graph, attributes, "round_mode", draw_word(graph, {"up", "down", "nearest"}), 24);
   return attributes;
 }
 
-void cast_to(GraphDraft& graph, std::string_view op) {
+void cast_to(GraphBuilder& graph, std::string_view op) {
   Attributes attributes = draw_saturation(graph);
   attributes["to"] = int64_t{onnx_code(graph.draw_type(Any))};
   graph.add(op, {graph.operand({})}, attributes);
 }
 
-void cast_like(GraphDraft& graph, std::string_view op) {
+void cast_like(GraphBuilder& graph, std::string_view op) {
   graph.add(op, {graph.operand({}), graph.weights(graph.draw_type(Any), {1})},
             draw_saturation(graph));
 }
 
 /// One scale for all, for each index along an axis, or for each block along it.
-void quantization(GraphDraft& graph, std::string_view op) {
+void quantization(GraphBuilder& graph, std::string_view op) {
   Choices& choices = graph.choices();
   const Type stored = graph.opset() < 21 ? choices.pick({Type::U8, Type::I8})
                                          : choices.pick({Type::U8, Type::I8, Type::U16, Type::I16});
@@ -163,7 +163,7 @@ void quantization(GraphDraft& graph, std::string_view op) {
             attributes);
 }
 
-void constant(GraphDraft& graph, std::string_view op) {
+void constant(GraphBuilder& graph, std::string_view op) {
   graph.add(op, {},
             {graph.choices().pick<Attributes::value_type>(
                 {{"value_int", int64_t{3}},
@@ -172,7 +172,7 @@ void constant(GraphDraft& graph, std::string_view op) {
                  {"value_floats", std::vector{1.5, 0.0, 7.0}}})});
 }
 
-void constant_of_shape(GraphDraft& graph, std::string_view op) {
+void constant_of_shape(GraphBuilder& graph, std::string_view op) {
   Array value(graph.draw_type(Any), {1});
   value.set_int(0, graph.choices().between(0, 1));
   Attributes attributes;
@@ -180,21 +180,21 @@ void constant_of_shape(GraphDraft& graph, std::string_view op) {
   graph.add(op, {graph.add("Shape", {graph.operand({})})}, attributes);
 }
 
-void shape_of(GraphDraft& graph, std::string_view op) {
+void shape_of(GraphBuilder& graph, std::string_view op) {
   Attributes attributes;
   for (const char* limit : {"start", "end"})
     maybe(graph, attributes, limit, graph.choices().between(-6, 6), 15);
   graph.add(op, {graph.operand({})}, attributes);
 }
 
-void eye_like(GraphDraft& graph, std::string_view op) {
+void eye_like(GraphBuilder& graph, std::string_view op) {
   Attributes attributes;
   maybe(graph, attributes, "k", graph.choices().between(-4, 4));
   maybe(graph, attributes, "dtype", int64_t{onnx_code(graph.draw_type(Any))});
   graph.add(op, {graph.operand({Any, 2, 2})}, attributes);
 }
 
-void range(GraphDraft& graph, std::string_view op) {
+void range(GraphBuilder& graph, std::string_view op) {
   Choices& choices = graph.choices();
   const Type type =
       choices.pick({Type::I64, Type::F32, Type::F32, Type::I32, Type::I16, Type::F64});
@@ -212,7 +212,7 @@ void range(GraphDraft& graph, std::string_view op) {
   graph.add(op, {number({0, -3, 2.5, 9}), number({7, 0, -8, 12.1}), number({1, 2, -1, -3, 1.3})});
 }
 
-constexpr auto recipes = std::to_array<Recipe>({
+constexpr auto pointwise_table = std::to_array<Recipe>({
     {"Abs", unary<Number>},
     {"Acos", unary<Float>, 7, 1},
     {"Acosh", unary<Float>, 9, 1},
@@ -295,7 +295,7 @@ constexpr auto recipes = std::to_array<Recipe>({
 }  // namespace
 
 std::span<const Recipe> pointwise_recipes() {
-  return recipes;
+  return pointwise_table;
 }
 
 }  // namespace tilesmith::fuzz

@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "fuzz/graph/every_choice.h"
-#include "graph/layout_planner.h"
-#include "ir/print.h"
-#include "support/scratch_folder.h"
-#include "tune/apply.h"
+#include "graph/layouts/layout_planner.h"
+#include "ir/text/print.h"
+#include "support/files/scratch_folder.h"
+#include "tune/store/apply.h"
 
 namespace tilesmith::fuzz {
 namespace {

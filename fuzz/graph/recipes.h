@@ -4,14 +4,14 @@
 #include <span>
 #include <string_view>
 
-#include "fuzz/graph/graph_draft.h"
+#include "fuzz/graph/graph_builder.h"
 
 namespace tilesmith::fuzz {
 
 struct Recipe {
   std::string_view op;
   /// It may first add the nodes that its operands need.
-  void (*add)(GraphDraft& graph, std::string_view op);
+  void (*add)(GraphBuilder& graph, std::string_view op);
   int64_t since = 7;  ///< The first opset that has the operator.
   unsigned weight = 2;
 };
@@ -23,16 +23,16 @@ std::span<const Recipe> reduction_recipes();
 std::vector<Recipe> all_recipes();
 
 /// `x` has channels.
-void add_batch_normalization(GraphDraft& graph, const Edge& x);
+void add_batch_normalization(GraphBuilder& graph, const Edge& x);
 
-inline int64_t draw_divisor(GraphDraft& graph, int64_t number) {
+inline int64_t draw_divisor(GraphBuilder& graph, int64_t number) {
   int64_t divisor = graph.choices().between(1, std::max<int64_t>(number, 1));
   while (number % divisor != 0) --divisor;
   return divisor;
 }
 
 /// Sets the attribute `name` two times in three, if the graph's opset is at least `since`.
-inline void maybe(GraphDraft& graph, Attributes& attributes, const std::string& name,
+inline void maybe(GraphBuilder& graph, Attributes& attributes, const std::string& name,
                   const Attribute& value, int64_t since = 7) {
   if (graph.opset() >= since && graph.choices().chance(2, 3)) attributes[name] = value;
 }
@@ -43,17 +43,17 @@ inline int64_t integer_or(const Attributes& attributes, std::string_view name, i
   return found == attributes.end() ? fallback : std::get<int64_t>(found->second);
 }
 
-inline Attribute draw_flag(GraphDraft& graph) {
+inline Attribute draw_flag(GraphBuilder& graph) {
   return graph.choices().between(0, 1);
 }
 
-inline Attribute draw_word(GraphDraft& graph, std::initializer_list<const char*> words) {
+inline Attribute draw_word(GraphBuilder& graph, std::initializer_list<const char*> words) {
   return std::string(graph.choices().pick(words));
 }
 
 /// Gives a node the list `values`: as the attribute `name` before opset `moved`, and since then as
 /// its next input.
-inline void pass_list(GraphDraft& graph, std::vector<Edge>& inputs, Attributes& attributes,
+inline void pass_list(GraphBuilder& graph, std::vector<Edge>& inputs, Attributes& attributes,
                       const std::string& name, int64_t moved, const Integers& values) {
   if (graph.opset() < moved) {
     attributes[name] = values;

@@ -1,8 +1,8 @@
 // Nodes that reduce or normalize along axes.
 
+#include "driver/inputs.h"
 #include "fuzz/graph/recipes.h"
-#include "graph/operators/indexing.h"
-#include "oracle/inputs.h"
+#include "onnx/operators/indexing.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 using enum Domain;
 
 template <Domain domain>
-void reduce(GraphDraft& graph, std::string_view op) {
+void reduce(GraphBuilder& graph, std::string_view op) {
   const int64_t moved = op == "ReduceSum" ? 13 : 18;
   std::vector<Edge> inputs = {graph.operand({domain})};
   Attributes attributes;
@@ -25,7 +25,7 @@ void reduce(GraphDraft& graph, std::string_view op) {
     graph.add("Sub", {inputs[0], result});
 }
 
-void find_index(GraphDraft& graph, std::string_view op) {
+void find_index(GraphBuilder& graph, std::string_view op) {
   const Edge x = graph.operand({.domain = Number, .least_rank = 1, .may_be_empty = false});
   Attributes attributes;
   maybe(graph, attributes, "axis", graph.draw_axis(x.rank()));
@@ -34,11 +34,11 @@ void find_index(GraphDraft& graph, std::string_view op) {
   graph.add(op, {x}, attributes);
 }
 
-void global_pool(GraphDraft& graph, std::string_view op) {
+void global_pool(GraphBuilder& graph, std::string_view op) {
   graph.add(op, {graph.operand({Float, 3})});
 }
 
-void cumulative_sum(GraphDraft& graph, std::string_view op) {
+void cumulative_sum(GraphBuilder& graph, std::string_view op) {
   const Edge x = graph.operand({Number, 1});
   Attributes attributes;
   maybe(graph, attributes, "exclusive", draw_flag(graph));
@@ -47,7 +47,7 @@ void cumulative_sum(GraphDraft& graph, std::string_view op) {
   graph.add(op, {x, graph.numbers(Type::I32, {}, {axis})}, attributes);
 }
 
-void along_axis(GraphDraft& graph, std::string_view op) {
+void along_axis(GraphBuilder& graph, std::string_view op) {
   const Edge x = graph.operand({Float, 1});
   Attributes attributes;
   if (x.rank() < 2 || graph.choices().chance(3, 4)) attributes["axis"] = graph.draw_axis(x.rank());
@@ -55,22 +55,22 @@ void along_axis(GraphDraft& graph, std::string_view op) {
   graph.add(op, {x}, attributes);
 }
 
-Attributes draw_epsilon(GraphDraft& graph) {
+Attributes draw_epsilon(GraphBuilder& graph) {
   Attributes attributes;
   maybe(graph, attributes, "epsilon", graph.choices().pick({1.0, 1e-3, 0.25}));
   return attributes;
 }
 
-void maybe_stash(GraphDraft& graph, Attributes& attributes, int64_t since) {
+void maybe_stash(GraphBuilder& graph, Attributes& attributes, int64_t since) {
   const Type type = graph.choices().pick({Type::F32, Type::F32, Type::F32, Type::F64});
   maybe(graph, attributes, "stash_type", int64_t{onnx_code(type)}, since);
 }
 
-void batch_normalization(GraphDraft& graph, std::string_view /*op*/) {
+void batch_normalization(GraphBuilder& graph, std::string_view /*op*/) {
   add_batch_normalization(graph, graph.operand({Float, 2}));
 }
 
-void group_normalization(GraphDraft& graph, std::string_view op) {
+void group_normalization(GraphBuilder& graph, std::string_view op) {
   const Edge x = graph.operand({Float, 3});
   Attributes attributes = draw_epsilon(graph);
   Shape channels = {x.shape[1]};
@@ -83,7 +83,7 @@ void group_normalization(GraphDraft& graph, std::string_view op) {
   graph.add(op, {x, graph.weights(x.type, channels), graph.weights(x.type, channels)}, attributes);
 }
 
-void layer_normalization(GraphDraft& graph, std::string_view op) {
+void layer_normalization(GraphBuilder& graph, std::string_view op) {
   const Edge x = graph.operand({Float, 1});
   Attributes attributes = draw_epsilon(graph);
   maybe(graph, attributes, "axis", graph.draw_axis(x.rank()));
@@ -96,7 +96,7 @@ void layer_normalization(GraphDraft& graph, std::string_view op) {
   graph.add(op, inputs, attributes, is_centered ? graph.choices().pick({1, 1, 2, 3}) : 1);
 }
 
-void local_response(GraphDraft& graph, std::string_view op) {
+void local_response(GraphBuilder& graph, std::string_view op) {
   Attributes attributes = {{"size", graph.choices().between(1, 7)}};
   for (const char* name : {"alpha", "beta", "bias"}) {
     maybe(graph, attributes, name, graph.choices().pick({1.0, 0.5, 2.0}));
@@ -104,7 +104,7 @@ void local_response(GraphDraft& graph, std::string_view op) {
   graph.add(op, {graph.operand({Float, 3})}, attributes);
 }
 
-constexpr auto recipes = std::to_array<Recipe>({
+constexpr auto reduction_table = std::to_array<Recipe>({
     {"ArgMax", find_index},
     {"ArgMin", find_index},
     {"BatchNormalization", batch_normalization, 7, 4},
@@ -134,7 +134,7 @@ constexpr auto recipes = std::to_array<Recipe>({
 
 }  // namespace
 
-void add_batch_normalization(GraphDraft& graph, const Edge& x) {
+void add_batch_normalization(GraphBuilder& graph, const Edge& x) {
   Attributes attributes = draw_epsilon(graph);
   Shape channels = {x.shape[1]};
   if (graph.opset() < 9 && graph.choices().chance(1, 4)) {
@@ -155,7 +155,7 @@ void add_batch_normalization(GraphDraft& graph, const Edge& x) {
 }
 
 std::span<const Recipe> reduction_recipes() {
-  return recipes;
+  return reduction_table;
 }
 
 }  // namespace tilesmith::fuzz

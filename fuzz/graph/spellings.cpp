@@ -8,11 +8,11 @@
 #include <filesystem>
 
 #include "fuzz/graph/case_file.h"
-#include "graph/model.h"
-#include "graph/operators.h"
-#include "ir/print.h"
+#include "ir/text/print.h"
+#include "onnx/import.h"
+#include "onnx/operators.h"
 #include "support/choices.h"
-#include "support/scratch_folder.h"
+#include "support/files/scratch_folder.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 using onnx::TensorProto;
 
 /// A model's file while it is being written anew, in the folder `inside`.
-struct Draft {
+struct Respelling {
   onnx::ModelProto file;
   const OnnxModel& plain;
   const Model& imported;
@@ -70,25 +70,26 @@ void point_at(TensorProto& tensor, const std::map<std::string, std::string>& ent
   }
 }
 
-void store_outside(Draft& draft) {
+void store_outside(Respelling& respelling) {
   std::string all;
-  for (TensorProto& tensor : *draft.graph().mutable_initializer()) {
+  for (TensorProto& tensor : *respelling.graph().mutable_initializer()) {
     const std::string bytes = tensor.raw_data();
     std::map<std::string, std::string> entries = {
-        {"location", draft.choices.pick({"weights/all", "./weights/../weights/all"})}};
-    if (!all.empty() || draft.choices.chance(1, 2)) entries["offset"] = std::to_string(all.size());
-    if (draft.choices.chance(1, 2)) entries["length"] = std::to_string(bytes.size());
+        {"location", respelling.choices.pick({"weights/all", "./weights/../weights/all"})}};
+    if (!all.empty() || respelling.choices.chance(1, 2))
+      entries["offset"] = std::to_string(all.size());
+    if (respelling.choices.chance(1, 2)) entries["length"] = std::to_string(bytes.size());
     point_at(tensor, entries);
     all += bytes;
   }
-  draft.folder.write("inside/weights/all", all);
+  respelling.folder.write("inside/weights/all", all);
 }
 
 /// Equal extents share a symbol, so one input that is given may fix others.
-void open_dimensions(Draft& draft) {
+void open_dimensions(Respelling& respelling) {
   std::set<int64_t> fixed;
-  for (size_t place = 0; place < draft.plain.inputs.size(); ++place) {
-    auto& tensor = *draft.graph()
+  for (size_t place = 0; place < respelling.plain.inputs.size(); ++place) {
+    auto& tensor = *respelling.graph()
                         .mutable_input(static_cast<int>(place))
                         ->mutable_type()
                         ->mutable_tensor_type();
@@ -97,7 +98,7 @@ void open_dimensions(Draft& draft) {
     std::set<int64_t> named;
     for (auto& dimension : *tensor.mutable_shape()->mutable_dim()) {
       const int64_t extent = shape.emplace_back(dimension.dim_value());
-      const uint64_t way = draft.choices.below(6);
+      const uint64_t way = respelling.choices.below(6);
       if (way == 0) dimension.set_dim_value(-1);
       if (way == 1) dimension.set_dim_param("?");
       if (way == 2) dimension.clear_dim_value();
@@ -105,127 +106,133 @@ void open_dimensions(Draft& draft) {
         dimension.set_dim_param(fmt::format("n{}", *named.insert(extent).first));
       is_needed |= way < 3 || (way < 5 && !fixed.contains(extent));
     }
-    if (draft.choices.chance(1, 8)) {
+    if (respelling.choices.chance(1, 8)) {
       tensor.clear_shape();
       is_needed = true;
     } else if (is_needed) {
       fixed.merge(named);
     }
-    const OnnxInput& input = draft.plain.inputs[place];
-    const uint64_t by = draft.choices.between(1, 3);
-    if (is_needed && by != 1) draft.options.shapes[input.name] = shape;
-    if (is_needed && by != 2) draft.options.inputs.emplace(input.name, Array(input.type, shape));
+    const OnnxInput& input = respelling.plain.inputs[place];
+    const uint64_t by = respelling.choices.between(1, 3);
+    if (is_needed && by != 1) respelling.options.shapes[input.name] = shape;
+    if (is_needed && by != 2)
+      respelling.options.inputs.emplace(input.name, Array(input.type, shape));
   }
 }
 
-void declare_outputs(Draft& draft) {
-  for (int place = 0; const Port& port : draft.imported.outputs) {
-    const Tensor& made = draft.imported.workload[port.tensor];
-    auto& tensor = *draft.graph().mutable_output(place++)->mutable_type()->mutable_tensor_type();
+void declare_outputs(Respelling& respelling) {
+  for (int place = 0; const Port& port : respelling.imported.outputs) {
+    const Tensor& made = respelling.imported.workload[port.tensor];
+    auto& tensor =
+        *respelling.graph().mutable_output(place++)->mutable_type()->mutable_tensor_type();
     tensor.set_elem_type(onnx_code(made.type));
     tensor.mutable_shape()->clear_dim();
-    for (const int64_t extent : draft.choices.chance(1, 8) ? Shape() : made.shape)
-      tensor.mutable_shape()->add_dim()->set_dim_value(draft.choices.chance(1, 4) ? -1 : extent);
+    for (const int64_t extent : respelling.choices.chance(1, 8) ? Shape() : made.shape)
+      tensor.mutable_shape()->add_dim()->set_dim_value(respelling.choices.chance(1, 4) ? -1
+                                                                                       : extent);
   }
 }
 
 /// Some of the ways together.
-void respell(Draft& draft) {
-  Choices& choices = draft.choices;
+void respell(Respelling& respelling) {
+  Choices& choices = respelling.choices;
   if (choices.chance(1, 2)) {
-    store_outside(draft);
+    store_outside(respelling);
   } else {
-    for (TensorProto& tensor : *draft.graph().mutable_initializer())
-      list_values(tensor, draft.plain.initializers.at(tensor.name()));
+    for (TensorProto& tensor : *respelling.graph().mutable_initializer())
+      list_values(tensor, respelling.plain.initializers.at(tensor.name()));
   }
-  if (choices.chance(1, 2)) open_dimensions(draft);
-  if (choices.chance(1, 2)) declare_outputs(draft);
-  draft.any_node().set_domain("ai.onnx");
-  onnx::OperatorSetIdProto& other = *draft.file.add_opset_import();
+  if (choices.chance(1, 2)) open_dimensions(respelling);
+  if (choices.chance(1, 2)) declare_outputs(respelling);
+  respelling.any_node().set_domain("ai.onnx");
+  onnx::OperatorSetIdProto& other = *respelling.file.add_opset_import();
   other.set_domain("elsewhere");
   other.set_version(1);
 }
 
 struct Mistake {
   std::string_view name;
-  void (*make)(Draft&);
+  void (*make)(Respelling&);
   bool needs_weights = false;
   bool needs_input = false;
 };
 
-void point_astray(Draft& draft) {
-  TensorProto& tensor = draft.any_weights();
+void point_astray(Respelling& respelling) {
+  TensorProto& tensor = respelling.any_weights();
   const size_t size = tensor.raw_data().size();
-  for (const char* name : {"inside/data", "data"}) draft.folder.write(name, tensor.raw_data());
+  for (const char* name : {"inside/data", "data"}) respelling.folder.write(name, tensor.raw_data());
   std::error_code is_there;
-  fs::create_symlink("../data", draft.folder / "inside/link", is_there);
+  fs::create_symlink("../data", respelling.folder / "inside/link", is_there);
   using Entries = std::map<std::string, std::string>;
-  point_at(tensor,
-           draft.choices.pick<Entries>(
-               {{},
-                {{"location", ""}},
-                {{"location", "."}},
-                {{"location", "gone"}},
-                {{"location", "../data"}},
-                {{"location", "../inside/data"}},
-                {{"location", "link"}},
-                {{"location", draft.folder / "inside/data"}},
-                {{"location", std::string("data\0", 5)}},
-                {{"location", "data"},
-                 {"offset", draft.choices.pick({"1", "-1", "0x", "", "99999999999999999999"})}},
-                {{"location", "data"}, {"length", std::to_string(size + 1)}}}));
+  point_at(
+      tensor,
+      respelling.choices.pick<Entries>(
+          {{},
+           {{"location", ""}},
+           {{"location", "."}},
+           {{"location", "gone"}},
+           {{"location", "../data"}},
+           {{"location", "../inside/data"}},
+           {{"location", "link"}},
+           {{"location", respelling.folder / "inside/data"}},
+           {{"location", std::string("data\0", 5)}},
+           {{"location", "data"},
+            {"offset", respelling.choices.pick({"1", "-1", "0x", "", "99999999999999999999"})}},
+           {{"location", "data"}, {"length", std::to_string(size + 1)}}}));
 }
 
-void misdeclare_output(Draft& draft) {
-  declare_outputs(draft);
-  auto& tensor = *draft.graph().mutable_output(0)->mutable_type()->mutable_tensor_type();
+void misdeclare_output(Respelling& respelling) {
+  declare_outputs(respelling);
+  auto& tensor = *respelling.graph().mutable_output(0)->mutable_type()->mutable_tensor_type();
   auto& dimensions = *tensor.mutable_shape()->mutable_dim();
-  if (draft.choices.chance(1, 3)) {
+  if (respelling.choices.chance(1, 3)) {
     tensor.set_elem_type(tensor.elem_type() == TensorProto::FLOAT ? TensorProto::INT8
                                                                   : TensorProto::FLOAT);
   } else {
-    (dimensions.empty() || draft.choices.chance(1, 2) ? *dimensions.Add() : dimensions[0])
+    (dimensions.empty() || respelling.choices.chance(1, 2) ? *dimensions.Add() : dimensions[0])
         .set_dim_value(1 << 30);
   }
 }
 
-void misfit_input(Draft& draft) {
-  const OnnxInput& input = draft.plain.inputs[0];
+void misfit_input(Respelling& respelling) {
+  const OnnxInput& input = respelling.plain.inputs[0];
   Shape shape;
   for (const Dimension& dimension : input.shape.value()) shape.push_back(dimension.extent.value());
-  auto& tensor = *draft.graph().mutable_input(0)->mutable_type()->mutable_tensor_type();
-  switch (draft.choices.below(5)) {
+  auto& tensor = *respelling.graph().mutable_input(0)->mutable_type()->mutable_tensor_type();
+  switch (respelling.choices.below(5)) {
     case 0: return tensor.clear_shape();
     case 1: return tensor.mutable_shape()->add_dim()->set_dim_param("unfixed");
-    case 2: draft.options.shapes["absent"] = shape; return;
+    case 2: respelling.options.shapes["absent"] = shape; return;
     case 3:
-      draft.options.inputs.emplace(input.name,
-                                   Array(input.type == Type::I8 ? Type::U8 : Type::I8, shape));
+      respelling.options.inputs.emplace(input.name,
+                                        Array(input.type == Type::I8 ? Type::U8 : Type::I8, shape));
       return;
     default:
       (shape.empty() ? shape.emplace_back() : shape.back()) += 1;
-      draft.options.shapes[input.name] = shape;
+      respelling.options.shapes[input.name] = shape;
   }
 }
 
 constexpr auto mistakes = std::to_array<Mistake>({
     {"an opset out of range",
-     [](Draft& d) {
+     [](Respelling& d) {
        d.file.mutable_opset_import(0)->set_version(d.choices.pick<int64_t>({0, newest_opset + 1}));
      }},
-    {"no opset", [](Draft& d) { d.file.clear_opset_import(); }},
-    {"no graph", [](Draft& d) { d.file.clear_graph(); }},
-    {"a foreign operator", [](Draft& d) { d.any_node().set_domain("elsewhere"); }},
-    {"an unknown attribute", [](Draft& d) { d.any_node().add_attribute()->set_name("unknown"); }},
-    {"an undefined operand", [](Draft& d) { d.any_node().add_input("undefined"); }},
-    {"an undefined output", [](Draft& d) { d.graph().add_output()->set_name("undefined"); }},
-    {"a node twice", [](Draft& d) { *d.graph().add_node() = d.graph().node(0); }},
+    {"no opset", [](Respelling& d) { d.file.clear_opset_import(); }},
+    {"no graph", [](Respelling& d) { d.file.clear_graph(); }},
+    {"a foreign operator", [](Respelling& d) { d.any_node().set_domain("elsewhere"); }},
+    {"an unknown attribute",
+     [](Respelling& d) { d.any_node().add_attribute()->set_name("unknown"); }},
+    {"an undefined operand", [](Respelling& d) { d.any_node().add_input("undefined"); }},
+    {"an undefined output", [](Respelling& d) { d.graph().add_output()->set_name("undefined"); }},
+    {"a node twice", [](Respelling& d) { *d.graph().add_node() = d.graph().node(0); }},
     {"a wrongly declared output", misdeclare_output},
-    {"weights twice", [](Draft& d) { *d.graph().add_initializer() = d.graph().initializer(0); },
+    {"weights twice",
+     [](Respelling& d) { *d.graph().add_initializer() = d.graph().initializer(0); }, true},
+    {"a byte too many", [](Respelling& d) { d.any_weights().mutable_raw_data()->push_back(0); },
      true},
-    {"a byte too many", [](Draft& d) { d.any_weights().mutable_raw_data()->push_back(0); }, true},
-    {"a negative extent", [](Draft& d) { d.any_weights().add_dims(-1); }, true},
-    {"weights in segments", [](Draft& d) { d.any_weights().mutable_segment(); }, true},
+    {"a negative extent", [](Respelling& d) { d.any_weights().add_dims(-1); }, true},
+    {"weights in segments", [](Respelling& d) { d.any_weights().mutable_segment(); }, true},
     {"external data that is not to be had", point_astray, true},
     {"an input that does not fit", misfit_input, false, true},
 });
@@ -240,10 +247,11 @@ bool has_unread_sequence(const OnnxModel& onnx) {
 }
 
 /// The whole of what a model computes.
-std::expected<std::string, std::string> meaning_of(const Draft& draft) try {
-  draft.folder.write("inside/model.onnx", draft.file.SerializeAsString());
+std::expected<std::string, std::string> meaning_of(const Respelling& respelling) try {
+  respelling.folder.write("inside/model.onnx", respelling.file.SerializeAsString());
   return to_string(
-      import_model(read_onnx(draft.folder / "inside/model.onnx"), draft.options).workload);
+      import_model(read_onnx(respelling.folder / "inside/model.onnx"), respelling.options)
+          .workload);
 } catch (const InputError& error) {
   return std::unexpected(error.what());
 }
@@ -264,9 +272,9 @@ std::optional<std::string> misread_spelling(std::string_view bytes) {
   Choices choices(plain.opset + (32 * plain.nodes.back().op.size()));
   const std::string meant = to_string(imported.workload);
   for (int round = 0; round < 4; ++round) {
-    Draft draft = {file, plain, imported, folder, choices};
-    respell(draft);
-    const auto meaning = meaning_of(draft);
+    Respelling respelling = {file, plain, imported, folder, choices};
+    respell(respelling);
+    const auto meaning = meaning_of(respelling);
     if (meaning != meant)
       return "written in another way, it " +
              (meaning ? "becomes\n" + *meaning : "is refused: " + meaning.error());
@@ -274,9 +282,9 @@ std::optional<std::string> misread_spelling(std::string_view bytes) {
   for (const auto& [name, make, needs_weights, needs_input] : mistakes) {
     if ((needs_weights && plain.initializers.empty()) || (needs_input && plain.inputs.empty()))
       continue;
-    Draft draft = {file, plain, imported, folder, choices};
-    make(draft);
-    if (meaning_of(draft)) return fmt::format("it is accepted with {}", name);
+    Respelling respelling = {file, plain, imported, folder, choices};
+    make(respelling);
+    if (meaning_of(respelling)) return fmt::format("it is accepted with {}", name);
   }
   return std::nullopt;
 }

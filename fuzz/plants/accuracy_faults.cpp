@@ -1,7 +1,7 @@
 // Results that the language permits, and that are of no use.
 
+#include "autoschedule/long_sums.h"
 #include "fuzz/plants/catalog.h"
-#include "schedule/long_sums.h"
 
 namespace tilesmith::fuzz {
 namespace {

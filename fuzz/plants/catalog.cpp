@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "support/error.h"
-#include "support/spelling.h"
+#include "support/text/spelling.h"
 
 namespace tilesmith::fuzz {
 namespace {

@@ -8,6 +8,7 @@
 
 #include "graph/model.h"
 #include "ir/kernel.h"
+#include "onnx/file.h"
 #include "support/json.h"
 
 namespace tilesmith::fuzz {

@@ -40,7 +40,7 @@ void shorten_shuffle(Store& store) {
 
 /// The rows of a block, each with a reduction of its own, meet in one.
 void share_one_tree(Launch& launch) {
-  rewrite_accesses(launch.body, [](TensorName tensor, Indices indices) {
+  rewrite_accesses(launch.body, [](TensorName tensor, IndexList indices) {
     if (tensor.str().ends_with(".tree")) indices[0] = indices[0].arena().index(0);
     return indices;
   });

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "fuzz/plants/catalog.h"
-#include "graph/operators/indexing.h"
 #include "ir/traverse.h"
+#include "onnx/operators/indexing.h"
 
 namespace tilesmith::fuzz {
 namespace {

@@ -7,10 +7,10 @@
 
 #include "fuzz/against/adapter.h"
 #include "fuzz/against/wire.h"
-#include "oracle/check_model.h"
-#include "oracle/native_model.h"
-#include "support/hex.h"
-#include "support/text.h"
+#include "oracle/check/models/check_model.h"
+#include "oracle/native/native_model.h"
+#include "support/text/encoding.h"
+#include "support/text/hex.h"
 
 namespace tilesmith::fuzz {
 namespace {

@@ -10,8 +10,8 @@
 #include <span>
 
 #include "fuzz/target.h"
-#include "oracle/test_folder.h"
-#include "oracle/verdict.h"
+#include "oracle/check/models/test_folder.h"
+#include "oracle/check/verdict.h"
 
 namespace tilesmith::fuzz {
 

@@ -1,7 +1,7 @@
 #include "fuzz/reduce/minimize.h"
 
-#include "arith/rules.h"
-#include "fuzz/process/isolate.h"
+#include "arith/rules/rules.h"
+#include "fuzz/isolate.h"
 
 namespace tilesmith::fuzz {
 namespace {

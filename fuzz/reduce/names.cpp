@@ -5,7 +5,7 @@
 #include "fuzz/reduce/edits.h"
 #include "fuzz/step_words.h"
 #include "ir/traverse.h"
-#include "support/ascii.h"
+#include "support/text/ascii.h"
 
 namespace tilesmith::fuzz {
 namespace {

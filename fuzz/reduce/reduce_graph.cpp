@@ -6,10 +6,11 @@
 #include "fuzz/graph/case_file.h"
 #include "fuzz/graph/data_sets.h"
 #include "fuzz/graph/generate.h"
-#include "fuzz/process/isolate.h"
+#include "fuzz/isolate.h"
 #include "fuzz/reduce/reduce.h"
 #include "graph/dependencies.h"
-#include "oracle/native_model.h"
+#include "onnx/import.h"
+#include "oracle/native/native_model.h"
 
 namespace tilesmith::fuzz {
 namespace {

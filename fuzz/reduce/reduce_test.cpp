@@ -8,8 +8,8 @@
 #include "arith/validate.h"
 #include "fuzz/reduce/edits.h"
 #include "fuzz/reduce/minimize.h"
-#include "ir/parse.h"
-#include "ir/print.h"
+#include "ir/text/parse.h"
+#include "ir/text/print.h"
 #include "schedule/schedule.h"
 
 namespace tilesmith::fuzz {

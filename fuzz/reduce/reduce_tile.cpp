@@ -5,14 +5,14 @@
 #include <utility>
 
 #include "arith/validate.h"
-#include "fuzz/process/isolate.h"
+#include "autoschedule/autoschedule.h"
+#include "fuzz/isolate.h"
 #include "fuzz/reduce/edits.h"
 #include "fuzz/reduce/reduce.h"
 #include "fuzz/reduce/size.h"
 #include "fuzz/step_words.h"
-#include "ir/parse.h"
-#include "ir/print.h"
-#include "schedule/default_schedule.h"
+#include "ir/text/parse.h"
+#include "ir/text/print.h"
 
 namespace tilesmith::fuzz {
 namespace {

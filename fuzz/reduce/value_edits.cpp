@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "driver/inputs.h"
 #include "fuzz/reduce/edits.h"
-#include "oracle/inputs.h"
 
 namespace tilesmith::fuzz {
 namespace {

@@ -2,16 +2,16 @@
 // keep their terms, and Winograd forms that spoil no output.
 
 #include "arith/validate.h"
+#include "autoschedule/long_sums.h"
 #include "fuzz/generate/gpu_shapes.h"
 #include "fuzz/generate/tuned.h"
 #include "fuzz/reduce/reduce.h"
 #include "fuzz/targets/afresh.h"
 #include "fuzz/tiles.h"
-#include "ir/parse.h"
-#include "ir/print.h"
-#include "oracle/check_forms.h"
-#include "oracle/compilation.h"
-#include "schedule/long_sums.h"
+#include "ir/text/parse.h"
+#include "ir/text/print.h"
+#include "oracle/check/check_forms.h"
+#include "oracle/check/compilation.h"
 
 namespace tilesmith::fuzz {
 namespace {

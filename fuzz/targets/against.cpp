@@ -10,8 +10,8 @@
 #include "fuzz/graph/data_sets.h"
 #include "fuzz/reduce/reduce.h"
 #include "fuzz/targets/afresh.h"
-#include "ir/parse.h"
-#include "ir/print.h"
+#include "ir/text/parse.h"
+#include "ir/text/print.h"
 
 namespace tilesmith::fuzz {
 
@@ -22,7 +22,7 @@ extern const FuzzTarget graph_target;
 namespace {
 
 template <const FuzzTarget& own>
-std::string generate(Choices& choices, Context& context) {
+std::string generate_own(Choices& choices, Context& context) {
   return own.generate(choices, context);
 }
 
@@ -69,8 +69,8 @@ extern const FuzzTarget against_schedule_target = {
     .extension = ".tile",
     .share = 50,
     .request = "kernel",
-    .generate = generate<schedule_target>,
-    .mutate = start_afresh<generate<schedule_target>>,
+    .generate = generate_own<schedule_target>,
+    .mutate = start_afresh<generate_own<schedule_target>>,
     .run = run_kernel<Interest::WholeTrace>,
     .reduce = reduce_tile,
 };
@@ -93,8 +93,8 @@ extern const FuzzTarget against_simplify_target = {
     .extension = ".arith",
     .share = 20,
     .request = "simplify",
-    .generate = generate<simplify_target>,
-    .mutate = start_afresh<generate<simplify_target>>,
+    .generate = generate_own<simplify_target>,
+    .mutate = start_afresh<generate_own<simplify_target>>,
     .run = run_question,
     .reduce = reduce_question,
 };
@@ -106,8 +106,8 @@ extern const FuzzTarget against_graph_target = {
     .share = 50,
     .has_comments = false,
     .request = "model",
-    .generate = generate<graph_target>,
-    .mutate = start_afresh<generate<graph_target>>,
+    .generate = generate_own<graph_target>,
+    .mutate = start_afresh<generate_own<graph_target>>,
     .run = run_model,
     .reduce = reduce_graph,
     .listing = [](std::string_view bytes) { return graph_target.listing(bytes); },

@@ -10,10 +10,10 @@
 #include "fuzz/generate/gpu_shapes.h"
 #include "fuzz/reduce/reduce.h"
 #include "fuzz/tiles.h"
-#include "ir/parse.h"
-#include "ir/print.h"
+#include "ir/text/parse.h"
+#include "ir/text/print.h"
 #include "lower/walk.h"
-#include "oracle/gpu/testbed.h"
+#include "oracle/native/testbed.h"
 
 namespace tilesmith::fuzz {
 
@@ -42,13 +42,14 @@ constexpr int code_to_simulator = 3;
 constexpr std::chrono::seconds head_start(30);
 
 template <Case (*Generate)(Choices&, Context&, const Target&)>
-std::string generate(Choices& choices, Context& context) {
+std::string generate_gpu_case(Choices& choices, Context& context) {
   return to_string(Generate(choices, context, draw_gpu_target(choices)));
 }
 
-std::string mutate(std::string_view text, Choices& choices, Context& context) {
+std::string mutate_gpu_case(std::string_view text, Choices& choices, Context& context) {
   std::optional<Case> tile = valid_case_in(text);
-  if (!tile || !tile->target.is_gpu()) return generate<generate_gpu_shaped_case>(choices, context);
+  if (!tile || !tile->target.is_gpu())
+    return generate_gpu_case<generate_gpu_shaped_case>(choices, context);
   if (choices.chance(1, 4)) tile->target = draw_gpu_target(choices);
   return to_string(mutate_case(choices, context, *std::move(tile)));
 }
@@ -116,7 +117,7 @@ void run_code_later(const Case& tile, GpuBatches::Waiting waiting, Context& cont
   gpu.size = std::min(gpu.size + 2, largest_batch);
 }
 
-std::optional<Failure> run(std::string_view text, Context& context) {
+std::optional<Failure> run_gpu_case(std::string_view text, Context& context) {
   if (!context.gpu) context.gpu = std::make_shared<GpuBatches>();
   const Case tile = parse_case(text);
   CheckOptions options = options_for(context, {});
@@ -147,9 +148,9 @@ extern const FuzzTarget gpu_target = {
     .extension = ".tile",
     .share = 60,
     .command = "check",
-    .generate = generate<generate_gpu_shaped_case>,
-    .mutate = mutate,
-    .run = run,
+    .generate = generate_gpu_case<generate_gpu_shaped_case>,
+    .mutate = mutate_gpu_case,
+    .run = run_gpu_case,
     .reduce = reduce_tile,
 };
 
@@ -159,9 +160,9 @@ extern const FuzzTarget gpu_blind_target = {
     .extension = ".tile",
     .share = 20,
     .command = "check",
-    .generate = generate<generate_case>,
-    .mutate = mutate,
-    .run = run,
+    .generate = generate_gpu_case<generate_case>,
+    .mutate = mutate_gpu_case,
+    .run = run_gpu_case,
     .reduce = reduce_tile,
 };
 

@@ -11,9 +11,10 @@
 #include "fuzz/reading/second_reading.h"
 #include "fuzz/reduce/reduce.h"
 #include "fuzz/tiles.h"
-#include "oracle/check_model.h"
-#include "oracle/reference.h"
-#include "support/text.h"
+#include "onnx/import.h"
+#include "oracle/check/models/check_model.h"
+#include "oracle/semantics/reference.h"
+#include "support/text/encoding.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -27,18 +28,19 @@ bool is_sampled(std::string_view bytes, uint64_t count) {
 }
 
 template <Mix mix = Mix::Networks>
-std::string generate(Choices& choices, Context& /*context*/) {
+std::string generate_model_case(Choices& choices, Context& /*context*/) {
   return encode_onnx(generate_graph(choices, mix));
 }
 
 template <Mix mix = Mix::Networks>
-std::string mutate(std::string_view bytes, Choices& choices, Context& context) {
+std::string mutate_model_case(std::string_view bytes, Choices& choices, Context& context) {
   // The readers take so long that each case should be new in every node.
-  if (mix == Mix::Operators && choices.chance(3, 4)) return generate<mix>(choices, context);
+  if (mix == Mix::Operators && choices.chance(3, 4))
+    return generate_model_case<mix>(choices, context);
   try {
     return encode_onnx(mutate_graph(choices, decode_case(bytes), mix));
   } catch (const InputError&) {
-    return generate<mix>(choices, context);
+    return generate_model_case<mix>(choices, context);
   }
 }
 
@@ -69,7 +71,7 @@ std::optional<Failure> check_graph(OnnxModel onnx, bool exports, Context& contex
   return failure_of(verdict, context);
 }
 
-std::optional<Failure> run(std::string_view bytes, Context& context) {
+std::optional<Failure> run_model_case(std::string_view bytes, Context& context) {
   const OnnxModel onnx = decode_case(bytes);
   context.counters.observe("nodes", std::ssize(onnx.nodes));
   for (const OnnxNode& node : onnx.nodes) context.counters.count("operator/" + printable(node.op));
@@ -122,7 +124,7 @@ void write_folder(std::string_view bytes, const ScratchFolder& folder) {
 }
 
 std::string generate_damaged(Choices& choices, Context& context) {
-  return damage(choices, generate<>(choices, context));
+  return damage(choices, generate_model_case<>(choices, context));
 }
 
 std::string damage_more(std::string_view bytes, Choices& choices, Context& /*context*/) {
@@ -164,9 +166,9 @@ extern const FuzzTarget graph_target = {
     .share = 20,
     .has_comments = false,
     .command = "check --export",
-    .generate = generate<>,
-    .mutate = mutate<>,
-    .run = run,
+    .generate = generate_model_case<>,
+    .mutate = mutate_model_case<>,
+    .run = run_model_case,
     .reduce = reduce_graph,
     .listing = listing,
     .write_folder = write_folder,
@@ -179,8 +181,8 @@ extern const FuzzTarget import_target = {
     .share = 20,
     .has_comments = false,
     .needs_second_reading = true,
-    .generate = generate<Mix::Operators>,
-    .mutate = mutate<Mix::Operators>,
+    .generate = generate_model_case<Mix::Operators>,
+    .mutate = mutate_model_case<Mix::Operators>,
     .run = run_readers,
     .reduce = reduce_graph,
     .listing = listing,
@@ -192,8 +194,8 @@ extern const FuzzTarget spelling_target = {
     .extension = ".onnx",
     .share = 2,
     .has_comments = false,
-    .generate = generate<Mix::Operators>,
-    .mutate = mutate<Mix::Operators>,
+    .generate = generate_model_case<Mix::Operators>,
+    .mutate = mutate_model_case<Mix::Operators>,
     .run = run_spellings,
     .reduce = reduce_graph,
     .listing = listing,
@@ -205,8 +207,8 @@ extern const FuzzTarget tuned_graph_target = {
     .extension = ".onnx",
     .share = 15,
     .has_comments = false,
-    .generate = generate<>,
-    .mutate = mutate<>,
+    .generate = generate_model_case<>,
+    .mutate = mutate_model_case<>,
     .run = run_tuned,
     .reduce = reduce_graph,
     .listing = listing,

@@ -6,17 +6,17 @@
 #include "fuzz/generate/workload.h"
 #include "fuzz/reduce/reduce.h"
 #include "fuzz/tiles.h"
-#include "ir/parse.h"
-#include "ir/print.h"
-#include "oracle/expectations.h"
+#include "ir/text/parse.h"
+#include "ir/text/print.h"
+#include "oracle/check/expectations.h"
 
 namespace tilesmith::fuzz {
 namespace {
 
 /// Beyond this many iterations only sampled elements are compared.
-constexpr int64_t few_iterations = int64_t{1} << 13;
+constexpr int64_t iterations_interpreted = int64_t{1} << 13;
 
-std::string generate(Choices& choices, Context& context) {
+std::string generate_large_case(Choices& choices, Context& context) {
   Case tile{.target = choices.chance(1, 4) ? Target() : draw_gpu_target(choices),
             .seed = choices.below(100'000),
             .workload = with_near_misses(choices, context, generate_large_workload(choices))};
@@ -25,8 +25,8 @@ std::string generate(Choices& choices, Context& context) {
   return to_string(tile);
 }
 
-std::string mutate(std::string_view /*text*/, Choices& choices, Context& context) {
-  return generate(choices, context);
+std::string mutate_large_case(std::string_view /*text*/, Choices& choices, Context& context) {
+  return generate_large_case(choices, context);
 }
 
 /// Such a kernel is too long for the simulator, but it has to build within the target's limits.
@@ -38,13 +38,13 @@ Verdict build(const Case& tile, const CheckOptions& options) {
               compilation.error ? compilation.error : oracle::unmet_expectation(tile, compilation)};
 }
 
-std::optional<Failure> run(std::string_view text, Context& context) {
+std::optional<Failure> run_large_case(std::string_view text, Context& context) {
   const Case tile = parse_case(text);
   const uint64_t seed = tile.seed.value_or(0);
   CheckOptions options = options_for(context, {.cpu = cpu_numbered(seed / 4),
                                                .optimization = Optimization::Full,
                                                .threads = 1 + static_cast<int>(seed % 4)});
-  options.iteration_limit = few_iterations;
+  options.iteration_limit = iterations_interpreted;
   const Verdict verdict = tile.target.is_gpu() ? build(tile, options) : check(tile, options);
   count(context.counters, verdict, text);
   return failure_of(verdict, context);
@@ -58,9 +58,9 @@ extern const FuzzTarget large_target = {
     .extension = ".tile",
     .share = 15,
     .command = "check",
-    .generate = generate,
-    .mutate = mutate,
-    .run = run,
+    .generate = generate_large_case,
+    .mutate = mutate_large_case,
+    .run = run_large_case,
     .reduce = reduce_tile,
 };
 

@@ -2,19 +2,19 @@
 // give something that prints and reads back the same.
 #include <array>
 
-#include "arith/rules.h"
+#include "arith/rules/rules.h"
 #include "arith/validate.h"
+#include "driver/inputs.h"
 #include "fuzz/generate/case.h"
-#include "fuzz/generate/draft.h"
 #include "fuzz/generate/indices.h"
+#include "fuzz/generate/workload_builder.h"
 #include "fuzz/reduce/reduce.h"
 #include "fuzz/target.h"
-#include "ir/parse.h"
-#include "ir/print.h"
-#include "oracle/inputs.h"
+#include "ir/text/parse.h"
+#include "ir/text/print.h"
 #include "runtime/npy.h"
 #include "schedule/schedule.h"
-#include "support/text.h"
+#include "support/text/encoding.h"
 
 namespace tilesmith::fuzz {
 namespace {

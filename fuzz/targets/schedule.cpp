@@ -4,23 +4,23 @@
 #include "fuzz/generate/case.h"
 #include "fuzz/reduce/reduce.h"
 #include "fuzz/tiles.h"
-#include "ir/parse.h"
-#include "ir/print.h"
+#include "ir/text/parse.h"
+#include "ir/text/print.h"
 
 namespace tilesmith::fuzz {
 namespace {
 
-std::string generate(Choices& choices, Context& context) {
+std::string generate_scheduled(Choices& choices, Context& context) {
   return to_string(generate_case(choices, context));
 }
 
-std::string mutate(std::string_view text, Choices& choices, Context& context) {
+std::string mutate_scheduled(std::string_view text, Choices& choices, Context& context) {
   std::optional<Case> tile = valid_case_in(text);
   return tile ? to_string(mutate_case(choices, context, *std::move(tile)))
-              : generate(choices, context);
+              : generate_scheduled(choices, context);
 }
 
-std::optional<Failure> run(std::string_view text, Context& context) {
+std::optional<Failure> run_scheduled(std::string_view text, Context& context) {
   const Case tile = parse_case(text);
   // The seed picks the variant, so that the text alone says how a case was run.
   const uint64_t seed = tile.seed.value_or(0);
@@ -45,9 +45,9 @@ extern const FuzzTarget schedule_target = {
     .extension = ".tile",
     .share = 200,
     .command = "check",
-    .generate = generate,
-    .mutate = mutate,
-    .run = run,
+    .generate = generate_scheduled,
+    .mutate = mutate_scheduled,
+    .run = run_scheduled,
     .reduce = reduce_tile,
 };
 

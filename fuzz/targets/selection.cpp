@@ -2,7 +2,7 @@
 // count of nodes and the options of each; their costs; and then edges, each as two nodes and a
 // matrix. A negative cost is infinite.
 
-#include "graph/selection.h"
+#include "graph/layouts/selection.h"
 
 #include <fmt/ranges.h>
 
@@ -20,7 +20,7 @@ namespace {
 constexpr int64_t most_nodes = 7;
 constexpr int64_t most_options = 3;
 
-std::string generate(Choices& choices, Context& /*context*/) {
+std::string generate_selection(Choices& choices, Context& /*context*/) {
   std::vector<int64_t> options(choices.between(1, most_nodes));
   for (int64_t& count : options) count = choices.between(1, most_options);
   const auto costs = [&](int64_t count, unsigned odds_of_infinity) {
@@ -69,7 +69,7 @@ Selection parse_selection(std::string_view text) {
   return problem;
 }
 
-std::optional<Failure> run(std::string_view text, Context& /*context*/) {
+std::optional<Failure> run_selection(std::string_view text, Context& /*context*/) {
   const Selection problem = parse_selection(text);
   const auto total = [&](const Selection::Choice& choice) {
     double sum = 0;
@@ -100,9 +100,9 @@ extern const FuzzTarget selection_target = {
     .summary = "Costs on small graphs: the layout planner's solvers against trying every choice",
     .extension = ".costs",
     .share = 1,
-    .generate = generate,
-    .mutate = start_afresh<generate>,
-    .run = run,
+    .generate = generate_selection,
+    .mutate = start_afresh<generate_selection>,
+    .run = run_selection,
     .reduce = reduce_bytes,
 };
 

@@ -6,8 +6,8 @@
 #include "fuzz/generate/workload.h"
 #include "fuzz/reduce/reduce.h"
 #include "fuzz/tiles.h"
-#include "ir/parse.h"
-#include "ir/print.h"
+#include "ir/text/parse.h"
+#include "ir/text/print.h"
 #include "tune/forms.h"
 
 namespace tilesmith::fuzz {
@@ -29,7 +29,7 @@ std::string with_trace(Choices& choices, Context& context, Case tile) {
   return to_string(tile);
 }
 
-std::string generate(Choices& choices, Context& context) {
+std::string generate_candidate(Choices& choices, Context& context) {
   const Target target = choices.chance(1, 3) ? draw_gpu_target(choices) : Target();
   const Workload workload =
       choices.chance(1, 8) ? padded_convolution(choices) : generate_workload(choices);
@@ -38,14 +38,14 @@ std::string generate(Choices& choices, Context& context) {
   return with_trace(choices, context, {.target = target, .workload = form.workload});
 }
 
-std::string mutate(std::string_view text, Choices& choices, Context& context) {
+std::string mutate_candidate(std::string_view text, Choices& choices, Context& context) {
   std::optional<Case> tile = valid_case_in(text);
-  if (!tile) return generate(choices, context);
+  if (!tile) return generate_candidate(choices, context);
   if (choices.chance(1, 4)) tile->workload = extend_workload(choices, std::move(tile->workload));
   return with_trace(choices, context, *std::move(tile));
 }
 
-std::optional<Failure> run(std::string_view text, Context& context) {
+std::optional<Failure> run_candidate(std::string_view text, Context& context) {
   Case tile = parse_case(text);
   if (!tile.trace) {
     // A space is only of valid workloads, and the reducer offers others too.
@@ -71,9 +71,9 @@ extern const FuzzTarget space_target = {
     .summary = "Workloads under the traces that the tuner draws, for CPUs and GPUs",
     .extension = ".tile",
     .share = 20,
-    .generate = generate,
-    .mutate = mutate,
-    .run = run,
+    .generate = generate_candidate,
+    .mutate = mutate_candidate,
+    .run = run_candidate,
     .reduce = reduce_tile,
 };
 

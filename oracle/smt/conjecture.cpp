@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
-#include "ir/print_expr.h"
+#include "ir/text/print_expr.h"
 #include "ir/traverse.h"
-#include "oracle/scalar.h"
+#include "oracle/semantics/scalar.h"
 #include "support/error.h"
 
 namespace tilesmith::smt {

@@ -4,7 +4,7 @@
 
 #include "arith/modes.h"
 #include "ir/traverse.h"
-#include "oracle/scalar.h"
+#include "oracle/semantics/scalar.h"
 #include "support/error.h"
 
 namespace tilesmith::smt {

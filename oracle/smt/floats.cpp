@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "ir/operators.h"
-#include "oracle/scalar.h"
+#include "oracle/semantics/scalar.h"
 #include "oracle/smt/encoding.h"
 
 namespace tilesmith::smt {

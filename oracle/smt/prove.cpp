@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "oracle/scalar.h"
+#include "oracle/semantics/scalar.h"
 
 namespace tilesmith::smt {
 namespace {

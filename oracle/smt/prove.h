@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "arith/rules.h"
+#include "arith/rules/rules.h"
 #include "oracle/smt/solver.h"
 
 namespace tilesmith::smt {

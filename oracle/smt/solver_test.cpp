@@ -4,8 +4,8 @@
 
 #include "ir/build.h"
 #include "ir/operators.h"
-#include "ir/parse.h"
-#include "oracle/scalar.h"
+#include "ir/text/parse.h"
+#include "oracle/semantics/scalar.h"
 
 namespace tilesmith::smt {
 namespace {

@@ -1,7 +1,7 @@
 #include "oracle/smt/spans.h"
 
 #include "arith/modes.h"
-#include "oracle/scalar.h"
+#include "oracle/semantics/scalar.h"
 
 namespace tilesmith::smt {
 namespace {

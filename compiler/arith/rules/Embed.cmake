@@ -1,4 +1,4 @@
-# Turns each .rules file of this folder into an initializer {name, text} for arith/rule_set.cpp.
+# Turns each .rules file of this folder into an initializer {name, text} for arith/rules/rule_set.cpp.
 block()
   file(GLOB files CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.rules)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})

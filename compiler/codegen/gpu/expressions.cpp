@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "support/ascii.h"
+#include "support/text/ascii.h"
 
 namespace tilesmith::gpu {
 namespace {

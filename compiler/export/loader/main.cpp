@@ -7,8 +7,8 @@
 #include "runtime/api/exported_model.h"
 #include "runtime/packed_arrays.h"
 #include "support/error.h"
-#include "support/files.h"
-#include "support/writing.h"
+#include "support/files/reading.h"
+#include "support/files/writing.h"
 
 namespace tilesmith {
 namespace {

@@ -14,8 +14,8 @@
 
 #include <algorithm>
 
-#include "graph/builder.h"
 #include "graph/dependencies.h"
+#include "graph/fold.h"
 #include "graph/passes.h"
 #include "ir/build.h"
 #include "ir/traverse.h"
@@ -125,7 +125,7 @@ class BatchNormFolder {
 
   void fold(const Pattern& pattern, Definition& norm) {
     Arena& arena = *result_.arena;
-    const auto let = [&](const char* suffix, Definition definition, Indices at) {
+    const auto let = [&](const char* suffix, Definition definition, std::span<const Expr> at) {
       const TensorName name = arena.tensor(pattern.sum.name.str() + suffix);
       readers_[name] = 1;
       add(define(name, Role::Let, std::move(definition)));

@@ -75,8 +75,8 @@ class VectorCopier {
   Block staged(For loop, const Analyzer& analyzer) {
     Arena& arena = loop.var.arena();
     const auto lanes = static_cast<int32_t>(loop.extent.int_value());
-    const Indices start = {arena.index(0)};
-    const Indices lane = {loop.var};
+    const IndexList start = {arena.index(0)};
+    const IndexList lane = {loop.var};
     std::vector<Buffer> registers;
     const auto add_registers = [&](TensorName tensor, Type type) {
       const TensorName name = arena.tensor(tensor.str() + ".lanes" + std::to_string(count_++));

@@ -20,7 +20,7 @@ class Scratch {
     }
   }
 
-  Progress at(Arena& arena, const Indices& indices) const {
+  Progress at(Arena& arena, const IndexList& indices) const {
     Progress loads;
     for (const Buffer& buffer : buffers_)
       loads.push_back(arena.load(buffer.name, buffer.type, indices));

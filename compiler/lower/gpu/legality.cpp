@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "analysis/access_sets.h"
+#include "analysis/footprint.h"
 #include "arith/enumerate.h"
 #include "ir/build.h"
 #include "lower/gpu/cross_thread.h"
 #include "lower/gpu/mapping.h"
-#include "schedule/access_sets.h"
-#include "schedule/dataflow.h"
-#include "schedule/footprint.h"
+#include "schedule/legality/dataflow.h"
 
 namespace tilesmith {
 namespace {

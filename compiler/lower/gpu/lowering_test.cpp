@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "autoschedule/autoschedule.h"
 #include "lower/lower.h"
 #include "lower/walk.h"
-#include "schedule/default_schedule.h"
 #include "schedule/testing.h"
 
 namespace tilesmith {

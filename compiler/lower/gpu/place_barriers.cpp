@@ -13,12 +13,12 @@
 #include <deque>
 #include <map>
 
+#include "analysis/access_sets.h"
+#include "analysis/footprint.h"
 #include "arith/enumerate.h"
 #include "lower/accesses.h"
 #include "lower/passes.h"
 #include "lower/walk.h"
-#include "schedule/access_sets.h"
-#include "schedule/footprint.h"
 
 namespace tilesmith::passes {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "analysis/access_sets.h"
+#include "analysis/footprint.h"
 #include "ir/build.h"
 #include "lower/gpu/mapping.h"
-#include "schedule/access_sets.h"
-#include "schedule/dataflow.h"
-#include "schedule/footprint.h"
+#include "schedule/legality/dataflow.h"
 #include "support/rounding.h"
 
 namespace tilesmith {

@@ -11,8 +11,8 @@
 #include <thread>
 
 #include "runtime/remote/server.h"
-#include "support/files.h"
-#include "support/writing.h"
+#include "support/files/reading.h"
+#include "support/files/writing.h"
 
 int main(int argc, char** argv) try {
   using namespace tilesmith;

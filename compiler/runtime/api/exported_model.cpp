@@ -11,8 +11,8 @@
 #include "runtime/api/dlpack.h"
 #include "runtime/api/tilesmith.h"
 #include "runtime/raw_array.h"
-#include "support/cpu.h"
 #include "support/error.h"
+#include "support/machine/cpu.h"
 
 namespace tilesmith {
 namespace {

@@ -7,9 +7,9 @@
 #include <boost/context/pooled_fixedsize_stack.hpp>
 #include <vector>
 
-#include "support/files.h"
-#include "support/process.h"
-#include "support/scratch_folder.h"
+#include "support/files/reading.h"
+#include "support/files/scratch_folder.h"
+#include "support/process/run_program.h"
 
 namespace tilesmith {
 namespace {

@@ -18,7 +18,7 @@ inline constexpr uint32_t protocol_version = 2;
 inline constexpr double launch_limit_seconds = 600;
 
 enum class Message : uint32_t {
-  Hello,    ///< `Greeting`, answered by `Machine`.
+  Hello,    ///< `Greeting`, answered by `MachineInfo`.
   Reserve,  ///< A count of bytes. Tensors are numbered in the order of these requests.
   Fill,     ///< The bytes of the tensor that was reserved last.
   Forget,   ///< Frees every tensor, and starts their numbers again.
@@ -39,7 +39,7 @@ struct Greeting {
   int32_t threads = 0;  ///< 0 for as many as the worker has CPUs.
 };
 
-struct Machine {
+struct MachineInfo {
   Cpu cpu;
   int32_t threads = 0;
   std::optional<DeviceInfo> device;
@@ -88,7 +88,7 @@ inline auto members(Greeting& greeting) {
   auto& [a, b] = greeting;
   return std::tie(a, b);
 }
-inline auto members(Machine& machine) {
+inline auto members(MachineInfo& machine) {
   auto& [a, b, c] = machine;
   return std::tie(a, b, c);
 }

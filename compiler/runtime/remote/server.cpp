@@ -129,7 +129,7 @@ class Server {
     return {};
   }
 
-  Machine greet(const Greeting& greeting) {
+  MachineInfo greet(const Greeting& greeting) {
     phase = Phase::Connect;
     pool_.emplace(greeting.threads > 0 ? greeting.threads : available_cpus());
     if (greeting.kind == Target::Kind::Cpu) pin_threads(*pool_);

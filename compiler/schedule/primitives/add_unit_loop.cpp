@@ -10,7 +10,7 @@
 namespace tilesmith::primitives {
 namespace {
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
+Outcome apply_add_unit_loop(Edit& edit, const Arguments& arguments) {
   Loop unit = new_loop(edit.program, edit.name_for(0, "unit"), 1);
   const LoopId id = unit.id;
   Node* node = nullptr;
@@ -34,7 +34,7 @@ Primitive add_unit_loop() {
                            .kind = Parameter::Kind::Loop,
                            .alternative = Parameter::Or::Stage}}},
           Primitive::Gives::Loops,
-          apply};
+          apply_add_unit_loop};
 }
 
 }  // namespace tilesmith::primitives

@@ -11,7 +11,7 @@
 namespace tilesmith::primitives {
 namespace {
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
+Outcome apply_annotate(Edit& edit, const Arguments& arguments) {
   const auto* stage = arguments.find<StageId>(0);
   Annotations& annotations = stage != nullptr ? edit.stage(*stage).annotations
                                               : edit.loop(arguments.get<LoopId>(0)).annotations;
@@ -31,7 +31,7 @@ Primitive annotate() {
              .words = {auto_unroll_key, prefetch_key, "note"}},
             {.name = "value", .kind = Parameter::Kind::Text, .words = {"0", "4", "16", "64"}}}},
       Primitive::Gives::Nothing,
-      apply};
+      apply_annotate};
 }
 
 }  // namespace tilesmith::primitives

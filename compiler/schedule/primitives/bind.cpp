@@ -8,44 +8,45 @@
 
 #include <algorithm>
 
-#include "schedule/concurrency.h"
+#include "schedule/legality/concurrency.h"
 
 namespace tilesmith::primitives {
 namespace {
 
-constexpr Check wrong_target{"bind.target"};
-constexpr Check reduction{"bind.reduction", true};
-constexpr Check overlap{"bind.overlap", true};
+constexpr Check bind_target{"bind.target"};
+constexpr Check bind_reduction{"bind.reduction", true};
+constexpr Check bind_overlap{"bind.overlap", true};
 
 using enum LoopKind;
-constexpr std::array axes = {BlockX,  BlockY,   BlockZ,   ThreadX, ThreadY,
-                             ThreadZ, VirtualX, VirtualY, VirtualZ};
+constexpr std::array bindable = {BlockX,  BlockY,   BlockZ,   ThreadX, ThreadY,
+                                 ThreadZ, VirtualX, VirtualY, VirtualZ};
 
 std::string_view axis_name(LoopKind axis) {
   return to_string(axis);
 }
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
+Outcome apply_bind(Edit& edit, const Arguments& arguments) {
   const auto& name = arguments.get<std::string>(1);
   if (!edit.program.target.is_gpu()) {
-    return refuse(wrong_target, fmt::format("a CPU has no {}", name),
+    return refuse(bind_target, fmt::format("a CPU has no {}", name),
                   "parallel and vectorize spread a loop over a CPU");
   }
-  return make_concurrent(edit, arguments.get<LoopId>(0), *std::ranges::find(axes, name, axis_name),
-                         reduction, overlap);
+  return make_concurrent(edit, arguments.get<LoopId>(0),
+                         *std::ranges::find(bindable, name, axis_name), bind_reduction,
+                         bind_overlap);
 }
 
 }  // namespace
 
 Primitive bind() {
   Parameter axis{.name = "thread_axis", .kind = Parameter::Kind::Word};
-  std::ranges::transform(axes, std::back_inserter(axis.words), axis_name);
+  std::ranges::transform(bindable, std::back_inserter(axis.words), axis_name);
   return {{.name = "bind",
            .parameters = {{"loop", Parameter::Kind::Loop}, axis},
-           .checks = {wrong_target, reduction, overlap},
+           .checks = {bind_target, bind_reduction, bind_overlap},
            .runs = Schema::Runs::OnGpus},
           Primitive::Gives::Nothing,
-          apply};
+          apply_bind};
 }
 
 }  // namespace tilesmith::primitives

@@ -6,19 +6,20 @@
 // R copies the box around what C reads, as far out as the stage that writes A allows.
 // The scopes are `global`, `shared` and `local`.
 
-#include "schedule/caching.h"
+#include "schedule/rewrites/caching.h"
 
 namespace tilesmith::primitives {
 namespace {
 
-constexpr Check not_read{"cache_read.not_read"};
+constexpr Check cache_read_not_read{"cache_read.not_read"};
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
+Outcome apply_cache_read(Edit& edit, const Arguments& arguments) {
   const auto reader = arguments.get<StageId>(0);
   const Buffer source = edit.program.buffer(arguments.get<TensorName>(1));
   if (!reads(edit.stage(reader), source.name)) {
-    return refuse(not_read, fmt::format("{} does not read {}", edit.stage(reader).tensor.str(),
-                                        source.name.str()));
+    return refuse(
+        cache_read_not_read,
+        fmt::format("{} does not read {}", edit.stage(reader).tensor.str(), source.name.str()));
   }
   const TensorName cache = add_cache(edit, source, scope_named(arguments.get<std::string>(2)));
   redirect_loads(edit.stage(reader), source.name, cache);
@@ -32,9 +33,9 @@ Primitive cache_read() {
            .parameters = {{"stage", Parameter::Kind::Stage},
                           {"tensor", Parameter::Kind::Tensor},
                           scope_parameter()},
-           .checks = {not_read}},
+           .checks = {cache_read_not_read}},
           Primitive::Gives::Stages,
-          apply};
+          apply_cache_read};
 }
 
 }  // namespace tilesmith::primitives

@@ -5,12 +5,12 @@
 //
 // C still names the computation, and W the copy. As tensors, C is the cache and W the original.
 
-#include "schedule/caching.h"
+#include "schedule/rewrites/caching.h"
 
 namespace tilesmith::primitives {
 namespace {
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
+Outcome apply_cache_write(Edit& edit, const Arguments& arguments) {
   return write_through_cache(edit, arguments.get<StageId>(0),
                              scope_named(arguments.get<std::string>(1)));
 }
@@ -21,7 +21,7 @@ Primitive cache_write() {
   return {
       {.name = "cache_write", .parameters = {{"stage", Parameter::Kind::Stage}, scope_parameter()}},
       Primitive::Gives::Stages,
-      apply};
+      apply_cache_write};
 }
 
 }  // namespace tilesmith::primitives

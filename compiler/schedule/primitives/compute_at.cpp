@@ -11,17 +11,17 @@
 
 #include <algorithm>
 
-#include "schedule/dataflow.h"
-#include "schedule/inlining.h"
-#include "schedule/placement.h"
+#include "schedule/legality/dataflow.h"
+#include "schedule/rewrites/inlining.h"
+#include "schedule/rewrites/placement.h"
 
 namespace tilesmith::primitives {
 namespace {
 
-constexpr Check is_output{"compute_at.output", true};
-constexpr Check no_consumer{"compute_at.consumers"};
+constexpr Check compute_at_output{"compute_at.output", true};
+constexpr Check compute_at_consumers{"compute_at.consumers"};
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
+Outcome apply_compute_at(Edit& edit, const Arguments& arguments) {
   const auto id = arguments.get<StageId>(0);
   const auto loop = arguments.get<LoopId>(1);
   if (loop == at_root) return {};
@@ -31,20 +31,21 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
   const TensorName tensor = edit.stage(id).tensor;
   const std::vector<Site> readers = readers_of(edit.program, tensor);
   if (readers.empty())
-    return refuse(no_consumer, fmt::format("nothing reads {}", tensor.str()),
+    return refuse(compute_at_consumers, fmt::format("nothing reads {}", tensor.str()),
                   "reverse_compute_at moves a consumer");
   for (const Site& reader : readers) {
     if (reader.is_under(loop)) continue;
-    return refuse(no_consumer, fmt::format("{} reads {} outside {}", reader.stage->tensor.str(),
-                                           tensor.str(), name_of(edit.loop(loop))));
+    return refuse(compute_at_consumers,
+                  fmt::format("{} reads {} outside {}", reader.stage->tensor.str(), tensor.str(),
+                              name_of(edit.loop(loop))));
   }
 
   const size_t depth = edit.path(loop).size();
   place_before_readers(edit, edit.remove(id), depth);
-  if (edit.program.buffer(tensor).role == Role::Output && edit.enforces(is_output) &&
+  if (edit.program.buffer(tensor).role == Role::Output && edit.enforces(compute_at_output) &&
       !is_written_whole(edit, tensor)) {
     return refuse(
-        is_output,
+        compute_at_output,
         fmt::format("{} is an output, and its consumers may not need all of it", tensor.str()));
   }
   return checked(edit, {}, {.serves_readers = tensor});
@@ -58,9 +59,9 @@ Primitive compute_at() {
                           {.name = "loop",
                            .kind = Parameter::Kind::Loop,
                            .alternative = Parameter::Or::Location}},
-           .checks = {is_output, no_consumer}},
+           .checks = {compute_at_output, compute_at_consumers}},
           Primitive::Gives::Nothing,
-          apply};
+          apply_compute_at};
 }
 
 }  // namespace tilesmith::primitives

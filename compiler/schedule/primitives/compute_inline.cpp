@@ -5,12 +5,12 @@
 //
 // Puts the stage's value wherever it is read.
 
-#include "schedule/inlining.h"
+#include "schedule/rewrites/inlining.h"
 
 namespace tilesmith::primitives {
 namespace {
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
+Outcome apply_compute_inline(Edit& edit, const Arguments& arguments) {
   return inline_into_readers(edit, arguments.get<StageId>(0));
 }
 
@@ -21,7 +21,7 @@ Primitive compute_inline() {
            .parameters = {{"stage", Parameter::Kind::Stage}},
            .checks = {checks::inlines_output, checks::inlines_reduction}},
           Primitive::Gives::Nothing,
-          apply};
+          apply_compute_inline};
 }
 
 }  // namespace tilesmith::primitives

@@ -14,14 +14,15 @@
 namespace tilesmith::primitives {
 namespace {
 
-constexpr Check wrong_target{"cooperative_fetch.target"};
-constexpr Check bad_width{"cooperative_fetch.width"};
+constexpr Check cooperative_fetch_target{"cooperative_fetch.target"};
+constexpr Check cooperative_fetch_width{"cooperative_fetch.width"};
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
-  if (!edit.program.target.is_gpu()) return refuse(wrong_target, "a CPU has no blocks of threads");
+Outcome apply_cooperative_fetch(Edit& edit, const Arguments& arguments) {
+  if (!edit.program.target.is_gpu())
+    return refuse(cooperative_fetch_target, "a CPU has no blocks of threads");
   const auto* width = arguments.find<int64_t>(1);
   if (width != nullptr && *width < 1)
-    return refuse(bad_width, fmt::format("the width {} is not positive", *width));
+    return refuse(cooperative_fetch_width, fmt::format("the width {} is not positive", *width));
   edit.stage(arguments.get<StageId>(0)).fetch_width = width != nullptr ? *width : 1;
   return {};
 }
@@ -32,10 +33,10 @@ Primitive cooperative_fetch() {
   return {{.name = "cooperative_fetch",
            .parameters = {{"stage", Parameter::Kind::Stage},
                           {.name = "width", .kind = Parameter::Kind::Integer, .optional = true}},
-           .checks = {wrong_target, bad_width},
+           .checks = {cooperative_fetch_target, cooperative_fetch_width},
            .runs = Schema::Runs::OnGpus},
           Primitive::Gives::Nothing,
-          apply};
+          apply_cooperative_fetch};
 }
 
 }  // namespace tilesmith::primitives

@@ -8,26 +8,27 @@
 // Lowering then shortens the second loop to where the condition holds.
 
 #include "ir/build.h"
-#include "schedule/dataflow.h"
-#include "schedule/placement.h"
+#include "schedule/legality/dataflow.h"
+#include "schedule/rewrites/placement.h"
 
 namespace tilesmith::primitives {
 namespace {
 
-constexpr Check not_padding{"decompose_padding.stage"};
-constexpr Check not_around{"decompose_padding.loop"};
+constexpr Check decompose_padding_stage{"decompose_padding.stage"};
+constexpr Check decompose_padding_loop{"decompose_padding.loop"};
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
+Outcome apply_decompose_padding(Edit& edit, const Arguments& arguments) {
   Stage& stage = edit.stage(arguments.get<StageId>(0));
   const auto loop = arguments.get<LoopId>(1);
   Expr& value = stage.definition.value;
   if (stage.definition.reducer || stage.part != Stage::Part::Whole || value.op() != Op::Select ||
       (!value[1].is_const() && !value[2].is_const())) {
-    return refuse(not_padding, fmt::format("{} is not a select with a constant on one side",
-                                           stage.tensor.str()));
+    return refuse(
+        decompose_padding_stage,
+        fmt::format("{} is not a select with a constant on one side", stage.tensor.str()));
   }
   if (!edit.site(stage.id).is_under(loop)) {
-    return refuse(not_around,
+    return refuse(decompose_padding_loop,
                   fmt::format("{} is not around {}", name_of(edit.loop(loop)), stage.tensor.str()));
   }
   if (const auto sole = check_sole_writer_under(edit, stage.id, loop); !sole)
@@ -41,9 +42,9 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
 Primitive decompose_padding() {
   return {{.name = "decompose_padding",
            .parameters = {{"stage", Parameter::Kind::Stage}, {"loop", Parameter::Kind::Loop}},
-           .checks = {not_padding, not_around}},
+           .checks = {decompose_padding_stage, decompose_padding_loop}},
           Primitive::Gives::Stages,
-          apply};
+          apply_decompose_padding};
 }
 
 }  // namespace tilesmith::primitives

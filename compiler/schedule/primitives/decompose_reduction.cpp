@@ -8,30 +8,31 @@
 //
 // I starts the reduction, just before the loop.
 
-#include "schedule/dataflow.h"
-#include "schedule/placement.h"
+#include "schedule/legality/dataflow.h"
+#include "schedule/rewrites/placement.h"
 
 namespace tilesmith::primitives {
 namespace {
 
-constexpr Check not_a_reduction{"decompose_reduction.stage"};
-constexpr Check not_around{"decompose_reduction.loop"};
-constexpr Check too_deep{"decompose_reduction.inside", true};
+constexpr Check decompose_reduction_stage{"decompose_reduction.stage"};
+constexpr Check decompose_reduction_loop{"decompose_reduction.loop"};
+constexpr Check decompose_reduction_inside{"decompose_reduction.inside", true};
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
+Outcome apply_decompose_reduction(Edit& edit, const Arguments& arguments) {
   const Site site = edit.site(arguments.get<StageId>(0));
   const Loop& loop = edit.loop(arguments.get<LoopId>(1));
   const Stage& stage = *site.stage;
   if (!stage.definition.reducer || stage.part != Stage::Part::Whole) {
-    return refuse(not_a_reduction, fmt::format("{} is not a reduction that still has its start",
-                                               stage.tensor.str()));
+    return refuse(
+        decompose_reduction_stage,
+        fmt::format("{} is not a reduction that still has its start", stage.tensor.str()));
   }
   if (!site.is_under(loop.id))
-    return refuse(not_around,
+    return refuse(decompose_reduction_loop,
                   fmt::format("{} is not around {}", name_of(loop), stage.tensor.str()));
   const size_t depth = edit.path(loop.id).size() - 1;
-  if (depth > site.reduction_depth() && edit.enforces(too_deep)) {
-    return refuse(too_deep,
+  if (depth > site.reduction_depth() && edit.enforces(decompose_reduction_inside)) {
+    return refuse(decompose_reduction_inside,
                   fmt::format("{} would start again in each iteration of {}", element_text(stage),
                               name_of(*site.loops[site.reduction_depth()])));
   }
@@ -48,11 +49,12 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
 }  // namespace
 
 Primitive decompose_reduction() {
-  return {{.name = "decompose_reduction",
-           .parameters = {{"stage", Parameter::Kind::Stage}, {"loop", Parameter::Kind::Loop}},
-           .checks = {not_a_reduction, not_around, too_deep}},
-          Primitive::Gives::Stages,
-          apply};
+  return {
+      {.name = "decompose_reduction",
+       .parameters = {{"stage", Parameter::Kind::Stage}, {"loop", Parameter::Kind::Loop}},
+       .checks = {decompose_reduction_stage, decompose_reduction_loop, decompose_reduction_inside}},
+      Primitive::Gives::Stages,
+      apply_decompose_reduction};
 }
 
 }  // namespace tilesmith::primitives

@@ -9,25 +9,25 @@
 
 #include <algorithm>
 
+#include "analysis/footprint.h"
 #include "ir/build.h"
-#include "schedule/dataflow.h"
-#include "schedule/footprint.h"
+#include "schedule/legality/dataflow.h"
 
 namespace tilesmith::primitives {
 namespace {
 
-constexpr Check not_nested{"fuse.nest"};
-constexpr Check empty_reduction{"fuse.empty_reduction"};
+constexpr Check fuse_nest{"fuse.nest"};
+constexpr Check fuse_empty_reduction{"fuse.empty_reduction"};
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
+Outcome apply_fuse(Edit& edit, const Arguments& arguments) {
   const auto& ids = arguments.get<std::vector<LoopId>>(0);
   std::vector<const Loop*> chain;
   for (const LoopId id : ids) {
     const Loop* loop = &edit.loop(id);
     if (!chain.empty() &&
         (chain.back()->body.size() != 1 || std::get_if<Loop>(chain.back()->body.data()) != loop)) {
-      return refuse(not_nested, fmt::format("{} is not the whole body of {}", name_of(*loop),
-                                            name_of(*chain.back())));
+      return refuse(fuse_nest, fmt::format("{} is not the whole body of {}", name_of(*loop),
+                                           name_of(*chain.back())));
     }
     chain.push_back(loop);
   }
@@ -42,7 +42,7 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
     if (std::ranges::all_of(chain, reduces) || std::ranges::none_of(chain, reduces)) continue;
     mixes = true;
     if (has_no_terms(site)) {
-      return refuse(empty_reduction,
+      return refuse(fuse_empty_reduction,
                     fmt::format("{} has no terms, so the fused loop would not reach its elements",
                                 element_text(*site.stage)));
     }
@@ -74,9 +74,9 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
 Primitive fuse() {
   return {{.name = "fuse",
            .parameters = {{"loops", Parameter::Kind::Loops}},
-           .checks = {not_nested, empty_reduction}},
+           .checks = {fuse_nest, fuse_empty_reduction}},
           Primitive::Gives::Loops,
-          apply};
+          apply_fuse};
 }
 
 }  // namespace tilesmith::primitives

@@ -12,13 +12,13 @@
 #include <algorithm>
 
 #include "ir/build.h"
-#include "schedule/dataflow.h"
-#include "schedule/placement.h"
+#include "schedule/legality/dataflow.h"
+#include "schedule/rewrites/placement.h"
 
 namespace tilesmith::primitives {
 namespace {
 
-constexpr Check bad_factors{"loop_partition.factors"};
+constexpr Check loop_partition_factors{"loop_partition.factors"};
 
 Refusable<std::vector<int64_t>> lengths_for(const Factors& factors, int64_t extent) {
   std::vector<int64_t> lengths;
@@ -26,14 +26,14 @@ Refusable<std::vector<int64_t>> lengths_for(const Factors& factors, int64_t exte
   for (const auto& factor : factors) {
     if (factor && (*factor < 1 || *factor > left)) {
       return refuse(
-          bad_factors,
+          loop_partition_factors,
           fmt::format("a part of {} does not fit the {} iterations that are left", *factor, left));
     }
     lengths.push_back(factor.value_or(0));
     left -= lengths.back();
   }
   if (const auto hole = std::ranges::find(lengths, 0); hole != lengths.end()) {
-    if (left == 0) return refuse(bad_factors, "no iteration is left for `_`");
+    if (left == 0) return refuse(loop_partition_factors, "no iteration is left for `_`");
     *hole = left;
   } else if (left > 0) {
     lengths.push_back(left);
@@ -81,7 +81,7 @@ void decompose_reductions_over(Edit& edit, LoopId id) {
     split_off_start(edit, stage, edit.site(stage).reduction_depth());
 }
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
+Outcome apply_loop_partition(Edit& edit, const Arguments& arguments) {
   const auto id = arguments.get<LoopId>(0);
   const auto lengths = lengths_for(arguments.get<Factors>(1), edit.loop(id).extent.int_value());
   if (!lengths) return std::unexpected(lengths.error());
@@ -126,9 +126,9 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
 Primitive loop_partition() {
   return {{.name = "loop_partition",
            .parameters = {{"loop", Parameter::Kind::Loop}, {"factors", Parameter::Kind::Factors}},
-           .checks = {bad_factors}},
+           .checks = {loop_partition_factors}},
           Primitive::Gives::Loops,
-          apply};
+          apply_loop_partition};
 }
 
 }  // namespace tilesmith::primitives

@@ -7,7 +7,7 @@
 namespace tilesmith::primitives {
 namespace {
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
+Outcome apply_loops(Edit& edit, const Arguments& arguments) {
   Results around;
   for (const Loop* loop : edit.site(arguments.get<StageId>(0)).loops) around.emplace_back(loop->id);
   return around;
@@ -20,7 +20,7 @@ Primitive loops() {
            .parameters = {{"stage", Parameter::Kind::Stage}},
            .changes_program = false},
           Primitive::Gives::Loops,
-          apply};
+          apply_loops};
 }
 
 }  // namespace tilesmith::primitives

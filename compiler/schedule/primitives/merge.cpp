@@ -10,14 +10,14 @@
 
 #include <algorithm>
 
-#include "schedule/access_sets.h"
-#include "schedule/dataflow.h"
+#include "analysis/access_sets.h"
+#include "schedule/legality/dataflow.h"
 
 namespace tilesmith::primitives {
 namespace {
 
-constexpr Check unlike{"merge.nest"};
-constexpr Check same_tensor{"merge.same_tensor", true};
+constexpr Check merge_nest{"merge.nest"};
+constexpr Check merge_same_tensor{"merge.same_tensor", true};
 
 /// The loops from `depth` down to one that is to be merged.
 struct Chain {
@@ -30,17 +30,18 @@ Refusable<std::vector<Chain>> chains_of(Edit& edit, const std::vector<LoopId>& i
   for (const LoopId id : ids) {
     LoopPath loops = edit.path(id);
     loops.erase(loops.begin(), loops.begin() + static_cast<ptrdiff_t>(depth));
-    if (loops.empty()) return refuse(unlike, "it takes two or more loops, none inside another");
+    if (loops.empty()) return refuse(merge_nest, "it takes two or more loops, none inside another");
     const size_t index = edit.place_of(loops[0]->id).second;
     const bool branches = std::any_of(loops.begin(), loops.end() - 1,
                                       [](const Loop* l) { return l->body.size() > 1; });
     if (branches || std::ranges::count(chains, index, &Chain::index) > 0) {
-      return refuse(unlike, fmt::format("{} does not have the loops above it to itself",
-                                        name_of(*loops.back())));
+      return refuse(merge_nest, fmt::format("{} does not have the loops above it to itself",
+                                            name_of(*loops.back())));
     }
     if (!chains.empty() && extents_of(axes_of(loops)) != extents_of(axes_of(chains[0].loops))) {
-      return refuse(unlike, fmt::format("the extents down to {} differ from those down to {}",
-                                        name_of(*loops.back()), name_of(*chains[0].loops.back())));
+      return refuse(merge_nest,
+                    fmt::format("the extents down to {} differ from those down to {}",
+                                name_of(*loops.back()), name_of(*chains[0].loops.back())));
     }
     chains.push_back({std::move(loops), index});
   }
@@ -75,7 +76,7 @@ bool keeps_stores_in_order(const Edit& edit, TensorName tensor, LoopId innermost
                     std::span(axes).subspan(depth), edit.program.buffer(tensor).shape);
 }
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
+Outcome apply_merge(Edit& edit, const Arguments& arguments) {
   const auto& ids = arguments.get<std::vector<LoopId>>(0);
   const LoopPath first = edit.path(ids[0]);
   size_t depth = first.size();
@@ -114,10 +115,11 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
   for (size_t index = chains->front().index;; ++index) {
     const auto inserted = body.insert(body.begin() + static_cast<ptrdiff_t>(index), merged);
     for (const TensorName tensor : rewritten) {
-      if (edit.enforces(same_tensor) && !keeps_stores_in_order(edit, tensor, id, depth)) {
-        return refuse(same_tensor, fmt::format("two of the loops may write one element of {}, in "
-                                               "different iterations",
-                                               tensor.str()));
+      if (edit.enforces(merge_same_tensor) && !keeps_stores_in_order(edit, tensor, id, depth)) {
+        return refuse(merge_same_tensor,
+                      fmt::format("two of the loops may write one element of {}, in "
+                                  "different iterations",
+                                  tensor.str()));
       }
     }
     Outcome outcome = checked(edit, {id});
@@ -131,9 +133,9 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
 Primitive merge() {
   return {{.name = "merge",
            .parameters = {{"loops", Parameter::Kind::Loops}},
-           .checks = {unlike, same_tensor}},
+           .checks = {merge_nest, merge_same_tensor}},
           Primitive::Gives::Loops,
-          apply};
+          apply_merge};
 }
 
 }  // namespace tilesmith::primitives

@@ -5,21 +5,22 @@
 // Spreads the iterations over the threads. Inside another parallel or a vector loop, they stay on
 // one.
 
-#include "schedule/concurrency.h"
+#include "schedule/legality/concurrency.h"
 
 namespace tilesmith::primitives {
 namespace {
 
-constexpr Check wrong_target{"parallel.target"};
-constexpr Check reduction{"parallel.reduction", true};
-constexpr Check overlap{"parallel.overlap", true};
+constexpr Check parallel_target{"parallel.target"};
+constexpr Check parallel_reduction{"parallel.reduction", true};
+constexpr Check parallel_overlap{"parallel.overlap", true};
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
+Outcome apply_parallel(Edit& edit, const Arguments& arguments) {
   if (edit.program.target.is_gpu()) {
-    return refuse(wrong_target, "a GPU has no pool of threads",
+    return refuse(parallel_target, "a GPU has no pool of threads",
                   "bind spreads a loop over blocks or threads");
   }
-  return make_concurrent(edit, arguments.get<LoopId>(0), LoopKind::Parallel, reduction, overlap);
+  return make_concurrent(edit, arguments.get<LoopId>(0), LoopKind::Parallel, parallel_reduction,
+                         parallel_overlap);
 }
 
 }  // namespace
@@ -27,10 +28,10 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
 Primitive parallel() {
   return {{.name = "parallel",
            .parameters = {{"loop", Parameter::Kind::Loop}},
-           .checks = {wrong_target, reduction, overlap},
+           .checks = {parallel_target, parallel_reduction, parallel_overlap},
            .runs = Schema::Runs::OnCpus},
           Primitive::Gives::Nothing,
-          apply};
+          apply_parallel};
 }
 
 }  // namespace tilesmith::primitives

@@ -9,14 +9,14 @@
 #include <algorithm>
 
 #include "ir/build.h"
-#include "schedule/caching.h"
+#include "schedule/rewrites/caching.h"
 
 namespace tilesmith::primitives {
 namespace {
 
-constexpr Check not_one_read{"reindex.reads"};
+constexpr Check reindex_reads{"reindex.reads"};
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
+Outcome apply_reindex(Edit& edit, const Arguments& arguments) {
   const auto id = arguments.get<StageId>(0);
   const auto tensor = arguments.get<TensorName>(1);
   Stage& stage = edit.stage(id);
@@ -25,8 +25,8 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
   std::vector<GuardedLoad> loads = guarded_loads_in(stage.definition.value);
   std::erase_if(loads, [&](const GuardedLoad& read) { return read.load.tensor() != tensor; });
   if (loads.size() != 1) {
-    return refuse(not_one_read, fmt::format("{} reads {} in {} places, not in one",
-                                            stage.tensor.str(), tensor.str(), loads.size()));
+    return refuse(reindex_reads, fmt::format("{} reads {} in {} places, not in one",
+                                             stage.tensor.str(), tensor.str(), loads.size()));
   }
   const auto [load, guard] = loads[0];
 
@@ -58,9 +58,9 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
 Primitive reindex() {
   return {{.name = "reindex",
            .parameters = {{"stage", Parameter::Kind::Stage}, {"tensor", Parameter::Kind::Tensor}},
-           .checks = {not_one_read}},
+           .checks = {reindex_reads}},
           Primitive::Gives::Stages,
-          apply};
+          apply_reindex};
 }
 
 }  // namespace tilesmith::primitives

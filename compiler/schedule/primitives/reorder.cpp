@@ -8,15 +8,15 @@
 
 #include <algorithm>
 
-#include "schedule/dataflow.h"
+#include "schedule/legality/dataflow.h"
 
 namespace tilesmith::primitives {
 namespace {
 
-constexpr Check not_nested{"reorder.nest"};
-constexpr Check repeated{"reorder.repeated"};
+constexpr Check reorder_nest{"reorder.nest"};
+constexpr Check reorder_repeated{"reorder.repeated"};
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
+Outcome apply_reorder(Edit& edit, const Arguments& arguments) {
   const auto& order = arguments.get<std::vector<LoopId>>(0);
   LoopPath deepest;
   std::vector<Loop> headers;
@@ -24,12 +24,12 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
     if (LoopPath path = edit.path(id); path.size() > deepest.size()) deepest = std::move(path);
     headers.push_back(header_of(edit.loop(id)));
     if (std::ranges::count(order, id) > 1) {
-      return refuse(repeated, fmt::format("{} is named twice", name_of(headers.back())));
+      return refuse(reorder_repeated, fmt::format("{} is named twice", name_of(headers.back())));
     }
   }
   for (const Loop& header : headers) {
     if (std::ranges::count(deepest, header.id, &Loop::id) == 0) {
-      return refuse(not_nested,
+      return refuse(reorder_nest,
                     fmt::format("{} is not around {}", name_of(header), name_of(*deepest.back())));
     }
   }
@@ -38,7 +38,7 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
   for (const Loop* loop : deepest) {
     if (std::ranges::count(order, loop->id) > 0) places.push_back(&edit.loop(loop->id));
     if (!places.empty() && loop != deepest.back() && loop->body.size() > 1) {
-      return refuse(not_nested,
+      return refuse(reorder_nest,
                     fmt::format("{} holds more than the loops to reorder", name_of(*loop)),
                     "reorder before stages are moved under it");
     }
@@ -55,9 +55,9 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
 Primitive reorder() {
   return {{.name = "reorder",
            .parameters = {{"loops", Parameter::Kind::Loops}},
-           .checks = {not_nested, repeated}},
+           .checks = {reorder_nest, reorder_repeated}},
           Primitive::Gives::Nothing,
-          apply};
+          apply_reorder};
 }
 
 }  // namespace tilesmith::primitives

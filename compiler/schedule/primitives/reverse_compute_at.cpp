@@ -12,14 +12,14 @@
 
 #include <algorithm>
 
-#include "schedule/placement.h"
+#include "schedule/rewrites/placement.h"
 
 namespace tilesmith::primitives {
 namespace {
 
-constexpr Check own_loop{"reverse_compute_at.own_loop"};
+constexpr Check reverse_compute_at_own_loop{"reverse_compute_at.own_loop"};
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
+Outcome apply_reverse_compute_at(Edit& edit, const Arguments& arguments) {
   const auto id = arguments.get<StageId>(0);
   const auto loop = arguments.get<LoopId>(1);
   if (const auto sole = check_sole_writer(edit, id); !sole) return std::unexpected(sole.error());
@@ -27,8 +27,9 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
     return site.is_under(loop) && site.stage->id != id;
   };
   if (std::ranges::none_of(sites_of(edit.program), keeps_the_loop)) {
-    return refuse(own_loop, fmt::format("{} is a loop of {} alone, and would go with it",
-                                        name_of(edit.loop(loop)), edit.stage(id).tensor.str()));
+    return refuse(reverse_compute_at_own_loop,
+                  fmt::format("{} is a loop of {} alone, and would go with it",
+                              name_of(edit.loop(loop)), edit.stage(id).tensor.str()));
   }
   const Stage stage = edit.remove(id);
   const auto placed = place_after_writers(edit, stage, loop, {.lost_nothing = stage.tensor});
@@ -40,9 +41,9 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
 Primitive reverse_compute_at() {
   return {{.name = "reverse_compute_at",
            .parameters = {{"stage", Parameter::Kind::Stage}, {"loop", Parameter::Kind::Loop}},
-           .checks = {own_loop}},
+           .checks = {reverse_compute_at_own_loop}},
           Primitive::Gives::Nothing,
-          apply};
+          apply_reverse_compute_at};
 }
 
 }  // namespace tilesmith::primitives

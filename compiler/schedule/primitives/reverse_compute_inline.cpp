@@ -7,20 +7,20 @@
 
 #include <algorithm>
 
+#include "analysis/access_sets.h"
+#include "analysis/footprint.h"
+#include "analysis/iteration_map.h"
 #include "arith/enumerate.h"
-#include "arith/iteration_map.h"
 #include "ir/build.h"
-#include "schedule/access_sets.h"
-#include "schedule/dataflow.h"
-#include "schedule/footprint.h"
-#include "schedule/inlining.h"
+#include "schedule/legality/dataflow.h"
+#include "schedule/rewrites/inlining.h"
 
 namespace tilesmith::primitives {
 namespace {
 
-constexpr Check no_producer{"reverse_compute_inline.producer"};
-constexpr Check reduction{"reverse_compute_inline.reduction"};
-constexpr Check not_one_to_one{"reverse_compute_inline.indices"};
+constexpr Check reverse_compute_inline_producer{"reverse_compute_inline.producer"};
+constexpr Check reverse_compute_inline_reduction{"reverse_compute_inline.reduction"};
+constexpr Check reverse_compute_inline_indices{"reverse_compute_inline.indices"};
 
 /// The last stage that feeds the consumer, if the consumer has it to itself.
 Refusable<Site> producer_of(const Edit& edit, const Stage& consumer) {
@@ -28,11 +28,11 @@ Refusable<Site> producer_of(const Edit& edit, const Stage& consumer) {
   const auto last = std::find_if(sites.rbegin(), sites.rend(),
                                  [&](const Site& s) { return reads(consumer, s.stage->tensor); });
   if (last == sites.rend())
-    return refuse(no_producer,
+    return refuse(reverse_compute_inline_producer,
                   fmt::format("no stage computes what {} reads", consumer.tensor.str()));
   const TensorName tensor = last->stage->tensor;
   if (edit.program.buffer(tensor).role == Role::Output || readers_of(sites, tensor).size() > 1) {
-    return refuse(no_producer,
+    return refuse(reverse_compute_inline_producer,
                   fmt::format("more than {} needs {}", consumer.tensor.str(), tensor.str()));
   }
   for (const Stage* stage : {last->stage, &consumer}) {
@@ -40,7 +40,7 @@ Refusable<Site> producer_of(const Edit& edit, const Stage& consumer) {
       return std::unexpected(sole.error());
     if (stage->definition.reducer) {
       return refuse(
-          reduction,
+          reverse_compute_inline_reduction,
           fmt::format("{} is a reduction, and has no one value to work with until it ends",
                       stage->tensor.str()),
           "reverse_compute_at keeps both stages in one loop");
@@ -49,7 +49,7 @@ Refusable<Site> producer_of(const Edit& edit, const Stage& consumer) {
   return *last;
 }
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
+Outcome apply_reverse_compute_inline(Edit& edit, const Arguments& arguments) {
   const Stage consumer = edit.stage(arguments.get<StageId>(0));
   const auto site = producer_of(edit, consumer);
   if (!site) return std::unexpected(site.error());
@@ -63,7 +63,7 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
                     edit.arena().boolean(true),
                     {load.operands().begin(), load.operands().end()}};
   const auto one_to_one = [&] {
-    return refuse(not_one_to_one,
+    return refuse(reverse_compute_inline_indices,
                   fmt::format("each element of {} must come from an element of {} of its own",
                               consumer.tensor.str(), producer.tensor.str()));
   };
@@ -105,9 +105,10 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
 Primitive reverse_compute_inline() {
   return {{.name = "reverse_compute_inline",
            .parameters = {{"stage", Parameter::Kind::Stage}},
-           .checks = {no_producer, reduction, not_one_to_one}},
+           .checks = {reverse_compute_inline_producer, reverse_compute_inline_reduction,
+                      reverse_compute_inline_indices}},
           Primitive::Gives::Nothing,
-          apply};
+          apply_reverse_compute_inline};
 }
 
 }  // namespace tilesmith::primitives

@@ -13,17 +13,17 @@
 
 #include <algorithm>
 
+#include "analysis/footprint.h"
 #include "ir/build.h"
-#include "schedule/dataflow.h"
-#include "schedule/footprint.h"
+#include "schedule/legality/dataflow.h"
 
 namespace tilesmith::primitives {
 namespace {
 
-constexpr Check not_reduction_loop{"rfactor.loop"};
-constexpr Check shared_loops{"rfactor.nest"};
-constexpr Check finds_an_index{"rfactor.argmax"};
-constexpr Check bad_axis{"rfactor.axis"};
+constexpr Check rfactor_loop{"rfactor.loop"};
+constexpr Check rfactor_nest{"rfactor.nest"};
+constexpr Check rfactor_argmax{"rfactor.argmax"};
+constexpr Check rfactor_axis{"rfactor.axis"};
 
 /// The stage that reduces over the loop, if its reduction loops serve nothing else.
 Refusable<Site> reduction_over(const Edit& edit, const Loop& loop) {
@@ -31,24 +31,24 @@ Refusable<Site> reduction_over(const Edit& edit, const Loop& loop) {
   const auto site =
       std::ranges::find_if(sites, [&](const Site& s) { return s.reduces_over(loop); });
   if (site == sites.end())
-    return refuse(not_reduction_loop, fmt::format("{} is not a reduction loop", name_of(loop)));
+    return refuse(rfactor_loop, fmt::format("{} is not a reduction loop", name_of(loop)));
   const Stage& stage = *site->stage;
   if (finds_index(*stage.definition.reducer)) {
     return refuse(
-        finds_an_index,
+        rfactor_argmax,
         fmt::format("a partial result of {} would have to hold both a value and its index",
                     stage.tensor.str()));
   }
   if (const auto sole = check_sole_writer(edit, stage.id); !sole)
     return std::unexpected(sole.error());
   if (site->attachment_depth() > site->reduction_depth()) {
-    return refuse(shared_loops, fmt::format("other stages are inside the reduction loops of {}",
+    return refuse(rfactor_nest, fmt::format("other stages are inside the reduction loops of {}",
                                             stage.tensor.str()));
   }
   for (const Axis& needed : results_of(*site, 0).loops) {
     const Loop& mixed = **std::ranges::find(site->loops, needed.var, &Loop::var);
     if (site->reduces_over(mixed)) {
-      return refuse(shared_loops,
+      return refuse(rfactor_nest,
                     fmt::format("{} fuses a reduction loop with another sort", name_of(mixed)));
     }
   }
@@ -107,7 +107,7 @@ Stage partial_stage(const Site& site, const Loop& factored, ptrdiff_t place) {
   return partial;
 }
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
+Outcome apply_rfactor(Edit& edit, const Arguments& arguments) {
   const Loop& factored = edit.loop(arguments.get<LoopId>(0));
   const auto site = reduction_over(edit, factored);
   if (!site) return std::unexpected(site.error());
@@ -115,8 +115,8 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
   const auto rank = std::ssize(total.bindings);
   int64_t place = arguments.get<int64_t>(1);
   if (place < -rank - 1 || place > rank) {
-    return refuse(bad_axis, fmt::format("{} has rank {}, so the new axis goes at 0 to {}",
-                                        total.tensor.str(), rank, rank));
+    return refuse(rfactor_axis, fmt::format("{} has rank {}, so the new axis goes at 0 to {}",
+                                            total.tensor.str(), rank, rank));
   }
   if (place < 0) place += rank + 1;
 
@@ -160,9 +160,9 @@ Primitive rfactor() {
   return {
       {.name = "rfactor",
        .parameters = {{"loop", Parameter::Kind::Loop}, {"factor_axis", Parameter::Kind::Integer}},
-       .checks = {not_reduction_loop, shared_loops, finds_an_index, bad_axis}},
+       .checks = {rfactor_loop, rfactor_nest, rfactor_argmax, rfactor_axis}},
       Primitive::Gives::Stages,
-      apply};
+      apply_rfactor};
 }
 
 }  // namespace tilesmith::primitives

@@ -10,14 +10,14 @@
 
 #include <algorithm>
 
+#include "analysis/footprint.h"
 #include "ir/build.h"
-#include "schedule/dataflow.h"
-#include "schedule/footprint.h"
+#include "schedule/legality/dataflow.h"
 
 namespace tilesmith::primitives {
 namespace {
 
-constexpr Check no_overlap{"rolling_buffer.overlap"};
+constexpr Check rolling_buffer_overlap{"rolling_buffer.overlap"};
 
 /// A dimension whose window moves by less than its width in each iteration of `loop`.
 std::optional<size_t> sliding_axis(const Analyzer& outer, std::span<const Span> box, Expr loop) {
@@ -30,7 +30,7 @@ std::optional<size_t> sliding_axis(const Analyzer& outer, std::span<const Span> 
   return std::nullopt;
 }
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
+Outcome apply_rolling_buffer(Edit& edit, const Arguments& arguments) {
   const Site site = edit.site(arguments.get<StageId>(0));
   Buffer& buffer = edit.program.buffer(site.stage->tensor);
   buffer.rolling.reset();
@@ -48,7 +48,7 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
       return checked(edit);
     }
   }
-  return refuse(no_overlap,
+  return refuse(rolling_buffer_overlap,
                 fmt::format("no serial loop computes overlapping tiles of {} for its consumers",
                             buffer.name.str()),
                 "compute_at it under a loop of a stencil first");
@@ -64,9 +64,9 @@ Primitive rolling_buffer() {
                            .kind = Parameter::Kind::Word,
                            .optional = true,
                            .words = {"0"}}},
-           .checks = {no_overlap}},
+           .checks = {rolling_buffer_overlap}},
           Primitive::Gives::Nothing,
-          apply};
+          apply_rolling_buffer};
 }
 
 }  // namespace tilesmith::primitives

@@ -12,10 +12,10 @@
 namespace tilesmith::primitives {
 namespace {
 
-constexpr Check bad_candidates{"sample_categorical.candidates"};
-constexpr Check bad_decision{"sample_categorical.decision"};
+constexpr Check sample_categorical_candidates{"sample_categorical.candidates"};
+constexpr Check sample_categorical_decision{"sample_categorical.decision"};
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
+Outcome apply_sample_categorical(Edit& edit, const Arguments& arguments) {
   const auto& candidates = arguments.get<std::vector<int64_t>>(0);
   const auto* given = arguments.find<std::vector<double>>(1);
   const std::vector<double> weights =
@@ -24,13 +24,13 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
   if (candidates.empty() || weights.size() != candidates.size() ||
       !std::ranges::all_of(weights, is_weight) || std::ranges::max(weights) == 0) {
     return refuse(
-        bad_candidates,
+        sample_categorical_candidates,
         "it needs candidates, each with a weight that is not negative, and some weight above 0");
   }
 
   if (const auto* decided = arguments.find<int64_t>(2)) {
     if (*decided < 0 || *decided >= std::ssize(candidates)) {
-      return refuse(bad_decision,
+      return refuse(sample_categorical_decision,
                     fmt::format("there is no candidate {} among {}", *decided, candidates.size()));
     }
     return Results{candidates[*decided]};
@@ -53,10 +53,10 @@ Primitive sample_categorical() {
            .parameters = {{"candidates", Integers},
                           {"probs", Numbers, true},
                           {"decision", Integer, true}},
-           .checks = {bad_candidates, bad_decision},
+           .checks = {sample_categorical_candidates, sample_categorical_decision},
            .changes_program = false},
           Primitive::Gives::Integers,
-          apply};
+          apply_sample_categorical};
 }
 
 }  // namespace tilesmith::primitives

@@ -10,16 +10,16 @@
 namespace tilesmith::primitives {
 namespace {
 
-constexpr Check bad_decision{"sample_compute_location.decision"};
+constexpr Check sample_compute_location_decision{"sample_compute_location.decision"};
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
+Outcome apply_sample_compute_location(Edit& edit, const Arguments& arguments) {
   const TensorName tensor = edit.stage(arguments.get<StageId>(0)).tensor;
   const LoopPath places = places_for(edit.program, tensor);
   const auto* decided = arguments.find<int64_t>(1);
   const int64_t place =
       decided != nullptr ? *decided : Choices(edit.seed()).between(-1, std::ssize(places) - 1);
   if (place < -2 || place >= std::ssize(places)) {
-    return refuse(bad_decision,
+    return refuse(sample_compute_location_decision,
                   fmt::format("the consumers of {} share {} loops, so there is no place {}",
                               tensor.str(), places.size(), place));
   }
@@ -33,10 +33,10 @@ Primitive sample_compute_location() {
   return {{.name = "sample_compute_location",
            .parameters = {{"stage", Parameter::Kind::Stage},
                           {"decision", Parameter::Kind::Integer, true}},
-           .checks = {bad_decision},
+           .checks = {sample_compute_location_decision},
            .changes_program = false},
           Primitive::Gives::Loops,
-          apply};
+          apply_sample_compute_location};
 }
 
 }  // namespace tilesmith::primitives

@@ -13,23 +13,25 @@
 namespace tilesmith::primitives {
 namespace {
 
-constexpr Check bad_count{"sample_perfect_tile.count"};
-constexpr Check bad_decision{"sample_perfect_tile.decision"};
+constexpr Check sample_perfect_tile_count{"sample_perfect_tile.count"};
+constexpr Check sample_perfect_tile_decision{"sample_perfect_tile.decision"};
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
+Outcome apply_sample_perfect_tile(Edit& edit, const Arguments& arguments) {
   constexpr int64_t most_factors = 64;
   // Any factors split an empty loop.
   const int64_t extent =
       std::max<int64_t>(edit.loop(arguments.get<LoopId>(0)).extent.int_value(), 1);
   const auto count = arguments.get<int64_t>(1);
   if (count < 1 || count > most_factors)
-    return refuse(bad_count, fmt::format("it gives 1 to {} factors, not {}", most_factors, count));
+    return refuse(sample_perfect_tile_count,
+                  fmt::format("it gives 1 to {} factors, not {}", most_factors, count));
 
   if (const auto* decided = arguments.find<std::vector<int64_t>>(3)) {
     if (std::ssize(*decided) != count || std::ranges::min(*decided) < 1 ||
         checked_product(*decided).value_or(0) != extent) {
-      return refuse(bad_decision, fmt::format("[{}] are not {} factors of {}",
-                                              fmt::join(*decided, ", "), count, extent));
+      return refuse(
+          sample_perfect_tile_decision,
+          fmt::format("[{}] are not {} factors of {}", fmt::join(*decided, ", "), count, extent));
     }
     return Results(decided->begin(), decided->end());
   }
@@ -52,10 +54,10 @@ Primitive sample_perfect_tile() {
                           {"n", Integer},
                           {"max_innermost_factor", Integer, true},
                           {"decision", Integers, true}},
-           .checks = {bad_count, bad_decision},
+           .checks = {sample_perfect_tile_count, sample_perfect_tile_decision},
            .changes_program = false},
           Primitive::Gives::Integers,
-          apply};
+          apply_sample_perfect_tile};
 }
 
 }  // namespace tilesmith::primitives

@@ -16,13 +16,13 @@
 namespace tilesmith::primitives {
 namespace {
 
-constexpr Check bad_factors{"split.factors"};
+constexpr Check split_factors{"split.factors"};
 
 Refusable<std::vector<int64_t>> extents_for(const Factors& factors, int64_t extent) {
   std::vector<int64_t> extents;
   for (const auto& factor : factors) {
     if (factor && *factor < 1)
-      return refuse(bad_factors, fmt::format("the factor {} is not positive", *factor));
+      return refuse(split_factors, fmt::format("the factor {} is not positive", *factor));
     extents.push_back(factor.value_or(1));
   }
   const auto given = checked_product(extents);
@@ -32,14 +32,14 @@ Refusable<std::vector<int64_t>> extents_for(const Factors& factors, int64_t exte
     extents[hole - factors.begin()] = ceil_div(extent, *given);
   } else if (*given < extent) {
     return refuse(
-        bad_factors,
+        split_factors,
         fmt::format("the factors multiply to {}, but the loop has {} iterations", *given, extent),
         "write `_` for one factor");
   }
   return extents;
 }
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
+Outcome apply_split(Edit& edit, const Arguments& arguments) {
   const auto id = arguments.get<LoopId>(0);
   const int64_t extent = edit.loop(id).extent.int_value();
   const auto extents = extents_for(arguments.get<Factors>(1), extent);
@@ -81,9 +81,9 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
 Primitive split() {
   return {{.name = "split",
            .parameters = {{"loop", Parameter::Kind::Loop}, {"factors", Parameter::Kind::Factors}},
-           .checks = {bad_factors}},
+           .checks = {split_factors}},
           Primitive::Gives::Loops,
-          apply};
+          apply_split};
 }
 
 }  // namespace tilesmith::primitives

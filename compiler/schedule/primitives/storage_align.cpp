@@ -10,25 +10,25 @@
 namespace tilesmith::primitives {
 namespace {
 
-constexpr Check not_a_let{"storage_align.tensor"};
-constexpr Check bad_axis{"storage_align.axis"};
-constexpr Check bad_factor{"storage_align.factor"};
+constexpr Check storage_align_tensor{"storage_align.tensor"};
+constexpr Check storage_align_axis{"storage_align.axis"};
+constexpr Check storage_align_factor{"storage_align.factor"};
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
+Outcome apply_storage_align(Edit& edit, const Arguments& arguments) {
   Buffer& buffer = edit.program.buffer(arguments.get<TensorName>(0));
   const auto axis = arguments.get<int64_t>(1);
   const auto factor = arguments.get<int64_t>(2);
   const auto rank = std::ssize(buffer.stored_shape());
   if (buffer.role != Role::Let) {
-    return refuse(not_a_let,
+    return refuse(storage_align_tensor,
                   fmt::format("the caller decides the strides of the {} {}", to_string(buffer.role),
                               buffer.name.str()),
                   "give it a cache");
   }
   if (axis < -rank || axis >= rank)
-    return refuse(bad_axis, fmt::format("{} has no axis {}", buffer.name.str(), axis));
+    return refuse(storage_align_axis, fmt::format("{} has no axis {}", buffer.name.str(), axis));
   if (factor < 1 || factor > max_elements)
-    return refuse(bad_factor, "the factor must be from 1 to 2^48");
+    return refuse(storage_align_factor, "the factor must be from 1 to 2^48");
 
   const StrideAlignment alignment{
       .axis = static_cast<size_t>((axis + rank) % rank),
@@ -52,9 +52,9 @@ Primitive storage_align() {
   return {{.name = "storage_align",
            .parameters =
                {{"tensor", Tensor}, {"axis", Integer}, {"factor", Integer}, {"offset", Integer}},
-           .checks = {not_a_let, bad_axis, bad_factor}},
+           .checks = {storage_align_tensor, storage_align_axis, storage_align_factor}},
           Primitive::Gives::Nothing,
-          apply};
+          apply_storage_align};
 }
 
 }  // namespace tilesmith::primitives

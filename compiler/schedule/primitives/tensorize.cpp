@@ -9,21 +9,21 @@
 
 #include <algorithm>
 
-#include "schedule/intrinsics.h"
+#include "schedule/legality/intrinsic_match.h"
 #include "schedule/primitive.h"
 
 namespace tilesmith::primitives {
 namespace {
 
-constexpr Check no_match{"tensorize.match"};
+constexpr Check tensorize_match{"tensorize.match"};
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
+Outcome apply_tensorize(Edit& edit, const Arguments& arguments) {
   const auto id = arguments.get<LoopId>(0);
   const auto& intrinsic = arguments.get<std::string>(1);
   const std::vector<Site> sites = sites_of(edit.program);
   const Site& site = *std::ranges::find_if(sites, [&](const Site& s) { return s.is_under(id); });
   if (const auto why = mismatch(site, edit.path(id).size() - 1, intrinsic, edit.arith())) {
-    return refuse(no_match, fmt::format("the nest is no {}: {}", intrinsic, *why));
+    return refuse(tensorize_match, fmt::format("the nest is no {}: {}", intrinsic, *why));
   }
   edit.loop(id).intrinsic = intrinsic;
   return {};
@@ -36,9 +36,9 @@ Primitive tensorize() {
   for (const Intrinsic& known : intrinsics()) intrinsic.words.push_back(known.name);
   return {{.name = "tensorize",
            .parameters = {{"loop", Parameter::Kind::Loop}, intrinsic},
-           .checks = {no_match}},
+           .checks = {tensorize_match}},
           Primitive::Gives::Nothing,
-          apply};
+          apply_tensorize};
 }
 
 }  // namespace tilesmith::primitives

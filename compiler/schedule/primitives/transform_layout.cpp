@@ -9,34 +9,35 @@
 
 #include <algorithm>
 
+#include "analysis/access_sets.h"
 #include "arith/enumerate.h"
 #include "arith/validate.h"
 #include "ir/build.h"
-#include "ir/print.h"
-#include "schedule/access_sets.h"
+#include "ir/text/print.h"
 #include "schedule/primitive.h"
 
 namespace tilesmith::primitives {
 namespace {
 
-constexpr Check is_interface{"transform_layout.tensor"};
-constexpr Check bad_map{"transform_layout.map"};
-constexpr Check collides{"transform_layout.collision", true};
-constexpr Check has_holes{"transform_layout.holes"};
+constexpr Check transform_layout_tensor{"transform_layout.tensor"};
+constexpr Check transform_layout_map{"transform_layout.map"};
+constexpr Check transform_layout_collision{"transform_layout.collision", true};
+constexpr Check transform_layout_holes{"transform_layout.holes"};
 
 /// The map divides by no zero and fits 64 bits wherever it is used.
 Refusable<void> check_arithmetic(const std::shared_ptr<Arena>& arena, const Access& map) {
   Workload results{.arena = arena};
   for (const Expr index : map.indices) {
     if (!is_index_arithmetic(index))
-      return refuse(bad_map, fmt::format("{} is not index arithmetic", to_string(index)));
+      return refuse(transform_layout_map,
+                    fmt::format("{} is not index arithmetic", to_string(index)));
     results.tensors.push_back(define(arena->tensor("map"), Role::Output,
                                      {.axes = map.loops, .value = cast(Type::I64, index)}));
   }
   try {
     validate(results);
   } catch (const InputError& error) {
-    return refuse(bad_map, error.what());
+    return refuse(transform_layout_map, error.what());
   }
   return {};
 }
@@ -60,27 +61,28 @@ Refusable<Shape> image_of(const Edit& edit, const Access& map) {
   Shape shape;
   for (const Expr index : map.indices) {
     const Interval range = range_of(edit, map.loops, index);
-    if (range.min < 0) return refuse(bad_map, fmt::format("{} can be negative", to_string(index)));
+    if (range.min < 0)
+      return refuse(transform_layout_map, fmt::format("{} can be negative", to_string(index)));
     shape.push_back(std::min(range.max, max_elements) + 1);
   }
   if (const auto size = checked_product(shape); !size) return std::unexpected(size.error());
   return shape;
 }
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
+Outcome apply_transform_layout(Edit& edit, const Arguments& arguments) {
   Buffer& buffer = edit.program.buffer(arguments.get<TensorName>(0));
   const auto& map = arguments.get<IndexMap>(1);
   const std::string& name = buffer.name.str();
   if (buffer.role == Role::Input || buffer.role == Role::Output) {
     return refuse(
-        is_interface,
+        transform_layout_tensor,
         fmt::format("the caller decides the layout of the {} {}", to_string(buffer.role), name),
         "give it a cache, and transform that");
   }
   const Shape& from = buffer.stored_shape();
   if (map.parameters.size() != from.size()) {
-    return refuse(bad_map, fmt::format("{} has rank {}, but the map takes {} indices", name,
-                                       from.size(), map.parameters.size()));
+    return refuse(transform_layout_map, fmt::format("{} has rank {}, but the map takes {} indices",
+                                                    name, from.size(), map.parameters.size()));
   }
 
   Access access{.condition = edit.arena().boolean(true), .indices = map.results};
@@ -89,11 +91,13 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
     return std::unexpected(valid.error());
   const auto to = image_of(edit, access);
   if (!to) return std::unexpected(to.error());
-  if (edit.enforces(collides) && !determines(edit.arith(), {}, {&access, 1}, access.loops, *to)) {
-    return refuse(collides, fmt::format("two elements of {} may get the same place", name));
+  if (edit.enforces(transform_layout_collision) &&
+      !determines(edit.arith(), {}, {&access, 1}, access.loops, *to)) {
+    return refuse(transform_layout_collision,
+                  fmt::format("two elements of {} may get the same place", name));
   }
   if (element_count(*to) > element_count(from) && arguments.find<double>(2) == nullptr) {
-    return refuse(has_holes,
+    return refuse(transform_layout_holes,
                   fmt::format("the map spreads {} elements over {} places", element_count(from),
                               element_count(*to)),
                   "add pad=0");
@@ -120,9 +124,10 @@ Primitive transform_layout() {
            .parameters = {{"tensor", Parameter::Kind::Tensor},
                           {"map", Parameter::Kind::IndexMap},
                           {"pad", Parameter::Kind::Number, true}},
-           .checks = {is_interface, bad_map, collides, has_holes}},
+           .checks = {transform_layout_tensor, transform_layout_map, transform_layout_collision,
+                      transform_layout_holes}},
           Primitive::Gives::Nothing,
-          apply};
+          apply_transform_layout};
 }
 
 }  // namespace tilesmith::primitives

@@ -10,7 +10,7 @@
 namespace tilesmith::primitives {
 namespace {
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
+Outcome apply_unroll(Edit& edit, const Arguments& arguments) {
   edit.loop(arguments.get<LoopId>(0)).kind = LoopKind::Unrolled;
   return {};
 }
@@ -20,7 +20,7 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
 Primitive unroll() {
   return {{.name = "unroll", .parameters = {{"loop", Parameter::Kind::Loop}}},
           Primitive::Gives::Nothing,
-          apply};
+          apply_unroll};
 }
 
 }  // namespace tilesmith::primitives

@@ -5,16 +5,17 @@
 // Runs the iterations in the lanes of vectors. Any extent will do, and guards become masks. Of
 // nested vector loops, the innermost gets the lanes.
 
-#include "schedule/concurrency.h"
+#include "schedule/legality/concurrency.h"
 
 namespace tilesmith::primitives {
 namespace {
 
-constexpr Check reduction{"vectorize.reduction", true};
-constexpr Check overlap{"vectorize.overlap", true};
+constexpr Check vectorize_reduction{"vectorize.reduction", true};
+constexpr Check vectorize_overlap{"vectorize.overlap", true};
 
-Outcome apply(Edit& edit, const Arguments& arguments) {
-  return make_concurrent(edit, arguments.get<LoopId>(0), LoopKind::Vector, reduction, overlap);
+Outcome apply_vectorize(Edit& edit, const Arguments& arguments) {
+  return make_concurrent(edit, arguments.get<LoopId>(0), LoopKind::Vector, vectorize_reduction,
+                         vectorize_overlap);
 }
 
 }  // namespace
@@ -22,9 +23,9 @@ Outcome apply(Edit& edit, const Arguments& arguments) {
 Primitive vectorize() {
   return {{.name = "vectorize",
            .parameters = {{"loop", Parameter::Kind::Loop}},
-           .checks = {reduction, overlap}},
+           .checks = {vectorize_reduction, vectorize_overlap}},
           Primitive::Gives::Nothing,
-          apply};
+          apply_vectorize};
 }
 
 }  // namespace tilesmith::primitives

@@ -4,8 +4,8 @@
 
 #include <map>
 
+#include "autoschedule/decider.h"
 #include "ir/trace.h"
-#include "schedule/decider.h"
 
 namespace tilesmith::tune {
 

@@ -5,11 +5,11 @@
 
 #include <algorithm>
 
+#include "autoschedule/gpu/scheduler.h"
+#include "autoschedule/periods.h"
+#include "autoschedule/register_tile.h"
+#include "autoschedule/sampler.h"
 #include "ir/traverse.h"
-#include "schedule/cases.h"
-#include "schedule/gpu_scheduler.h"
-#include "schedule/register_tile.h"
-#include "schedule/sampler.h"
 #include "support/rounding.h"
 #include "tune/space/space.h"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "autoschedule/cpu/scheduler.h"
 #include "schedule/arguments.h"
-#include "schedule/cpu/scheduler.h"
 #include "schedule/sampling.h"
 
 namespace tilesmith::tune {

@@ -14,7 +14,7 @@
 #include <string>
 
 #include "runtime/gpu/host_module.h"
-#include "support/files.h"
+#include "support/files/reading.h"
 
 namespace {
 

@@ -1,0 +1,258 @@
+"""Measure the harness against faults that nobody chose."""
+
+import argparse
+import json
+import os
+import random
+import re
+import shlex
+import subprocess
+import sys
+import tomllib
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Lock
+from typing import Any, NamedTuple
+
+from mutations import Mutation, mutations_of
+from own_folder import claim, write_whole
+from unity import sources_of
+
+ROOT = Path(__file__).resolve().parents[2]
+REASONS = ROOT / "reports/mutants-set-aside.toml"
+MARK = 0.85
+BY_VALUE = re.compile(": (wrong-value|inaccurate):")
+# Seconds beyond its time after which a fuzzer hangs. It may be in a generator, which libFuzzer does
+# not watch, or only in a batch of GPU kernels.
+PATIENCE = 30
+
+# The targets that exercise a file, each with its share of the time. The first match counts, and
+# `schedule:split` is `schedule` with that focus.
+PLANS = [
+    (r"graph/winograd/", {"forms": 3, "tuned-graph": 2}),
+    (r"graph/layouts/selection", {"selection": 1, "tuned-graph": 1}),
+    (r"graph/layouts/", {"tuned-graph": 1}),
+    (r"onnx/(file|import|writer|input_shapes|external)|graph/model", {"spelling": 2, "import": 2, "parse-onnx": 2}),
+    (r"onnx/", {"import": 12, "parse-onnx": 5, "spelling": 1}),
+    (r"graph/", {"graph": 3, "tuned-graph": 2, "import": 1}),
+    (r"analysis/iteration_map", {"sweep": 2, "iteration-map": 2, "schedule": 1}),
+    (r"analysis/region", {"sweep": 2, "region": 2, "schedule": 1}),
+    (r"arith/machine_arithmetic", {"sweep": 2, "machine-arithmetic": 1, "schedule": 1}),
+    (r"arith/rules/(parse_rules|rule_set)", {"sweep": 2, "parse-rules": 1, "schedule": 1}),
+    (r"arith/(validate|enumerate|simplify/safety)", {"sweep": 1, "schedule": 3, "large": 2}),
+    (r"arith/", {"sweep": 5, "simplify": 1, "schedule": 2}),
+    (r"primitives/(bind|cooperative_fetch)\.", {"gpu": 1, "gpu-blind:{}": 1}),
+    (r"primitives/(set_scope|cache_read|cache_write)\.", {"schedule:{}": 2, "gpu-blind:{}": 1}),
+    (r"primitives/(\w+)\.", {"schedule:{}": 5, "space": 1}),
+    (r"lower/gpu/|autoschedule/gpu/", {"gpu": 6, "gpu-blind": 2, "large": 1}),
+    (r"autoschedule/", {"schedule": 2, "graph": 2, "large": 1}),
+    (r"", {"schedule": 5, "space": 1, "gpu": 2}),
+]
+
+
+class Reason(NamedTuple):
+    effect: str
+    text: str
+
+
+def plan_for(path: Path) -> dict[str, float]:
+    match, plan = next((m, plan) for regex, plan in PLANS if (m := re.search(regex, str(path))))
+    return {
+        name.format(*match.groups()): share / sum(plan.values()) for name, share in plan.items()
+    }
+
+
+class Builder:
+    """Makes the fuzzer with one object replaced. It only reads the checkout and its build."""
+
+    def __init__(self, build: Path) -> None:
+        self.build = build
+        listing = ["ninja", "-C", str(build), "-t", "commands", "-s", "bin/tilesmith-fuzzer"]
+        self.link = shlex.split(subprocess.check_output(listing, text=True).split(" && ")[1])
+        self.compiles = {
+            source: shlex.split(entry["command"])
+            for entry in json.loads((build / "compile_commands.json").read_text())
+            if "/counted_" in entry["command"]
+            for source in sources_of(Path(entry["file"]))
+        }
+
+    def check(self) -> None:
+        """A build that compiles nothing would have every mutant replaced, without end."""
+        source, words = next(iter(self.compiles.items()))
+        compiling = [*words[: words.index("-o")], "-fsyntax-only", str(source)]
+        if subprocess.run(compiling, cwd=self.build, check=False).returncode:
+            sys.exit(f"error: {source} does not compile even with no edit")
+
+    def fuzzer_with(self, mutation: Mutation, scratch: Path) -> Path | None:
+        """None if it does not compile."""
+        source, program = scratch / mutation.path.name, scratch / "bin/tilesmith-fuzzer"
+        program.parent.mkdir()
+        (scratch / "share").symlink_to(self.build / "share")
+        source.write_text("".join(mutation.edited()))
+        original = (self.build.parent / mutation.path).resolve()
+        words, unit = self.compiles[original], scratch / "unit.cxx"
+        included = [source if one == original else one for one in sources_of(Path(words[-1]))]
+        unit.write_text("".join(f'#include "{one}"\n' for one in included))
+        plain, mutated = words[words.index("-o") + 1], str(scratch / "mutated.o")
+        compiling = [*words[: words.index("-o")], "-w", "-O1", "-o", mutated, "-c", str(unit)]
+        if subprocess.run(compiling, cwd=self.build, capture_output=True, check=False).returncode:
+            return None
+        others = {plain: mutated, "bin/tilesmith-fuzzer": str(program)}
+        subprocess.run([others.get(word, word) for word in self.link], cwd=self.build, check=True)
+        for helper in (self.build / "bin").iterdir():
+            if helper.name != program.name:
+                (program.parent / helper.name).symlink_to(helper)
+        return program
+
+
+def failure_of(fuzzer: Path, scratch: Path, seconds: int, *arguments: str | Path) -> str | None:
+    command = [fuzzer, f"-max_total_time={seconds}", "-rss_limit_mb=3072", *arguments]
+    environment = {**os.environ, "TMPDIR": str(scratch)}
+    try:
+        finished = subprocess.run(
+            command, cwd=scratch, env=environment, capture_output=True, timeout=seconds + PATIENCE
+        )
+    except subprocess.TimeoutExpired:
+        return "hang"
+    if finished.returncode == 0:
+        return None
+    said = re.search(rb"^([a-z-]+:[\w -]+)$|ERROR: libFuzzer: (.*)", finished.stderr, re.MULTILINE)
+    return (said[1] or said[2]).decode() if said else f"exit {finished.returncode}"
+
+
+@dataclass(frozen=True)
+class Trial:
+    builder: Builder
+    seconds: int
+    seed: int
+
+    def __call__(self, mutation: Mutation) -> dict[str, Any]:
+        with TemporaryDirectory(prefix="tilesmith-mutant-") as folder:
+            scratch = Path(folder)
+            fuzzer = self.builder.fuzzer_with(mutation, scratch)
+            if fuzzer is None:
+                return {"compiles": False}
+            caught = self.catch(fuzzer, scratch, plan_for(mutation.path))
+            return {"compiles": True, "caught": caught, "seconds": self.seconds}
+
+    def catch(self, fuzzer: Path, scratch: Path, plan: dict[str, float]) -> str | None:
+        for name, share in plan.items():
+            target, _, focus = name.partition(":")
+            options = [
+                f"--target={target}",
+                f"--focus={focus}",
+                f"-seed={self.seed + self.seconds}",
+            ]
+            seconds = max(round(share * self.seconds), 1)
+            failure = failure_of(fuzzer, scratch, seconds, *options, "-exact_artifact_path=case")
+            if failure is None:
+                continue
+            # A case that fails without the mutant too says nothing of the mutant.
+            plain, case = self.builder.build / "bin" / fuzzer.name, scratch / "case"
+            again = [*options, case] if case.exists() else options
+            control = failure_of(plain, scratch, seconds, *again)
+            only_mutant_accepts = control != failure and str(control).startswith("invalid-case")
+            if control is None or only_mutant_accepts:
+                return f"{target}: {failure}"
+            print(f"warning: {target} fails with no mutant: {failure}", file=sys.stderr)
+            case.unlink(missing_ok=True)
+        return None
+
+
+def sample(root: Path, folders: list[str], seed: int) -> Iterator[Mutation]:
+    """All mutations of the folders, in a random order."""
+    sources = sorted(
+        path.relative_to(root)
+        for folder in folders
+        for path in (root / "compiler" / folder).rglob("*.cpp")
+        if not path.name.endswith("_test.cpp")
+    )
+    named = {m.name: m for path in sources for m in mutations_of(root, path)}
+    # Each draws its own place, so that an edit to one file leaves the rest of a sample as it was.
+    return iter(sorted(named.values(), key=lambda m: random.Random(f"{seed} {m.name}").random()))
+
+
+def report(tried: list[tuple[Mutation, Any]], reasons: dict[str, Reason], out: Path) -> bool:
+    """Return whether the mark is met."""
+    survivors = [mutation for mutation, result in tried if not result["caught"]]
+    survivors.sort(key=lambda mutation: (mutation.name in reasons, mutation.path))
+    text = "".join(
+        f"# {m.name}: {': '.join(reasons.get(m.name, ['SURVIVED']))}\n{m.diff()}\n"
+        for m in survivors
+    )
+    write_whole(out / "survivors.diff", text)
+    print(text, end="")
+    for mutation, result in tried:
+        if result["caught"] and mutation.name in reasons:
+            print(f"warning: {mutation.name} was caught, so the reason to set it aside is wrong")
+
+    caught = len(tried) - len(survivors)
+    aside = Counter(reasons[m.name].effect for m in survivors if m.name in reasons)
+    harmful = max(len(tried) - aside.total(), 1)
+    by_value = sum(bool(BY_VALUE.search(result["caught"] or "")) for _, result in tried)
+    print(f"{caught} of {len(tried)} mutants were caught, {by_value} of them by a wrong value.")
+    print(f"Set aside: {', '.join(f'{n} {effect}' for effect, n in aside.items()) or 'none'}.")
+    print(f"Of the {harmful} that can change a result, {caught / harmful:.1%} were caught.")
+    strictly = caught / (harmful + aside["refuses-more"])
+    print(f"If a needless refusal counts as a changed result, {strictly:.1%} were.")
+    return caught >= MARK * harmful
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", nargs="*", metavar="FOLDER", help="in compiler/")
+    parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=1, help="picks the sample")
+    parser.add_argument("--time", type=int, default=60, metavar="SECONDS", help="for each mutant")
+    parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--out", type=Path, default=Path("fuzz-out/mutants"), metavar="DIR")
+    parser.add_argument("--build", type=Path, default=ROOT / "build", metavar="DIR")
+    parser.add_argument("--resume", action="store_true", help="keep the results that DIR holds")
+    arguments = parser.parse_args()
+
+    claim(arguments.out, "ci/mutants")
+    build = arguments.build.resolve()
+    trial = Trial(Builder(build), arguments.time, arguments.seed)
+    folders = arguments.folders or ["arith", "analysis", "schedule", "autoschedule", "lower"]
+    for folder in folders:
+        inside = (build.parent / "compiler" / folder).resolve()
+        if not any(path.is_relative_to(inside) for path in trial.builder.compiles):
+            parser.error(f"compiler/{folder} is not among the folders that guide the fuzzer")
+    trial.builder.check()
+    tables = tomllib.loads(REASONS.read_text())
+    reasons = {n: Reason(effect, why) for effect in tables for n, why in tables[effect].items()}
+    ledger = arguments.out / "results.json"
+    results = json.loads(ledger.read_text()) if arguments.resume and ledger.exists() else {}
+    candidates, lock = sample(build.parent, folders, arguments.seed), Lock()
+
+    def next_that_compiles(_: int) -> tuple[Mutation, Any] | None:
+        while True:
+            with lock:
+                mutation = next(candidates, None)
+            if mutation is None:
+                return None
+            result = results.get(mutation.name)
+            is_open = result and result["compiles"] and not result["caught"]
+            if not result or (
+                is_open and result["seconds"] < arguments.time and mutation.name not in reasons
+            ):
+                result = trial(mutation)
+                with lock:
+                    results[mutation.name] = result
+                    write_whole(ledger, json.dumps(results, indent=1))
+                if result["compiles"]:
+                    print(f"{mutation.name:40}{result['caught'] or 'survived'}", file=sys.stderr)
+            if result["compiles"]:
+                return mutation, result
+
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        tried = [one for one in pool.map(next_that_compiles, range(arguments.count)) if one]
+    return 0 if report(tried, reasons, arguments.out) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,42 @@
+#include "cli/cases/check_onnx.h"
+
+#include <algorithm>
+
+#include "cli/job/given_inputs.h"
+#include "fuzz/graph/data_sets.h"
+#include "fuzz/reading/second_reading.h"
+
+namespace tilesmith::cli {
+
+OnnxCheck::OnnxCheck(const std::filesystem::path& file, const JobArguments& given,
+                     fuzz::Context& context)
+    : onnx_(read_onnx(file)), given_(given), context_(context) {
+  if (given.inputs.empty() && given.shapes.empty()) sets_ = read_data_sets(onnx_);
+  has_witness_ =
+      std::ranges::any_of(sets_, [](const DataSet& set) { return set.outputs.has_value(); });
+  try {
+    if (!has_witness_) fuzz::readers_of(context);
+  } catch (const MissingDependency& error) {
+    why_unread_ = error.what();
+  }
+}
+
+Verdict OnnxCheck::run(const CheckOptions& options, const GraphOptions& passes) {
+  if (sets_.empty()) sets_ = fuzz::plausible_data_sets(onnx_, import_options(onnx_, given_));
+  Verdict verdict = check_model(onnx_, sets_, options, passes);
+  if (verdict.finding || has_witness_) return verdict;
+  if (!why_unread_.empty()) {
+    verdict.skip(std::string(fuzz::second_reading), why_unread_);
+    verdict.undecided = "it has no stored outputs, so its import went unjudged. " +
+                        std::string(fuzz::how_to_get_second_reading);
+    return verdict;
+  }
+  context_.on_phase = options.on_activity;
+  const Verdict second = fuzz::read_again(onnx_, sets_, context_);
+  for (const std::string& oracle : second.oracles) verdict.ran(oracle);
+  verdict.finding = second.finding;
+  if (verdict.undecided.empty()) verdict.undecided = second.undecided;
+  return verdict;
+}
+
+}  // namespace tilesmith::cli

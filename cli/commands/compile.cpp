@@ -1,0 +1,116 @@
+// tilesmith compile: exports a shared library and its C header.
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "cli/command.h"
+#include "cli/job/job.h"
+#include "driver/inputs.h"
+#include "export/export.h"
+#include "support/text/encoding.h"
+#include "tune/store/structure.h"
+
+namespace tilesmith::cli {
+namespace {
+
+struct CompileArguments {
+  JobArguments job;
+  std::string output;
+  bool sanitize = false;
+};
+
+Json::List list_ports(const Model& model, std::span<const Port> ports, std::string_view role,
+                      const Console& console) {
+  Json::List listed;
+  for (const auto& [name, tensor_name] : ports) {
+    const Tensor& tensor = model.workload[tensor_name];
+    console.print(
+        fmt::format("{} {}: {}", role, printable(name), to_string(tensor.type, tensor.shape)));
+    listed.emplace_back(
+        Json::Object{{"name", name}, {"type", to_string(tensor.type)}, {"shape", tensor.shape}});
+  }
+  return listed;
+}
+
+/// Says which are tuned, in text only if there is a database.
+Json::List list_tasks(const Job& job, bool has_database, const Console& console) {
+  Json::List listed;
+  for (const Task& task : job.parts.tasks) {
+    if (task.stands_by) continue;
+    const std::string_view schedule = task.tuned              ? "tuned"
+                                      : has_own_schedule(job) ? "own"
+                                                              : "default";
+    if (has_database)
+      console.print(fmt::format("task {}: {}{}", printable(task.name), schedule,
+                                task.is_rewritten ? ", by Winograd" : ""));
+    listed.emplace_back(Json::Object{{"name", task.name}, {"schedule", schedule}});
+  }
+  return listed;
+}
+
+/// The operations that one run executes, and so not those that Winograd saves.
+double flop_of(const Partition& parts) {
+  std::vector<double> each;
+  each.reserve(parts.tasks.size());
+  for (const Task& task : parts.tasks)
+    each.push_back(task.stands_by ? 0 : tune::flop_of(task.workload));
+  double flop = 0;
+  for (const TaskCall& call : parts.calls) flop += each[call.task];
+  return flop;
+}
+
+Outcome compile(const CompileArguments& arguments, const Console& console) {
+  const std::string& library = arguments.output;
+  ExportOptions options = {.cpu = cpu_named(arguments.job.cpu), .sanitize = arguments.sanitize};
+  require_exportable(library, options);
+  const Job job = with_values(load_job(arguments.job));
+  options.target = job.target;
+  options.inputs = job.files;
+  require_exportable(library, options);
+  const Case tile = job.tile.value_or(Case());
+  for (const auto& [name, tensor] : job.model.inputs) options.seeds[name] = seed_of(tile, tensor);
+  options.indices = generated_indices(job);
+  options.before_task = [&](size_t task) {
+    Console::status("compiling task", task, job.parts.tasks.size());
+  };
+  options.before_stage = [](std::string_view stage) { Console::status(std::string(stage)); };
+  export_library(job.model, job.parts.calls, lower_tasks(job), library, options);
+
+  const uintmax_t bytes = std::filesystem::file_size(library);
+  Outcome outcome = {
+      .json = {{"library", library},
+               {"header", header_path(library)},
+               {"bytes", bytes},
+               {"flop", flop_of(job.parts)},
+               {"target", to_string(job.target)},
+               {"cpu", job.cpu.name},
+               {"tasks", list_tasks(job, !arguments.job.database.empty(), console)},
+               {"inputs", list_ports(job.model, job.model.inputs, "input", console)},
+               {"outputs", list_ports(job.model, job.model.outputs, "output", console)}}};
+  console.print(fmt::format("Wrote {} ({:.1f} MB) and {}, with --target {} --cpu {}", library,
+                            static_cast<double>(bytes) / 1e6, header_path(library),
+                            to_string(job.target), job.cpu.name));
+  return outcome;
+}
+
+}  // namespace
+
+Command compile_command() {
+  const auto arguments = std::make_shared<CompileArguments>();
+  return {.usage = {.name = "compile",
+                    .summary = "Export a shared library with its weights, and a C header",
+                    .example = "tilesmith compile model.onnx -o model.so --cpu x86-64-v3",
+                    .options = job_options(
+                        arguments->job, {{.names = "-o,--output",
+                                          .to = &arguments->output,
+                                          .help = "The library. Its header goes beside it",
+                                          .value_name = "FILE.so",
+                                          .required = true},
+                                         cpu_option(arguments->job),
+                                         {"--sanitize", &arguments->sanitize,
+                                          "For programs that are built with AddressSanitizer"}})},
+          .run = [arguments](const Console& console) { return compile(*arguments, console); }};
+}
+
+}  // namespace tilesmith::cli

@@ -1,0 +1,104 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/command.h"
+#include "cli/job/job.h"
+#include "codegen/gpu/source.h"
+#include "ir/text/print.h"
+
+namespace tilesmith::cli {
+namespace {
+
+struct ShowArguments {
+  JobArguments job;
+  std::string stage = "schedule";
+  std::string task;
+};
+
+std::vector<std::string> stage_names() {
+  std::vector<std::string> names = {"tile", "schedule"};
+  for (const char* target : {"cpu", "cuda"}) {
+    for (const std::string_view pass : pass_names(parse_target(target))) {
+      if (std::ranges::count(names, pass) == 0) names.emplace_back(pass);
+    }
+  }
+  names.insert(names.end(), {"llvm", "asm", "cuda", "opencl"});
+  return names;
+}
+
+std::string text_at(const std::string& stage, const Job& job, const Task& task) {
+  if (stage == "tile") {
+    return to_string(Case{.target = job.target,
+                          .workload = task.workload,
+                          .trace = schedule_task(job, task).trace()});
+  }
+  if (stage == "schedule") return to_string(schedule_task(job, task).program());
+  if (stage == "cuda" || stage == "opencl") {
+    GpuSource source(job.target.kind);
+    source.add(lower_task(job, task));
+    return source.text();
+  }
+  const bool is_native = stage == "llvm" || stage == "asm";
+  if (is_native ? job.target.is_gpu() : std::ranges::count(pass_names(job.target), stage) == 0)
+    throw InputError(fmt::format("the target {} has no stage `{}`", to_string(job.target), stage));
+  if (stage == "llvm")
+    return generate_code(lower_task(job, task), {.cpu = job.cpu}, CodeForm::Llvm);
+  if (stage == "asm")
+    return generate_code(lower_task(job, task), {.cpu = job.cpu}, CodeForm::Assembly);
+  std::string text;
+  lower_task(job, task, {.after_pass = [&](std::string_view pass, const Kernel& kernel) {
+               if (pass == stage) text = to_string(kernel);
+             }});
+  return text;
+}
+
+Outcome show(const ShowArguments& arguments, const Console& console) {
+  Job job = load_job(arguments.job);
+  // A language asks for its own target, unless the file or --target has one for it.
+  if (arguments.stage == "cuda" || arguments.stage == "opencl") {
+    const Target plain = parse_target(arguments.stage);
+    if (job.target.kind != plain.kind) job.target = plain;
+  }
+  const auto& [tasks, calls] = job.parts;
+  if (!arguments.task.empty() && std::ranges::count(tasks, arguments.task, &Task::name) == 0) {
+    throw InputError(fmt::format("there is no task `{}`", arguments.task));
+  }
+
+  const bool has_several = std::ranges::count(tasks, false, &Task::stands_by) > 1;
+  std::string text;
+  for (size_t task = 0; task < tasks.size(); ++task) {
+    if (arguments.task.empty() ? tasks[task].stands_by : tasks[task].name != arguments.task)
+      continue;
+    if (has_several) {
+      text += fmt::format("{}{} task {}, calls: {}\n", text.empty() ? "" : "\n",
+                          arguments.stage == "llvm"                                  ? ";"
+                          : arguments.stage == "cuda" || arguments.stage == "opencl" ? "//"
+                                                                                     : "#",
+                          tasks[task].name, std::ranges::count(calls, task, &TaskCall::task));
+    }
+    text += text_at(arguments.stage, job, tasks[task]);
+  }
+  console.print(text);
+  return {.json = {{"stage", arguments.stage}, {"text", text}}};
+}
+
+}  // namespace
+
+Command show_command() {
+  const auto arguments = std::make_shared<ShowArguments>();
+  return {.usage = {.name = "show",
+                    .summary = "Print a program after scheduling, after a pass, or as code",
+                    .example = "tilesmith show matmul.tile --stage asm",
+                    .options = job_options(arguments->job, {{.names = "--stage",
+                                                             .to = &arguments->stage,
+                                                             .help = "What to print",
+                                                             .value_name = "NAME",
+                                                             .choices = stage_names()},
+                                                            {"--task", &arguments->task,
+                                                             "Only this task of a model", "NAME"},
+                                                            cpu_option(arguments->job)})},
+          .run = [arguments](const Console& console) { return show(*arguments, console); }};
+}
+
+}  // namespace tilesmith::cli

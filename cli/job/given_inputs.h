@@ -1,0 +1,27 @@
+// What `--input` and `--shape` say. All of these throw InputError.
+#pragma once
+
+#include "cli/job/job_options.h"
+#include "onnx/import.h"
+#include "runtime/plan.h"
+
+namespace tilesmith::cli {
+
+using Names = std::vector<std::string>;
+
+/// Splits each `NAME=VALUE`. Either side may hold `=`, so the longest of `names` that fits is
+/// taken.
+std::map<std::string, std::string> assignments(const Names& texts, const Names& names,
+                                               std::string_view option);
+
+Array read_input(const Plan::Port& input, const std::string& file, Position position = {});
+
+ImportOptions import_options(const OnnxModel& onnx, const JobArguments& arguments);
+
+/// `open` are the inputs with no values of their own. Each must be given, unless it may be
+/// generated. The first of these returns the complaint, and the second throws it.
+std::optional<std::string> missing_inputs(const Names& open, const Arrays& given,
+                                          const JobArguments& arguments);
+void require_given(const Names& open, const Arrays& given, const JobArguments& arguments);
+
+}  // namespace tilesmith::cli

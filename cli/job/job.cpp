@@ -1,0 +1,249 @@
+#include "cli/job/job.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/command.h"
+#include "cli/job/given_inputs.h"
+#include "cli/job/tile_file.h"
+#include "driver/device_kernel.h"
+#include "driver/inputs.h"
+#include "graph/compile_task.h"
+#include "graph/model_inputs.h"
+#include "graph/passes.h"
+#include "lower/gpu/limits.h"
+#include "onnx/import.h"
+#include "support/files/reading.h"
+#include "tune/forms.h"
+#include "tune/store/apply.h"
+
+namespace tilesmith::cli {
+namespace {
+
+Job tile_job(const JobArguments& arguments) {
+  auto [source, tile] = load_tile(arguments.file, arguments.target);
+  if (!arguments.shapes.empty()) throw InputError("--shape is for ONNX models");
+  if (std::ranges::count(arguments.skipped_passes, "winograd") <
+      std::ssize(arguments.skipped_passes))
+    throw InputError("--skip-pass is for ONNX models, but for `winograd`");
+  Job job = {.source = source,
+             .target = tile.target,
+             .model = whole_model(tile.workload),
+             .parts = single_task(source.name, tile.workload),
+             .tile = tile};
+  Names names;
+  for (const Port& input : job.model.inputs) names.push_back(input.name);
+  for (const auto& [name, file] : assignments(arguments.inputs, names, "--input")) {
+    const Tensor& input = *tile.workload.find(name);
+    job.inputs.emplace(name, reading(source, [&] {
+                         return read_input({name, input.type, input.shape}, file, input.position);
+                       }));
+  }
+  // A file that is given none of its open inputs runs on the values of its seed.
+  std::erase_if(
+      names, [&](const std::string& name) { return tile.workload.find(name)->values.has_value(); });
+  if (std::ranges::any_of(names,
+                          [&](const std::string& name) { return job.inputs.contains(name); }))
+    require_given(names, job.inputs, arguments);
+  return job;
+}
+
+Job onnx_job(const JobArguments& arguments) {
+  Job job = {.source = {.name = arguments.file}};
+  if (!arguments.target.empty()) job.target = parse_target(arguments.target);
+  Console::status("importing");
+  OnnxModel onnx = read_onnx(arguments.file);
+  const ImportOptions options = import_options(onnx, arguments);
+  Names open;
+  for (const OnnxInput& input : onnx.inputs) {
+    if (!onnx.initializers.contains(input.name)) open.push_back(input.name);
+  }
+  try {
+    job.model = import_model(onnx, options);
+  } catch (const InputError& error) {
+    // What is missing may be the cause, or the model may be at fault as well.
+    const auto missing = missing_inputs(open, options.inputs, arguments);
+    throw missing ? InputError(fmt::format("{}\n{}", error.what(), *missing)) : error;
+  }
+  require_given(open, options.inputs, arguments);
+  job.index_limits = index_limits(job.model);
+  for (const std::string& file : onnx.data_files)
+    job.files.push_back(std::filesystem::path(arguments.file).parent_path() / file);
+  onnx = {};  // Weights that the passes replace can now be freed.
+  job.parts = optimize(
+      job.model, {.skipped = {arguments.skipped_passes.begin(), arguments.skipped_passes.end()},
+                  .before_pass = [](const GraphPass& pass) {
+                    Console::status(fmt::format("graph pass {}", pass.name));
+                  }});
+  job.inputs = options.inputs;
+  return job;
+}
+
+/// A name may hold `=` too, so each that could be the file is taken for one.
+Names files_named(const JobArguments& arguments) {
+  Names files = {arguments.file, arguments.database};
+  for (const std::string& text : arguments.inputs) {
+    for (size_t at = text.find('='); at != std::string::npos; at = text.find('=', at + 1))
+      files.push_back(text.substr(at + 1));
+  }
+  return files;
+}
+
+bool names_library(const JobArguments& arguments) {
+  return arguments.file.ends_with(".so");
+}
+
+Job library_job(const JobArguments& arguments) {
+  if (!arguments.shapes.empty() || !arguments.target.empty() || !arguments.skipped_passes.empty() ||
+      !arguments.database.empty()) {
+    throw InputError(
+        "a library's shapes, passes, schedules and target were fixed when it was compiled");
+  }
+  if (!arguments.runner.empty())
+    throw InputError("--runner needs the file that the library was compiled from");
+  const ExportedModel library(arguments.file);
+  Job job = {.source = {.name = arguments.file},
+             .library = library,
+             .threads = static_cast<int>(arguments.threads.value_or(available_cpus())),
+             .files = files_named(arguments)};
+  for (const Plan::Port& output : library.outputs())
+    job.model.outputs.push_back({.name = output.name});
+  Names names;
+  for (const Plan::Port& input : library.inputs()) names.push_back(input.name);
+  const auto files = assignments(arguments.inputs, names, "--input");
+  Names open;
+  Arrays samples;
+  for (size_t place = 0; place < names.size(); ++place) {
+    const Plan::Port& input = library.inputs()[place];
+    const auto& [pinned, seed] = library.samples()[place];
+    if (!pinned || seed == ExportedModel::seed_of_indices) open.push_back(input.name);
+    if (files.contains(input.name)) {
+      job.inputs.emplace(input.name, read_input(input, files.at(input.name)));
+    } else {
+      samples.emplace(
+          input.name,
+          pinned ? *pinned : generate_values(input.type, input.shape, ValueStyle::Real, seed));
+    }
+  }
+  require_given(open, job.inputs, arguments);
+  job.inputs.merge(samples);
+  return job;
+}
+
+void choose_machine(Job& job, const JobArguments& arguments) {
+  job.cpu = cpu_named(arguments.cpu);
+  job.threads = static_cast<int>(arguments.threads.value_or(available_cpus()));
+  if (arguments.runner.empty()) {
+    job.target = resolved(job.target);
+    return;
+  }
+  const auto threads = static_cast<int32_t>(arguments.threads.value_or(0));
+  job.worker = std::make_shared<remote::Worker>(
+      remote::WorkerOptions{arguments.runner, {job.target.kind, threads}});
+  const tune::Platform platform = tune::platform_of(job.target, job.worker->machine());
+  job.target = platform.target;
+  if (arguments.cpu == native_cpu_name) job.cpu = platform.cpu;
+  const auto has = [&](const std::string& feature) { return platform.cpu.has(feature); };
+  if (job.cpu.architecture != platform.cpu.architecture ||
+      !std::ranges::all_of(job.cpu.features, has))
+    throw InputError(fmt::format("the runner's CPU cannot run code for --cpu {}", arguments.cpu));
+  job.threads = job.worker->machine().threads;
+}
+
+void use_database(Job& job, const JobArguments& arguments) {
+  const tune::Database database(arguments.database, tune::Database::Open::Existing);
+  const tune::Freedom freedom = tune::freedom_for(
+      {job.target, job.cpu}, {arguments.skipped_passes.begin(), arguments.skipped_passes.end()});
+  for (const std::string& warning : apply_records(database, freedom, job.model.workload, job.parts))
+    Console::note("warning: " + warning);
+  if (!has_own_schedule(job)) return;
+  // It gives way to a winner, and to the default if it was measured against that.
+  const auto is_own = [](const tune::Record& record) { return tune::is_users(record.form); };
+  if (job.parts.tasks[0].tuned ||
+      std::ranges::any_of(database.records(tune::key_of(job.tile->workload, freedom.platform)),
+                          is_own))
+    job.tile->trace.reset();
+}
+
+}  // namespace
+
+Job load_job(const JobArguments& arguments) {
+  if (names_library(arguments)) {
+    throw InputError(arguments.file +
+                     " is compiled already. Only `run` and `bench` take a library");
+  }
+  Job job = extension_of(arguments.file) == ".onnx" ? onnx_job(arguments) : tile_job(arguments);
+  std::ranges::copy(files_named(arguments), std::back_inserter(job.files));
+  choose_machine(job, arguments);
+  if (!arguments.database.empty()) use_database(job, arguments);
+  return job;
+}
+
+Job load_runnable_job(const JobArguments& arguments) {
+  return names_library(arguments) ? library_job(arguments) : with_values(load_job(arguments));
+}
+
+Arrays generated_indices(const Job& job) {
+  Arrays indices;
+  for (const auto& [name, tensor] : job.model.inputs) {
+    if (!job.index_limits.contains(name)) continue;
+    const Tensor& input = job.model.workload[tensor];
+    indices.emplace(name, generate_indices(input.type, input.shape, job.index_limits.at(name),
+                                           /*wraps=*/false, seed_of({}, tensor)));
+  }
+  return indices;
+}
+
+Job with_values(Job job) {
+  Arrays values = inputs_for(job.tile.value_or(Case{.workload = job.model.workload}));
+  for (Tensor& tensor : job.model.workload.tensors) {
+    if (tensor.role == Role::Const) tensor.values = values.at(tensor.name.str());
+  }
+  job.inputs.merge(generated_indices(job));
+  for (const auto& [name, tensor] : job.model.inputs) {
+    job.inputs.emplace(name, values.at(tensor.str()));
+  }
+  return job;
+}
+
+Schedule schedule_task(const Job& job, const Task& task) {
+  if (!has_own_schedule(job)) return schedule_of(task, job.target, job.cpu);
+  const auto schedule = reading(
+      job.source, [&] { return replay(task.workload, *job.tile->trace, {.target = job.target}); });
+  if (schedule) return *schedule;
+  const auto& [step, refusal] = schedule.error();
+  throw InputError(diagnostic(job.source, job.tile->trace->at(step), refusal));
+}
+
+Kernel lower_task(const Job& job, const Task& task, const LowerOptions& options) {
+  Refusable<Kernel> kernel = lower(schedule_task(job, task).program(), options);
+  if (kernel) return *std::move(kernel);
+  const auto& [check, reason, hint] = kernel.error();
+  invariant(has_own_schedule(job) || check == checks::type_limit.name,
+            "lowering refused a default schedule: " + reason);
+  throw InputError(
+      diagnostic(job.source, {}, "refused", fmt::format("{} [{}]", reason, check), hint));
+}
+
+std::vector<Kernel> lower_tasks(const Job& job) {
+  std::vector<Kernel> kernels;
+  kernels.reserve(job.parts.tasks.size());
+  for (const Task& task : job.parts.tasks) {
+    Console::status("scheduling task", kernels.size(), job.parts.tasks.size());
+    kernels.push_back(lower_task(job, task));
+  }
+  return kernels;
+}
+
+std::vector<CompiledKernel> compile_tasks(const Job& job) {
+  std::vector<CompiledKernel> code;
+  code.reserve(job.parts.tasks.size());
+  for (const Task& task : job.parts.tasks) {
+    Console::status("compiling task", code.size(), job.parts.tasks.size());
+    code.emplace_back(lower_task(job, task));
+  }
+  return code;
+}
+
+}  // namespace tilesmith::cli

@@ -1,0 +1,58 @@
+// What `run`, `show`, `compile` and `bench` work on: a `.tile` file or an ONNX model, seen as
+// tasks.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/job/job_options.h"
+#include "driver/compile.h"
+#include "graph/model.h"
+#include "graph/partition.h"
+#include "ir/case.h"
+#include "lower/lower.h"
+#include "remote/worker.h"
+#include "runtime/api/exported_model.h"
+#include "schedule/schedule.h"
+
+namespace tilesmith::cli {
+
+struct Job {
+  Source source;  ///< A model has a name and no text.
+  Target target;
+  Cpu cpu = native_cpu();
+  Model model;
+  Partition parts;
+  std::optional<Case> tile;                     ///< Absent for a model.
+  Arrays inputs;                                ///< By the names of the ports.
+  std::map<std::string, int64_t> index_limits;  ///< Likewise, for those that a gather picks by.
+  /// For an exported library. Its job has no tasks, and its model only the names of its outputs.
+  std::optional<ExportedModel> library;
+  std::shared_ptr<remote::Worker> worker;  ///< With `--runner`. The target and the CPU are its.
+  int threads = available_cpus();
+  std::vector<std::string> files;  ///< All that the command reads.
+};
+
+inline bool has_own_schedule(const Job& job) {
+  return job.tile && job.tile->trace;
+}
+
+/// A file whose name ends in `.onnx` is a model. With a database, its tasks are tuned. Throws
+/// InputError.
+Job load_job(const JobArguments& arguments);
+/// With its values. A file whose name ends in `.so` is an exported library.
+Job load_runnable_job(const JobArguments& arguments);
+/// Values in range for the inputs that hold indices.
+Arrays generated_indices(const Job& job);
+/// Gives each input that was not given, and each const, its pinned or generated values.
+Job with_values(Job job);
+
+// To these a refusal of the user's schedule is bad input.
+Schedule schedule_task(const Job& job, const Task& task);
+Kernel lower_task(const Job& job, const Task& task, const LowerOptions& options = {});
+std::vector<Kernel> lower_tasks(const Job& job);
+std::vector<CompiledKernel> compile_tasks(const Job& job);
+
+}  // namespace tilesmith::cli

@@ -1,0 +1,20 @@
+#include "autoschedule/autoschedule.h"
+
+#include "autoschedule/cpu/scheduler.h"
+#include "autoschedule/gpu/scheduler.h"
+
+namespace tilesmith {
+
+CpuModel model_of(const Cpu& cpu) {
+  if (cpu.architecture == Architecture::AArch64) return {16, 32, cpu.cache_bytes};
+  if (cpu.has("avx512f")) return {64, 32, cpu.cache_bytes};
+  return {cpu.has("avx2") ? 32 : 16, 16, cpu.cache_bytes};
+}
+
+Schedule default_schedule(const Workload& workload, const ScheduleOptions& options,
+                          const CpuModel& cpu) {
+  if (options.target.is_gpu()) return GpuScheduler(workload, options).schedule();
+  return CpuScheduler(workload, options, cpu).schedule();
+}
+
+}  // namespace tilesmith

@@ -1,0 +1,100 @@
+// A CPU's rules for stages that reduce nothing.
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "autoschedule/cpu/scheduler.h"
+#include "autoschedule/periods.h"
+#include "ir/traverse.h"
+
+namespace tilesmith {
+namespace {
+
+/// A long row is cut into pieces of this many elements, for the threads to share.
+constexpr int64_t longest_row = 4096;
+
+/// Another axis than `lane`, along which a load is contiguous.
+std::optional<size_t> crossing_axis(const Definition& definition, size_t lane) {
+  for (const Expr load : loads_in(definition.value)) {
+    if (load.operands().empty()) continue;
+    const Expr last = load.operands().back();
+    if (contains(last, definition.axes[lane].var) || !contains(load, definition.axes[lane].var))
+      continue;
+    for (size_t axis = definition.axes.size(); axis-- > 0;) {
+      if (contains(last, definition.axes[axis].var)) return axis;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+/// Outer loops, then cases or a few rows of a transpose, then lanes.
+void CpuScheduler::schedule_elements(const std::string& stage, const std::string& key) {
+  const Stage whole = *steps.site(stage).stage;
+  const Shape extents = own_extents(stage);
+  const std::vector<int64_t> periods = periods_of(program(), whole);
+  std::vector<Option> long_axes;
+  int64_t usual = -1;
+  for (int64_t axis = 0; axis < std::ssize(extents); ++axis) {
+    if (extents[axis] <= periods[axis]) continue;
+    const bool is_contiguous = runs_along(program(), whole, whole.definition.axes[axis]);
+    if (usual < 0 || periods[axis] == 1 || periods[usual] > 1) usual = axis;
+    long_axes.push_back({axis, is_contiguous || axis + 1 == std::ssize(extents) ? 16U : 1U});
+  }
+  // Without a long axis there are no lanes.
+  const size_t lane =
+      long_axes.empty() ? extents.size() : sampler_.pick(key + "_lanes", long_axes, usual).value;
+
+  const LoopNames axes = own_loops(stage);
+  LoopNames outer;
+  LoopNames cases;
+  LoopNames inner;
+  const auto split = [&](size_t axis, const Number& size, LoopNames& to) {
+    if (size.value >= extents[axis]) return to.push_back(axes[axis]);
+    const LoopNames parts = steps.take("split({}, [_, {}])", axes[axis], size.text);
+    outer.push_back(parts[0]);
+    to.push_back(parts[1]);
+  };
+  const auto crossing = lane < axes.size() ? crossing_axis(whole.definition, lane) : std::nullopt;
+  for (size_t axis = 0; axis < axes.size(); ++axis) {
+    if (axis == lane) continue;
+    if (periods[axis] > 1) {
+      split(axis, periods[axis], cases);
+    } else if (axis == crossing && extents[axis] > 1) {
+      split(axis, sampler_.pick(key + "_rows", doublings(1, 32), 16), inner);
+    } else {
+      outer.push_back(axes[axis]);
+    }
+  }
+  if (lane < axes.size()) {
+    const int64_t lanes = cpu_.lanes(whole.definition.value.type());
+    const bool is_tiled = !cases.empty() || !inner.empty();
+    const int64_t most = std::min(cases.empty() ? longest_row : 2 * lanes, (2 * extents[lane]) - 1);
+    split(lane, sampler_.pick(key + "_width", doublings(lanes, most), is_tiled ? lanes : most),
+          inner);
+  }
+
+  LoopNames order = outer;
+  for (const LoopNames& part : {cases, inner}) order.insert(order.end(), part.begin(), part.end());
+  if (order.size() > 1) steps.take("reorder({})", fmt::join(order, ", "));
+  for (const std::string& loop : cases) steps.take("unroll({})", loop);
+  if (lane < axes.size()) steps.attempt("vectorize({})", inner.back());
+  choose_parallel(outer, work_of(whole.definition), key);
+}
+
+void CpuScheduler::schedule_rows(const std::string& stage) {
+  const Definition definition = steps.site(stage).stage->definition;
+  const Shape shape = extents_of(definition.axes);
+  const auto last =
+      std::find_if(shape.rbegin(), shape.rend(), [](int64_t extent) { return extent > 1; });
+  if (last == shape.rend()) return;
+  LoopNames loops = steps.take("loops({})", stage);
+  loops.resize(shape.rend() - last);
+  steps.attempt("vectorize({})", loops.back());
+  loops.pop_back();
+  spread_over_threads(loops, work_of(definition));
+}
+
+}  // namespace tilesmith

@@ -1,0 +1,108 @@
+// A CPU's rules for reductions along contiguous memory, in which each lane has a partial result.
+//
+//   parallel results
+//     for terms
+//       lanes
+//     unrolled groups of lanes, four lanes
+//     unrolled four lanes
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "autoschedule/cpu/scheduler.h"
+
+namespace tilesmith {
+namespace {
+
+/// With fewer results than this, only the terms can keep the threads busy.
+constexpr int64_t few_results = 16;
+/// Many partial results are first folded into this many, so that few steps wait for one another.
+constexpr int64_t last_lanes = 4;
+
+}  // namespace
+
+bool CpuScheduler::can_factor_into_lanes(const Stage& reduction, int64_t least_vectors) const {
+  const Definition& definition = reduction.definition;
+  const Axis& last = definition.reduction_axes.back();
+  return !finds_index(*definition.reducer) &&
+         last.extent >= least_vectors * cpu_.lanes(definition.value.type()) &&
+         runs_along(program(), reduction, last);
+}
+
+bool CpuScheduler::chooses_tiles(const std::string& reduction, const std::string& key) {
+  const Stage stage = *steps.site(reduction).stage;
+  if (element_count(own_extents(reduction)) <= 1) return false;
+  if (!can_factor_into_lanes(stage, 2)) return true;
+  const auto lanes = static_cast<double>(cpu_.lanes(stage.definition.value.type()));
+  const bool usual =
+      !can_factor_into_lanes(stage, 4) || best_tile(program(), stage, cpu_)->cost <= 4 / lanes;
+  return sampler_.pick(key + "_tiles", {{0, usual ? 1U : 3U}, {1, usual ? 9U : 1U}}, usual ? 1 : 0)
+             .value == 1;
+}
+
+void CpuScheduler::schedule_in_lanes(std::string reduction, const std::string& key) {
+  const Site site = steps.site(reduction);
+  const Definition definition = site.stage->definition;
+  if (site.attachment_depth() == 0 && element_count(extents_of(definition.axes)) < few_results &&
+      work_of(definition) >= 4 * work_worth_threads) {
+    const Number shares =
+        sampler_.pick(key + "_shares",
+                      doublings(1, std::min<int64_t>(definition.reduction_axes[0].extent, 64)), 16);
+    if (shares.value > 1 && !finds_index(*definition.reducer)) {
+      const std::string terms = own_loops(reduction)[definition.axes.size()];
+      reduction =
+          steps.take("rfactor({}, -1)", steps.take("split({}, [{}, _])", terms, shares.text)[0])[0];
+    }
+  }
+
+  const Stage stage = *steps.site(reduction).stage;
+  LoopNames outer = steps.site(reduction).attachment_depth() == 0
+                        ? steps.take("loops({})", reduction)
+                        : own_loops(reduction);
+  outer.resize(stage.definition.axes.size());
+  if (can_factor_into_lanes(stage, 2)) {
+    const int64_t lanes = cpu_.lanes(definition.value.type());
+    const int64_t most = std::min(8 * lanes, stage.definition.reduction_axes.back().extent / 2);
+    const Number width = sampler_.pick(key + "_partials", doublings(lanes, most), 2 * lanes);
+    if (const auto partial = factor(reduction, width)) {
+      const auto folded =
+          width.value >= 4 * last_lanes ? factor(reduction, last_lanes) : std::nullopt;
+      outer = own_loops(reduction);
+      steps.take("unroll({})", outer.back());
+      outer.pop_back();
+      if (folded) steps.take("unroll({})", schedule_partials(*folded, outer, Terms::Few));
+      schedule_partials(*partial, outer, Terms::Many);
+    }
+  }
+  spread_over_threads(outer, work_of(definition));
+}
+
+std::optional<std::string> CpuScheduler::factor(const std::string& stage, const Number& width) {
+  const std::string loop = steps.take("loops({})", stage).back();
+  const auto partial =
+      steps.attempt("rfactor({}, -1)", steps.take("split({}, [_, {}])", loop, width.text).back());
+  if (!partial) return std::nullopt;
+  scheduled.insert(partial->front());
+  return partial->front();
+}
+
+std::string CpuScheduler::schedule_partials(const std::string& partial, const LoopNames& outer,
+                                            Terms terms) {
+  if (!outer.empty()) steps.take("compute_at({}, {})", partial, outer.back());
+  const auto in_lanes = [&](const std::string& /*block*/, const LoopNames& results) {
+    steps.attempt("vectorize({})", results.back());
+  };
+  const std::string summed = terms == Terms::Many ? add_in_blocks(partial, in_lanes) : partial;
+  LoopNames inner = own_loops(summed);
+  if (!outer.empty() || summed != partial) {
+    const auto rank = std::ssize(steps.site(summed).stage->definition.axes);
+    inner.erase(inner.begin(), inner.begin() + rank - 1);
+    std::ranges::rotate(inner, inner.begin() + 1);
+    steps.take("reorder({})", fmt::join(inner, ", "));
+  }
+  steps.attempt("vectorize({})", inner.back());
+  return inner[inner.size() - 2];
+}
+
+}  // namespace tilesmith

@@ -1,0 +1,146 @@
+// How the operands of a register tile reach it: packed into panels, and fetched ahead.
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "autoschedule/cpu/scheduler.h"
+#include "ir/traverse.h"
+#include "support/rounding.h"
+
+namespace tilesmith {
+namespace {
+
+/// Enough to hide the latency of main memory from a stream that is read only once.
+constexpr int64_t least_prefetch_bytes = 4096;
+
+/// One dimension is cut into panels of `width`. The others go `outside` the panels or `inside`
+/// them, and the place within a panel's width comes last.
+struct Panels {
+  size_t dimension = 0;
+  int64_t width = 1;
+  std::vector<size_t> outside;
+  std::vector<size_t> inside;
+
+  /// As `transform_layout` takes it: `(v0, v1) -> [v1 // 4, v0, v1 % 4], pad=0`.
+  std::string map() const {
+    std::vector<std::string> from(outside.size() + 1 + inside.size());
+    for (size_t i = 0; i < from.size(); ++i) from[i] = fmt::format("v{}", i);
+    return fmt::format("({}) -> [{}], pad=0", fmt::join(from, ", "),
+                       fmt::join(in_order(from, fmt::format("v{} // {}", dimension, width),
+                                          fmt::format("v{} % {}", dimension, width)),
+                                 ", "));
+  }
+
+  /// Names for the dimensions, with two in the place of the one that is cut.
+  std::vector<std::string> in_order(const std::vector<std::string>& names, std::string panel,
+                                    std::string lane) const {
+    std::vector<std::string> ordered;
+    ordered.reserve(names.size() + 1);
+    for (const size_t other : outside) ordered.push_back(names[other]);
+    ordered.push_back(std::move(panel));
+    for (const size_t other : inside) ordered.push_back(names[other]);
+    ordered.push_back(std::move(lane));
+    return ordered;
+  }
+};
+
+/// In the order in which the tiles read: batches, panels, and then the terms.
+Panels panels_for(Expr load, const Definition& definition, size_t dimension, int64_t width,
+                  std::span<const size_t> term_order) {
+  Panels panels = {.dimension = dimension, .width = width};
+  const auto depth_of = [&](size_t other) {
+    const auto walks = [&](size_t axis) {
+      return load[other] == definition.reduction_axes[axis].var;
+    };
+    const auto found = std::ranges::find_if(term_order, walks);
+    return found == term_order.end() ? -1 : found - term_order.begin();
+  };
+  for (size_t other = 0; other < load.operands().size(); ++other) {
+    if (other != dimension) (depth_of(other) < 0 ? panels.outside : panels.inside).push_back(other);
+  }
+  std::ranges::stable_sort(panels.inside, {}, depth_of);
+  return panels;
+}
+
+double bytes_of(const Buffer& buffer) {
+  return static_cast<double>(byte_count(buffer.type, buffer.shape));
+}
+
+}  // namespace
+
+bool CpuScheduler::is_constant(TensorName tensor) const {
+  return program().buffer(tensor).role == Role::Const || precomputed.contains(tensor);
+}
+
+bool CpuScheduler::goes_by_panels(const Definition& definition, const Tile& tile) const {
+  double in_lanes = 0;
+  double broadcast = 0;
+  for (const Expr load : loads_in(definition.value)) {
+    double& bytes = contains(load, definition.axes[tile.lane()].var) ? in_lanes : broadcast;
+    bytes = std::max(bytes, bytes_of(program().buffer(load.tensor())));
+  }
+  return broadcast > 0 && in_lanes > std::min(broadcast, static_cast<double>(cpu_.cache_bytes) / 2);
+}
+
+/// Constants always are. For an input that is a choice.
+void CpuScheduler::pack_operands(const std::string& stage, const Definition& definition,
+                                 const Tile& tile, std::span<const size_t> term_order,
+                                 const std::string& key) {
+  const std::vector<Expr> loads = loads_in(definition.value);
+  for (size_t operand = 0; operand < loads.size(); ++operand) {
+    const Expr load = loads[operand];
+    const size_t rank = load.operands().size();
+    const size_t along = std::ranges::find(load.operands(), definition.axes[tile.lane()].var) -
+                         load.operands().begin();
+    if (along == rank || std::ranges::count(loads, load.tensor(), &Expr::tensor) > 1) continue;
+    const bool pays = std::ranges::count(tile.usual.packed, load.tensor(),
+                                         &std::pair<TensorName, size_t>::first) > 0;
+    const std::string its_key = fmt::format("{}_operand{}", key, operand);
+    const bool when_compiling = is_constant(load.tensor());
+    if (!when_compiling && !(pays && sampler_.toss(its_key + "_packs", true))) continue;
+
+    const auto cache =
+        steps.attempt("cache_read({}, {}, global)", stage, steps.name_of(load.tensor()));
+    if (!cache) continue;
+    const std::string& copy = cache->front();
+    const Panels panels =
+        panels_for(load, definition, along, tile.sizes[tile.lane()].value, term_order);
+    steps.attempt("transform_layout({}, {})", copy, panels.map());
+    if (!when_compiling) place(copy, its_key);
+
+    const LoopNames axes = own_loops(copy);
+    const LoopNames parts = steps.take("split({}, [_, {}])", axes[along], panels.width);
+    LoopNames order = panels.in_order(axes, parts[0], parts[1]);
+    steps.take("reorder({})", fmt::join(order, ", "));
+    if (along + 1 == rank) steps.attempt("vectorize({})", order.back());
+    order.resize(panels.outside.size() + 1);
+    spread_over_threads(order, work_of(steps.site(copy).stage->definition));
+    scheduled.insert(copy);
+  }
+}
+
+/// While the rows of one panel of weights are at work, the next panel arrives.
+void CpuScheduler::choose_prefetch(const std::string& stage, const Definition& definition,
+                                   const Tile& tile, const std::string& key) {
+  const auto is_large_panel = [&](Expr load) {
+    return is_constant(load.tensor()) && contains(load, definition.axes[tile.lane()].var) &&
+           8 * bytes_of(program().buffer(load.tensor())) >= static_cast<double>(cpu_.cache_bytes);
+  };
+  if (std::ranges::none_of(loads_in(definition.value), is_large_panel)) return;
+  int64_t row_tiles = 1;
+  for (size_t axis = 0; axis < tile.sizes.size(); ++axis) {
+    if (axis != tile.lane() && !is_batch(definition, axis))
+      row_tiles *= ceil_div(definition.axes[axis].extent, tile.sizes[axis].value);
+  }
+  const double panel = panel_bytes(definition, tile.sizes[tile.lane()].value);
+  const auto whole = static_cast<int64_t>(std::min(panel, static_cast<double>(cpu_.cache_bytes)));
+  std::vector<Option> distances = {{0}, {least_prefetch_bytes}};
+  if (row_tiles > 1 && whole > least_prefetch_bytes) distances.push_back({whole, 4});
+  const Number distance = sampler_.pick(
+      key + "_prefetch", distances, goes_by_panels(definition, tile) ? distances.back().value : 0);
+  if (distance.value > 0)
+    steps.take(R"(annotate({}, {}, "{}"))", stage, prefetch_key, distance.value);
+}
+
+}  // namespace tilesmith

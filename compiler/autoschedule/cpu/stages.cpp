@@ -1,0 +1,171 @@
+// The order in which a CPU's stages are scheduled, their places, and their threads.
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "autoschedule/cpu/scheduler.h"
+#include "autoschedule/periods.h"
+#include "ir/traverse.h"
+#include "schedule/sampling.h"
+
+namespace tilesmith {
+namespace {
+
+/// A tensor of this many bytes does not stay in a cache between two stages.
+constexpr int64_t streamed_bytes = int64_t{4} << 20;
+/// So many iterations keep the threads evenly busy.
+constexpr int64_t enough_to_share = 16;
+
+}  // namespace
+
+Schedule CpuScheduler::schedule() && {
+  inline_cheap_stages();
+  const std::vector<std::string> stages = unscheduled();
+  const auto branches = [&](const std::string& stage) {
+    return has_cases(program(), *steps.site(stage).stage);
+  };
+  const auto is_large = [&](const Buffer& buffer) {
+    return buffer.role == Role::Let && !precomputed.contains(buffer.name) &&
+           byte_count(buffer.type, buffer.shape) > streamed_bytes;
+  };
+  if (std::ranges::any_of(stages, branches))
+    streams_ = sampler_.toss("streams", std::ranges::any_of(program().buffers, is_large));
+
+  int reductions = 0;
+  int others = 0;
+  for (auto stage = stages.rbegin(); stage != stages.rend(); ++stage) {
+    if (!scheduled.insert(*stage).second) continue;
+    const bool reduces = steps.site(*stage).stage->definition.reducer.has_value();
+    if (reduces) {
+      const std::string key = fmt::format("r{}", reductions++);
+      place(*stage, key);
+      if (chooses_tiles(*stage, key)) {
+        schedule_in_tiles(*stage, epilogue_of(*stage), key);
+      } else {
+        schedule_in_lanes(*stage, key);
+      }
+      continue;
+    }
+    const std::string key = fmt::format("e{}", others++);
+    const bool is_let = program().buffer(steps.site(*stage).stage->tensor).role == Role::Let;
+    if (is_let && is_cheap(steps.site(*stage).stage->definition.value) &&
+        sampler_.pick(key + "_inline", {{0, 9}, {1, 1}}, 0).value == 1 &&
+        steps.attempt("compute_inline({})", *stage)) {
+      continue;
+    }
+    place(*stage, key);
+    scheduled.erase(*stage);
+    const std::optional<std::string> reduction = reduction_before(*stage);
+    scheduled.insert(*stage);
+    const std::string its_key = fmt::format("r{}", reduction ? reductions++ : 0);
+    if (reduction) scheduled.insert(*reduction);
+    if (reduction && chooses_tiles(*reduction, its_key)) {
+      schedule_in_tiles(*reduction, *stage, its_key);
+      continue;
+    }
+    schedule_elements(*stage, key);
+    if (reduction) schedule_in_lanes(*reduction, its_key);
+  }
+
+  // These run only when compiling, but then for every candidate of the tuner.
+  for (const TensorName tensor : precomputed) {
+    const std::string stage = steps.name_of(tensor);
+    if (work_of(steps.site(stage).stage->definition) >= work_worth_threads) schedule_rows(stage);
+  }
+  return finish();
+}
+
+Shape CpuScheduler::own_extents(const std::string& stage) const {
+  const Site site = steps.site(stage);
+  const Definition& definition = site.stage->definition;
+  const auto own =
+      std::span(site.loops).last(definition.axes.size() + definition.reduction_axes.size());
+  return extents_of(axes_of(own.first(definition.axes.size())));
+}
+
+/// The last reduction that has the stage for its epilogue.
+std::optional<std::string> CpuScheduler::reduction_before(const std::string& stage) const {
+  std::optional<std::string> last;
+  const Stage& reader = *steps.site(stage).stage;
+  for (const Site& site : sites_of(program())) {
+    const TensorName tensor = site.stage->tensor;
+    if (!site.stage->definition.reducer || !reads(reader, tensor) || !is_unscheduled(site))
+      continue;
+    if (std::string name = steps.name_of(tensor); elementwise_reader(name) == stage)
+      last = std::move(name);
+  }
+  return last;
+}
+
+void CpuScheduler::place(const std::string& stage, const std::string& key) {
+  const Stage& producer = *steps.site(stage).stage;
+  if (program().buffer(producer.tensor).role == Role::Output) return;
+  const LoopPath around = places_for(program(), producer.tensor);
+  const std::vector<Site> readers = readers_of(program(), producer.tensor);
+  const auto is_too_deep = [&](const Loop* loop) {
+    return (loop->kind != LoopKind::Serial && loop->kind != LoopKind::Parallel) ||
+           readers[0].reduces_over(*loop);
+  };
+  const int64_t count = std::ranges::find_if(around, is_too_deep) - around.begin();
+  const bool feeds_cases =
+      count > 0 && has_cases(program(), producer) && has_cases(program(), *readers[0].stage);
+  const int64_t usual = feeds_cases ? count - 1 : streams_ ? 0 : depth_of_rows(stage, count);
+  if (const auto loop = sampler_.place(key + "_at", stage, count, usual))
+    steps.attempt("compute_at({}, {})", stage, *loop);
+}
+
+/// The deepest of `count` places at which the stage has a whole row to itself and repeats nothing,
+/// so that its readers find that row in the nearest cache. -1 if there is none.
+int64_t CpuScheduler::depth_of_rows(const std::string& stage, int64_t count) const {
+  const Stage whole = *steps.site(stage).stage;
+  const Definition& definition = whole.definition;
+  if (count == 0 || (definition.reducer && !can_factor_into_lanes(whole, 2))) return -1;
+  const int64_t row = definition.axes.empty() ? 1 : definition.axes.back().extent;
+  for (int64_t depth = count - 1; depth >= 0; --depth) {
+    Steps trial = steps;
+    if (!trial.attempt("compute_at({}, {})", stage, name_of_place(trial, stage, depth))) continue;
+    const Site site = trial.site(stage);
+    double work = 1;
+    for (const Loop* loop : site.loops) work *= static_cast<double>(axis_of(*loop).extent);
+    const bool has_row =
+        definition.reducer || definition.axes.empty() || axis_of(*site.loops.back()).extent == row;
+    const auto outside = std::span(site.loops).first(site.attachment_depth());
+    const bool leaves_threads_work = work < work_worth_threads ||
+                                     site.loops[0]->kind == LoopKind::Parallel ||
+                                     element_count(extents_of(axes_of(outside))) >= enough_to_share;
+    if (has_row && leaves_threads_work && work <= work_of(definition)) return depth;
+  }
+  return -1;
+}
+
+/// How many of the loops are fused and spread over threads. The rest stay as places for producers.
+void CpuScheduler::choose_parallel(const LoopNames& loops, double work, const std::string& key) {
+  if (loops.empty() || steps.path(loops[0]).size() > 1) return;
+  std::vector<Option> depths = {{0}};
+  int64_t usual = 0;
+  int64_t iterations = 1;
+  for (int64_t depth = 1; depth <= std::ssize(loops); ++depth) {
+    const int64_t extent = axis_of(*steps.path(loops[depth - 1]).back()).extent;
+    if (extent == 1) continue;
+    depths.push_back({depth, work < work_worth_threads ? 1U : 8U});
+    if (iterations < enough_to_share && work >= work_worth_threads) usual = depth;
+    iterations *= extent;
+  }
+  const int64_t depth = sampler_.pick(key + "_parallel", depths, usual).value;
+  spread_over_threads({loops.begin(), loops.begin() + depth}, work_worth_threads);
+}
+
+void CpuScheduler::spread_over_threads(const LoopNames& loops, double work) {
+  if (loops.empty() || work < work_worth_threads || steps.path(loops[0]).size() > 1) return;
+  // A stage that was placed among the loops ends the part that can be fused.
+  for (auto part = std::span(loops); !part.empty(); part = part.first(part.size() - 1)) {
+    const auto fused =
+        part.size() == 1 ? LoopNames{part[0]} : steps.attempt("fuse({})", fmt::join(part, ", "));
+    if (!fused) continue;
+    steps.attempt("parallel({})", fused->front());
+    return;
+  }
+}
+
+}  // namespace tilesmith

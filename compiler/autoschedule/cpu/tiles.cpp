@@ -1,0 +1,275 @@
+// A CPU's rules for reductions whose results are kept in tiles, on three levels.
+//
+//   parallel outer tiles
+//     for blocks of terms           only where the middle tile is worth keeping in a cache
+//       for middle tiles
+//         for terms
+//           unrolled rows, unrolled vectors, lanes
+//     the epilogue
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "autoschedule/cpu/scheduler.h"
+#include "ir/traverse.h"
+#include "support/rounding.h"
+
+namespace tilesmith {
+namespace {
+
+constexpr int64_t longest_unrolled = 7;
+
+enum class LanesGo : uint8_t { First, BeforeRows, Last };
+
+/// The order of one level of tiles: batches, then the other axes, then the rows.
+std::vector<size_t> axis_order(const Definition& definition, const RegisterTile& tile, LanesGo go) {
+  const auto rank_of = [&](size_t axis) {
+    if (axis == tile.lane_axis) return 1 + (2 * static_cast<int>(go));
+    return axis == tile.row_axis ? 4 : is_batch(definition, axis) ? 0 : 2;
+  };
+  std::vector<size_t> order(definition.axes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, rank_of);
+  return order;
+}
+
+LoopNames in_order(const LoopNames& by_axis, std::span<const size_t> order) {
+  LoopNames loops;
+  for (const size_t axis : order) {
+    if (!by_axis[axis].empty()) loops.push_back(by_axis[axis]);
+  }
+  return loops;
+}
+
+LoopNames joined(std::initializer_list<LoopNames> parts) {
+  LoopNames all;
+  for (const LoopNames& part : parts) all.insert(all.end(), part.begin(), part.end());
+  std::erase(all, "");
+  return all;
+}
+
+/// As channels that are stored last are. Taken outermost, they would keep a cache line of every row
+/// and tap in use, and those fall into few sets.
+bool first_terms_are_contiguous(const Definition& definition) {
+  const Axis& first = definition.reduction_axes[0];
+  return first.extent > longest_unrolled &&
+         std::ranges::any_of(loads_in(definition.value), [&](Expr load) {
+           return !load.operands().empty() && contains(load.operands().back(), first.var);
+         });
+}
+
+/// `(v0, v1, v2) -> [v0, v2, v1]`, for dimension 1 of 3.
+std::string moved_last(size_t rank, size_t dimension) {
+  std::vector<std::string> from(rank);
+  for (size_t i = 0; i < rank; ++i) from[i] = fmt::format("v{}", i);
+  std::vector<std::string> to = from;
+  const auto moved = to.begin() + static_cast<ptrdiff_t>(dimension);
+  std::rotate(moved, moved + 1, to.end());
+  return fmt::format("({}) -> [{}]", fmt::join(from, ", "), fmt::join(to, ", "));
+}
+
+}  // namespace
+
+std::optional<CpuScheduler::Tile> CpuScheduler::choose_tile(const Stage& reduction,
+                                                            const Shape& extents,
+                                                            const std::string& key) {
+  std::vector<RegisterTile> tiles;
+  for (size_t axis = extents.size(); axis-- > 0;) {
+    if (extents[axis] > 1) tiles.push_back(best_tile_along(program(), reduction, axis, cpu_));
+  }
+  if (tiles.empty()) return std::nullopt;
+  const RegisterTile best = std::ranges::min(tiles, {}, &RegisterTile::cost);
+  std::vector<Option> lane_axes;
+  for (const RegisterTile& tile : tiles) {
+    const double share = best.cost / tile.cost;
+    if (share < 0.25) continue;
+    lane_axes.push_back(
+        {static_cast<int64_t>(tile.lane_axis), static_cast<unsigned>(16 * share * share)});
+  }
+  const size_t lane =
+      sampler_.pick(key + "_lanes", lane_axes, static_cast<int64_t>(best.lane_axis)).value;
+  Tile tile = {*std::ranges::find(tiles, lane, &RegisterTile::lane_axis),
+               std::vector<Number>(extents.size(), 1)};
+  tile.usual.lanes = std::min(tile.usual.lanes, extents[lane]);
+
+  const int64_t lanes = tile.usual.lanes;
+  std::vector<Option> widths = tile_sizes(ceil_div(extents[lane], lanes), 8);
+  for (Option& width : widths) width.value *= lanes;
+  tile.sizes[lane] = sampler_.pick(key + "_width", widths, tile.usual.width());
+
+  int64_t room = (cpu_.vector_registers - 2) / (tile.sizes[lane].value / lanes);
+  for (size_t axis = extents.size(); axis-- > 0;) {
+    const bool is_main = axis == tile.usual.row_axis;
+    if (axis == lane || (!is_main && is_batch(reduction.definition, axis))) continue;
+    std::vector<Option> sizes = tile_sizes(extents[axis], room);
+    // Few accumulators would wait for one another.
+    for (Option& size : sizes) size.weight *= is_main ? static_cast<unsigned>(size.value) : 1;
+    tile.sizes[axis] =
+        sampler_.pick(fmt::format("{}_rows{}", key, axis), sizes, is_main ? tile.usual.rows : 1);
+    room /= tile.sizes[axis].value;
+  }
+  return tile;
+}
+
+CpuScheduler::Levels CpuScheduler::split_into_levels(const std::string& stage, const Tile& tile,
+                                                     const Definition& definition,
+                                                     const std::string& key) {
+  const size_t rank = tile.sizes.size();
+  Levels levels = {own_loops(stage), LoopNames(rank), LoopNames(rank)};
+  for (size_t axis = 0; axis < rank; ++axis) {
+    const auto split = [&](const std::string& outer, const Number& size, LoopNames& level) {
+      if (size.value == 1) return;
+      const LoopNames parts =
+          steps.take("split({}, [{}, {}])", levels.outer[axis], outer, size.text);
+      levels.outer[axis] = parts[0];
+      level[axis] = parts[1];
+    };
+    split("_", tile.sizes[axis], levels.inner);
+    if (axis != tile.lane() && is_batch(definition, axis)) continue;
+    const auto [outer, middle] =
+        sampler_.divide(fmt::format("{}_axis{}", key, axis), levels.outer[axis]);
+    split(outer.text, middle, levels.middle);
+  }
+  return levels;
+}
+
+void CpuScheduler::schedule_in_tiles(const std::string& reduction, const std::string& epilogue,
+                                     const std::string& key) {
+  const Stage whole = *steps.site(reduction).stage;
+  const Definition& definition = whole.definition;
+  scheduled.insert(epilogue);
+  const std::optional<Tile> tile = choose_tile(whole, own_extents(epilogue), key);
+  if (!tile) return;
+
+  const Levels levels = split_into_levels(epilogue, *tile, definition, key);
+  const LanesGo usual = goes_by_panels(definition, *tile) ? LanesGo::First : LanesGo::BeforeRows;
+  const auto choose_order = [&](const std::string& name) {
+    const int64_t go =
+        sampler_.pick(key + name, {{0}, {1}, {2}}, static_cast<int64_t>(usual)).value;
+    return axis_order(definition, tile->usual, static_cast<LanesGo>(go));
+  };
+  const LoopNames outer = in_order(levels.outer, choose_order("_outer_order"));
+  const bool has_middle = !joined({levels.middle}).empty();
+  const std::vector<size_t> order =
+      has_middle ? choose_order("_middle_order") : std::vector<size_t>();
+  const LoopNames tiles = joined({outer, in_order(levels.middle, order)});
+  const LoopNames inner = joined({levels.inner});
+  steps.take("reorder({})", fmt::join(joined({tiles, inner}), ", "));
+
+  const bool blocks = has_middle && definition.reduction_axes[0].extent >= 16 &&
+                      !finds_index(*definition.reducer) && sampler_.toss(key + "_blocks", false);
+  if (!steps.attempt("compute_at({}, {})", reduction, blocks ? outer.back() : tiles.back())) return;
+  const size_t rank = definition.axes.size();
+  const bool is_turned = tile->lane() + 1 < rank;
+  if (is_turned) steps.take("transform_layout({}, {})", reduction, moved_last(rank, tile->lane()));
+  const auto partial = blocks ? block_terms(reduction, *tile, order, key) : std::nullopt;
+  if (partial && is_turned)
+    steps.take("transform_layout({}, {})", *partial, moved_last(rank + 1, tile->lane() + 1));
+  if (partial || !blocks) {
+    const std::string summed = tiles_in_blocks(partial.value_or(reduction), *tile);
+    pack_operands(summed, definition, *tile, accumulate(summed, *tile, key), key);
+    choose_prefetch(summed, definition, *tile, key);
+  }
+  steps.attempt("vectorize({})", inner.back());
+  if (work_of(definition) < 8 * work_worth_threads &&
+      !sampler_.toss(key + "_parallel", work_of(definition) >= work_worth_threads))
+    return;
+  spread_over_threads(outer, work_worth_threads);
+}
+
+/// Each register tile sums one block of terms, and is added to the middle tile. Returns that stage.
+std::optional<std::string> CpuScheduler::block_terms(const std::string& reduction, const Tile& tile,
+                                                     std::span<const size_t> order,
+                                                     const std::string& key) {
+  const size_t rank = tile.sizes.size();
+  const int64_t terms = steps.site(reduction).stage->definition.reduction_axes[0].extent;
+  std::vector<Option> counts = tile_sizes(terms, std::min<int64_t>(terms / 8, 64));
+  std::erase_if(counts, [&](const Option& count) { return terms % count.value != 0; });
+  const Number count = sampler_.pick(key + "_term_blocks", counts, 4);
+  const LoopNames axes = own_loops(reduction);
+  const std::string block = steps.take("split({}, [{}, _])", axes[rank], count.text)[0];
+  const auto partial = steps.attempt("rfactor({}, 0)", block);
+  if (!partial) return std::nullopt;
+
+  LoopNames middle(rank);
+  LoopNames inner(rank);
+  for (size_t axis = 0; axis < rank; ++axis) {
+    middle[axis] = axes[axis];
+    if (tile.sizes[axis].value == 1) continue;
+    const LoopNames parts = steps.take("split({}, [_, {}])", axes[axis], tile.sizes[axis].text);
+    middle[axis] = parts[0];
+    inner[axis] = parts[1];
+  }
+  const std::string lanes = std::exchange(inner[tile.lane()], "");
+  middle = in_order(middle, order);
+  steps.take("reorder({})", fmt::join(joined({{block}, middle, inner, {lanes}}), ", "));
+  if (!steps.attempt("compute_at({}, {})", partial->front(), middle.back())) return std::nullopt;
+  steps.attempt("vectorize({})", lanes);
+  scheduled.insert(partial->front());
+  return partial->front();
+}
+
+std::string CpuScheduler::tiles_in_blocks(const std::string& stage, const Tile& tile) {
+  const size_t after_lane = tile.sizes.size() - 1 - tile.lane();
+  return add_in_blocks(stage, [&](const std::string& block, LoopNames results) {
+    if (after_lane > 0) {
+      const size_t rank = results.size() + 1;
+      steps.take("transform_layout({}, {})", block, moved_last(rank, rank - 1 - after_lane));
+      const auto lane = results.end() - 1 - static_cast<ptrdiff_t>(after_lane);
+      std::rotate(lane, lane + 1, results.end());
+      steps.take("reorder({})", fmt::join(results, ", "));
+    }
+    steps.attempt("vectorize({})", results.back());
+  });
+}
+
+std::vector<size_t> CpuScheduler::accumulate(const std::string& stage, const Tile& tile,
+                                             const std::string& key) {
+  const Shape extents = extents_of(steps.site(stage).stage->definition.reduction_axes);
+  const LoopNames own = own_loops(stage);
+  const auto first_term = own.end() - std::ssize(extents);
+  const auto first_axis = first_term - std::ssize(tile.sizes);
+
+  std::vector<size_t> order(extents.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (element_count(extents) > extents[0] && extents[0] > 1 &&
+      sampler_.toss(key + "_turns",
+                    first_terms_are_contiguous(steps.site(stage).stage->definition)))
+    std::ranges::rotate(order, order.begin() + 1);
+  // Those of one term go outside, so that the last loop is the one worth unrolling.
+  std::ranges::stable_partition(order, [&](size_t axis) { return extents[axis] == 1; });
+  LoopNames terms = in_order({first_term, own.end()}, order);
+
+  const int64_t last = extents[order.back()];
+  std::vector<Option> copies = {{1}};
+  for (const int64_t count : {int64_t{2}, int64_t{4}}) {
+    if (last > count && last % count == 0) copies.push_back({count});
+  }
+  if (last > 1 && last <= longest_unrolled) copies.push_back({last});
+  const Number unrolled = sampler_.pick(key + "_unroll", copies, last <= 3 ? last : 1);
+  if (unrolled.value > 1 && unrolled.value < last) {
+    const LoopNames parts = steps.take("split({}, [_, {}])", terms.back(), unrolled.text);
+    terms.back() = parts[0];
+    terms.push_back(parts[1]);
+  }
+
+  LoopNames around(own.begin(), first_axis);
+  LoopNames rows;
+  for (size_t axis = 0; axis < tile.sizes.size(); ++axis) {
+    if (axis == tile.lane()) continue;
+    (tile.sizes[axis].value > 1 ? rows : around)
+        .push_back(first_axis[static_cast<ptrdiff_t>(axis)]);
+  }
+  const LoopNames lanes = steps.take(
+      "split({}, [_, {}])", first_axis[static_cast<ptrdiff_t>(tile.lane())], tile.usual.lanes);
+  steps.take("reorder({})", fmt::join(joined({around, terms, rows, lanes}), ", "));
+  if (unrolled.value > 1) steps.take("unroll({})", terms.back());
+  for (const std::string& loop : joined({rows, {lanes[0]}})) steps.take("unroll({})", loop);
+  steps.attempt("vectorize({})", lanes[1]);
+  return order;
+}
+
+}  // namespace tilesmith

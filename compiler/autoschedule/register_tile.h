@@ -1,0 +1,43 @@
+// Choosing the block of a reduction's results that is kept in vector registers.
+#pragma once
+
+#include <optional>
+
+#include "autoschedule/autoschedule.h"
+#include "ir/program.h"
+
+namespace tilesmith {
+
+/// `rows` by `vectors` accumulators, of `lanes` each.
+struct RegisterTile {
+  size_t lane_axis = 0;
+  int64_t lanes = 1;
+  int64_t vectors = 1;
+  std::optional<size_t> row_axis;
+  int64_t rows = 1;
+  /// Operands to copy first, with this dimension in panels of the tile's width.
+  std::vector<std::pair<TensorName, size_t>> packed;
+  /// Estimated, in cycles for each term of the reduction.
+  double cost = 0;
+
+  int64_t width() const { return lanes * vectors; }
+};
+
+/// The cheapest with its lanes along an axis that is longer than 1.
+RegisterTile best_tile_along(const Program& program, const Stage& stage, size_t lane_axis,
+                             const CpuModel& cpu);
+
+/// The cheapest tile. Nothing if the stage has no axis longer than 1.
+std::optional<RegisterTile> best_tile(const Program& program, const Stage& stage,
+                                      const CpuModel& cpu);
+
+/// Whether no operand of a product is reused along the axis.
+bool is_batch(const Definition& definition, size_t axis);
+
+/// What a tile of this width reads of its vector operand, over all the terms.
+double panel_bytes(const Definition& definition, int64_t width);
+
+/// Whether each load moves by one element, or not at all, as `axis` advances.
+bool runs_along(const Program& program, const Stage& stage, const Axis& axis);
+
+}  // namespace tilesmith

@@ -1,0 +1,149 @@
+#include "autoschedule/scheduler.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "analysis/constant_nests.h"
+#include "ir/traverse.h"
+#include "support/rounding.h"
+
+namespace tilesmith {
+
+bool is_cheap(Expr value) {
+  bool costly = false;
+  for_each_node(value, [&](Expr e) { costly = costly || e.op() == Op::Div || e.op() >= Op::Exp; });
+  return !costly && loads_in(value).size() <= 2;
+}
+
+DefaultScheduler::DefaultScheduler(const Workload& workload, const ScheduleOptions& options)
+    : steps(Schedule(workload, options)),
+      precomputed(precomputed_tensors(program(), sites_of(program()))),
+      long_sums_(options.waived_checks.contains(checks::sum_depth.name) ? Workload() : workload) {}
+
+bool DefaultScheduler::is_unscheduled(const Site& site) const {
+  const TensorName tensor = site.stage->tensor;
+  return !precomputed.contains(tensor) && work_of(site.stage->definition) > 0 &&
+         !scheduled.contains(steps.name_of(tensor));
+}
+
+std::vector<std::string> DefaultScheduler::unscheduled() const {
+  std::vector<std::string> names;
+  for (const Site& site : sites_of(program())) {
+    if (is_unscheduled(site)) names.push_back(steps.name_of(site.stage->tensor));
+  }
+  return names;
+}
+
+bool DefaultScheduler::should_inline(const Site& site) const {
+  const Stage& stage = *site.stage;
+  if (stage.definition.reducer || program().buffer(stage.tensor).role == Role::Output) return false;
+  double evaluations = 0;
+  bool feeds_reduction = false;
+  for (const Site& reader : readers_of(program(), stage.tensor)) {
+    const Definition& definition = reader.stage->definition;
+    evaluations +=
+        work_of(definition) * static_cast<double>(std::ranges::count(loads_in(definition.value),
+                                                                     stage.tensor, &Expr::tensor));
+    feeds_reduction = feeds_reduction || definition.reducer;
+  }
+  const double repeats = evaluations / work_of(stage.definition);
+  const bool pads = stage.definition.value.op() == Op::Select;
+  if (feeds_reduction) return repeats <= 1 && !pads;
+  return repeats <= 1 || (repeats <= 4 && is_cheap(stage.definition.value));
+}
+
+void DefaultScheduler::inline_cheap_stages() {
+  for (const std::string& stage : unscheduled()) {
+    if (should_inline(steps.site(stage))) steps.attempt("compute_inline({})", stage);
+  }
+}
+
+LoopNames DefaultScheduler::own_loops(const std::string& stage) {
+  const LoopNames all = steps.take("loops({})", stage);
+  const Definition& definition = steps.site(stage).stage->definition;
+  return {all.end() - std::ssize(definition.axes) - std::ssize(definition.reduction_axes),
+          all.end()};
+}
+
+std::optional<std::string> DefaultScheduler::elementwise_reader(const std::string& stage) const {
+  const Stage& reduction = *steps.site(stage).stage;
+  const Buffer& buffer = program().buffer(reduction.tensor);
+  const std::vector<Site> readers = readers_of(program(), buffer.name);
+  if (buffer.role == Role::Let && readers.size() == 1) {
+    const Definition& reader = readers[0].stage->definition;
+    const auto is_in_step = [&](Expr load) {
+      return load.tensor() != buffer.name ||
+             std::ranges::equal(load.operands(), variables_of(reader.axes));
+    };
+    std::string name = steps.name_of(readers[0].stage->tensor);
+    if (!reader.reducer && !scheduled.contains(name) && extents_of(reader.axes) == buffer.shape &&
+        std::ranges::all_of(loads_in(reader.value), is_in_step)) {
+      return name;
+    }
+  }
+  return std::nullopt;
+}
+
+std::string DefaultScheduler::epilogue_of(const std::string& stage) {
+  if (auto reader = elementwise_reader(stage)) return *std::move(reader);
+  return steps.take("cache_write({}, local)", stage).front();
+}
+
+std::string DefaultScheduler::add_in_blocks(std::string stage, const ArrangeTotals& arrange,
+                                            int64_t threads) {
+  constexpr int64_t shortest_block = 8;
+  const int64_t tree = halvings_of(threads);
+  for (;;) {
+    const Site site = steps.site(stage);
+    const int64_t room = long_sums_.room_for(program(), *site.stage) - tree;
+    const int64_t chain = ceil_div(depth_of_sum(site), threads);
+    if (chain <= std::max(room, shortest_block)) return stage;
+
+    const Definition& definition = site.stage->definition;
+    const size_t own = definition.axes.size() + definition.reduction_axes.size();
+    std::vector<size_t> results;
+    std::optional<size_t> terms;
+    for (size_t depth = 0; depth < site.loops.size(); ++depth) {
+      const Loop& loop = *site.loops[depth];
+      if (!site.reduces_over(loop)) {
+        if (depth + own >= site.loops.size()) results.push_back(depth);
+      } else if (!terms && axis_of(loop).extent > 1) {
+        terms = depth;
+      }
+    }
+    const int64_t count = block_count(chain, room, axis_of(*site.loops[terms.value()]).extent);
+
+    const Steps before = steps;
+    const LoopNames loops = steps.take("loops({})", stage);
+    LoopNames tile;
+    for (const size_t depth : results) tile.push_back(loops[depth]);
+    const auto parts = steps.attempt("split({}, [{}, _])", loops[*terms], count);
+    const auto block = parts ? steps.attempt("rfactor({}, 0)", parts->front()) : std::nullopt;
+    const bool is_placed =
+        block &&
+        (!arrange || tile.empty() ||
+         steps.attempt("reorder({}, {})", parts->front(), fmt::join(tile, ", "))) &&
+        steps.attempt("compute_at({}, {})", block->front(), parts->front());
+    if (!is_placed) {
+      steps = before;
+      return stage;
+    }
+    if (program().target.is_gpu()) steps.take("set_scope({}, local)", block->front());
+    if (arrange) arrange(block->front(), tile);
+    stage = *scheduled.insert(block->front()).first;
+  }
+}
+
+Schedule DefaultScheduler::finish() {
+  if (long_sums_.check(program())) return steps.schedule();
+  // The stage that takes the terms comes before those that add up its results.
+  std::vector<std::string> sums;
+  for (const Site& site : sites_of(program())) {
+    if (site.stage->definition.reducer) sums.push_back(steps.name_of(site.stage->tensor));
+  }
+  for (const std::string& sum : sums) add_in_blocks(sum);
+  return steps.schedule();
+}
+
+}  // namespace tilesmith

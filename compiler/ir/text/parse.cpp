@@ -1,0 +1,329 @@
+#include "ir/text/parse.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "ir/limits.h"
+#include "ir/text/elaborate.h"
+#include "ir/text/parse_trace.h"
+#include "support/error.h"
+#include "support/text/spelling.h"
+
+namespace tilesmith {
+namespace {
+
+std::vector<std::string> opening_comments(std::string_view text) {
+  std::vector<std::string> comments;
+  while (text.starts_with('#')) {
+    std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    line.remove_prefix(line.starts_with("# ") ? 2 : 1);
+    comments.emplace_back(line.substr(0, line.find_last_not_of('\r') + 1));
+  }
+  return comments;
+}
+
+class CaseParser {
+ public:
+  explicit CaseParser(std::string_view text) : tokens_(text) {
+    tile_.comments = opening_comments(text);
+  }
+
+  Case parse() && {
+    while (!tokens_.at(Token::Kind::End)) statement();
+    if (std::ranges::count(tile_.workload.tensors, Role::Output, &Tensor::role) == 0) {
+      throw InputError("the workload has no output", tokens_.peek().position);
+    }
+    return std::move(tile_);
+  }
+
+ private:
+  Arena& arena() const { return *tile_.workload.arena; }
+
+  void statement() {
+    // No word is reserved: `input = loops(S)` is a step.
+    if (tile_.trace && (tokens_.at("(", 1) || tokens_.at(",", 1) || tokens_.at("=", 1))) {
+      require_room(tile_.trace->size(), max_steps, "steps in a schedule");
+      tile_.trace->push_back(parse_step(arena(), tokens_));
+      return;
+    }
+    if (tokens_.accept("expect")) {
+      expectation();
+    } else if (const auto role = role_here()) {
+      if (tile_.trace)
+        throw InputError("tensors are declared before `schedule`", tokens_.peek().position);
+      require_room(tile_.workload.tensors.size(), max_tensors, "tensors in a workload");
+      tokens_.next();
+      tile_.workload.tensors.push_back(declaration(*role));
+    } else {
+      setting();
+    }
+    tokens_.expect_end_of_line();
+  }
+
+  /// For one more, at the cursor.
+  void require_room(size_t count, size_t limit, std::string_view what) const {
+    if (count >= limit)
+      throw InputError(fmt::format("the limit is {} {}", limit, what), tokens_.peek().position);
+  }
+
+  std::optional<Role> role_here() const {
+    for (const Role role : {Role::Input, Role::Const, Role::Let, Role::Output}) {
+      if (tokens_.at(to_string(role))) return role;
+    }
+    return std::nullopt;
+  }
+
+  void setting() {
+    const Token name = tokens_.peek();
+    if (tokens_.accept("format")) {
+      const Position position = tokens_.peek().position;
+      if (const int64_t format = whole_number(Type::I64, "a format");
+          format < 1 || format > tile_format) {
+        throw InputError(
+            fmt::format("this version of Tilesmith reads formats up to {}, not format {}",
+                        tile_format, format),
+            position);
+      }
+    } else if (tokens_.accept("target")) {
+      const Token target = tokens_.expect_word("a target");
+      tile_.target = parse_target(target.text, target.position);
+    } else if (tokens_.accept("seed")) {
+      tile_.seed = whole_number(Type::U64, "a seed");
+    } else if (tokens_.accept("schedule")) {
+      tile_.trace.emplace();
+    } else {
+      tokens_.fail(
+          tile_.trace ? "a step or `expect`"
+                      : "`input`, `const`, `let`, `output`, `schedule` or `expect`",
+          {"input", "const", "let", "output", "schedule", "expect", "format", "target", "seed"});
+    }
+    if (!settings_.insert(name.text).second) {
+      throw InputError(fmt::format("`{}` is given twice", name.text), name.position);
+    }
+  }
+
+  int64_t whole_number(Type type, std::string_view what) {
+    const Token token =
+        tokens_.expect(Token::Kind::Integer, fmt::format("{} (a whole number)", what));
+    const Syntax syntax{
+        .kind = Syntax::Kind::Integer, .text = std::string(token.text), .position = token.position};
+    return literal(arena(), syntax, type).int_value();
+  }
+
+  Token name(std::string_view what) {
+    if (!is_valid_name(tokens_.peek().text)) tokens_.fail(what);
+    return tokens_.next();
+  }
+
+  Type data_type() {
+    tokens_.expect(":");
+    const auto type = type_named(tokens_.peek().text);
+    if (!type || type == Type::Index) tokens_.fail("a type such as f32, i8 or bool");
+    tokens_.next();
+    return *type;
+  }
+
+  static void check_size(const Shape& shape, Position position) {
+    try {
+      element_count(shape);
+    } catch (const InputError& error) {
+      throw InputError(error.what(), position);
+    }
+  }
+
+  Tensor declaration(Role role) {
+    const Token token = name("a tensor's name");
+    if (const Tensor* earlier = tile_.workload.find(token.text)) {
+      throw InputError(
+          fmt::format("{} is already declared, on line {}", token.text, earlier->position.line),
+          token.position);
+    }
+    Tensor tensor{.name = arena().tensor(token.text), .role = role, .position = token.position};
+    if (role == Role::Let || role == Role::Output) {
+      definition(tensor);
+      return tensor;
+    }
+    tensor.type = data_type();
+    tokens_.expect("[");
+    tokens_.list_until("]", [&] {
+      require_room(tensor.shape.size(), max_rank, "dimensions, for a tensor's rank");
+      tensor.shape.push_back(whole_number(Type::Index, "an extent"));
+    });
+    check_size(tensor.shape, tensor.position);
+    if (tokens_.accept("=")) tensor.values = values_of(tensor);
+    return tensor;
+  }
+
+  Array values_of(const Tensor& tensor) {
+    const Position position = tokens_.expect("[").position;
+    std::vector<Expr> listed;
+    tokens_.list_until(
+        "]", [&] { listed.push_back(literal(arena(), parse_syntax(tokens_), tensor.type)); });
+    if (std::ssize(listed) != element_count(tensor.shape)) {
+      throw InputError(fmt::format("{} has {} elements, but {} values are listed",
+                                   tensor.name.str(), element_count(tensor.shape), listed.size()),
+                       position);
+    }
+    Array values(tensor.type, tensor.shape);
+    for (int64_t i = 0; i < values.size(); ++i) {
+      if (is_float(tensor.type)) {
+        values.set_float(i, listed[i].float_value());
+      } else {
+        values.set_int(i, listed[i].int_value());
+      }
+    }
+    return values;
+  }
+
+  std::vector<Axis> axes_until(std::string_view close, std::vector<Expr>& in_scope) {
+    std::vector<Axis> axes;
+    tokens_.list_until(close, [&] {
+      require_room(axes.size(), max_rank, "axes, for a tensor's rank or a reduction");
+      const Token token = name("an axis, as in `i<8`");
+      const Expr var = arena().var(token.text);
+      if (std::ranges::count(in_scope, var) > 0) {
+        throw InputError(fmt::format("the axis {} is declared twice", token.text), token.position);
+      }
+      in_scope.push_back(var);
+      tokens_.expect("<");
+      axes.push_back({.var = var, .extent = whole_number(Type::Index, "an extent")});
+    });
+    return axes;
+  }
+
+  void definition(Tensor& tensor) {
+    Definition& definition = tensor.definition.emplace();
+    std::vector<Expr> in_scope;
+    tokens_.expect("[");
+    definition.axes = axes_until("]", in_scope);
+    tensor.shape = extents_of(definition.axes);
+    check_size(tensor.shape, tensor.position);
+    tensor.type = data_type();
+    tokens_.expect("=");
+
+    const Position position = tokens_.peek().position;
+    if (tokens_.at("(", 1)) definition.reducer = reducer_named(tokens_.peek().text);
+    if (definition.reducer) {
+      tokens_.next();
+      tokens_.expect("(");
+      definition.reduction_axes = axes_until(";", in_scope);
+      check_size(extents_of(definition.reduction_axes), position);
+    }
+    const bool gives_index = definition.reducer && finds_index(*definition.reducer);
+    definition.value = elaborate(arena(), parse_syntax(tokens_), environment_of(tensor, in_scope),
+                                 gives_index ? std::nullopt : std::optional(tensor.type));
+    if (definition.reducer) {
+      tokens_.accept(",");
+      tokens_.expect(")");
+      check_reduction(definition, position);
+    }
+    if (const Type type = gives_index ? Type::I64 : definition.value.type(); type != tensor.type) {
+      throw InputError(
+          fmt::format("the types differ: {} is declared {}, but its value is {}", tensor.name.str(),
+                      to_string(tensor.type), to_string(type)),
+          position,
+          gives_index ? "" : fmt::format("convert it with {}(...)", to_string(tensor.type)));
+    }
+  }
+
+  void check_reduction(const Definition& definition, Position position) const {
+    const Reducer reducer = *definition.reducer;
+    const auto reject = [&](std::string_view why, const std::string& hint = {}) {
+      throw InputError(fmt::format("`{}` {}", to_string(reducer), why), position, hint);
+    };
+    const Type type = definition.value.type();
+    if (!tokens_.at(Token::Kind::Newline))
+      reject("must be the whole right-hand side", "give the reduction a `let` of its own");
+    if (definition.reduction_axes.empty()) reject("needs an axis");
+    if (finds_index(reducer) && definition.reduction_axes.size() > 1) reject("takes one axis");
+    if (finds_index(reducer) && type == Type::Index)
+      reject("is for data, not index", "convert it with i64(...)");
+    if (type == Type::Bool && reducer != Reducer::Maximum && reducer != Reducer::Minimum)
+      reject("is for numbers, not bool");
+  }
+
+  Environment environment_of(Tensor& tensor, const std::vector<Expr>& in_scope) {
+    return {.variable =
+                [&](const Syntax& syntax) {
+                  const Expr var = arena().var(syntax.text);
+                  if (std::ranges::count(in_scope, var) > 0) return var;
+                  throw InputError(
+                      fmt::format("`{}` is not an axis of {}", syntax.text, tensor.name.str()),
+                      syntax.position,
+                      tile_.workload.find(syntax.text) != nullptr
+                          ? fmt::format("a tensor is read as {}[...]", syntax.text)
+                          : "");
+                },
+            .tensor = [&](const Syntax& syntax) -> const Tensor& {
+              if (const Tensor* read = tile_.workload.find(syntax.text)) return *read;
+              throw InputError(
+                  syntax.text == tensor.name.str()
+                      ? fmt::format("{} reads itself", syntax.text)
+                      : fmt::format("no tensor {} is declared above this", syntax.text),
+                  syntax.position,
+                  did_you_mean(syntax.text, tile_.workload.tensors,
+                               [](const Tensor& t) { return std::string_view(t.name.str()); }));
+            },
+            .positions = &tensor.positions};
+  }
+
+  void expectation() {
+    Expectation expected{.position = tokens_.peek().position};
+    if (tokens_.at("=", 1)) {
+      const Token token = name("a tensor's name");
+      const Tensor* tensor = tile_.workload.find(token.text);
+      if (tensor == nullptr) {
+        throw InputError(fmt::format("no tensor {} is declared above this", token.text),
+                         token.position);
+      }
+      tokens_.next();
+      expected.what = Expectation::Values{.tensor = tensor->name, .values = values_of(*tensor)};
+    } else if (tokens_.accept("safe")) {
+      expected.what = Expectation::Safe();
+    } else if (tokens_.accept("refused")) {
+      expected.what = Expectation::Refused{std::string(
+          tokens_.at(Token::Kind::Newline) ? "" : tokens_.expect_word("a check's name").text)};
+    } else if (tokens_.accept("size")) {
+      const Token tensor = name("a tensor's name");
+      tokens_.expect("=");
+      expected.what = Expectation::Size{.tensor = std::string(tensor.text),
+                                        .elements = whole_number(Type::Index, "a size")};
+    } else if (!tokens_.accept("same")) {
+      tokens_.fail("`same`, `safe`, `refused`, `size` or a tensor's values",
+                   {"same", "safe", "refused", "size"});
+    }
+    tile_.expectations.push_back(std::move(expected));
+  }
+
+  Tokens tokens_;
+  Case tile_;
+  std::set<std::string_view> settings_;
+};
+
+}  // namespace
+
+Case parse_case(std::string_view text) {
+  return CaseParser(text).parse();
+}
+
+Expr parse_index_expression(Arena& arena, std::string_view text) {
+  Tokens tokens(text);
+  const Syntax syntax = parse_syntax(tokens);
+  tokens.expect_end_of_line();
+  tokens.expect(Token::Kind::End, "the end of the expression");
+  return elaborate(arena, syntax,
+                   {.variable = [&](const Syntax& name) { return arena.var(name.text); }});
+}
+
+bool is_valid_name(std::string_view text) {
+  constexpr std::string_view alphabet =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
+  constexpr std::array reserved = {"_", "and", "or", "not", "true", "false", "nan", "inf"};
+  return !text.empty() && text.find_first_not_of(alphabet) == std::string_view::npos &&
+         (text[0] < '0' || text[0] > '9') && std::ranges::count(reserved, text) == 0;
+}
+
+}  // namespace tilesmith

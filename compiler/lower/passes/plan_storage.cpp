@@ -1,0 +1,110 @@
+// Gives each allocation its memory: the stack if it is small, or else a place in the workspace,
+// which buffers share if they are never live together. On a GPU, `local` buffers are in registers,
+// and `shared` ones take places in the block's shared memory in the same way.
+//
+//   allocate B: f32[4096]        allocate B: f32[4096] at 0
+//     allocate C: f32[4096]  =>    allocate C: f32[4096] at 16384
+//       allocate D: f32[4096]        allocate D: f32[4096] at 0
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/memory_plan.h"
+#include "lower/passes.h"
+#include "lower/walk.h"
+#include "support/rounding.h"
+
+namespace tilesmith::passes {
+namespace {
+
+constexpr int64_t largest_on_stack = 4096;
+constexpr int64_t stack_budget = 65536;
+
+constexpr int64_t widest_gpu_vector = 16;
+
+/// Times count statements in the order of the text.
+struct Need : Lifetime {
+  Allocate* allocate;
+  int64_t* memory;  ///< The size of the memory that it is to be placed in.
+};
+
+class Timeline {
+ public:
+  explicit Timeline(WorkspaceSize& workspace) : workspace_(workspace) {}
+
+  std::vector<Need> lifetimes;
+
+  void record(Block& block, int64_t* memory, bool in_launch) {
+    for (Statement& statement : block) {
+      const size_t start = now_++;
+      for (const TensorName tensor : tensors_in(statement)) {
+        for (const size_t open : in_scope_) {
+          if (lifetimes[open].allocate->buffer.name == tensor) cover(lifetimes[open], start);
+        }
+      }
+      auto* allocate = std::get_if<Allocate>(&statement);
+      if (allocate != nullptr && !(in_launch && allocate->buffer.scope == Scope::Local)) {
+        const int64_t unit = in_launch ? widest_gpu_vector : cache_line;
+        in_scope_.push_back(lifetimes.size());
+        lifetimes.push_back(
+            {{round_up(flat_bytes(allocate->buffer), unit), SIZE_MAX, 0}, allocate, memory});
+        record(allocate->body, memory, in_launch);
+        in_scope_.pop_back();
+      } else if (auto* loop = std::get_if<For>(&statement)) {
+        record(loop->body, loop->kind == LoopKind::Parallel ? &workspace_.per_worker : memory,
+               in_launch);
+        keep_throughout(start);
+      } else if (auto* launch = std::get_if<Launch>(&statement)) {
+        record(launch->body, &launch->shared_bytes, true);
+        keep_throughout(start);
+      } else {
+        for (Block* inner : blocks_of(statement)) record(*inner, memory, in_launch);
+      }
+    }
+  }
+
+ private:
+  static void cover(Lifetime& lifetime, size_t time) {
+    lifetime.first = std::min(lifetime.first, time);
+    lifetime.last = std::max(lifetime.last, time);
+  }
+
+  /// A buffer from outside that a loop or a launch uses is live through all of it.
+  void keep_throughout(size_t start) {
+    for (const size_t open : in_scope_) {
+      if (lifetimes[open].last < start) continue;
+      cover(lifetimes[open], start);
+      cover(lifetimes[open], now_ - 1);
+    }
+  }
+
+  WorkspaceSize& workspace_;
+  std::vector<size_t> in_scope_;
+  size_t now_ = 1;  ///< At 0, a buffer that is not yet used would seem to be.
+};
+
+}  // namespace
+
+void plan_storage(Kernel& kernel, const Analyzer& /*analyzer*/) {
+  for (Block* block : blocks_of(kernel)) {
+    Timeline timeline(kernel.workspace);
+    timeline.record(*block, &kernel.workspace.common, false);
+    std::ranges::stable_sort(timeline.lifetimes, std::greater(), &Need::bytes);
+    int64_t stack_left = stack_budget;
+    std::map<int64_t*, std::vector<Need>> by_memory;
+    for (const Need& need : timeline.lifetimes) {
+      if (!kernel.target.is_gpu() && need.bytes <= std::min(largest_on_stack, stack_left)) {
+        stack_left -= need.bytes;
+      } else {
+        by_memory[need.memory].push_back(need);
+      }
+    }
+    for (const auto& [memory, needs] : by_memory) {
+      const MemoryPlan plan = plan_memory(std::vector<Lifetime>(needs.begin(), needs.end()), 1);
+      for (size_t i = 0; i < needs.size(); ++i) needs[i].allocate->offset = plan.offsets[i];
+      *memory = std::max(*memory, plan.bytes);
+    }
+  }
+}
+
+}  // namespace tilesmith::passes

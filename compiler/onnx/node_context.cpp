@@ -1,0 +1,149 @@
+#include "onnx/node_context.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace tilesmith {
+
+NodeContext::NodeContext(ModelBuilder& builder, const OnnxNode& node, int64_t opset,
+                         std::vector<std::optional<Value>> inputs, bool widen, bool is_subtracted)
+    : builder_(builder),
+      node_(node),
+      opset_(opset),
+      inputs_(std::move(inputs)),
+      widen_(widen),
+      is_subtracted_(is_subtracted) {}
+
+bool NodeContext::has_output(size_t place) const {
+  return place < node_.outputs.size() && !node_.outputs[place].empty();
+}
+
+Value NodeContext::input(size_t place, Domain domain) {
+  if (!has_input(place)) throw InputError(fmt::format("input {} is missing", place));
+  inputs_read_.insert(place);
+  const Value& value = *inputs_[place];
+  if (!admits(domain, value.type)) {
+    constexpr std::array domains = {"anything", "numbers", "integers", "floats", "bools"};
+    throw InputError(fmt::format("input {} is {}, but only {} are supported", place,
+                                 to_string(value), domains[static_cast<size_t>(domain)]));
+  }
+  return widen_ ? widened(value) : value;
+}
+
+Value NodeContext::input_like(size_t place, size_t other) {
+  Value value = input(place);
+  if (inputs_[place]->type != inputs_.at(other).value().type) {
+    throw InputError(fmt::format("the types of {} and {} differ", to_string(*inputs_[other]),
+                                 to_string(*inputs_[place])));
+  }
+  return value;
+}
+
+Array NodeContext::values_of(size_t place, Domain domain) {
+  const Value value = input(place, domain);
+  if (value.rank() > 1) {
+    throw InputError(fmt::format("input {} is {}, and not a list", place, to_string(value)));
+  }
+  return builder_.evaluate(value);
+}
+
+Integers NodeContext::integers_of(size_t place) {
+  const Array values = values_of(place, Domain::Integer);
+  Integers integers(values.size());
+  for (int64_t offset = 0; offset < values.size(); ++offset) {
+    integers[offset] = values.int_at(offset);
+  }
+  return integers;
+}
+
+std::optional<Integers> NodeContext::integers_of(std::string_view name, int64_t moved,
+                                                 size_t place) {
+  if (opset_ < moved) return attribute<Integers>(name);
+  if (!has_input(place)) return std::nullopt;
+  return integers_of(place);
+}
+
+const Attribute* NodeContext::find_attribute(std::string_view name) {
+  attributes_read_.emplace(name);
+  const auto found = node_.attributes.find(name);
+  return found == node_.attributes.end() ? nullptr : &found->second;
+}
+
+void NodeContext::wrong_kind(std::string_view name) {
+  throw InputError(fmt::format("the attribute `{}` has the wrong type", name));
+}
+
+int64_t NodeContext::integer(std::string_view name, int64_t fallback) {
+  return attribute<int64_t>(name).value_or(fallback);
+}
+
+double NodeContext::real(std::string_view name, double fallback) {
+  // Attributes are f32, and so are their defaults.
+  return attribute<double>(name).value_or(round_to(Type::F32, fallback));
+}
+
+bool NodeContext::flag(std::string_view name, bool fallback) {
+  return integer(name, fallback ? 1 : 0) != 0;
+}
+
+std::string_view NodeContext::choice(std::string_view name,
+                                     std::initializer_list<std::string_view> options) {
+  const std::optional<std::string> given = attribute<std::string>(name);
+  const auto* chosen = given ? std::ranges::find(options, *given) : options.begin();
+  if (chosen != options.end()) return *chosen;
+  throw InputError(
+      fmt::format("`{}` is {:?}, and not one of {}", name, *given, fmt::join(options, ", ")));
+}
+
+Type NodeContext::type(std::string_view name, Type fallback) {
+  const int64_t code = integer(name, 0);
+  return code == 0 ? fallback : onnx_type(code);
+}
+
+Value NodeContext::compute(const Shape& shape, const std::function<Expr(Indices)>& element) {
+  const std::vector<Axis> axes = axes_over(arena(), 'i', shape);
+  return builder_.let(node_.op, {.axes = axes, .value = element(variables_of(axes))});
+}
+
+Value NodeContext::reduce(const Shape& shape, Reducer reducer, const Shape& over,
+                          const std::function<Expr(Indices, Indices)>& term) {
+  if (over.empty()) return compute(shape, [&](Indices i) { return term(i, {}); });
+  const std::vector<Axis> axes = axes_over(arena(), 'i', shape);
+  const std::vector<Axis> reduction_axes = axes_over(arena(), 'r', over);
+  return builder_.let(node_.op, {.axes = axes,
+                                 .reducer = reducer,
+                                 .reduction_axes = reduction_axes,
+                                 .value = term(variables_of(axes), variables_of(reduction_axes))});
+}
+
+Value NodeContext::converted(const Value& value, Type type) {
+  if (value.type == type) return value;
+  return compute(value.shape, [&](Indices i) { return cast(type, value[i]); });
+}
+
+Value NodeContext::widened(const Value& value) {
+  return is_half(value.type) ? converted(value, Type::F32) : value;
+}
+
+std::vector<Value> NodeContext::finish(std::vector<Value> outputs) {
+  for (size_t place = 0; place < inputs_.size(); ++place) {
+    if (has_input(place) && !inputs_read_.contains(place)) {
+      throw InputError(fmt::format("input {} is not supported in opset {}", place, opset_));
+    }
+  }
+  for (const auto& [name, value] : node_.attributes) {
+    if (!attributes_read_.contains(name)) {
+      throw InputError(
+          fmt::format("the attribute {:?} is not supported in opset {}", name, opset_));
+    }
+  }
+  if (widen_ && is_half(inputs_.front()->type)) {
+    for (Value& output : outputs) {
+      if (is_float(output.type)) output = converted(output, inputs_.front()->type);
+    }
+  }
+  return outputs;
+}
+
+}  // namespace tilesmith

@@ -1,0 +1,94 @@
+// What an operator sees of its node, and how it defines tensors.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "ir/operators.h"
+#include "onnx/builder.h"
+#include "onnx/file.h"
+
+namespace tilesmith {
+
+using Integers = std::vector<int64_t>;
+
+/// Accessors throw InputError. They note what was asked for, so that an input or an attribute that
+/// the operator knows nothing of is refused and not ignored.
+class NodeContext {
+ public:
+  /// With `widen`, the operator sees f16 and bf16 inputs as f32.
+  NodeContext(ModelBuilder& builder, const OnnxNode& node, int64_t opset,
+              std::vector<std::optional<Value>> inputs, bool widen, bool is_subtracted);
+
+  std::string description() const { return describe(node_); }
+  /// Whether another node takes this one's result from this one's first input.
+  bool is_subtracted() const { return is_subtracted_; }
+  int64_t opset() const { return opset_; }
+  Arena& arena() const { return builder_.arena(); }
+  ModelBuilder& builder() const { return builder_; }
+  size_t input_count() const { return inputs_.size(); }
+  bool has_input(size_t place) const { return place < inputs_.size() && inputs_[place]; }
+  size_t output_count() const { return node_.outputs.size(); }
+  bool has_output(size_t place) const;
+
+  Value input(size_t place, Domain domain = Domain::Any);
+  /// One that must have the type of the input at `other`.
+  Value input_like(size_t place, size_t other);
+  /// The values of an input that decides a shape: a scalar or a list.
+  Array values_of(size_t place, Domain domain);
+  Integers integers_of(size_t place);
+  /// The attribute `name` before opset `moved`, and since then the input at `place`.
+  std::optional<Integers> integers_of(std::string_view name, int64_t moved, size_t place);
+
+  /// `T` is one of Attribute's alternatives.
+  template <class T>
+  std::optional<T> attribute(std::string_view name) {
+    const Attribute* found = find_attribute(name);
+    if (found == nullptr) return std::nullopt;
+    if (!std::holds_alternative<T>(*found)) wrong_kind(name);
+    return std::get<T>(*found);
+  }
+  int64_t integer(std::string_view name, int64_t fallback);
+  double real(std::string_view name, double fallback);
+  bool flag(std::string_view name, bool fallback = false);
+  /// One of `options`, of which the first is the default.
+  std::string_view choice(std::string_view name, std::initializer_list<std::string_view> options);
+  /// An element type. ONNX's code for none, which is 0, gives `fallback` too.
+  Type type(std::string_view name, Type fallback);
+  /// For an attribute that cannot change the result.
+  void ignore(std::string_view name) { find_attribute(name); }
+
+  Value compute(const Shape& shape, const std::function<Expr(Indices)>& element);
+  Value reduce(const Shape& shape, Reducer reducer, const Shape& over,
+               const std::function<Expr(Indices, Indices)>& term);
+  Value converted(const Value& value, Type type);
+  /// f16 and bf16 as f32, and anything else as it is.
+  Value widened(const Value& value);
+
+  /// Refuses what was not asked for, and rounds widened results to the first input's type.
+  std::vector<Value> finish(std::vector<Value> outputs);
+
+ private:
+  const Attribute* find_attribute(std::string_view name);
+  [[noreturn]] static void wrong_kind(std::string_view name);
+
+  ModelBuilder& builder_;
+  const OnnxNode& node_;
+  int64_t opset_;
+  std::vector<std::optional<Value>> inputs_;
+  bool widen_;
+  bool is_subtracted_;
+  std::set<size_t> inputs_read_;
+  std::set<std::string, std::less<>> attributes_read_;
+};
+
+/// What `attribute` or `integers_of` gave for something that a node must have.
+template <class T>
+T required(std::optional<T> given, const std::string& name) {
+  if (!given) throw InputError("`" + name + "` is missing");
+  return *std::move(given);
+}
+
+}  // namespace tilesmith

@@ -1,0 +1,49 @@
+#include "onnx/operators.h"
+
+#include <algorithm>
+
+namespace tilesmith {
+namespace {
+
+std::vector<OnnxOperator> all_families() {
+  // clang-format off
+  const std::array families = {
+      activation_operators(),
+      bitwise_operators(),
+      constant_operators(),
+      convolution_operators(),
+      cumulative_operators(),
+      einsum_operators(),
+      elementwise_operators(),
+      gather_operators(),
+      matmul_operators(),
+      movement_operators(),
+      normalization_operators(),
+      pooling_operators(),
+      quantization_operators(),
+      reduction_operators(),
+      reshape_operators(),
+      resize_operators(),
+      slicing_operators(),
+      softmax_operators(),
+      trigonometry_operators(),
+  };
+  // clang-format on
+  std::vector<OnnxOperator> all;
+  for (const auto family : families) all.insert(all.end(), family.begin(), family.end());
+  return all;
+}
+
+}  // namespace
+
+std::span<const OnnxOperator> onnx_operators() {
+  static const std::vector<OnnxOperator> all = all_families();
+  return all;
+}
+
+const OnnxOperator* find_operator(std::string_view name) {
+  const auto found = std::ranges::find(onnx_operators(), name, &OnnxOperator::name);
+  return found == onnx_operators().end() ? nullptr : &*found;
+}
+
+}  // namespace tilesmith

@@ -1,0 +1,51 @@
+// ONNX's operators, each as the tensor definitions that give its outputs.
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "onnx/node_context.h"
+
+namespace tilesmith {
+
+/// The newest opset whose specification the operators have been read against.
+inline constexpr int64_t newest_opset = 29;
+
+using Outputs = std::vector<Value>;
+
+struct OnnxOperator {
+  /// What f16 and bf16 are computed in. An operator that rounds more than once uses f32.
+  enum class Halves : uint8_t { AsGiven, InF32 };
+
+  std::string_view name;
+  Outputs (*define)(NodeContext& node);
+  Halves halves = Halves::AsGiven;
+};
+
+std::span<const OnnxOperator> onnx_operators();
+/// Null if it is not supported.
+const OnnxOperator* find_operator(std::string_view name);
+
+// A family is one file in operators/, and one row in operators.cpp.
+std::span<const OnnxOperator> activation_operators();
+std::span<const OnnxOperator> bitwise_operators();
+std::span<const OnnxOperator> constant_operators();
+std::span<const OnnxOperator> convolution_operators();
+std::span<const OnnxOperator> cumulative_operators();
+std::span<const OnnxOperator> einsum_operators();
+std::span<const OnnxOperator> elementwise_operators();
+std::span<const OnnxOperator> gather_operators();
+std::span<const OnnxOperator> matmul_operators();
+std::span<const OnnxOperator> movement_operators();
+std::span<const OnnxOperator> normalization_operators();
+std::span<const OnnxOperator> pooling_operators();
+std::span<const OnnxOperator> quantization_operators();
+std::span<const OnnxOperator> reduction_operators();
+std::span<const OnnxOperator> reshape_operators();
+std::span<const OnnxOperator> resize_operators();
+std::span<const OnnxOperator> slicing_operators();
+std::span<const OnnxOperator> softmax_operators();
+std::span<const OnnxOperator> trigonometry_operators();
+
+}  // namespace tilesmith

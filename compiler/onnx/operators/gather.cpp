@@ -1,0 +1,151 @@
+// Operators whose indices are data. One that is out of range is an error: when compiling if it is
+// known then, and otherwise when the model runs.
+//
+// output Y[i<4]: f32 = X[min(max(index(Picks[i]), -9), 8) % 9]
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "onnx/operators.h"
+#include "onnx/operators/indexing.h"
+
+namespace tilesmith {
+namespace {
+
+/// A negative index wraps once, and then any index is clamped: data cannot cause a stray read.
+Expr safe_index(Expr pick, const Value& x, size_t axis, const Shape& result) {
+  const int64_t extent = x.shape[axis];
+  if (extent == 0 && element_count(result) > 0) {
+    throw InputError(fmt::format("axis {} of {} has nothing to gather", axis, to_string(x)));
+  }
+  return floormod(min(max(cast(Type::Index, pick), -extent), extent - 1), extent);
+}
+
+/// Sees to it that `pick`, over `shape`, stays within an axis of `extent`.
+void check_picks(NodeContext& node, const Shape& shape, int64_t extent,
+                 const std::function<Expr(Indices)>& pick) {
+  if (element_count(shape) == 0) return;
+  const Value farthest = node.reduce({}, Reducer::Maximum, shape, [&](Indices, Indices r) {
+    const Expr given = pick(r);
+    const Expr index =
+        as_type(Type::I64, given.type() == Type::U64 ? min(given, INT64_MAX) : given);
+    const Expr twice = cast(Type::U64, index) * 2;
+    return select(lt(index, 0), -twice - 1, twice);
+  });
+  node.builder().check_indices(farthest, {extent, node.description()});
+}
+
+/// Likewise for every element of `picks`. Its last axis runs along `extents` if there are several.
+void check_picks(NodeContext& node, const Value& picks, const Shape& extents) {
+  if (const std::optional<Array> known = node.builder().known(picks)) {
+    for (int64_t offset = 0; offset < known->size(); ++offset) {
+      const int64_t index = known->int_at(offset);
+      const IndexRange range = {.extent = extents[offset % std::ssize(extents)]};
+      const uint64_t distance =
+          distance_of(is_signed(picks.type) || index >= 0 ? index : INT64_MAX);
+      if (!range.holds(distance)) throw InputError(range.complaint(distance));
+    }
+  } else if (extents.size() == 1) {
+    check_picks(node, picks.shape, extents[0], [&](Indices r) { return picks[r]; });
+  } else {
+    for (int64_t k = 0; k < std::ssize(extents); ++k) {
+      check_picks(node, slice_of(picks.shape, 0, picks.rank() - 1), extents[k], [&](Indices r) {
+        return picks[joined(slice_of(r, 0), {node.arena().index(k)})];
+      });
+    }
+  }
+}
+
+InputError misfit(const Value& x, const Value& picks) {
+  return InputError(fmt::format("the indices {} do not fit {}", to_string(picks), to_string(x)));
+}
+
+Outputs gather(NodeContext& node) {
+  const Value x = node.input(0);
+  const Value picks = node.input(1, Domain::Integer);
+  const size_t axis = axis_in(node.integer("axis", 0), x.rank());
+  const Shape shape =
+      joined(joined(slice_of(x.shape, 0, axis), picks.shape), slice_of(x.shape, axis + 1));
+  check_picks(node, picks, {x.shape[axis]});
+  return {node.compute(shape, [&](Indices i) {
+    const Expr safe = safe_index(picks[i.subspan(axis, picks.rank())], x, axis, shape);
+    return x[joined(joined(slice_of(i, 0, axis), {safe}), slice_of(i, axis + picks.rank()))];
+  })};
+}
+
+Outputs gather_elements(NodeContext& node) {
+  const Value x = node.input(0);
+  const Value picks = node.input(1, Domain::Integer);
+  const size_t axis = axis_in(node.integer("axis", 0), x.rank());
+  if (picks.rank() != x.rank()) throw misfit(x, picks);
+  for (size_t other = 0; other < x.rank(); ++other) {
+    if (other != axis && picks.shape[other] > x.shape[other]) throw misfit(x, picks);
+  }
+  check_picks(node, picks, {x.shape[axis]});
+  return {node.compute(picks.shape, [&](Indices i) {
+    return x[with_index(i, axis, safe_index(picks[i], x, axis, picks.shape))];
+  })};
+}
+
+Outputs gather_nd(NodeContext& node) {
+  const Value x = node.input(0);
+  const Value picks = node.input(1, Domain::Integer);
+  const int64_t batch = node.integer("batch_dims", 0);
+  if (batch < 0 || std::cmp_greater_equal(batch, std::min(x.rank(), picks.rank())) ||
+      slice_of(x.shape, 0, batch) != slice_of(picks.shape, 0, batch) ||
+      picks.shape.back() > std::ssize(x.shape) - batch) {
+    throw misfit(x, picks);
+  }
+  const size_t outer = picks.rank() - 1;
+  const int64_t depth = picks.shape.back();
+  const Shape shape = joined(slice_of(picks.shape, 0, outer), slice_of(x.shape, batch + depth));
+  check_picks(node, picks, slice_of(x.shape, batch, batch + depth));
+  return {node.compute(shape, [&](Indices i) {
+    std::vector<Expr> source = slice_of(i, 0, batch);
+    for (int64_t k = 0; k < depth; ++k) {
+      const Expr pick = picks[joined(slice_of(i, 0, outer), {node.arena().index(k)})];
+      source.push_back(safe_index(pick, x, batch + k, shape));
+    }
+    return x[joined(source, slice_of(i, outer))];
+  })};
+}
+
+Outputs one_hot(NodeContext& node) {
+  const Value picks = node.converted(node.input(0, Domain::Number), Type::I64);
+  const Value given_depth = node.input(1, Domain::Number);
+  scalar_in(given_depth, "depth");
+  const int64_t depth = node.builder().evaluate(node.converted(given_depth, Type::I64)).int_at(0);
+  const Value values = node.input(2);
+  if (values.shape != Shape{2}) {
+    throw InputError(fmt::format("`values` is {}, and not a pair", to_string(values)));
+  }
+  const size_t axis = axis_in(node.integer("axis", -1), picks.rank() + 1);
+  const Shape shape =
+      joined(joined(slice_of(picks.shape, 0, axis), {depth}), slice_of(picks.shape, axis));
+  return {node.compute(shape, [&](Indices i) {
+    const Expr pick = picks[joined(slice_of(i, 0, axis), slice_of(i, axis + 1))];
+    const Expr own = cast(Type::I64, i[axis]);
+    // Since opset 11 an index may count from the end.
+    const Expr hot =
+        node.opset() < 11 ? eq(pick, own) : either(eq(pick, own), eq(pick, own - depth));
+    const auto value = [&](int64_t k) { return values[std::array{node.arena().index(k)}]; };
+    return select(hot, value(1), value(0));
+  })};
+}
+
+constexpr auto gather_family = std::to_array<OnnxOperator>({
+    {"Gather", gather},
+    {"GatherElements", gather_elements},
+    {"GatherND", gather_nd},
+    {"OneHot", one_hot},
+});
+
+}  // namespace
+
+std::span<const OnnxOperator> gather_operators() {
+  return gather_family;
+}
+
+}  // namespace tilesmith

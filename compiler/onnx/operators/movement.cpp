@@ -1,0 +1,202 @@
+// Operators that pick, repeat and reorder elements, and compute nothing.
+//
+// output Y[i<5, j<2]: f32 = X[j, i]
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "onnx/operators.h"
+#include "onnx/operators/indexing.h"
+
+namespace tilesmith {
+namespace {
+
+Outputs expand(NodeContext& node) {
+  const Value x = node.input(0);
+  const Shape shape = broadcast_shape(x.shape, node.integers_of(1));
+  if (shape == x.shape) return {x};
+  return {node.compute(shape, [&](Indices i) { return broadcast(x, shape, i); })};
+}
+
+Outputs transpose(NodeContext& node) {
+  const Value x = node.input(0);
+  Integers reversed = first_axes(x.rank());
+  std::ranges::reverse(reversed);
+  const Integers order = node.attribute<Integers>("perm").value_or(reversed);
+  if (!std::ranges::is_permutation(order, reversed)) {
+    throw InputError(fmt::format("`perm` [{}] is not an order of the axes of {}",
+                                 fmt::join(order, ", "), to_string(x)));
+  }
+  Shape shape;
+  for (const int64_t axis : order) shape.push_back(x.shape[axis]);
+  return {node.compute(shape, [&](Indices i) {
+    std::vector<Expr> source(x.rank());
+    for (size_t axis = 0; axis < x.rank(); ++axis) source[order[axis]] = i[axis];
+    return x[source];
+  })};
+}
+
+Outputs tile(NodeContext& node) {
+  const Value x = node.input(0);
+  const Integers repeats = node.integers_of(1);
+  if (repeats.size() != x.rank()) {
+    throw InputError(
+        fmt::format("`repeats` [{}] does not fit {}", fmt::join(repeats, ", "), to_string(x)));
+  }
+  Shape shape;
+  for (size_t axis = 0; axis < x.rank(); ++axis) {
+    shape.push_back(element_count(std::array{x.shape[axis], repeats[axis]}));
+  }
+  return {node.compute(shape, [&](Indices i) {
+    std::vector<Expr> source = slice_of(i, 0);
+    for (size_t axis = 0; axis < x.rank(); ++axis) {
+      if (repeats[axis] != 1) source[axis] = floormod(i[axis], x.shape[axis]);
+    }
+    return x[source];
+  })};
+}
+
+/// How `DepthToSpace` and `SpaceToDepth` number a block's cells among the channels.
+struct Blocks {
+  int64_t size;
+  bool channel_first;
+
+  Shape depth(int64_t channels) const {
+    return channel_first ? Shape{channels, size, size} : Shape{size, size, channels};
+  }
+};
+
+Blocks read_blocks(NodeContext& node, const Value& x, bool from_depth) {
+  const int64_t size = required(node.attribute<int64_t>("blocksize"), "blocksize");
+  if (x.rank() != 4 || size < 1 || size > INT32_MAX ||
+      (from_depth ? x.shape[1] % (size * size) : (x.shape[2] % size) + (x.shape[3] % size)) != 0) {
+    throw InputError(fmt::format("`blocksize` {} does not fit {}", size, to_string(x)));
+  }
+  return {size, node.choice("mode", {"DCR", "CRD"}) == "CRD"};
+}
+
+Outputs depth_to_space(NodeContext& node) {
+  const Value x = node.input(0);
+  const Blocks blocks = read_blocks(node, x, true);
+  const int64_t size = blocks.size;
+  const auto grown = [&](size_t axis) { return element_count(std::array{x.shape[axis], size}); };
+  const Shape shape = {x.shape[0], x.shape[1] / size / size, grown(2), grown(3)};
+  return {node.compute(shape, [&](Indices i) {
+    std::array cell = {i[1], floormod(i[2], size), floormod(i[3], size)};
+    if (!blocks.channel_first) std::ranges::rotate(cell, cell.begin() + 1);
+    const Expr channel = flattened(node.arena(), cell, blocks.depth(shape[1]));
+    return x[std::array{i[0], channel, floordiv(i[2], size), floordiv(i[3], size)}];
+  })};
+}
+
+Outputs space_to_depth(NodeContext& node) {
+  const Value x = node.input(0);
+  const Blocks blocks = read_blocks(node, x, false);
+  const int64_t size = blocks.size;
+  const Shape depth = blocks.depth(x.shape[1]);
+  const Shape shape = {x.shape[0], element_count(depth), x.shape[2] / size, x.shape[3] / size};
+  return {node.compute(shape, [&](Indices i) {
+    std::vector<Expr> cell = unflattened(i[1], depth);
+    if (!blocks.channel_first) std::ranges::rotate(cell, cell.begin() + 2);
+    return x[std::array{i[0], cell[0], i[2] * size + cell[1], i[3] * size + cell[2]}];
+  })};
+}
+
+Outputs trilu(NodeContext& node) {
+  const Value x = node.input(0);
+  require_rank(x, 2);
+  const Op keeps = node.flag("upper", true) ? Op::Ge : Op::Le;
+  const Expr diagonal = node.has_input(1)
+                            ? cast(Type::Index, scalar_in(node.input(1, Domain::Integer), "k"))
+                            : node.arena().index(0);
+  return {node.compute(x.shape, [&](Indices i) {
+    return select(binary(keeps, i.back() - i[i.size() - 2], diagonal), x[i], 0);
+  })};
+}
+
+/// Padding for each axis: all that goes before, and then all that goes after.
+Integers read_pads(NodeContext& node, const Value& x) {
+  const Integers given = required(node.integers_of("pads", 11, 1), "pads");
+  const Integers axes = node.has_input(3) ? node.integers_of(3) : first_axes(x.rank());
+  axes_in(axes, x.rank());
+  if (given.size() != 2 * axes.size()) {
+    throw InputError(
+        fmt::format("`pads` needs {} values, but has {}", 2 * axes.size(), given.size()));
+  }
+  Integers pads(2 * x.rank());
+  for (size_t k = 0; k < axes.size(); ++k) {
+    const size_t axis = axis_in(axes[k], x.rank());
+    const int64_t before = pads[axis] = given[k];
+    const int64_t after = pads[x.rank() + axis] = given[axes.size() + k];
+    if (std::max(before, after) > max_elements || std::min(before, after) < -max_elements ||
+        x.shape[axis] + before + after < 0) {
+      throw InputError(fmt::format("axis {} of {} cannot be padded by {} and {}", axis,
+                                   to_string(x), before, after));
+    }
+  }
+  return pads;
+}
+
+/// The place in [0, extent) that stands in for `index`.
+Expr folded_in(std::string_view mode, Expr index, int64_t extent) {
+  if (mode == "wrap") return floormod(index, extent);
+  if (mode == "edge" || extent == 1) return min(max(index, 0), extent - 1);
+  const int64_t last = extent - 1;
+  return make(Op::Abs, {floormod(index + last, 2 * last) - last});
+}
+
+Outputs pad(NodeContext& node) {
+  const Value x = node.input(0, node.opset() < 11 ? Domain::Float : Domain::Any);
+  const std::string_view mode = node.choice("mode", {"constant", "reflect", "edge", "wrap"});
+  const Integers pads = read_pads(node, x);
+  Expr fill = node.arena().number(x.type, 0);
+  if (node.opset() < 11) {
+    fill = literal_like(fill, node.real("value", 0));
+  } else if (node.has_input(2) && element_count(node.input(2).shape) > 0) {
+    fill = scalar_in(node.input_like(2, 0), "constant_value");
+  }
+
+  Shape shape = x.shape;
+  for (size_t axis = 0; axis < x.rank(); ++axis) shape[axis] += pads[axis] + pads[x.rank() + axis];
+  return {node.compute(shape, [&](Indices i) {
+    std::vector<Expr> source(x.rank());
+    Expr within = node.arena().boolean(true);
+    for (size_t axis = 0; axis < x.rank(); ++axis) {
+      const int64_t before = pads[axis];
+      const int64_t after = pads[x.rank() + axis];
+      source[axis] = plus(i[axis], -before);
+      if (mode == "constant") {
+        if (before > 0) within = both(within, ge(i[axis], before));
+        if (after > 0) within = both(within, lt(i[axis], before + x.shape[axis]));
+      } else if (before > 0 || after > 0) {
+        // Negative padding cuts first, and only what is left is repeated.
+        const int64_t first = std::max<int64_t>(-before, 0);
+        const int64_t left = x.shape[axis] - first + std::min<int64_t>(after, 0);
+        if (left < 1 && element_count(shape) > 0) {
+          throw InputError(fmt::format("axis {} of {} has nothing to repeat", axis, to_string(x)));
+        }
+        source[axis] = plus(folded_in(mode, plus(i[axis], -before - first), left), first);
+      }
+    }
+    return within.is(1) ? x[source] : select(within, x[source], fill);
+  })};
+}
+
+constexpr auto movement_family = std::to_array<OnnxOperator>({
+    {"DepthToSpace", depth_to_space},
+    {"Expand", expand},
+    {"Pad", pad},
+    {"SpaceToDepth", space_to_depth},
+    {"Tile", tile},
+    {"Transpose", transpose},
+    {"Trilu", trilu},
+});
+
+}  // namespace
+
+std::span<const OnnxOperator> movement_operators() {
+  return movement_family;
+}
+
+}  // namespace tilesmith

@@ -1,0 +1,115 @@
+// let Pad[n<1, c<8, x<9]: f32 = select(x >= 1, X[n, c, x - 1], -inf)
+// output Y[n<1, c<8, x<4]: f32 = maximum(r<3; Pad[n, c, x * 2 + r])
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "onnx/operators.h"
+#include "onnx/operators/indexing.h"
+#include "onnx/operators/window.h"
+
+namespace tilesmith {
+namespace {
+
+struct Pooled {
+  Shape kernel;
+  Window window;
+  Value source;  ///< With its padding.
+  Value result;
+};
+
+Pooled pool(NodeContext& node, const Value& x, Reducer reducer) {
+  const Shape kernel = required(node.attribute<Integers>("kernel_shape"), "kernel_shape");
+  const Window window = read_window(node, x, kernel, node.flag("ceil_mode"));
+  const Value source = padded(node, x, window, identity_of(node.arena(), reducer, x.type));
+  const Shape shape = joined(slice_of(x.shape, 0, 2), output_extents(window));
+  return {kernel, window, source, node.reduce(shape, reducer, kernel, [&](Indices i, Indices r) {
+            return source[joined({i[0], i[1]}, window_positions(window, i.subspan(2), r))];
+          })};
+}
+
+/// The offset in `x` of the first cell that holds each maximum. -1 for a window of padding alone.
+Value offsets_of_maxima(NodeContext& node, const Value& x, const Pooled& pooled, bool by_columns) {
+  const auto& [kernel, window, source, peak] = pooled;
+  Arena& arena = node.arena();
+  const Shape plane = slice_of(x.shape, 2);
+  const int64_t cells = element_count(plane);
+  const Value first = node.reduce(peak.shape, Reducer::Minimum, kernel, [&](Indices i, Indices r) {
+    std::vector<Expr> positions = window_positions(window, i.subspan(2), r);
+    const Expr cell = source[joined({i[0], i[1]}, positions)];
+    const Expr wins =
+        both(is_within(window, positions, false), either(eq(cell, peak[i]), ne(cell, cell)));
+    for (size_t d = 0; d < window.size(); ++d) positions[d] = plus(positions[d], -window[d].before);
+    return select(wins, cast(Type::I64, flattened(arena, positions, plane)), cells);
+  });
+  return node.compute(peak.shape, [&](Indices i) {
+    Expr offset = first[i];
+    if (by_columns && cells > 0) {
+      std::vector<Expr> place = unflattened(cast(Type::Index, min(max(offset, 0), cells)), plane);
+      std::ranges::reverse(place);
+      offset = cast(Type::I64, flattened(arena, place, Shape(plane.rbegin(), plane.rend())));
+    }
+    const Expr start = times(flattened(arena, i, slice_of(x.shape, 0, 2)), cells);
+    return select(lt(first[i], cells), cast(Type::I64, start) + offset, -1);
+  });
+}
+
+Outputs max_pool(NodeContext& node) {
+  const Value x = node.input(0, Domain::Number);
+  const bool by_columns = node.flag("storage_order");
+  const Pooled pooled = pool(node, x, Reducer::Maximum);
+  if (!node.has_output(1)) return {pooled.result};
+  return {pooled.result, offsets_of_maxima(node, x, pooled, by_columns)};
+}
+
+Outputs average_pool(NodeContext& node) {
+  const Value x = node.input(0, Domain::Float);
+  const bool count_padding = node.flag("count_include_pad");
+  const auto [kernel, window, source, sum] = pool(node, x, Reducer::Sum);
+  // It reads no tensor, so it is folded.
+  const Value count =
+      node.reduce(output_extents(window), Reducer::Sum, kernel, [&](Indices i, Indices r) {
+        return cast(x.type, is_within(window, window_positions(window, i, r), count_padding));
+      });
+  return {
+      node.compute(sum.shape, [&](Indices i) { return quotient(sum[i], count[i.subspan(2)]); })};
+}
+
+Outputs lp_pool(NodeContext& node) {
+  const Value x = node.input(0, Domain::Float);
+  const auto p = static_cast<double>(node.integer("p", 2));
+  if (p < 1) throw InputError(fmt::format("`p` is {}, which is not positive", p));
+  const Value sizes = node.compute(x.shape, [&](Indices i) { return make(Op::Abs, {x[i]}); });
+  if (p == 1) return {pool(node, sizes, Reducer::Sum).result};
+
+  // In units of each window's largest cell, no power leaves the range of the type.
+  const auto [kernel, window, source, peak] = pool(node, sizes, Reducer::Maximum);
+  const Value unit = node.compute(peak.shape, [&](Indices i) {
+    return select(both(gt(peak[i], 0), lt(peak[i], literal_like(peak[i], HUGE_VAL))), peak[i], 1);
+  });
+  const Value sum = node.reduce(peak.shape, Reducer::Sum, kernel, [&](Indices i, Indices r) {
+    const Expr cell = source[joined({i[0], i[1]}, window_positions(window, i.subspan(2), r))];
+    return raised(quotient(max(cell, 0), unit[i]), p);
+  });
+  return {node.compute(sum.shape, [&](Indices i) {
+    return (p == 2 ? make(Op::Sqrt, {sum[i]}) : raised(sum[i], 1 / p)) * unit[i];
+  })};
+}
+
+using enum OnnxOperator::Halves;
+
+constexpr auto pooling_family = std::to_array<OnnxOperator>({
+    {"AveragePool", average_pool, InF32},
+    {"LpPool", lp_pool, InF32},
+    {"MaxPool", max_pool},
+});
+
+}  // namespace
+
+std::span<const OnnxOperator> pooling_operators() {
+  return pooling_family;
+}
+
+}  // namespace tilesmith

@@ -1,0 +1,198 @@
+// Operators that cut tensors apart and join them.
+//
+// output Y[i<5]: f32 = select(i < 2, A[i], B[i - 2])
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "onnx/operators.h"
+#include "onnx/operators/elementwise.h"
+#include "onnx/operators/indexing.h"
+#include "onnx/operators/reshape.h"
+#include "support/rounding.h"
+
+namespace tilesmith {
+namespace {
+
+/// An input of `Concat`, and where it starts.
+struct Piece {
+  Value value;
+  int64_t start;
+};
+
+/// By bisection.
+Expr piece_at(std::span<const Piece> pieces, size_t axis, Indices indices) {
+  if (pieces.size() == 1) {
+    return pieces[0].value[with_index(indices, axis, plus(indices[axis], -pieces[0].start))];
+  }
+  const size_t half = pieces.size() / 2;
+  return select(lt(indices[axis], pieces[half].start), piece_at(pieces.first(half), axis, indices),
+                piece_at(pieces.subspan(half), axis, indices));
+}
+
+Value concatenated(NodeContext& node, const std::vector<Value>& values, size_t axis) {
+  if (values.size() == 1) return values[0];
+  Shape shape = values[0].shape;
+  shape[axis] = 0;
+  std::vector<Piece> pieces;
+  for (const Value& value : values) {
+    pieces.push_back({value, shape[axis]});
+    shape[axis] += value.shape[axis];
+    element_count(shape);
+  }
+  return node.compute(shape, [&](Indices i) { return piece_at(pieces, axis, i); });
+}
+
+Outputs concat(NodeContext& node) {
+  const Value first = node.input(0);
+  const size_t axis = axis_in(required(node.attribute<int64_t>("axis"), "axis"), first.rank());
+  std::vector<Value> values;
+  for (size_t place = 0; place < node.input_count(); ++place) {
+    const Value value = node.input_like(place, 0);
+    Shape fitting = first.shape;
+    if (value.rank() == first.rank()) fitting[axis] = value.shape[axis];
+    if (value.shape != fitting) {
+      throw InputError(fmt::format("{} and {} cannot be joined along axis {}", to_string(first),
+                                   to_string(value), axis));
+    }
+    if (value.shape[axis] > 0) values.push_back(value);
+  }
+  if (values.empty()) return {first};
+  const auto join = [&](const std::vector<Value>& run) { return concatenated(node, run, axis); };
+  return {join(few_enough(values, join))};
+}
+
+struct Stride {
+  int64_t start;
+  int64_t step;
+  int64_t count;
+};
+
+Stride clamp_slice(int64_t start, int64_t end, int64_t step, int64_t extent) {
+  if (step == 0) throw InputError("a step is 0");
+  if (extent == 0) return {0, 1, 0};
+  // Any longer step picks the same one element.
+  step = std::clamp(step, -extent, extent);
+  const auto clamped = [&](int64_t position, int64_t least) {
+    return std::clamp(position < 0 ? position + extent : position, least,
+                      step > 0 ? extent : extent - 1);
+  };
+  start = clamped(start, 0);
+  const int64_t distance = step > 0 ? clamped(end, 0) - start : start - clamped(end, -1);
+  return {start, step, distance > 0 ? ((distance - 1) / std::abs(step)) + 1 : 0};
+}
+
+Outputs slice(NodeContext& node) {
+  const Value x = node.input(0);
+  const Integers starts = required(node.integers_of("starts", 10, 1), "starts");
+  const Integers ends = required(node.integers_of("ends", 10, 2), "ends");
+  const Integers axes = node.integers_of("axes", 10, 3).value_or(first_axes(starts.size()));
+  const Integers steps = node.has_input(4) ? node.integers_of(4) : Integers(starts.size(), 1);
+  if (ends.size() != starts.size() || axes.size() != starts.size() ||
+      steps.size() != starts.size()) {
+    throw InputError("`starts`, `ends`, `axes` and `steps` differ in length");
+  }
+  axes_in(axes, x.rank());
+
+  Shape shape = x.shape;
+  std::map<size_t, Stride> strides;
+  for (size_t k = 0; k < axes.size(); ++k) {
+    const size_t axis = axis_in(axes[k], x.rank());
+    strides[axis] = clamp_slice(starts[k], ends[k], steps[k], x.shape[axis]);
+    shape[axis] = strides[axis].count;
+  }
+  return {node.compute(shape, [&](Indices i) {
+    std::vector<Expr> source = slice_of(i, 0);
+    for (const auto& [axis, stride] : strides) {
+      source[axis] = plus(times(i[axis], stride.step), stride.start);
+    }
+    return x[source];
+  })};
+}
+
+Value part_of(NodeContext& node, const Value& x, size_t axis, int64_t start, int64_t length) {
+  Shape shape = x.shape;
+  shape[axis] = length;
+  return node.compute(shape,
+                      [&](Indices i) { return x[with_index(i, axis, plus(i[axis], start))]; });
+}
+
+/// Where each part starts, and then where the last one ends.
+Integers part_starts(const Integers& lengths, const Value& x, size_t axis) {
+  Integers starts = {0};
+  for (const int64_t length : lengths) {
+    if (length < 0 || length > x.shape[axis] - starts.back()) break;
+    starts.push_back(starts.back() + length);
+  }
+  if (starts.size() <= lengths.size() || starts.back() != x.shape[axis]) {
+    throw InputError(fmt::format("the parts [{}] do not make up axis {} of {}",
+                                 fmt::join(lengths, ", "), axis, to_string(x)));
+  }
+  return starts;
+}
+
+Outputs split(NodeContext& node) {
+  const Value x = node.input(0);
+  const size_t axis = axis_in(node.integer("axis", 0), x.rank());
+  const auto count = static_cast<int64_t>(node.output_count());
+  Integers lengths = node.integers_of("split", 13, 1).value_or(Integers());
+  if (lengths.empty() && count > 0) {
+    lengths.assign(count, ceil_div(x.shape[axis], count));
+    // Since opset 18 the last part may be smaller.
+    if (node.opset() >= 18) lengths.back() = x.shape[axis] - (lengths[0] * (count - 1));
+  }
+  if (std::ssize(lengths) != count || node.integer("num_outputs", count) != count) {
+    throw InputError(fmt::format("it has {} outputs, but asks for another number of parts", count));
+  }
+  const Integers starts = part_starts(lengths, x, axis);
+  Outputs parts;
+  for (int64_t k = 0; k < count; ++k)
+    parts.push_back(part_of(node, x, axis, starts[k], lengths[k]));
+  return parts;
+}
+
+int64_t position_among(NodeContext& node, int64_t count) {
+  scalar_in(node.input(2), "position");
+  const int64_t position = node.integers_of(2)[0];
+  if (position < -count || position >= count) {
+    throw InputError(fmt::format("a sequence of {} tensors has no position {}", count, position));
+  }
+  return position < 0 ? position + count : position;
+}
+
+/// As `without_sequences` leaves it: with the inputs and attributes of its `SplitToSequence`, and
+/// then the position.
+Outputs sequence_at(NodeContext& node) {
+  const Value x = node.input(0);
+  const size_t axis = axis_in(node.integer("axis", 0), x.rank());
+  const bool keeps_axis = node.flag("keepdims", true) || node.has_input(1);
+  const int64_t extent = x.shape[axis];
+  if (node.has_input(1) && node.input(1).rank() > 0) {
+    const Integers lengths = node.integers_of(1);
+    const int64_t k = position_among(node, std::ssize(lengths));
+    return {part_of(node, x, axis, part_starts(lengths, x, axis)[k], lengths[k])};
+  }
+  const int64_t length = node.has_input(1) ? node.integers_of(1)[0] : 1;
+  if (length < 1) throw InputError(fmt::format("the parts cannot have the length {}", length));
+  const int64_t start =
+      position_among(node, extent == 0 ? 0 : ((extent - 1) / length) + 1) * length;
+  const Value part = part_of(node, x, axis, start, std::min(length, extent - start));
+  if (keeps_axis) return {part};
+  return {reshaped(node, part, joined(slice_of(x.shape, 0, axis), slice_of(x.shape, axis + 1)))};
+}
+
+constexpr auto slicing_family = std::to_array<OnnxOperator>({
+    {"Concat", concat},
+    {"SequenceAt", sequence_at},
+    {"Slice", slice},
+    {"Split", split},
+});
+
+}  // namespace
+
+std::span<const OnnxOperator> slicing_operators() {
+  return slicing_family;
+}
+
+}  // namespace tilesmith

@@ -1,0 +1,165 @@
+#include "onnx/operators/window.h"
+
+#include <fmt/format.h>
+
+#include "onnx/operators/indexing.h"
+#include "support/rounding.h"
+
+namespace tilesmith {
+namespace {
+
+/// The limit keeps the products of these numbers within 64 bits.
+void require_range(std::string_view name, const Integers& values, size_t count, int64_t least) {
+  if (values.size() != count) {
+    throw InputError(fmt::format("`{}` needs {} values, but has {}", name, count, values.size()));
+  }
+  for (const int64_t value : values) {
+    if (value < least || value > INT32_MAX) {
+      throw InputError(
+          fmt::format("`{}` has {}, which is not from {} to {}", name, value, least, INT32_MAX));
+    }
+  }
+}
+
+/// An attribute whose default is its least value.
+Integers sizes(NodeContext& node, std::string_view name, size_t count, int64_t least) {
+  Integers values = node.attribute<Integers>(name).value_or(Integers(count, least));
+  require_range(name, values, count, least);
+  return values;
+}
+
+/// The window without its outputs, and `auto_pad`.
+std::pair<Window, std::string_view> read_attributes(NodeContext& node, const Value& x,
+                                                    const Shape& kernel) {
+  require_rank(x, 3);
+  const size_t rank = x.rank() - 2;
+  require_range("kernel_shape", kernel, rank, 1);
+  const Integers strides = sizes(node, "strides", rank, 1);
+  const Integers dilations = sizes(node, "dilations", rank, 1);
+  const Integers pads = sizes(node, "pads", 2 * rank, 0);
+  const std::string_view padding =
+      node.attribute<std::string>("auto_pad") == ""
+          ? "NOTSET"
+          : node.choice("auto_pad", {"NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"});
+  if (padding != "NOTSET" && pads != Integers(2 * rank, 0)) {
+    throw InputError("`auto_pad` and `pads` are both given");
+  }
+  Window window;
+  for (size_t d = 0; d < rank; ++d) {
+    window.push_back(
+        {x.shape[d + 2], kernel[d], strides[d], dilations[d], pads[d], pads[rank + d], 0});
+  }
+  return {window, padding};
+}
+
+void share_padding(WindowAxis& axis, int64_t needed, std::string_view padding) {
+  const int64_t total = std::max<int64_t>(needed, 0);
+  axis.before = padding == "SAME_UPPER" ? total / 2 : total - (total / 2);
+  axis.after = total - axis.before;
+}
+
+int64_t count_windows(const WindowAxis& axis, bool ceil_mode) {
+  const int64_t slack = axis.before + axis.input + axis.after - axis.span();
+  if (!ceil_mode) return (slack / axis.stride) + 1;
+  const int64_t last = ceil_div(slack, axis.stride);
+  // A window that would start in the padding after the input is left out.
+  return last * axis.stride < axis.before + axis.input ? last + 1 : last;
+}
+
+}  // namespace
+
+Window read_window(NodeContext& node, const Value& x, const Shape& kernel, bool ceil_mode) {
+  auto [window, padding] = read_attributes(node, x, kernel);
+  if (padding.starts_with("SAME")) {
+    for (WindowAxis& axis : window) {
+      axis.output = ceil_div(axis.input, axis.stride);
+      share_padding(axis, axis.reach() - axis.input, padding);
+    }
+    return window;
+  }
+  Shape spans;
+  Shape extents;
+  for (const WindowAxis& axis : window) {
+    spans.push_back(axis.span());
+    extents.push_back(axis.before + axis.input + axis.after);
+  }
+  for (size_t d = 0; d < window.size(); ++d) {
+    if (spans[d] > extents[d]) {
+      throw InputError(fmt::format("the window [{}] is larger than the padded input [{}]",
+                                   fmt::join(spans, ", "), fmt::join(extents, ", ")));
+    }
+    // The specification's two formulas for VALID give the same number.
+    window[d].output = count_windows(window[d], ceil_mode && padding != "VALID");
+  }
+  return window;
+}
+
+Window read_transposed_window(NodeContext& node, const Value& x, const Shape& kernel) {
+  auto [window, padding] = read_attributes(node, x, kernel);
+  const Integers extra = sizes(node, "output_padding", window.size(), 0);
+  std::optional<Integers> asked = node.attribute<Integers>("output_shape");
+  // Some exporters list the batch and the channels too.
+  if (asked && asked->size() == x.rank()) asked = slice_of(*asked, 2);
+  if (asked) require_range("output_shape", *asked, window.size(), 0);
+  for (size_t d = 0; d < window.size(); ++d) {
+    WindowAxis& axis = window[d];
+    axis.output = axis.input;
+    const int64_t strided = element_count(std::array{axis.output, axis.stride});
+    const int64_t whole = strided - axis.stride + axis.span() + extra[d];
+    if (asked || padding.starts_with("SAME")) {
+      axis.input = asked ? (*asked)[d] : strided;
+      share_padding(axis, whole - axis.input, padding);
+    } else {
+      axis.input = whole - axis.before - axis.after;
+    }
+    if (axis.input < 0) {
+      throw InputError(
+          fmt::format("the padding {} is larger than the output {} that it is cut from",
+                      axis.before + axis.after, whole));
+    }
+  }
+  return window;
+}
+
+Shape output_extents(const Window& window) {
+  Shape extents;
+  for (const WindowAxis& axis : window) extents.push_back(axis.output);
+  return extents;
+}
+
+std::vector<Expr> window_positions(const Window& window, Indices output, Indices tap) {
+  std::vector<Expr> positions(window.size());
+  for (size_t d = 0; d < window.size(); ++d) {
+    positions[d] = times(output[d], window[d].stride) + times(tap[d], window[d].dilation);
+  }
+  return positions;
+}
+
+Expr is_within(const Window& window, Indices positions, bool with_padding) {
+  Expr within = positions.front().arena().boolean(true);
+  for (size_t d = 0; d < window.size(); ++d) {
+    const WindowAxis& axis = window[d];
+    const int64_t begin = with_padding ? 0 : axis.before;
+    const int64_t end = axis.before + axis.input + (with_padding ? axis.after : 0);
+    if (begin > 0) within = both(within, ge(positions[d], begin));
+    if (end < axis.reach()) within = both(within, lt(positions[d], end));
+  }
+  return within;
+}
+
+Value padded(NodeContext& node, const Value& x, const Window& window, Expr fill) {
+  Shape shape = slice_of(x.shape, 0, 2);
+  bool reaches_outside = false;
+  for (const WindowAxis& axis : window) {
+    shape.push_back(axis.reach());
+    reaches_outside |= axis.before > 0 || axis.reach() > axis.input;
+  }
+  if (!reaches_outside) return x;
+  return node.compute(shape, [&](Indices i) {
+    std::vector<Expr> source = slice_of(i, 0);
+    for (size_t d = 0; d < window.size(); ++d) source[d + 2] = plus(i[d + 2], -window[d].before);
+    return select(is_within(window, i.subspan(2), false), x[source], fill);
+  });
+}
+
+}  // namespace tilesmith

@@ -1,0 +1,14 @@
+// Sequences of tensors, as far as they fold away.
+#pragma once
+
+#include <vector>
+
+#include "onnx/file.h"
+
+namespace tilesmith {
+
+/// Drops each `SplitToSequence`. A `SequenceAt` that reads one gets that node's attributes and its
+/// two inputs, and then its own position. Throws InputError for any other use of a sequence.
+std::vector<OnnxNode> without_sequences(const OnnxModel& onnx);
+
+}  // namespace tilesmith

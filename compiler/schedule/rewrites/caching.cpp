@@ -1,0 +1,73 @@
+#include "schedule/rewrites/caching.h"
+
+#include <algorithm>
+
+#include "schedule/legality/dataflow.h"
+#include "schedule/rewrites/placement.h"
+
+namespace tilesmith {
+namespace {
+
+constexpr std::array scopes = {Scope::Global, Scope::Shared, Scope::Local};
+
+}  // namespace
+
+Parameter scope_parameter() {
+  Parameter parameter{.name = "scope", .kind = Parameter::Kind::Word};
+  for (const Scope scope : scopes) parameter.words.push_back(to_string(scope));
+  return parameter;
+}
+
+Scope scope_named(std::string_view name) {
+  return *std::ranges::find(scopes, name, [](Scope scope) { return to_string(scope); });
+}
+
+TensorName add_cache(Edit& edit, const Buffer& cached, Scope scope) {
+  return edit.add_buffer(fmt::format("{}.{}", cached.name.str(), to_string(scope)), cached.type,
+                         cached.shape, scope);
+}
+
+Stage copy_stage(Program& program, TensorName tensor, const Buffer& from) {
+  Definition copy;
+  for (const int64_t extent : from.shape) {
+    copy.axes.push_back({program.arena->var(fmt::format("v{}", copy.axes.size())), extent});
+  }
+  copy.value = program.arena->load(from.name, from.type, variables_of(copy.axes));
+  return {.id = new_stage_id(program), .tensor = tensor, .definition = std::move(copy)};
+}
+
+Outcome feed(Edit& edit, Stage stage, StageId reader) {
+  const LoopPath around = edit.site(reader).loops;
+  size_t depth = 0;
+  for (const Site& site : sites_of(edit.program)) {
+    if (reads(stage, site.stage->tensor)) depth = std::max(depth, shared_depth(site.loops, around));
+  }
+  const StageId id = stage.id;
+  const TensorName tensor = stage.tensor;
+  place_before_readers(edit, std::move(stage), depth);
+  return checked(edit, {id}, {.serves_readers = tensor});
+}
+
+Outcome write_through_cache(Edit& edit, StageId id, Scope scope) {
+  const Site writer = edit.site(id);
+  const Buffer original = edit.program.buffer(writer.stage->tensor);
+  size_t depth = 0;
+  for (const Site& reader : readers_of(edit.program, original.name)) {
+    depth = std::max(depth, shared_depth(reader.loops, writer.loops));
+  }
+  const LoopId inside = depth == 0 ? at_root : writer.loops[depth - 1]->id;
+
+  // The start and the parts of a stage follow it into the cache.
+  const TensorName cache = add_cache(edit, original, scope);
+  for_each_stage(edit.program.body, [&](Stage& stage) {
+    if (stage.tensor == original.name) stage.tensor = cache;
+  });
+  const Stage copy = copy_stage(edit.program, original.name, edit.program.buffer(cache));
+  // A complete copy writes, in each iteration, all that the stage wrote there for its readers.
+  const auto placed = place_after_writers(
+      edit, copy, inside, {.serves_readers = original.name, .lost_nothing = original.name});
+  if (!placed) return std::unexpected(placed.error());
+  return Results{copy.id};
+}
+
+}  // namespace tilesmith

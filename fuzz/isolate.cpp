@@ -1,0 +1,44 @@
+#include "fuzz/isolate.h"
+
+namespace tilesmith::fuzz {
+
+std::optional<Failure> failure_of(const Child& child) {
+  if (!child.death()) return std::nullopt;
+  const std::string variant = child.board().variant();
+  return Failure{.kind = child.death()->kind,
+                 .blame = child.board().phase(),
+                 .detail = child.death()->detail,
+                 .oracle = "process watch",
+                 .device = child.board().device(),
+                 .variant = variant.empty() ? Variant() : variant_from(parse_json(variant))};
+}
+
+std::expected<std::string, Failure> isolated(
+    const std::function<std::string(const Board&)>& compute, Limits limits) {
+  Child child([&](const Board& board) { board.post_text(compute(board)); }, limits);
+  while (!child.ended(std::chrono::milliseconds(20))) continue;
+  if (child.death()) return std::unexpected(*failure_of(child));
+  return child.board().text();
+}
+
+std::optional<Failure> run_isolated(const FuzzTarget& target, std::string_view text,
+                                    const Context& context, Limits limits) {
+  const auto answer = isolated(
+      [&](const Board& board) {
+        Context own = context;
+        own.on_phase = [&](std::string_view phase) { board.post_phase(phase); };
+        own.on_device = [&](std::string_view device) { board.post_device(device); };
+        own.on_variant = [&](const Variant& variant) {
+          board.post_variant(to_string(to_json(variant)));
+        };
+        board.post_phase(target.name);
+        const std::optional<Failure> failure = run_case(target, text, own);
+        return failure ? to_string(to_json(*failure)) : "";
+      },
+      limits);
+  if (!answer) return answer.error();
+  if (answer->empty()) return std::nullopt;
+  return failure_from(parse_json(*answer));
+}
+
+}  // namespace tilesmith::fuzz

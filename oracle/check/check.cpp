@@ -1,0 +1,375 @@
+#include "oracle/check/check.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "arith/validate.h"
+#include "ir/text/print.h"
+#include "oracle/check/allocations.h"
+#include "oracle/check/answers.h"
+#include "oracle/check/blame.h"
+#include "oracle/check/expectations.h"
+#include "oracle/interpret/interpreter.h"
+#include "oracle/native/gpu_code.h"
+#include "oracle/native/native.h"
+#include "oracle/native/runner.h"
+#include "oracle/semantics/samples.h"
+#include "support/choices.h"
+
+namespace tilesmith {
+namespace oracle {
+namespace {
+
+/// A schedule's guards and recomputation make the interpreter take more steps than the workload
+/// has iterations. It gives up at this many for each iteration that the limit allows.
+constexpr int64_t steps_per_iteration = 16;
+
+std::vector<ValueStyle> styles_to_try(const Case& tile, const CheckOptions& options) {
+  std::vector<ValueStyle> styles = {seeded_style(tile)};
+  if (!options.all_styles || !has_generated_inputs(tile)) return styles;
+  std::ranges::remove_copy(value_styles, std::back_inserter(styles), seeded_style(tile));
+  return styles;
+}
+
+bool has_long_sum(const Workload& workload) {
+  return std::ranges::any_of(workload.tensors, [](const Tensor& tensor) {
+    return tensor.definition && depth_of({.adds_in_blocks = true}, *tensor.definition) < INT64_MAX;
+  });
+}
+
+/// The oracles at work on one compiled case.
+class Examination {
+ public:
+  Examination(const Case& tile, const CheckOptions& options, const Compilation& compilation,
+              Verdict& verdict, std::shared_ptr<GpuCode> gpu_code)
+      : tile_(tile),
+        options_(options),
+        compilation_(compilation),
+        verdict_(verdict),
+        gpu_code_(std::move(gpu_code)) {}
+
+  /// Runs them on one style of inputs, with what the case pins.
+  std::optional<Finding> run(ValueStyle style) { return run(tile_, style); }
+  /// Goes on with other inputs for as long as an element is undecided.
+  std::optional<Finding> insist();
+
+ private:
+  std::optional<Finding> run(const Case& source, ValueStyle style);
+  std::optional<Finding> run_oracles(const Arrays& inputs, ValueStyle style, bool settles_doubts);
+  std::optional<Finding> interpret_kernel(const Arrays& inputs, Answers& answers, ValueStyle style);
+  std::optional<Finding> run_gpu_code(const Arrays& inputs, Answers& answers);
+  std::optional<Finding> run_remotely(const Arrays& inputs, Answers& answers);
+  Answers answers_for(const Arrays& inputs, Latitude latitude = {}) const;
+  /// Without the interpreter's word that the kernel is right, any step or pass may be at fault.
+  std::string_view suspect() const {
+    return interpreted_ || was_simulated_ ? "codegen" : "compiler";
+  }
+  std::optional<Finding> run_code(const Arrays& inputs, Answers& answers, ValueStyle style);
+  int64_t step_limit() const {
+    return std::min(options_.iteration_limit, INT64_MAX / steps_per_iteration) *
+           steps_per_iteration;
+  }
+
+  const Case& tile_;
+  const CheckOptions& options_;
+  const Compilation& compilation_;
+  Verdict& verdict_;
+  std::shared_ptr<GpuCode> gpu_code_;
+  bool was_simulated_ = gpu_code_ != nullptr;  ///< Before it joined a batch.
+  /// Whether long sums are held to the accuracy of blocks.
+  bool is_strict_ = (!tile_.trace || options_.is_tuned) && has_long_sum(tile_.workload);
+  Doubts doubts_;
+  bool interpreted_ = false;
+  bool ran_gpu_code_ = false;
+  bool too_long_to_interpret_ = false;
+  std::vector<CompiledKernel> code_;
+  std::optional<remote::KernelPackage> package_;
+  std::optional<ThreadPool> pool_;
+};
+
+Answers Examination::answers_for(const Arrays& inputs, Latitude latitude) const {
+  latitude.adds_in_blocks = is_strict_;
+  return {tile_.workload, inputs, options_.iteration_limit,
+          verdict_.sampled ? tile_sizes(compilation_.schedule->program()) : std::vector<int64_t>{},
+          latitude};
+}
+
+std::optional<Finding> Examination::run(const Case& source, ValueStyle style) {
+  const Arrays inputs = inputs_for(source, style);
+  const bool is_generated = has_generated_inputs(source);
+  std::optional<Finding> finding = run_oracles(inputs, style, !is_generated || is_balanced(style));
+  if (finding && finding->kind == Finding::Kind::WrongValue && std::exchange(is_strict_, false)) {
+    const std::string message = finding->message.substr(0, finding->message.find(';'));
+    finding = run_oracles(inputs, style, false)
+                  .value_or(Finding{.kind = Finding::Kind::Inaccurate,
+                                    .blame = "schedule",
+                                    .message = message + "; a long sum has lost terms",
+                                    .oracle = finding->oracle,
+                                    .device = finding->device,
+                                    .optimization = finding->optimization});
+  }
+  if (finding && is_generated) finding->style = style;
+  return finding;
+}
+
+std::optional<Finding> Examination::insist() {
+  constexpr uint64_t rounds = 3;
+  Case unpinned = {.workload = without_values(tile_.workload)};
+  for (uint64_t round = 0; round < rounds; ++round) {
+    unpinned.seed = tile_.seed.value_or(0) + round + 1;
+    for (const ValueStyle style : {ValueStyle::Sparse, ValueStyle::Whole, ValueStyle::Real}) {
+      if (doubts_.count() == 0) break;
+      if (auto finding = run(unpinned, style)) return finding;
+    }
+  }
+  const auto runs_code = [](const std::string& oracle) {
+    return oracle != "reference" && oracle != "NVRTC";
+  };
+  if (std::ranges::none_of(verdict_.oracles, runs_code)) {
+    verdict_.undecided = "nothing here can run its code";
+  } else if (const int64_t count = doubts_.count(); count > 0) {
+    verdict_.undecided = fmt::format(
+        "on every input that was tried, the reference allows too much for {} of its elements",
+        count);
+  }
+  return std::nullopt;
+}
+
+std::optional<Finding> Examination::run_oracles(const Arrays& inputs, ValueStyle style,
+                                                bool settles_doubts) {
+  verdict_.sampled = verdict_.iterations > options_.iteration_limit;
+  std::optional<Answers> answers;
+  std::optional<Finding> finding =
+      attempt("reference", options_, [&] { answers.emplace(answers_for(inputs)); });
+  if (!finding) {
+    verdict_.ran("reference");
+    verdict_.compared += answers->tally();
+    for (const Answers::Output& output : answers->outputs()) {
+      if (!options_.insists || !settles_doubts) break;
+      const bool is_too_costly = output.elements.empty() && element_count(output.tensor->shape) > 0;
+      doubts_.add(output.tensor->name.str(),
+                  is_too_costly ? std::vector{Clarity::Undecided} : output.clarity());
+    }
+    finding = interpret_kernel(inputs, *answers, style);
+  }
+  // Code that the interpreter has seen go astray is not let loose on real memory.
+  if (!finding && !options_.optimizations.empty())
+    finding =
+        tile_.target.is_gpu() ? run_gpu_code(inputs, *answers) : run_code(inputs, *answers, style);
+  if (!finding && !options_.optimizations.empty() && options_.runner)
+    finding = run_remotely(inputs, *answers);
+  return finding;
+}
+
+std::optional<Finding> Examination::interpret_kernel(const Arrays& inputs, Answers& answers,
+                                                     ValueStyle style) {
+  if (!options_.loop_interpreter || verdict_.sampled || too_long_to_interpret_) return std::nullopt;
+  const std::string_view oracle = tile_.target.is_gpu() ? "simulator" : "loop interpreter";
+  const uint64_t order = mix(tile_.seed.value_or(0), static_cast<uint64_t>(style));
+  if (options_.on_activity) options_.on_activity(oracle);
+  const Judge judge = [&](const Kernel& kernel) {
+    const std::optional<Execution> execution = interpret(kernel, inputs, step_limit(), order);
+    return execution ? answers.judge(*execution) : std::nullopt;
+  };
+
+  const std::optional<Execution> last =
+      interpret(*compilation_.kernel, inputs, step_limit(), order);
+  too_long_to_interpret_ = !last;
+  if (!last) return std::nullopt;
+  verdict_.ran(oracle);
+  const bool first = !std::exchange(interpreted_, true);
+
+  // In a flat buffer, an index beyond one dimension lands in the next, so the scheduled program is
+  // run as well. Where it goes hardly depends on the inputs, so once will do.
+  const std::optional<Fault> fault = answers.judge(*last);
+  const std::optional<Fault> early =
+      first && !fault ? judge(compilation_.passes.front().kernel) : std::nullopt;
+  // There a sum across threads is still one chain, and so need not be as accurate.
+  const bool is_excused =
+      early && early->kind == Finding::Kind::WrongValue && is_strict_ && tile_.target.is_gpu();
+  if (fault || (early && !is_excused)) {
+    if (!options_.blames) return Finding{.blame = "compiler"};
+    std::optional<Finding> finding;
+    const auto error =
+        attempt("replay", options_, [&] { finding = first_culprit(tile_, compilation_, judge); });
+    const bool is_between_threads =
+        fault && tile_.target.is_gpu() &&
+        (fault->kind == Finding::Kind::Race || fault->kind == Finding::Kind::Divergence);
+    if (finding && is_between_threads && !options_.optimizations.empty() &&
+        operations_in(*compilation_.kernel) <= options_.oclgrind_limit)
+      finding->message +=
+          second_opinion(*compilation_.kernel, inputs, fault->kind, *options_.testbed);
+    if (finding) finding->oracle = oracle;
+    return error ? error : finding;
+  }
+  if (first) verdict_.loose_bounds = loose_bounds(compilation_, last->usage, inputs, step_limit());
+  return std::nullopt;
+}
+
+std::optional<Finding> Examination::run_code(const Arrays& inputs, Answers& answers,
+                                             ValueStyle style) {
+  std::span<const Optimization> levels = options_.optimizations;
+
+  // A large workload could take hours on code that is barely optimized.
+  if (verdict_.sampled) levels = levels.last(1);
+  if (!pool_) pool_.emplace(options_.threads);
+  const auto flush =
+      style == ValueStyle::Real ? GuardedBytes::Flush::Start : GuardedBytes::Flush::End;
+
+  for (size_t level = 0; level < levels.size(); ++level) {
+    const auto in_native = [&](Finding finding) {
+      finding.oracle = "native";
+      finding.optimization = levels[level];
+      finding.before = to_string(*compilation_.kernel);
+      return finding;
+    };
+    if (level == code_.size()) {
+      const auto build = [&] {
+        code_.emplace_back(*compilation_.kernel, levels[level], options_.cpu);
+      };
+      if (auto error = attempt("codegen", options_, build)) return in_native(*error);
+    }
+    std::optional<Fault> fault;
+    const auto run = [&] {
+      fault = answers.judge(run_native(code_[level], inputs, *pool_, flush));
+    };
+    if (auto error = attempt(suspect(), options_, run)) return in_native(*error);
+    verdict_.ran("native");
+    if (!fault) continue;
+    const bool full = levels[level] == Optimization::Full;
+    return in_native(
+        {.kind = fault->kind,
+         .blame = std::string(suspect()),
+         .message = fault->message + (full ? ", at full" : ", at minimal") + " optimization"});
+  }
+  return std::nullopt;
+}
+
+std::optional<Finding> Examination::run_gpu_code(const Arrays& inputs, Answers& answers) {
+  const Kernel& kernel = *compilation_.kernel;
+  const auto print = [&] {
+    gpu_code_ = std::make_shared<GpuCode>(std::vector{&kernel}, *options_.testbed);
+  };
+  if (auto error = gpu_code_ ? std::nullopt : attempt("codegen", options_, print)) return error;
+  if (auto error = gpu_code_->compile(options_, verdict_)) return error;
+
+  const auto judge = [&](const Execution& execution, const DeviceInfo& device) {
+    std::optional<Fault> fault = answers.judge(execution);
+    if (!fault || kernel.target.kind != Target::Kind::OpenCl) return fault;
+    return answers_for(inputs, opencl_latitude(device.rounds_division, device.keeps_subnormals))
+        .judge(execution);
+  };
+  // Where a kernel goes hardly depends on the inputs, so one slow simulation of a long one will do.
+  const double limit = options_.oclgrind_limit / (std::exchange(ran_gpu_code_, true) ? 256 : 1);
+  return gpu_code_->run(kernel, inputs, judge, operations_in(kernel) <= limit, suspect(), options_,
+                        verdict_);
+}
+
+std::optional<Finding> Examination::run_remotely(const Arrays& inputs, Answers& answers) {
+  const Kernel& kernel = *compilation_.kernel;
+  std::optional<Fault> fault;
+  const auto run = [&] {
+    const remote::MachineInfo machine = options_.runner->machine(kernel.target);
+    if (!package_) package_ = remote::package_kernel(kernel, machine.cpu);
+    const Execution execution = options_.runner->run(
+        kernel.target, [&](remote::Worker& worker) { package_->load(worker, inputs); });
+    const Latitude latitude = latitude_of(kernel.target, machine);
+    fault = latitude == Latitude{} ? answers.judge(execution)
+                                   : answers_for(inputs, latitude).judge(execution);
+  };
+  if (auto error = attempt(suspect(), options_, run)) return error;
+  verdict_.ran("runner");
+  if (!fault) return std::nullopt;
+  return Finding{.kind = fault->kind,
+                 .blame = std::string(suspect()),
+                 .message = fault->message + ", on the runner",
+                 .oracle = "runner",
+                 .device = "runner"};
+}
+
+Verdict examine(const Case& tile, const CheckOptions& options, const Compilation& compilation,
+                std::span<const ValueStyle> styles, std::shared_ptr<GpuCode> gpu_code = {}) {
+  Verdict verdict{.iterations = iteration_count(tile.workload),
+                  .refusal = compilation.refusal,
+                  .refused_step = compilation.refused_step,
+                  .finding = compilation.error};
+  if (!compilation.kernel) return verdict;
+  Examination examination(tile, options, compilation, verdict, std::move(gpu_code));
+  for (const ValueStyle style : styles) {
+    if (!verdict.finding) verdict.finding = examination.run(style);
+  }
+  if (!verdict.finding && options.insists) verdict.finding = examination.insist();
+  return verdict;
+}
+
+CheckOptions with_testbed(CheckOptions options) {
+  if (!options.testbed) options.testbed = std::make_shared<Testbed>();
+  return options;
+}
+
+/// Moves the blame from a step or a pass to a rule that fired there, if the fault is the rule's.
+void blame_rule(const Case& tile, CheckOptions options, Finding& finding) {
+  if (finding.blame == "codegen" || finding.blame == "compiler" ||
+      finding.kind == Finding::Kind::Inaccurate) {
+    return;
+  }
+  options.insists = false;
+  options.optimizations.clear();
+  options.blames = false;
+  const std::array styles = {finding.style.value_or(seeded_style(tile))};
+  const auto rule = guilty_rule(tile, options, [&](const CheckOptions& changed) {
+    return examine(tile, changed, compile_case(tile, changed), styles).finding.has_value();
+  });
+  if (!rule) return;
+  finding.message += "; the program is first wrong after " + finding.blame +
+                     ", and is right without the rule " + *rule;
+  finding.blame = *rule;
+}
+
+}  // namespace
+}  // namespace oracle
+
+Verdict check(const Case& tile, const CheckOptions& given) {
+  const CheckOptions options = oracle::with_testbed(given);
+  const auto error = oracle::attempt("validate", options, [&] {
+    validate(tile.workload);
+    if (tile.trace) check_trace(tile.workload, *tile.trace);
+  });
+  if (error) return {.finding = error};
+
+  const oracle::Compilation compilation = oracle::compile_case(tile, options);
+  Verdict verdict =
+      oracle::examine(tile, options, compilation, oracle::styles_to_try(tile, options));
+  if (verdict.finding) {
+    oracle::blame_rule(tile, options, *verdict.finding);
+  } else {
+    verdict.finding = oracle::unmet_expectation(tile, compilation);
+  }
+  return verdict;
+}
+
+std::vector<Verdict> check_together(std::span<const Case> tiles, const CheckOptions& given,
+                                    const std::function<void(size_t)>& on_case) {
+  const CheckOptions options = oracle::with_testbed(given);
+  std::vector<oracle::Compilation> compilations;
+  compilations.reserve(tiles.size());
+  std::vector<const Kernel*> kernels;
+  for (const Case& tile : tiles) {
+    const auto& kernel = compilations.emplace_back(oracle::compile_case(tile, options)).kernel;
+    if (kernel) kernels.push_back(&*kernel);
+  }
+  const auto code =
+      kernels.empty() ? nullptr : std::make_shared<oracle::GpuCode>(kernels, *options.testbed);
+
+  std::vector<Verdict> verdicts;
+  for (size_t i = 0; i < tiles.size() && !options.testbed->is_damaged; ++i) {
+    on_case(i);
+    verdicts.push_back(oracle::examine(tiles[i], options, compilations[i],
+                                       oracle::styles_to_try(tiles[i], options), code));
+  }
+  return verdicts;
+}
+
+}  // namespace tilesmith

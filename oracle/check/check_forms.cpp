@@ -1,0 +1,53 @@
+#include "oracle/check/check_forms.h"
+
+#include <fmt/core.h>
+
+#include "oracle/check/spoiling.h"
+#include "oracle/check/tuning_judge.h"
+#include "tune/forms.h"
+
+namespace tilesmith {
+namespace {
+
+std::optional<Finding> finding_in(const tune::Space& form, const Workload& guard, const Case& tile,
+                                  const CheckOptions& options) {
+  if (const auto fault =
+          oracle::spoiling(tile.workload, form.workload, guard, tile.seed.value_or(0)))
+    return Finding{.blame = "winograd",
+                   .message = fmt::format("in the form {}, {}", form.name, *fault),
+                   .oracle = "reference"};
+  for (const Workload* part : {&form.workload, &guard}) {
+    const auto finding =
+        check({.target = tile.target, .seed = tile.seed, .workload = *part}, options).finding;
+    if (!finding) continue;
+    return Finding{.kind = finding->kind,
+                   .blame = finding->blame,
+                   .message = fmt::format("in the {} {}, {}", part == &guard ? "guard of" : "form",
+                                          form.name, finding->message)};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Verdict check_forms(const Case& tile, const CheckOptions& options,
+                    const std::function<void(Workload& guard)>& after_guard) {
+  Verdict verdict = check(tile, options);
+  for (const tune::Space& form : tune::spaces_of(tile.workload, {})) {
+    if (verdict.finding || !tune::changes_rounding(form.name)) continue;
+    verdict.ran(form.name);
+    // The tuner's own test, which sees the outputs and so all that follows the convolution.
+    if (options.insists) {
+      if (const auto fault = oracle::reference_judges()(form.workload, tile.workload)->straying()) {
+        verdict.finding = {.blame = form.name, .message = *fault};
+        break;
+      }
+    }
+    Workload guard = tune::guard_of(tile.workload, form.name);
+    if (after_guard) after_guard(guard);
+    verdict.finding = finding_in(form, guard, tile, options);
+  }
+  return verdict;
+}
+
+}  // namespace tilesmith

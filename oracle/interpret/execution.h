@@ -1,0 +1,41 @@
+// What comes of running a kernel, interpreted or native.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/program.h"
+#include "oracle/check/verdict.h"
+#include "runtime/remote/suspects.h"
+
+namespace tilesmith::oracle {
+
+/// The first thing that a kernel did wrong: a finding that has yet to be blamed.
+struct Fault {
+  Finding::Kind kind;
+  std::string message;
+};
+
+/// The most that any one copy of an allocated buffer used.
+struct Usage {
+  Buffer buffer;
+  int64_t elements = 0;
+  Shape extents;  ///< Of the box around them.
+};
+
+struct Execution {
+  Arrays outputs;  ///< Empty after a fault.
+  std::optional<Fault> fault;
+  std::vector<Usage> usage;  ///< Of each allocation. Only the interpreter knows it.
+};
+
+using remote::poison;
+
+/// An element of any type, as the nearest double.
+double number_at(const Array& values, int64_t offset);
+
+/// `T[1, 2]`, from a row-major offset.
+std::string element_name(TensorName tensor, std::span<const int64_t> shape, int64_t offset);
+
+}  // namespace tilesmith::oracle
