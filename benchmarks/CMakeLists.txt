@@ -1,22 +1,15 @@
-add_executable(bench-simplify simplify.cpp)
-target_link_libraries(bench-simplify PRIVATE tilesmith_arith)
+function(benchmark name layer)
+  string(REPLACE - _ source ${name}.cpp)
+  add_executable(bench-${name} ${source})
+  target_link_libraries(bench-${name} PRIVATE tilesmith_${layer})
+endfunction()
 
-add_executable(bench-oracles oracles.cpp)
-target_link_libraries(bench-oracles PRIVATE tilesmith_fuzz)
-
-add_executable(bench-search search.cpp)
-target_link_libraries(bench-search PRIVATE tilesmith_fuzz)
-
-add_executable(bench-elementary elementary.cpp)
-target_link_libraries(bench-elementary PRIVATE tilesmith_oracle)
-
-add_executable(bench-peak peak.cpp)
-target_link_libraries(bench-peak PRIVATE tilesmith_runtime)
+benchmark(simplify arith)
+benchmark(oracles fuzz)
+benchmark(search fuzz)
+benchmark(elementary oracle)
+benchmark(long-sums fuzz)
+benchmark(peak runtime)
 target_compile_options(bench-peak PRIVATE -march=native)
-
-add_executable(bench-scaling scaling.cpp)
-target_link_libraries(bench-scaling PRIVATE tilesmith_onnx)
+benchmark(scaling onnx)
 add_dependencies(bench-scaling tilesmith)
-
-add_executable(bench-long-sums long_sums.cpp)
-target_link_libraries(bench-long-sums PRIVATE tilesmith_fuzz)

@@ -5,8 +5,7 @@
 #include <bit>
 #include <cmath>
 
-#include "driver/compile.h"
-#include "graph/compile_task.h"
+#include "driver/compiled_kernel.h"
 #include "ir/operators.h"
 #include "ir/text/parse.h"
 #include "oracle/semantics/scalar.h"
@@ -28,8 +27,7 @@ bool is_within_its_ulps(Op op, const Cpu& cpu) {
   const Case tile = parse_case(
       fmt::format("input X: f32[{0}]\noutput Y[i<{0}]: f32 = {1}(X[i])", batch, function.spelling));
   ThreadPool pool(1);
-  BoundKernel kernel(
-      CompiledKernel(default_kernel(tile.workload, {}, cpu), Optimization::Full, cpu), {}, pool);
+  const CompiledKernel kernel(accepted(compile(tile.workload, {}, compile_options({}, cpu))));
   std::vector<float> x(batch);
   std::vector<float> y(batch);
   std::pair<double, float> worst;

@@ -7,11 +7,9 @@
 
 #include <cmath>
 
-#include "driver/compile.h"
 #include "fuzz/generate/tuned.h"
 #include "graph/executable.h"
 #include "ir/text/parse.h"
-#include "oracle/check/compilation.h"
 #include "oracle/interpret/interpreter.h"
 #include "support/choices.h"
 
@@ -21,10 +19,11 @@ namespace {
 constexpr int64_t results = 2;
 
 Array sums_of(const Case& tile, const Arrays& inputs) {
-  const Kernel kernel = oracle::compile_case(tile, {}).kernel.value();
-  if (tile.target.is_gpu()) return oracle::interpret(kernel, inputs).value().outputs.at("Y");
+  const std::array code = {
+      accepted(compile(tile.workload, tile.trace, compile_options(tile.target)))};
+  if (tile.target.is_gpu())
+    return oracle::interpret(code[0].kernel, inputs).value().outputs.at("Y");
   ThreadPool pool(available_cpus());
-  const std::vector code = {CompiledKernel(kernel)};
   return Executable(whole_model(tile.workload), single_task("sum", tile.workload).calls, code, pool)
       .run(inputs)
       .at("Y");

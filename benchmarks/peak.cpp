@@ -8,7 +8,6 @@
 #include <array>
 #include <chrono>
 #include <cstdlib>
-#include <vector>
 
 #include "runtime/raw_array.h"
 #include "runtime/thread_pool.h"

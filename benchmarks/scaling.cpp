@@ -1,7 +1,7 @@
-// How the time and the memory of `tilesmith run` grow with the stages of a workload, the steps of a
-// schedule and the nodes of a model: at a usual size, and at ten times that.
+// How the time and the memory of `tilesmith run`, and of making CUDA source, grow with the input:
+// at one size, and at ten times that.
 //
-//   bench-scaling [FACTOR]    multiplies the usual sizes
+//   bench-scaling [SIZE]    300, unless given
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -39,9 +39,47 @@ std::string steps(int count) {
   std::string text = stages(std::max(count / 5, 1)) + "schedule\n";
   for (int n = 1; n <= count / 5; ++n) {
     text += fmt::format("i, j{} = loops(T{})\n", n % 3 == 1 ? ", k" : "", n);
-    text += "jo, ji = split(j, [_, 8])\nreorder(jo, i)\nparallel(jo)\nvectorize(ji)\n";
+    text += "jo, ji = split(j, [_, 8])\nreorder(jo, i)\nunroll(jo)\nvectorize(ji)\n";
   }
   return text;
+}
+
+/// Each pair of steps leaves the loop as it was, but for a guard.
+std::string pairs(int count) {
+  std::string text =
+      "input A: f32[1000]\noutput B[i<1000]: f32 = A[i] + 1.0\nschedule\ni = loops(B)\n";
+  for (int n = 0; n < count; ++n)
+    text += fmt::format("a, b = split(i, [_, {}])\ni = fuse(a, b)\n", 3 + (n % 5));
+  return text;
+}
+
+/// Outputs that all read one reduction.
+std::string fan(int count) {
+  std::string text = "input A: f32[64, 64]\nlet S[i<64]: f32 = sum(k<64; A[i, k])\n";
+  for (int n = 0; n < count; ++n)
+    text += fmt::format("output B{0}[i<64, j<64]: f32 = A[i, j] * {0}.5 - S[i]\n", n);
+  return text;
+}
+
+/// One node that takes `count` inputs, or the products of as many pairs.
+template <bool sums>
+std::string wide(int count) {
+  OnnxModel model = {.opset = 17, .outputs = {"y"}};
+  const auto input = [&] {
+    const std::string name = fmt::format("x{}", model.inputs.size());
+    model.inputs.push_back(declaration_of(name, Type::F32, {4, 64}));
+    return name;
+  };
+  OnnxNode last = {.op = sums ? "Sum" : "Concat", .outputs = {"y"}};
+  if (!sums) last.attributes["axis"] = int64_t{1};
+  for (int n = 0; n < count; ++n) {
+    last.inputs.push_back(sums ? fmt::format("p{}", n) : input());
+    if (sums)
+      model.nodes.push_back(
+          {.op = "Mul", .inputs = {input(), input()}, .outputs = {last.inputs.back()}});
+  }
+  model.nodes.push_back(last);
+  return encode_onnx(model);
 }
 
 /// Residual blocks, each with weights of its own, in two shapes. A model's blocks repeat, and
@@ -77,18 +115,13 @@ struct Cost {
   double megabytes = 0;
 };
 
-Cost cost_of(const char* name, const std::string& contents, const char* target) {
+Cost cost_of(const char* name, const std::string& contents, bool for_cuda) {
   const ScratchFolder folder;
+  const std::string program = companion_program("tilesmith");
   const std::string file = folder.write(name, contents);
-  std::vector<std::string> command = {companion_program("tilesmith"),
-                                      "run",
-                                      file,
-                                      "--threads",
-                                      "1",
-                                      "--output-dir",
-                                      folder / "out"};
-  if (target != nullptr)
-    command = {command[0], "show", file, "--target", target, "--stage", target};
+  std::vector<std::string> command = {program, "show", file, "--target=cuda", "--stage=cuda"};
+  if (!for_cuda)
+    command = {program, "run", file, "--generate-inputs", "--output-dir", folder / "out"};
   const int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
   const auto child = spawn(command, {nowhere, nowhere, nowhere}, ProcessGroup::Shared);
   close(nowhere);
@@ -106,29 +139,21 @@ struct Family {
   const char* name;
   const char* file;
   std::string (*make)(int);
-  int smallest;
-  int usual;
-  const char* gpu = nullptr;  ///< Its source is made, and not run.
 };
 
-/// Both sizes come on top of the smallest file that has every kind of part. What that costs is
-/// taken off, or it would hide the growth.
-void measure(const Family& family, int factor) {
-  const int size = family.usual * factor;
-  Cost base;
+void measure(const Family& family, int size, bool for_cuda) {
   Cost usual;
   Cost large;
-  // In turn, so that a slow spell of the machine falls on all three.
-  for (int round = 0; round < 15; ++round) {
-    for (const auto& [least, added] : {std::pair{&base, 0}, {&usual, size}, {&large, 10 * size}}) {
-      const Cost cost = cost_of(family.file, family.make(family.smallest + added), family.gpu);
+  // In turn, so that a slow spell of the machine falls on both.
+  for (int round = 0; round < 3; ++round) {
+    for (const auto& [least, count] : {std::pair{&usual, size}, {&large, 10 * size}}) {
+      const Cost cost = cost_of(family.file, family.make(count), for_cuda);
       if (cost.seconds < least->seconds) *least = cost;
     }
   }
-  fmt::print("| {} | {}, {} | {:.3f}, {:.3f}, {:.3f} | {:.0f} | {:.0f}, {:.0f}, {:.0f} |\n",
-             family.name, size, 10 * size, base.seconds, usual.seconds, large.seconds,
-             (large.seconds - base.seconds) / (usual.seconds - base.seconds), base.megabytes,
-             usual.megabytes, large.megabytes);
+  fmt::print("| {} | {} | {:.2f}, {:.2f} | {:.1f} | {:.0f}, {:.0f} | {:.1f} |\n", family.name,
+             for_cuda ? "CUDA" : "CPU", usual.seconds, large.seconds, large.seconds / usual.seconds,
+             usual.megabytes, large.megabytes, large.megabytes / usual.megabytes);
 }
 
 }  // namespace
@@ -136,13 +161,17 @@ void measure(const Family& family, int factor) {
 
 int main(int argc, char** argv) try {
   using namespace tilesmith;
-  const int factor = argc > 1 ? std::stoi(argv[1]) : 1;
-  fmt::print("| | Sizes | CPU seconds | Growth | Peak MB |\n|---|--:|--:|--:|--:|\n");
-  for (const Family& family :
-       {Family{"Stages", "a.tile", stages, 3, 12},
-        Family{"Stages, to CUDA", "a.tile", stages, 3, 12, "cuda"},
-        Family{"Steps", "a.tile", steps, 15, 60}, Family{"Graph nodes", "a.onnx", nodes, 16, 500}})
-    measure(family, factor);
+  fmt::print("| | For | CPU seconds | Growth | Peak MB | Growth |\n|---|---|--:|--:|--:|--:|\n");
+  for (const Family& family : {Family{"A chain of stages", "a.tile", stages},
+                               {"Pairs of `split` and `fuse`", "a.tile", pairs},
+                               {"Inputs of a `Concat`", "a.onnx", wide<false>},
+                               {"Products in a `Sum`", "a.onnx", wide<true>},
+                               {"Readers of one stage", "a.tile", fan},
+                               {"Steps, five a stage", "a.tile", steps},
+                               {"Nodes of a network", "a.onnx", nodes}}) {
+    for (const bool for_cuda : {false, true})
+      measure(family, argc > 1 ? std::stoi(argv[1]) : 300, for_cuda);
+  }
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());

@@ -63,8 +63,8 @@ class Contest {
       : number_(number),
         measurer_(measurer),
         values_(judges(task.workload, std::nullopt)->values()),
-        random_(spaces_of(task.workload, {}), {}, tune::in_children, mix(seed, 2 * number)),
-        guided_(spaces_of(task.workload, {}), {}, tune::in_children, mix(seed, (2 * number) + 1)) {
+        random_(spaces_of(task.workload, {}), {}, mix(seed, 2 * number)),
+        guided_(spaces_of(task.workload, {}), {}, mix(seed, (2 * number) + 1)) {
     guided_.start_from({});
   }
 
@@ -131,7 +131,7 @@ class Contest {
 
   std::vector<Trial> measure(const Search& search, const std::vector<Candidate>& candidates) {
     invariant(!candidates.empty(), "a task has too few candidates for this benchmark");
-    const auto packages = build_all(search.spaces(), candidates, {}, tune::in_children);
+    const auto packages = build_all(search.spaces(), candidates, {});
     std::vector<Trial> trials;
     for (size_t i = 0; i < candidates.size(); ++i) {
       const double ms = packages[i] ? time(*packages[i], best_ms_) : INFINITY;

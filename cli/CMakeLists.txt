@@ -1,5 +1,4 @@
 find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
 
 tilesmith_layer(cli
   USES fuzz reports
@@ -15,7 +14,7 @@ target_link_libraries(tilesmith PRIVATE tilesmith_cli Threads::Threads)
 
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
-target_link_libraries(cli_test PRIVATE onnx nlohmann_json::nlohmann_json)
+target_link_libraries(cli_test PRIVATE onnx)
 add_library(failing_disk SHARED tests/programs/failing_disk.c)
 set_target_properties(failing_disk PROPERTIES COMPILE_OPTIONS "" COMPILE_DEFINITIONS _GNU_SOURCE)
 add_executable(host tests/programs/host.c)

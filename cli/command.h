@@ -15,7 +15,7 @@ enum class Exit : uint8_t { Ok = 0, Finding = 1, BadInput = 2, Missing = 3, Inte
 /// What a command that ran to its end returns. One that cannot throws an error of support/error.h.
 struct Outcome {
   Exit exit = Exit::Ok;
-  Json::Object json;
+  Json::object_t json;
 };
 
 struct Command {

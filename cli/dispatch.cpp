@@ -18,17 +18,14 @@ bool wants_json(const std::vector<std::string>& arguments) {
   return std::find(arguments.begin(), end, "--json") != end;
 }
 
-void print_json(const Json::Object& object) {
-  Console(false).print(to_string(object));
-}
-
 Exit fail(const std::vector<std::string>& arguments, Exit exit, const std::string& message,
-          Json::Object details = {}) {
+          const Json::object_t& details = {}) {
   const bool labelled = message.contains(": error: ") || message.contains(": refused: ") ||
                         message.starts_with("internal error: ");
   Console::note(labelled ? message : "error: " + message);
-  details.insert(details.begin(), {{"error", message}, {"exit", static_cast<int>(exit)}});
-  if (wants_json(arguments)) print_json(details);
+  Json json = {{"error", message}, {"exit", static_cast<int>(exit)}};
+  json.update(details);
+  if (wants_json(arguments)) Console(false).print(print_json(json));
   return exit;
 }
 
@@ -105,7 +102,7 @@ std::optional<Exit> conclude(const std::vector<std::string>& arguments,
   try {
     const std::optional<Outcome> outcome = work();
     if (!outcome) return std::nullopt;
-    if (wants_json(arguments)) print_json(outcome->json);
+    if (wants_json(arguments)) Console(false).print(print_json(outcome->json));
     Console::require_printed();
     return outcome->exit;
   } catch (const InputError& error) {

@@ -32,7 +32,7 @@ endif()
 file(RELATIVE_PATH suppressions ${CMAKE_BINARY_DIR} ${CMAKE_CURRENT_LIST_DIR}/warning-suppressions.txt)
 add_compile_options(
   -Wall -Wextra -Wshadow -Wimplicit-fallthrough -Werror
-  -Wno-missing-designated-field-initializers
+  -Wno-missing-designated-field-initializers -Wno-c++26-extensions
   --warning-suppression-mappings=${suppressions}
   # The oracles' error bounds assume that each operation of theirs rounds once.
   -ffp-contract=off)

@@ -1,7 +1,9 @@
 # Each layer uses only layers above it.
 
 find_package(nlohmann_json REQUIRED)
-tilesmith_layer(support LINKS nlohmann_json::nlohmann_json)
+find_package(ICU REQUIRED COMPONENTS uc)
+tilesmith_layer(support LINKS ICU::uc)
+target_link_libraries(tilesmith_support PUBLIC nlohmann_json::nlohmann_json)
 
 tilesmith_layer(ir USES support)
 
@@ -17,7 +19,7 @@ find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 add_library(llvm_headers_and_library INTERFACE)
 target_include_directories(llvm_headers_and_library SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(llvm_headers_and_library INTERFACE LLVM)
-tilesmith_layer(codegen USES arith LINKS llvm_headers_and_library)
+tilesmith_layer(codegen USES lower LINKS llvm_headers_and_library)
 
 find_package(Boost REQUIRED COMPONENTS context)
 tilesmith_layer(runtime USES ir LINKS Threads::Threads Boost::context ${CMAKE_DL_LIBS}

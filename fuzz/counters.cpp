@@ -56,27 +56,17 @@ std::map<std::string, int64_t> Counters::group(std::string_view group) const {
   return items;
 }
 
-Json::Object to_json(const Counters& counters) {
-  Json::Object histograms;
-  for (const auto& [name, histogram] : counters.histograms) {
-    Json::List pairs;
-    for (const auto& [value, times] : histogram) pairs.emplace_back(Json::List{value, times});
-    histograms.emplace_back(name, std::move(pairs));
-  }
-  return {
-      {"counters", counters.counts}, {"histograms", histograms}, {"examples", counters.examples}};
+Json::object_t to_json(const Counters& counters) {
+  return {{"counters", counters.counts},
+          {"histograms", counters.histograms},
+          {"examples", counters.examples}};
 }
 
 Counters counters_from(const Json& json) {
   Counters counters;
-  for (const auto& [name, times] : json["counters"].object()) counters.count(name, times.integer());
-  for (const auto& [name, pairs] : json["histograms"].object()) {
-    for (const Json& pair : pairs.list()) {
-      if (pair.list().size() != 2) throw InputError("a histogram is a list of pairs");
-      counters.histograms[name][pair.list()[0].integer()] = pair.list()[1].integer();
-    }
-  }
-  for (const auto& [name, kept] : json["examples"].object()) counters.examples[name] = kept.texts();
+  json.at("counters").get_to(counters.counts);
+  json.at("histograms").get_to(counters.histograms);
+  json.at("examples").get_to(counters.examples);
   return counters;
 }
 

@@ -34,7 +34,7 @@ struct Counters {
 };
 
 /// With the keys `counters`, `histograms` and `examples`.
-Json::Object to_json(const Counters& counters);
+Json::object_t to_json(const Counters& counters);
 /// Throws InputError.
 Counters counters_from(const Json& json);
 

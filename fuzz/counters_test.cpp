@@ -26,7 +26,7 @@ TEST(Counters, AddUpAcrossProcesses) {
   counters.count("two words\nand a line", 5);
   counters.observe("size", 4);
   for (const char* example : {"dddd", "a", "ccc", "b\nb"}) counters.show("shown", example);
-  counters.add(counters_from(parse_json(to_string(to_json(counters)))));
+  counters.add(counters_from(parse_json(print_json(to_json(counters)))));
   EXPECT_EQ(counters["two words\nand a line"], 10);
   EXPECT_EQ(counters.histograms["size"], (Histogram{{4, 2}}));
   EXPECT_EQ(counters.examples["shown"], (std::vector<std::string>{"a", "ccc", "b\nb"}));

@@ -51,17 +51,19 @@ Variant parse_variant(const std::string& cpu, std::string_view optimization, int
   return variant;
 }
 
-Json::Object to_json(const Variant& variant) {
+Json::object_t to_json(const Variant& variant) {
   return {{"cpu", features_of(variant.cpu)},
           {"optimization", name_of(variant.optimization)},
           {"threads", variant.threads}};
 }
 
 Variant variant_from(const Json& json) {
-  return parse_variant(json["cpu"].text(), json["optimization"].text(), json["threads"].integer());
+  return parse_variant(json.at("cpu").get<std::string>(),
+                       json.at("optimization").get<std::string>(),
+                       json.at("threads").get<int64_t>());
 }
 
-Json::Object to_json(const Failure& failure) {
+Json::object_t to_json(const Failure& failure) {
   return {{"blame", failure.blame},
           {"kind", failure.kind},
           {"signature", failure.signature()},
@@ -75,15 +77,15 @@ Json::Object to_json(const Failure& failure) {
 }
 
 Failure failure_from(const Json& json) {
-  return {.kind = json["kind"].text(),
-          .blame = json["blame"].text(),
-          .detail = json["detail"].text(),
-          .oracle = json["oracle"].text(),
-          .device = json["device"].text(),
-          .variant = variant_from(json["variant"]),
-          .before = json["before"].text(),
-          .after = json["after"].text(),
-          .script = json.text_at("script")};
+  return {.kind = json.at("kind"),
+          .blame = json.at("blame"),
+          .detail = json.at("detail"),
+          .oracle = json.at("oracle"),
+          .device = json.at("device"),
+          .variant = variant_from(json.at("variant")),
+          .before = json.at("before"),
+          .after = json.at("after"),
+          .script = text_at(json, "script")};
 }
 
 }  // namespace tilesmith::fuzz

@@ -52,9 +52,9 @@ std::string_view name_of(std::optional<Optimization> optimization);
 Variant parse_variant(const std::string& cpu, std::string_view optimization, int64_t threads);
 
 // Those that read throw InputError.
-Json::Object to_json(const Variant& variant);
+Json::object_t to_json(const Variant& variant);
 Variant variant_from(const Json& json);
-Json::Object to_json(const Failure& failure);
+Json::object_t to_json(const Failure& failure);
 Failure failure_from(const Json& json);
 
 }  // namespace tilesmith::fuzz

@@ -29,11 +29,11 @@ std::optional<Failure> run_isolated(const FuzzTarget& target, std::string_view t
         own.on_phase = [&](std::string_view phase) { board.post_phase(phase); };
         own.on_device = [&](std::string_view device) { board.post_device(device); };
         own.on_variant = [&](const Variant& variant) {
-          board.post_variant(to_string(to_json(variant)));
+          board.post_variant(print_json(to_json(variant)));
         };
         board.post_phase(target.name);
         const std::optional<Failure> failure = run_case(target, text, own);
-        return failure ? to_string(to_json(*failure)) : "";
+        return failure ? print_json(to_json(*failure)) : "";
       },
       limits);
   if (!answer) return answer.error();

@@ -24,7 +24,7 @@ std::optional<Failure> threads_change_nothing(std::string_view text, Context& co
   const Refusable<Kernel> kernel = lower(walk.schedule().program());
   if (!kernel) return std::nullopt;
 
-  const CompiledKernel code(*kernel, Optimization::Minimal);
+  const CompiledKernel code(*kernel, CodeOptions{.optimization = Optimization::Minimal});
   const Arrays inputs = inputs_for(tile, ValueStyle::Real);
   ThreadPool alone(1);
   const Arrays expected = oracle::run_native(code, inputs, alone).outputs;
@@ -45,7 +45,8 @@ std::optional<Failure> compiles_to_the_same_bytes(std::string_view text, Context
     const Refusable<Kernel> kernel = lower(schedule_of(tile).program());
     if (!kernel) return kernel.error().reason;
     if (!kernel->target.is_gpu())
-      return generate_code(*kernel, {.optimization = Optimization::Minimal}, CodeForm::Assembly);
+      return generate_code(*kernel,
+                           {.optimization = Optimization::Minimal, .form = CodeForm::Assembly});
     GpuSource source(kernel->target.kind);
     source.add(*kernel);
     return source.text();

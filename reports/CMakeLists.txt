@@ -1,1 +1,2 @@
-tilesmith_layer(reports USES fuzz LINKS llvm_headers_and_library)
+find_package(pugixml REQUIRED)
+tilesmith_layer(reports USES fuzz LINKS llvm_headers_and_library pugixml::pugixml)

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "cli/cases/case_files.h"
-#include "cli/cases/findings.h"
 #include "cli/job/tile_file.h"
 #include "fuzz/against/compare.h"
 #include "fuzz/graph/data_sets.h"
@@ -39,7 +38,7 @@ Checked check_against(const fs::path& path, fuzz::Context& context) {
   context.exhaustive = true;
   const auto [failure, outcome, was_compared] = compare(path, context);
   const std::string peer = context.adapter->peer().title();
-  Json::Object json = {
+  Json::object_t json = {
       {"file", path.string()}, {"ok", was_compared},
       {"against", peer},       {"compared", was_compared || failure},
       {"outcome", outcome},    {"finding", failure ? Json(to_json(*failure)) : Json()}};

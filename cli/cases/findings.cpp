@@ -62,8 +62,8 @@ fuzz::StoredCase load_stored(const fs::path& path) {
   return stored;
 }
 
-Json::Object failure_json(const fuzz::Failure& failure, const std::string& file) {
-  Json::Object json = to_json(failure);
+Json::object_t failure_json(const fuzz::Failure& failure, const std::string& file) {
+  Json::object_t json = to_json(failure);
   json.emplace_back("file", file);
   return json;
 }

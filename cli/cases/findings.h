@@ -30,6 +30,6 @@ std::vector<std::filesystem::path> stored_cases_among(const std::vector<std::str
 /// `fuzz::load_case`, with the line and the column of what is wrong in a `.tile` file.
 fuzz::StoredCase load_stored(const std::filesystem::path& path);
 
-Json::Object failure_json(const fuzz::Failure& failure, const std::string& file);
+Json::object_t failure_json(const fuzz::Failure& failure, const std::string& file);
 
 }  // namespace tilesmith::cli

@@ -1,35 +1,7 @@
 #include "cli/cases/isolated_check.h"
 
-#include <tuple>
-
 #include "fuzz/isolate.h"
 #include "support/serialize.h"
-
-namespace tilesmith {
-
-// Structured bindings name every member, so a new one does not compile until it is listed here.
-static auto members(Refusal& refusal) {
-  auto& [a, b, c] = refusal;
-  return std::tie(a, b, c);
-}
-static auto members(LooseBound& bound) {
-  auto& [a, b, c, d] = bound;
-  return std::tie(a, b, c, d);
-}
-static auto members(Finding& finding) {
-  auto& [a, b, c, d, e, f, g, h, i, j, k] = finding;
-  return std::tie(a, b, c, d, e, f, g, h, i, j, k);
-}
-static auto members(SkippedOracle& oracle) {
-  auto& [a, b] = oracle;
-  return std::tie(a, b);
-}
-static auto members(Verdict& verdict) {
-  auto& [a, b, c, d, e, f, g, h, i, j] = verdict;
-  return std::tie(a, b, c, d, e, f, g, h, i, j);
-}
-
-}  // namespace tilesmith
 
 namespace tilesmith::cli {
 namespace {
@@ -42,11 +14,6 @@ struct Reply {
 };
 
 constexpr const char* out_of_memory = "out of memory: use smaller shapes or a larger machine";
-
-auto members(Reply& reply) {
-  auto& [a, b, c] = reply;
-  return std::tie(a, b, c);
-}
 
 Reply reply_of(const std::function<Verdict(const Announce&)>& work, const Board& board) {
   board.post_phase("check");

@@ -49,30 +49,31 @@ std::string describe(const Verdict& verdict, const Source& source,
   return text;
 }
 
-Json::Object to_json(const Verdict& verdict, const std::string& file) {
+Json::object_t to_json(const Verdict& verdict, const std::string& file) {
   Json refusal;
   if (verdict.refusal) {
-    refusal = Json::Object{{"check", verdict.refusal->check},
-                           {"reason", verdict.refusal->reason},
-                           {"step", verdict.refused_step}};
+    refusal = Json::object_t{{"check", verdict.refusal->check},
+                             {"reason", verdict.refusal->reason},
+                             {"step", verdict.refused_step}};
   }
   Json finding;
   if (const auto& found = verdict.finding) {
-    finding = Json::Object{{"kind", to_string(found->kind)},
-                           {"blame", found->blame},
-                           {"message", found->message},
-                           {"line", found->position.line > 0 ? found->position.line : Json()},
-                           {"inputs", found->style ? to_string(*found->style) : Json()}};
+    finding =
+        Json::object_t{{"kind", to_string(found->kind)},
+                       {"blame", found->blame},
+                       {"message", found->message},
+                       {"line", found->position.line > 0 ? Json(found->position.line) : Json()},
+                       {"inputs", found->style ? Json(to_string(*found->style)) : Json()}};
   }
-  Json::List skipped;
+  Json::array_t skipped;
   for (const auto& [oracle, reason] : verdict.skipped)
-    skipped.emplace_back(Json::Object{{"oracle", oracle}, {"reason", reason}});
-  Json::List loose_bounds;
+    skipped.emplace_back(Json::object_t{{"oracle", oracle}, {"reason", reason}});
+  Json::array_t loose_bounds;
   for (const LooseBound& loose : verdict.loose_bounds) {
-    loose_bounds.emplace_back(Json::Object{{"tensor", loose.tensor},
-                                           {"allocated", loose.allocated},
-                                           {"touched", loose.touched},
-                                           {"index", loose.index}});
+    loose_bounds.emplace_back(Json::object_t{{"tensor", loose.tensor},
+                                             {"allocated", loose.allocated},
+                                             {"touched", loose.touched},
+                                             {"index", loose.index}});
   }
   return {{"file", file},
           {"ok", !verdict.finding && verdict.undecided.empty()},

@@ -15,7 +15,7 @@ enum class Result : uint8_t { Passed, Failed, Undecided, Skipped };
 struct Checked {
   Result result;
   std::string text;
-  Json::Object json;
+  Json::object_t json;
 };
 
 /// Says what was found, at its place in `source`; or else which oracles agreed, and on how much.

@@ -38,7 +38,7 @@ std::vector<double> sample(Duration time, size_t least, const std::function<doub
 }
 
 /// Each task's time within whole runs, where the caches are as its neighbours leave them.
-Json::List profile(const Job& job, const Runner& runner, Duration time, const Console& console) {
+Json::array_t profile(const Job& job, const Runner& runner, Duration time, const Console& console) {
   const auto& [tasks, calls] = job.parts;
   std::vector<std::vector<double>> samples(tasks.size());
   sample(time, 3, [&] {
@@ -57,7 +57,7 @@ Json::List profile(const Job& job, const Runner& runner, Duration time, const Co
   std::vector<double> totals(tasks.size());
   std::ranges::transform(samples, totals.begin(), median<double>);
   const double whole = std::reduce(totals.begin(), totals.end());
-  Json::List rows;
+  Json::array_t rows;
   console.print(fmt::format("\n{:24} {:>5} {:>10} {:>8} {:>6}  output", "task", "calls", "total ms",
                             "GFLOP/s", "share"));
   for (size_t task = 0; task < tasks.size(); ++task) {
@@ -70,11 +70,11 @@ Json::List profile(const Job& job, const Runner& runner, Duration time, const Co
     console.print(fmt::format("{:24} {:5} {:10.3f} {:8.1f} {:5.1f}%  {}", tasks[task].name, count,
                               totals[task], gflops, 100 * share,
                               to_string(output.type, output.shape)));
-    rows.emplace_back(Json::Object{{"name", tasks[task].name},
-                                   {"calls", count},
-                                   {"total_ms", totals[task]},
-                                   {"gflops", gflops},
-                                   {"share", share}});
+    rows.emplace_back(Json::object_t{{"name", tasks[task].name},
+                                     {"calls", count},
+                                     {"total_ms", totals[task]},
+                                     {"gflops", gflops},
+                                     {"share", share}});
   }
   return rows;
 }

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <memory>
@@ -123,13 +122,14 @@ Outcome run_check(const CheckArguments& arguments, const Console& console) {
   fuzz::Context context =
       ContextArguments{.plant = arguments.plant, .against = arguments.against}.context();
 
-  Json::List results;
+  Json::array_t results;
   std::map<Result, int> counts;
   int errors = 0;
   Exit error_exit = Exit::Missing;
   const auto note_error = [&](const fs::path& path, const std::string& message) {
     Console::note(message.contains(": error: ") ? message : "error: " + message);
-    results.emplace_back(Json::Object{{"file", path.string()}, {"ok", false}, {"error", message}});
+    results.emplace_back(
+        Json::object_t{{"file", path.string()}, {"ok", false}, {"error", message}});
     ++errors;
   };
   for (const fs::path& path : cases) {

@@ -20,22 +20,22 @@ struct CompileArguments {
   bool sanitize = false;
 };
 
-Json::List list_ports(const Model& model, std::span<const Port> ports, std::string_view role,
-                      const Console& console) {
-  Json::List listed;
+Json::array_t list_ports(const Model& model, std::span<const Port> ports, std::string_view role,
+                         const Console& console) {
+  Json::array_t listed;
   for (const auto& [name, tensor_name] : ports) {
     const Tensor& tensor = model.workload[tensor_name];
     console.print(
         fmt::format("{} {}: {}", role, printable(name), to_string(tensor.type, tensor.shape)));
     listed.emplace_back(
-        Json::Object{{"name", name}, {"type", to_string(tensor.type)}, {"shape", tensor.shape}});
+        Json::object_t{{"name", name}, {"type", to_string(tensor.type)}, {"shape", tensor.shape}});
   }
   return listed;
 }
 
 /// Says which are tuned, in text only if there is a database.
-Json::List list_tasks(const Job& job, bool has_database, const Console& console) {
-  Json::List listed;
+Json::array_t list_tasks(const Job& job, bool has_database, const Console& console) {
+  Json::array_t listed;
   for (const Task& task : job.parts.tasks) {
     if (task.stands_by) continue;
     const std::string_view schedule = task.tuned              ? "tuned"
@@ -44,7 +44,7 @@ Json::List list_tasks(const Job& job, bool has_database, const Console& console)
     if (has_database)
       console.print(fmt::format("task {}: {}{}", printable(task.name), schedule,
                                 task.is_rewritten ? ", by Winograd" : ""));
-    listed.emplace_back(Json::Object{{"name", task.name}, {"schedule", schedule}});
+    listed.emplace_back(Json::object_t{{"name", task.name}, {"schedule", schedule}});
   }
   return listed;
 }
@@ -60,7 +60,7 @@ double flop_of(const Partition& parts) {
   return flop;
 }
 
-Outcome compile(const CompileArguments& arguments, const Console& console) {
+Outcome export_job(const CompileArguments& arguments, const Console& console) {
   const std::string& library = arguments.output;
   ExportOptions options = {.cpu = cpu_named(arguments.job.cpu), .sanitize = arguments.sanitize};
   require_exportable(library, options);
@@ -71,11 +71,9 @@ Outcome compile(const CompileArguments& arguments, const Console& console) {
   const Case tile = job.tile.value_or(Case());
   for (const auto& [name, tensor] : job.model.inputs) options.seeds[name] = seed_of(tile, tensor);
   options.indices = generated_indices(job);
-  options.before_task = [&](size_t task) {
-    Console::status("compiling task", task, job.parts.tasks.size());
-  };
   options.before_stage = [](std::string_view stage) { Console::status(std::string(stage)); };
-  export_library(job.model, job.parts.calls, lower_tasks(job), library, options);
+  export_library(job.model, job.parts.calls,
+                 compile_job(job, job.parts.tasks, options.for_driver()), library, options);
 
   const uintmax_t bytes = std::filesystem::file_size(library);
   Outcome outcome = {
@@ -110,7 +108,7 @@ Command compile_command() {
                                          cpu_option(arguments->job),
                                          {"--sanitize", &arguments->sanitize,
                                           "For programs that are built with AddressSanitizer"}})},
-          .run = [arguments](const Console& console) { return compile(*arguments, console); }};
+          .run = [arguments](const Console& console) { return export_job(*arguments, console); }};
 }
 
 }  // namespace tilesmith::cli

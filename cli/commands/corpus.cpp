@@ -62,7 +62,7 @@ Outcome run_corpus(const CorpusArguments& arguments, const Console& console) {
   const std::set<fs::path> corpora = corpora_in(arguments.sources);
   const fs::path output = corpus_in(arguments.output);
   require_writable_folder(output);
-  Json::List targets;
+  Json::array_t targets;
   for (const fuzz::FuzzTarget* target : fuzz::fuzz_targets()) {
     const std::vector<fs::path> cases = cases_of(*target, corpora);
     if (cases.empty()) continue;
@@ -82,7 +82,7 @@ Outcome run_corpus(const CorpusArguments& arguments, const Console& console) {
     spare.commit();
     console.print(fmt::format("{:18} kept {} of {} cases, which cover {} edges", target->name,
                               kept.size(), cases.size(), edges));
-    targets.emplace_back(Json::Object{
+    targets.emplace_back(Json::object_t{
         {"name", target->name}, {"cases", cases.size()}, {"kept", kept.size()}, {"edges", edges}});
   }
   return {.json = {{"targets", targets}}};

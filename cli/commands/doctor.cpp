@@ -5,12 +5,12 @@
 
 #include "arith/rules/rules.h"
 #include "cli/command.h"
+#include "driver/compile.h"
 #include "driver/device_kernel.h"
 #include "export/export.h"
 #include "fuzz/against/adapter.h"
 #include "fuzz/isolate.h"
 #include "fuzz/reading/second_reading.h"
-#include "graph/compile_task.h"
 #include "ir/text/parse.h"
 #include "oracle/check/check.h"
 #include "oracle/native/oclgrind.h"
@@ -39,7 +39,9 @@ Case sample(const std::string& target) {
 
 std::string source_for(const std::string& target) {
   const Case tile = sample(target);
-  return device_code(std::array{default_kernel(tile.workload, tile.target)}).source;
+  return device_code(
+             std::array{accepted(compile(tile.workload, {}, compile_options(tile.target))).kernel})
+      .source;
 }
 
 std::string builds_on(const std::unique_ptr<Device>& device, const std::string& target) {
@@ -150,7 +152,7 @@ std::expected<std::string, std::string> result_of(const Probe& probe) {
 
 Outcome run_doctor(bool installs, const Console& console) {
   if (fuzz::Context context; installs) fuzz::readers_of(context);
-  Json::List listed;
+  Json::array_t listed;
   std::string_view group;
   for (const Probe& probe : probes()) {
     if (std::exchange(group, probe.group) != probe.group) console.print(group);
@@ -159,7 +161,7 @@ Outcome run_doctor(bool installs, const Console& console) {
     const std::string& detail = result ? *result : result.error();
     console.print(
         fmt::format("  {:18}{}: {}", probe.name + ':', result ? "ok" : "missing", detail));
-    listed.emplace_back(Json::Object{
+    listed.emplace_back(Json::object_t{
         {"group", group}, {"name", probe.name}, {"ok", result.has_value()}, {"detail", detail}});
   }
   return {.json = {{"parts", listed}}};

@@ -72,8 +72,8 @@ void check_focus(const std::string& focus, const fuzz::Plant& plant) {
 }
 
 Outcome list_plants(const Console& console) {
-  Json::List names;
-  Json::List details;
+  Json::array_t names;
+  Json::array_t details;
   for (const fuzz::PlantedFault& fault : fuzz::planted_faults()) {
     console.print(fault.name);
     names.emplace_back(fault.name);
@@ -121,7 +121,7 @@ Outcome run_fuzz(const FuzzArguments& arguments, const Console& console) {
       fmt::format("{}Seed: {}\nReport: {}", reports::summary_of(result), result.seed, report));
   if (result.state != fuzz::CampaignResult::State::Finished)
     Console::note("Interrupted. The same command resumes this campaign");
-  Json::Object json = to_json(result);
+  Json::object_t json = to_json(result);
   json.emplace_back("report", report);
   return {result.findings.empty() ? Exit::Ok : Exit::Finding, json};
 }

@@ -66,24 +66,24 @@ Outcome write(const BundleArguments& arguments, const Console& console) {
 
 Outcome read(const BundleArguments& arguments, const Console& console) {
   const auto [device, cases, sanitizers] = fuzz::read_bundle(arguments.read);
-  Json::List outcomes;
+  Json::array_t outcomes;
   int failed = 0;
   double total = 0;
   for (const auto& [file, failure, milliseconds] : cases) {
     if (failure) console.print(fmt::format("{}: {}", file, *failure));
     failed += failure ? 1 : 0;
     total += milliseconds.value_or(0);
-    outcomes.emplace_back(Json::Object{{"file", file},
-                                       {"ok", !failure},
-                                       {"message", failure ? Json(*failure) : Json()},
-                                       {"ms", milliseconds ? Json(*milliseconds) : Json()}});
+    outcomes.emplace_back(Json::object_t{{"file", file},
+                                         {"ok", !failure},
+                                         {"message", failure ? Json(*failure) : Json()},
+                                         {"ms", milliseconds ? Json(*milliseconds) : Json()}});
   }
   const auto passed = std::ssize(cases) - failed;
   console.print(
       fmt::format("{} passed and {} failed on {}. Those that passed took {:.4g} ms in all", passed,
                   failed, device.empty() ? "no device" : device, total));
 
-  Json::Object tools;
+  Json::object_t tools;
   bool is_clean = failed == 0;
   for (const auto& [tool, outcome] : sanitizers) {
     console.print(fmt::format("compute-sanitizer {}: {}{}", tool, outcome,

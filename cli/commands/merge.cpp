@@ -70,7 +70,7 @@ Outcome run_merge(const MergeArguments& arguments, const Console& console) {
   render_campaign(arguments.output);
   const std::string report = fs::path(arguments.output) / "report.html";
   console.print(fmt::format("{}Report: {}", reports::summary_of(whole), report));
-  Json::Object json = to_json(whole);
+  Json::object_t json = to_json(whole);
   json.emplace_back("report", report);
   return {whole.findings.empty() ? Exit::Ok : Exit::Finding, json};
 }

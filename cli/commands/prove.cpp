@@ -69,15 +69,15 @@ std::string remarks_on(const Rule& rule, std::span<const ModeResult> results) {
 }
 
 Json to_json(const Rule& rule, std::span<const ModeResult> results) {
-  Json::Object modes;
+  Json::object_t modes;
   for (const ModeResult& result : results) {
     modes.emplace_back(to_string(result.mode),
-                       Json::Object{{"claimed", result.claimed},
-                                    {"answer", to_string(result.answer)},
-                                    {"evidence", result.evidence},
-                                    {"never_applies", result.never_applies}});
+                       Json::object_t{{"claimed", result.claimed},
+                                      {"answer", to_string(result.answer)},
+                                      {"evidence", result.evidence},
+                                      {"never_applies", result.never_applies}});
   }
-  return Json::Object{
+  return Json::object_t{
       {"name", rule.name}, {"file", rule.file}, {"line", rule.position.line}, {"modes", modes}};
 }
 
@@ -108,7 +108,7 @@ Outcome prove(const ProveArguments& arguments, const Console& console) {
 
   smt::Solver solver;
   std::array<int, 3> counts = {};
-  Json::List listed;
+  Json::array_t listed;
   std::string remarks;
   for (const Rule& rule : rules) {
     Console::status("proving rule", listed.size(), rules.size());

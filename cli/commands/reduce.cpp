@@ -58,7 +58,7 @@ Outcome run_reduce(const ReduceArguments& arguments, const Console& console) {
   if (failure.kind == fuzz::invalid_case) throw InputError(arguments.file + ": " + failure.detail);
   if (failure.kind == fuzz::missing_resource) throw MissingDependency(failure.detail);
 
-  Json::Object json = failure_json(failure, found->flaky ? arguments.file : arguments.output);
+  Json::object_t json = failure_json(failure, found->flaky ? arguments.file : arguments.output);
   json.emplace_back("flaky", found->flaky);
   if (found->flaky) {
     console.print(fmt::format("{}: flaky: only some runs give {}. Nothing was written.\n{}",

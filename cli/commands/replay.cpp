@@ -37,8 +37,8 @@ Outcome run_replay(const ReplayArguments& arguments, const Console& console) {
   console.print(failure ? text + '\n' + failure->detail : text);
   return {is_as_expected ? Exit::Ok : Exit::Finding,
           {{"ok", is_as_expected},
-           {"expected", expected.empty() ? Json() : expected},
-           {"findings", failure ? Json::List{failure_json(*failure, path)} : Json::List()}}};
+           {"expected", expected.empty() ? Json() : Json(expected)},
+           {"findings", failure ? Json::array_t{failure_json(*failure, path)} : Json::array_t()}}};
 }
 
 }  // namespace

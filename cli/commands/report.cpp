@@ -30,7 +30,8 @@ std::string render_tuning(const fs::path& folder) {
   return about(path, [&] {
     const Json json = parse_json(text);
     const tune::Status status = reports::status_from(json);
-    write_file(folder / "report.html", reports::tuning_page(json["file"].text(), status),
+    write_file(folder / "report.html",
+               reports::tuning_page(json.at("file").get<std::string>(), status),
                reports::is_own_page);
     return reports::summary_of(status) + '\n';
   });
@@ -38,7 +39,7 @@ std::string render_tuning(const fs::path& folder) {
 
 Outcome run_report(const fs::path& folder, const Console& console) {
   const std::string page = folder / "report.html";
-  Json::Object json = {{"report", page}};
+  Json::object_t json = {{"report", page}};
   const bool is_campaign = fuzz::is_campaign_folder(folder);
   if (is_campaign) json.emplace_back("junit", (folder / "report.xml").string());
   console.print(fmt::format(

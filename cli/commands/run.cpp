@@ -21,15 +21,15 @@ Outcome run_run(const RunArguments& arguments, const Console& console) {
   const Arrays& outputs = runner.run({});
   write_outputs(paths, outputs);
 
-  Json::List written;
+  Json::array_t written;
   for (const auto& [name, tensor] : job.model.outputs) {
     const Array& values = outputs.at(name);
     console.print(fmt::format("{}: {} in {}", printable(name),
                               to_string(values.type(), values.shape()), paths.at(name)));
-    written.emplace_back(Json::Object{{"name", name},
-                                      {"type", to_string(values.type())},
-                                      {"shape", values.shape()},
-                                      {"file", paths.at(name)}});
+    written.emplace_back(Json::object_t{{"name", name},
+                                        {"type", to_string(values.type())},
+                                        {"shape", values.shape()},
+                                        {"file", paths.at(name)}});
   }
   if (!runner.device.empty()) console.print("Ran on " + runner.device);
   return {.json = {{"outputs", written},

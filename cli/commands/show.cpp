@@ -4,7 +4,7 @@
 
 #include "cli/command.h"
 #include "cli/job/job.h"
-#include "codegen/gpu/source.h"
+#include "driver/device_kernel.h"
 #include "ir/text/print.h"
 
 namespace tilesmith::cli {
@@ -28,29 +28,29 @@ std::vector<std::string> stage_names() {
 }
 
 std::string text_at(const std::string& stage, const Job& job, const Task& task) {
-  if (stage == "tile") {
-    return to_string(Case{.target = job.target,
-                          .workload = task.workload,
-                          .trace = schedule_task(job, task).trace()});
-  }
-  if (stage == "schedule") return to_string(schedule_task(job, task).program());
-  if (stage == "cuda" || stage == "opencl") {
-    GpuSource source(job.target.kind);
-    source.add(lower_task(job, task));
-    return source.text();
-  }
+  using Goal = CompileOptions::Goal;
+  const bool is_schedule = stage == "tile" || stage == "schedule";
+  const bool is_source = stage == "cuda" || stage == "opencl";
   const bool is_native = stage == "llvm" || stage == "asm";
-  if (is_native ? job.target.is_gpu() : std::ranges::count(pass_names(job.target), stage) == 0)
+  if (is_native
+          ? job.target.is_gpu()
+          : !is_schedule && !is_source && std::ranges::count(pass_names(job.target), stage) == 0)
     throw InputError(fmt::format("the target {} has no stage `{}`", to_string(job.target), stage));
-  if (stage == "llvm")
-    return generate_code(lower_task(job, task), {.cpu = job.cpu}, CodeForm::Llvm);
-  if (stage == "asm")
-    return generate_code(lower_task(job, task), {.cpu = job.cpu}, CodeForm::Assembly);
-  std::string text;
-  lower_task(job, task, {.after_pass = [&](std::string_view pass, const Kernel& kernel) {
-               if (pass == stage) text = to_string(kernel);
-             }});
-  return text;
+  CompileOptions options = compile_options(job, is_schedule ? Goal::Schedule
+                                                : is_native ? Goal::Code
+                                                            : Goal::Kernel);
+  options.code.form = stage == "llvm" ? CodeForm::Llvm : CodeForm::Assembly;
+  std::string after_pass;
+  options.lower.after_pass = [&](std::string_view pass, const Kernel& kernel) {
+    if (pass == stage) after_pass = to_string(kernel);
+  };
+  const Module module = compile_job(job, {&task, 1}, options).front();
+  if (stage == "tile")
+    return to_string(
+        Case{.target = job.target, .workload = task.workload, .trace = module.schedule.trace()});
+  if (stage == "schedule") return to_string(module.schedule.program());
+  if (is_source) return device_code({&module.kernel, 1}).source;
+  return is_native ? module.code : after_pass;
 }
 
 Outcome show(const ShowArguments& arguments, const Console& console) {

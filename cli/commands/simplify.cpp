@@ -46,13 +46,13 @@ Outcome simplify(const SimplifyArguments& arguments, const Console& console) {
   const std::vector<Variable> variables = read_variables(arena, arguments.variables);
   const Expr e = read_expression(arena, arguments.expression, variables);
 
-  Json::List steps;
+  Json::array_t steps;
   std::string explanation;
   const auto watch = [&](std::string_view kind) {
     return [&, kind](std::string_view name, Expr before, Expr after) {
       explanation +=
           fmt::format("  {} {}: {} -> {}\n", kind, name, to_string(before), to_string(after));
-      steps.emplace_back(Json::Object{
+      steps.emplace_back(Json::object_t{
           {std::string(kind), name}, {"before", to_string(before)}, {"after", to_string(after)}});
     };
   };

@@ -51,7 +51,7 @@ std::string section(std::span<const Triaged> alike) {
   return text;
 }
 
-Json::Object to_json(const Triaged& triaged) {
+Json::object_t to_json(const Triaged& triaged) {
   const std::optional<fuzz::Failure>& failure = triaged.failure;
   return {{"file", triaged.path.string()},
           {"kind", failure ? Json(failure->kind) : Json()},
@@ -74,11 +74,11 @@ bool is_promoted(const Triaged& triaged, const TriageArguments& arguments) {
   return record || std::ranges::count(arguments.paths, triaged.path.string()) > 0;
 }
 
-Json::List promote_all(std::span<const Triaged> all, const TriageArguments& arguments,
-                       const fuzz::Context& context, const Console& console) {
+Json::array_t promote_all(std::span<const Triaged> all, const TriageArguments& arguments,
+                          const fuzz::Context& context, const Console& console) {
   const std::string home = context.adapter ? "against/" + context.adapter->peer().name : "found";
   fuzz::Promotion promotion(context);
-  Json::List moves;
+  Json::array_t moves;
   std::string lines;
   for (const Triaged& triaged : all) {
     if (!is_promoted(triaged, arguments)) continue;
@@ -89,7 +89,7 @@ Json::List promote_all(std::span<const Triaged> all, const TriageArguments& argu
     const fs::path place = promotion.add(triaged, folder);
     lines += fmt::format("Promoted to {}{}\n", place.string(),
                          is_open ? ", as an expected failure" : "");
-    moves.emplace_back(Json::Object{
+    moves.emplace_back(Json::object_t{
         {"from", triaged.path.string()}, {"to", place.string()}, {"expected_failure", is_open}});
   }
   promotion.commit();
@@ -133,7 +133,7 @@ Outcome run_triage(const TriageArguments& arguments, const Console& console) {
     const auto alike = std::ranges::equal_range(all, standing, {}, &Triaged::standing);
     if (!alike.empty()) console.print(section(alike));
     if (!alike.empty() && fails(standing, arguments)) outcome.exit = Exit::Finding;
-    Json::List list;
+    Json::array_t list;
     for (const Triaged& triaged : alike) list.emplace_back(to_json(triaged));
     outcome.json.emplace_back(key, list);
   }

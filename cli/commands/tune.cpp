@@ -90,16 +90,16 @@ Outcome dry_run(const Job& job, const TuneArguments& arguments, const Console& c
   });
 
   reports::Table rows = {{"task", "candidates", "valid"}};
-  Json::List listed;
+  Json::array_t listed;
   tune::DryTask all;
   for (const auto& [name, drawn, valid] : tasks) {
     rows.push_back({printable(name), std::to_string(drawn), std::to_string(valid)});
-    listed.emplace_back(Json::Object{{"name", name},
-                                     {"default_ms", {}},
-                                     {"best_ms", {}},
-                                     {"trials", 0},
-                                     {"candidates", drawn},
-                                     {"valid", valid}});
+    listed.emplace_back(Json::object_t{{"name", name},
+                                       {"default_ms", {}},
+                                       {"best_ms", {}},
+                                       {"trials", 0},
+                                       {"candidates", drawn},
+                                       {"valid", valid}});
     all.drawn += drawn;
     all.valid += valid;
   }
@@ -127,11 +127,13 @@ remote::MachineInfo connect(tune::Measurer& measurer, const Target& target) try 
 Outcome report(const tune::Status& status, const std::string& file, const std::string& run,
                const fs::path& folder, const Console& console) {
   const std::string page = folder / "report.html";
-  Json::Object json = reports::to_json(status);
-  json.insert(json.end(), {{"file", file}, {"run", run}, {"report", page}});
+  Json::object_t json = reports::to_json(status);
+  json["file"] = file;
+  json["run"] = run;
+  json["report"] = page;
   Writes writes;
   writes.put(page, reports::tuning_page(file, status), reports::is_own_page);
-  writes.put(folder / "report.json", to_string(json) + '\n', reports::is_tuning_report);
+  writes.put(folder / "report.json", print_json(json) + '\n', reports::is_tuning_report);
   writes.commit();
   for (const std::string& warning : status.warnings) Console::note("warning: " + warning);
   if (const auto& stop = status.stopped) {
@@ -139,7 +141,7 @@ Outcome report(const tune::Status& status, const std::string& file, const std::s
     if (stop->kind == tune::Failure::Kind::Refused) throw InputError(message);
     if (!stop->is_fault()) throw MissingDependency(message);
     Console::note("error: " + message);
-    json.emplace_back("error", message);
+    json["error"] = message;
   }
   console.print(fmt::format("{}{}\n{}\nReport: {}", reports::as_text(reports::task_table(status)),
                             describe(status.failures), reports::summary_of(status), page));

@@ -9,10 +9,9 @@
 #include "cli/job/tile_file.h"
 #include "driver/device_kernel.h"
 #include "driver/inputs.h"
-#include "graph/compile_task.h"
+#include "graph/compile_tasks.h"
 #include "graph/model_inputs.h"
 #include "graph/passes.h"
-#include "lower/gpu/limits.h"
 #include "onnx/import.h"
 #include "support/files/reading.h"
 #include "tune/forms.h"
@@ -207,43 +206,23 @@ Job with_values(Job job) {
   return job;
 }
 
-Schedule schedule_task(const Job& job, const Task& task) {
-  if (!has_own_schedule(job)) return schedule_of(task, job.target, job.cpu);
-  const auto schedule = reading(
-      job.source, [&] { return replay(task.workload, *job.tile->trace, {.target = job.target}); });
-  if (schedule) return *schedule;
-  const auto& [step, refusal] = schedule.error();
-  throw InputError(diagnostic(job.source, job.tile->trace->at(step), refusal));
+CompileOptions compile_options(const Job& job, CompileOptions::Goal goal) {
+  return tilesmith::compile_options(job.target, job.cpu, goal);
 }
 
-Kernel lower_task(const Job& job, const Task& task, const LowerOptions& options) {
-  Refusable<Kernel> kernel = lower(schedule_task(job, task).program(), options);
-  if (kernel) return *std::move(kernel);
-  const auto& [check, reason, hint] = kernel.error();
-  invariant(has_own_schedule(job) || check == checks::type_limit.name,
-            "lowering refused a default schedule: " + reason);
-  throw InputError(
-      diagnostic(job.source, {}, "refused", fmt::format("{} [{}]", reason, check), hint));
-}
-
-std::vector<Kernel> lower_tasks(const Job& job) {
-  std::vector<Kernel> kernels;
-  kernels.reserve(job.parts.tasks.size());
-  for (const Task& task : job.parts.tasks) {
-    Console::status("scheduling task", kernels.size(), job.parts.tasks.size());
-    kernels.push_back(lower_task(job, task));
-  }
-  return kernels;
-}
-
-std::vector<CompiledKernel> compile_tasks(const Job& job) {
-  std::vector<CompiledKernel> code;
-  code.reserve(job.parts.tasks.size());
-  for (const Task& task : job.parts.tasks) {
-    Console::status("compiling task", code.size(), job.parts.tasks.size());
-    code.emplace_back(lower_task(job, task));
-  }
-  return code;
+std::vector<Module> compile_job(const Job& job, std::span<const Task> tasks,
+                                const CompileOptions& options) {
+  if (!has_own_schedule(job))
+    return compile_tasks(tasks, options, [&](size_t task) {
+      Console::status("compiling task", task, tasks.size());
+    });
+  auto module =
+      reading(job.source, [&] { return compile(tasks[0].workload, job.tile->trace, options); });
+  if (module) return {*std::move(module)};
+  const auto& [refusal, step] = module.error();
+  if (step) throw InputError(diagnostic(job.source, job.tile->trace->at(*step), refusal));
+  throw InputError(diagnostic(job.source, {}, "refused",
+                              fmt::format("{} [{}]", refusal.reason, refusal.check), refusal.hint));
 }
 
 }  // namespace tilesmith::cli

@@ -8,14 +8,12 @@
 #include <vector>
 
 #include "cli/job/job_options.h"
-#include "driver/compile.h"
+#include "driver/compiled_kernel.h"
 #include "graph/model.h"
 #include "graph/partition.h"
 #include "ir/case.h"
-#include "lower/lower.h"
 #include "remote/worker.h"
 #include "runtime/api/exported_model.h"
-#include "schedule/schedule.h"
 
 namespace tilesmith::cli {
 
@@ -49,10 +47,11 @@ Arrays generated_indices(const Job& job);
 /// Gives each input that was not given, and each const, its pinned or generated values.
 Job with_values(Job job);
 
-// To these a refusal of the user's schedule is bad input.
-Schedule schedule_task(const Job& job, const Task& task);
-Kernel lower_task(const Job& job, const Task& task, const LowerOptions& options = {});
-std::vector<Kernel> lower_tasks(const Job& job);
-std::vector<CompiledKernel> compile_tasks(const Job& job);
+/// For the job's target and CPU.
+CompileOptions compile_options(const Job& job,
+                               CompileOptions::Goal goal = CompileOptions::Goal::Code);
+/// `tasks` are the job's. A refusal of the user's schedule is bad input.
+std::vector<Module> compile_job(const Job& job, std::span<const Task> tasks,
+                                const CompileOptions& options);
 
 }  // namespace tilesmith::cli

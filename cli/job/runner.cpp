@@ -33,7 +33,8 @@ auto running(const Job& job, std::shared_ptr<Place> place, std::shared_ptr<Code>
 
 Runner on_worker(const Job& job) {
   remote::Worker& worker = *job.worker;
-  remote::load_model(worker, job.model, job.parts.calls, lower_tasks(job), job.inputs);
+  remote::load_model(worker, job.model, job.parts.calls,
+                     compile_job(job, job.parts.tasks, compile_options(job)), job.inputs);
   const auto time = [&worker] { return worker.run({}).at(0); };
   const std::optional<DeviceInfo>& device = worker.machine().device;
   return {.run = [&worker, time,
@@ -51,17 +52,16 @@ Runner in_process(const Job& job, StandIn stand_in) {
     return {[&job, context](const AfterCall&) -> const Arrays& { return context->run(job.inputs); },
             context->device()};
   }
+  const std::vector<Module> modules = compile_job(job, job.parts.tasks, compile_options(job));
   if (!job.target.is_gpu()) {
-    const std::vector<CompiledKernel> code = compile_tasks(job);
     const auto pool = std::make_shared<ThreadPool>(job.threads);
-    return {.run = running(job, pool,
-                           std::make_shared<Executable>(job.model, job.parts.calls, code, *pool)),
-            .code = code};
+    const auto executable =
+        std::make_shared<Executable>(job.model, job.parts.calls, modules, *pool);
+    return {.run = running(job, pool, executable), .code = executable->code()};
   }
-  const std::vector<Kernel> kernels = lower_tasks(job);
   const std::shared_ptr<Device> device = device_for(job.target, stand_in);
   return {running(job, device,
-                  std::make_shared<Executable>(job.model, job.parts.calls, kernels, *device)),
+                  std::make_shared<Executable>(job.model, job.parts.calls, modules, *device)),
           device->info().name};
 }
 

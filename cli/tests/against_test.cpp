@@ -1,4 +1,4 @@
-#include <nlohmann/json.hpp>
+#include "support/json.h"
 
 #include "cli/tests/testing.h"
 #include "onnx/testing.h"
@@ -152,10 +152,10 @@ TEST_F(AgainstCommand, CampaignsRunTheTargetsThatTheAdapterTakes) {
         tilesmith({"fuzz", "--against", peer, "--cases", "20", "--jobs", "1", "--time", "10m",
                    "--seed", "1", "--first", "--out", peer, "--json"});
     ASSERT_LE(finished.exit, 1) << finished.err;
-    const auto report = nlohmann::json::parse(finished.out);
+    const auto report = Json::parse(finished.out);
     EXPECT_EQ(report.at("targets").size(), targets);
     // The very first case may meet a fault of theirs.
-    const nlohmann::json& counters = report.at("targets").at(0).at("counters");
+    const Json& counters = report.at("targets").at(0).at("counters");
     EXPECT_GT(counters.value("outcome/agreed", 0) + counters.value("outcome/failed", 0), 0);
   }
 }

@@ -1,6 +1,6 @@
 // `check` passes only what it could tell, and what it passes is right.
-#include <nlohmann/json.hpp>
 #include <regex>
+#include "support/json.h"
 
 #include "cli/tests/testing.h"
 #include "onnx/testing.h"
@@ -42,7 +42,7 @@ TEST_F(CheckTruth, ACaseThatNoInputsDecideIsNoPass) {
     output Y[]: f32 = sin((S[] - T[]) * 1e9))");
   const Finished finished = tilesmith({"check", "noise.tile", "--json"});
   EXPECT_EQ(finished.exit, 1);
-  const auto json = nlohmann::json::parse(finished.out);
+  const auto json = Json::parse(finished.out);
   EXPECT_EQ(json["passed"], 0);
   EXPECT_EQ(json["undecided"], 1);
   EXPECT_EQ(json["cases"][0]["ok"], false);

@@ -1,7 +1,8 @@
 // `compile`, and the commands that take what it writes.
 
-#include <nlohmann/json.hpp>
+#include "support/json.h"
 
+#include <fmt/core.h>
 #include "cli/tests/testing.h"
 #include "onnx/testing.h"
 #include "runtime/npy.h"
@@ -51,10 +52,9 @@ output B[i<70]: i32 = sum(k<3; G[i, k] * P[k] * Twice[k])
 };
 
 TEST_F(CompileCommand, ALibraryRunsOnThePinnedAndGeneratedInputsOfItsSource) {
-  const auto json =
-      nlohmann::json::parse(succeeding({"compile", "a.tile", "-o", "new/a.so", "--json"}).out);
+  const auto json = Json::parse(succeeding({"compile", "a.tile", "-o", "new/a.so", "--json"}).out);
   EXPECT_EQ(json["header"], "new/a.h");
-  EXPECT_EQ(json["inputs"][1]["shape"], nlohmann::json({70, 3}));
+  EXPECT_EQ(json["inputs"][1]["shape"], Json({70, 3}));
   EXPECT_TRUE(
       read_file(path("new/a.h")).contains("#define TILESMITH_A_INPUT_1 \"G\" /* i32[70, 3] */"));
   expect_as_in_process("new/a.so");
@@ -64,8 +64,7 @@ TEST_F(CompileCommand, AModelsLibraryIsRunAndTimed) {
   succeeding({"compile", "m.onnx", "--shape", "x=1,2", "-o", "m.so"});
   succeeding({"run", "m.so", "--input", "x=x.npy"});
   EXPECT_EQ(text_of(read_npy(path("y.npy"))), "i32[1, 2] = [-8, -12]");
-  EXPECT_GT(nlohmann::json::parse(
-                succeeding({"bench", "m.so", "--time", "10ms", "--json"}).out)["median_ms"],
+  EXPECT_GT(Json::parse(succeeding({"bench", "m.so", "--time", "10ms", "--json"}).out)["median_ms"],
             0);
 
   write("wide.npy", encode_npy(array_of("i32[1, 3] = [1, 2, 3]")));
@@ -156,6 +155,46 @@ TEST_F(CompileCommand, ACudaLibraryNeedsTheDriverAndNoNvrtc) {
   expect_failure({"run", "ptx.so", "--generate-inputs"}, 3, "The driver is older");
   environment["TILESMITH_CUDA_DRIVER"] = "gone.so";
   expect_failure({"run", "ptx.so", "--generate-inputs"}, 3, "NVIDIA's driver");
+}
+
+TEST_F(CompileCommand, ABroadcastConstStaysSmall) {
+  write("b.tile", R"(
+input X: f32[2048, 2048]
+const B: f32[2048]
+let Wide[i<2048, j<2048]: f32 = B[j] * 2.0
+output Y[i<2048, j<2048]: f32 = X[i, j] + Wide[i, j])");
+  std::string bias = "1";
+  for (int n = 1; n < 2048; ++n) bias += "," + std::to_string(n);
+  write("b.onnx",
+        onnx_proto(
+            "(float[2048, 2048] x) => (float y) <int64[2] s = {2048, 2048}, float[2048] b = {" +
+            bias + "}> { e = Expand(b, s) n = Neg(e) y = Add(x, n) }")
+            .SerializeAsString());
+  for (const char* file : {"b.tile", "b.onnx"}) {
+    succeeding({"compile", file, "-o", "b.so"});
+    EXPECT_LT(std::filesystem::file_size(path("b.so")), 2'000'000U) << file;
+  }
+}
+
+TEST_F(CompileCommand, TiedWeightsAreStoredOnce) {
+  onnx::ModelProto model = onnx_proto(R"((int64[4] ids) => (float y) <float[1] w = {0}> {
+      h = Gather(w, ids) t = Transpose(w) y = MatMul(h, t) })");
+  onnx::TensorProto& weights = *model.mutable_graph()->mutable_initializer(0);
+  weights.set_dims(0, 4096);
+  weights.add_dims(256);
+  for (int n = 1; n < 4096 * 256; ++n) weights.add_float_data(static_cast<float>(n % 17));
+  write("t.onnx", model.SerializeAsString());
+  succeeding({"compile", "t.onnx", "-o", "t.so"});
+  EXPECT_LT(std::filesystem::file_size(path("t.so")), 1.5 * 4096 * 256 * sizeof(float));
+}
+
+TEST_F(CompileCommand, AKernelInSeveralFunctionsIsRight) {
+  std::string text = "input T0: i32[2048]\n";
+  for (int n = 1; n <= 100; ++n)
+    text += fmt::format("output T{}[i<2048]: i32 = T{}[2047 - i] + i32(i)\n", n, n - 1);
+  write("long.tile", text);
+  EXPECT_TRUE(succeeding({"show", "long.tile", "--stage", "llvm"}).out.contains("@part"));
+  succeeding({"check", "long.tile"});
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ struct DispatchTest : CommandTest {
 TEST_F(DispatchTest, JsonReplacesTheText) {
   const auto run = [](const Console& console) {
     console.print("a finding");
-    return Outcome{Exit::Finding, {{"cases", 3}, {"files", Json::List{"a\"\xff", 0.5}}}};
+    return Outcome{Exit::Finding, {{"cases", 3}, {"files", Json::array_t{"a\"\xff", 0.5}}}};
   };
   EXPECT_EQ(dispatched(run, {"try"}).out, "a finding\n");
   const Finished json = dispatched(run, {"try", "--json"});

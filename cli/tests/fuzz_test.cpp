@@ -1,4 +1,4 @@
-#include <nlohmann/json.hpp>
+#include "support/json.h"
 
 #include "cli/tests/testing.h"
 #include "ir/text/parse.h"
@@ -27,7 +27,7 @@ TEST_F(FuzzCommand, FindsAndMinimizesAPlantedRule) {
       tilesmith({"fuzz", "--plant", "split-division", "--empty-corpus", "--first", "--seed", "1",
                  "--jobs", "1", "--cases", "3000", "--time", "1h", "--out", "out", "--json"});
   ASSERT_EQ(fuzzed.exit, 1) << fuzzed.err;
-  const auto finding = nlohmann::json::parse(fuzzed.out).at("findings").at(0);
+  const auto finding = Json::parse(fuzzed.out).at("findings").at(0);
   const std::string file = finding.at("file");
   EXPECT_EQ(finding.at("blame"), "split-division");
   EXPECT_TRUE(file.starts_with("out/findings/"));
@@ -43,7 +43,7 @@ TEST_F(FuzzCommand, RunsEveryTargetAndWritesItsReports) {
   const Finished fuzzed = tilesmith(
       {"fuzz", "--seed", "1", "--jobs", "2", "--cases", "300", "--time", "1h", "--out", "out"});
   ASSERT_EQ(fuzzed.exit, 0) << fuzzed.out << fuzzed.err;
-  const auto report = nlohmann::json::parse(read_file(path("out/report.json")));
+  const auto report = Json::parse(read_file(path("out/report.json")));
   EXPECT_EQ(report.at("format"), 1);
   EXPECT_EQ(report.at("cases"), 300);
   for (const auto& target : report.at("targets"))
@@ -69,7 +69,7 @@ TEST_F(FuzzCommand, ReducesAGpuScheduleToTheStepsThatMatter) {
 
 TEST_F(FuzzCommand, ListsPlantsThatCheckTakes) {
   write("empty.tile", "output A[]: i32 = 0");
-  const auto plants = nlohmann::json::parse(tilesmith({"fuzz", "--list-plants", "--json"}).out);
+  const auto plants = Json::parse(tilesmith({"fuzz", "--list-plants", "--json"}).out);
   EXPECT_EQ(plants.at("plants").at(0), "split-division");
   for (const std::string name : plants.at("plants")) {
     EXPECT_EQ(tilesmith({"check", "empty.tile", "--plant", name}).exit, 0) << name;
@@ -77,7 +77,7 @@ TEST_F(FuzzCommand, ListsPlantsThatCheckTakes) {
 }
 
 TEST_F(FuzzCommand, EachPlantFailsTheRegressionsThatGuardAgainstItsKind) {
-  const auto plants = nlohmann::json::parse(tilesmith({"fuzz", "--list-plants", "--json"}).out);
+  const auto plants = Json::parse(tilesmith({"fuzz", "--list-plants", "--json"}).out);
   for (const auto& plant : plants.at("details")) {
     for (const std::string name : plant.at("shown_by")) {
       const std::string file = TILESMITH_SOURCE_DIR "/regressions/" + name;
@@ -104,7 +104,7 @@ TEST_F(FuzzCommand, ResumesAfterAKillAndWritesItsReportOnAnInterrupt) {
       "--time", "1h", "--jobs",  "1",    "--out",          "out"};
   environment["SIGNAL"] = "KILL";
   ASSERT_EQ(shell(campaign).exit, 137);
-  const auto killed = nlohmann::json::parse(read_file(path("out/report.json")));
+  const auto killed = Json::parse(read_file(path("out/report.json")));
   EXPECT_EQ(killed.at("state"), "running");
 
   environment["SIGNAL"] = "INT";
@@ -112,7 +112,7 @@ TEST_F(FuzzCommand, ResumesAfterAKillAndWritesItsReportOnAnInterrupt) {
   resumed[2].replace(resumed[2].find("until"), 5,
                      R"(until grep -qs '"resumptions":1' out/report.json &&)");
   ASSERT_EQ(shell(resumed).exit, 1) << read_file(path("first.err"));
-  const auto report = nlohmann::json::parse(read_file(path("out/report.json")));
+  const auto report = Json::parse(read_file(path("out/report.json")));
   EXPECT_EQ(report.at("state"), "interrupted");
   EXPECT_EQ(report.at("seed"), killed.at("seed"));
   EXPECT_GE(report.at("cases"), killed.at("cases"));
@@ -130,11 +130,11 @@ wait $!)sh",
                                  "bash", TILESMITH_BINARY, "fuzz", "schedule", "--cases", "400",
                                  "--time", "1h", "--jobs", "1", "--out", "out", "--json"});
   ASSERT_EQ(fuzzed.exit, 1) << fuzzed.err;
-  const auto report = nlohmann::json::parse(fuzzed.out);
+  const auto report = Json::parse(fuzzed.out);
   EXPECT_EQ(report.at("cases"), 399);
   EXPECT_EQ(report.at("findings").at(0).at("kind"), "crash");
   EXPECT_EQ(report.at("findings").at(0).at("flaky"), true);
-  const auto sorted = nlohmann::json::parse(tilesmith({"triage", ".", "--json"}).out);
+  const auto sorted = Json::parse(tilesmith({"triage", ".", "--json"}).out);
   EXPECT_EQ(sorted.at("flaky").size(), 1);
   EXPECT_EQ(sorted.at("fixed").size(), 0);
 }
@@ -186,7 +186,7 @@ TEST_F(FuzzCommand, ReduceKeepsTheBlame) {
   const Finished reduced = tilesmith(
       {"reduce", "large.tile", "-o", "small.tile", "--plant", "split-division", "--json"});
   ASSERT_EQ(reduced.exit, 0) << reduced.err;
-  EXPECT_EQ(nlohmann::json::parse(reduced.out).at("blame"), "split-division");
+  EXPECT_EQ(Json::parse(reduced.out).at("blame"), "split-division");
   EXPECT_EQ(statements_in(path("small.tile")), 1);
   EXPECT_EQ(tilesmith({"check", "small.tile", "--plant", "split-division"}).exit, 1);
 }

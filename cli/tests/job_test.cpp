@@ -1,6 +1,6 @@
 // `run`, `show` and `bench`, end to end.
 
-#include <nlohmann/json.hpp>
+#include "support/json.h"
 
 #include "cli/tests/testing.h"
 #include "lower/lower.h"
@@ -34,11 +34,11 @@ output S[]: i32 = sum(k<3; A[k])
 
   std::string written(const std::string& name) const { return text_of(read_npy(path(name))); }
 
-  nlohmann::json json_of(std::vector<std::string> arguments) const {
+  Json json_of(std::vector<std::string> arguments) const {
     arguments.emplace_back("--json");
     const Finished finished = tilesmith(arguments);
     EXPECT_EQ(finished.exit, 0) << finished.err;
-    return nlohmann::json::parse(finished.out);
+    return Json::parse(finished.out);
   }
 
   void expect_bad_input(std::vector<std::string> arguments, const std::string& cause) const {

@@ -1,4 +1,4 @@
-#include <nlohmann/json.hpp>
+#include "support/json.h"
 
 #include "cli/tests/testing.h"
 
@@ -12,10 +12,10 @@ TEST_F(MergeCommand, AddsCountsAndKeepsOneGroupForOneFault) {
   for (const char* seed : {"1", "2"}) {
     const Finished part = tilesmith({"fuzz", "--plant", "split-division", "--first", "--jobs", "1",
                                      "--time", "10m", "--seed", seed, "--out", seed, "--json"});
-    cases += nlohmann::json::parse(part.out).at("cases").get<int64_t>();
+    cases += Json::parse(part.out).at("cases").get<int64_t>();
   }
   EXPECT_EQ(tilesmith({"merge", "1", "-o", "both"}).exit, 1);
-  const auto both = nlohmann::json::parse(tilesmith({"merge", "2", "-o", "both", "--json"}).out);
+  const auto both = Json::parse(tilesmith({"merge", "2", "-o", "both", "--json"}).out);
   EXPECT_EQ(both.at("cases"), cases);
   EXPECT_EQ(both.at("jobs"), 2);
   EXPECT_EQ(both.at("groups").size(), 1);

@@ -12,10 +12,10 @@ struct SavedFiles : CommandTest {
     write("clean", clean);
     std::vector<std::string> spellings = {"\uFEFF" + clean, clean.substr(0, clean.size() - 1),
                                           "# Größe — 大きさ\n" + clean, "# Gr\xF6\xDF\n" + clean};
-    for (const char* filter :
-         {R"(sed 's/$/\r/')", R"(tr ' ' '\t')", R"(sed -E 's/([^[])]/\1,]/g')", "iconv -t UTF-16LE",
-          "iconv -t UTF-16BE", R"(sed 's/$/ # é\r/' | iconv -f UTF-8 -t UTF-16)", "iconv -t UTF-32",
-          "iconv -t UTF-32LE", "iconv -t UTF-32BE", "sed 's/1.5)/1.5,)/'"})
+    for (const char* filter : {R"(sed 's/$/\r/')", R"(tr ' ' '\t')", R"(sed -E 's/([^[])]/\1,]/g')",
+                               R"(sed '1s/^/\xEF\xBB\xBF/' | iconv -f UTF-8 -t UTF-16BE)",
+                               R"(sed 's/$/ # é\r/' | iconv -f UTF-8 -t UTF-16)", "iconv -t UTF-32",
+                               "sed 's/1.5)/1.5,)/'"})
       spellings.push_back(shell({"sh", "-c", fmt::format("cat clean | {}", filter)}).out);
     return spellings;
   }
@@ -67,8 +67,9 @@ TEST_F(SavedFiles, ASlipIsNamedWithItsFix) {
     const std::string error = error_for(start + slip);
     EXPECT_TRUE(error.contains(named) && error.contains(fix)) << error;
   }
-  EXPECT_TRUE(error_for(std::string("\xFF\xFEo\0\0\xD8", 6))
-                  .contains("UTF-16LE, but is damaged on line 1"));
+  EXPECT_TRUE(error_for(std::string("\xFF\xFEo\0\0\xD8", 6)).contains("a.tile:1:2"));
+  EXPECT_TRUE(
+      error_for(std::string("i\0n\0", 4)).contains("UTF-16 does that has no byte-order mark"));
 }
 
 TEST_F(SavedFiles, AMisspeltPlantOrFocusIsNamedWithItsFix) {

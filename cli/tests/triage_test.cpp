@@ -1,4 +1,4 @@
-#include <nlohmann/json.hpp>
+#include "support/json.h"
 
 #include "cli/tests/testing.h"
 
@@ -11,11 +11,11 @@ class TriageCommand : public CommandTest {
   /// It fails with no planted fault, as a real finding does.
   static constexpr const char* failing = "output A[]: i32 = 1\nexpect A = [2]\n";
 
-  nlohmann::json json_of(std::vector<std::string> arguments, int exit) const {
+  Json json_of(std::vector<std::string> arguments, int exit) const {
     arguments.emplace_back("--json");
     const Finished finished = tilesmith(arguments);
     EXPECT_EQ(finished.exit, exit) << finished.out << finished.err;
-    return nlohmann::json::parse(finished.out);
+    return Json::parse(finished.out);
   }
 
   /// Of the folder `regressions`, found as the project's own are.

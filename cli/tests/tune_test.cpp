@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
 #include <random>
+#include "support/json.h"
 
 #include "cli/tests/testing.h"
 #include "fuzz/graph/data_sets.h"
@@ -25,7 +25,7 @@ class TuneCommand : public CommandTest {
   Finished tune(std::vector<std::string> more, const std::string& file = "a.tile") {
     more.insert(more.begin(), {"tune", file, "--db", "a.db", "--json"});
     const Finished finished = tilesmith(more);
-    json = nlohmann::json::parse(finished.out);
+    json = Json::parse(finished.out);
     return finished;
   }
 
@@ -49,7 +49,7 @@ class TuneCommand : public CommandTest {
   void expect_failure(const std::string& kind, const std::string& phase,
                       const std::string& message) {
     ASSERT_EQ(json["failures"].size(), 1U) << json["failures"];
-    const nlohmann::json& group = json["failures"][0];
+    const Json& group = json["failures"][0];
     EXPECT_EQ(group["kind"], kind);
     EXPECT_EQ(group["phase"], phase);
     EXPECT_TRUE(group["message"].get<std::string>().contains(message)) << group;
@@ -57,12 +57,12 @@ class TuneCommand : public CommandTest {
     EXPECT_TRUE(read_file(path("tune-out/report.html")).contains(kind + " in " + phase));
   }
 
-  nlohmann::json json;
+  Json json;
 };
 
 TEST_F(TuneCommand, TunesAndTheOtherCommandsUseIt) {
   ASSERT_EQ(tune_on_faulty_worker("none").exit, 0);
-  const nlohmann::json task = json["tasks"][0];
+  const Json task = json["tasks"][0];
   EXPECT_EQ(task["trials"], 6);
   EXPECT_LT(task["best_ms"], task["default_ms"]);
   EXPECT_TRUE(tilesmith({"compile", "a.tile", "--db", "a.db", "-o", "a.so"})
@@ -153,7 +153,7 @@ TEST_F(TuneCommand, TheHintForADamagedDatabaseWorksAsPrinted) {
     const size_t start = said.find('`') + 1;
     const Finished recovered = script(said.substr(start, said.rfind('`') - start) + " --json");
     ASSERT_EQ(recovered.exit, 0) << said << recovered.err;
-    const auto saved = nlohmann::json::parse(recovered.out);
+    const auto saved = Json::parse(recovered.out);
     // The second page holds the tasks, without which no trial means anything.
     EXPECT_EQ(saved.at("trials") > 20, damaged.substr(page, page) == sound.substr(page, page));
     const Finished used =
@@ -355,7 +355,7 @@ TEST_F(TuneCommand, NamesStayTextInTheReport) {
   ASSERT_EQ(tune({"--trials", "1"}, "<b>&.tile").exit, 0);
   const std::string page = read_file(path("tune-out/report.html"));
   EXPECT_FALSE(page.contains("<b>"));
-  EXPECT_TRUE(page.contains("&#60;b&#62;&#38;.tile"));
+  EXPECT_TRUE(page.contains("&lt;b&gt;&amp;.tile"));
   EXPECT_TRUE(page.contains("<path d="));
 }
 
@@ -388,7 +388,7 @@ TEST_F(Smoke, ASmallModelIsTunedExportedAndRight) {
   EXPECT_EQ(count("trials"), 40);
   EXPECT_GT(count("forms WHERE name LIKE 'winograd%'"), 0);
   ASSERT_FALSE(json["layouts"].empty());
-  for (const nlohmann::json& layout : json["layouts"]) EXPECT_GE(layout["measured"], 2) << layout;
+  for (const Json& layout : json["layouts"]) EXPECT_GE(layout["measured"], 2) << layout;
   const Finished checked = tilesmith({"check", "model", "--db", "a.db", "--export"});
   EXPECT_EQ(checked.exit, 0) << checked.out;
   EXPECT_TRUE(checked.out.contains("export") && checked.out.contains("stored outputs"))

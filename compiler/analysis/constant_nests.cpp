@@ -6,25 +6,41 @@
 
 namespace tilesmith {
 
-std::set<TensorName> precomputed_tensors(const Program& program, std::span<const Site> sites) {
+bool is_worth_storing(const Definition& definition, double source_elements) {
+  constexpr double few_elements = 4096;
+  constexpr double with_padding = 1.25;
+  const auto elements = static_cast<double>(element_count(extents_of(definition.axes)));
+  bool is_costly = definition.reducer.has_value();
+  for_each_node(definition.value, [&](Expr e) { is_costly = is_costly || e.op() >= Op::Exp; });
+  return is_costly || elements <= std::max(few_elements, with_padding * source_elements);
+}
+
+std::set<TensorName> precomputed_tensors(const Program& program) {
+  const std::vector<Site> sites = sites_of(program);
   std::set<TensorName> known;
   for (const Buffer& buffer : program.buffers) {
     if (buffer.role == Role::Let) known.insert(buffer.name);
   }
-  const auto is_constant = [&](Expr load) {
-    return known.contains(load.tensor()) || program.buffer(load.tensor()).role == Role::Const;
+  const auto is_constant = [&](const Site& site) {
+    double elements = 0;
+    for (const Expr load : loads_in(site.stage->definition.value)) {
+      const Buffer& source = program.buffer(load.tensor());
+      if (source.role != Role::Const && !known.contains(source.name)) return false;
+      elements += static_cast<double>(element_count(source.shape));
+    }
+    return known.contains(site.stage->tensor) &&
+           (site.stage->part == Stage::Part::Start ||
+            is_worth_storing(site.stage->definition, elements));
   };
   // One stage that has to wait for the inputs holds back its whole nest.
   for (size_t before = SIZE_MAX; known.size() != before;) {
     before = known.size();
-    for (const Site& site : sites) {
-      if (known.contains(site.stage->tensor) &&
-          std::ranges::all_of(loads_in(site.stage->definition.value), is_constant))
-        continue;
-      for (const Site& other : sites) {
-        if (&other == &site || shared_depth(other.loops, site.loops) > 0)
-          known.erase(other.stage->tensor);
-      }
+    for (auto first = sites.begin(); first != sites.end();) {
+      const auto end = std::find_if(first + 1, sites.end(), [&](const Site& site) {
+        return shared_depth(site.loops, first->loops) == 0;
+      });
+      if (std::all_of(first, end, is_constant)) first = end;
+      for (; first != end; ++first) known.erase(first->stage->tensor);
     }
   }
   return known;

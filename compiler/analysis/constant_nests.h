@@ -1,4 +1,4 @@
-// Which outermost nests need nothing but consts, and so can run when compiling.
+// What needs nothing but consts, and so can run when compiling.
 #pragma once
 
 #include <set>
@@ -7,7 +7,12 @@
 
 namespace tilesmith {
 
-/// The let tensors that such nests write. No other nest writes them.
-std::set<TensorName> precomputed_tensors(const Program& program, std::span<const Site> sites);
+/// Whether a tensor that is computed from consts of `source_elements` in all should be stored. One
+/// that is larger must save a reduction or a costly function: a broadcast is quicker made than
+/// read.
+bool is_worth_storing(const Definition& definition, double source_elements);
+
+/// The let tensors that are worth it, and are written by outermost nests of such tensors alone.
+std::set<TensorName> precomputed_tensors(const Program& program);
 
 }  // namespace tilesmith

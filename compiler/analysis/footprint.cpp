@@ -1,7 +1,6 @@
 #include "analysis/footprint.h"
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "analysis/iteration_map.h"
 #include "arith/enumerate.h"

@@ -13,8 +13,14 @@ CpuModel model_of(const Cpu& cpu) {
 
 Schedule default_schedule(const Workload& workload, const ScheduleOptions& options,
                           const CpuModel& cpu) {
-  if (options.target.is_gpu()) return GpuScheduler(workload, options).schedule();
-  return CpuScheduler(workload, options, cpu).schedule();
+  return draw_schedule(workload, options, cpu, std::nullopt);
+}
+
+Schedule draw_schedule(const Workload& workload, const ScheduleOptions& options,
+                       const CpuModel& cpu, std::optional<Decider> decider) {
+  if (options.target.is_gpu())
+    return GpuScheduler(workload, options, std::move(decider)).schedule();
+  return CpuScheduler(workload, options, cpu, std::move(decider)).schedule();
 }
 
 }  // namespace tilesmith

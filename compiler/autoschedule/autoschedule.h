@@ -1,6 +1,7 @@
 // The schedule that a workload gets when it brings none.
 #pragma once
 
+#include "autoschedule/decider.h"
 #include "schedule/schedule.h"
 #include "support/machine/cpu.h"
 
@@ -21,5 +22,9 @@ CpuModel model_of(const Cpu& cpu);
 /// Every workload has one.
 Schedule default_schedule(const Workload& workload, const ScheduleOptions& options = {},
                           const CpuModel& cpu = model_of(native_cpu()));
+
+/// Another point of the same rules' space. Whatever the decisions are, it is a valid schedule.
+Schedule draw_schedule(const Workload& workload, const ScheduleOptions& options,
+                       const CpuModel& cpu, std::optional<Decider> decider);
 
 }  // namespace tilesmith

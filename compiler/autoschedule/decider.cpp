@@ -46,21 +46,21 @@ size_t Decider::category(const std::string& name, std::span<const int64_t> value
 
 std::vector<int64_t> Decider::factors(const std::string& name, std::vector<int64_t> usual,
                                       int64_t innermost_limit) {
-  int64_t rest = element_count(usual);
+  int64_t left = element_count(usual);
   const auto* model = wanted(name, usual.size());
   if (model == nullptr) {
     return choices_ && choices_->chance(2, 3)
-               ? deal_factors(*choices_, rest, usual.size(), innermost_limit)
+               ? deal_factors(*choices_, left, usual.size(), innermost_limit)
                : usual;
   }
   for (size_t level = usual.size() - 1; level > 0; --level) {
-    std::vector<int64_t> divisors = divisors_of(rest);
+    std::vector<int64_t> divisors = divisors_of(left);
     if (level + 1 == usual.size() && innermost_limit > 0)
       std::erase_if(divisors, [&](int64_t divisor) { return divisor > innermost_limit; });
     usual[level] = divisors[nearest(divisors, (*model)[level])];
-    rest /= usual[level];
+    left /= usual[level];
   }
-  usual[0] = rest;
+  usual[0] = left;
   return usual;
 }
 

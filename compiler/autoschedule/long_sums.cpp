@@ -33,18 +33,20 @@ bool is_product(const Definition& sum) {
 }
 
 /// `C` for `C.local.rf`. No name in a workload has a dot.
-std::string_view origin_of(const Stage& stage) {
-  const std::string_view name = stage.tensor.str();
+std::string_view origin_of(TensorName tensor) {
+  const std::string_view name = tensor.str();
   return name.substr(0, name.find('.'));
 }
 
 /// Of all the stages that are made of the sum `origin`, but for `left_out`.
-int64_t depth_of(const Program& program, std::string_view origin, const Stage* left_out = nullptr) {
+int64_t depth_of(const IndexedProgram& program, std::string_view origin,
+                 const Stage* left_out = nullptr) {
   int64_t depth = 0;
-  for (const Site& site : sites_where(program, [&](const Stage& stage) {
-         return &stage != left_out && origin_of(stage) == origin;
-       })) {
-    depth += depth_of_sum(site);
+  // Their names sort right after its own.
+  for (auto next = program.buffers().lower_bound(program.arena->tensor(origin));
+       next != program.buffers().end() && origin_of(next->first) == origin; ++next) {
+    for (const Site& site : program.writers_of(next->first))
+      depth += site.stage == left_out ? 0 : depth_of_sum(site);
   }
   return depth;
 }
@@ -82,12 +84,12 @@ LongSums::LongSums(const Workload& workload) {
   }
 }
 
-int64_t LongSums::room_for(const Program& program, const Stage& stage) const {
-  const auto most = depths_.find(origin_of(stage));
+int64_t LongSums::room_for(const IndexedProgram& program, const Stage& stage) const {
+  const auto most = depths_.find(origin_of(stage.tensor));
   return most == depths_.end() ? INT64_MAX : most->second - depth_of(program, most->first, &stage);
 }
 
-Refusable<void> LongSums::check(const Program& program) const {
+Refusable<void> LongSums::check(const IndexedProgram& program) const {
   for (const auto& [name, most] : depths_) {
     const int64_t depth = depth_of(program, name);
     if (depth <= most) continue;

@@ -7,7 +7,7 @@
 
 #include <map>
 
-#include "ir/site.h"
+#include "schedule/indexed_program.h"
 #include "schedule/schema.h"
 #include "support/error.h"
 
@@ -25,9 +25,9 @@ class LongSums {
 
   /// The depth that is left for the stage, beside the other stages that `rfactor` has made of the
   /// same sum. INT64_MAX unless it is part of a long sum.
-  int64_t room_for(const Program& program, const Stage& stage) const;
+  int64_t room_for(const IndexedProgram& program, const Stage& stage) const;
 
-  Refusable<void> check(const Program& program) const;
+  Refusable<void> check(const IndexedProgram& program) const;
 
  private:
   std::map<std::string, int64_t, std::less<>> depths_;  ///< The most, by the name of the tensor.

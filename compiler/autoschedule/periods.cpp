@@ -24,16 +24,15 @@ int64_t own_period(const Definition& definition, const Axis& axis) {
 
 }  // namespace
 
-std::vector<int64_t> periods_of(const Program& program, const Stage& stage) {
+std::vector<int64_t> periods_of(const IndexedProgram& program, const Stage& stage) {
   const Definition& definition = stage.definition;
   std::vector<int64_t> periods(definition.axes.size());
   std::ranges::transform(definition.axes, periods.begin(),
                          [&](const Axis& axis) { return own_period(definition, axis); });
   if (std::ranges::count(periods, 1) == std::ssize(periods)) return periods;
   // A producer's cases count too, so that it can be computed inside with all of them.
-  const std::vector<Site> sites = sites_of(program);
   for (const Expr load : loads_in(definition.value)) {
-    for (const Site& writer : writers_of(sites, load.tensor())) {
+    for (const Site& writer : program.writers_of(load.tensor())) {
       const Definition& producer = writer.stage->definition;
       for (size_t axis = 0; axis < periods.size(); ++axis) {
         const size_t dimension =
@@ -46,7 +45,7 @@ std::vector<int64_t> periods_of(const Program& program, const Stage& stage) {
   return periods;
 }
 
-bool has_cases(const Program& program, const Stage& stage) {
+bool has_cases(const IndexedProgram& program, const Stage& stage) {
   return std::ranges::any_of(periods_of(program, stage), [](int64_t period) { return period > 1; });
 }
 

@@ -2,13 +2,13 @@
 // Unrolled, each case is straight code and they share their loads.
 #pragma once
 
-#include "ir/site.h"
+#include "schedule/indexed_program.h"
 
 namespace tilesmith {
 
 /// For each axis of the stage, after how many steps its cases repeat: 1 if it has none.
-std::vector<int64_t> periods_of(const Program& program, const Stage& stage);
+std::vector<int64_t> periods_of(const IndexedProgram& program, const Stage& stage);
 
-bool has_cases(const Program& program, const Stage& stage);
+bool has_cases(const IndexedProgram& program, const Stage& stage);
 
 }  // namespace tilesmith

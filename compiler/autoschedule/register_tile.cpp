@@ -18,7 +18,7 @@ constexpr double reuse_worth_packing = 16;
 constexpr double accumulators_to_fill_pipeline = 8;
 
 /// How many elements a load moves as `axis` advances, if that is constant.
-std::optional<int64_t> stride_along(const Program& program, const Stage& stage, Expr load,
+std::optional<int64_t> stride_along(const IndexedProgram& program, const Stage& stage, Expr load,
                                     const Axis& along) {
   const Expr axis = along.var;
   const Analyzer analyzer = Analyzer()
@@ -39,8 +39,8 @@ std::optional<int64_t> stride_along(const Program& program, const Stage& stage, 
 }
 
 /// The dimension to block so that the load becomes contiguous, if a copy would pay.
-std::optional<size_t> packable_dimension(const Program& program, const Stage& stage, Expr load,
-                                         Expr axis) {
+std::optional<size_t> packable_dimension(const IndexedProgram& program, const Stage& stage,
+                                         Expr load, Expr axis) {
   const Buffer& buffer = program.buffer(load.tensor());
   const bool pays = buffer.role == Role::Const ||
                     work_of(stage.definition) >=
@@ -56,7 +56,7 @@ std::optional<size_t> packable_dimension(const Program& program, const Stage& st
 }
 
 /// Whether each term takes a new line of a tensor that the cache cannot hold.
-bool leaps_between_terms(const Program& program, const Stage& stage, Expr load,
+bool leaps_between_terms(const IndexedProgram& program, const Stage& stage, Expr load,
                          const CpuModel& cpu) {
   if (byte_count(load.type(), program.buffer(load.tensor()).shape) <= cpu.cache_bytes) return false;
   const int64_t near = cache_line / size_of(load.type());
@@ -111,7 +111,7 @@ double cost_of(const RegisterTile& tile, std::span<const TileOperand> operands,
 
 }  // namespace
 
-RegisterTile best_tile_along(const Program& program, const Stage& stage, size_t lane_axis,
+RegisterTile best_tile_along(const IndexedProgram& program, const Stage& stage, size_t lane_axis,
                              const CpuModel& cpu) {
   const std::vector<Axis>& axes = stage.definition.axes;
   const Axis& along = axes[lane_axis];
@@ -161,7 +161,7 @@ RegisterTile best_tile_along(const Program& program, const Stage& stage, size_t 
   return *best;
 }
 
-std::optional<RegisterTile> best_tile(const Program& program, const Stage& stage,
+std::optional<RegisterTile> best_tile(const IndexedProgram& program, const Stage& stage,
                                       const CpuModel& cpu) {
   std::optional<RegisterTile> best;
   for (size_t axis = stage.definition.axes.size(); axis-- > 0;) {
@@ -184,7 +184,7 @@ double panel_bytes(const Definition& definition, int64_t width) {
          static_cast<double>(width * size_of(definition.value.type()));
 }
 
-bool runs_along(const Program& program, const Stage& stage, const Axis& axis) {
+bool runs_along(const IndexedProgram& program, const Stage& stage, const Axis& axis) {
   return std::ranges::all_of(loads_in(stage.definition.value), [&](Expr load) {
     const auto stride = stride_along(program, stage, load, axis);
     return stride == 0 || stride == 1;

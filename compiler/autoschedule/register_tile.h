@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "autoschedule/autoschedule.h"
-#include "ir/program.h"
+#include "schedule/indexed_program.h"
 
 namespace tilesmith {
 
@@ -24,11 +24,11 @@ struct RegisterTile {
 };
 
 /// The cheapest with its lanes along an axis that is longer than 1.
-RegisterTile best_tile_along(const Program& program, const Stage& stage, size_t lane_axis,
+RegisterTile best_tile_along(const IndexedProgram& program, const Stage& stage, size_t lane_axis,
                              const CpuModel& cpu);
 
 /// The cheapest tile. Nothing if the stage has no axis longer than 1.
-std::optional<RegisterTile> best_tile(const Program& program, const Stage& stage,
+std::optional<RegisterTile> best_tile(const IndexedProgram& program, const Stage& stage,
                                       const CpuModel& cpu);
 
 /// Whether no operand of a product is reused along the axis.
@@ -38,6 +38,6 @@ bool is_batch(const Definition& definition, size_t axis);
 double panel_bytes(const Definition& definition, int64_t width);
 
 /// Whether each load moves by one element, or not at all, as `axis` advances.
-bool runs_along(const Program& program, const Stage& stage, const Axis& axis);
+bool runs_along(const IndexedProgram& program, const Stage& stage, const Axis& axis);
 
 }  // namespace tilesmith

@@ -1,7 +1,5 @@
 #include "autoschedule/sampler.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include "support/rounding.h"
 
@@ -17,9 +15,8 @@ Number Sampler::pick(const std::string& name, const std::vector<Option>& options
   const std::string result = steps_.schedule().unused_name(name);
   const size_t chosen = decider_->category(result, values, weights, usual);
   const bool is_even = std::ranges::min(weights) == std::ranges::max(weights);
-  steps_.define(
-      fmt::format("{} = sample_categorical([{}], {}decision={})", result, fmt::join(values, ", "),
-                  is_even ? "" : fmt::format("[{}], ", fmt::join(weights, ", ")), chosen));
+  if (is_even) weights.clear();
+  steps_.take(step::sample_categorical(values, weights, static_cast<int64_t>(chosen)), {result});
   return {values[chosen], result};
 }
 
@@ -33,8 +30,7 @@ std::pair<Number, Number> Sampler::divide(const std::string& name, const std::st
   const std::string outer = steps_.schedule().unused_name(name + "_outer");
   const std::string inner = steps_.schedule().unused_name(name + "_inner");
   const std::vector<int64_t> factors = decider_->factors(outer, {extent, 1}, 0);
-  steps_.define(fmt::format("{}, {} = sample_perfect_tile({}, 2, 0, decision=[{}])", outer, inner,
-                            loop, fmt::join(factors, ", ")));
+  steps_.take(step::sample_perfect_tile(loop, factors), {outer, inner});
   return {{factors[0], outer}, {factors[1], inner}};
 }
 
@@ -44,14 +40,14 @@ std::optional<std::string> Sampler::place(const std::string& name, const std::st
   if (!decider_) return name_of_place(steps_, stage, std::min(usual, count - 1));
   const std::string result = steps_.schedule().unused_name(name);
   const int64_t depth = decider_->place(result, count, usual);
-  steps_.define(fmt::format("{} = sample_compute_location({}, decision={})", result, stage, depth));
+  steps_.take(step::sample_compute_location(stage, depth), {result});
   return depth < 0 ? std::nullopt : std::optional(result);
 }
 
 std::string name_of_place(Steps& steps, const std::string& stage, int64_t depth) {
   const std::vector<Site> readers =
-      readers_of(steps.schedule().program(), steps.site(stage).stage->tensor);
-  return steps.take("loops({})", steps.name_of(readers[0].stage->tensor))[depth];
+      steps.schedule().indexed().readers_of(steps.site(stage).stage->tensor);
+  return steps.take(step::loops(steps.name_of(readers[0].stage->tensor)))[depth];
 }
 
 std::vector<Option> doublings(int64_t least, int64_t most) {

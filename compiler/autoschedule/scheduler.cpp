@@ -1,7 +1,5 @@
 #include "autoschedule/scheduler.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "analysis/constant_nests.h"
@@ -16,31 +14,34 @@ bool is_cheap(Expr value) {
   return !costly && loads_in(value).size() <= 2;
 }
 
-DefaultScheduler::DefaultScheduler(const Workload& workload, const ScheduleOptions& options)
+Scheduler::Scheduler(const Workload& workload, const ScheduleOptions& options)
     : steps(Schedule(workload, options)),
-      precomputed(precomputed_tensors(program(), sites_of(program()))),
+      precomputed(precomputed_tensors(steps.schedule().program())),
       long_sums_(options.waived_checks.contains(checks::sum_depth.name) ? Workload() : workload) {}
 
-bool DefaultScheduler::is_unscheduled(const Site& site) const {
+bool Scheduler::is_unscheduled(const Site& site) const {
   const TensorName tensor = site.stage->tensor;
   return !precomputed.contains(tensor) && work_of(site.stage->definition) > 0 &&
          !scheduled.contains(steps.name_of(tensor));
 }
 
-std::vector<std::string> DefaultScheduler::unscheduled() const {
+std::vector<std::string> Scheduler::unscheduled() const {
   std::vector<std::string> names;
-  for (const Site& site : sites_of(program())) {
+  for (const Site& site : sites_of(steps.schedule().program())) {
     if (is_unscheduled(site)) names.push_back(steps.name_of(site.stage->tensor));
   }
   return names;
 }
 
-bool DefaultScheduler::should_inline(const Site& site) const {
+bool Scheduler::should_inline(const Site& site) const {
   const Stage& stage = *site.stage;
   if (stage.definition.reducer || program().buffer(stage.tensor).role == Role::Output) return false;
+  // Each step of a chain would copy all that came before it, to save one store in hundreds.
+  constexpr uint32_t deepest = 128;
+  if (stage.definition.value.depth() > deepest) return false;
   double evaluations = 0;
   bool feeds_reduction = false;
-  for (const Site& reader : readers_of(program(), stage.tensor)) {
+  for (const Site& reader : program().readers_of(stage.tensor)) {
     const Definition& definition = reader.stage->definition;
     evaluations +=
         work_of(definition) * static_cast<double>(std::ranges::count(loads_in(definition.value),
@@ -53,23 +54,24 @@ bool DefaultScheduler::should_inline(const Site& site) const {
   return repeats <= 1 || (repeats <= 4 && is_cheap(stage.definition.value));
 }
 
-void DefaultScheduler::inline_cheap_stages() {
+void Scheduler::inline_cheap_stages() {
   for (const std::string& stage : unscheduled()) {
-    if (should_inline(steps.site(stage))) steps.attempt("compute_inline({})", stage);
+    if (should_inline(steps.site(stage))) steps.attempt(step::compute_inline(stage));
   }
 }
 
-LoopNames DefaultScheduler::own_loops(const std::string& stage) {
-  const LoopNames all = steps.take("loops({})", stage);
+LoopNames Scheduler::own_loops(const std::string& stage) {
+  const LoopNames all = steps.take(step::loops(stage));
   const Definition& definition = steps.site(stage).stage->definition;
   return {all.end() - std::ssize(definition.axes) - std::ssize(definition.reduction_axes),
           all.end()};
 }
 
-std::optional<std::string> DefaultScheduler::elementwise_reader(const std::string& stage) const {
+std::optional<std::string> Scheduler::elementwise_reader(const std::string& stage) const {
   const Stage& reduction = *steps.site(stage).stage;
   const Buffer& buffer = program().buffer(reduction.tensor);
-  const std::vector<Site> readers = readers_of(program(), buffer.name);
+  if (program().reading(buffer.name).size() > 1) return std::nullopt;
+  const std::vector<Site> readers = program().readers_of(buffer.name);
   if (buffer.role == Role::Let && readers.size() == 1) {
     const Definition& reader = readers[0].stage->definition;
     const auto is_in_step = [&](Expr load) {
@@ -85,13 +87,13 @@ std::optional<std::string> DefaultScheduler::elementwise_reader(const std::strin
   return std::nullopt;
 }
 
-std::string DefaultScheduler::epilogue_of(const std::string& stage) {
+std::string Scheduler::epilogue_of(const std::string& stage) {
   if (auto reader = elementwise_reader(stage)) return *std::move(reader);
-  return steps.take("cache_write({}, local)", stage).front();
+  return steps.take(step::cache_write(stage, Scope::Local)).front();
 }
 
-std::string DefaultScheduler::add_in_blocks(std::string stage, const ArrangeTotals& arrange,
-                                            int64_t threads) {
+std::string Scheduler::add_in_blocks(std::string stage, const ArrangeTotals& arrange,
+                                     int64_t threads) {
   constexpr int64_t shortest_block = 8;
   const int64_t tree = halvings_of(threads);
   for (;;) {
@@ -114,32 +116,30 @@ std::string DefaultScheduler::add_in_blocks(std::string stage, const ArrangeTota
     }
     const int64_t count = block_count(chain, room, axis_of(*site.loops[terms.value()]).extent);
 
-    const Steps before = steps;
-    const LoopNames loops = steps.take("loops({})", stage);
     LoopNames tile;
-    for (const size_t depth : results) tile.push_back(loops[depth]);
-    const auto parts = steps.attempt("split({}, [{}, _])", loops[*terms], count);
-    const auto block = parts ? steps.attempt("rfactor({}, 0)", parts->front()) : std::nullopt;
-    const bool is_placed =
-        block &&
-        (!arrange || tile.empty() ||
-         steps.attempt("reorder({}, {})", parts->front(), fmt::join(tile, ", "))) &&
-        steps.attempt("compute_at({}, {})", block->front(), parts->front());
-    if (!is_placed) {
-      steps = before;
-      return stage;
-    }
-    if (program().target.is_gpu()) steps.take("set_scope({}, local)", block->front());
+    std::optional<Steps::Results> block;
+    const bool is_placed = steps.tentatively([&] {
+      const LoopNames loops = steps.take(step::loops(stage));
+      for (const size_t depth : results) tile.push_back(loops[depth]);
+      const auto parts = steps.attempt(step::split(loops[*terms], {count, rest}));
+      if (parts) block = steps.attempt(step::rfactor(parts->front(), 0));
+      return block &&
+             (!arrange || tile.empty() ||
+              steps.attempt(step::reorder(joined({{parts->front()}, tile})))) &&
+             steps.attempt(step::compute_at(block->front(), parts->front()));
+    });
+    if (!is_placed) return stage;
+    if (program().target.is_gpu()) steps.take(step::set_scope(block->front(), Scope::Local));
     if (arrange) arrange(block->front(), tile);
     stage = *scheduled.insert(block->front()).first;
   }
 }
 
-Schedule DefaultScheduler::finish() {
+Schedule Scheduler::finish() {
   if (long_sums_.check(program())) return steps.schedule();
   // The stage that takes the terms comes before those that add up its results.
   std::vector<std::string> sums;
-  for (const Site& site : sites_of(program())) {
+  for (const Site& site : sites_of(steps.schedule().program())) {
     if (site.stage->definition.reducer) sums.push_back(steps.name_of(site.stage->tensor));
   }
   for (const std::string& sum : sums) add_in_blocks(sum);

@@ -1,4 +1,4 @@
-// What the default schedules for CPUs and for GPUs have in common.
+// What the rules for CPUs and for GPUs have in common.
 #pragma once
 
 #include <set>
@@ -8,13 +8,11 @@
 
 namespace tilesmith {
 
-using LoopNames = std::vector<std::string>;
-
-class DefaultScheduler {
+class Scheduler {
  protected:
-  DefaultScheduler(const Workload& workload, const ScheduleOptions& options);
+  Scheduler(const Workload& workload, const ScheduleOptions& options);
 
-  const Program& program() const { return steps.schedule().program(); }
+  const IndexedProgram& program() const { return steps.schedule().indexed(); }
   /// The stages that are not yet among `scheduled`, and have work to do when the program runs.
   std::vector<std::string> unscheduled() const;
   bool is_unscheduled(const Site& site) const;

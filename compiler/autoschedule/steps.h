@@ -1,7 +1,5 @@
-// Writing a schedule from C++, in the same words as a `.tile` file.
+// Writing a schedule from C++. Steps are built as values; only files hold them as text.
 #pragma once
-
-#include <fmt/format.h>
 
 #include <optional>
 
@@ -10,20 +8,62 @@
 
 namespace tilesmith {
 
+/// The names that a trace has given to loops.
+using LoopNames = std::vector<std::string>;
+
+/// Without the names that are empty.
+LoopNames joined(std::initializer_list<LoopNames> parts);
+
 /// A whole number as a step gives it: a literal, or the name of a sample.
 struct Number {
-  Number(int64_t literal) : value(literal), text(std::to_string(literal)) {}
-  Number(int64_t sampled, std::string name) : value(sampled), text(std::move(name)) {}
+  Number(int64_t literal) : value(literal), argument{.value = literal} {}
+  Number(int64_t sampled, std::string name) : value(sampled), argument(word(std::move(name))) {}
 
   int64_t value;
-  std::string text;
+  Argument argument;
 };
+
+/// The factor of a split that takes what the others leave.
+inline constexpr std::nullopt_t rest = std::nullopt;
+
+/// One for each primitive that the rules use, with the parameters of docs/steps.md.
+namespace step {
+
+using Name = const std::string&;
+
+Step loops(Name stage);
+Step split(Name loop, std::initializer_list<std::optional<Number>> factors);
+Step fuse(std::span<const std::string> loops);
+Step reorder(const LoopNames& loops);
+/// `unroll`, `parallel`, `vectorize` or `bind`.
+Step run_as(Name loop, LoopKind kind);
+Step compute_at(Name stage, Name loop);
+Step compute_inline(Name stage);
+Step cache_read(Name stage, Name tensor, Scope scope);
+Step cache_write(Name stage, Scope scope);
+Step set_scope(Name stage, Scope scope);
+Step rfactor(Name loop, int64_t axis);
+Step transform_layout(Name tensor, IndexMap map, std::optional<int64_t> pad = {});
+Step storage_align(Name stage, int64_t axis, int64_t factor, int64_t offset);
+Step cooperative_fetch(Name stage, const Number& width);
+Step annotate(Name loop_or_stage, std::string_view key, const Number& value);
+
+/// With no weights, the values are equally likely.
+Step sample_categorical(std::span<const int64_t> values, std::span<const unsigned> weights,
+                        int64_t decision);
+Step sample_perfect_tile(Name loop, std::span<const int64_t> decision);
+Step sample_compute_location(Name stage, int64_t decision);
+
+}  // namespace step
+
+/// `v0`, `v1` and so on: the parameters of a layout.
+std::vector<Expr> layout_parameters(Arena& arena, size_t rank);
 
 class Steps {
  public:
   using Results = std::vector<std::string>;
 
-  explicit Steps(Schedule start) : schedule_(std::move(start)) {}
+  explicit Steps(Schedule start);
 
   const Schedule& schedule() const { return schedule_; }
   /// Where the stage of this name is now. It lasts until the next step.
@@ -35,28 +75,18 @@ class Steps {
   std::string name_of(TensorName tensor) const;
 
   /// The names of the results, or nothing if the step is refused.
-  template <class... Parts>
-  std::optional<Results> attempt(fmt::format_string<Parts...> step, Parts&&... parts) {
-    const auto results = apply(fmt::format(step, std::forward<Parts>(parts)...));
-    return results ? std::optional(*results) : std::nullopt;
-  }
-
-  /// For a step that cannot be refused.
-  template <class... Parts>
-  Results take(fmt::format_string<Parts...> step, Parts&&... parts) {
-    const auto results = apply(fmt::format(step, std::forward<Parts>(parts)...));
-    if (!results)
-      internal_error("a step that must be legal was refused: " + results.error().reason);
-    return *results;
-  }
-
-  /// Likewise, for one that names its results itself.
-  void define(const std::string& step);
+  std::optional<Results> attempt(Step next);
+  /// For a step that cannot be refused. Its results get `names`, or else unused ones.
+  Results take(Step next, Results names = {});
+  /// Takes back the steps of `trial` unless it returns true.
+  bool tentatively(const std::function<bool()>& trial) { return schedule_.tentatively(trial); }
 
  private:
-  Refusable<Results> apply(const std::string& step);
+  /// Of the last step.
+  Results note_results();
 
   Schedule schedule_;
+  std::map<Handle, std::string> names_;  ///< Of stages, inputs and consts.
 };
 
 }  // namespace tilesmith

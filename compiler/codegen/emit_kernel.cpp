@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "codegen/emit_expr.h"
+#include "lower/walk.h"
 #include "support/error.h"
 #include "support/rounding.h"
 
@@ -14,7 +15,20 @@ namespace {
 using llvm::BasicBlock;
 using llvm::Value;
 
-/// Emits one LLVM function: an entry, or the body of a parallel loop.
+/// LLVM's time grows with the square of a function's loops, so a long row of them is cut up.
+constexpr ptrdiff_t nests_a_function = 32;
+
+bool is_long_row(const Block& block) {
+  const auto is_nest = [](const Statement& statement) {
+    const auto* loop = std::get_if<For>(&statement);
+    return loop != nullptr && loop->kind != LoopKind::Vector;
+  };
+  const auto names_a_value = [](const Statement& s) { return std::holds_alternative<Assign>(s); };
+  return std::ranges::count_if(block, is_nest) > 2 * nests_a_function &&
+         std::ranges::none_of(block, names_a_value);
+}
+
+/// Emits one LLVM function: an entry, a part of one, or the body of a parallel loop.
 class FunctionEmitter {
  public:
   FunctionEmitter(const Kernel& kernel, llvm::Module& module, const CpuFeatures& features)
@@ -30,6 +44,7 @@ class FunctionEmitter {
       frame_.buffers[parameter.name] = {base, parameter.type, alias_tag(parameter.name.str())};
     }
     workspace_ = function_->getArg(1);
+    is_entry_ = true;
     emit(block);
     b_.CreateRetVoid();
   }
@@ -51,7 +66,7 @@ class FunctionEmitter {
     return metadata.createTBAAStructTagNode(type, type, 0);
   }
 
-  Value* stack_slot(llvm::Type* type, const llvm::Twine& name) const {
+  llvm::AllocaInst* stack_slot(llvm::Type* type, const llvm::Twine& name) const {
     Builder at_entry(&function_->getEntryBlock(), function_->getEntryBlock().begin());
     llvm::AllocaInst* slot = at_entry.CreateAlloca(type, nullptr, name);
     slot->setAlignment(llvm::Align(cache_line));
@@ -61,6 +76,14 @@ class FunctionEmitter {
   ExprEmitter expressions() { return {b_, frame_, features_}; }
 
   void emit(const Block& block) {
+    if (is_entry_ && frame_.variables.empty() && is_long_row(block)) {
+      for (auto next = block.begin(); next != block.end();) {
+        const auto first =
+            std::exchange(next, std::ranges::next(next, nests_a_function, block.end()));
+        emit_apart(Block(first, next));
+      }
+      return;
+    }
     for (const Statement& statement : block)
       std::visit([&](const auto& alternative) { emit(alternative); }, statement);
     for (const Statement& statement : block) {
@@ -68,6 +91,7 @@ class FunctionEmitter {
     }
   }
 
+  static void emit(const Instruction& /*instruction*/) { internal_error("an instruction is left"); }
   static void emit(const Launch& /*launch*/) { internal_error("a CPU has no launches"); }
   static void emit(const Barrier& /*barrier*/) { internal_error("a CPU has no barriers"); }
 
@@ -172,55 +196,60 @@ class FunctionEmitter {
     b_.SetInsertPoint(after);
   }
 
-  /// Every value that the code at this place can name.
-  std::vector<Value**> live_values() {
-    std::vector<Value**> values = {&workspace_};
-    for (auto& [var, lanes] : frame_.variables) values.push_back(&lanes.value);
-    for (auto& [name, storage] : frame_.buffers) values.push_back(&storage.base);
-    return values;
-  }
-
-  struct Capture {
-    Value* outside;
-    llvm::LoadInst* inside;  ///< From the start of the closure, until it has a place there.
-  };
-
-  /// Holds only what is used, or the code would grow with the loops times the buffers.
-  Value* closure_of(std::vector<Capture> captures) {
-    std::erase_if(captures, [](const Capture& capture) {
-      if (!capture.inside->use_empty()) return false;
-      capture.inside->eraseFromParent();
-      return true;
+  /// Lets `callee`, whose first argument is a closure, name what the block names. Returns the
+  /// closure.
+  Value* closure_for(const Block& block, FunctionEmitter& callee) {
+    Frame& frame = callee.frame_;
+    frame.variables = frame_.variables;
+    std::set<TensorName> tensors = tensors_accessed(block);
+    for_each_statement(block, [&](const Statement& statement) {
+      const auto* store = std::get_if<Store>(&statement);
+      if (store != nullptr && store->prefetch) tensors.insert(store->prefetch->tensor);
     });
-    llvm::Type* word = b_.getInt64Ty();
-    Value* closure = stack_slot(llvm::ArrayType::get(word, captures.size()), "closure");
-    for (size_t i = 0; i < captures.size(); ++i) {
-      const auto [outside, inside] = captures[i];
-      b_.CreateStore(outside, b_.CreateConstGEP1_64(word, closure, i));
-      inside->setOperand(0,
-                         Builder(inside).CreateConstGEP1_64(word, inside->getPointerOperand(), i));
+    for (const TensorName tensor : tensors) {
+      if (const auto known = frame_.buffers.find(tensor); known != frame_.buffers.end())
+        frame.buffers.insert(*known);
     }
-    return closure;
+    std::vector<Value**> values = {&(callee.workspace_ = workspace_)};
+    for (auto& [var, lanes] : frame.variables) values.push_back(&lanes.value);
+    for (auto& [name, storage] : frame.buffers) values.push_back(&storage.base);
+
+    // Calls follow one another, so one closure that fits them all serves.
+    llvm::Type* word = b_.getInt64Ty();
+    llvm::Type* words = llvm::ArrayType::get(word, values.size());
+    if (closure_ == nullptr) closure_ = stack_slot(words, "closure");
+    if (closure_->getAllocatedType()->getArrayNumElements() < values.size())
+      closure_->setAllocatedType(words);
+    for (size_t i = 0; i < values.size(); ++i) {
+      Value*& value = *values[i];
+      b_.CreateStore(value, b_.CreateConstGEP1_64(word, closure_, i));
+      value = callee.b_.CreateLoad(
+          value->getType(), callee.b_.CreateConstGEP1_64(word, callee.function_->getArg(0), i));
+    }
+    return closure_;
   }
 
-  /// Outlines the loop as a LoopBody, which finds the live values in its closure.
+  /// The callee has the entry's last two arguments, for a parallel loop inside.
+  void emit_apart(const Block& block) {
+    llvm::Type* pointer = b_.getPtrTy();
+    FunctionEmitter callee(kernel_, module_, features_);
+    callee.begin("part", llvm::Function::InternalLinkage, {pointer, pointer, pointer, pointer});
+    callee.function_->addFnAttr(llvm::Attribute::NoInline);
+    b_.CreateCall(callee.function_, {closure_for(block, callee), function_->getArg(1),
+                                     function_->getArg(2), function_->getArg(3)});
+    callee.emit(block);
+    callee.b_.CreateRetVoid();
+  }
+
+  /// Outlines the loop as a LoopBody.
   void emit_parallel(const For& loop) {
     llvm::Type* pointer = b_.getPtrTy();
     llvm::Type* word = b_.getInt64Ty();
     FunctionEmitter worker(kernel_, module_, features_);
     worker.begin("parallel." + loop.var.name(), llvm::Function::InternalLinkage,
                  {pointer, word, word, word});
-    worker.frame_ = frame_;
-    worker.workspace_ = workspace_;
-
-    std::vector<Capture> captures;
-    for (Value** value : worker.live_values()) {
-      captures.push_back(
-          {*value, worker.b_.CreateLoad((*value)->getType(), worker.function_->getArg(0))});
-      *value = captures.back().inside;
-    }
+    Value* closure = closure_for(loop.body, worker);
     worker.emit_share_of(loop);
-    Value* closure = closure_of(std::move(captures));
 
     auto* parallel_for =
         llvm::FunctionType::get(b_.getVoidTy(), {pointer, pointer, pointer, word}, false);
@@ -243,6 +272,8 @@ class FunctionEmitter {
   Builder b_;
   llvm::Function* function_ = nullptr;
   Frame frame_;
+  bool is_entry_ = false;
+  llvm::AllocaInst* closure_ = nullptr;
   std::optional<std::tuple<BasicBlock*, TensorName, Expr>> last_prefetch_;
   Value* workspace_ = nullptr;  ///< The common part, or in a parallel loop the worker's own.
 };
@@ -252,8 +283,9 @@ class FunctionEmitter {
 void emit_kernel(const Kernel& kernel, llvm::Module& module, const CodeOptions& options) {
   const CpuFeatures features = {.byte_dot_product =
                                     options.cpu.has("avx512vnni") && options.cpu.has("avx512vl")};
-  FunctionEmitter(kernel, module, features).entry(options.setup_symbol, kernel.setup);
-  FunctionEmitter(kernel, module, features).entry(options.body_symbol, kernel.body);
+  if (options.with_setup)
+    FunctionEmitter(kernel, module, features).entry(setup_symbol(options.number), kernel.setup);
+  FunctionEmitter(kernel, module, features).entry(body_symbol(options.number), kernel.body);
 }
 
 }  // namespace tilesmith

@@ -42,11 +42,12 @@ LoadedCode load_object(const std::string& object, const CodeOptions& options) {
   const auto address_of = [&](const std::string& symbol) {
     return unwrap(session->lookup(library, symbol));
   };
-  const llvm::orc::ExecutorAddr body = address_of(options.body_symbol);
-  return {.setup = address_of(options.setup_symbol).toPtr<KernelEntry>(),
-          .body = body.toPtr<KernelEntry>(),
-          .text = section_around(object, options.body_symbol, body.toPtr<const std::byte*>()),
-          .memory = memory};
+  const llvm::orc::ExecutorAddr body = address_of(body_symbol(options.number));
+  return {
+      .setup = address_of(setup_symbol(options.number)).toPtr<KernelEntry>(),
+      .body = body.toPtr<KernelEntry>(),
+      .text = section_around(object, body_symbol(options.number), body.toPtr<const std::byte*>()),
+      .memory = memory};
 }
 
 }  // namespace tilesmith

@@ -66,10 +66,10 @@ void add_attributes(llvm::Function& function, const CodeOptions& options) {
 
 }  // namespace
 
-std::string generate_code(const Kernel& kernel, const CodeOptions& options, CodeForm form) {
+std::string generate_code(const Kernel& kernel, const CodeOptions& options) {
   llvm::TargetMachine& machine = target_machine(options.cpu, options.optimization);
   llvm::LLVMContext context;
-  context.setDiscardValueNames(form != CodeForm::Llvm);
+  context.setDiscardValueNames(options.form != CodeForm::Llvm);
   llvm::Module module("kernel", context);
   module.setTargetTriple(machine.getTargetTriple());
   module.setDataLayout(machine.createDataLayout());
@@ -85,12 +85,12 @@ std::string generate_code(const Kernel& kernel, const CodeOptions& options, Code
   if (options.optimization == Optimization::Full || options.sanitize)
     run_passes(module, machine, options);
 
-  if (form == CodeForm::Llvm) {
+  if (options.form == CodeForm::Llvm) {
     module.print(out, nullptr);
   } else {
     llvm::legacy::PassManager backend;
-    const auto file = form == CodeForm::Object ? llvm::CodeGenFileType::ObjectFile
-                                               : llvm::CodeGenFileType::AssemblyFile;
+    const auto file = options.form == CodeForm::Object ? llvm::CodeGenFileType::ObjectFile
+                                                       : llvm::CodeGenFileType::AssemblyFile;
     invariant(!machine.addPassesToEmitFile(backend, out, nullptr, file),
               "LLVM has no back end for this machine");
     backend.run(module);

@@ -15,21 +15,22 @@ namespace tilesmith {
 /// How hard LLVM works. `Minimal` is for fuzzing, where compile time is most of the cost.
 enum class Optimization : uint8_t { Minimal, Full };
 
+enum class CodeForm : uint8_t { Object, Assembly, Llvm };
+
 struct CodeOptions {
   Optimization optimization = Optimization::Full;
   Cpu cpu = native_cpu();
   /// Whether AddressSanitizer checks each access. Only a program that has its runtime can load
   /// that.
   bool sanitize = false;
-  /// The names of the two entries.
-  std::string setup_symbol = "tilesmith_setup";
-  std::string body_symbol = "tilesmith_body";
+  CodeForm form = CodeForm::Object;
+  /// False for a library, whose `setup` has run by the time that it is exported.
+  bool with_setup = true;
+  size_t number = 0;  ///< Among the kernels that are linked together.
 };
 
-enum class CodeForm : uint8_t { Object, Assembly, Llvm };
-
 /// The JIT and exported libraries both link what this gives.
-std::string generate_code(const Kernel& kernel, const CodeOptions& options, CodeForm form);
+std::string generate_code(const Kernel& kernel, const CodeOptions& options);
 
 struct LoadedCode {
   KernelEntry setup = nullptr;

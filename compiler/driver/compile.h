@@ -1,66 +1,58 @@
-// From a kernel to something that runs.
+// The one way from a workload to code: schedule, lower, generate. Every command, the library, the
+// tuner and the oracles take it, so what is fuzzed is what ships.
 #pragma once
 
-#include <memory>
-#include <optional>
-#include <span>
-#include <string>
-#include <vector>
-
 #include "codegen/native_code.h"
-#include "ir/kernel.h"
-#include "runtime/thread_pool.h"
+#include "lower/lower.h"
+#include "schedule/schedule.h"
 
 namespace tilesmith {
 
-/// Native code for the host, which has all the features of `cpu`. Copies share it.
-class CompiledKernel {
- public:
-  explicit CompiledKernel(const Kernel& kernel, Optimization optimization = Optimization::Full,
-                          const Cpu& cpu = native_cpu());
-  /// For a kernel whose body is to run elsewhere.
-  static CompiledKernel without_body(const Kernel& kernel);
+struct CompileOptions {
+  /// Where to stop.
+  enum class Goal : uint8_t { Schedule, Kernel, Code };
 
-  /// Flat, as lowering leaves them.
-  const std::vector<Buffer>& parameters() const;
-  WorkspaceSize workspace() const;
-  KernelEntry body() const;
-  /// Where its machine code is, for a profiler.
-  std::span<const std::byte> text() const;
+  /// Hears of what is about to happen. `lower.after_pass` sees each pass, and may plant a fault.
+  struct Observer {
+    /// Of the given trace, by its place there.
+    std::function<void(size_t step)> before_step;
+    std::function<void(const Schedule&)> before_lowering;
+  };
 
-  /// Runs `setup`. Returns, for each parameter, its values if it is a const or a let that the body
-  /// reads. `constants` holds a value for each const parameter, and may hold others.
-  std::vector<std::optional<Array>> prepare(const Arrays& constants, ThreadPool& pool) const;
-
-  /// `arguments` point to the parameters, in order, each aligned to its element. `workspace` has
-  /// `workspace().total(pool.workers())` bytes, aligned to 64. `setup` touches no input or output.
-  void setup(std::span<void* const> arguments, std::byte* workspace, ThreadPool& pool) const;
-  void run(std::span<void* const> arguments, std::byte* workspace, ThreadPool& pool) const;
-
- private:
-  struct State;
-  CompiledKernel() = default;
-
-  std::shared_ptr<const State> state_;
+  ScheduleOptions schedule;  ///< It has the target.
+  LowerOptions lower;
+  CodeOptions code;  ///< The default schedule plans for its CPU.
+  Goal goal = Goal::Code;
+  Observer observer;
 };
 
-/// A compiled kernel with its consts bound and its `setup` run. Running it allocates nothing.
-class BoundKernel {
- public:
-  /// `constants` are as for `CompiledKernel::prepare`.
-  BoundKernel(CompiledKernel code, const Arrays& constants, ThreadPool& pool);
+inline CompileOptions compile_options(const Target& target, const Cpu& cpu = native_cpu(),
+                                      CompileOptions::Goal goal = CompileOptions::Goal::Code) {
+  return {.schedule = {.target = target}, .code = {.cpu = cpu}, .goal = goal};
+}
 
-  /// The inputs, then the outputs, each in the order of the workload.
-  const std::vector<Buffer>& operands() const { return operands_; }
-  WorkspaceSize workspace() const { return code_.workspace(); }
-  void run(std::span<void* const> operands, std::byte* workspace, ThreadPool& pool);
-
- private:
-  CompiledKernel code_;
-  std::vector<Buffer> operands_;
-  std::vector<size_t> operand_slots_;
-  std::vector<std::optional<Array>> constants_;
-  std::vector<void*> arguments_;
+/// What each stage made, as far as the goal.
+struct Module {
+  Schedule schedule;
+  Kernel kernel = {};
+  /// For a CPU. A GPU's kernels are printed together, by `device_code`.
+  std::string code = {};
+  CodeOptions options = {};  ///< What that was made with.
 };
+
+struct Refused {
+  Refusal refusal;
+  std::optional<size_t> step = {};  ///< Its place in the trace, unless lowering refused.
+};
+
+/// Without a trace, under the default schedule. Throws InputError if the trace is malformed.
+std::expected<Module, Refused> compile(const Workload& workload, const std::optional<Trace>& trace,
+                                       const CompileOptions& options = {});
+
+/// For a default schedule, or a trace that has compiled before. Throws InputError if the target
+/// lacks a type that the workload uses.
+Module accepted(std::expected<Module, Refused> compiled);
+
+std::vector<Kernel> kernels_of(std::span<const Module> modules);
 
 }  // namespace tilesmith

@@ -10,7 +10,7 @@
 #include "export/contents.h"
 #include "export/header.h"
 #include "export/link.h"
-#include "graph/compile_task.h"
+#include "graph/compile_tasks.h"
 #include "graph/passes.h"
 #include "graph/planner.h"
 #include "runtime/api/exported_model.h"
@@ -39,30 +39,23 @@ void announce(const ExportOptions& options, std::string_view stage) {
 }
 
 void add_cpu_code(Contents& contents, const Model& model, std::span<const TaskCall> calls,
-                  std::span<const Kernel> kernels, const ExportOptions& options) {
-  std::vector<CompiledKernel> setups;
-  for (Kernel kernel : kernels) {
-    if (options.before_task) options.before_task(setups.size());
-    // Whatever the library is for, its weights are packed here and now.
-    setups.push_back(CompiledKernel::without_body(kernel));
-    kernel.setup.clear();
-    const CodeOptions code = {
-        .cpu = options.cpu,
-        .sanitize = options.sanitize,
-        .setup_symbol = fmt::format("tilesmith_setup_{}", contents.kernels.size()),
-        .body_symbol = fmt::format("tilesmith_task_{}", contents.kernels.size())};
-    contents.kernels.push_back({code.body_symbol, generate_code(kernel, code, CodeForm::Object)});
-  }
+                  std::span<const Module> modules, const ExportOptions& options) {
   announce(options, "packing the weights");
+  std::vector<CompiledKernel> setups;
+  for (const Module& module : modules) {
+    // Whatever the library is for, its weights are packed here and now.
+    setups.push_back(CompiledKernel::without_body(module.kernel));
+    contents.kernels.push_back({body_symbol(module.options.number), module.code});
+  }
   ThreadPool pool;
   contents.manifest.plan = plan_for_cpu(
       model, calls, setups, pool, options.sanitize ? MemoryReuse::Never : MemoryReuse::ByLifetime);
 }
 
 void add_gpu_code(Manifest& manifest, const Model& model, std::span<const TaskCall> calls,
-                  std::span<const Kernel> kernels, const Target& target) {
-  manifest.plan = plan_for_device(model, calls, kernels);
-  manifest.gpu = {.kind = target.kind, .code = device_code(kernels)};
+                  std::span<const Module> modules, const Target& target) {
+  manifest.plan = plan_for_device(model, calls, modules);
+  manifest.gpu = {.kind = target.kind, .code = device_code(kernels_of(modules))};
   if (target.kind != Target::Kind::Cuda) return;
   const Nvrtc nvrtc;
   const std::string source = std::exchange(manifest.gpu->code.source, {});
@@ -107,15 +100,15 @@ std::string header_path(const std::string& library_path) {
 }
 
 void export_library(const Model& model, std::span<const TaskCall> calls,
-                    std::span<const Kernel> kernels, const std::string& path,
+                    std::span<const Module> modules, const std::string& path,
                     const ExportOptions& options) {
   require_exportable(path, options);
   Contents contents = {.manifest = {.target = to_string(options.target), .cpu = options.cpu}};
   if (options.target.is_gpu()) {
     announce(options, "compiling for the GPU");
-    add_gpu_code(contents.manifest, model, calls, kernels, options.target);
+    add_gpu_code(contents.manifest, model, calls, modules, options.target);
   } else {
-    add_cpu_code(contents, model, calls, kernels, options);
+    add_cpu_code(contents, model, calls, modules, options);
   }
   add_samples(contents.manifest, model, options);
 
@@ -140,11 +133,8 @@ void export_library(const Model& model, std::span<const TaskCall> calls,
 
 void export_model(Model model, const std::string& path, const ExportOptions& options) {
   const Partition parts = optimize(model);
-  std::vector<Kernel> kernels;
-  kernels.reserve(parts.tasks.size());
-  for (const Task& task : parts.tasks)
-    kernels.push_back(default_kernel(task.workload, options.target, options.cpu));
-  export_library(model, parts.calls, kernels, path, options);
+  export_library(model, parts.calls, compile_tasks(parts.tasks, options.for_driver()), path,
+                 options);
 }
 
 }  // namespace tilesmith

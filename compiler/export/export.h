@@ -7,10 +7,9 @@
 #include <string>
 #include <string_view>
 
+#include "driver/compile.h"
 #include "graph/model.h"
 #include "graph/partition.h"
-#include "ir/kernel.h"
-#include "support/machine/cpu.h"
 
 namespace tilesmith {
 
@@ -26,10 +25,13 @@ struct ExportOptions {
   Arrays indices = {};
   /// The files that the model was read from, which nothing may replace.
   std::vector<std::string> inputs = {};
-  /// Hears the place of each task whose code is about to be made for a CPU.
-  std::function<void(size_t)> before_task;
-  /// Hears of each stage after that, as in `linking`. They take longer the more weights there are.
+  /// Hears of each stage, as in `linking`. They take longer the more weights there are.
   std::function<void(std::string_view)> before_stage;
+
+  CompileOptions for_driver() const {
+    return {.schedule = {.target = target},
+            .code = {.cpu = cpu, .sanitize = sanitize, .with_setup = false}};
+  }
 };
 
 /// Throws InputError or MissingDependency if `export_library` would, for its path or its options.
@@ -38,10 +40,10 @@ void require_exportable(const std::string& path, const ExportOptions& options);
 /// `model.h` for `model.so`.
 std::string header_path(const std::string& library_path);
 
-/// `kernels` are each task's, and every const has its values. Neither file takes its name until
-/// both are whole.
+/// `modules` are each task's, compiled with `for_driver`, and every const has its values. Neither
+/// file takes its name until both are whole.
 void export_library(const Model& model, std::span<const TaskCall> calls,
-                    std::span<const Kernel> kernels, const std::string& path,
+                    std::span<const Module> modules, const std::string& path,
                     const ExportOptions& options = {});
 
 /// Runs the graph passes, compiles under default schedules, and exports.

@@ -7,6 +7,7 @@
 #include <iterator>
 #include <sstream>
 
+#include <algorithm>
 #include <csignal>
 #include "export/fresh_process.h"
 #include "export/testing.h"

@@ -4,7 +4,6 @@
 
 #include <csignal>
 #include <cstring>
-#include <filesystem>
 
 #include "export/embedded.h"
 #include "support/error.h"

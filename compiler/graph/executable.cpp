@@ -7,20 +7,20 @@
 namespace tilesmith {
 
 Executable::Executable(const Model& model, std::span<const TaskCall> calls,
-                       std::span<const CompiledKernel> code, ThreadPool& pool)
-    : code_(code.begin(), code.end()),
-      plan_(plan_for_cpu(model, calls, code, pool, MemoryReuse::ByLifetime)),
+                       std::span<const Module> modules, ThreadPool& pool)
+    : code_(modules.begin(), modules.end()),
+      plan_(plan_for_cpu(model, calls, code_, pool, MemoryReuse::ByLifetime)),
       outputs_(plan_.outputs) {
   std::vector<KernelEntry> bodies;
-  bodies.reserve(code.size());
-  for (const CompiledKernel& kernel : code) bodies.push_back(kernel.body());
+  bodies.reserve(code_.size());
+  for (const CompiledKernel& kernel : code_) bodies.push_back(kernel.body());
   runner_ = std::make_unique<CpuRunner>(plan_, std::move(bodies), pool);
 }
 
 Executable::Executable(const Model& model, std::span<const TaskCall> calls,
-                       std::span<const Kernel> kernels, Device& device)
-    : plan_(plan_for_device(model, calls, kernels)),
-      runner_(std::make_unique<DeviceRunner>(plan_, device_code(kernels), device)),
+                       std::span<const Module> modules, Device& device)
+    : plan_(plan_for_device(model, calls, modules)),
+      runner_(std::make_unique<DeviceRunner>(plan_, device_code(kernels_of(modules)), device)),
       outputs_(plan_.outputs) {}
 
 const Arrays& Executable::run(const Arrays& inputs, const AfterCall& after_call) {

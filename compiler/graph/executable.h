@@ -15,16 +15,20 @@ namespace tilesmith {
 /// Owns the model's outputs and all its scratch memory.
 class Executable {
  public:
-  /// `code` is each task's. Every call gets its consts, and its `setup` runs. `pool` outlives this.
-  Executable(const Model& model, std::span<const TaskCall> calls,
-             std::span<const CompiledKernel> code, ThreadPool& pool);
+  /// `modules` are each task's. Every call gets its consts, and its `setup` runs. `pool` outlives
+  /// this.
+  Executable(const Model& model, std::span<const TaskCall> calls, std::span<const Module> modules,
+             ThreadPool& pool);
   /// Likewise on a device, which outlives this.
-  Executable(const Model& model, std::span<const TaskCall> calls, std::span<const Kernel> kernels,
+  Executable(const Model& model, std::span<const TaskCall> calls, std::span<const Module> modules,
              Device& device);
 
   /// `inputs` holds each of the model's, by its port's name. The outputs go by theirs, and the next
   /// run overwrites them. Throws InputError for an index that is out of range.
   const Arrays& run(const Arrays& inputs, const AfterCall& after_call = {});
+
+  /// Each task's, on a CPU.
+  const std::vector<CompiledKernel>& code() const { return code_; }
 
  private:
   std::vector<CompiledKernel> code_;

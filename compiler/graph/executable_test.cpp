@@ -1,6 +1,6 @@
 #include "graph/executable.h"
 
-#include "graph/compile_task.h"
+#include "graph/compile_tasks.h"
 #include "onnx/import.h"
 #include "onnx/testing.h"
 
@@ -17,9 +17,7 @@ TEST(Executable, RunsAgainOnOtherInputsWhileBuffersAreReused) {
   const Partition parts = partition(model.workload);
   ASSERT_EQ(parts.tasks.size(), 2);
   ThreadPool pool(2);
-  const std::array code = {compile_task(parts.tasks[0].workload),
-                           compile_task(parts.tasks[1].workload)};
-  Executable executable(model, parts.calls, code, pool);
+  Executable executable(model, parts.calls, compile_tasks(parts.tasks), pool);
 
   const auto y = [&](const std::string& x) {
     return text_of(executable.run({{"x", array_of(x)}}).at("y"));

@@ -2,34 +2,30 @@
 
 #include <algorithm>
 
-#include "graph/compile_task.h"
 #include "graph/dependencies.h"
 #include "graph/task.h"
 
 namespace tilesmith {
 
-struct Folder::State {
-  std::map<std::string, CompiledKernel> code;
-  ThreadPool pool{1};
-};
-
-Folder::Folder() : state_(std::make_unique<State>()) {}
-Folder::~Folder() = default;
-
 void Folder::fold(Workload& workload, size_t place) {
   const Excerpt task = excerpt(workload, std::array{place});
-  auto code = state_->code.find(task.text);
-  if (code == state_->code.end()) {
-    code = state_->code.emplace(task.text, compile_task(task_workload(task), Optimization::Minimal))
-               .first;
+  auto code = code_.find(task.text);
+  if (code == code_.end()) {
+    const CompileOptions quickly = {.code = {.optimization = Optimization::Minimal}};
+    code = code_.emplace(task.text, accepted(compile(task_workload(task), {}, quickly))).first;
   }
 
   Tensor& tensor = workload.tensors[place];
   const Array values(tensor.type, tensor.shape);
   const auto tensor_named = [&](TensorName name) -> const Tensor& { return workload[name]; };
-  BoundKernel kernel(code->second, constants_of(task.arguments, tensor_named), state_->pool);
-  const Array workspace(Type::U8, {kernel.workspace().total(state_->pool.workers())});
-  kernel.run(std::array<void*, 1>{values.bytes().data()}, workspace.bytes().data(), state_->pool);
+  const CompiledKernel& kernel = code->second;
+  const auto prepared = kernel.prepare(constants_of(task.arguments, tensor_named), pool_);
+  std::vector<void*> arguments(prepared.size());
+  // The one parameter that it uses and that is not prepared is the output.
+  for (size_t slot = 0; slot < prepared.size(); ++slot)
+    arguments[slot] = prepared[slot].value_or(values).bytes().data();
+  const Array workspace(Type::U8, {kernel.workspace().total(pool_.workers())});
+  kernel.run(arguments, workspace.bytes().data(), pool_);
 
   tensor.role = Role::Const;
   tensor.values = values;

@@ -147,6 +147,30 @@ class Grouping {
   std::map<size_t, size_t> operand_counts_;  ///< By tail.
 };
 
+/// Large consts whose readers sum over different dimensions of them, as an embedding and the
+/// product that it is tied to do. Each reader would pack a copy of its own.
+std::set<TensorName> tied_weights(const Workload& model) {
+  constexpr int64_t large = 65536;
+  std::map<TensorName, std::set<std::vector<bool>>> ways;
+  std::set<TensorName> tied;
+  for (const Tensor& tensor : model.tensors) {
+    if (tensor.role == Role::Const && element_count(tensor.shape) >= large) ways[tensor.name];
+    for (const Expr load :
+         tensor.definition ? loads_in(tensor.definition->value) : std::vector<Expr>()) {
+      const auto seen = ways.find(load.tensor());
+      if (seen == ways.end()) continue;
+      std::vector<bool> summed;
+      for (const Expr index : load.operands()) {
+        summed.push_back(
+            std::ranges::any_of(tensor.definition->reduction_axes,
+                                [&](const Axis& axis) { return contains(index, axis.var); }));
+      }
+      if (seen->second.insert(summed); seen->second.size() > 1) tied.insert(load.tensor());
+    }
+  }
+  return tied;
+}
+
 std::string main_name(const Workload& model, const Members& members) {
   const auto anchor = std::ranges::find_if(members, [&](size_t member) {
     return model.tensors[member].definition->reducer.has_value();
@@ -159,10 +183,14 @@ std::string main_name(const Workload& model, const Members& members) {
 Partition partition(const Workload& model, const PartitionOptions& options) {
   Partition result;
   std::map<std::string, size_t> tasks_by_text;
+  std::set<TensorName> unpacked = tied_weights(model);
+  for (const Tensor& tensor : model.tensors) {
+    if (!options.packs_weights) unpacked.insert(tensor.name);
+  }
   const Grouping grouping(model, options.fuses ? max_task_tensors : 1);
   for (const auto& [tail, group] : grouping.groups()) {
     const Members members(group.begin(), group.end());
-    Excerpt task = excerpt(model, members, options.packs_weights ? Role::Const : Role::Input);
+    Excerpt task = excerpt(model, members, unpacked);
     const auto [known, is_new] = tasks_by_text.emplace(task.text, result.tasks.size());
     if (is_new) result.tasks.push_back({main_name(model, members), task_workload(task)});
     result.calls.push_back({known->second, std::move(task.arguments)});

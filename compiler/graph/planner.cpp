@@ -30,10 +30,12 @@ class PlanBuilder {
     return tensor.role == Role::Const ? constant(*tensor.values) : places_.at(tensor.name);
   }
 
-  /// Calls that share their values share a place.
+  /// Equal values share a place, so tied weights are stored once.
   Place constant(const Array& values) {
-    const auto [known, is_new] = constants_.emplace(
-        std::pair(values.bytes().data(), values.bytes().size()), plan.constants.size());
+    const auto [known, is_new] =
+        constants_.emplace(std::string_view(reinterpret_cast<const char*>(values.bytes().data()),
+                                            values.bytes().size()),
+                           plan.constants.size());
     if (is_new) plan.constants.push_back(values);
     return {Area::Constant, known->second};
   }
@@ -96,7 +98,7 @@ class PlanBuilder {
   std::map<TensorName, const Tensor*> tensors_;
   std::map<TensorName, Place> places_;
   std::map<TensorName, Plan::Check> checks_;  ///< Those that no call has yet.
-  std::map<std::pair<const std::byte*, size_t>, size_t> constants_;
+  std::map<std::string_view, size_t> constants_;
 };
 
 }  // namespace
@@ -123,12 +125,12 @@ Plan plan_for_cpu(const Model& model, std::span<const TaskCall> calls,
 }
 
 Plan plan_for_device(const Model& model, std::span<const TaskCall> calls,
-                     std::span<const Kernel> kernels, MemoryReuse reuse) {
+                     std::span<const Module> modules, MemoryReuse reuse) {
   PlanBuilder builder(model, calls, reuse);
   for (const TaskCall& each : calls) {
     const auto& [task, arguments, condition] = each;
-    Plan::Call& call = builder.add_call(each, kernels[task].workspace);
-    for (const Buffer& parameter : kernels[task].parameters) {
+    Plan::Call& call = builder.add_call(each, modules[task].kernel.workspace);
+    for (const Buffer& parameter : modules[task].kernel.parameters) {
       if (parameter.role == Role::Let) {
         call.arguments.push_back(builder.scratch(byte_count(parameter.type, parameter.shape)));
         continue;

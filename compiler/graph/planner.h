@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "driver/compile.h"
+#include "driver/compiled_kernel.h"
 #include "graph/model.h"
 #include "graph/partition.h"
 #include "runtime/plan.h"
@@ -21,9 +21,9 @@ enum class MemoryReuse : uint8_t {
 Plan plan_for_cpu(const Model& model, std::span<const TaskCall> calls,
                   std::span<const CompiledKernel> code, ThreadPool& pool, MemoryReuse reuse);
 
-/// `kernels` are each task's. What `setup` fills gets a block of its own, for the device or the
+/// `modules` are each task's. What `setup` fills gets a block of its own, for the device or the
 /// worker to fill.
 Plan plan_for_device(const Model& model, std::span<const TaskCall> calls,
-                     std::span<const Kernel> kernels, MemoryReuse reuse = MemoryReuse::Never);
+                     std::span<const Module> modules, MemoryReuse reuse = MemoryReuse::Never);
 
 }  // namespace tilesmith

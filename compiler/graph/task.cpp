@@ -22,7 +22,8 @@ const Tensor& tensor_before(const Workload& model, size_t place, TensorName name
 
 }  // namespace
 
-Excerpt excerpt(const Workload& model, std::span<const size_t> members, Role of_consts) {
+Excerpt excerpt(const Workload& model, std::span<const size_t> members,
+                const std::set<TensorName>& unpacked) {
   Arena& arena = *model.arena;
   Workload task = {.arena = model.arena};
   TaskArguments arguments;
@@ -44,7 +45,8 @@ Excerpt excerpt(const Workload& model, std::span<const size_t> members, Role of_
     for (const TensorName name : operands_of(tensor)) {
       if (renamed.contains(name)) continue;
       const Tensor& operand = tensor_before(model, member, name);
-      adopt(operand, operand.role == Role::Const ? of_consts : Role::Input);
+      adopt(operand,
+            operand.role == Role::Const && !unpacked.contains(name) ? Role::Const : Role::Input);
     }
     Definition definition = *tensor.definition;
     definition.value = transform(definition.value, [&](Expr e) {

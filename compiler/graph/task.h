@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include <set>
 #include "ir/workload.h"
 
 namespace tilesmith {
@@ -20,10 +21,10 @@ struct Excerpt {
 };
 
 /// `members` are places in `model`, in rising order. The last becomes the output and the others
-/// lets. What they read from outside becomes an input, or takes the role `of_consts` if it is a
-/// const.
+/// lets. What they read from outside becomes an input, unless it is a const that is not among
+/// `unpacked`.
 Excerpt excerpt(const Workload& model, std::span<const size_t> members,
-                Role of_consts = Role::Const);
+                const std::set<TensorName>& unpacked = {});
 
 /// The values of those arguments that are consts, by the task's names for them.
 Arrays constants_of(const TaskArguments& arguments,

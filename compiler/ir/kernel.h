@@ -16,9 +16,10 @@ struct If;
 struct Allocate;
 struct Assign;
 struct Store;
+struct Instruction;
 struct Launch;
 struct Barrier;
-using Statement = std::variant<For, If, Allocate, Assign, Store, Launch, Barrier>;
+using Statement = std::variant<For, If, Allocate, Assign, Store, Instruction, Launch, Barrier>;
 using Block = std::vector<Statement>;
 
 /// `var` runs over [0, extent). Loops that are not nested may have the same variable.
@@ -69,6 +70,18 @@ struct Store {
   /// memory, both offsets are multiples of it.
   int32_t lanes = 1;
   /// Stores in a row that have the same one make it once.
+  std::optional<Prefetch> prefetch = {};
+};
+
+struct Intrinsic;
+
+/// Does what the definition of an intrinsic says, to tiles of tensors. See ir/intrinsics.h.
+struct Instruction {
+  const Intrinsic* intrinsic;
+  std::vector<Axis> loops;  ///< One for each of the definition's.
+  /// These are loads, in terms of `loops`.
+  Expr result;
+  std::vector<Expr> operands;
   std::optional<Prefetch> prefetch = {};
 };
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 
 namespace tilesmith {
 
@@ -12,5 +13,12 @@ using ParallelFor = void (*)(void* pool, LoopBody body, void* closure, int64_t c
 /// What `setup` and `body` compile to. Generated code needs nothing else but the C library.
 using KernelEntry = void (*)(void* const* arguments, std::byte* workspace, ParallelFor parallel_for,
                              void* pool);
+
+inline std::string setup_symbol(size_t kernel) {
+  return "tilesmith_setup_" + std::to_string(kernel);
+}
+inline std::string body_symbol(size_t kernel) {
+  return "tilesmith_task_" + std::to_string(kernel);
+}
 
 }  // namespace tilesmith

@@ -1,7 +1,6 @@
 // What each operation is called and what it takes: one table for parser, printer and generators.
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string_view>
 

@@ -1,20 +1,10 @@
 #include "ir/program.h"
 
-#include <algorithm>
-
 #include <charconv>
+
 #include "support/error.h"
 
 namespace tilesmith {
-namespace {
-
-auto& buffer_named(auto& buffers, TensorName name) {
-  const auto found = std::ranges::find(buffers, name, &Buffer::name);
-  if (found == buffers.end()) internal_error("the program has no buffer " + name.str());
-  return *found;
-}
-
-}  // namespace
 
 std::optional<int64_t> integer_hint(const Annotations& annotations, std::string_view key) {
   const auto hint = annotations.find(key);
@@ -38,11 +28,21 @@ std::string_view to_string(Scope scope) {
   return names[static_cast<size_t>(scope)];
 }
 
-const Buffer& Program::buffer(TensorName name) const {
-  return buffer_named(buffers, name);
+size_t Buffers::place_of(TensorName name) const {
+  const auto found = places_.find(name);
+  if (found == places_.end()) internal_error("the program has no buffer " + name.str());
+  return found->second;
 }
-Buffer& Program::buffer(TensorName name) {
-  return buffer_named(buffers, name);
+
+void Buffers::add(Buffer buffer) {
+  places_.emplace(buffer.name, list_.size());
+  list_.push_back(std::move(buffer));
+}
+
+void Buffers::remove(TensorName name) {
+  auto next = list_.erase(list_.begin() + static_cast<ptrdiff_t>(place_of(name)));
+  places_.erase(name);
+  for (; next != list_.end(); ++next) --places_.at(next->name);
 }
 
 }  // namespace tilesmith

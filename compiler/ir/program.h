@@ -84,6 +84,28 @@ struct Buffer {
   const Shape& stored_shape() const { return layout ? layout_shape : shape; }
 };
 
+/// In the order in which they were added, and found by name.
+class Buffers {
+ public:
+  auto begin() const { return list_.begin(); }
+  auto end() const { return list_.end(); }
+  auto begin() { return list_.begin(); }
+  auto end() { return list_.end(); }
+  size_t size() const { return list_.size(); }
+
+  bool contains(TensorName name) const { return places_.contains(name); }
+  const Buffer& at(TensorName name) const { return list_[place_of(name)]; }
+  Buffer& at(TensorName name) { return list_[place_of(name)]; }
+  void add(Buffer buffer);
+  void remove(TensorName name);
+
+ private:
+  size_t place_of(TensorName name) const;
+
+  std::vector<Buffer> list_;
+  std::map<TensorName, size_t> places_;
+};
+
 /// Computes the element of `tensor` at its axes, wherever `predicate` holds.
 struct Stage {
   /// A reduction starts from its identity just before its outermost reduction loop, unless it has
@@ -128,12 +150,12 @@ struct Loop {
 struct Program {
   std::shared_ptr<Arena> arena;
   Target target;
-  std::vector<Buffer> buffers;
+  Buffers buffers;
   std::vector<Node> body;
   uint32_t ids_used = 0;  ///< Ids are never reused, so a stale one finds nothing.
 
-  const Buffer& buffer(TensorName name) const;
-  Buffer& buffer(TensorName name);
+  const Buffer& buffer(TensorName name) const { return buffers.at(name); }
+  Buffer& buffer(TensorName name) { return buffers.at(name); }
 };
 
 }  // namespace tilesmith

@@ -7,15 +7,14 @@
 namespace tilesmith {
 namespace {
 
-void collect_sites(std::span<const Node> body, const auto& is_wanted, LoopPath& around,
-                   std::vector<Site>& sites) {
+void collect_sites(std::span<const Node> body, LoopPath& around, std::vector<Site>& sites) {
   for (const Node& node : body) {
     if (const auto* loop = std::get_if<Loop>(&node)) {
       around.push_back(loop);
-      collect_sites(loop->body, is_wanted, around, sites);
+      collect_sites(loop->body, around, sites);
       around.pop_back();
-    } else if (const auto& stage = std::get<Stage>(node); is_wanted(stage)) {
-      sites.push_back({.stage = &stage, .loops = around});
+    } else {
+      sites.push_back({.stage = &std::get<Stage>(node), .loops = around});
     }
   }
 }
@@ -26,7 +25,7 @@ bool mentions(std::span<const Expr> bindings, const Loop& loop) {
 
 /// Leaves the loops around it in `path`.
 template <class Entity, class Id>
-const Entity* descend_to(Id id, const std::vector<Node>& body, LoopPath& path) {
+const Entity* descend_to(Id id, std::span<const Node> body, LoopPath& path) {
   for (const Node& node : body) {
     if (const auto* entity = std::get_if<Entity>(&node); entity != nullptr && entity->id == id)
       return entity;
@@ -82,27 +81,20 @@ std::vector<Site> sites_of(std::span<const Node> nests) {
   std::vector<Site> sites;
   sites.reserve(nests.size());
   LoopPath around;
-  collect_sites(nests, [](const Stage&) { return true; }, around, sites);
+  collect_sites(nests, around, sites);
   return sites;
 }
 
-std::vector<Site> sites_where(const Program& program, const StageFilter& is_wanted) {
-  std::vector<Site> sites;
-  LoopPath around;
-  collect_sites(program.body, is_wanted, around, sites);
-  return sites;
-}
-
-std::optional<Site> find_site(const Program& program, StageId stage) {
+std::optional<Site> find_site(std::span<const Node> nests, StageId stage) {
   Site site;
-  site.stage = descend_to<Stage>(stage, program.body, site.loops);
+  site.stage = descend_to<Stage>(stage, nests, site.loops);
   if (site.stage == nullptr) return std::nullopt;
   return site;
 }
 
-LoopPath path_to(const Program& program, LoopId loop) {
+LoopPath path_to(std::span<const Node> nests, LoopId loop) {
   LoopPath path;
-  if (const auto* found = descend_to<Loop>(loop, program.body, path)) path.push_back(found);
+  if (const auto* found = descend_to<Loop>(loop, nests, path)) path.push_back(found);
   return path;
 }
 
@@ -135,11 +127,30 @@ std::vector<Site> readers_of(std::span<const Site> sites, TensorName tensor) {
 }
 
 std::vector<Site> writers_of(const Program& program, TensorName tensor) {
-  return sites_where(program, [&](const Stage& stage) { return stage.tensor == tensor; });
+  return writers_of(sites_of(program), tensor);
 }
 
 std::vector<Site> readers_of(const Program& program, TensorName tensor) {
-  return sites_where(program, [&](const Stage& stage) { return reads(stage, tensor); });
+  return readers_of(sites_of(program), tensor);
+}
+
+std::set<TensorName> inputs_of(const Stage& stage) {
+  std::set<TensorName> tensors;
+  for (const Expr load : loads_in(stage.definition.value)) tensors.insert(load.tensor());
+  return tensors;
+}
+
+Users::Users(std::span<const Site> sites) {
+  for (const Site& site : sites) {
+    std::set<TensorName> tensors = inputs_of(*site.stage);
+    tensors.insert(site.stage->tensor);
+    for (const TensorName tensor : tensors) sites_[tensor].push_back(site);
+  }
+}
+
+std::span<const Site> Users::of(TensorName tensor) const {
+  const auto found = sites_.find(tensor);
+  return found == sites_.end() ? std::span<const Site>() : found->second;
 }
 
 LoopPath home_of(std::span<const Site> sites, const Buffer& buffer) {

@@ -1,7 +1,7 @@
 // Finding one's way in a loop program. Pointers into it last until it is changed.
 #pragma once
 
-#include <functional>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -33,11 +33,15 @@ struct Site {
 /// In the order of the program's text.
 std::vector<Site> sites_of(const Program& program);
 std::vector<Site> sites_of(std::span<const Node> nests);
-using StageFilter = std::function<bool(const Stage&)>;
-std::vector<Site> sites_where(const Program& program, const StageFilter& is_wanted);
-std::optional<Site> find_site(const Program& program, StageId stage);
-/// The loops around `loop`, and then itself. Empty if the program has no such loop.
-LoopPath path_to(const Program& program, LoopId loop);
+std::optional<Site> find_site(std::span<const Node> nests, StageId stage);
+inline std::optional<Site> find_site(const Program& program, StageId stage) {
+  return find_site(program.body, stage);
+}
+/// The loops around `loop`, and then itself. Empty if there is no such loop.
+LoopPath path_to(std::span<const Node> nests, LoopId loop);
+inline LoopPath path_to(const Program& program, LoopId loop) {
+  return path_to(program.body, loop);
+}
 
 /// The number of loops around both.
 size_t shared_depth(const LoopPath& a, const LoopPath& b);
@@ -52,6 +56,19 @@ std::vector<Site> writers_of(std::span<const Site> sites, TensorName tensor);
 std::vector<Site> readers_of(std::span<const Site> sites, TensorName tensor);
 std::vector<Site> writers_of(const Program& program, TensorName tensor);
 std::vector<Site> readers_of(const Program& program, TensorName tensor);
+
+/// For each tensor, the stages that write or read it, in order.
+class Users {
+ public:
+  explicit Users(std::span<const Site> sites);
+  std::span<const Site> of(TensorName tensor) const;
+
+ private:
+  std::map<TensorName, std::vector<Site>> sites_;
+};
+
+/// Each that the stage reads, once.
+std::set<TensorName> inputs_of(const Stage& stage);
 
 /// The loops in which a tensor lives: none for anything but a let.
 LoopPath home_of(std::span<const Site> sites, const Buffer& buffer);

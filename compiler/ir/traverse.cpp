@@ -57,14 +57,14 @@ Expr rebuild(Expr e, Rebuilt& done, const Before& before, const After& after) {
 
 struct GuardedLoads {
   std::vector<Expr> guards;  ///< Around the present node: each is the last and one more condition.
-  std::set<std::pair<Expr, Expr>> seen;
+  std::set<std::pair<ExprId, ExprId>> seen;
   SharedSides shared;
   std::vector<GuardedLoad> found;
 
   void collect(Expr e) {
-    const auto seen_under = [&](Expr guard) { return seen.contains({e, guard}); };
+    const auto seen_under = [&](Expr guard) { return seen.contains({e.id(), guard.id()}); };
     if (!e.reads_memory() || std::ranges::any_of(guards, seen_under)) return;
-    seen.emplace(e, guards.back());
+    seen.emplace(e.id(), guards.back().id());
     if (e.op() != Op::Select) {
       for (const Expr operand : e.operands()) collect(operand);
       if (e.op() == Op::Load) found.push_back({.load = e, .guard = guards.back()});

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "ir/intrinsics.h"
 #include "ir/traverse.h"
 #include "support/error.h"
 #include "support/overloaded.h"
@@ -174,6 +175,8 @@ class Verifier {
     in_launch_ = false;
     variables_.resize(variables_.size() - launch.grid.axes.size());
   }
+
+  void check(const Instruction& instruction) { check(Block{nest_of(instruction)}); }
 
   void check(const Barrier& /*barrier*/) const { expect(in_launch_, "a barrier is in no launch"); }
 

@@ -8,7 +8,6 @@
 //                                       S[i] = S[i] + ...
 
 #include <algorithm>
-#include <map>
 
 #include "analysis/constant_nests.h"
 #include "analysis/footprint.h"
@@ -46,15 +45,21 @@ Block Expander::allocating(std::span<const Buffer> buffers, Block body) {
   return body;
 }
 
-Expander::Expander(const Program& realized) : program(realized), sites(sites_of(realized)) {
+Expander::Expander(const Program& realized)
+    : program(realized),
+      sites(sites_of(realized)),
+      users(sites),
+      precomputed_(precomputed_tensors(realized)) {
   for (const Site& site : sites) {
     site_of_[site.stage] = &site;
+    std::ranges::copy_if(site.loops, std::inserter(reduced_across_, reduced_across_.end()),
+                         [&](const Loop* loop) { return site.reduces_across(*loop); });
     if (site.reduction_depth() < site.loops.size())
       reductions_from_[site.loops[site.reduction_depth()]].push_back(&site);
   }
   for (const Buffer& buffer : program.buffers) {
-    const LoopPath home = home_of(sites, buffer);
-    const std::vector<Site> writers = writers_of(sites, buffer.name);
+    const LoopPath home = home_of(users.of(buffer.name), buffer);
+    const std::vector<Site> writers = writers_of(users.of(buffer.name), buffer.name);
     const auto beside =
         writers.empty() ? std::nullopt : accumulator_buffer(program, *writers[0].stage);
     std::vector<Buffer>& neighbours = living_in[home.empty() ? nullptr : home.back()];
@@ -68,9 +73,9 @@ Expander::Expander(const Program& realized) : program(realized), sites(sites_of(
 
 Kernel Expander::kernel() {
   Kernel kernel{.arena = program.arena, .target = program.target};
-  const std::set<TensorName> precomputed = precomputed_tensors(program, sites);
   for (const Node& root : program.body)
-    append(precomputed.contains(first_stage(root).tensor) ? kernel.setup : kernel.body, nest(root));
+    append(precomputed_.contains(first_stage(root).tensor) ? kernel.setup : kernel.body,
+           nest(root));
 
   const std::set<TensorName> in_setup = tensors_accessed(kernel.setup);
   const std::set<TensorName> in_body = tensors_accessed(kernel.body);
@@ -109,8 +114,7 @@ Block Expander::expand(const Node& node) {
 
 Block Expander::repeat(const Loop& loop, Block body) {
   // One after another, the threads of a reduction add their terms to the same element.
-  const auto reduces = [&](const Site& site) { return site.reduces_across(loop); };
-  const bool in_turn = is_thread(loop.kind) && std::ranges::any_of(sites, reduces);
+  const bool in_turn = reduced_across_.contains(&loop);
   return block_of(
       For{loop.var, loop.extent, in_turn ? LoopKind::Serial : loop.kind, std::move(body)});
 }
@@ -119,9 +123,11 @@ Block Expander::work(const Site& site, size_t depth) {
   Block block = work_for(program, site, depth);
   const Site around = {site.stage,
                        {site.loops.begin(), site.loops.begin() + static_cast<ptrdiff_t>(depth)}};
-  if (const auto prefetch = prefetch_for(program, sites, around)) {
+  if (const auto prefetch = prefetch_for(program, precomputed_, around)) {
     for_each_statement(block, [&](Statement& statement) {
       if (auto* store = std::get_if<Store>(&statement)) store->prefetch = prefetch;
+      if (auto* instruction = std::get_if<Instruction>(&statement))
+        instruction->prefetch = prefetch;
     });
   }
   return block;
@@ -141,8 +147,7 @@ Block Expander::reduce(const Site& site, size_t depth, Block updates) {
 
 /// The tile's loops are rewritten, so whatever belongs inside them moves just outside.
 Block Expander::tensorized(const Loop& loop) {
-  const Site& site =
-      *std::ranges::find_if(sites, [&](const Site& s) { return s.is_under(loop.id); });
+  const Site& site = *site_of_.at(&first_stage(loop.body.front()));
   const size_t depth = std::ranges::find(site.loops, &loop) - site.loops.begin();
   Block block = place(site, work(site, depth));
   if (site.reduction_depth() >= depth) block = reduce(site, depth, std::move(block));

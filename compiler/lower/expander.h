@@ -33,6 +33,7 @@ class Expander {
 
   const Program& program;
   const std::vector<Site> sites;
+  const Users users;
   /// Under null, those that live in no loop.
   std::map<const Loop*, std::vector<Buffer>> living_in;
 
@@ -40,6 +41,8 @@ class Expander {
   Block tensorized(const Loop& loop);
   void apply_layouts(Kernel& kernel) const;
 
+  const std::set<TensorName> precomputed_;
+  std::set<const Loop*> reduced_across_;
   std::map<const Stage*, const Site*> site_of_;
   std::map<const Loop*, std::vector<const Site*>> reductions_from_;
   std::map<TensorName, const IndexMap*> layouts_;

@@ -17,6 +17,7 @@ struct Pass {
 };
 
 constexpr auto cpu_pipeline = std::to_array<Pass>({
+    {"lower-instructions", passes::lower_instructions},
     {"compact", passes::compact},
     {"simplify", passes::simplify},
     {"hoist-guards", passes::hoist_guards},
@@ -35,6 +36,7 @@ constexpr auto cpu_pipeline = std::to_array<Pass>({
 /// After `map-threads`. Guards stay around single stores until the barriers are placed, so that
 /// none ends up under a guard.
 constexpr auto gpu_pipeline = std::to_array<Pass>({
+    {"lower-instructions", passes::lower_instructions},
     {"compact", passes::compact},
     {"simplify", passes::simplify, check_types},
     {"interleave-virtual-threads", passes::interleave_virtual_threads, check_registers},

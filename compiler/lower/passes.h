@@ -7,6 +7,7 @@
 namespace tilesmith::passes {
 
 // Each takes an analyzer that knows nothing yet.
+void lower_instructions(Kernel& kernel, const Analyzer& analyzer);
 void compact(Kernel& kernel, const Analyzer& analyzer);
 void simplify(Kernel& kernel, const Analyzer& analyzer);
 void hoist_guards(Kernel& kernel, const Analyzer& analyzer);

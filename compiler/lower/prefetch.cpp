@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/constant_nests.h"
 #include "ir/build.h"
 #include "ir/traverse.h"
 #include "support/rounding.h"
@@ -17,9 +16,8 @@ int64_t bytes_of(const Buffer& buffer) {
   return byte_count(buffer.type, buffer.stored_shape());
 }
 
-const Buffer* largest_constant(const Program& program, std::span<const Site> sites,
+const Buffer* largest_constant(const Program& program, const std::set<TensorName>& precomputed,
                                const Stage& stage) {
-  const std::set<TensorName> precomputed = precomputed_tensors(program, sites);
   if (precomputed.contains(stage.tensor)) return nullptr;
   const Buffer* largest = nullptr;
   for (const Expr load : loads_in(stage.definition.value)) {
@@ -33,11 +31,11 @@ const Buffer* largest_constant(const Program& program, std::span<const Site> sit
 
 }  // namespace
 
-std::optional<Prefetch> prefetch_for(const Program& program, std::span<const Site> sites,
-                                     const Site& site) {
+std::optional<Prefetch> prefetch_for(const Program& program,
+                                     const std::set<TensorName>& precomputed, const Site& site) {
   const int64_t distance = integer_hint(site.stage->annotations, prefetch_key).value_or(0);
   if (distance <= 0 || distance > INT32_MAX || program.target.is_gpu()) return std::nullopt;
-  const Buffer* constant = largest_constant(program, sites, *site.stage);
+  const Buffer* constant = largest_constant(program, precomputed, *site.stage);
   if (constant == nullptr) return std::nullopt;
 
   // The loops inside the last that stays a loop are one step.

@@ -10,18 +10,27 @@
 namespace tilesmith {
 namespace {
 
-void pack_constant(Program& program, size_t index) {
-  Buffer packed = program.buffers[index];
-  packed.name = program.arena->tensor(packed.name.str() + ".packed");
-  packed.role = Role::Let;
-  program.buffers[index].layout.reset();
+/// Makes the stages read a packed copy of each const that has a layout, and puts the copying first.
+void pack_constants(Program& program) {
+  std::map<TensorName, TensorName> packed;
+  std::vector<Node> copies;
+  for (Buffer constant : Buffers(program.buffers)) {
+    if (constant.role != Role::Const || !constant.layout) continue;
+    Buffer& plain = program.buffer(constant.name);
+    plain.layout.reset();
+    constant.name = packed[plain.name] = program.arena->tensor(plain.name.str() + ".packed");
+    constant.role = Role::Let;
+    const Stage copy = copy_stage(program, constant.name, plain);
+    copies.push_back(Nest(program, copy, whole_box(*program.arena, constant.shape)).node());
+    program.buffers.add(std::move(constant));
+  }
   for_each_stage(program.body, [&](Stage& stage) {
-    redirect_loads(stage, program.buffers[index].name, packed.name);
+    for (const Expr load : loads_in(stage.definition.value)) {
+      if (packed.contains(load.tensor()))
+        redirect_loads(stage, load.tensor(), packed.at(load.tensor()));
+    }
   });
-  const Stage copy = copy_stage(program, packed.name, program.buffers[index]);
-  program.body.insert(program.body.begin(),
-                      Nest(program, copy, whole_box(*program.arena, packed.shape)).node());
-  program.buffers.push_back(std::move(packed));
+  program.body.insert(program.body.begin(), copies.rbegin(), copies.rend());
 }
 
 /// Whether the last iteration of `loop`, at the same place inside it, wrote `element`.
@@ -87,11 +96,10 @@ int64_t unroll_small_loops(std::vector<Node>& body, int64_t outer_limit) {
 }  // namespace
 
 Program realize(Program program, const ArithOptions& options) {
-  for (size_t i = 0; i < program.buffers.size(); ++i) {
-    if (program.buffers[i].rolling) roll(program, program.buffers[i], options);
-    if (program.buffers[i].role == Role::Const && program.buffers[i].layout)
-      pack_constant(program, i);
+  for (Buffer& buffer : program.buffers) {
+    if (buffer.rolling) roll(program, buffer, options);
   }
+  pack_constants(program);
   unroll_small_loops(program.body, -1);
   return program;
 }

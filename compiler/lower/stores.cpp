@@ -2,6 +2,7 @@
 
 #include "ir/build.h"
 #include "lower/walk.h"
+#include "schedule/legality/intrinsic_match.h"
 
 namespace tilesmith {
 namespace {
@@ -15,7 +16,15 @@ Expr beats(Reducer reducer, Expr term, Expr index, Expr best, Expr best_index) {
   return select(ne(best, best), both(ne(term, term), earlier), either(ne(term, term), better));
 }
 
-/// `total` and one more term. This is the only place where a product is fused with an addition.
+/// A narrow result follows its accumulator and is never read back, so only its last rounding
+/// counts.
+Block storing(const Progress& own, Expr total) {
+  if (own.size() == 1) return {store_to(own[0], total)};
+  return {store_to(own[1], total), store_to(own[0], cast(own[0].type(), own[1]))};
+}
+
+}  // namespace
+
 Expr with_term(Reducer reducer, Expr total, Expr term) {
   if (reducer != Reducer::Sum || !is_float(term.type())) return combine(reducer, total, term);
   if (term.op() == Op::Mul) return make(Op::MulAdd, {term[0], term[1], total});
@@ -25,15 +34,6 @@ Expr with_term(Reducer reducer, Expr total, Expr term) {
   }
   return total + term;
 }
-
-/// A narrow result follows its accumulator and is never read back, so only its last rounding
-/// counts.
-Block storing(const Progress& own, Expr total) {
-  if (own.size() == 1) return {store_to(own[0], total)};
-  return {store_to(own[1], total), store_to(own[0], cast(own[0].type(), own[1]))};
-}
-
-}  // namespace
 
 std::optional<Buffer> accumulator_buffer(const Program& program, const Stage& stage) {
   const std::optional<Reducer> reducer = stage.definition.reducer;
@@ -97,19 +97,11 @@ Block stores_for(const Program& program, const Stage& stage) {
 Block tile_for(const Program& program, const Site& site, size_t depth) {
   const Stage& stage = *site.stage;
   const Progress own = progress_at(program, stage, stage.bindings);
-  const Expr term = in_loop_terms(stage, stage.definition.value);
-  const Axis reduction = axis_of(*site.loops.back());
-  Expr sum = own.back();
-  for (int64_t k = 0; k < reduction.extent; ++k)
-    sum =
-        with_term(Reducer::Sum, sum, substitute(term, {{reduction.var, program.arena->index(k)}}));
-
-  Block tile = storing(own, sum);
-  LoopKind kind = LoopKind::Vector;
-  for (size_t i = site.loops.size() - 1; i-- > depth; kind = LoopKind::Unrolled) {
-    tile = block_of(For{site.loops[i]->var, site.loops[i]->extent, kind, std::move(tile)});
-  }
-  return tile;
+  const Intrinsic& intrinsic = intrinsic_named(site.loops[depth]->intrinsic);
+  const std::vector<Axis> loops = axes_of(std::span(site.loops).subspan(depth));
+  const std::vector<Expr> operands = match_operands(stage, loops, intrinsic);
+  invariant(own.size() == 1 && !operands.empty(), "a tensorized nest has changed");
+  return block_of(Instruction{&intrinsic, loops, own[0], operands});
 }
 
 }  // namespace

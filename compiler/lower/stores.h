@@ -7,10 +7,13 @@
 namespace tilesmith {
 
 /// The stores of a stage at its bindings, under its predicate. If loops of the site are left from
-/// `depth` inwards, they are a tensorized nest, which takes all terms of a result in one store.
+/// `depth` inwards, they are a tensorized nest, and become one instruction.
 Block work_for(const Program& program, const Site& site, size_t depth);
 /// The stores that start a reduction at `indices`.
 Block start_for(const Program& program, const Stage& stage, std::span<const Expr> indices);
+
+/// `total` and one more term. This is the only place where a product is fused with an addition.
+Expr with_term(Reducer reducer, Expr total, Expr term);
 
 /// What a reduction has so far for an element: its result, and then its accumulator if it has one.
 using Progress = std::vector<Expr>;

@@ -28,6 +28,11 @@ std::vector<Part*> expressions_in(auto& statement) {
     found.push_back(&store->value);
     if (store->prefetch) found.push_back(&store->prefetch->byte);
   }
+  if (auto* instruction = std::get_if<Instruction>(&statement)) {
+    found.push_back(&instruction->result);
+    for (Part& operand : instruction->operands) found.push_back(&operand);
+    if (instruction->prefetch) found.push_back(&instruction->prefetch->byte);
+  }
   return found;
 }
 
@@ -83,7 +88,7 @@ void for_each_statement(Block& block, const Analyzer& analyzer,
         [&](Launch& launch) {
           for_each_statement(launch.body, here.with(launch.grid.axes), visit);
         },
-        [](Store&) {}, [](Barrier&) {});
+        [](auto&) {});
   }
 }
 
@@ -149,13 +154,14 @@ void add_dimension(Buffer& buffer, Block& accesses, Expr index, int64_t extent) 
   });
 }
 
-std::set<TensorName> tensors_accessed(Block& block) {
+std::set<TensorName> tensors_accessed(const Block& block) {
   std::set<TensorName> tensors;
-  for_each_statement(block, [&](Statement& statement) { tensors.merge(tensors_in(statement)); });
+  for_each_statement(block,
+                     [&](const Statement& statement) { tensors.merge(tensors_in(statement)); });
   return tensors;
 }
 
-std::set<TensorName> tensors_in(Statement& statement) {
+std::set<TensorName> tensors_in(const Statement& statement) {
   std::set<TensorName> tensors;
   for (const Expr* e : expressions_of(statement)) {
     for (const Expr load : loads_in(*e)) tensors.insert(load.tensor());

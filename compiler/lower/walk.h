@@ -47,8 +47,8 @@ void rewrite_accesses(Statement& statement,
 /// Gives a buffer a new last dimension, and each of its accesses that index there.
 void add_dimension(Buffer& buffer, Block& accesses, Expr index, int64_t extent);
 /// Read or written by the statement itself, not counting the blocks inside it.
-std::set<TensorName> tensors_in(Statement& statement);
-std::set<TensorName> tensors_accessed(Block& block);
+std::set<TensorName> tensors_in(const Statement& statement);
+std::set<TensorName> tensors_accessed(const Block& block);
 int64_t count_stores(Block& block);
 
 /// What is known in the body of a loop.

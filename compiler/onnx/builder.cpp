@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "graph/dependencies.h"
-#include "ir/limits.h"
 #include "support/error.h"
 
 namespace tilesmith {

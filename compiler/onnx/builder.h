@@ -1,7 +1,6 @@
 // The workload of a model that is being imported.
 #pragma once
 
-#include <functional>
 #include <map>
 #include <span>
 #include <string>

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "onnx/input_shapes.h"
 #include "onnx/operators.h"
 #include "onnx/sequences.h"

@@ -5,7 +5,6 @@
 #include <onnx/defs/parser.h>
 #include <unistd.h>
 
-#include <filesystem>
 #include <string>
 
 #include "graph/run_testing.h"

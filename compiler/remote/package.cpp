@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "codegen/native_code.h"
 #include "driver/device_kernel.h"
 #include "graph/planner.h"
 #include "support/files/scratch_folder.h"
@@ -13,17 +12,12 @@ namespace {
 
 /// What the code needs of the C library, the worker has loaded. So no library of the worker's
 /// machine is needed here.
-std::string link_kernels(std::span<const Kernel> kernels, const Cpu& cpu) {
+std::string link_kernels(std::span<const Module> modules) {
   const ScratchFolder folder;
   std::vector<std::string> command = {"ld.lld-22", "-shared", "--threads=1", "-z", "noexecstack",
                                       "-o",        "-"};
-  for (size_t i = 0; i < kernels.size(); ++i) {
-    const CodeOptions options = {.cpu = cpu,
-                                 .setup_symbol = fmt::format("setup_{}", i),
-                                 .body_symbol = fmt::format("body_{}", i)};
-    command.push_back(
-        folder.write(fmt::format("{}.o", i), generate_code(kernels[i], options, CodeForm::Object)));
-  }
+  for (const Module& module : modules)
+    command.push_back(folder.write(fmt::format("{}.o", module.options.number), module.code));
   std::string library;
   const std::optional<Finished> finished =
       run_program(command, [&](std::string_view piece) { library += piece; });
@@ -32,10 +26,10 @@ std::string link_kernels(std::span<const Kernel> kernels, const Cpu& cpu) {
   return library;
 }
 
-Package package_of(Plan plan, std::span<const Kernel> kernels, const Cpu& cpu) {
-  if (kernels.front().target.is_gpu())
-    return {.plan = std::move(plan), .device_code = device_code(kernels)};
-  return {.plan = std::move(plan), .library = link_kernels(kernels, cpu)};
+Package package_of(Plan plan, std::span<const Module> modules) {
+  if (modules.front().kernel.target.is_gpu())
+    return {.plan = std::move(plan), .device_code = device_code(kernels_of(modules))};
+  return {.plan = std::move(plan), .library = link_kernels(modules)};
 }
 
 void load_with(Worker& worker, const Package& package, const Arrays& values) {
@@ -53,8 +47,9 @@ void KernelPackage::load(Worker& worker, const Arrays& values) const {
   load_with(worker, whole, values);
 }
 
-KernelPackage package_kernel(const Kernel& kernel, const Cpu& cpu) {
+KernelPackage package_kernel(const Module& module) {
   using enum Plan::Area;
+  const Kernel& kernel = module.kernel;
   Plan plan = {.workspace = kernel.workspace.common,
                .worker_workspace = kernel.workspace.per_worker};
   std::vector<std::string> constants;
@@ -72,15 +67,15 @@ KernelPackage package_kernel(const Kernel& kernel, const Cpu& cpu) {
       case Role::Let: add(Scratch, plan.scratch, port.bytes()); break;
     }
   }
-  return {package_of(std::move(plan), {&kernel, 1}, cpu), std::move(constants)};
+  return {package_of(std::move(plan), {&module, 1}), std::move(constants)};
 }
 
 void load_model(Worker& worker, const Model& model, std::span<const TaskCall> calls,
-                std::span<const Kernel> kernels, const Arrays& inputs) {
+                std::span<const Module> modules, const Arrays& inputs) {
   const MachineInfo machine = worker.machine();
-  Plan plan = plan_for_device(model, calls, kernels,
+  Plan plan = plan_for_device(model, calls, modules,
                               machine.device ? MemoryReuse::Never : MemoryReuse::ByLifetime);
-  load_with(worker, package_of(std::move(plan), kernels, machine.cpu), inputs);
+  load_with(worker, package_of(std::move(plan), modules), inputs);
 }
 
 }  // namespace tilesmith::remote

@@ -1,9 +1,9 @@
-// Compiles kernels for a worker.
+// Links and packs kernels for a worker.
 #pragma once
 
+#include "driver/compile.h"
 #include "graph/model.h"
 #include "graph/partition.h"
-#include "ir/kernel.h"
 #include "remote/worker.h"
 
 namespace tilesmith::remote {
@@ -17,16 +17,11 @@ struct KernelPackage {
   void load(Worker& worker, const Arrays& values) const;
 };
 
-inline auto members(KernelPackage& kernel) {
-  auto& [a, b] = kernel;
-  return std::tie(a, b);
-}
-
 /// These throw MissingDependency without a linker.
-KernelPackage package_kernel(const Kernel& kernel, const Cpu& cpu);
+KernelPackage package_kernel(const Module& module);
 
-/// `kernels` are each task's, and `inputs` go by the names of the model's ports.
+/// `modules` are each task's, and `inputs` go by the names of the model's ports.
 void load_model(Worker& worker, const Model& model, std::span<const TaskCall> calls,
-                std::span<const Kernel> kernels, const Arrays& inputs);
+                std::span<const Module> modules, const Arrays& inputs);
 
 }  // namespace tilesmith::remote

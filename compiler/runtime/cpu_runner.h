@@ -1,8 +1,6 @@
 // Follows a plan with native code.
 #pragma once
 
-#include <memory>
-
 #include "ir/kernel_entry.h"
 #include "runtime/plan_runner.h"
 #include "runtime/thread_pool.h"

@@ -9,8 +9,6 @@ namespace {
 struct Entry {
   std::string name;
   std::string npy;
-
-  friend auto members(Entry& entry) { return std::tie(entry.name, entry.npy); }
 };
 
 }  // namespace

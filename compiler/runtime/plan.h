@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <tuple>
 #include "ir/array.h"
 #include "runtime/index_range.h"
 
@@ -57,5 +58,11 @@ struct Plan {
   int64_t workspace = 0;
   int64_t worker_workspace = 0;
 };
+
+/// For support/serialize.h: constants travel apart.
+inline auto members(Plan& plan) {
+  auto& [a, b, constants, c, d, e, f] = plan;
+  return std::tie(a, b, c, d, e, f);
+}
 
 }  // namespace tilesmith

@@ -48,7 +48,7 @@ std::vector<std::vector<const Argument*>> assign(const Step& step, const Schema&
 
 class Resolver {
  public:
-  Resolver(const Names& names, const Program* program) : names_(names), program_(program) {}
+  Resolver(const Names& names, const IndexedProgram* program) : names_(names), program_(program) {}
 
   /// Why a name stands for nothing in the program.
   std::optional<std::string> stale;
@@ -118,7 +118,7 @@ class Resolver {
     const auto id = named<LoopId>(argument, "a loop");
     if (id == at_root || id == inlined) {
       if (!or_location) stale = to_string(argument) + " is a location for compute_at, but no loop";
-    } else if (program_ != nullptr && path_to(*program_, id).empty()) {
+    } else if (program_ != nullptr && program_->path(id).empty()) {
       note_stale("loop", argument);
     }
     return id;
@@ -126,7 +126,7 @@ class Resolver {
 
   StageId stage(const Argument& argument, std::string_view expected) {
     const auto id = named<StageId>(argument, expected);
-    if (program_ != nullptr && !find_site(*program_, id)) note_stale("stage", argument);
+    if (program_ != nullptr && !program_->site(id)) note_stale("stage", argument);
     return id;
   }
 
@@ -134,11 +134,10 @@ class Resolver {
     if (const auto* name = std::get_if<TensorName>(&handle(argument, "a tensor"))) return *name;
     const auto id = named<StageId>(argument, "a tensor");
     if (program_ == nullptr) return {};
-    if (const auto site = find_site(*program_, id)) return site->stage->tensor;
+    if (const auto site = program_->site(id)) return site->stage->tensor;
     // reverse_compute_inline removes a stage, and leaves its tensor to another.
-    for (const Buffer& buffer : program_->buffers) {
-      if (buffer.name.str() == std::get<Argument::Word>(argument.value).text) return buffer.name;
-    }
+    const TensorName name = program_->arena->tensor(std::get<Argument::Word>(argument.value).text);
+    if (program_->buffers().contains(name)) return name;
     note_stale("tensor", argument);
     return {};
   }
@@ -206,7 +205,7 @@ class Resolver {
   }
 
   const Names& names_;
-  const Program* program_;
+  const IndexedProgram* program_;
 };
 
 }  // namespace
@@ -224,7 +223,7 @@ std::string signature(const Schema& schema) {
 }
 
 Refusable<Arguments> resolve(const Step& step, const Schema& schema, const Names& names,
-                             const Program* program) {
+                             const IndexedProgram* program) {
   const auto given = assign(step, schema);
   Resolver resolver(names, program);
   Arguments arguments;

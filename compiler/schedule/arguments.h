@@ -37,7 +37,7 @@ using Names = std::map<std::string, Handle, std::less<>>;
 /// kinds. Then refuses a loop or a stage that `program` no longer has; without a program, it checks
 /// the text alone.
 Refusable<Arguments> resolve(const Step& step, const Schema& schema, const Names& names,
-                             const Program* program);
+                             const IndexedProgram* program);
 
 /// As in `split(loop, factors)`.
 std::string signature(const Schema& schema);

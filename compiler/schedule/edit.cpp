@@ -7,24 +7,11 @@
 namespace tilesmith {
 namespace {
 
-bool is_node(const Node& node, uint32_t id) {
-  return std::visit([&](const auto& entity) { return entity.id.value == id; }, node);
-}
-
-/// Loops and stages draw their ids from one counter.
-Node* find_node(std::vector<Node>& body, uint32_t id) {
-  for (Node& node : body) {
-    if (is_node(node, id)) return &node;
-    auto* loop = std::get_if<Loop>(&node);
-    if (Node* found = loop != nullptr ? find_node(loop->body, id) : nullptr) return found;
-  }
-  return nullptr;
-}
-
-Node& live_node(Program& program, uint32_t id) {
-  Node* node = find_node(program.body, id);
-  invariant(node != nullptr, "a primitive uses a loop or a stage that is gone");
-  return *node;
+size_t index_in(std::span<const Node> body, uint32_t id) {
+  const auto id_of = [](const Node& node) {
+    return std::visit([](const auto& entity) { return entity.id.value; }, node);
+  };
+  return std::ranges::find(body, id, id_of) - body.begin();
 }
 
 }  // namespace
@@ -34,10 +21,10 @@ bool Edit::enforces(const Check& check) const {
 }
 
 Loop& Edit::loop(LoopId id) {
-  return loop_of(program, id);
+  return loop_of(program.body, id);
 }
 Stage& Edit::stage(StageId id) {
-  return std::get<Stage>(live_node(program, id.value));
+  return const_cast<Stage&>(*find_site(program, id).value().stage);
 }
 
 std::vector<Node>& Edit::body_at(const LoopPath& path, size_t depth) {
@@ -47,13 +34,13 @@ std::vector<Node>& Edit::body_at(const LoopPath& path, size_t depth) {
 size_t Edit::index_at(const Site& site, size_t depth) {
   const uint32_t id =
       depth < site.loops.size() ? site.loops[depth]->id.value : site.stage->id.value;
-  return &live_node(program, id) - body_at(site.loops, depth).data();
+  return index_in(body_at(site.loops, depth), id);
 }
 
 std::pair<std::vector<Node>&, size_t> Edit::place_of(LoopId id) {
   const LoopPath loops = path(id);
   std::vector<Node>& body = body_at(loops, loops.size() - 1);
-  return {body, &live_node(program, id.value) - body.data()};
+  return {body, index_in(body, id.value)};
 }
 
 Stage Edit::remove(StageId id) {
@@ -65,27 +52,22 @@ Stage Edit::remove(StageId id) {
   return removed;
 }
 
-void Edit::remove_buffer(TensorName name) {
-  std::erase_if(program.buffers, [&](const Buffer& buffer) { return buffer.name == name; });
-}
-
 std::string Edit::name_for(size_t result, std::string_view fallback) const {
   const bool named = result < step_.results.size() && step_.results[result] != "_";
   return named ? step_.results[result] : base_.unused_name(fallback);
 }
 
 TensorName Edit::add_buffer(const std::string& stem, Type type, Shape shape, Scope scope) {
-  TensorName name = arena().tensor(stem);
-  for (int n = 2; std::ranges::count(program.buffers, name, &Buffer::name) > 0; ++n) {
-    name = arena().tensor(fmt::format("{}.{}", stem, n));
-  }
-  program.buffers.push_back(
-      {.name = name, .type = type, .shape = std::move(shape), .scope = scope});
+  const TensorName name = arena().tensor(first_unused(stem, '.', [&](const std::string& text) {
+    const TensorName tensor = arena().tensor(text);
+    return before().buffers().contains(tensor) || program.buffers.contains(tensor);
+  }));
+  program.buffers.add({.name = name, .type = type, .shape = std::move(shape), .scope = scope});
   return name;
 }
 
-Loop& loop_of(Program& program, LoopId id) {
-  return std::get<Loop>(live_node(program, id.value));
+Loop& loop_of(std::span<Node> nests, LoopId id) {
+  return const_cast<Loop&>(*path_to(nests, id).back());
 }
 
 Loop new_loop(Program& program, std::string_view stem, int64_t extent) {

@@ -1,10 +1,12 @@
-// The copy of a program that one step works on. If the step is refused, the original stands.
+// What one step works on: a copy of the part of the program that concerns it.
+// If the step is refused, the original stands.
 #pragma once
 
 #include <functional>
 
 #include "ir/site.h"
 #include "ir/traverse.h"
+#include "schedule/excerpt.h"
 #include "schedule/schedule.h"
 #include "schedule/schema.h"
 
@@ -16,14 +18,16 @@ inline constexpr LoopId inlined{UINT32_MAX - 1};
 
 class Edit {
  public:
-  Edit(const Schedule& base, const Step& step, Program& copy)
-      : program(copy), base_(base), step_(step) {}
+  Edit(const Schedule& base, const Step& step, ProgramExcerpt& excerpt)
+      : program(excerpt.program), excerpt_(excerpt), base_(base), step_(step) {}
 
   Program& program;
   /// What a sampling step drew, so that the trace replays it.
   std::optional<Argument> decision;
 
-  const Program& before() const { return base_.program(); }
+  /// All of the program.
+  const IndexedProgram& before() const { return base_.indexed(); }
+  ProgramExcerpt::Changed changed() const { return excerpt_.changed(); }
   Arena& arena() const { return *program.arena; }
   const ArithOptions& arith() const { return base_.options().arith; }
   bool enforces(const Check& check) const;
@@ -43,7 +47,6 @@ class Edit {
 
   /// Takes a stage out, with the loops that are then empty.
   Stage remove(StageId id);
-  void remove_buffer(TensorName name);
 
   /// The name that the step gives a result, or else an unused one like `fallback`.
   std::string name_for(size_t result, std::string_view fallback) const;
@@ -51,12 +54,13 @@ class Edit {
   TensorName add_buffer(const std::string& stem, Type type, Shape shape, Scope scope);
 
  private:
+  const ProgramExcerpt& excerpt_;
   const Schedule& base_;
   const Step& step_;
 };
 
-/// The program has this loop.
-Loop& loop_of(Program& program, LoopId id);
+/// The nests have this loop.
+Loop& loop_of(std::span<Node> nests, LoopId id);
 
 /// A serial loop with no body yet. Its variable is `stem.id`, which no user can write.
 Loop new_loop(Program& program, std::string_view stem, int64_t extent);

@@ -22,8 +22,7 @@ std::vector<int64_t> prime_factors(int64_t number) {
   return primes;
 }
 
-LoopPath places_for(const Program& program, TensorName tensor) {
-  const std::vector<Site> readers = readers_of(program, tensor);
+LoopPath places_for(std::span<const Site> readers) {
   LoopPath places = readers.empty() ? LoopPath() : readers[0].loops;
   for (const Site& reader : readers) places.resize(shared_depth(places, reader.loops));
   return places;

@@ -16,6 +16,6 @@ std::vector<int64_t> deal_factors(Choices& choices, int64_t extent, size_t count
 std::vector<int64_t> prime_factors(int64_t number);
 
 /// The loops around all the readers of a tensor.
-LoopPath places_for(const Program& program, TensorName tensor);
+LoopPath places_for(std::span<const Site> readers);
 
 }  // namespace tilesmith

@@ -6,10 +6,10 @@
 #include <numeric>
 #include <utility>
 
+#include <mutex>
 #include "ir/limits.h"
 #include "ir/text/print.h"
 #include "ir/verify.h"
-#include "schedule/change.h"
 #include "schedule/legality/pins.h"
 #include "schedule/primitive.h"
 #include "schedule/rewrites/placement.h"
@@ -27,26 +27,18 @@ const Primitive& primitive_of(const Step& step) {
                    guess.empty() ? fmt::format("the steps are {}", fmt::join(known, ", ")) : guess);
 }
 
-struct Size {
-  size_t stages = 0;
-  size_t depth = 0;
-};
-
-Size size_of(std::span<const Node> nests) {
-  Size size;
-  for (const Site& site : sites_of(nests))
-    size = {.stages = size.stages + 1, .depth = std::max(size.depth, site.loops.size())};
-  return size;
-}
-
-/// How many stages a program of `stages` has after the change.
-Refusable<size_t> check_size(size_t stages, const Change& change) {
-  const Size added = size_of(change.after);
-  if (added.depth > max_loop_depth)
-    return refuse(checks::too_large,
-                  fmt::format("loops would nest more than {} deep", max_loop_depth));
-  stages = stages - size_of(change.before).stages + added.stages;
-  if (stages <= max_stages) return stages;
+Refusable<void> check_size(const IndexedProgram& before, const ProgramExcerpt::Changed& changed) {
+  size_t stages = before.stages();
+  for (const auto& [number, nests] : changed) {
+    stages -= sites_of(before.section(number).nests).size();
+    for (const Site& site : sites_of(nests)) {
+      ++stages;
+      if (site.loops.size() <= max_loop_depth) continue;
+      return refuse(checks::too_large,
+                    fmt::format("loops would nest more than {} deep", max_loop_depth));
+    }
+  }
+  if (stages <= max_stages) return {};
   return refuse(checks::too_large, fmt::format("there would be more than {} stages", max_stages));
 }
 
@@ -56,68 +48,77 @@ void define(Names& names, const std::string& name, Handle handle) {
 
 /// A loop that the step made gets the name that Edit::name_for gave it, so the trace replays to the
 /// very same program.
-std::string stem_for(const Program& program, const Handle& handle) {
+std::string stem_for(const IndexedProgram& program, const Handle& handle) {
   if (const auto* stage = std::get_if<StageId>(&handle)) {
-    std::string name = find_site(program, *stage)->stage->tensor.str();
+    std::string name = program.site(*stage)->stage->tensor.str();
     std::ranges::replace(name, '.', '_');
     return name;
   }
   const auto* loop = std::get_if<LoopId>(&handle);
-  const LoopPath path = loop != nullptr ? path_to(program, *loop) : LoopPath();
+  const LoopPath path =
+      loop != nullptr && loop->value < program.ids_used() ? program.path(*loop) : LoopPath();
   return path.empty() ? "sample" : std::string(name_of(*path.back()));
 }
 
-}  // namespace
-
-Schedule::Schedule(const Workload& workload, ScheduleOptions options) {
-  Program program{.arena = workload.arena, .target = options.target};
+Program initial_program(const Workload& workload, const Target& target, Names& names) {
+  Program program{.arena = workload.arena, .target = target};
   for (const Tensor& tensor : workload.tensors) {
-    program.buffers.push_back(
+    program.buffers.add(
         {.name = tensor.name, .role = tensor.role, .type = tensor.type, .shape = tensor.shape});
     if (!tensor.definition) {
-      define(names_, tensor.name.str(), tensor.name);
+      define(names, tensor.name.str(), tensor.name);
       continue;
     }
     const Stage stage{
         .id = new_stage_id(program), .tensor = tensor.name, .definition = *tensor.definition};
-    define(names_, tensor.name.str(), stage.id);
+    define(names, tensor.name.str(), stage.id);
     program.body.push_back(Nest(program, stage, whole_box(*program.arena, tensor.shape)).node());
   }
-  if (options.verify) verify(program, "building the loop program");
-  stages_ = program.body.size();
-  program_ = std::make_shared<Program>(std::move(program));
-  options_ = std::make_shared<const ScheduleOptions>(std::move(options));
+  return program;
 }
 
-std::string Schedule::unused_name(std::string_view stem) const {
+}  // namespace
+
+struct Schedule::Whole {
+  std::once_flag is_made;
+  Program program;
+};
+
+Schedule::Schedule(const Workload& workload, ScheduleOptions options)
+    : options_(std::make_shared<const ScheduleOptions>(std::move(options))),
+      indexed_(initial_program(workload, options_->target, names_)),
+      whole_(std::make_shared<Whole>()) {
+  if (options_->verify) verify(program(), "building the loop program");
+}
+
+const Program& Schedule::program() const {
+  std::call_once(whole_->is_made, [&] { whole_->program = indexed_.whole(); });
+  return whole_->program;
+}
+
+std::string first_unused(std::string_view stem, char separator,
+                         const std::function<bool(const std::string&)>& is_taken) {
   const auto name = [&](size_t n) {
-    return n == 1 ? std::string(stem) : fmt::format("{}_{}", stem, n);
+    return n == 1 ? std::string(stem) : fmt::format("{}{}{}", stem, separator, n);
   };
   // Numbers are taken in order, and there may be thousands: double, then bisect.
   size_t taken = 0;
   size_t free = 1;
-  while (names_.contains(name(free))) taken = std::exchange(free, 2 * free);
+  while (is_taken(name(free))) taken = std::exchange(free, 2 * free);
   while (taken + 1 < free) {
     const size_t middle = std::midpoint(taken, free);
-    (names_.contains(name(middle)) ? taken : free) = middle;
+    (is_taken(name(middle)) ? taken : free) = middle;
   }
   return name(free);
 }
 
-struct Schedule::Accepted {
-  std::shared_ptr<Program> program;
-  size_t stages;
-  Results results;
-  std::optional<Argument> decision;
-  Change change;
-};
+std::string Schedule::unused_name(std::string_view stem) const {
+  return first_unused(stem, '_', [&](const std::string& name) { return names_.contains(name); });
+}
 
 Refusable<Schedule> Schedule::apply(const Step& step) const {
-  Refusable<Accepted> accepted = attempt(step, std::make_shared<Program>(*program_));
-  if (!accepted) return std::unexpected(accepted.error());
   Schedule next = *this;
-  next.spare_.reset();
-  next.record(step, *std::move(accepted), false);
+  if (const auto done = next.apply_in_place(step); !done) return std::unexpected(done.error());
   return next;
 }
 
@@ -137,58 +138,64 @@ Refusable<void> Schedule::extend_in_place(Step step) {
   return take(std::move(step), true);
 }
 
-Refusable<void> Schedule::take(Step step, bool name_results) {
-  std::shared_ptr<Program> draft = std::move(spare_);
-  if (draft.use_count() != 1) draft = std::make_shared<Program>(*program_);
-  Refusable<Accepted> accepted = attempt(step, draft);
-  // The version that is not kept becomes the spare.
-  if (!accepted || accepted->program != draft) {
-    catch_up(*draft, *program_, change_between(*draft, *program_));
-    spare_ = std::move(draft);
-  } else if (program_.use_count() == 1) {
-    catch_up(*program_, *draft, accepted->change);
-    spare_ = program_;
-  }
-  if (!accepted) return std::unexpected(accepted.error());
-  record(std::move(step), *std::move(accepted), name_results);
-  return {};
+IndexedProgram::Patch Schedule::change(IndexedProgram::Patch patch) {
+  whole_ = std::make_shared<Whole>();
+  return indexed_.apply(std::move(patch));
 }
 
-Refusable<Schedule::Accepted> Schedule::attempt(const Step& step,
-                                                std::shared_ptr<Program> draft) const {
+Refusable<void> Schedule::take(Step step, bool name_results) {
   if (options_->on_step) options_->on_step(trace_, step);
   const Primitive& primitive = primitive_of(step);
-  const auto arguments = resolve(step, primitive.schema, names_, program_.get());
+  const auto arguments = resolve(step, primitive.schema, names_, &indexed_);
   if (!arguments) return std::unexpected(arguments.error());
 
-  Edit edit(*this, step, *draft);
+  ProgramExcerpt excerpt(indexed_, *arguments);
+  Edit edit(*this, step, excerpt);
   const Outcome results = primitive.apply(edit, *arguments);
   if (!results) return std::unexpected(results.error());
   if (!step.results.empty() && step.results.size() != results->size()) {
     return refuse(checks::results, fmt::format("the step has {} results, but {} are named",
                                                results->size(), step.results.size()));
   }
-  if (!primitive.schema.changes_program)
-    return Accepted{program_, stages_, *results, edit.decision, {}};
 
-  const Change change = change_between(*program_, *draft);
-  const Refusable<size_t> stages = check_size(stages_, change);
-  if (!stages) return std::unexpected(stages.error());
-  if (options_->verify) verify(*draft, primitive.schema.name);
-  if (const auto kept = check_pins(*draft, change.after, options_->arith); !kept)
-    return std::unexpected(kept.error());
-  return Accepted{std::move(draft), *stages, *results, edit.decision, change};
+  Undo undo;
+  if (primitive.schema.changes_program) {
+    if (auto fits = check_size(indexed_, excerpt.changed()); !fits) return fits;
+    if (auto kept = check_pins(excerpt.program, options_->arith); !kept) return kept;
+    undo.patch = change(excerpt.patch());
+    if (options_->verify) verify(program(), primitive.schema.name);
+  }
+  for (size_t i = 0; i < results->size(); ++i) {
+    if (name_results) step.results.push_back(unused_name(stem_for(indexed_, (*results)[i])));
+    if (i >= step.results.size()) break;
+    const auto old = names_.find(step.results[i]);
+    undo.names.emplace_back(step.results[i],
+                            old == names_.end() ? std::nullopt : std::optional(old->second));
+    define(names_, step.results[i], (*results)[i]);
+  }
+  if (edit.decision) step.arguments.emplace_back(*edit.decision).keyword = "decision";
+  trace_.push_back(std::move(step));
+  if (undo_) undo_->push_back(std::move(undo));
+  return {};
 }
 
-void Schedule::record(Step step, Accepted accepted, bool name_results) {
-  program_ = std::move(accepted.program);
-  stages_ = accepted.stages;
-  for (size_t i = 0; i < accepted.results.size(); ++i) {
-    if (name_results) step.results.push_back(unused_name(stem_for(*program_, accepted.results[i])));
-    if (i < step.results.size()) define(names_, step.results[i], accepted.results[i]);
+bool Schedule::tentatively(const std::function<bool()>& trial) {
+  const bool is_outermost = !undo_;
+  if (is_outermost) undo_.emplace();
+  const size_t start = undo_->size();
+  const bool is_kept = trial();
+  for (; !is_kept && undo_->size() > start; undo_->pop_back()) {
+    auto& [patch, names] = undo_->back();
+    if (patch) change(*std::move(patch));
+    for (; !names.empty(); names.pop_back()) {
+      const auto& [name, handle] = names.back();
+      names_.erase(name);
+      if (handle) names_.emplace(name, *handle);
+    }
+    trace_.pop_back();
   }
-  if (accepted.decision) step.arguments.emplace_back(*accepted.decision).keyword = "decision";
-  trace_.push_back(std::move(step));
+  if (is_outermost) undo_.reset();
+  return is_kept;
 }
 
 void check_trace(const Workload& workload, const Trace& trace) {
@@ -215,10 +222,12 @@ void check_trace(const Workload& workload, const Trace& trace) {
 }
 
 std::expected<Schedule, RefusedStep> replay(const Workload& workload, const Trace& trace,
-                                            const ScheduleOptions& options) {
+                                            const ScheduleOptions& options,
+                                            const std::function<void(size_t)>& before_step) {
   Schedule schedule(workload, options);
   check_trace(workload, trace);
   for (size_t i = 0; i < trace.size(); ++i) {
+    if (before_step) before_step(i);
     if (const auto done = schedule.apply_in_place(trace[i]); !done)
       return std::unexpected(RefusedStep{.index = i, .refusal = done.error()});
   }

@@ -4,14 +4,12 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <set>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "arith/options.h"
-#include "ir/program.h"
-#include "ir/target.h"
+#include "schedule/indexed_program.h"
 #include "schedule/schema.h"
 #include "support/error.h"
 
@@ -44,12 +42,16 @@ class Schedule {
   /// Likewise, but gives the step as many results as it has, under unused names. The new trace's
   /// last step shows them.
   Refusable<Schedule> extend(Step step) const;
-  /// The same two without a copy of the trace or of the whole program. A refusal leaves this
-  /// schedule as it was.
+  /// The same two without a copy, at the cost of the nests that the step touches. A refusal leaves
+  /// this schedule as it was.
   Refusable<void> apply_in_place(const Step& step);
   Refusable<void> extend_in_place(Step step);
+  /// Takes back the steps that `trial` takes in place, unless it returns true. Returns the same.
+  bool tentatively(const std::function<bool()>& trial);
 
-  const Program& program() const { return *program_; }
+  /// Put together when it is first asked for after a step. `indexed` finds a part at once.
+  const Program& program() const;
+  const IndexedProgram& indexed() const { return indexed_; }
   const Trace& trace() const { return trace_; }
   const ScheduleOptions& options() const { return *options_; }
   /// Every name defined so far. Some may be stale.
@@ -58,21 +60,27 @@ class Schedule {
   std::string unused_name(std::string_view stem) const;
 
  private:
-  struct Accepted;
-  /// `draft` is a copy of the program, for the step to work on.
-  Refusable<Accepted> attempt(const Step& step, std::shared_ptr<Program> draft) const;
+  struct Whole;
+  /// What takes one step back.
+  struct Undo {
+    std::optional<IndexedProgram::Patch> patch;
+    std::vector<std::pair<std::string, std::optional<Handle>>> names;
+  };
+
   Refusable<void> take(Step step, bool name_results);
-  void record(Step step, Accepted accepted, bool name_results);
+  IndexedProgram::Patch change(IndexedProgram::Patch patch);
 
   std::shared_ptr<const ScheduleOptions> options_;
-  /// Copies of this schedule share it, and no step changes what is shared.
-  std::shared_ptr<Program> program_;
-  /// Equal to it, or null. If no copy shares it, it is the next step's draft.
-  std::shared_ptr<Program> spare_;
-  size_t stages_ = 0;
-  Trace trace_;
   std::map<std::string, Handle, std::less<>> names_;
+  IndexedProgram indexed_;
+  std::shared_ptr<Whole> whole_;  ///< Copies of this schedule share it.
+  Trace trace_;
+  std::optional<std::vector<Undo>> undo_;  ///< Since the outermost trial began.
 };
+
+/// `stem`, or else that and `separator` before the next number that is not taken.
+std::string first_unused(std::string_view stem, char separator,
+                         const std::function<bool(const std::string&)>& is_taken);
 
 /// Throws InputError at the first step that is unknown, does not fit its schema, uses a name
 /// that is never defined, or makes a stage too many. It applies nothing, so no refusal can hide bad
@@ -86,7 +94,8 @@ struct RefusedStep {
 
 /// Checks the trace, then applies each step.
 std::expected<Schedule, RefusedStep> replay(const Workload& workload, const Trace& trace,
-                                            const ScheduleOptions& options = {});
+                                            const ScheduleOptions& options = {},
+                                            const std::function<void(size_t)>& before_step = {});
 
 /// `file:line:column: refused: step: reason [check]`, with the line and the hint.
 std::string diagnostic(const Source& source, const Step& step, const Refusal& refusal);

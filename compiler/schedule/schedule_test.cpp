@@ -6,6 +6,7 @@
 
 #include "autoschedule/autoschedule.h"
 #include "ir/site.h"
+#include "schedule/excerpt.h"
 #include "schedule/testing.h"
 
 namespace tilesmith {
@@ -58,6 +59,57 @@ TEST(Schedule, StepsInPlaceLeaveCopiesIntactAndNoTraceOfARefusal) {
   }
   EXPECT_EQ(accepted, "+-+-++-++");
   for (const auto& [copy, text] : copies) EXPECT_EQ(to_string(copy.program()), text);
+}
+
+TEST(Schedule, ATrialLeavesNoTraceUnlessItIsKept) {
+  Schedule schedule = scheduled(matmul, "i, j, k = loops(C)");
+  const Schedule before = schedule;
+  const auto takes = [&](const char* steps) {
+    return std::ranges::all_of(
+        parse_trace(*schedule.indexed().arena, steps),
+        [&](const Step& step) { return schedule.apply_in_place(step).has_value(); });
+  };
+  const char* kept = "i, ii = split(i, [_, 8])\nR = cache_read(C, B, global)\ncompute_at(R, i)";
+  EXPECT_FALSE(schedule.tentatively([&] {
+    EXPECT_TRUE(schedule.tentatively([&] { return takes(kept); }));
+    return takes("compute_inline(R)\nparallel(k)");
+  }));
+  EXPECT_EQ(to_string(schedule.program()), to_string(before.program()));
+  EXPECT_EQ(schedule.names(), before.names());
+  EXPECT_EQ(schedule.trace().size(), 1U);
+  EXPECT_TRUE(schedule.tentatively([&] { return takes(kept); }));
+  EXPECT_EQ(to_string(schedule.program()),
+            to_string(scheduled(matmul, std::string("i, j, k = loops(C)\n") + kept).program()));
+}
+
+constexpr const char* with_strangers = R"(
+  input A: f32[4]
+  let P[i<4]: f32 = A[i] + 1.0
+  output X[i<4]: f32 = A[i] + 2.0
+  let Q[i<4]: f32 = P[i] * 2.0
+  output Y[i<4]: f32 = A[i] + P[i]
+  output R[i<4]: f32 = Q[i] * 3.0)";
+
+std::string written_in(const Program& program) {
+  std::string names;
+  for (const Site& site : sites_of(program)) names += site.stage->tensor.str() + " ";
+  return names;
+}
+
+TEST(Schedule, AStepSeesOnlyItsNeighbours) {
+  const Schedule schedule = scheduled(with_strangers, "");
+  const ProgramExcerpt excerpt(schedule.indexed(), {{std::get<StageId>(schedule.names().at("Q"))}});
+  EXPECT_EQ(written_in(excerpt.program), "P Q R ");
+}
+
+TEST(Schedule, NewNestsKeepTheirPlacesAmongThoseThatAStepDoesNotSee) {
+  const Schedule schedule =
+      scheduled(with_strangers, "C = cache_read(Q, P, global)\nW = cache_write(Q, global)");
+  EXPECT_EQ(written_in(schedule.program()), "P X P.global Q.global Q Y R ");
+}
+
+TEST(Schedule, AReaderThatAStepDoesNotSeeStillCounts) {
+  EXPECT_THROW(scheduled(with_strangers, "reverse_compute_inline(Q)"), std::runtime_error);
 }
 
 TEST(Schedule, AnUnusedNameHasTheNextNumber) {

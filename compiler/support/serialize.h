@@ -13,13 +13,15 @@
 namespace tilesmith {
 
 /// Has `channel(bytes, count)` write each part of `value` out, or fill it in: one description
-/// serves both directions. A struct that owns memory needs a function `members`, in its own
-/// namespace, that ties its members. So does one with padding, if equal values are to give equal
-/// bytes.
+/// serves both directions. A struct goes member by member, unless a function `members` in its
+/// namespace ties fewer.
 template <class Channel, class T>
 void transfer(const Channel& channel, T& value) {
   if constexpr (requires { members(value); }) {
-    std::apply([&](auto&... member) { (transfer(channel, member), ...); }, members(value));
+    std::apply([&](auto&... tied) { (transfer(channel, tied), ...); }, members(value));
+  } else if constexpr (std::is_aggregate_v<T>) {
+    auto& [... member] = value;
+    (transfer(channel, member), ...);
   } else if constexpr (requires { value.has_value(); }) {
     bool present = value.has_value();
     transfer(channel, present);

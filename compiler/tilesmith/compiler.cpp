@@ -8,14 +8,12 @@
 #include <mutex>
 #include <utility>
 #include "arith/validate.h"
-#include "autoschedule/autoschedule.h"
 #include "driver/device_kernel.h"
 #include "export/export.h"
 #include "graph/executable.h"
 #include "ir/limits.h"
 #include "ir/text/parse.h"
 #include "ir/text/print.h"
-#include "lower/lower.h"
 #include "runtime/guest.h"
 #include "support/machine/memory.h"
 #include "support/text/encoding.h"
@@ -110,10 +108,12 @@ Model model_with_values(const tilesmith::Workload& workload) {
   return whole_model(workload);
 }
 
-tilesmith::Kernel lowered(const tilesmith::Schedule& schedule) {
-  Refusable<tilesmith::Kernel> kernel = lower(schedule.program());
-  if (!kernel) throw Error(Error::Kind::Refused, kernel.error().reason, kernel.error().check);
-  return *std::move(kernel);
+std::array<Module, 1> module_of(const tilesmith::Workload& workload,
+                                const tilesmith::Schedule& schedule,
+                                const CompileOptions& options) {
+  auto module = compile(workload, schedule.trace(), options);
+  if (module) return {*std::move(module)};
+  throw Error(Error::Kind::Refused, module.error().refusal.reason, module.error().refusal.check);
 }
 
 Target target_of(const Case& tile, const std::string& target) {
@@ -177,10 +177,10 @@ Schedule::Schedule(const Workload& workload, const std::string& target)
 Schedule Schedule::by_default(const Workload& workload, const std::string& target) {
   return compiling(workload.state_->family, [&] {
     const Case& tile = workload.state_->tile;
+    const auto options =
+        compile_options(target_of(tile, target), native_cpu(), CompileOptions::Goal::Schedule);
     return Schedule(std::make_shared<const State>(
-        tile.workload,
-        default_schedule(tile.workload, {.target = target_of(tile, target)},
-                         model_of(native_cpu())),
+        tile.workload, accepted(compile(tile.workload, {}, options)).schedule,
         workload.state_->family));
   });
 }
@@ -214,9 +214,10 @@ std::string Schedule::tile() const {
 
 void Schedule::export_library(const std::string& path) const {
   compiling(state_->family, [&] {
-    tilesmith::export_library(
-        model_with_values(state_->workload), single_task("", state_->workload).calls,
-        std::array{lowered(state_->schedule)}, path, {.target = state_->schedule.program().target});
+    const auto& [workload, schedule, family] = *state_;
+    const ExportOptions options = {.target = schedule.program().target};
+    tilesmith::export_library(model_with_values(workload), single_task("", workload).calls,
+                              module_of(workload, schedule, options.for_driver()), path, options);
     return std::monostate();
   });
 }
@@ -241,14 +242,16 @@ Kernel::Kernel(const Schedule& schedule, int threads)
         auto& [model, holder, pool, device, drivers_stack, executable] = *state;
         model = model_with_values(schedule.state_->workload);
         const std::vector<TaskCall> calls = single_task("", model.workload).calls;
-        const tilesmith::Kernel kernel = lowered(schedule.state_->schedule);
-        if (kernel.target.is_gpu()) {
-          device = opening_device([&] { return open_device(kernel.target); });
+        const Target& target = schedule.state_->schedule.program().target;
+        const auto module =
+            module_of(model.workload, schedule.state_->schedule, compile_options(target));
+        if (target.is_gpu()) {
+          device = opening_device([&] { return open_device(target); });
           drivers_stack.emplace(drivers_stack_bytes);
-          executable.emplace(model, calls, std::span(&kernel, 1), *device);
+          executable.emplace(model, calls, module, *device);
         } else {
-          pool.emplace(threads > 0 ? threads : available_cpus());
-          executable.emplace(model, calls, std::array{CompiledKernel(kernel)}, *pool);
+          executable.emplace(model, calls, module,
+                             pool.emplace(threads > 0 ? threads : available_cpus()));
         }
         return state;
       })) {}

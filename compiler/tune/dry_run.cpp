@@ -23,22 +23,20 @@ std::vector<DryTask> dry_run(std::span<const Task> tasks, const TuneOptions& opt
   for (const Task& task : tasks) {
     DryTask& counts = done.emplace_back(task.name);
     Search search(spaces_of(task.workload, options.freedom, options.own_schedule), platform,
-                  options.isolation, mix(options.seed, done.size()));
+                  mix(options.seed, done.size()));
     search.on_failure = [&](const Candidate& candidate, const Failure& failure) {
       ++counts.drawn;
       failures.add(failure, task.name, platform.target, search.spaces()[candidate.space].workload,
                    candidate.trace);
     };
     const std::vector<Candidate> candidates = search.propose(options.trials.value(), nullptr);
-    const auto built =
-        each_isolated<bool>(options.isolation, candidates.size(), [&](size_t i) -> Fallible<bool> {
-          const Space& space = search.spaces()[candidates[i].space];
-          const auto code =
-              package_of(schedule_of(space, candidates[i], platform.target), platform.cpu);
-          if (!code) return std::unexpected(code.error());
-          if (nvrtc) compile(code->package.device_code->source);
-          return true;
-        });
+    const auto built = each_isolated<bool>(candidates.size(), [&](size_t i) -> Fallible<bool> {
+      const Space& space = search.spaces()[candidates[i].space];
+      const auto code = package_of(space.workload, trace_of(space, candidates[i]), platform);
+      if (!code) return std::unexpected(code.error());
+      if (nvrtc) compile(code->package.device_code->source);
+      return true;
+    });
     for (size_t i = 0; i < built.size(); ++i) {
       if (built[i]) {
         ++counts.drawn;

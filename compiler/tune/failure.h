@@ -35,11 +35,6 @@ inline constexpr const char* rewriting_phase = "rewrite";
 template <class T>
 using Fallible = std::expected<T, Failure>;
 
-inline auto members(Failure& failure) {
-  auto& [a, b, c] = failure;
-  return std::tie(a, b, c);
-}
-
 std::string_view to_string(Failure::Kind kind);
 
 /// `crash in run: Segmentation fault`

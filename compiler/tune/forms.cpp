@@ -6,6 +6,7 @@
 
 #include "autoschedule/autoschedule.h"
 #include "autoschedule/long_sums.h"
+#include "driver/compile.h"
 #include "graph/winograd/winograd.h"
 #include "ir/text/parse.h"
 
@@ -88,14 +89,14 @@ Fallible<Revived> revive(const Record& record, const Workload& task, const Targe
   const Fallible<Workload> form = workload_of(record, task);
   if (!form) return std::unexpected(form.error());
   const Workload& workload = *form;
-  const auto schedule =
-      replay(workload, parse_trace(*workload.arena, record.trace), {.target = target});
-  if (!schedule) return std::unexpected(failure_of(schedule.error().refusal));
-  if (const auto accurate = LongSums(workload).check(schedule->program());
+  const auto module = compile(workload, parse_trace(*workload.arena, record.trace),
+                              compile_options(target, native_cpu(), CompileOptions::Goal::Kernel));
+  if (!module) return std::unexpected(failure_of(module.error().refusal));
+  if (const auto accurate = LongSums(workload).check(module->schedule.indexed());
       !accurate && !is_users(record.form)) {
     return std::unexpected(failure_of(accurate.error()));
   }
-  return Revived{workload, *schedule};
+  return Revived{workload, module->schedule};
 } catch (const InputError& error) {
   return std::unexpected(refusal_of(error));
 }

@@ -11,9 +11,7 @@
 namespace tilesmith::tune {
 
 /// Gives what `work` returns for each number below `count`, or how it died.
-using Isolation = std::function<std::vector<Fallible<std::string>>(
-    size_t count, const std::function<std::string(size_t)>& work)>;
-/// One with a process for each piece of work, and one at a time on each CPU.
+/// Each piece of work has a process, and each CPU one at a time.
 std::vector<Fallible<std::string>> in_children(size_t count,
                                                const std::function<std::string(size_t)>& work);
 
@@ -21,13 +19,11 @@ template <class T>
 struct Answer {
   T value;
   std::optional<Failure> failure;
-
-  friend auto members(Answer& answer) { return std::tie(answer.value, answer.failure); }
 };
 
 /// Whatever `work` throws becomes a failure. One of the machinery is tried twice more.
 template <class T>
-std::vector<Fallible<T>> each_isolated(const Isolation& isolation, size_t count,
+std::vector<Fallible<T>> each_isolated(size_t count,
                                        const std::function<Fallible<T>(size_t)>& work) {
   using enum Failure::Kind;
   const auto answer_for = [&](size_t number) -> Answer<T> {
@@ -47,7 +43,7 @@ std::vector<Fallible<T>> each_isolated(const Isolation& isolation, size_t count,
   std::iota(waiting.begin(), waiting.end(), 0);
   for (int attempt = 0; attempt < 3 && !waiting.empty(); ++attempt) {
     const auto replies =
-        isolation(waiting.size(), [&](size_t i) { return serialize(answer_for(waiting[i])); });
+        in_children(waiting.size(), [&](size_t i) { return serialize(answer_for(waiting[i])); });
     for (size_t i = 0; i < replies.size(); ++i) {
       Answer<T> answer = replies[i] ? deserialize<Answer<T>>(*replies[i])
                                     : Answer<T>{.failure = replies[i].error()};

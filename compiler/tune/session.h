@@ -21,8 +21,7 @@ struct TuneOptions {
   uint64_t seed = 0;
   /// A run of the same name that was cut short is taken up where it was.
   std::string run;
-  std::string findings;  ///< A folder.
-  Isolation isolation = in_children;
+  std::string findings;
   JudgeFactory judge_for;
   std::function<void(const Status&)> on_progress;
 };

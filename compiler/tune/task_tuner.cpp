@@ -1,6 +1,5 @@
 #include "tune/task_tuner.h"
 
-#include "graph/compile_task.h"
 #include "ir/text/print.h"
 #include "tune/search/build.h"
 
@@ -73,14 +72,8 @@ bool TaskTuner::is_done() const {
                                                         1.5 * duel_seconds_));
 }
 
-Schedule TaskTuner::default_schedule() const {
-  return tilesmith::schedule_of({.workload = workload_}, platform_.target, platform_.cpu);
-}
-
 Fallible<remote::KernelPackage> TaskTuner::build_default() const {
-  return each_isolated<Package>(session_.options.isolation, 1, [&](size_t) {
-    return package_of(default_schedule(), platform_.cpu);
-  })[0];
+  return each_isolated<Package>(1, [&](size_t) { return package_of(workload_, {}, platform_); })[0];
 }
 
 Fallible<void> TaskTuner::measure_default() {
@@ -92,7 +85,7 @@ Fallible<void> TaskTuner::measure_default() {
   }
   const auto judge = judges_[""] = session_.options.judge_for(workload_, std::nullopt);
   Contender contender = {*package, judge->values(), workload_};
-  const Program program = default_schedule().program();
+  const Program program = program_of(workload_, {}, platform_);
   const Fallible<double> ms =
       contest_.time(contender, {.limit_seconds = session_.options.default_limit_seconds},
                     inspection_by(judge, program));
@@ -151,7 +144,7 @@ void TaskTuner::begin_search() {
   const TuneOptions& options = session_.options;
   const Database& database = session_.database;
   search_.emplace(spaces_of(workload_, options.freedom, options.own_schedule), platform_,
-                  options.isolation, mix(mix(options.seed, number_), status_.trials));
+                  mix(mix(options.seed, number_), status_.trials));
   search_->may_go_on = [this] { return !is_done(); };
   search_->on_failure = [this](const Candidate& candidate, const Failure& failure) {
     ++untried_failures_;
@@ -174,12 +167,11 @@ void TaskTuner::follow_database() {
   for (const Record& winner : allowed_winners(session_.database, key_, session_.options.freedom)) {
     if (best_ && best_->record.id == winner.id) return;
     if (passed_over_.contains(winner.id)) continue;
-    const Fallible<Package> package =
-        each_isolated<Package>(session_.options.isolation, 1, [&](size_t) -> Fallible<Package> {
-          const Fallible<Revived> revived = revive(winner, workload_, platform_.target);
-          if (!revived) return std::unexpected(revived.error());
-          return package_of(revived->schedule, platform_.cpu);
-        })[0];
+    const Fallible<Package> package = each_isolated<Package>(1, [&](size_t) -> Fallible<Package> {
+      const Fallible<Revived> revived = revive(winner, workload_, platform_.target);
+      if (!revived) return std::unexpected(revived.error());
+      return package_of(revived->workload, revived->schedule.trace(), platform_);
+    })[0];
     if (is_machinery(package)) throw Stopped(status_.name, package.error());
     if (!package) {
       pass_over(winner, package.error());
@@ -211,8 +203,7 @@ void TaskTuner::tune(size_t count) {
   }
   update_status();
   if (is_done()) return;
-  const auto packages =
-      build_all(search_->spaces(), candidates, platform_, session_.options.isolation);
+  const auto packages = build_all(search_->spaces(), candidates, platform_);
   for (size_t i = 0; i < candidates.size() && !is_done(); ++i) {
     try_candidate(candidates[i], packages[i]);
     update_status();
@@ -235,7 +226,7 @@ void TaskTuner::try_candidate(const Candidate& candidate, const Fallible<Package
               : std::unexpected(package.error());
   std::optional<int64_t> beaten;
   if (ms && *ms < margin * *status_.best_ms) {
-    const Program program = schedule_of(space, candidate, platform_.target).program();
+    const Program program = program_of(space.workload, trace_of(space, candidate), platform_);
     ms = challenge(contender, inspection_by(judge_of(candidate.space), program), beaten);
   }
 

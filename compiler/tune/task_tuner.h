@@ -39,7 +39,6 @@ class TaskTuner {
 
   void recall_earlier_run();
   void pass_over(const Record& record, const Failure& failure);
-  Schedule default_schedule() const;
   Fallible<Package> build_default() const;
   /// The best so far, or else the default.
   const Contender& champion();

@@ -6,7 +6,6 @@
 #include "ir/text/parse.h"
 #include "ir/text/print.h"
 #include "tune/forms.h"
-#include "tune/isolation.h"
 
 namespace tilesmith::tune {
 
@@ -21,13 +20,6 @@ inline Workload matmul(int size, const std::string& result = "C") {
 /// The same on every machine.
 inline Platform avx2() {
   return {.cpu = cpu_named("x86-64-v3")};
-}
-
-inline std::vector<Fallible<std::string>> in_process(
-    size_t count, const std::function<std::string(size_t)>& work) {
-  std::vector<Fallible<std::string>> results;
-  while (results.size() < count) results.emplace_back(work(results.size()));
-  return results;
 }
 
 }  // namespace tilesmith::tune

@@ -50,16 +50,16 @@ std::vector<std::string> command_for(const std::string& name) {
 }
 
 Peer peer_from(const Json& hello) {
-  if (const int64_t protocol = hello["protocol"].integer(); protocol != adapter_protocol) {
+  if (const int64_t protocol = hello.at("protocol").get<int64_t>(); protocol != adapter_protocol) {
     throw InputError(fmt::format("it speaks version {}, and not {}", protocol, adapter_protocol));
   }
-  Peer peer = {.name = hello["name"].text(),
-               .version = hello["version"].text(),
-               .requests = hello["requests"].texts(),
+  Peer peer = {.name = hello.at("name"),
+               .version = hello.at("version"),
+               .requests = hello.at("requests"),
                .variants = {""}};
-  if (const Json* variants = hello.find("variants"); variants && !variants->list().empty())
-    peer.variants = variants->texts();
-  for (const std::string& name : hello["undefined"].texts())
+  if (const Json* variants = member(hello, "variants"); variants && !variants->empty())
+    peer.variants = variants->get<std::vector<std::string>>();
+  for (const std::string& name : hello.at("undefined").get<std::vector<std::string>>())
     peer.undefined.insert(named<oracle::Hazard>(oracle::hazard_names, name));
   return peer;
 }
@@ -100,7 +100,7 @@ void Adapter::start() try {
   give_up(error);
 }
 
-Reply Adapter::ask(Json::Object request, const std::function<void()>& waiting) try {
+Reply Adapter::ask(Json::object_t request, const std::function<void()>& waiting) try {
   if (!process_ || process_->has_hung_up()) start();
   return exchange(std::move(request), seconds_a_request, waiting);
 } catch (const InputError& error) {
@@ -108,18 +108,18 @@ Reply Adapter::ask(Json::Object request, const std::function<void()>& waiting) t
   give_up(error);
 }
 
-Reply Adapter::exchange(Json::Object request, int patience_seconds,
+Reply Adapter::exchange(Json::object_t request, int patience_seconds,
                         const std::function<void()>& waiting) {
   // A fork that was killed has left its reply behind.
   const std::string id = fmt::format("{}-{}", getpid(), ++requests_);
   request.emplace_back("id", id);
-  const std::string line = to_string(request) + '\n';
+  const std::string line = print_json(request) + '\n';
   std::string_view unsent = line;
   std::string received;
   std::array<char, 1 << 16> chunk{};
   const auto lost = [&](Reply::Outcome outcome, const std::string& message) {
     process_.reset();
-    return Reply{outcome, Json::Object{{"message", message}}};
+    return Reply{outcome, Json::object_t{{"message", message}}};
   };
 
   for (int silences = 0; silences < patience_seconds;) {
@@ -140,10 +140,10 @@ Reply Adapter::exchange(Json::Object request, int patience_seconds,
     for (size_t end = 0; (end = received.find('\n', searched)) != std::string::npos; searched = 0) {
       const Json body = parse_json(std::string_view(received).substr(0, end));
       received.erase(0, end + 1);
-      if (const Json* note = body.find("note")) {
-        fmt::print(stderr, "{}\n", note->text());
-      } else if (body["id"].text() == id) {
-        return {named<Reply::Outcome>(outcome_names, body["outcome"].text()), body};
+      if (const Json* note = member(body, "note")) {
+        fmt::print(stderr, "{}\n", note->get<std::string>());
+      } else if (body.at("id").get<std::string>() == id) {
+        return {named<Reply::Outcome>(outcome_names, body.at("outcome").get<std::string>()), body};
       }
     }
   }

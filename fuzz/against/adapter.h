@@ -36,7 +36,7 @@ struct Reply {
 
   /// Whether the compiler is at fault, whatever it was asked.
   bool failed() const { return outcome >= Outcome::Error; }
-  std::string message() const { return body.text_at("message"); }
+  std::string message() const { return text_at(body, "message"); }
 };
 
 /// As in the protocol.
@@ -56,11 +56,12 @@ class Adapter {
   const Peer& peer() const { return peer_; }
   /// `waiting` is called now and then until the reply comes. If the process dies or keeps silent,
   /// that is the reply, and the next request starts another.
-  Reply ask(Json::Object request, const std::function<void()>& waiting = {});
+  Reply ask(Json::object_t request, const std::function<void()>& waiting = {});
 
  private:
   void start();
-  Reply exchange(Json::Object request, int patience_seconds, const std::function<void()>& waiting);
+  Reply exchange(Json::object_t request, int patience_seconds,
+                 const std::function<void()>& waiting);
 
   std::vector<std::string> command_;
   std::unique_ptr<Coprocess> process_;

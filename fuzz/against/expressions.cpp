@@ -41,11 +41,11 @@ Expr read_answer(const Question& question, const std::string& text, Type type) t
   throw MissingDependency(fmt::format("the adapter's `{}` cannot be read: {}", text, error.what()));
 }
 
-Json::Object request_for(const Question& question, Expr premise, Expr asked) {
-  Json::List variables;
+Json::object_t request_for(const Question& question, Expr premise, Expr asked) {
+  Json::array_t variables;
   for (const auto& [var, range] : question.variables())
     variables.emplace_back(
-        Json::Object{{"name", var.name()}, {"min", range.min}, {"max", range.max}});
+        Json::object_t{{"name", var.name()}, {"min", range.min}, {"max", range.max}});
   return {{"request", "simplify"},
           {"variables", variables},
           {"assuming", on_wire(premise)},
@@ -74,19 +74,20 @@ Comparison compare_simplification(const Question& question, Context& context) {
       (may_overflow(analyzer, asked) || may_overflow(analyzer, premise)))
     return not_compared(context, "undefined there", "overflow");
 
-  const Json::Object request = request_for(question, premise, asked);
+  const Json::object_t request = request_for(question, premise, asked);
   const Reply reply = ask(context, request);
   if (reply.failed()) {
-    const std::string where = reply.body.text_at("where");
+    const std::string where = text_at(reply.body, "where");
     return failed(context, discrepancy_in(reply), where.empty() ? "simplify" : where, request);
   }
   if (reply.outcome != Reply::Outcome::Done) return not_compared(context, reply);
 
   Expr simplified = asked;
-  for (const Json& claim : reply.body["claims"].list()) {
-    const Json* equal = claim.find("equals");
-    const Expr said = equal != nullptr ? read_answer(question, equal->text(), asked.type())
-                                       : read_answer(question, claim["holds"].text(), Type::Bool);
+  for (const Json& claim : reply.body.at("claims")) {
+    const Json* equal = member(claim, "equals");
+    const Expr said = equal != nullptr
+                          ? read_answer(question, equal->get<std::string>(), asked.type())
+                          : read_answer(question, claim.at("holds").get<std::string>(), Type::Bool);
     if (equal != nullptr) simplified = said;
     const smt::Conjecture conjecture = {.premises = {premise},
                                         .left = equal != nullptr ? asked : eq(asked, asked),
@@ -95,17 +96,17 @@ Comparison compare_simplification(const Question& question, Context& context) {
     const std::optional<smt::Point> point = refute(conjecture, Method::Z3, context);
     if (!point) continue;
     smt::Replay replay(conjecture);
-    Json::Object values;
+    Json::object_t values;
     for (const Expr var : replay.variables())
       values.emplace_back(var.name(), (*point)[values.size()]);
-    const std::string& by = claim["by"].text();
+    const std::string& by = claim.at("by").get<std::string>();
     const std::string statement =
         (equal != nullptr ? to_string(asked) + " is " : "") + to_string(said);
     Comparison comparison =
         failed(context,
                {"false-claim",
                 fmt::format("{} says that {}, but {}", by, statement, replay.describe(*point)),
-                Json::Object{{"by", by}, {"at", values}}},
+                Json::object_t{{"by", by}, {"at", values}}},
                by, request);
     comparison.failure->oracle = "Z3";
     return comparison;

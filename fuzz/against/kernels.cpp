@@ -38,7 +38,7 @@ Inputs inputs_to_offer(Case tile, const Peer& peer) {
 
 /// A trace as the adapter gets it.
 struct Offer {
-  Json::List steps;
+  Json::array_t steps;
   std::vector<size_t> origins;  ///< Of each, in the trace.
   Trace accepted;
   std::optional<Refusal> refusal;  ///< Of the last step, by Tilesmith.
@@ -99,12 +99,12 @@ class KernelTrial {
       const Reply reply = ask(context_, request_for(offer.steps));
       if (reply.outcome == Outcome::Done || reply.failed()) return judge(offer, reply, interest);
 
-      const Json* step = reply.body.find("step");
+      const Json* step = member(reply.body, "step");
       if (step == nullptr) {
         count_expressible(reply);
         return not_compared(context_, reply);
       }
-      const size_t origin = offer.origins.at(step->integer());
+      const size_t origin = offer.origins.at(step->get<int64_t>());
       if (interest == Interest::LastStep && origin + 1 == trace.size()) {
         const bool is_refused = reply.outcome == Outcome::Refused;
         context_.counters.count(!is_refused     ? "last step/inexpressible"
@@ -118,10 +118,10 @@ class KernelTrial {
   }
 
  private:
-  Json::Object request_for(std::span<const Json> steps) const {
+  Json::object_t request_for(std::span<const Json> steps) const {
     return {{"request", "kernel"},
             {"tensors", on_wire(tile_.workload)},
-            {"steps", Json::List(steps.begin(), steps.end())},
+            {"steps", Json::array_t(steps.begin(), steps.end())},
             {"inputs", on_wire(inputs_.values)}};
   }
 
@@ -134,7 +134,7 @@ class KernelTrial {
 
   void note_dropped(const Step& step, const Reply& reply) {
     count_expressible(reply);
-    const std::string why = fmt::format("{}: {}", step.primitive, reply.body.text_at("reason"));
+    const std::string why = fmt::format("{}: {}", step.primitive, text_at(reply.body, "reason"));
     context_.counters.count(
         (reply.outcome == Outcome::Refused ? "step refused there/" : "step inexpressible/") + why);
     dropped_.push_back(why);
@@ -170,22 +170,24 @@ class KernelTrial {
 
   /// An error names its own place. Anything else is blamed on the first step that brings it.
   Comparison blame(std::span<const Json> steps, const Reply& reply, Discrepancy wrong) {
-    if (const Json* step = reply.body.find("step"))
-      steps = steps.first(std::min<size_t>(step->integer() + 1, steps.size()));
-    std::string culprit = reply.body.text_at("where");
+    if (const Json* step = member(reply.body, "step"))
+      steps = steps.first(std::min<size_t>(step->get<int64_t>() + 1, steps.size()));
+    std::string culprit = text_at(reply.body, "where");
     for (size_t count = 0; culprit.empty() && count < steps.size(); ++count) {
       const auto sooner = discrepancy(ask(context_, request_for(steps.first(count))));
       if (!sooner || sooner->kind != wrong.kind) continue;
       wrong = *sooner;
       steps = steps.first(count);
     }
-    if (culprit.empty()) culprit = steps.empty() ? "build" : steps.back()["primitive"].text();
+    if (culprit.empty())
+      culprit = steps.empty() ? "build" : steps.back().at("primitive").get<std::string>();
     return failed(context_, wrong, culprit, request_for(steps));
   }
 
   void count_last_step(const Offer& offer, const Reply& reply) {
     Counters& counters = context_.counters;
-    if (const Json* alike = reply.body.find("same_loops"); alike != nullptr && !alike->flag())
+    if (const Json* alike = member(reply.body, "same_loops");
+        alike != nullptr && !alike->get<bool>())
       return counters.count("last step/taken there on other loops");
     counters.count(offer.refusal ? "last step/refused only here" : "last step/taken by both");
     if (!offer.refusal) return;
@@ -199,7 +201,7 @@ class KernelTrial {
   /// Each schedules, compiles at its full optimization, and runs once. Tilesmith's time also holds
   /// its verifier and the reference.
   std::optional<Failure> time_both(const Offer& offer, const Reply& reply) {
-    const Json* seconds = reply.body.find("seconds");
+    const Json* seconds = member(reply.body, "seconds");
     const bool seeks_theirs =
         context_.blame_sought.starts_with(context_.adapter->peer().name + ':');
     if (seconds == nullptr || seeks_theirs) return std::nullopt;
@@ -211,7 +213,7 @@ class KernelTrial {
         check({.seed = tile_.seed, .workload = tile_.workload, .trace = offer.accepted}, options);
     context_.counters.count("timed/cases");
     context_.counters.count("timed/microseconds here", microseconds_since(start));
-    context_.counters.count("timed/microseconds there", std::llround(1e6 * seconds->number()));
+    context_.counters.count("timed/microseconds there", std::llround(1e6 * seconds->get<double>()));
     return verdict.finding ? failure_of(verdict, context_) : std::nullopt;
   }
 

@@ -41,7 +41,7 @@ class ModelTrial {
     return undefined_in(model_.workload, values_, peer);
   }
 
-  Json::Object request_for(const std::string& variant) const {
+  Json::object_t request_for(const std::string& variant) const {
     const std::string file = encode_onnx(onnx_);
     return {{"request", "model"},
             {"variant", variant},
@@ -127,7 +127,7 @@ class ModelTrial {
 Comparison blame(const ModelTrial& whole, const std::string& variant, Discrepancy wrong,
                  bool is_optimized, Context& context) {
   const auto shorter = whole.first_wrong(variant, wrong.kind, is_optimized, context);
-  const Json::Object request = (shorter ? *shorter : whole).request_for(variant);
+  const Json::object_t request = (shorter ? *shorter : whole).request_for(variant);
   if (shorter) {
     const auto open = shorter->last_rounding(is_optimized);
     const auto left = shorter->discrepancy(ask(context, request), is_optimized, open);

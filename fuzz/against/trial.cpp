@@ -20,7 +20,7 @@ oracle::Expected within(Tolerance tolerance, oracle::Expected expected, Type typ
 }
 
 /// The least and the greatest value, as text.
-Json::List ends_of(const oracle::Expected& expected, Type type) {
+Json::array_t ends_of(const oracle::Expected& expected, Type type) {
   if (const auto* range = std::get_if<oracle::Enclosure>(&expected))
     return {fmt::format("{}", range->low), fmt::format("{}", range->high)};
   const std::string value = type == Type::Bool
@@ -41,7 +41,7 @@ Adapter& adapter_for(Context& context, std::string_view request) {
   return *context.adapter;
 }
 
-Reply ask(Context& context, Json::Object request) {
+Reply ask(Context& context, Json::object_t request) {
   // The adapter keeps its own time.
   return context.adapter->ask(std::move(request), [&] {
     if (context.on_phase) context.on_phase("adapter");
@@ -66,7 +66,7 @@ Comparison not_compared(Context& context, std::string_view how, const std::strin
 Comparison not_compared(Context& context, const Reply& reply) {
   const std::string how =
       reply.outcome == Reply::Outcome::Refused ? "refused there" : "inexpressible";
-  const std::string reason = reply.body.text_at("reason");
+  const std::string reason = text_at(reply.body, "reason");
   Comparison comparison = not_compared(context, how, reason);
   if (reply.message().empty()) return comparison;
   context.counters.show(fmt::format("{}/{}", how, reason), reply.message());
@@ -104,8 +104,8 @@ std::optional<Discrepancy> discrepancy_in(const Reply& reply, const std::string&
                                           Tolerance tolerance) try {
   const Tensor& tensor = *output.tensor;
   const Array actual =
-      arrays_from(Json::Object{{name, reply.body["outputs"][name]}}).begin()->second;
-  Json::Object expected = {{"output", name}, {"shape", tensor.shape}};
+      arrays_from(Json::object_t{{name, reply.body.at("outputs")[name]}}).begin()->second;
+  Json::object_t expected = {{"output", name}, {"shape", tensor.shape}};
   if (actual.type() != tensor.type || actual.shape() != tensor.shape) {
     return Discrepancy{
         "wrong-shape",
@@ -116,8 +116,8 @@ std::optional<Discrepancy> discrepancy_in(const Reply& reply, const std::string&
   for (const auto& [offset, exact] : output.elements) {
     const oracle::Expected allowed = within(tolerance, exact, tensor.type);
     if (oracle::allows(allowed, actual, offset)) continue;
-    expected.insert(expected.end(),
-                    {{"offset", offset}, {"between", ends_of(allowed, tensor.type)}});
+    expected["offset"] = offset;
+    expected["between"] = ends_of(allowed, tensor.type);
     return Discrepancy{"wrong-value",
                        fmt::format("{} is {}, but should be {}",
                                    oracle::element_name(TensorName(&name), tensor.shape, offset),
@@ -130,7 +130,7 @@ std::optional<Discrepancy> discrepancy_in(const Reply& reply, const std::string&
 }
 
 Comparison failed(Context& context, const Discrepancy& wrong, const std::string& culprit,
-                  const Json::Object& request) {
+                  const Json::object_t& request) {
   const Peer peer = context.adapter->peer();
   context.counters.count("outcome/failed");
   Failure failure = {.kind = wrong.kind,
@@ -139,11 +139,12 @@ Comparison failed(Context& context, const Discrepancy& wrong, const std::string&
                      .oracle = "reference",
                      .device = peer.title()};
   if (peer.takes("script")) {
-    failure.script = ask(context, {{"request", "script"},
-                                   {"of", request},
-                                   {"detail", wrong.detail},
-                                   {"expected", wrong.expected}})
-                         .body.text_at("script");
+    failure.script = text_at(ask(context, {{"request", "script"},
+                                           {"of", request},
+                                           {"detail", wrong.detail},
+                                           {"expected", wrong.expected}})
+                                 .body,
+                             "script");
     if (!failure.script.starts_with(script_opening))
       failure.script.insert(0, fmt::format("{}{}\n", script_opening, printable(peer.title())));
   }

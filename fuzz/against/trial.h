@@ -12,7 +12,7 @@ inline constexpr oracle::Latitude foreign = {.is_foreign = true};
 /// The context's, which is started if need be. Throws MissingDependency if the context names none,
 /// or if it does not take such requests.
 Adapter& adapter_for(Context& context, std::string_view request);
-Reply ask(Context& context, Json::Object request);
+Reply ask(Context& context, Json::object_t request);
 
 /// The name of something that the workload meets on these inputs, and the peer leaves undefined.
 std::optional<std::string> undefined_in(const Workload& workload, const Arrays& inputs,
@@ -62,6 +62,6 @@ std::optional<Discrepancy> discrepancy_in(const Reply& reply, const std::string&
 
 /// With the adapter's script for `request`. The blame is the peer's name and then `culprit`.
 Comparison failed(Context& context, const Discrepancy& wrong, const std::string& culprit,
-                  const Json::Object& request);
+                  const Json::object_t& request);
 
 }  // namespace tilesmith::fuzz

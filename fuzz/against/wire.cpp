@@ -2,8 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include <algorithm>
-
 #include "ir/operators.h"
 #include "ir/site.h"
 #include "schedule/arguments.h"
@@ -14,16 +12,16 @@
 namespace tilesmith::fuzz {
 namespace {
 
-Json::List all_on_wire(std::span<const Expr> expressions) {
-  Json::List list;
+Json::array_t all_on_wire(std::span<const Expr> expressions) {
+  Json::array_t list;
   for (const Expr e : expressions) list.push_back(on_wire(e));
   return list;
 }
 
-Json::List axes_on_wire(std::span<const Axis> axes) {
-  Json::List list;
+Json::array_t axes_on_wire(std::span<const Axis> axes) {
+  Json::array_t list;
   for (const auto& [var, extent] : axes)
-    list.emplace_back(Json::Object{{"name", var.name()}, {"extent", extent}});
+    list.emplace_back(Json::object_t{{"name", var.name()}, {"extent", extent}});
   return list;
 }
 
@@ -36,8 +34,9 @@ Json constant(Expr e) {
 }  // namespace
 
 Json on_wire(Expr e) {
-  const auto node = [&](std::string_view op, Json::Object members) {
-    members.insert(members.begin(), {{"op", op}, {"type", to_string(e.type())}});
+  const auto node = [&](std::string_view op, Json::object_t members) {
+    members["op"] = op;
+    members["type"] = to_string(e.type());
     return members;
   };
   if (e.is_const()) return node("const", {{"value", constant(e)}});
@@ -51,19 +50,17 @@ Json on_wire(Expr e) {
 }
 
 Json on_wire(const Workload& workload) {
-  Json::List tensors;
+  Json::array_t tensors;
   for (const Tensor& tensor : workload.tensors) {
-    Json::Object json = {{"name", tensor.name.str()},
-                         {"role", to_string(tensor.role)},
-                         {"type", to_string(tensor.type)},
-                         {"shape", tensor.shape}};
+    Json::object_t json = {{"name", tensor.name.str()},
+                           {"role", to_string(tensor.role)},
+                           {"type", to_string(tensor.type)},
+                           {"shape", tensor.shape}};
     if (const auto& definition = tensor.definition) {
-      json.insert(
-          json.end(),
-          {{"axes", axes_on_wire(definition->axes)},
-           {"reducer", definition->reducer ? Json(to_string(*definition->reducer)) : Json()},
-           {"reduction_axes", axes_on_wire(definition->reduction_axes)},
-           {"value", on_wire(definition->value)}});
+      json["axes"] = axes_on_wire(definition->axes);
+      json["reducer"] = definition->reducer ? Json(to_string(*definition->reducer)) : Json();
+      json["reduction_axes"] = axes_on_wire(definition->reduction_axes);
+      json["value"] = on_wire(definition->value);
     }
     tensors.emplace_back(std::move(json));
   }
@@ -71,23 +68,22 @@ Json on_wire(const Workload& workload) {
 }
 
 Json on_wire(const Arrays& arrays) {
-  Json::Object json;
+  Json::object_t json;
   for (const auto& [name, array] : arrays) {
-    json.emplace_back(name, Json::Object{{"type", to_string(array.type())},
-                                         {"shape", array.shape()},
-                                         {"hex", in_hex(array.bytes())}});
+    json.emplace_back(name, Json::object_t{{"type", to_string(array.type())},
+                                           {"shape", array.shape()},
+                                           {"hex", in_hex(array.bytes())}});
   }
   return json;
 }
 
 Arrays arrays_from(const Json& json) {
   Arrays arrays;
-  for (const auto& [name, described] : json.object()) {
-    const std::optional<Type> type = type_named(described["type"].text());
+  for (const auto& [name, described] : json.items()) {
+    const std::optional<Type> type = type_named(described.at("type").get<std::string>());
     if (!type) throw InputError(fmt::format("the type of {} is unknown", name));
-    Shape shape;
-    for (const Json& extent : described["shape"].list()) shape.push_back(extent.integer());
-    std::string_view hex = described["hex"].text();
+    const Shape shape = described.at("shape");
+    std::string_view hex = described.at("hex").get_ref<const std::string&>();
     if (std::ssize(hex) != 2 * byte_count(*type, shape))
       throw InputError(fmt::format("the bytes of {} do not fit its shape", name));
     if (!read_hex(hex, arrays.try_emplace(name, *type, shape).first->second.bytes()))
@@ -109,13 +105,13 @@ Json WireSteps::name_of(StageId id) const {
 }
 
 Json WireSteps::loop(const Program& program, LoopId id) const {
-  Json::List places;
+  Json::array_t places;
   for (const Site& site : sites_of(program)) {
     if (!site.is_under(id)) continue;
-    places.emplace_back(Json::Object{{"stage", name_of(site.stage->id)},
-                                     {"extents", extents_of(axes_of(site.loops))}});
+    places.emplace_back(Json::object_t{{"stage", name_of(site.stage->id)},
+                                       {"extents", extents_of(axes_of(site.loops))}});
   }
-  return Json::Object{{"depth", path_to(program, id).size() - 1}, {"around", places}};
+  return Json::object_t{{"depth", path_to(program, id).size() - 1}, {"around", places}};
 }
 
 Json WireSteps::tensor(const Program& program, TensorName name) const {
@@ -124,17 +120,17 @@ Json WireSteps::tensor(const Program& program, TensorName name) const {
   for (const Site& site : writers_of(program, name)) {
     if (names_.contains(site.stage->id)) writer = name_of(site.stage->id);
   }
-  return Json::Object{{"name", name.str()},
-                      {"role", to_string(buffer.role)},
-                      {"type", to_string(buffer.type)},
-                      {"stage", writer}};
+  return Json::object_t{{"name", name.str()},
+                        {"role", to_string(buffer.role)},
+                        {"type", to_string(buffer.type)},
+                        {"stage", writer}};
 }
 
 bool WireSteps::add(const Schedule& before, const Step& step, const Schedule* after) {
   const Schema& schema = *find_schema(step.primitive);
   if (!schema.changes_program) return false;
   const Program& program = before.program();
-  Arguments given = resolve(step, schema, before.names(), &program).value();
+  Arguments given = resolve(step, schema, before.names(), &before.indexed()).value();
   std::string_view primitive = schema.name;
   if (const LoopId* place = given.values.size() == 2 ? given.find<LoopId>(1) : nullptr) {
     if (*place == at_root) return false;
@@ -149,20 +145,20 @@ bool WireSteps::add(const Schedule& before, const Step& step, const Schedule* af
       program.buffer(given.get<TensorName>(0)).role != Role::Let)
     return false;
 
-  Json::Object arguments;
+  Json::object_t arguments;
   for (const Arguments::Value& value : given.values) {
     const Json json = match(
         value, [](std::monostate) { return Json(); }, [&](LoopId id) { return loop(program, id); },
-        [&](StageId id) { return Json(Json::Object{{"stage", name_of(id)}}); },
+        [&](StageId id) { return Json(Json::object_t{{"stage", name_of(id)}}); },
         [&](TensorName name) { return tensor(program, name); },
         [&](const std::vector<LoopId>& ids) {
-          Json::List loops;
+          Json::array_t loops;
           for (const LoopId id : ids) loops.push_back(loop(program, id));
           return Json(loops);
         },
         [](const IndexMap& map) {
-          return Json(Json::Object{{"parameters", all_on_wire(map.parameters)},
-                                   {"results", all_on_wire(map.results)}});
+          return Json(Json::object_t{{"parameters", all_on_wire(map.parameters)},
+                                     {"results", all_on_wire(map.results)}});
         },
         [](const auto& plain) { return Json(plain); });
     arguments.emplace_back(schema.parameters[arguments.size()].name, json);
@@ -175,7 +171,7 @@ bool WireSteps::add(const Schedule& before, const Step& step, const Schedule* af
       result = names_[*made] = fmt::format("{}.{}", primitive, steps_.size());
   }
   steps_.emplace_back(
-      Json::Object{{"primitive", primitive}, {"arguments", arguments}, {"result", result}});
+      Json::object_t{{"primitive", primitive}, {"arguments", arguments}, {"result", result}});
   return true;
 }
 

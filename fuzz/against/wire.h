@@ -22,7 +22,7 @@ class WireSteps {
   /// A step whose names all stand for something in `before`. `after` is null if it was refused.
   /// Returns false if it changes nothing, and so is left out.
   bool add(const Schedule& before, const Step& step, const Schedule* after);
-  const Json::List& steps() const { return steps_; }
+  const Json::array_t& steps() const { return steps_; }
 
  private:
   /// Null for a copy that `loop_partition` made.
@@ -31,7 +31,7 @@ class WireSteps {
   Json tensor(const Program& program, TensorName name) const;
 
   std::map<StageId, std::string> names_;
-  Json::List steps_;
+  Json::array_t steps_;
 };
 
 }  // namespace tilesmith::fuzz

@@ -41,7 +41,7 @@ class SiteFinder {
     const Substitution outer_values = values_;
     for (const Statement& statement : block) {
       match(
-          statement, [](const Launch&) {}, [](const Barrier&) {},
+          statement, [](const Launch&) {}, [](const Barrier&) {}, [](const Instruction&) {},
           [&](const For& loop) { visit_loop(loop); },
           [&](const If& branch) {
             visit_under(branch.condition, branch.then);

@@ -1,12 +1,10 @@
 // The arithmetic targets: each puts generated questions to one analysis, and has Z3 check it.
-#include <algorithm>
 #include <utility>
 
 #include "fuzz/arith/generate.h"
 #include "fuzz/arith/judge.h"
 #include "fuzz/arith/reduce.h"
 #include "ir/build.h"
-#include "ir/traverse.h"
 #include "support/error.h"
 
 namespace tilesmith::fuzz {

@@ -4,8 +4,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "fuzz/findings/storing.h"
 #include "support/error.h"
 #include "support/files/reading.h"
@@ -110,7 +108,7 @@ void CampaignFolder::start_afresh() {
 }
 
 void CampaignFolder::save(const CampaignResult& result) const {
-  write_file(root_ / "report.json", to_string(to_json(result)) + '\n', is_campaign_report);
+  write_file(root_ / "report.json", print_json(to_json(result)) + '\n', is_campaign_report);
 }
 
 void CampaignFolder::finish() {

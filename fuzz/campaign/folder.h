@@ -2,7 +2,6 @@
 #pragma once
 
 #include <filesystem>
-#include <vector>
 
 #include "fuzz/campaign/result.h"
 #include "fuzz/target.h"

@@ -124,7 +124,7 @@ void Reductions::start(const Waiting& waiting) {
     };
     const bool is_lost = !found || turned_into(missing_resource) || turned_into(invalid_case);
     const Minimized result = is_lost ? Minimized{sighting.text, sighting.failure, true} : *found;
-    board.post_text((result.flaky ? "?" : "!") + to_string(to_json(result.failure)) + '\0' +
+    board.post_text((result.flaky ? "?" : "!") + print_json(to_json(result.failure)) + '\0' +
                     result.text);
   };
   reducer_ = std::make_unique<Child>(body, Limits{.silence = 4 * Limits{}.silence});

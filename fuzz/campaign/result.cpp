@@ -9,16 +9,17 @@
 #include "support/error.h"
 
 namespace tilesmith::fuzz {
-namespace {
+
+TILESMITH_JSON_MEMBERS(Moment, seconds, cases, edges, findings, own_bytes, worker_bytes)
 
 constexpr std::array<std::string_view, 3> state_names = {"running", "interrupted", "finished"};
 
-Json::Object reach_json(const Reach& reach) {
-  Json::Object primitives;
+static Json::object_t reach_json(const Reach& reach) {
+  Json::object_t primitives;
   for (const PrimitiveReach& primitive : reach.primitives) {
-    primitives.emplace_back(primitive.name, Json::Object{{"accepted", primitive.accepted},
-                                                         {"refused", primitive.refused},
-                                                         {"followed_by", primitive.followed_by}});
+    primitives.emplace_back(primitive.name, Json::object_t{{"accepted", primitive.accepted},
+                                                           {"refused", primitive.refused},
+                                                           {"followed_by", primitive.followed_by}});
   }
   return {{"primitives", primitives},
           {"checks_never_refused", reach.silent_checks},
@@ -26,97 +27,64 @@ Json::Object reach_json(const Reach& reach) {
           {"pairs", reach.pairs}};
 }
 
-Json::Object to_json(const TargetResult& target) {
+static void to_json(Json& json, const TargetResult& target) {
   const Counters& counters = target.counters;
-  Json::Object medians;
+  Json::object_t medians;
   for (const auto& [name, histogram] : counters.histograms)
     medians.emplace_back(name, median(histogram));
-  Json::Object json = {{"name", target.name},
-                       {"summary", target.summary},
-                       {"cases", counters["cases"]},
-                       {"seconds", target.seconds},
-                       {"cpu_seconds", target.cpu_seconds},
-                       {"cases_per_cpu_second", cases_per_cpu_second(target)},
-                       {"edges", target.edges},
-                       {"medians", medians},
-                       {"rules", counters.group("rule")}};
-  std::ranges::move(to_json(counters), std::back_inserter(json));
+  json = {{"name", target.name},
+          {"summary", target.summary},
+          {"cases", counters["cases"]},
+          {"seconds", target.seconds},
+          {"cpu_seconds", target.cpu_seconds},
+          {"cases_per_cpu_second", cases_per_cpu_second(target)},
+          {"edges", target.edges},
+          {"medians", medians},
+          {"rules", counters.group("rule")}};
+  json.update(to_json(counters));
   if (has_reach(counters)) {
-    json.emplace_back("reach", reach_json(reach_of(counters)));
-    json.emplace_back("undecided_share", undecided_share(counters));
-    json.emplace_back("loose_bounds", counters["loose bounds"]);
+    json["reach"] = reach_json(reach_of(counters));
+    json["undecided_share"] = undecided_share(counters);
+    json["loose_bounds"] = counters["loose bounds"];
   }
-  return json;
 }
 
-TargetResult target_from(const Json& json) {
-  return {.name = json["name"].text(),
-          .summary = json["summary"].text(),
-          .seconds = json["seconds"].number(),
-          .cpu_seconds = json["cpu_seconds"].number(),
-          .edges = json["edges"].integer(),
-          .counters = counters_from(json)};
+static void from_json(const Json& json, TargetResult& target) {
+  target = {.name = json.at("name"),
+            .summary = json.at("summary"),
+            .seconds = json.at("seconds"),
+            .cpu_seconds = json.at("cpu_seconds"),
+            .edges = json.at("edges"),
+            .counters = counters_from(json)};
 }
 
-Json::Object to_json(const CampaignFinding& finding) {
-  Json::Object json = {{"file", finding.file},
-                       {"target", finding.target},
-                       {"flaky", finding.flaky},
-                       {"replay", finding.replay},
-                       {"case", finding.listing},
-                       {"seen_at", finding.seen_at},
-                       {"seconds_to_reduce", finding.seconds_to_reduce}};
-  std::ranges::move(to_json(finding.failure), std::back_inserter(json));
-  return json;
+static void to_json(Json& json, const CampaignFinding& finding) {
+  json = {{"file", finding.file},
+          {"target", finding.target},
+          {"flaky", finding.flaky},
+          {"replay", finding.replay},
+          {"case", finding.listing},
+          {"seen_at", finding.seen_at},
+          {"seconds_to_reduce", finding.seconds_to_reduce}};
+  json.update(to_json(finding.failure));
 }
 
-CampaignFinding finding_from(const Json& json) {
-  return {.target = json["target"].text(),
-          .failure = failure_from(json),
-          .flaky = json["flaky"].flag(),
-          .file = json["file"].text(),
-          .replay = json["replay"].text(),
-          .listing = json["case"].text(),
-          .seen_at = json["seen_at"].number(),
-          .seconds_to_reduce = json["seconds_to_reduce"].number()};
+static void from_json(const Json& json, CampaignFinding& finding) {
+  finding = {.target = json.at("target"),
+             .failure = failure_from(json),
+             .flaky = json.at("flaky"),
+             .file = json.at("file"),
+             .replay = json.at("replay"),
+             .listing = json.at("case"),
+             .seen_at = json.at("seen_at"),
+             .seconds_to_reduce = json.at("seconds_to_reduce")};
 }
 
-Json::Object to_json(const Moment& moment) {
-  return {{"seconds", moment.seconds},     {"cases", moment.cases},
-          {"edges", moment.edges},         {"findings", moment.findings},
-          {"own_bytes", moment.own_bytes}, {"worker_bytes", moment.worker_bytes}};
-}
-
-Moment moment_from(const Json& json) {
-  return {.seconds = json["seconds"].number(),
-          .cases = json["cases"].integer(),
-          .edges = json["edges"].integer(),
-          .findings = json["findings"].integer(),
-          .own_bytes = json["own_bytes"].integer(),
-          .worker_bytes = json["worker_bytes"].integer()};
-}
-
-Json::Object to_json(const Group& group) {
-  Json::List files;
+static void to_json(Json& json, const Group& group) {
+  Json::array_t files;
   for (const CampaignFinding* finding : group.findings) files.emplace_back(finding->file);
-  return {{"blame", group.blame}, {"sightings", group.sightings}, {"files", files}};
+  json = {{"blame", group.blame}, {"sightings", group.sightings}, {"files", files}};
 }
-
-template <class Item>
-Json::List list_of(const std::vector<Item>& items) {
-  Json::List list;
-  for (const Item& item : items) list.emplace_back(to_json(item));
-  return list;
-}
-
-template <class Item>
-std::vector<Item> items_from(const Json& json, Item (*read)(const Json&)) {
-  std::vector<Item> items;
-  std::ranges::transform(json.list(), std::back_inserter(items), read);
-  return items;
-}
-
-}  // namespace
 
 int64_t CampaignResult::cases() const {
   int64_t sum = 0;
@@ -165,7 +133,7 @@ double cases_per_cpu_second(const TargetResult& target) {
   return target.cpu_seconds > 0 ? run / target.cpu_seconds : 0;
 }
 
-Json::Object to_json(const CampaignResult& result) {
+Json::object_t to_json(const CampaignResult& result) {
   return {{"format", campaign_format},
           {"state", to_string(result.state)},
           {"settings", result.settings},
@@ -178,31 +146,32 @@ Json::Object to_json(const CampaignResult& result) {
           {"focus", result.focus},
           {"resumptions", result.resumptions},
           {"import_unjudged", result.leaves_import_unjudged()},
-          {"findings", list_of(result.findings)},
-          {"groups", list_of(result.groups())},
-          {"targets", list_of(result.targets)},
-          {"timeline", list_of(result.timeline)}};
+          {"findings", result.findings},
+          {"groups", result.groups()},
+          {"targets", result.targets},
+          {"timeline", result.timeline}};
 }
 
 CampaignResult campaign_from(const Json& json) {
-  if (const int64_t format = json["format"].integer(); format != campaign_format) {
+  if (const int64_t format = json.at("format").get<int64_t>(); format != campaign_format) {
     throw InputError(fmt::format("this version reads reports of format {}, and this one has {}",
                                  campaign_format, format));
   }
-  const size_t state = std::ranges::find(state_names, json["state"].text()) - state_names.begin();
+  const size_t state =
+      std::ranges::find(state_names, json.at("state").get<std::string>()) - state_names.begin();
   if (state == state_names.size()) throw InputError("its state is unknown");
   return {.state = static_cast<CampaignResult::State>(state),
-          .settings = json["settings"].text(),
-          .commit = json["commit"].text(),
-          .seed = static_cast<uint64_t>(json["seed"].integer()),
-          .jobs = json["jobs"].integer(),
-          .plant = json["plant"].text(),
-          .focus = json["focus"].text(),
-          .resumptions = json["resumptions"].integer(),
-          .seconds = json["seconds"].number(),
-          .targets = items_from(json["targets"], target_from),
-          .findings = items_from(json["findings"], finding_from),
-          .timeline = items_from(json["timeline"], moment_from)};
+          .settings = json.at("settings"),
+          .commit = json.at("commit"),
+          .seed = json.at("seed"),
+          .jobs = json.at("jobs"),
+          .plant = json.at("plant"),
+          .focus = json.at("focus"),
+          .resumptions = json.at("resumptions"),
+          .seconds = json.at("seconds"),
+          .targets = json.at("targets"),
+          .findings = json.at("findings"),
+          .timeline = json.at("timeline")};
 }
 
 }  // namespace tilesmith::fuzz

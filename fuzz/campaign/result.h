@@ -2,7 +2,6 @@
 // from.
 #pragma once
 
-#include <filesystem>
 #include <vector>
 
 #include "fuzz/counters.h"
@@ -81,7 +80,7 @@ std::string_view to_string(CampaignResult::State state);
 /// By processor time, which a busy machine does not distort. Replayed cases count too.
 double cases_per_cpu_second(const TargetResult& target);
 
-Json::Object to_json(const CampaignResult& result);
+Json::object_t to_json(const CampaignResult& result);
 /// Throws InputError.
 CampaignResult campaign_from(const Json& json);
 

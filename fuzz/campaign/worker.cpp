@@ -59,18 +59,19 @@ Worker::Worker(const WorkerOptions& options, std::span<uint8_t> edges)
       edges_(edges),
       board_(options.board < 0 ? std::make_unique<Board>()
                                : std::make_unique<Board>(options.board)),
-      context_{
-          .plant = find_plant(options.plant),
-          .focus = options.focus,
-          .runner = options.runner,
-          .against = options.against,
-          .on_attempt = [this](std::string_view text) { board_->post_text(text); },
-          .on_phase = [this](std::string_view phase) { board_->post_phase(phase); },
-          .on_device = [this](std::string_view device) { board_->post_device(device); },
-          .on_variant =
-              [this](const Variant& variant) { board_->post_variant(to_string(to_json(variant))); },
-          .on_late_failure = [this](const Failure& failure,
-                                    std::string_view text) { report(failure, text); }} {
+      context_{.plant = find_plant(options.plant),
+               .focus = options.focus,
+               .runner = options.runner,
+               .against = options.against,
+               .on_attempt = [this](std::string_view text) { board_->post_text(text); },
+               .on_phase = [this](std::string_view phase) { board_->post_phase(phase); },
+               .on_device = [this](std::string_view device) { board_->post_device(device); },
+               .on_variant =
+                   [this](const Variant& variant) {
+                     board_->post_variant(print_json(to_json(variant)));
+                   },
+               .on_late_failure = [this](const Failure& failure,
+                                         std::string_view text) { report(failure, text); }} {
   if (!options.coverage.empty()) coverage_.emplace(options.coverage, edges.size());
   prepare(target_, context_);
 }
@@ -123,7 +124,7 @@ bool Worker::run(std::string_view text) {
 void Worker::save_counters() {
   last_save_ = Clock::now();
   if (options_.outbox.empty()) return;
-  write_file(outbox_.counters(), to_string(to_json(context_.counters)), vouched_for);
+  write_file(outbox_.counters(), print_json(to_json(context_.counters)), vouched_for);
 }
 
 void Worker::distill() {
@@ -153,7 +154,7 @@ void Worker::report(const Failure& failure, std::string_view text) {
   if (Clock::now() < next) return;
   next = Clock::now() + pause;
   write_file(outbox_.failure(failures_reported_++),
-             to_string(to_json(failure)) + '\0' + std::string(text));
+             print_json(to_json(failure)) + '\0' + std::string(text));
 }
 
 }  // namespace tilesmith::fuzz

@@ -145,7 +145,7 @@ std::string text_of(const fs::path& path, const FuzzTarget* target) {
   if (target == nullptr || !target->has_comments ||
       header_of(bytes).field("Fuzz target", target->name).starts_with("parse-"))
     return bytes;
-  return reading({.name = path}, [&] { return plain_text(std::move(bytes)); });
+  return reading({.name = path}, [&] { return plain_text(bytes); });
 }
 
 /// A file of a corpus stays as it is, since a target may pick by its bytes what to try.
@@ -215,8 +215,7 @@ std::string finding_text(const StoredCase& finding) {
 bool has_record(const fs::path& file) try {
   if (std::error_code absent; !fs::is_regular_file(file, absent)) return false;
   const std::string bytes = read_file(file, max_text_bytes);
-  return header_of(bytes).fields.contains("Finding format") ||
-         header_of(plain_text(bytes)).fields.contains("Finding format");
+  return header_of(plain_text(bytes)).fields.contains("Finding format");
 } catch (const InputError&) {
   return false;
 }

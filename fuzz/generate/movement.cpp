@@ -1,6 +1,5 @@
 // Stages that move elements about.
 #include <algorithm>
-#include <numeric>
 
 #include "fuzz/generate/families.h"
 #include "fuzz/generate/indices.h"

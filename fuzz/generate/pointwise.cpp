@@ -1,5 +1,4 @@
 // Stages that compute each element from the elements at the same place.
-#include <algorithm>
 
 #include "fuzz/generate/families.h"
 #include "fuzz/generate/indices.h"

@@ -1,7 +1,6 @@
 #include "fuzz/generate/proposal.h"
 
 #include <algorithm>
-#include <array>
 #include <limits>
 
 #include "fuzz/generate/index_maps.h"
@@ -164,7 +163,7 @@ class Proposer {
     if (!loads.empty() && choices_.chance(named_subject_ ? 7 : 2, 8)) {
       name = choices_.pick(loads).tensor();
     }
-    if (wild()) name = choices_.pick(program().buffers).name;
+    if (wild()) name = choices_.pick(std::span(program().buffers)).name;
     shape_ = program().buffer(name).shape;
     const auto writer = std::ranges::find_if(
         scene_.sites, [&](const Site& site) { return site.stage->tensor == name; });

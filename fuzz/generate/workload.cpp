@@ -75,11 +75,11 @@ std::optional<Tensor> old_source(WorkloadBuilder& builder) {
   return x;
 }
 
-void add_family(WorkloadBuilder& builder) {
+void add_family(WorkloadBuilder& builder, int most_stages = max_stages) {
   const std::optional<Tensor> x = old_source(builder);
   std::array<unsigned, families.size()> weights{};
   std::ranges::transform(families, weights.begin(), [&](const Family& family) {
-    const bool fits = builder.stage_count() + family.most_stages <= max_stages;
+    const bool fits = builder.stage_count() + family.most_stages <= most_stages;
     return fits && (!x || takes(family, *x)) ? family.weight : 0;
   });
   if (std::ranges::max(weights) == 0) return;
@@ -100,9 +100,10 @@ Workload generate_workload(Choices& choices) {
 }
 
 Workload generate_large_workload(Choices& choices) {
-  WorkloadBuilder builder(choices, {}, int64_t{1} << choices.between(13, 18));
-  for (const int64_t stages = choices.between(1, 3); builder.stage_count() < stages;)
-    add_family(builder);
+  const bool is_long = choices.chance(1, 64);
+  WorkloadBuilder builder(choices, {}, is_long ? 64 : int64_t{1} << choices.between(13, 18));
+  const int64_t stages = is_long ? choices.between(100, 200) : choices.between(1, 3);
+  while (builder.stage_count() < stages) add_family(builder, is_long ? INT_MAX : max_stages);
   return std::move(builder).finish();
 }
 

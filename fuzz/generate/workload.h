@@ -11,7 +11,8 @@ inline constexpr int max_stages = 8;
 /// It has from 1 to `max_stages` stages, and is small enough to interpret in milliseconds.
 Workload generate_workload(Choices& choices);
 
-/// It has few stages, of the sizes that real models have.
+/// It has few stages, of the sizes that real models have. Or else, rarely, over a hundred small
+/// ones.
 Workload generate_large_workload(Choices& choices);
 
 /// `workload` and, if it has room, a stage that matches these left sides of rules.

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "fuzz/graph/case_file.h"
-#include "fuzz/graph/generate.h"
 #include "fuzz/graph/recipes.h"
 #include "support/overloaded.h"
 

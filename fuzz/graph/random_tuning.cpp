@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "fuzz/graph/every_choice.h"
 #include "graph/layouts/layout_planner.h"
 #include "ir/text/print.h"

@@ -64,7 +64,7 @@ std::vector<const PlantedFault*> planted_faults_named(std::string_view names) {
   return faults;
 }
 
-Json::Object to_json(const PlantedFault& fault) {
+Json::object_t to_json(const PlantedFault& fault) {
   constexpr std::array areas = {"arithmetic",   "primitives", "lowering",  "GPU code",
                                 "graph passes", "import",     "long sums", "forms"};
   constexpr std::array doors = {"false rule",     "waived check",   "corrupted pass",

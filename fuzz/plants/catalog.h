@@ -75,7 +75,7 @@ std::span<const PlantedFault> planted_faults();
 /// `names` has commas between them, and may be empty. Throws InputError.
 std::vector<const PlantedFault*> planted_faults_named(std::string_view names);
 
-Json::Object to_json(const PlantedFault& fault);
+Json::object_t to_json(const PlantedFault& fault);
 
 // Each is one file.
 std::vector<PlantedFault> false_rules();

@@ -1,5 +1,4 @@
 // What a slip in a lowering pass would leave behind.
-#include <algorithm>
 #include <bit>
 #include <map>
 

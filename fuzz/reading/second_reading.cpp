@@ -44,7 +44,7 @@ struct Observation {
 
 struct Question {
   const OnnxNode* node;
-  Json::Object operands;
+  Json::object_t operands;
   std::vector<std::string> without = {};  ///< The readers that have died of it.
 };
 
@@ -83,9 +83,9 @@ class Reading {
            rest = rest.subspan(1)) {
         if (!makes_sequence(rest[0])) batch.push_back(question_for(rest[0]));
       }
-      const Json answers = ask(batch).body["answers"];
+      const Json answers = ask(batch).body.at("answers");
       for (size_t k = 0; k < batch.size() && !verdict_.finding; ++k)
-        note(*batch[k].node, answers.list().at(k));
+        note(*batch[k].node, answers.at(k));
     }
   }
 
@@ -122,7 +122,7 @@ class Reading {
 
   Question question_for(const OnnxNode& node) {
     const OnnxModel part = alone(node);
-    Json::List sets;
+    Json::array_t sets;
     for (const auto& [name, values, stopped] : observations_) {
       Arrays inputs;
       Arrays outputs;
@@ -135,10 +135,10 @@ class Reading {
       for (const Arrays* arrays : {&inputs, &outputs}) {
         for (const Array& array : std::views::values(*arrays)) elements_sent_ += array.size();
       }
-      sets.emplace_back(Json::Object{{"name", name},
-                                     {"inputs", on_wire(inputs)},
-                                     {"outputs", on_wire(outputs)},
-                                     {"stopped", stopped.contains(describe(node))}});
+      sets.emplace_back(Json::object_t{{"name", name},
+                                       {"inputs", on_wire(inputs)},
+                                       {"outputs", on_wire(outputs)},
+                                       {"stopped", stopped.contains(describe(node))}});
     }
     const std::string file = encode_onnx(part);
     return {&node, {{"hex", in_hex(std::as_bytes(std::span(file)))}, {"sets", std::move(sets)}}};
@@ -149,18 +149,18 @@ class Reading {
     const auto waiting = [&] { announce("readers"); };
     for (;;) {
       waiting();
-      Json::List nodes;
+      Json::array_t nodes;
       for (const Question& question : batch) {
-        Json::Object whole = question.operands;
+        Json::object_t whole = question.operands;
         whole.emplace_back("without", question.without);
         nodes.emplace_back(std::move(whole));
       }
       Reply reply =
           readers_of(context_).ask({{"request", "judge"}, {"nodes", std::move(nodes)}}, waiting);
       if (reply.outcome == Reply::Outcome::Done) return reply;
-      const std::string reader = reply.body.text_at("reader");
+      const std::string reader = text_at(reply.body, "reader");
       const bool has_died = reply.outcome > Reply::Outcome::Error && !reader.empty();
-      auto* without = has_died ? &batch[reply.body["node"].integer()].without : nullptr;
+      auto* without = has_died ? &batch[reply.body.at("node").get<int64_t>()].without : nullptr;
       if (!has_died || std::ranges::count(*without, reader) > 0)
         internal_error("the second reading failed: " + reply.message());
       without->push_back(reader);
@@ -169,22 +169,22 @@ class Reading {
 
   void note(const OnnxNode& node, const Json& answer) {
     const std::string op = printable(node.op);
-    const int64_t readers = answer["readers"].integer();
+    const int64_t readers = answer.at("readers").get<int64_t>();
     context_.counters.count(fmt::format("{}/{}",
                                         readers == 0   ? "unread"
                                         : readers == 1 ? "read once"
                                                        : "read twice",
                                         op));
-    for (const std::string& kind : answer["settled"].texts())
+    for (const std::string& kind : answer.at("settled").get<std::vector<std::string>>())
       context_.counters.count("settled/" + kind);
-    if (readers > 0 || answer.find("fault") != nullptr) verdict_.ran(second_reading);
-    if (const Json* fault = answer.find("fault")) {
-      verdict_.finding = {
-          .kind =
-              (*fault)["inaccurate"].flag() ? Finding::Kind::Inaccurate : Finding::Kind::WrongValue,
-          .blame = (*fault)["blame"].text(),
-          .message = fmt::format("{}: {}", describe(node), (*fault)["message"].text()),
-          .oracle = std::string(second_reading)};
+    if (readers > 0 || member(answer, "fault") != nullptr) verdict_.ran(second_reading);
+    if (const Json* fault = member(answer, "fault")) {
+      verdict_.finding = {.kind = (*fault).at("inaccurate").get<bool>() ? Finding::Kind::Inaccurate
+                                                                        : Finding::Kind::WrongValue,
+                          .blame = (*fault).at("blame").get<std::string>(),
+                          .message = fmt::format("{}: {}", describe(node),
+                                                 (*fault).at("message").get<std::string>()),
+                          .oracle = std::string(second_reading)};
     } else if (readers == 0 && unread_.size() < most_named) {
       unread_.insert(describe(node));
     }

@@ -35,7 +35,7 @@ std::string generate_convolution(Choices& choices, Context& /*context*/) {
 std::optional<Finding> too_deep(const Case& tile, const CheckOptions& options) {
   const std::optional<Schedule> schedule = oracle::compile_case(tile, options).schedule;
   const auto shallow =
-      schedule ? LongSums(tile.workload).check(schedule->program()) : Refusable<void>();
+      schedule ? LongSums(tile.workload).check(schedule->indexed()) : Refusable<void>();
   if (shallow) return std::nullopt;
   return Finding{
       .kind = Finding::Kind::Inaccurate, .blame = "schedule", .message = shallow.error().reason};

@@ -5,6 +5,7 @@
 #include "fuzz/generate/gpu_shapes.h"
 #include "fuzz/generate/workload.h"
 #include "fuzz/reduce/reduce.h"
+#include "fuzz/targets/afresh.h"
 #include "fuzz/tiles.h"
 #include "ir/text/parse.h"
 #include "ir/text/print.h"
@@ -23,10 +24,6 @@ std::string generate_large_case(Choices& choices, Context& context) {
   if (!tile.target.limits.f64 || !tile.target.limits.f16)
     tile.expectations = {{.what = Expectation::Safe{}}};
   return to_string(tile);
-}
-
-std::string mutate_large_case(std::string_view /*text*/, Choices& choices, Context& context) {
-  return generate_large_case(choices, context);
 }
 
 /// Such a kernel is too long for the simulator, but it has to build within the target's limits.
@@ -59,7 +56,7 @@ extern const FuzzTarget large_target = {
     .share = 15,
     .command = "check",
     .generate = generate_large_case,
-    .mutate = mutate_large_case,
+    .mutate = start_afresh<generate_large_case>,
     .run = run_large_case,
     .reduce = reduce_tile,
 };

@@ -51,7 +51,7 @@ std::string generate_tile(Choices& choices, Context& context) {
 }
 
 std::string reprint_tile(std::string_view text) {
-  const Case tile = parse_case(plain_text(std::string(text)));
+  const Case tile = parse_case(plain_text(text));
   validate(tile.workload);
   if (tile.trace) check_trace(tile.workload, *tile.trace);
   return to_string(tile);
@@ -77,7 +77,7 @@ std::string generate_rule(Choices& choices, Context& context) {
 
 /// Rules have no printer, so their text stands for them.
 std::string reread_rules(std::string_view text) {
-  const RuleSet rules(parse_rules({.name = "case", .text = plain_text(std::string(text))}));
+  const RuleSet rules(parse_rules({.name = "case", .text = plain_text(text)}));
   return std::string(text);
 }
 

@@ -227,7 +227,8 @@ std::optional<Finding> Examination::run_code(const Arrays& inputs, Answers& answ
     };
     if (level == code_.size()) {
       const auto build = [&] {
-        code_.emplace_back(*compilation_.kernel, levels[level], options_.cpu);
+        code_.emplace_back(*compilation_.kernel,
+                           CodeOptions{.optimization = levels[level], .cpu = options_.cpu});
       };
       if (auto error = attempt("codegen", options_, build)) return in_native(*error);
     }
@@ -272,7 +273,11 @@ std::optional<Finding> Examination::run_remotely(const Arrays& inputs, Answers& 
   std::optional<Fault> fault;
   const auto run = [&] {
     const remote::MachineInfo machine = options_.runner->machine(kernel.target);
-    if (!package_) package_ = remote::package_kernel(kernel, machine.cpu);
+    if (!package_) {
+      const CodeOptions code = {.cpu = machine.cpu};
+      package_ = remote::package_kernel({*compilation_.schedule, kernel,
+                                         machine.device ? "" : generate_code(kernel, code), code});
+    }
     const Execution execution = options_.runner->run(
         kernel.target, [&](remote::Worker& worker) { package_->load(worker, inputs); });
     const Latitude latitude = latitude_of(kernel.target, machine);

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "driver/compile.h"
+#include "driver/compiled_kernel.h"
 #include "ir/case.h"
 #include "lower/lower.h"
 #include "onnx/import.h"

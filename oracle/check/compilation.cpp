@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "autoschedule/autoschedule.h"
+#include "driver/compile.h"
 #include "driver/device_kernel.h"
 #include "ir/text/print.h"
 #include "oracle/native/runner.h"
@@ -10,56 +10,16 @@
 namespace tilesmith::oracle {
 namespace {
 
-void apply_trace(const Trace& trace, const CheckOptions& options, Compilation& compilation) {
-  for (size_t index = 0; index < trace.size() && !compilation.refusal; ++index) {
-    compilation.error = attempt(trace[index].primitive, options, [&] {
-      Refusable<Schedule> next = compilation.schedule->apply(trace[index]);
-      if (next) {
-        compilation.schedule = *std::move(next);
-      } else {
-        compilation.refusal = std::move(next).error();
-        compilation.refused_step = index;
-      }
-    });
-    if (compilation.error) {
-      compilation.error->step = index;
-      compilation.error->position = trace[index].position;
-      compilation.error->before = to_string(compilation.schedule->program());
-      return;
-    }
-  }
-}
-
-void run_passes(const CheckOptions& options, Compilation& compilation) {
-  const std::vector<std::string_view> names = pass_names(compilation.schedule->program().target);
-  const auto running = [&] { return names[std::min(compilation.passes.size(), names.size() - 1)]; };
-
-  LowerOptions watched = options.lower;
-  watched.verify = true;
-  watched.waived_checks = options.schedule.waived_checks;
-  watched.after_pass = [&](std::string_view pass, Kernel& kernel) {
-    if (options.lower.after_pass) options.lower.after_pass(pass, kernel);
-    compilation.passes.push_back({std::string(pass), kernel});
-    if (options.on_activity) options.on_activity(running());
-  };
-  compilation.error = attempt(running(), options, [&] {
-    Refusable<Kernel> kernel = lower(compilation.schedule->program(), watched);
-    if (kernel) {
-      compilation.kernel = *std::move(kernel);
-    } else {
-      compilation.refusal = std::move(kernel).error();
-    }
-  });
-  if (!compilation.error || compilation.passes.empty()) return;
-  // The verifier speaks after a pass has ended, and names it first.
-  const std::string& ended = compilation.passes.back().pass;
+/// The verifier speaks after a pass has ended, and names it first.
+void blame_pass(Compilation& compilation, std::string_view running) {
   Finding& error = *compilation.error;
-  const bool has_ended = error.message.starts_with(ended);
-  error.blame = has_ended ? std::string_view(ended) : running();
-  const size_t earlier = compilation.passes.size() - (has_ended ? 1 : 0);
+  const std::vector<PassOutput>& passes = compilation.passes;
+  const bool has_ended = !passes.empty() && error.message.starts_with(passes.back().pass);
+  error.blame = has_ended ? passes.back().pass : running;
+  const size_t earlier = passes.size() - (has_ended ? 1 : 0);
   error.before = earlier == 0 ? to_string(compilation.schedule->program())
-                              : to_string(compilation.passes[earlier - 1].kernel);
-  if (has_ended) error.after = to_string(compilation.passes.back().kernel);
+                              : to_string(passes[earlier - 1].kernel);
+  if (has_ended) error.after = to_string(passes.back().kernel);
 }
 
 }  // namespace
@@ -89,18 +49,54 @@ tune::Platform platform_of(const Target& target, const CheckOptions& options) {
 }
 
 Compilation compile_case(const Case& tile, const CheckOptions& options) {
-  ScheduleOptions scheduling = options.schedule;
   const auto [target, cpu] = platform_of(tile.target, options);
-  scheduling.target = target;
-  scheduling.verify = true;
+  CompileOptions watched = {
+      options.schedule, options.lower, {.cpu = cpu}, CompileOptions::Goal::Kernel, {}};
+  watched.schedule.target = target;
+  watched.schedule.verify = watched.lower.verify = true;
+  watched.lower.waived_checks = options.schedule.waived_checks;
 
   Compilation compilation;
-  compilation.error = attempt(tile.trace ? "schedule" : "default_schedule", options, [&] {
-    compilation.schedule = tile.trace ? Schedule(tile.workload, scheduling)
-                                      : default_schedule(tile.workload, scheduling, model_of(cpu));
+  const std::vector<std::string_view> passes = pass_names(target);
+  std::string_view running = tile.trace ? "schedule" : "default_schedule";
+  std::optional<size_t> step;
+  const auto begin = [&](std::string_view activity) {
+    running = activity;
+    if (options.on_activity) options.on_activity(activity);
+  };
+  watched.observer.before_step = [&](size_t place) {
+    begin((*tile.trace)[*(step = place)].primitive);
+  };
+  watched.observer.before_lowering = [&](const Schedule& schedule) {
+    compilation.schedule = schedule;
+    step.reset();
+    begin(passes.front());
+  };
+  watched.lower.after_pass = [&](std::string_view pass, Kernel& kernel) {
+    if (options.lower.after_pass) options.lower.after_pass(pass, kernel);
+    compilation.passes.push_back({std::string(pass), kernel});
+    begin(passes[std::min(compilation.passes.size(), passes.size() - 1)]);
+  };
+  compilation.error = attempt(running, options, [&] {
+    auto module = compile(tile.workload, tile.trace, watched);
+    if (module) compilation.kernel = std::move(module->kernel);
+    if (!module) compilation.refusal = module.error().refusal;
   });
-  if (!compilation.error && tile.trace) apply_trace(*tile.trace, options, compilation);
-  if (!compilation.error && !compilation.refusal) run_passes(options, compilation);
+
+  if (!step) {
+    if (compilation.error && compilation.schedule) blame_pass(compilation, running);
+    return compilation;
+  }
+  const Trace accepted(tile.trace->begin(), tile.trace->begin() + static_cast<ptrdiff_t>(*step));
+  compilation.schedule = replay(tile.workload, accepted, watched.schedule).value();
+  if (!compilation.error) {
+    compilation.refused_step = step;
+    return compilation;
+  }
+  compilation.error->blame = running;
+  compilation.error->step = step;
+  compilation.error->position = (*tile.trace)[*step].position;
+  compilation.error->before = to_string(compilation.schedule->program());
   return compilation;
 }
 

@@ -4,52 +4,29 @@
 
 #include <algorithm>
 
+#include "ir/intrinsics.h"
 #include "ir/text/print.h"
 #include "oracle/semantics/scalar.h"
 #include "support/overloaded.h"
 
 namespace tilesmith::oracle {
 
-int64_t offset_in(const Buffer& buffer, std::span<const int64_t> indices) {
-  int64_t offset = 0;
-  for (size_t axis = 0; axis < indices.size(); ++axis) {
-    if (indices[axis] < 0 || indices[axis] >= buffer.shape[axis]) {
-      throw Fault{Finding::Kind::OutOfBounds,
-                  fmt::format("{}[{}] lies outside {}", buffer.name.str(), fmt::join(indices, ", "),
-                              to_string(buffer.type, buffer.shape))};
-    }
-    offset = (offset * buffer.shape[axis]) + indices[axis];
-  }
-  return offset;
-}
-
-int64_t value_in(const Array& values, int64_t offset) {
-  return is_float(values.type()) ? std::bit_cast<int64_t>(values.float_at(offset))
-                                 : values.int_at(offset);
-}
-
-void fail_at(Finding::Kind kind, const Buffer& buffer, int64_t offset, std::string_view what) {
-  throw Fault{kind, fmt::format("{} {}", element_name(buffer.name, buffer.shape, offset), what)};
-}
-
-KernelWalk::KernelWalk(const Kernel& kernel, int64_t limit)
-    : kernel_(kernel),
+KernelWalk::KernelWalk(const Kernel& kernel, int64_t limit, int64_t records)
+    : memory(kernel.workspace, records),
+      kernel_(kernel),
       budget_(limit),
       graph_([this](Expr load) { return find(load.tensor(), load.operands().size()); },
              /*memory_changes=*/true) {}
 
 KernelWalk::Handle KernelWalk::add(const Buffer& buffer, std::optional<int64_t> offset) {
-  const bool tracked = buffer.role == Role::Let || buffer.role == Role::Output;
-  if (tracked && element_count(buffer.shape) > budget_) throw OverLimit{};
-  declare(buffer, offset);
-  buffers_.push_back(&buffer);
-  return visible_.emplace_back(buffers_.size() - 1);
+  return visible_.emplace_back(memory.declare(buffer, offset));
 }
 
 KernelWalk::Handle KernelWalk::find(TensorName name, size_t rank) const {
-  const auto found = std::find_if(visible_.rbegin(), visible_.rend(),
-                                  [&](Handle handle) { return buffers_[handle]->name == name; });
-  if (found == visible_.rend() || buffers_[*found]->shape.size() != rank) {
+  const auto found = std::find_if(visible_.rbegin(), visible_.rend(), [&](Handle handle) {
+    return memory.buffer(handle).name == name;
+  });
+  if (found == visible_.rend() || memory.buffer(*found).shape.size() != rank) {
     internal_error(fmt::format("no buffer {} of rank {} is in scope", name.str(), rank));
   }
   return *found;
@@ -65,6 +42,8 @@ std::vector<KernelWalk::Action> KernelWalk::prepare(const Block& block) {
 }
 
 KernelWalk::Action KernelWalk::prepare(const Statement& statement) {
+  if (const auto* instruction = std::get_if<Instruction>(&statement))
+    return prepare(nests_.emplace_back(nest_of(*instruction)));
   Action action{.statement = &statement};
   match(
       statement,
@@ -95,14 +74,15 @@ KernelWalk::Action KernelWalk::prepare(const Statement& statement) {
         action.buffer = find(store.tensor, store.indices.size());
         action.value = graph_.add(store.value);
         for (const Expr index : store.indices) action.indices.push_back(graph_.add(index));
-        action.is_collective = store.shuffle != 0 || buffers_[action.buffer]->scope != Scope::Local;
+        action.is_collective =
+            store.shuffle != 0 || memory.buffer(action.buffer).scope != Scope::Local;
       },
       [&](const Launch& launch) {
         for (const Axis& axis : launch.grid.axes) action.indices.push_back(graph_.bind(axis.var));
         action.body = prepare(launch.body);
         graph_.leave_scope(graph_.scope_depth() - launch.grid.axes.size());
       },
-      [&](const Barrier&) { action.is_collective = true; });
+      [&](const Barrier&) { action.is_collective = true; }, [](const Instruction&) {});
   for (const auto* inner : {&action.body, &action.otherwise})
     action.is_collective =
         action.is_collective || std::ranges::any_of(*inner, &Action::is_collective);
@@ -120,7 +100,11 @@ std::span<const int64_t> KernelWalk::values(std::span<const Slot> slots) {
 int64_t KernelWalk::compute(const ExprGraph::Node& node) {
   switch (node.op) {
     case Op::Const: return node.source.int_value();
-    case Op::Load: return read(node.first, values(graph_.operands(node)));
+    case Op::Load:
+      if (node.type == Type::F64 && memory.launch() != nullptr && !kernel_.target.limits.f64)
+        throw Fault{Finding::Kind::UnwrittenOutput,
+                    to_string(kernel_.target) + " would not build a kernel that reads f64"};
+      return memory.read(node.first, values(graph_.operands(node)));
     case Op::Select: return value(graph_.operands(node)[value(node.first) != 0 ? 1 : 2]);
     case Op::Cast: return converted(node.operand_type, node.type, value(node.first));
     default: break;
@@ -148,13 +132,13 @@ void KernelWalk::run_phases(const Arrays& inputs) {
 
   const auto give = [&](Role role) {
     for (const Handle handle : visible_) {
-      const Buffer& buffer = *buffers_[handle];
+      const Buffer& buffer = memory.buffer(handle);
       if (buffer.role != role) continue;
       const Array* given = role < Role::Let ? &inputs.at(buffer.name.str()) : nullptr;
       invariant(given == nullptr ||
                     (given->type() == buffer.type && given->size() == element_count(buffer.shape)),
                 "a parameter has changed its type or its size");
-      provide(handle, given);
+      given != nullptr ? memory.provide(handle, *given) : memory.allocate(handle);
     }
   };
   // `setup` sees no input or output, and what it leaves must serve every later run.
@@ -162,26 +146,57 @@ void KernelWalk::run_phases(const Arrays& inputs) {
   give(Role::Let);
   perform(setup);
   for (const Handle handle : visible_) {
-    if (buffers_[handle]->role == Role::Let) freeze(handle);
+    if (memory.buffer(handle).role == Role::Let) memory.freeze(handle);
   }
   give(Role::Input);
   give(Role::Output);
   perform(body);
 }
 
-Array KernelWalk::contents(Handle handle) const {
-  const Buffer& buffer = *buffers_[handle];
-  Array all(buffer.type, buffer.shape);
-  for (int64_t offset = 0; offset < all.size(); ++offset) {
-    const std::optional<int64_t> bits = result(handle, offset);
-    if (!bits) fail_at(Finding::Kind::UnwrittenOutput, buffer, offset, "is never written");
-    if (is_float(buffer.type)) {
-      all.set_float(offset, as_float(*bits));
-    } else {
-      all.set_int(offset, *bits);
-    }
+void KernelWalk::run_loop(const For& loop, const Action& action) {
+  const int64_t extent = value(action.value);
+  // A thread of a GPU runs even a vector loop in order.
+  const bool independent = is_concurrent(loop.kind) && memory.launch() == nullptr;
+  if (independent) memory.begin_loop(&loop);
+  running_loops.push_back(action.variable);
+  for (int64_t iteration = 0; iteration < extent; ++iteration) {
+    step();
+    if (independent) memory.begin_iteration();
+    set(action.variable, iteration);
+    perform(action.body);
   }
-  return all;
+  running_loops.pop_back();
+  if (independent) memory.end_loop();
+}
+
+void KernelWalk::store(const Store& statement, const Action& action) {
+  const int64_t first = value(action.value);
+  memory.write(action.buffer, values(action.indices), first);
+  if (statement.lanes == 1) return;
+  const ExprGraph::Node& load = graph_[action.value];
+  const int64_t from = value(graph_.operands(load)[0]);
+  const int64_t to = value(action.indices[0]);
+  memory.check_vector(action.buffer, to, statement.lanes);
+  memory.check_vector(load.first, from, statement.lanes);
+  for (int lane = 1; lane < statement.lanes; ++lane)
+    memory.write(action.buffer, std::array{to + lane},
+                 memory.read(load.first, std::array{from + lane}));
+}
+
+void KernelWalk::perform(const Action& action) {
+  step();
+  match(
+      *action.statement, [&](const For& loop) { run_loop(loop, action); },
+      [&](const If&) { perform(value(action.value) != 0 ? action.body : action.otherwise); },
+      [&](const Allocate&) {
+        memory.allocate(action.buffer);
+        perform(action.body);
+        memory.release(action.buffer);
+      },
+      [&](const Assign&) { set(action.variable, value(action.value)); },
+      [&](const Store& statement) { store(statement, action); },
+      [&](const Launch& launch) { run_launch(launch, action); },
+      [](const auto&) { internal_error("a barrier is in no launch"); });
 }
 
 std::string KernelWalk::whereabouts() const {
@@ -189,7 +204,7 @@ std::string KernelWalk::whereabouts() const {
   for (const Slot loop : running_loops)
     text += fmt::format(", {}{} = {}", text.empty() ? "at " : "", graph_[loop].source.name(),
                         values_[loop]);
-  return text;
+  return memory.launch() != nullptr ? " by " + memory.present_thread() + text : text;
 }
 
 Execution KernelWalk::run(const Arrays& inputs) {
@@ -197,15 +212,15 @@ Execution KernelWalk::run(const Arrays& inputs) {
   try {
     run_phases(inputs);
     for (const Handle handle : visible_) {
-      if (buffers_[handle]->role == Role::Output)
-        execution.outputs.emplace(buffers_[handle]->name.str(), contents(handle));
+      if (memory.buffer(handle).role == Role::Output)
+        execution.outputs.emplace(memory.buffer(handle).name.str(), memory.contents(handle));
     }
   } catch (Fault& fault) {
     fault.message += whereabouts();
     return {.fault = std::move(fault)};
   }
-  for (auto handle = static_cast<Handle>(visible_.size()); handle < buffers_.size(); ++handle)
-    execution.usage.push_back(usage(handle));
+  for (auto handle = static_cast<Handle>(visible_.size()); handle < memory.declared(); ++handle)
+    execution.usage.push_back(memory.usage(handle));
   return execution;
 }
 

@@ -1,22 +1,19 @@
-// What the loop interpreter and the GPU simulator share: a kernel's statements with their
-// expressions and buffers looked up, and the values of those expressions.
+// Runs a kernel's statements one after another, with their expressions and buffers looked up
+// beforehand. That is all of the loop interpreter, and what one thread does in the GPU simulator.
 #pragma once
 
 #include <vector>
 
+#include <deque>
 #include "ir/kernel.h"
-#include "oracle/interpret/execution.h"
+#include "oracle/interpret/shadow_memory.h"
 #include "oracle/semantics/expr_graph.h"
 
 namespace tilesmith::oracle {
 
-/// Thrown when a kernel is too long or too large to follow.
-struct OverLimit {};
-
-/// Values are 64 bits: an integer as it is carried, or a double. A wrong access throws a Fault.
 class KernelWalk {
  public:
-  using Handle = uint32_t;
+  using Handle = ShadowMemory::Handle;
 
   KernelWalk(const KernelWalk&) = delete;
   KernelWalk& operator=(const KernelWalk&) = delete;
@@ -39,20 +36,15 @@ class KernelWalk {
     bool is_collective = false;
   };
 
-  KernelWalk(const Kernel& kernel, int64_t limit);
+  /// It takes at most `limit` steps, and `records` for any one buffer.
+  KernelWalk(const Kernel& kernel, int64_t limit, int64_t records);
 
-  /// Each buffer is declared once, and may then be allocated many times. Handles count from 0.
-  virtual void declare(const Buffer& buffer, std::optional<int64_t> offset) = 0;
-  /// For a parameter: contents that may be read only, or else fresh memory.
-  virtual void provide(Handle handle, const Array* values) = 0;
-  virtual void freeze(Handle handle) = 0;
-  virtual void perform(const std::vector<Action>& actions) = 0;
-  virtual int64_t read(Handle handle, std::span<const int64_t> indices) = 0;
-  /// Nothing if the element of this output was never written.
-  virtual std::optional<int64_t> result(Handle handle, int64_t offset) const = 0;
-  virtual Usage usage(Handle handle) const = 0;
-  /// Where the machine stands, as the end of a fault's message.
-  virtual std::string whereabouts() const;
+  virtual void run_launch(const Launch& launch, const Action& action) = 0;
+
+  void perform(const std::vector<Action>& actions) {
+    for (const Action& action : actions) perform(action);
+  }
+  void perform(const Action& action);
 
   int64_t value(Slot slot) {
     if (graph_.claim(slot)) values_[slot] = compute(graph_[slot]);
@@ -69,8 +61,8 @@ class KernelWalk {
     if (--budget_ < 0) throw OverLimit{};
     graph_.forget_loads();
   }
-  const ExprGraph& graph() const { return graph_; }
 
+  ShadowMemory memory;
   std::vector<Slot> running_loops;
 
  private:
@@ -80,22 +72,18 @@ class KernelWalk {
   Action prepare(const Statement& statement);
   int64_t compute(const ExprGraph::Node& node);
   void run_phases(const Arrays& inputs);
-  Array contents(Handle handle) const;
+  void run_loop(const For& loop, const Action& action);
+  void store(const Store& statement, const Action& action);
+  /// As the end of a fault's message.
+  std::string whereabouts() const;
 
   const Kernel& kernel_;
   int64_t budget_;
   ExprGraph graph_;
-  std::vector<const Buffer*> buffers_;
+  std::deque<Statement> nests_;  ///< What the instructions stand for.
   std::vector<Handle> visible_;
   std::vector<int64_t> values_;
   std::vector<int64_t> indices_;
 };
-
-/// The row-major offset of an element. Throws a Fault if the buffer has none there.
-int64_t offset_in(const Buffer& buffer, std::span<const int64_t> indices);
-/// An element of an input, as a machine's value.
-int64_t value_in(const Array& values, int64_t offset);
-[[noreturn]] void fail_at(Finding::Kind kind, const Buffer& buffer, int64_t offset,
-                          std::string_view what);
 
 }  // namespace tilesmith::oracle

@@ -10,151 +10,250 @@ namespace {
 
 using Kind = Finding::Kind;
 
+[[noreturn]] void fail_at(Kind kind, const Buffer& buffer, int64_t offset, std::string_view what) {
+  throw Fault{kind, fmt::format("{} {}", element_name(buffer.name, buffer.shape, offset), what)};
+}
+
+int64_t offset_in(const Buffer& buffer, std::span<const int64_t> indices) {
+  int64_t offset = 0;
+  for (size_t axis = 0; axis < indices.size(); ++axis) {
+    if (indices[axis] < 0 || indices[axis] >= buffer.shape[axis]) {
+      throw Fault{Kind::OutOfBounds,
+                  fmt::format("{}[{}] lies outside {}", buffer.name.str(), fmt::join(indices, ", "),
+                              to_string(buffer.type, buffer.shape))};
+    }
+    offset = (offset * buffer.shape[axis]) + indices[axis];
+  }
+  return offset;
+}
+
 }  // namespace
 
-void Memory::declare(const Buffer& buffer) {
-  buffers_.push_back({.usage = {.buffer = buffer, .extents = Shape(buffer.shape.size())}});
+std::array<int64_t, 3> coordinates(int64_t linear, std::span<const Axis> axes) {
+  return {linear % axes[0].extent, linear / axes[0].extent % axes[1].extent,
+          linear / axes[0].extent / axes[1].extent};
 }
 
-void Memory::provide(Handle handle, const Array& values) {
-  Storage& storage = buffers_[handle];
-  storage.provided = &values;
-  storage.frozen = true;
+size_t ShadowMemory::IndependentLoop::iteration_at(Time time) const {
+  return std::ranges::upper_bound(starts, time) - starts.begin() - 1;
 }
 
-void Memory::allocate(Handle handle, std::optional<int64_t> offset) {
-  Storage& storage = buffers_[handle];
-  const Shape& shape = buffer(handle).shape;
-  if (storage.cells.empty()) storage.cells.resize(element_count(shape));
-  storage.allocated = ++now_;
-  storage.elements_written = 0;
-  storage.least_index.assign(shape.size(), INT64_MAX);
-  storage.greatest_index.assign(shape.size(), -1);
-  if (offset && !storage.cells.empty()) place(handle, *offset);
+ShadowMemory::Time ShadowMemory::tick() {
+  if (++now_.time == UINT32_MAX) throw OverLimit{};
+  return now_.time;
 }
 
-void Memory::place(Handle handle, int64_t offset) {
+ShadowMemory::Handle ShadowMemory::declare(const Buffer& buffer, std::optional<int64_t> offset) {
+  buffers_.push_back({.usage = {.buffer = buffer, .extents = Shape(buffer.shape.size())},
+                      .size = element_count(buffer.shape),
+                      .offset = offset});
+  return buffers_.size() - 1;
+}
+
+void ShadowMemory::provide(Handle handle, const Array& values) {
+  buffers_[handle].provided = &values;
+  freeze(handle);
+}
+
+void ShadowMemory::allocate(Handle handle, int64_t copies) {
   Storage& storage = buffers_[handle];
+  if (storage.size > limit_ / copies) throw OverLimit{};
+  storage.cells.resize(std::max(std::ssize(storage.cells), storage.size * copies));
+  storage.allocated = tick();
+  storage.copies = copies;
+  storage.elements_written.assign(copies, 0);
+  storage.boxes.assign(copies * storage.usage.extents.size(), {INT64_MAX, -1});
+  const auto is_parallel = [](const IndependentLoop& entry) {
+    return entry.loop->kind == LoopKind::Parallel;
+  };
+  storage.pool = launch_ != nullptr                         ? Pool::Block
+                 : std::ranges::any_of(loops_, is_parallel) ? Pool::Worker
+                                                            : Pool::Workspace;
+  if (storage.offset && storage.size > 0 && std::ranges::count(placed_, handle) == 0) place(handle);
+}
+
+/// Buffers may share bytes while both are allocated, as long as only one holds anything needed.
+void ShadowMemory::place(Handle handle) {
+  const auto end_of = [](const Storage& placed) {
+    return *placed.offset + (placed.size * size_of(placed.usage.buffer.type));
+  };
+  Storage& own = buffers_[handle];
   const int width = size_of(buffer(handle).type);
-  const Place own{
-      .per_worker = std::ranges::any_of(
-          loops_, [](const auto& entry) { return entry.loop->kind == LoopKind::Parallel; }),
-      .begin = offset,
-      .end = offset + (std::ssize(storage.cells) * width)};
-  const int64_t room = own.per_worker ? workspace_.per_worker : workspace_.common;
-  if (own.begin < 0 || own.end > room || own.begin % width != 0) {
-    throw Fault{Kind::OutOfBounds,
-                fmt::format("{} is given bytes {} to {} of a workspace of {}, for elements of {}",
-                            buffer(handle).name.str(), own.begin, own.end, room, width)};
+  const int64_t room = own.pool == Pool::Block    ? launch_->shared_bytes
+                       : own.pool == Pool::Worker ? workspace_.per_worker
+                                                  : workspace_.common;
+  if (*own.offset < 0 || end_of(own) > room || *own.offset % width != 0) {
+    throw Fault{
+        Kind::OutOfBounds,
+        fmt::format("{} is given bytes {} to {} of {} of {}, for elements of {}",
+                    buffer(handle).name.str(), *own.offset, end_of(own),
+                    own.pool == Pool::Block ? "shared memory" : "a workspace", room, width)};
   }
-  // Buffers may share bytes while both are allocated, as long as only one holds anything needed.
   for (const Handle other : placed_) {
-    const Place& theirs = *buffers_[other].place;
-    if (theirs.per_worker == own.per_worker && theirs.begin < own.end && own.begin < theirs.end) {
-      storage.sharing.push_back(other);
-      buffers_[other].sharing.push_back(handle);
+    Storage& theirs = buffers_[other];
+    if (theirs.pool == own.pool && *theirs.offset < end_of(own) && *own.offset < end_of(theirs)) {
+      own.sharing.push_back(other);
+      theirs.sharing.push_back(handle);
     }
   }
-  storage.place = own;
   placed_.push_back(handle);
 }
 
-void Memory::release(Handle handle) {
-  Storage& storage = buffers_[handle];
-  for (const Handle other : storage.sharing) std::erase(buffers_[other].sharing, handle);
-  storage.sharing.clear();
+void ShadowMemory::vacate(Handle handle) {
+  for (const Handle other : buffers_[handle].sharing) std::erase(buffers_[other].sharing, handle);
+  buffers_[handle].sharing.clear();
   std::erase(placed_, handle);
-  if (storage.elements_written == 0) return;
+}
 
+void ShadowMemory::release(Handle handle) {
+  Storage& storage = buffers_[handle];
+  // Another thread of the block may not be done with it yet.
+  if (storage.pool != Pool::Block) vacate(handle);
   Usage& usage = storage.usage;
-  usage.elements = std::max(usage.elements, storage.elements_written);
-  for (size_t axis = 0; axis < usage.extents.size(); ++axis) {
-    usage.extents[axis] =
-        std::max(usage.extents[axis], storage.greatest_index[axis] - storage.least_index[axis] + 1);
+  usage.elements = std::max(usage.elements, std::ranges::max(storage.elements_written));
+  for (size_t place = 0; const auto& [least, greatest] : storage.boxes) {
+    int64_t& extent = usage.extents[place++ % usage.extents.size()];
+    if (greatest >= least) extent = std::max(extent, greatest - least + 1);
   }
 }
 
-const Memory::IndependentLoop* Memory::concurrent(Time time) const {
+void ShadowMemory::begin_launch(const Launch& launch) {
+  launch_ = &launch;
+  blocks_.clear();
+  begin_loop(nullptr);
+}
+
+void ShadowMemory::begin_block(int64_t block) {
+  blocks_.push_back(block);
+  begin_iteration();
+}
+
+void ShadowMemory::end_launch() {
+  while (!placed_.empty() && buffers_[placed_.back()].pool == Pool::Block) vacate(placed_.back());
+  end_loop();
+  launch_ = nullptr;
+}
+
+std::string ShadowMemory::name_of(Mark mark) const {
+  const Grid& grid = launch_->grid;
+  const int64_t block = blocks_[loops_.back().iteration_at(mark.time)];
+  return fmt::format("thread ({}) of block ({})",
+                     fmt::join(coordinates(mark.thread, grid.thread_axes()), ", "),
+                     fmt::join(coordinates(block, grid.block_axes()), ", "));
+}
+
+const ShadowMemory::IndependentLoop* ShadowMemory::unordered_by(Mark earlier,
+                                                                const Storage& storage) const {
+  if (storage.pool == Pool::Block && storage.usage.buffer.scope == Scope::Local) return nullptr;
+  if (launch_ != nullptr && earlier.time >= last_barrier_)
+    return earlier.thread != now_.thread ? &loops_.back() : nullptr;
+  if (storage.pool == Pool::Block || earlier.time < storage.allocated) return nullptr;
   for (const IndependentLoop& entry : loops_) {
-    if (time >= entry.starts.front() && time < entry.starts.back()) return &entry;
+    if (earlier.time >= entry.starts.front() && earlier.time < entry.starts.back()) return &entry;
   }
   return nullptr;
 }
 
-void Memory::check_race(const Storage& storage, int64_t offset, bool writing) const {
-  const auto check = [&](Time earlier, std::string_view verb) {
-    const IndependentLoop* entry = earlier >= storage.allocated ? concurrent(earlier) : nullptr;
+void ShadowMemory::check_race(const Storage& storage, int64_t offset, const Cell& cell,
+                              bool writing) const {
+  const auto check = [&](Mark earlier, std::string_view done) {
+    const IndependentLoop* entry = unordered_by(earlier, storage);
     if (entry == nullptr) return;
-    const auto first = std::ranges::upper_bound(entry->starts, earlier) - entry->starts.begin() - 1;
-    fail_at(Kind::Race, storage.usage.buffer, offset,
-            fmt::format("is {} in iteration {} and {} in iteration {} of the {} loop {}", verb,
-                        first, writing ? "written" : "read", entry->starts.size() - 1,
-                        to_string(entry->loop->kind), entry->loop->var.name()));
+    const std::string_view doing = writing ? "written" : "read";
+    fail_at(
+        Kind::Race, storage.usage.buffer, offset,
+        entry->loop != nullptr
+            ? fmt::format("is {} in iteration {} and {} in iteration {} of the {} loop {}", done,
+                          entry->iteration_at(earlier.time), doing, entry->starts.size() - 1,
+                          to_string(entry->loop->kind), entry->loop->var.name())
+            : fmt::format(
+                  "is {} by {} and, {}, {}", done, name_of(earlier),
+                  earlier.time >= last_barrier_ ? "with no barrier between" : "in the same launch",
+                  doing));
   };
-  check(storage.cells[offset].written, "written");
-  if (writing) check(storage.cells[offset].read, "read");
+  if (loops_.empty()) return;
+  check(cell.written, "written");
+  if (!writing) return;
+  for (const Mark mark : cell.reads) check(mark, "read");
 }
 
-int64_t Memory::read(Handle handle, std::span<const int64_t> indices) {
+int64_t ShadowMemory::read(Handle handle, Indices indices) {
   Storage& storage = buffers_[handle];
   const int64_t offset = offset_in(buffer(handle), indices);
-  if (storage.provided != nullptr) return value_in(*storage.provided, offset);
-  if (storage.cells.empty() || storage.cells[offset].written < storage.allocated) {
+  if (const Array* given = storage.provided)
+    return is_float(given->type()) ? std::bit_cast<int64_t>(given->float_at(offset))
+                                   : given->int_at(offset);
+  const int64_t place = (copy_of(storage) * storage.size) + offset;
+  if (storage.cells.empty() || storage.cells[place].written.time < storage.allocated)
     fail_at(Kind::UnwrittenRead, buffer(handle), offset, "is read before it is written");
-  }
-  Cell& cell = storage.cells[offset];
-  if (cell.overwritten_by) {
+  Cell& cell = storage.cells[place];
+  check_race(storage, offset, cell, /*writing=*/false);
+  if (cell.overwritten_by != nobody) {
     fail_at(Kind::StorageOverlap, buffer(handle), offset,
-            fmt::format("is read after {} has been written to the same bytes of the workspace",
-                        buffer(*cell.overwritten_by).name.str()));
+            fmt::format("is read after {} has been written to the same bytes",
+                        buffer(cell.overwritten_by).name.str()));
   }
-  if (!loops_.empty()) {
-    check_race(storage, offset, /*writing=*/false);
-    // A write that races with this read also races with one from an earlier iteration.
-    if (cell.read < storage.allocated || concurrent(cell.read) == nullptr) cell.read = now_;
-  }
+  if (!loops_.empty()) cell.reads[unordered_by(cell.reads[0], storage) != nullptr ? 1 : 0] = now_;
   return cell.value;
 }
 
-void Memory::write(Handle handle, std::span<const int64_t> indices, int64_t value) {
+void ShadowMemory::write(Handle handle, Indices indices, int64_t value) {
   Storage& storage = buffers_[handle];
   const int64_t offset = offset_in(buffer(handle), indices);
-  if (storage.frozen || storage.cells.empty()) {
+  if (storage.frozen || storage.cells.empty())
     fail_at(Kind::InputChanged, buffer(handle), offset, "is written where it may only be read");
-  }
-  if (!loops_.empty()) check_race(storage, offset, /*writing=*/true);
-  Cell& cell = storage.cells[offset];
-  if (cell.written < storage.allocated) {
-    ++storage.elements_written;
+  const int64_t copy = copy_of(storage);
+  Cell& cell = storage.cells[(copy * storage.size) + offset];
+  check_race(storage, offset, cell, /*writing=*/true);
+  if (cell.written.time < storage.allocated) {
+    ++storage.elements_written[copy];
     for (size_t axis = 0; axis < indices.size(); ++axis) {
-      storage.least_index[axis] = std::min(storage.least_index[axis], indices[axis]);
-      storage.greatest_index[axis] = std::max(storage.greatest_index[axis], indices[axis]);
+      auto& [least, greatest] = storage.boxes[(copy * indices.size()) + axis];
+      least = std::min(least, indices[axis]);
+      greatest = std::max(greatest, indices[axis]);
     }
   }
   cell.value = value;
   cell.written = now_;
-  cell.overwritten_by.reset();
+  cell.overwritten_by = nobody;
   if (!storage.sharing.empty()) overwrite_shared(handle, offset);
 }
 
-void Memory::overwrite_shared(Handle handle, int64_t offset) {
+void ShadowMemory::overwrite_shared(Handle handle, int64_t offset) {
   const int width = size_of(buffer(handle).type);
-  const int64_t begin = buffers_[handle].place->begin + (offset * width);
+  const int64_t begin = *buffers_[handle].offset + (offset * width);
   for (const Handle other : buffers_[handle].sharing) {
     Storage& victim = buffers_[other];
-    const int64_t end = std::min(begin + width, victim.place->end);
     const int step = size_of(buffer(other).type);
-    for (int64_t byte = std::max(begin, victim.place->begin); byte < end; byte += step) {
-      const int64_t element = (byte - victim.place->begin) / step;
-      check_race(victim, element, /*writing=*/true);
-      victim.cells[element].overwritten_by = handle;
+    const int64_t end = std::min(begin + width - *victim.offset, victim.size * step);
+    for (int64_t byte = std::max<int64_t>(begin - *victim.offset, 0); byte < end; byte += step) {
+      Cell& cell = victim.cells[byte / step];
+      check_race(victim, byte / step, cell, /*writing=*/true);
+      cell.overwritten_by = handle;
     }
   }
 }
 
-std::optional<int64_t> Memory::peek(Handle handle, int64_t offset) const {
-  const Cell& cell = buffers_[handle].cells[offset];
-  return cell.written < buffers_[handle].allocated ? std::nullopt : std::optional(cell.value);
+void ShadowMemory::check_vector(Handle handle, int64_t offset, int lanes) const {
+  const Buffer& own = buffer(handle);
+  offset_in(own, std::array{offset + lanes - 1});
+  const int64_t byte = buffers_[handle].offset.value_or(0) + (offset * size_of(own.type));
+  if (own.scope != Scope::Local && byte % (int64_t{lanes} * size_of(own.type)) != 0)
+    fail_at(Kind::Misaligned, own, offset,
+            fmt::format("starts a vector of {}, and is not aligned for it", lanes));
+}
+
+Array ShadowMemory::contents(Handle handle) const {
+  const Storage& storage = buffers_[handle];
+  Array all(buffer(handle).type, buffer(handle).shape);
+  for (int64_t offset = 0; offset < all.size(); ++offset) {
+    const Cell& cell = storage.cells[offset];
+    if (cell.written.time < storage.allocated)
+      fail_at(Kind::UnwrittenOutput, buffer(handle), offset, "is never written");
+    is_float(all.type()) ? all.set_float(offset, std::bit_cast<double>(cell.value))
+                         : all.set_int(offset, cell.value);
+  }
+  return all;
 }
 
 }  // namespace tilesmith::oracle

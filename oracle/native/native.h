@@ -1,7 +1,7 @@
 // The native run: generated code, on guarded and poisoned memory.
 #pragma once
 
-#include "driver/compile.h"
+#include "driver/compiled_kernel.h"
 #include "oracle/interpret/execution.h"
 #include "oracle/native/guarded.h"
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "graph/compile_task.h"
+#include "graph/compile_tasks.h"
 #include "oracle/semantics/reference.h"
 #include "support/machine/available_cpus.h"
 
@@ -24,10 +24,8 @@ NativeModel::NativeModel(Model model, const PassNames& skipped)
     model.outputs.push_back({output_for(check), check.farthest});
   const Optimization level = is_small(model) ? Optimization::Minimal : Optimization::Full;
   const Partition parts = optimize(model, {.skipped = skipped});
-  std::vector<CompiledKernel> code;
-  code.reserve(parts.tasks.size());
-  for (const Task& task : parts.tasks) code.push_back(compile_task(task.workload, level));
-  executable_.emplace(model, parts.calls, code, pool_);
+  executable_.emplace(model, parts.calls,
+                      compile_tasks(parts.tasks, {.code = {.optimization = level}}), pool_);
 }
 
 Arrays NativeModel::run(const Arrays& inputs) {

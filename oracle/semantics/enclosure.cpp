@@ -1,9 +1,9 @@
 #include "oracle/semantics/enclosure.h"
 
 #include <cfloat>
-#include <utility>
 #include <vector>
 
+#include <algorithm>
 #include "ir/operators.h"
 
 namespace tilesmith::oracle {

@@ -1,7 +1,19 @@
-// The results that a correct program may give. Rounding is monotonic, so an operation on the ends
-// of its operands' ranges gives the ends of its own, and a range stays one point until some freedom
-// of the compiler's widens it: the order of a reduction, a product fused into a sum, a function's
-// ULPs.
+// The results that a correct program may give.
+//
+// The problem. A compiler has some freedom: the order of a reduction, a product fused into a sum, a
+// function's ULPs. A tolerance that allows for that is too wide for most elements, and too narrow
+// where terms cancel. So each float is a range, which stays one point until some freedom widens it.
+//
+// An example, in f32. The sum of 1e8, 1 and -1e8 is 0 or 1, by its order, so its range holds both.
+// Twice that sum has a range twice as wide. `sum < 0.5` could go either way, so it is undecided,
+// and a `select` on it gives the hull of both sides. But 1e8 + 1, as written, is 1e8 and no other.
+//
+// Why it is sound. Each range holds every result of a permitted evaluation, by induction over the
+// expression. Rounding is monotonic, so where an operation is monotonic in each operand, its
+// rounded results at the ends of their ranges bound all the others. The rest are cases of their
+// own: a divisor that spans zero, a wave, and NaN, which is a flag beside the range. reduction.h
+// bounds a reduction over all orders. A range may be wider than it need be, and then hides a fault;
+// it never blames a correct program.
 #pragma once
 
 #include <cstdint>

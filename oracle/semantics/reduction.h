@@ -3,6 +3,7 @@
 
 #include <climits>
 
+#include <algorithm>
 #include "ir/workload.h"
 #include "oracle/semantics/enclosure.h"
 

@@ -2,7 +2,6 @@
 // folding and for code generation; sharing either with it would let one mistake agree with itself.
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstdint>

@@ -1,8 +1,6 @@
 // Claims about expressions, and their test at single points by the interpreters' own arithmetic.
 #pragma once
 
-#include <optional>
-#include <span>
 #include <string>
 #include <vector>
 

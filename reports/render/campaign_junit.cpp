@@ -8,59 +8,22 @@
 #include "support/files/writing.h"
 
 namespace tilesmith::reports {
-namespace {
-
-class Suite {
- public:
-  void pass(std::string_view name, double seconds) { add(name, seconds, ""); }
-
-  void fail(std::string_view name, const fuzz::CampaignFinding& finding) {
-    ++failures_;
-    add(name, 0,
-        fmt::format(R"(<failure type="{}" message="{}">{}</failure>)",
-                    escaped(finding.failure.kind),
-                    escaped((finding.flaky ? "flaky " : "") + finding.failure.title()),
-                    escaped(fmt::format("{}\n\n{}\n\n{}", finding.failure.detail, finding.replay,
-                                        finding.listing))));
-  }
-
-  void skip(std::string_view name, std::string_view reason) {
-    ++skips_;
-    add(name, 0, fmt::format(R"(<skipped message="{}"/>)", escaped(reason)));
-  }
-
-  std::string xml(double seconds) const {
-    return fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
-<testsuites>
-<testsuite name="tilesmith fuzz" tests="{}" failures="{}" errors="0" skipped="{}" time="{:.1f}">
-{}</testsuite>
-</testsuites>
-)",
-                       tests_, failures_, skips_, seconds, cases_);
-  }
-
- private:
-  void add(std::string_view name, double seconds, std::string_view body) {
-    ++tests_;
-    cases_ +=
-        fmt::format("<testcase classname=\"fuzz\" name=\"{}\" time=\"{:.1f}\">{}</testcase>\n",
-                    escaped(name), seconds, body);
-  }
-
-  std::string cases_;
-  int tests_ = 0;
-  int failures_ = 0;
-  int skips_ = 0;
-};
-
-}  // namespace
-
 bool is_own_junit(const std::filesystem::path& file) {
   return opening_of(file).contains("<testsuites>\n<testsuite name=\"tilesmith fuzz\"");
 }
 
 std::string campaign_junit(const fuzz::CampaignResult& result) {
-  Suite suite;
+  pugi::xml_document document;
+  Element suite = add_element(document.append_child("testsuites"), "testsuite", "",
+                              {{"name", "tilesmith fuzz"}});
+  const auto add_case = [&](std::string_view name, double seconds = 0) {
+    return add_element(
+        suite, "testcase", "",
+        {{"classname", "fuzz"}, {"name", name}, {"time", fmt::format("{:.1f}", seconds)}});
+  };
+  const auto skip = [&](std::string_view name, std::string_view reason) {
+    add_element(add_case(name), "skipped", "", {{"message", reason}});
+  };
   const std::vector<fuzz::Group> groups = result.groups();
   for (const fuzz::TargetResult& target : result.targets) {
     bool has_failed = false;
@@ -68,20 +31,30 @@ std::string campaign_junit(const fuzz::CampaignResult& result) {
       const auto own =
           std::ranges::find(group.findings, target.name, &fuzz::CampaignFinding::target);
       if (own == group.findings.end()) continue;
-      suite.fail(target.name + ": " + group.blame, **own);
+      const fuzz::Failure& failure = (*own)->failure;
+      add_element(
+          add_case(target.name + ": " + group.blame), "failure",
+          fmt::format("{}\n\n{}\n\n{}", failure.detail, (*own)->replay, (*own)->listing),
+          {{"type", failure.kind}, {"message", ((*own)->flaky ? "flaky " : "") + failure.title()}});
       has_failed = true;
     }
     if (has_failed) continue;
     if (target.counters["cases"] > 0) {
-      suite.pass(target.name, target.seconds);
+      add_case(target.name, target.seconds);
     } else {
-      suite.skip(target.name, "it ran no case");
+      skip(target.name, "it ran no case");
     }
   }
   for (const OracleUse& oracle : oracles_of(result.counters())) {
-    if (oracle.ran == 0) suite.skip("oracle: " + oracle.name, oracle.reason);
+    if (oracle.ran == 0) skip("oracle: " + oracle.name, oracle.reason);
   }
-  return suite.xml(result.seconds);
+  for (const auto& [name, path] : {std::pair("tests", "*"),
+                                   {"failures", "*/failure"},
+                                   {"errors", "*/error"},
+                                   {"skipped", "*/skipped"}})
+    suite.append_attribute(name) = suite.select_nodes(path).size();
+  suite.append_attribute("time") = fmt::format("{:.1f}", result.seconds).c_str();
+  return printed(document, pugi::format_indent);
 }
 
 }  // namespace tilesmith::reports

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "reports/render/markup.h"
-
 namespace tilesmith::reports {
 namespace {
 
@@ -21,7 +19,7 @@ double tick_for(double most) {
 
 }  // namespace
 
-std::string as_svg(const StepChart& chart, int width, int height) {
+void add_svg(Element parent, const StepChart& chart, int width, int height) {
   constexpr double left = 56;
   constexpr double top = 30;
   const double right = width - 20;
@@ -38,16 +36,19 @@ std::string as_svg(const StepChart& chart, int width, int height) {
   const auto x_of = [&](double x) { return left + ((right - left) * x / x_most); };
   const auto y_of = [&](double y) { return bottom - ((bottom - top) * y / y_most); };
 
-  std::string svg = fmt::format("<svg viewBox='0 0 {} {}' role='img' aria-label='{} over {}'>\n",
-                                width, height, escaped(chart.y_label), escaped(chart.x_label));
+  const Element svg = add_element(parent, "svg", "",
+                                  {{"viewBox", fmt::format("0 0 {} {}", width, height)},
+                                   {"role", "img"},
+                                   {"aria-label", chart.y_label + " over " + chart.x_label}});
+  const auto at = [](double place) { return fmt::format("{:.1f}", place); };
   const auto label = [&](double x, double y, std::string_view anchor, std::string_view text) {
-    svg += fmt::format("<text x='{:.1f}' y='{:.1f}' text-anchor='{}'>{}</text>\n", x, y, anchor,
-                       escaped(text));
+    add_element(svg, "text", text, {{"x", at(x)}, {"y", at(y)}, {"text-anchor", anchor}});
   };
   label(left, top - 12, "start", chart.y_label);
   for (int tick = 0; tick * y_tick <= y_most; ++tick) {
     const double y = tick * y_tick;
-    svg += fmt::format("<line x1='{0}' x2='{1}' y1='{2:.1f}' y2='{2:.1f}'/>", left, right, y_of(y));
+    add_element(svg, "line", "",
+                {{"x1", at(left)}, {"x2", at(right)}, {"y1", at(y_of(y))}, {"y2", at(y_of(y))}});
     label(left - 8, y_of(y) + 4, "end",
           fmt::format("{:g}", chart.is_logarithmic ? std::pow(10, y) : y));
   }
@@ -56,11 +57,11 @@ std::string as_svg(const StepChart& chart, int width, int height) {
     label(x_of(x), bottom + 18, "middle", fmt::format("{:g}", x));
   }
   label((left + right) / 2, bottom + 36, "middle", chart.x_label);
-  svg += fmt::format("<path d='M{:.1f} {:.1f}", x_of(chart.points[0].x),
-                     y_of(scaled(chart.points[0].y)));
+  std::string path =
+      fmt::format("M{:.1f} {:.1f}", x_of(chart.points[0].x), y_of(scaled(chart.points[0].y)));
   for (const auto& [x, y] : chart.points)
-    svg += fmt::format("H{:.1f}V{:.1f}", x_of(x), y_of(scaled(y)));
-  return svg + "'/></svg>\n";
+    path += fmt::format("H{:.1f}V{:.1f}", x_of(x), y_of(scaled(y)));
+  add_element(svg, "path", "", {{"d", path}});
 }
 
 }  // namespace tilesmith::reports

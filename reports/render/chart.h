@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "reports/render/markup.h"
+
 namespace tilesmith::reports {
 
 /// A value that holds from each point until the next.
@@ -19,6 +21,6 @@ struct StepChart {
   bool is_logarithmic = false;  ///< Upwards, from 1.
 };
 
-std::string as_svg(const StepChart& chart, int width, int height);
+void add_svg(Element parent, const StepChart& chart, int width, int height);
 
 }  // namespace tilesmith::reports

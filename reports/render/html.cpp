@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include <ranges>
 #include "reports/render/markup.h"
 #include "support/files/writing.h"
 
@@ -61,10 +62,9 @@ svg path { fill: none; stroke: #2a7de1; stroke-width: 2; }
 
 std::vector<std::string_view> lines_of(std::string_view text) {
   std::vector<std::string_view> lines;
-  while (!text.empty()) {
-    lines.push_back(text.substr(0, text.find('\n')));
-    text.remove_prefix(std::min(lines.back().size() + 1, text.size()));
-  }
+  if (text.ends_with('\n')) text.remove_suffix(1);
+  for (const auto line : std::views::split(text, '\n'))
+    lines.emplace_back(line.begin(), line.end());
   return lines;
 }
 
@@ -79,51 +79,49 @@ NumberedLines numbered_lines(std::string_view text) {
   return lines;
 }
 
+void add_marked(Element pair, std::string_view caption, const char* tag, std::string_view text,
+                const std::function<bool(size_t line)>& is_changed) {
+  if (text.empty()) return;
+  const Element figure = add_element(pair, "figure");
+  add_element(figure, "figcaption", caption);
+  const Element listing = add_element(figure, "pre");
+  for (size_t number = 0; const std::string_view line : lines_of(text)) {
+    add_text(is_changed(number++) ? add_element(listing, tag) : listing, line);
+    add_text(listing, "\n");
+  }
+}
+
 }  // namespace
 
 bool is_own_page(const std::filesystem::path& file) {
   return opening_of(file).contains(mark);
 }
 
-Page::Page(std::string_view title) : html_(head) {
-  element("title", title);
-  element("h1", title);
+Page::Page(std::string_view title) {
+  add_element(parent_, "title", title);
+  add_element(parent_, "h1", title);
 }
 
-void Page::element(std::string_view tag, std::string_view text) {
-  html_ += fmt::format("<{0}>{1}</{0}>\n", tag, escaped(text));
+std::string Page::html() const {
+  // In HTML, `<td/>` does not close the element.
+  return std::string(head) + printed(body_, pugi::format_raw | pugi::format_no_declaration |
+                                                pugi::format_no_empty_element_tags);
 }
 
 void Page::heading(std::string_view text) {
-  element("h2", text);
+  add_element(parent_, "h2", text);
 }
 
 void Page::subheading(std::string_view text) {
-  element("h3", text);
+  add_element(parent_, "h3", text);
 }
 
 void Page::paragraph(std::string_view text) {
-  element("p", text);
+  add_element(parent_, "p", text);
 }
 
 void Page::verbatim(std::string_view text) {
-  element("pre", text);
-}
-
-void Page::marked(std::string_view caption, std::string_view tag, std::string_view text,
-                  const std::function<bool(size_t)>& is_changed) {
-  if (text.empty()) return;
-  html_ += "<figure>";
-  element("figcaption", caption);
-  html_ += "<pre>";
-  for (size_t number = 0; const std::string_view line : lines_of(text)) {
-    if (is_changed(number++)) {
-      element(tag, line);
-    } else {
-      html_ += escaped(line) + '\n';
-    }
-  }
-  html_ += "</pre></figure>\n";
+  add_element(parent_, "pre", text);
 }
 
 void Page::comparison(std::string_view before, std::string_view after) {
@@ -135,34 +133,32 @@ void Page::comparison(std::string_view before, std::string_view after) {
         kept_before.insert(old_line);
         kept_after.insert(new_line);
       });
-  html_ += "<div class=pair>\n";
-  marked("Before", "del", before,
-         [&](size_t line) { return !after.empty() && !kept_before.contains(line); });
-  marked("After", "ins", after,
-         [&](size_t line) { return !before.empty() && !kept_after.contains(line); });
-  html_ += "</div>\n";
+  const Element pair = add_element(parent_, "div", "", {{"class", "pair"}});
+  add_marked(pair, "Before", "del", before,
+             [&](size_t line) { return !after.empty() && !kept_before.contains(line); });
+  add_marked(pair, "After", "ins", after,
+             [&](size_t line) { return !before.empty() && !kept_after.contains(line); });
 }
 
 void Page::figures(std::span<const Figure> figures) {
-  html_ += "<div class=figures>\n";
+  const Element row = add_element(parent_, "div", "", {{"class", "figures"}});
   for (const auto& [value, meaning, is_alarming] : figures) {
-    html_ += fmt::format("<p{}><b>{}</b> {}</p>\n", is_alarming ? " class=alarming" : "",
-                         escaped(value), escaped(meaning));
+    const Element figure = add_element(row, "p", "", {{"class", is_alarming ? "alarming" : ""}});
+    add_element(figure, "b", value);
+    add_text(figure, " " + meaning);
   }
-  html_ += "</div>\n";
 }
 
 void Page::link(std::string_view path) {
-  html_ += fmt::format("<a href=\"./{0}\">{0}</a>\n", escaped(path));
+  add_element(parent_, "a", path, {{"href", fmt::format("./{}", path)}});
 }
 
 void Page::table_of_class(std::string_view name, const Table& rows) {
-  html_ += fmt::format("<div><table class='{}'>\n", name);
+  const Element table = add_element(add_element(parent_, "div"), "table", "", {{"class", name}});
   for (const auto& row : rows) {
-    html_ += "<tr>";
-    for (const std::string& cell : row) element(&row == rows.data() ? "th" : "td", cell);
+    const Element cells = add_element(table, "tr");
+    for (const std::string& cell : row) add_element(cells, &row == rows.data() ? "th" : "td", cell);
   }
-  html_ += "</table></div>\n";
 }
 
 void Page::table(const Table& rows) {
@@ -179,17 +175,17 @@ void Page::matrix(const Table& rows) {
 
 void Page::charts(std::span<const StepChart> charts) {
   const bool is_alone = charts.size() == 1;
-  html_ += "<div class=pair>\n";
+  const Element pair = add_element(parent_, "div", "", {{"class", "pair"}});
   for (const StepChart& chart : charts)
-    html_ += as_svg(chart, is_alone ? 960 : 520, is_alone ? 320 : 210);
-  html_ += "</div>\n";
+    add_svg(pair, chart, is_alone ? 960 : 520, is_alone ? 320 : 210);
 }
 
 void Page::foldable(std::string_view summary, const std::function<void()>& fill, Fold fold) {
-  html_ += fold == Fold::Open ? "<details open>\n" : "<details>\n";
-  element("summary", summary);
+  parent_ = add_element(parent_, "details");
+  if (fold == Fold::Open) parent_.append_attribute("open");
+  add_element(parent_, "summary", summary);
   fill();
-  html_ += "</details>\n";
+  parent_ = parent_.parent();
 }
 
 }  // namespace tilesmith::reports

@@ -46,15 +46,13 @@ class Page {
   void foldable(std::string_view summary, const std::function<void()>& fill,
                 Fold fold = Fold::Closed);
 
-  const std::string& html() const { return html_; }
+  std::string html() const;
 
  private:
-  void element(std::string_view tag, std::string_view text);
   void table_of_class(std::string_view name, const Table& rows);
-  void marked(std::string_view caption, std::string_view tag, std::string_view text,
-              const std::function<bool(size_t line)>& is_changed);
 
-  std::string html_;
+  pugi::xml_document body_;
+  Element parent_ = body_;  ///< Where the next element goes.
 };
 
 }  // namespace tilesmith::reports

@@ -64,8 +64,8 @@ TEST(CampaignReport, JUnitIsWellFormedAndCountsFailuresAndMissingOracles) {
 TEST(Page, MarksTheLinesThatDiffer) {
   Page page("");
   page.comparison("for i<4\n  A[i] = 0\n", "for io<2\n  for ii<2\n    A[i] = 0\n");
-  EXPECT_TRUE(page.html().contains("<del>for i&#60;4</del>\n  A[i] = 0\n"));
-  EXPECT_TRUE(page.html().contains("<ins>  for ii&#60;2</ins>\n    A[i] = 0\n"));
+  EXPECT_TRUE(page.html().contains("<del>for i&lt;4</del>\n  A[i] = 0\n"));
+  EXPECT_TRUE(page.html().contains("<ins>  for ii&lt;2</ins>\n    A[i] = 0\n"));
 }
 
 TEST(Page, MarksALineThatOnlyMoved) {
@@ -85,7 +85,7 @@ TEST(TuningReport, RendersAlikeFromItsJson) {
       .failures = {{crash, 2, {"Conv"}, {"findings/a.tile"}}},
       .warnings = {"a record is damaged"},
       .stopped = crash};
-  EXPECT_EQ(tuning_page("m", status_from(parse_json(to_string(to_json(status))))),
+  EXPECT_EQ(tuning_page("m", status_from(parse_json(print_json(to_json(status))))),
             tuning_page("m", status));
 }
 

@@ -3,14 +3,15 @@
 #include <fmt/core.h>
 #include "support/files/reading.h"
 
+namespace tilesmith::tune {
+TILESMITH_JSON_MEMBERS(TaskStatus, name, flop, weight, default_ms, best_ms, form, trials, failures)
+TILESMITH_JSON_MEMBERS(LayoutStatus, task, block, measured)
+}  // namespace tilesmith::tune
+
 namespace tilesmith::reports {
 namespace {
 
 constexpr int tuning_report_format = 1;
-
-std::optional<double> time_from(const Json& json) {
-  return json.is_null() ? std::nullopt : std::optional(json.number());
-}
 
 tune::Failure failure_from(const std::string& text) {
   if (auto failure = tune::parse_failure(text)) return *std::move(failure);
@@ -19,37 +20,24 @@ tune::Failure failure_from(const std::string& text) {
 
 }  // namespace
 
-Json::List to_json(std::span<const tune::FailureGroup> failures) {
-  Json::List groups;
+Json::array_t to_json(std::span<const tune::FailureGroup> failures) {
+  Json::array_t groups;
   for (const auto& [first, count, tasks, files] : failures) {
-    groups.emplace_back(Json::Object{{"kind", to_string(first.kind)},
-                                     {"phase", first.phase},
-                                     {"message", first.message},
-                                     {"count", count},
-                                     {"tasks", tasks},
-                                     {"files", files}});
+    groups.emplace_back(Json::object_t{{"kind", to_string(first.kind)},
+                                       {"phase", first.phase},
+                                       {"message", first.message},
+                                       {"count", count},
+                                       {"tasks", tasks},
+                                       {"files", files}});
   }
   return groups;
 }
 
-Json::Object to_json(const tune::Status& status) {
-  Json::List tasks;
-  for (const tune::TaskStatus& task : status.tasks) {
-    if (task.weight == 0 && !task.best_ms) continue;
-    tasks.emplace_back(Json::Object{{"name", task.name},
-                                    {"flop", task.flop},
-                                    {"weight", task.weight},
-                                    {"default_ms", task.default_ms},
-                                    {"best_ms", task.best_ms},
-                                    {"form", task.form},
-                                    {"trials", task.trials},
-                                    {"failures", task.failures}});
-  }
-  Json::List layouts;
-  for (const auto& [task, block, measured] : status.layouts)
-    layouts.emplace_back(Json::Object{{"task", task}, {"block", block}, {"measured", measured}});
-  Json::List curve;
-  for (const auto& [seconds, ms] : status.curve) curve.emplace_back(Json::List{seconds, ms});
+Json::object_t to_json(const tune::Status& status) {
+  std::vector<tune::TaskStatus> tasks = status.tasks;
+  std::erase_if(tasks, [](const auto& task) { return task.weight == 0 && !task.best_ms; });
+  Json::array_t curve;
+  for (const auto& [seconds, ms] : status.curve) curve.emplace_back(Json::array_t{seconds, ms});
   return {{"format", tuning_report_format},
           {"target", status.target},
           {"machine", status.machine},
@@ -58,7 +46,7 @@ Json::Object to_json(const tune::Status& status) {
           {"default_ms", status.default_ms},
           {"best_ms", status.best_ms},
           {"tasks", tasks},
-          {"layouts", layouts},
+          {"layouts", status.layouts},
           {"curve", curve},
           {"failures", to_json(status.failures)},
           {"warnings", status.warnings},
@@ -66,41 +54,32 @@ Json::Object to_json(const tune::Status& status) {
 }
 
 tune::Status status_from(const Json& json) {
-  if (const int64_t format = json["format"].integer(); format != tuning_report_format) {
+  if (const int64_t format = json.at("format").get<int64_t>(); format != tuning_report_format) {
     throw InputError(fmt::format("this version reads reports of format {}, and this one has {}",
                                  tuning_report_format, format));
   }
-  tune::Status status = {.target = json["target"].text(),
-                         .machine = json["machine"].text(),
-                         .default_ms = time_from(json["default_ms"]),
-                         .best_ms = time_from(json["best_ms"]),
-                         .warnings = json["warnings"].texts()};
-  status.spent.trials = json["trials"].integer();
-  status.spent.seconds = json["seconds"].number();
-  for (const Json& task : json["tasks"].list()) {
-    status.tasks.push_back({.name = task["name"].text(),
-                            .flop = task["flop"].number(),
-                            .weight = task["weight"].integer(),
-                            .default_ms = time_from(task["default_ms"]),
-                            .best_ms = time_from(task["best_ms"]),
-                            .form = task["form"].text(),
-                            .trials = task["trials"].integer(),
-                            .failures = task["failures"].integer()});
+  tune::Status status = {.target = json.at("target"),
+                         .machine = json.at("machine"),
+                         .default_ms = json.at("default_ms").get<std::optional<double>>(),
+                         .best_ms = json.at("best_ms").get<std::optional<double>>(),
+                         .warnings = json.at("warnings")};
+  status.spent.trials = json.at("trials").get<int64_t>();
+  status.spent.seconds = json.at("seconds").get<double>();
+  json.at("tasks").get_to(status.tasks);
+  json.at("layouts").get_to(status.layouts);
+  for (const Json& point : json.at("curve")) {
+    status.curve.push_back({point.at(0), point.at(1)});
   }
-  for (const Json& layout : json["layouts"].list())
-    status.layouts.push_back(
-        {layout["task"].text(), layout["block"].integer(), layout["measured"].integer()});
-  for (const Json& point : json["curve"].list()) {
-    if (point.list().size() != 2) throw InputError("a point of `curve` is no pair");
-    status.curve.push_back({point.list()[0].number(), point.list()[1].number()});
-  }
-  for (const Json& group : json["failures"].list()) {
+  for (const Json& group : json.at("failures")) {
     status.failures.push_back(
-        {failure_from(fmt::format("{} in {}: {}", group["kind"].text(), group["phase"].text(),
-                                  group["message"].text())),
-         group["count"].integer(), group["tasks"].texts(), group["files"].texts()});
+        {failure_from(fmt::format("{} in {}: {}", group.at("kind").get<std::string>(),
+                                  group.at("phase").get<std::string>(),
+                                  group.at("message").get<std::string>())),
+         group.at("count").get<int64_t>(), group.at("tasks").get<std::vector<std::string>>(),
+         group.at("files").get<std::vector<std::string>>()});
   }
-  if (!json["stopped"].is_null()) status.stopped = failure_from(json["stopped"].text());
+  if (!json.at("stopped").is_null())
+    status.stopped = failure_from(json.at("stopped").get<std::string>());
   return status;
 }
 

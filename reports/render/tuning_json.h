@@ -7,8 +7,8 @@
 
 namespace tilesmith::reports {
 
-Json::List to_json(std::span<const tune::FailureGroup> failures);
-Json::Object to_json(const tune::Status& status);
+Json::array_t to_json(std::span<const tune::FailureGroup> failures);
+Json::object_t to_json(const tune::Status& status);
 /// Throws InputError.
 tune::Status status_from(const Json& json);
 /// Whether it holds such a report.

@@ -1,7 +1,5 @@
 // A CPU's rules for stages that reduce nothing.
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "autoschedule/cpu/scheduler.h"
@@ -53,7 +51,7 @@ void CpuScheduler::schedule_elements(const std::string& stage, const std::string
   LoopNames inner;
   const auto split = [&](size_t axis, const Number& size, LoopNames& to) {
     if (size.value >= extents[axis]) return to.push_back(axes[axis]);
-    const LoopNames parts = steps.take("split({}, [_, {}])", axes[axis], size.text);
+    const LoopNames parts = steps.take(step::split(axes[axis], {rest, size}));
     outer.push_back(parts[0]);
     to.push_back(parts[1]);
   };
@@ -76,11 +74,10 @@ void CpuScheduler::schedule_elements(const std::string& stage, const std::string
           inner);
   }
 
-  LoopNames order = outer;
-  for (const LoopNames& part : {cases, inner}) order.insert(order.end(), part.begin(), part.end());
-  if (order.size() > 1) steps.take("reorder({})", fmt::join(order, ", "));
-  for (const std::string& loop : cases) steps.take("unroll({})", loop);
-  if (lane < axes.size()) steps.attempt("vectorize({})", inner.back());
+  const LoopNames order = joined({outer, cases, inner});
+  if (order.size() > 1) steps.take(step::reorder(order));
+  for (const std::string& loop : cases) steps.take(step::run_as(loop, LoopKind::Unrolled));
+  if (lane < axes.size()) steps.attempt(step::run_as(inner.back(), LoopKind::Vector));
   choose_parallel(outer, work_of(whole.definition), key);
 }
 
@@ -90,9 +87,9 @@ void CpuScheduler::schedule_rows(const std::string& stage) {
   const auto last =
       std::find_if(shape.rbegin(), shape.rend(), [](int64_t extent) { return extent > 1; });
   if (last == shape.rend()) return;
-  LoopNames loops = steps.take("loops({})", stage);
+  LoopNames loops = steps.take(step::loops(stage));
   loops.resize(shape.rend() - last);
-  steps.attempt("vectorize({})", loops.back());
+  steps.attempt(step::run_as(loops.back(), LoopKind::Vector));
   loops.pop_back();
   spread_over_threads(loops, work_of(definition));
 }

@@ -6,8 +6,6 @@
 //     unrolled groups of lanes, four lanes
 //     unrolled four lanes
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "autoschedule/cpu/scheduler.h"
@@ -52,13 +50,13 @@ void CpuScheduler::schedule_in_lanes(std::string reduction, const std::string& k
     if (shares.value > 1 && !finds_index(*definition.reducer)) {
       const std::string terms = own_loops(reduction)[definition.axes.size()];
       reduction =
-          steps.take("rfactor({}, -1)", steps.take("split({}, [{}, _])", terms, shares.text)[0])[0];
+          steps.take(step::rfactor(steps.take(step::split(terms, {shares, rest}))[0], -1))[0];
     }
   }
 
   const Stage stage = *steps.site(reduction).stage;
   LoopNames outer = steps.site(reduction).attachment_depth() == 0
-                        ? steps.take("loops({})", reduction)
+                        ? steps.take(step::loops(reduction))
                         : own_loops(reduction);
   outer.resize(stage.definition.axes.size());
   if (can_factor_into_lanes(stage, 2)) {
@@ -69,9 +67,10 @@ void CpuScheduler::schedule_in_lanes(std::string reduction, const std::string& k
       const auto folded =
           width.value >= 4 * last_lanes ? factor(reduction, last_lanes) : std::nullopt;
       outer = own_loops(reduction);
-      steps.take("unroll({})", outer.back());
+      steps.take(step::run_as(outer.back(), LoopKind::Unrolled));
       outer.pop_back();
-      if (folded) steps.take("unroll({})", schedule_partials(*folded, outer, Terms::Few));
+      if (folded)
+        steps.take(step::run_as(schedule_partials(*folded, outer, Terms::Few), LoopKind::Unrolled));
       schedule_partials(*partial, outer, Terms::Many);
     }
   }
@@ -79,9 +78,9 @@ void CpuScheduler::schedule_in_lanes(std::string reduction, const std::string& k
 }
 
 std::optional<std::string> CpuScheduler::factor(const std::string& stage, const Number& width) {
-  const std::string loop = steps.take("loops({})", stage).back();
+  const std::string loop = steps.take(step::loops(stage)).back();
   const auto partial =
-      steps.attempt("rfactor({}, -1)", steps.take("split({}, [_, {}])", loop, width.text).back());
+      steps.attempt(step::rfactor(steps.take(step::split(loop, {rest, width})).back(), -1));
   if (!partial) return std::nullopt;
   scheduled.insert(partial->front());
   return partial->front();
@@ -89,9 +88,9 @@ std::optional<std::string> CpuScheduler::factor(const std::string& stage, const 
 
 std::string CpuScheduler::schedule_partials(const std::string& partial, const LoopNames& outer,
                                             Terms terms) {
-  if (!outer.empty()) steps.take("compute_at({}, {})", partial, outer.back());
+  if (!outer.empty()) steps.take(step::compute_at(partial, outer.back()));
   const auto in_lanes = [&](const std::string& /*block*/, const LoopNames& results) {
-    steps.attempt("vectorize({})", results.back());
+    steps.attempt(step::run_as(results.back(), LoopKind::Vector));
   };
   const std::string summed = terms == Terms::Many ? add_in_blocks(partial, in_lanes) : partial;
   LoopNames inner = own_loops(summed);
@@ -99,9 +98,9 @@ std::string CpuScheduler::schedule_partials(const std::string& partial, const Lo
     const auto rank = std::ssize(steps.site(summed).stage->definition.axes);
     inner.erase(inner.begin(), inner.begin() + rank - 1);
     std::ranges::rotate(inner, inner.begin() + 1);
-    steps.take("reorder({})", fmt::join(inner, ", "));
+    steps.take(step::reorder(inner));
   }
-  steps.attempt("vectorize({})", inner.back());
+  steps.attempt(step::run_as(inner.back(), LoopKind::Vector));
   return inner[inner.size() - 2];
 }
 

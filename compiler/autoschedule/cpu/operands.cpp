@@ -1,10 +1,11 @@
 // How the operands of a register tile reach it: packed into panels, and fetched ahead.
 
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 
 #include "autoschedule/cpu/scheduler.h"
+#include "ir/build.h"
 #include "ir/traverse.h"
 #include "support/rounding.h"
 
@@ -22,20 +23,17 @@ struct Panels {
   std::vector<size_t> outside;
   std::vector<size_t> inside;
 
-  /// As `transform_layout` takes it: `(v0, v1) -> [v1 // 4, v0, v1 % 4], pad=0`.
-  std::string map() const {
-    std::vector<std::string> from(outside.size() + 1 + inside.size());
-    for (size_t i = 0; i < from.size(); ++i) from[i] = fmt::format("v{}", i);
-    return fmt::format("({}) -> [{}], pad=0", fmt::join(from, ", "),
-                       fmt::join(in_order(from, fmt::format("v{} // {}", dimension, width),
-                                          fmt::format("v{} % {}", dimension, width)),
-                                 ", "));
+  /// `(v0, v1) -> [v1 // 4, v0, v1 % 4]`
+  IndexMap map(Arena& arena) const {
+    const std::vector<Expr> from = layout_parameters(arena, outside.size() + 1 + inside.size());
+    return {from,
+            in_order(from, floordiv(from[dimension], width), floormod(from[dimension], width))};
   }
 
   /// Names for the dimensions, with two in the place of the one that is cut.
-  std::vector<std::string> in_order(const std::vector<std::string>& names, std::string panel,
-                                    std::string lane) const {
-    std::vector<std::string> ordered;
+  template <class Name>
+  std::vector<Name> in_order(const std::vector<Name>& names, Name panel, Name lane) const {
+    std::vector<Name> ordered;
     ordered.reserve(names.size() + 1);
     for (const size_t other : outside) ordered.push_back(names[other]);
     ordered.push_back(std::move(panel));
@@ -101,19 +99,19 @@ void CpuScheduler::pack_operands(const std::string& stage, const Definition& def
     if (!when_compiling && !(pays && sampler_.toss(its_key + "_packs", true))) continue;
 
     const auto cache =
-        steps.attempt("cache_read({}, {}, global)", stage, steps.name_of(load.tensor()));
+        steps.attempt(step::cache_read(stage, steps.name_of(load.tensor()), Scope::Global));
     if (!cache) continue;
     const std::string& copy = cache->front();
     const Panels panels =
         panels_for(load, definition, along, tile.sizes[tile.lane()].value, term_order);
-    steps.attempt("transform_layout({}, {})", copy, panels.map());
+    steps.attempt(step::transform_layout(copy, panels.map(*program().arena), 0));
     if (!when_compiling) place(copy, its_key);
 
     const LoopNames axes = own_loops(copy);
-    const LoopNames parts = steps.take("split({}, [_, {}])", axes[along], panels.width);
+    const LoopNames parts = steps.take(step::split(axes[along], {rest, panels.width}));
     LoopNames order = panels.in_order(axes, parts[0], parts[1]);
-    steps.take("reorder({})", fmt::join(order, ", "));
-    if (along + 1 == rank) steps.attempt("vectorize({})", order.back());
+    steps.take(step::reorder(order));
+    if (along + 1 == rank) steps.attempt(step::run_as(order.back(), LoopKind::Vector));
     order.resize(panels.outside.size() + 1);
     spread_over_threads(order, work_of(steps.site(copy).stage->definition));
     scheduled.insert(copy);
@@ -139,8 +137,7 @@ void CpuScheduler::choose_prefetch(const std::string& stage, const Definition& d
   if (row_tiles > 1 && whole > least_prefetch_bytes) distances.push_back({whole, 4});
   const Number distance = sampler_.pick(
       key + "_prefetch", distances, goes_by_panels(definition, tile) ? distances.back().value : 0);
-  if (distance.value > 0)
-    steps.take(R"(annotate({}, {}, "{}"))", stage, prefetch_key, distance.value);
+  if (distance.value > 0) steps.take(step::annotate(stage, prefetch_key, distance));
 }
 
 }  // namespace tilesmith

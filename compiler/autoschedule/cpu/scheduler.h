@@ -13,11 +13,11 @@ namespace tilesmith {
 /// Less work than this is done sooner than another thread could join in.
 inline constexpr double work_worth_threads = 16384;
 
-class CpuScheduler : DefaultScheduler {
+class CpuScheduler : Scheduler {
  public:
   CpuScheduler(const Workload& workload, const ScheduleOptions& options, const CpuModel& cpu,
                std::optional<Decider> decider = std::nullopt)
-      : DefaultScheduler(workload, options), cpu_(cpu), sampler_(steps, std::move(decider)) {}
+      : Scheduler(workload, options), cpu_(cpu), sampler_(steps, std::move(decider)) {}
 
   Schedule schedule() &&;
 
@@ -43,7 +43,7 @@ class CpuScheduler : DefaultScheduler {
   Shape own_extents(const std::string& stage) const;
   std::optional<std::string> reduction_before(const std::string& stage) const;
   void place(const std::string& stage, const std::string& key);
-  int64_t depth_of_rows(const std::string& stage, int64_t count) const;
+  int64_t depth_of_rows(const std::string& stage, int64_t count);
   void choose_parallel(const LoopNames& loops, double work, const std::string& key);
   /// Does nothing inside other loops.
   void spread_over_threads(const LoopNames& loops, double work);

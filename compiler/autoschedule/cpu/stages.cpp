@@ -1,6 +1,6 @@
 // The order in which a CPU's stages are scheduled, their places, and their threads.
 
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -25,12 +25,13 @@ Schedule CpuScheduler::schedule() && {
   const auto branches = [&](const std::string& stage) {
     return has_cases(program(), *steps.site(stage).stage);
   };
-  const auto is_large = [&](const Buffer& buffer) {
+  const auto is_large = [&](const auto& entry) {
+    const Buffer& buffer = entry.second.buffer;
     return buffer.role == Role::Let && !precomputed.contains(buffer.name) &&
            byte_count(buffer.type, buffer.shape) > streamed_bytes;
   };
   if (std::ranges::any_of(stages, branches))
-    streams_ = sampler_.toss("streams", std::ranges::any_of(program().buffers, is_large));
+    streams_ = sampler_.toss("streams", std::ranges::any_of(program().buffers(), is_large));
 
   int reductions = 0;
   int others = 0;
@@ -51,7 +52,7 @@ Schedule CpuScheduler::schedule() && {
     const bool is_let = program().buffer(steps.site(*stage).stage->tensor).role == Role::Let;
     if (is_let && is_cheap(steps.site(*stage).stage->definition.value) &&
         sampler_.pick(key + "_inline", {{0, 9}, {1, 1}}, 0).value == 1 &&
-        steps.attempt("compute_inline({})", *stage)) {
+        steps.attempt(step::compute_inline(*stage))) {
       continue;
     }
     place(*stage, key);
@@ -86,23 +87,22 @@ Shape CpuScheduler::own_extents(const std::string& stage) const {
 
 /// The last reduction that has the stage for its epilogue.
 std::optional<std::string> CpuScheduler::reduction_before(const std::string& stage) const {
-  std::optional<std::string> last;
-  const Stage& reader = *steps.site(stage).stage;
-  for (const Site& site : sites_of(program())) {
-    const TensorName tensor = site.stage->tensor;
-    if (!site.stage->definition.reducer || !reads(reader, tensor) || !is_unscheduled(site))
-      continue;
-    if (std::string name = steps.name_of(tensor); elementwise_reader(name) == stage)
-      last = std::move(name);
+  std::map<size_t, std::string> found;  // By their places in the program.
+  for (const TensorName tensor : inputs_of(*steps.site(stage).stage)) {
+    for (const Site& site : program().writers_of(tensor)) {
+      if (!site.stage->definition.reducer || !is_unscheduled(site)) continue;
+      if (std::string name = steps.name_of(tensor); elementwise_reader(name) == stage)
+        found[program().section_of(site.stage->id.value)] = std::move(name);
+    }
   }
-  return last;
+  return found.empty() ? std::nullopt : std::optional(found.rbegin()->second);
 }
 
 void CpuScheduler::place(const std::string& stage, const std::string& key) {
   const Stage& producer = *steps.site(stage).stage;
   if (program().buffer(producer.tensor).role == Role::Output) return;
-  const LoopPath around = places_for(program(), producer.tensor);
-  const std::vector<Site> readers = readers_of(program(), producer.tensor);
+  const std::vector<Site> readers = program().readers_of(producer.tensor);
+  const LoopPath around = places_for(readers);
   const auto is_too_deep = [&](const Loop* loop) {
     return (loop->kind != LoopKind::Serial && loop->kind != LoopKind::Parallel) ||
            readers[0].reduces_over(*loop);
@@ -112,20 +112,19 @@ void CpuScheduler::place(const std::string& stage, const std::string& key) {
       count > 0 && has_cases(program(), producer) && has_cases(program(), *readers[0].stage);
   const int64_t usual = feeds_cases ? count - 1 : streams_ ? 0 : depth_of_rows(stage, count);
   if (const auto loop = sampler_.place(key + "_at", stage, count, usual))
-    steps.attempt("compute_at({}, {})", stage, *loop);
+    steps.attempt(step::compute_at(stage, *loop));
 }
 
 /// The deepest of `count` places at which the stage has a whole row to itself and repeats nothing,
 /// so that its readers find that row in the nearest cache. -1 if there is none.
-int64_t CpuScheduler::depth_of_rows(const std::string& stage, int64_t count) const {
+int64_t CpuScheduler::depth_of_rows(const std::string& stage, int64_t count) {
   const Stage whole = *steps.site(stage).stage;
   const Definition& definition = whole.definition;
   if (count == 0 || (definition.reducer && !can_factor_into_lanes(whole, 2))) return -1;
   const int64_t row = definition.axes.empty() ? 1 : definition.axes.back().extent;
-  for (int64_t depth = count - 1; depth >= 0; --depth) {
-    Steps trial = steps;
-    if (!trial.attempt("compute_at({}, {})", stage, name_of_place(trial, stage, depth))) continue;
-    const Site site = trial.site(stage);
+  const auto suits = [&](int64_t depth) {
+    if (!steps.attempt(step::compute_at(stage, name_of_place(steps, stage, depth)))) return false;
+    const Site site = steps.site(stage);
     double work = 1;
     for (const Loop* loop : site.loops) work *= static_cast<double>(axis_of(*loop).extent);
     const bool has_row =
@@ -134,7 +133,15 @@ int64_t CpuScheduler::depth_of_rows(const std::string& stage, int64_t count) con
     const bool leaves_threads_work = work < work_worth_threads ||
                                      site.loops[0]->kind == LoopKind::Parallel ||
                                      element_count(extents_of(axes_of(outside))) >= enough_to_share;
-    if (has_row && leaves_threads_work && work <= work_of(definition)) return depth;
+    return has_row && leaves_threads_work && work <= work_of(definition);
+  };
+  for (int64_t depth = count - 1; depth >= 0; --depth) {
+    bool is_suitable = false;
+    steps.tentatively([&] {
+      is_suitable = suits(depth);
+      return false;
+    });
+    if (is_suitable) return depth;
   }
   return -1;
 }
@@ -160,10 +167,9 @@ void CpuScheduler::spread_over_threads(const LoopNames& loops, double work) {
   if (loops.empty() || work < work_worth_threads || steps.path(loops[0]).size() > 1) return;
   // A stage that was placed among the loops ends the part that can be fused.
   for (auto part = std::span(loops); !part.empty(); part = part.first(part.size() - 1)) {
-    const auto fused =
-        part.size() == 1 ? LoopNames{part[0]} : steps.attempt("fuse({})", fmt::join(part, ", "));
+    const auto fused = part.size() == 1 ? LoopNames{part[0]} : steps.attempt(step::fuse(part));
     if (!fused) continue;
-    steps.attempt("parallel({})", fused->front());
+    steps.attempt(step::run_as(fused->front(), LoopKind::Parallel));
     return;
   }
 }

@@ -7,7 +7,7 @@
 //           unrolled rows, unrolled vectors, lanes
 //     the epilogue
 
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <numeric>
@@ -44,13 +44,6 @@ LoopNames in_order(const LoopNames& by_axis, std::span<const size_t> order) {
   return loops;
 }
 
-LoopNames joined(std::initializer_list<LoopNames> parts) {
-  LoopNames all;
-  for (const LoopNames& part : parts) all.insert(all.end(), part.begin(), part.end());
-  std::erase(all, "");
-  return all;
-}
-
 /// As channels that are stored last are. Taken outermost, they would keep a cache line of every row
 /// and tap in use, and those fall into few sets.
 bool first_terms_are_contiguous(const Definition& definition) {
@@ -62,13 +55,12 @@ bool first_terms_are_contiguous(const Definition& definition) {
 }
 
 /// `(v0, v1, v2) -> [v0, v2, v1]`, for dimension 1 of 3.
-std::string moved_last(size_t rank, size_t dimension) {
-  std::vector<std::string> from(rank);
-  for (size_t i = 0; i < rank; ++i) from[i] = fmt::format("v{}", i);
-  std::vector<std::string> to = from;
-  const auto moved = to.begin() + static_cast<ptrdiff_t>(dimension);
-  std::rotate(moved, moved + 1, to.end());
-  return fmt::format("({}) -> [{}]", fmt::join(from, ", "), fmt::join(to, ", "));
+IndexMap moved_last(Arena& arena, size_t rank, size_t dimension) {
+  const std::vector<Expr> from = layout_parameters(arena, rank);
+  IndexMap map = {from, from};
+  const auto moved = map.results.begin() + static_cast<ptrdiff_t>(dimension);
+  std::rotate(moved, moved + 1, map.results.end());
+  return map;
 }
 
 }  // namespace
@@ -120,18 +112,18 @@ CpuScheduler::Levels CpuScheduler::split_into_levels(const std::string& stage, c
   const size_t rank = tile.sizes.size();
   Levels levels = {own_loops(stage), LoopNames(rank), LoopNames(rank)};
   for (size_t axis = 0; axis < rank; ++axis) {
-    const auto split = [&](const std::string& outer, const Number& size, LoopNames& level) {
+    const auto split = [&](const std::optional<Number>& outer, const Number& size,
+                           LoopNames& level) {
       if (size.value == 1) return;
-      const LoopNames parts =
-          steps.take("split({}, [{}, {}])", levels.outer[axis], outer, size.text);
+      const LoopNames parts = steps.take(step::split(levels.outer[axis], {outer, size}));
       levels.outer[axis] = parts[0];
       level[axis] = parts[1];
     };
-    split("_", tile.sizes[axis], levels.inner);
+    split(rest, tile.sizes[axis], levels.inner);
     if (axis != tile.lane() && is_batch(definition, axis)) continue;
     const auto [outer, middle] =
         sampler_.divide(fmt::format("{}_axis{}", key, axis), levels.outer[axis]);
-    split(outer.text, middle, levels.middle);
+    split(outer, middle, levels.middle);
   }
   return levels;
 }
@@ -157,23 +149,25 @@ void CpuScheduler::schedule_in_tiles(const std::string& reduction, const std::st
       has_middle ? choose_order("_middle_order") : std::vector<size_t>();
   const LoopNames tiles = joined({outer, in_order(levels.middle, order)});
   const LoopNames inner = joined({levels.inner});
-  steps.take("reorder({})", fmt::join(joined({tiles, inner}), ", "));
+  steps.take(step::reorder(joined({tiles, inner})));
 
   const bool blocks = has_middle && definition.reduction_axes[0].extent >= 16 &&
                       !finds_index(*definition.reducer) && sampler_.toss(key + "_blocks", false);
-  if (!steps.attempt("compute_at({}, {})", reduction, blocks ? outer.back() : tiles.back())) return;
+  if (!steps.attempt(step::compute_at(reduction, blocks ? outer.back() : tiles.back()))) return;
   const size_t rank = definition.axes.size();
   const bool is_turned = tile->lane() + 1 < rank;
-  if (is_turned) steps.take("transform_layout({}, {})", reduction, moved_last(rank, tile->lane()));
+  if (is_turned)
+    steps.take(step::transform_layout(reduction, moved_last(*program().arena, rank, tile->lane())));
   const auto partial = blocks ? block_terms(reduction, *tile, order, key) : std::nullopt;
   if (partial && is_turned)
-    steps.take("transform_layout({}, {})", *partial, moved_last(rank + 1, tile->lane() + 1));
+    steps.take(
+        step::transform_layout(*partial, moved_last(*program().arena, rank + 1, tile->lane() + 1)));
   if (partial || !blocks) {
     const std::string summed = tiles_in_blocks(partial.value_or(reduction), *tile);
     pack_operands(summed, definition, *tile, accumulate(summed, *tile, key), key);
     choose_prefetch(summed, definition, *tile, key);
   }
-  steps.attempt("vectorize({})", inner.back());
+  steps.attempt(step::run_as(inner.back(), LoopKind::Vector));
   if (work_of(definition) < 8 * work_worth_threads &&
       !sampler_.toss(key + "_parallel", work_of(definition) >= work_worth_threads))
     return;
@@ -190,8 +184,8 @@ std::optional<std::string> CpuScheduler::block_terms(const std::string& reductio
   std::erase_if(counts, [&](const Option& count) { return terms % count.value != 0; });
   const Number count = sampler_.pick(key + "_term_blocks", counts, 4);
   const LoopNames axes = own_loops(reduction);
-  const std::string block = steps.take("split({}, [{}, _])", axes[rank], count.text)[0];
-  const auto partial = steps.attempt("rfactor({}, 0)", block);
+  const std::string block = steps.take(step::split(axes[rank], {count, rest}))[0];
+  const auto partial = steps.attempt(step::rfactor(block, 0));
   if (!partial) return std::nullopt;
 
   LoopNames middle(rank);
@@ -199,15 +193,15 @@ std::optional<std::string> CpuScheduler::block_terms(const std::string& reductio
   for (size_t axis = 0; axis < rank; ++axis) {
     middle[axis] = axes[axis];
     if (tile.sizes[axis].value == 1) continue;
-    const LoopNames parts = steps.take("split({}, [_, {}])", axes[axis], tile.sizes[axis].text);
+    const LoopNames parts = steps.take(step::split(axes[axis], {rest, tile.sizes[axis]}));
     middle[axis] = parts[0];
     inner[axis] = parts[1];
   }
   const std::string lanes = std::exchange(inner[tile.lane()], "");
   middle = in_order(middle, order);
-  steps.take("reorder({})", fmt::join(joined({{block}, middle, inner, {lanes}}), ", "));
-  if (!steps.attempt("compute_at({}, {})", partial->front(), middle.back())) return std::nullopt;
-  steps.attempt("vectorize({})", lanes);
+  steps.take(step::reorder(joined({{block}, middle, inner, {lanes}})));
+  if (!steps.attempt(step::compute_at(partial->front(), middle.back()))) return std::nullopt;
+  steps.attempt(step::run_as(lanes, LoopKind::Vector));
   scheduled.insert(partial->front());
   return partial->front();
 }
@@ -217,12 +211,13 @@ std::string CpuScheduler::tiles_in_blocks(const std::string& stage, const Tile& 
   return add_in_blocks(stage, [&](const std::string& block, LoopNames results) {
     if (after_lane > 0) {
       const size_t rank = results.size() + 1;
-      steps.take("transform_layout({}, {})", block, moved_last(rank, rank - 1 - after_lane));
+      steps.take(
+          step::transform_layout(block, moved_last(*program().arena, rank, rank - 1 - after_lane)));
       const auto lane = results.end() - 1 - static_cast<ptrdiff_t>(after_lane);
       std::rotate(lane, lane + 1, results.end());
-      steps.take("reorder({})", fmt::join(results, ", "));
+      steps.take(step::reorder(results));
     }
-    steps.attempt("vectorize({})", results.back());
+    steps.attempt(step::run_as(results.back(), LoopKind::Vector));
   });
 }
 
@@ -251,7 +246,7 @@ std::vector<size_t> CpuScheduler::accumulate(const std::string& stage, const Til
   if (last > 1 && last <= longest_unrolled) copies.push_back({last});
   const Number unrolled = sampler_.pick(key + "_unroll", copies, last <= 3 ? last : 1);
   if (unrolled.value > 1 && unrolled.value < last) {
-    const LoopNames parts = steps.take("split({}, [_, {}])", terms.back(), unrolled.text);
+    const LoopNames parts = steps.take(step::split(terms.back(), {rest, unrolled}));
     terms.back() = parts[0];
     terms.push_back(parts[1]);
   }
@@ -264,11 +259,12 @@ std::vector<size_t> CpuScheduler::accumulate(const std::string& stage, const Til
         .push_back(first_axis[static_cast<ptrdiff_t>(axis)]);
   }
   const LoopNames lanes = steps.take(
-      "split({}, [_, {}])", first_axis[static_cast<ptrdiff_t>(tile.lane())], tile.usual.lanes);
-  steps.take("reorder({})", fmt::join(joined({around, terms, rows, lanes}), ", "));
-  if (unrolled.value > 1) steps.take("unroll({})", terms.back());
-  for (const std::string& loop : joined({rows, {lanes[0]}})) steps.take("unroll({})", loop);
-  steps.attempt("vectorize({})", lanes[1]);
+      step::split(first_axis[static_cast<ptrdiff_t>(tile.lane())], {rest, tile.usual.lanes}));
+  steps.take(step::reorder(joined({around, terms, rows, lanes})));
+  if (unrolled.value > 1) steps.take(step::run_as(terms.back(), LoopKind::Unrolled));
+  for (const std::string& loop : joined({rows, {lanes[0]}}))
+    steps.take(step::run_as(loop, LoopKind::Unrolled));
+  steps.attempt(step::run_as(lanes[1], LoopKind::Vector));
   return order;
 }
 

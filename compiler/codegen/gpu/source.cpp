@@ -180,6 +180,9 @@ class FunctionPrinter {
                              to + " + " + offsets[0], vector));
   }
 
+  static void print(const Instruction& /*instruction*/) {
+    internal_error("an instruction is left");
+  }
   void print(const Barrier& /*barrier*/) { lines_.add(dialect_.barrier); }
   static void print(const Launch& /*launch*/) { internal_error("a launch is inside another"); }
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "graph/compile_task.h"
+#include "graph/compile_tasks.h"
 #include "onnx/testing.h"
 
 namespace tilesmith {
@@ -32,9 +32,8 @@ class LayoutPlannerTest : public testing::Test {
 
 TEST_F(LayoutPlannerTest, EveryPlanComputesTheSame) {
   const Arrays inputs = model_with_values(model.workload).second;
-  std::vector<CompiledKernel> code;
-  for (const Task& task : planner.tasks())
-    code.push_back(compile_task(task.workload, Optimization::Minimal));
+  const auto code =
+      compile_tasks(planner.tasks(), {.code = {.optimization = Optimization::Minimal}});
   ThreadPool pool(1);
   const std::string expected = text_of(run_model(model, inputs, pool).at("Y"));
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "ir/intrinsics.h"
 #include "ir/text/print.h"
 #include "ir/text/print_expr.h"
 #include "support/overloaded.h"
@@ -67,6 +68,14 @@ std::string print_store(const Store& store) {
   return text;
 }
 
+std::string print_instruction(const Instruction& instruction) {
+  std::string text(instruction.intrinsic->name);
+  for (const auto& [var, extent] : instruction.loops)
+    text += fmt::format(" {}<{}", var.name(), extent);
+  return fmt::format("{}: {}, {}", text, to_string(instruction.result),
+                     print_indices(instruction.operands));
+}
+
 std::string print_launch(const Launch& launch) {
   std::string text = "launch";
   for (const auto& [var, extent] : launch.grid.axes) {
@@ -125,6 +134,7 @@ class Outline {
           line(depth, assign.var.name() + " = " + to_string(assign.value));
         },
         [&](const Store& store) { line(depth, print_store(store)); },
+        [&](const Instruction& instruction) { line(depth, print_instruction(instruction)); },
         [&](const Launch& launch) { nest(depth, print_launch(launch), launch.body); },
         [&](const Barrier&) { line(depth, "barrier"); });
   }

@@ -6,8 +6,6 @@
 //                                                 B.lanes[v] = A.lanes[v] * C[v * 2]
 //                                               B[t * 4] = B.lanes[0], 4 wide
 
-#include <algorithm>
-
 #include "arith/enumerate.h"
 #include "ir/build.h"
 #include "lower/passes.h"

@@ -24,8 +24,9 @@ bool in_one_launch(const Site& a, const Site& b) {
 class LaunchChecks {
  public:
   LaunchChecks(const Program& program, const ArithOptions& options)
-      : program_(program), options_(options), sites_(sites_of(program)) {
-    for (const Buffer& buffer : program.buffers) homes_[buffer.name] = home_of(sites_, buffer);
+      : program_(program), options_(options), sites_(sites_of(program)), users_(sites_) {
+    for (const Buffer& buffer : program.buffers)
+      homes_[buffer.name] = home_of(users_.of(buffer.name), buffer);
   }
 
   const std::vector<Site>& sites() const { return sites_; }
@@ -33,8 +34,8 @@ class LaunchChecks {
   Refusable<void> scope(const Site& site) const {
     const Buffer& buffer = program_.buffer(site.stage->tensor);
     if (buffer.scope == Scope::Global) return {};
-    for (const Site& other : sites_) {
-      if (!touches(other, buffer.name) || in_one_launch(site, other)) continue;
+    for (const Site& other : users_.of(buffer.name)) {
+      if (in_one_launch(site, other)) continue;
       return refuse(
           checks::scope,
           fmt::format("{} is {}, so it does not outlive a kernel, but {} uses it in another",
@@ -66,7 +67,7 @@ class LaunchChecks {
   Refusable<void> shared_overlap(const Site& site) const {
     const Buffer& buffer = program_.buffer(site.stage->tensor);
     if (buffer.scope == Scope::Local) return {};
-    const std::vector<Site> writers = writers_of(sites_, buffer.name);
+    const std::vector<Site> writers = writers_of(users_.of(buffer.name), buffer.name);
     const LoopPath& home = homes_.at(buffer.name);
     std::vector<Axis> fixed;
     LoopPath threads;
@@ -116,10 +117,6 @@ class LaunchChecks {
   }
 
  private:
-  static bool touches(const Site& site, TensorName tensor) {
-    return site.stage->tensor == tensor || reads(*site.stage, tensor);
-  }
-
   Copies copies(TensorName tensor) const {
     return copies_of(program_.buffer(tensor), homes_.at(tensor));
   }
@@ -185,9 +182,9 @@ class LaunchChecks {
   /// local tensor by the thread. That is in doubt along the axes where only some write it.
   bool keeps_to_its_writer(const Site& site) const {
     const Buffer& buffer = program_.buffer(site.stage->tensor);
-    std::vector<Site> users = sites_;
-    std::erase_if(
-        users, [&](const Site& s) { return !touches(s, buffer.name) || !in_one_launch(s, site); });
+    std::vector<Site> users;
+    std::ranges::copy_if(users_.of(buffer.name), std::back_inserter(users),
+                         [&](const Site& user) { return in_one_launch(user, site); });
     if (writers_of(users, buffer.name)[0].stage != site.stage) return true;
     const LoopPath& home = homes_.at(buffer.name);
     const Copies held = copies_of(buffer, home);
@@ -236,6 +233,7 @@ class LaunchChecks {
   const Program& program_;
   const ArithOptions& options_;
   std::vector<Site> sites_;
+  Users users_;
   std::map<TensorName, LoopPath> homes_;
 };
 

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 
+#include <utility>
 #include "ir/build.h"
 #include "lower/expander.h"
 #include "lower/gpu/cross_thread.h"
@@ -27,16 +28,16 @@ namespace {
 /// A `global` tensor that lives inside a nest, and that no threads work on together, needs no more
 /// than registers.
 void make_private_tensors_local(Program& program) {
-  const std::vector<Site> sites = sites_of(program);
+  const Users users(sites_of(program));
   const auto is_on_threads = [](const Loop* loop) {
     return is_thread(loop->kind) && takes_axis(*loop);
   };
   for (Buffer& buffer : program.buffers) {
+    const std::span<const Site> sites = users.of(buffer.name);
     const LoopPath home = home_of(sites, buffer);
     if (buffer.scope != Scope::Global || home.empty()) continue;
     const auto is_joint_work = [&](const Site& site) {
-      return (site.stage->tensor == buffer.name || reads(*site.stage, buffer.name)) &&
-             std::ranges::any_of(std::span(site.loops).subspan(home.size()),
+      return std::ranges::any_of(std::span(site.loops).subspan(home.size()),
                                  [](const Loop* loop) { return takes_axis(*loop); });
     };
     const bool is_in_one_thread =
@@ -62,11 +63,11 @@ struct Partial {
     stage.definition.value = in_loop_terms(stage, stage.definition.value);
     stage.definition.axes = axes_of(loops);
     stage.bindings = variables_of(stage.definition.axes);
-    buffers.buffers.push_back({.name = stage.tensor,
-                               .type = program.buffer(site.stage->tensor).type,
-                               .shape = extents_of(stage.definition.axes),
-                               .scope = Scope::Local});
-    if (const auto beside = accumulator_buffer(buffers, stage)) buffers.buffers.push_back(*beside);
+    buffers.buffers.add({.name = stage.tensor,
+                         .type = program.buffer(site.stage->tensor).type,
+                         .shape = extents_of(stage.definition.axes),
+                         .scope = Scope::Local});
+    if (const auto beside = accumulator_buffer(buffers, stage)) buffers.buffers.add(*beside);
   }
 
   Block for_each_element(Block body) const {
@@ -78,21 +79,25 @@ struct Partial {
 
 class ThreadMapper : public Expander {
  public:
-  using Expander::Expander;
+  explicit ThreadMapper(const Program& realized) : Expander(realized) {
+    for (Buffer& buffer : std::exchange(living_in[nullptr], {})) {
+      if (buffer.scope == Scope::Global)
+        living_in[nullptr].push_back(std::move(buffer));
+      else
+        of_one_launch_.emplace(buffer.name, buffer);
+    }
+  }
 
  private:
   Block nest(const Node& root) override {
     grid_ = grid_of(program, std::get_if<Loop>(&root));
     Block body = expand(root);
 
-    const std::set<TensorName> accessed = tensors_accessed(body);
-    std::vector<Buffer>& outside = living_in[nullptr];
-    const auto inside = std::ranges::stable_partition(outside, [&](const Buffer& buffer) {
-      return buffer.scope == Scope::Global || !accessed.contains(buffer.name);
-    });
-    body = allocating(inside, std::move(body));
-    outside.erase(inside.begin(), inside.end());
-    return block_of(Launch{.grid = grid_, .body = std::move(body)});
+    std::vector<Buffer> inside;
+    for (const TensorName tensor : tensors_accessed(body)) {
+      if (auto own = of_one_launch_.extract(tensor)) inside.push_back(std::move(own.mapped()));
+    }
+    return block_of(Launch{.grid = grid_, .body = allocating(inside, std::move(body))});
   }
 
   Block repeat(const Loop& loop, Block body) override {
@@ -102,7 +107,8 @@ class ThreadMapper : public Expander {
 
   Block place(const Site& site, Block stores) override {
     const Buffer& buffer = program.buffer(site.stage->tensor);
-    const Mapping mapping = mapping_of(site, copies_of(buffer, home_of(sites, buffer)), grid_);
+    const Mapping mapping =
+        mapping_of(site, copies_of(buffer, home_of(users.of(buffer.name), buffer)), grid_);
     substitute(stores, mapping.indices);
     return guarded(mapping.guard, std::move(stores));
   }
@@ -143,6 +149,7 @@ class ThreadMapper : public Expander {
   }
 
   Grid grid_;
+  std::map<TensorName, Buffer> of_one_launch_;  ///< Shared or local, and in no loop.
 };
 
 }  // namespace

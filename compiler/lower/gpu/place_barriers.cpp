@@ -1,13 +1,23 @@
-// Puts a barrier wherever a thread may touch memory that another has touched since the last one,
-// and one of the two writes it. That covers the next iteration of a loop, and reused storage.
+// Puts barriers between the accesses that threads of a block make to the same memory.
+//
+// The problem. Until now the threads of a block go through a launch in step. On a GPU they do not,
+// and only a barrier orders them. Too few barriers is a race, and one that some threads skip hangs.
+//
+// An example. Two accesses conflict if one writes, and two threads may meet in them:
 //
 //   for k<8                           for k<8
-//     Tile[threadIdx.x] = ...           barrier
+//     Tile[threadIdx.x] = ...           barrier      the last iteration's read, and this write
 //     S[] += Tile[7 - k]        =>      Tile[threadIdx.x] = ...
-//                                       barrier
+//                                       barrier      that write, and this read
 //                                       S[] += Tile[7 - k]
 //
-// Guards hold single stages, so they are taken whole and no barrier is ever under one.
+// Why it is sound. For each stretch of statements the pass knows all that is touched before its
+// first barrier, and after its last. It puts a barrier between two stretches whose facing ends
+// conflict, and compares the end of a loop's body with its start. So every path from one access to
+// a conflicting one meets a barrier. Accesses conflict unless it is proved that the element
+// determines the thread, or that they are to different bytes; storage is planned by now, so reuse
+// is seen. Loops have constant extents, and a guard holds a single stage and is taken whole, so all
+// threads reach every barrier.
 
 #include <algorithm>
 #include <deque>

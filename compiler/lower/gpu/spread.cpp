@@ -60,12 +60,20 @@ void respread(Program& program, const Chain& chain, LoopKind outermost,
   *chain.front() = std::get<Loop>(nested(std::move(loops), std::move(innermost)));
 }
 
+/// An outermost nest, and what it takes to tell which of its loops can be spread.
+struct Root {
+  Program& program;
+  Node& nest;
+  const std::set<TensorName>& outside;
+  const ArithOptions& options;
+};
+
 Loop* sole_loop(std::vector<Node>& body) {
   return body.size() == 1 ? std::get_if<Loop>(body.data()) : nullptr;
 }
 
 /// `first`, and each loop that is the whole body of the last, for as long as they can be spread.
-Chain free_loops_from(const Program& program, Loop* first, const ArithOptions& options) {
+Chain free_loops_from(const Root& root, Loop* first) {
   Chain chain;
   for (Loop* loop = first; loop != nullptr; loop = sole_loop(loop->body)) {
     // A loop that the schedule unrolled or vectorized is taken only if there is nothing else.
@@ -74,7 +82,8 @@ Chain free_loops_from(const Program& program, Loop* first, const ArithOptions& o
     const int64_t extent = axis_of(*loop).extent;
     if (!is_free || !loop->intrinsic.empty() || extent == 0 ||
         extent > max_elements / iterations_of(chain) ||
-        !has_independent_iterations(program, loop->id, options)) {
+        !has_independent_iterations(root.program, root.nest, root.outside, loop->id,
+                                    root.options)) {
       break;
     }
     chain.push_back(loop);
@@ -84,32 +93,31 @@ Chain free_loops_from(const Program& program, Loop* first, const ArithOptions& o
 
 /// The loops inside the reduction loops of a lone stage, if each element keeps to one iteration of
 /// them from its start to its end.
-Chain inner_free_loops(const Program& program, Loop& root, const Site& site,
-                       const ArithOptions& options) {
-  for (Loop* loop = &root; loop != nullptr && loop->intrinsic.empty();
+Chain inner_free_loops(const Root& root, const Site& site) {
+  for (Loop* loop = &std::get<Loop>(root.nest); loop != nullptr && loop->intrinsic.empty();
        loop = sole_loop(loop->body)) {
-    Chain chain = free_loops_from(program, loop, options);
+    Chain chain = free_loops_from(root, loop);
     if (iterations_of(chain) == 1) continue;
     const Access stores = stores_of(site, 0);
     const bool is_kept =
-        determines(options, {}, {&stores, 1}, axes_of(LoopPath(chain.begin(), chain.end())),
-                   program.buffer(site.stage->tensor).shape);
+        determines(root.options, {}, {&stores, 1}, axes_of(LoopPath(chain.begin(), chain.end())),
+                   root.program.buffer(site.stage->tensor).shape);
     return is_kept ? chain : Chain();
   }
   return {};
 }
 
-void bind_by_default(Program& program, Loop& root, const ArithOptions& options) {
-  std::vector<Site> sites = sites_of(program);
-  std::erase_if(sites, [&](const Site& site) { return !site.is_under(root.id); });
+void bind_by_default(const Root& root) {
+  Program& program = root.program;
+  const std::vector<Site> sites = sites_of({&root.nest, 1});
   bool has_shared = false;
   for (const Site& site : sites) {
     if (std::ranges::any_of(site.loops, is_launched, &Loop::kind)) return;
     has_shared = has_shared || program.buffer(site.stage->tensor).scope == Scope::Shared;
   }
-  Chain chain = free_loops_from(program, &root, options);
+  Chain chain = free_loops_from(root, &std::get<Loop>(root.nest));
   if (iterations_of(chain) == 1 && sites.size() == 1 && !has_shared)
-    chain = inner_free_loops(program, root, sites[0], options);
+    chain = inner_free_loops(root, sites[0]);
   if (iterations_of(chain) == 1) return;
 
   // Each iteration has its own copy of a shared tensor, so it must be a block.
@@ -119,11 +127,12 @@ void bind_by_default(Program& program, Loop& root, const ArithOptions& options) 
   respread(program, chain, LoopKind::BlockX, {{{LoopKind::ThreadX, threads}}});
 }
 
-void fetch_together(Program& program, StageId stage, const ArithOptions& options) {
-  const Site site = *find_site(program, stage);
+void fetch_together(const Root& root, StageId stage) {
+  Program& program = root.program;
+  const Site site = *find_site({&root.nest, 1}, stage);
   const auto own = std::span(site.loops).subspan(site.attachment_depth());
   if (own.empty() || std::ranges::any_of(own, is_launched, &Loop::kind)) return;
-  const Chain chain = free_loops_from(program, &loop_of(program, own[0]->id), options);
+  const Chain chain = free_loops_from(root, &loop_of({&root.nest, 1}, own[0]->id));
   if (chain.empty()) return;
 
   const Grid grid = grid_of(program, site.loops[0]);
@@ -142,14 +151,21 @@ void fetch_together(Program& program, StageId stage, const ArithOptions& options
 }  // namespace
 
 void spread_over_threads(Program& program, const ArithOptions& options) {
-  for (Node& node : program.body) {
-    if (auto* root = std::get_if<Loop>(&node)) bind_by_default(program, *root, options);
+  std::set<TensorName> outside;
+  const Users users(sites_of(program));
+  for (const Buffer& buffer : program.buffers) {
+    if (home_of(users.of(buffer.name), buffer).empty()) outside.insert(buffer.name);
   }
-  std::vector<StageId> fetches;
-  for_each_stage(program.body, [&](const Stage& stage) {
-    if (stage.fetch_width > 0) fetches.push_back(stage.id);
-  });
-  for (const StageId stage : fetches) fetch_together(program, stage, options);
+  for (Node& nest : program.body) {
+    if (!std::holds_alternative<Loop>(nest)) continue;
+    const Root root{program, nest, outside, options};
+    bind_by_default(root);
+    std::vector<StageId> fetches;
+    for (const Site& site : sites_of({&nest, 1})) {
+      if (site.stage->fetch_width > 0) fetches.push_back(site.stage->id);
+    }
+    for (const StageId stage : fetches) fetch_together(root, stage);
+  }
 }
 
 }  // namespace tilesmith

@@ -37,26 +37,26 @@ class Timeline {
   void record(Block& block, int64_t* memory, bool in_launch) {
     for (Statement& statement : block) {
       const size_t start = now_++;
+      const Mark before = {start, uses_.size(), lifetimes.size()};
       for (const TensorName tensor : tensors_in(statement)) {
-        for (const size_t open : in_scope_) {
-          if (lifetimes[open].allocate->buffer.name == tensor) cover(lifetimes[open], start);
-        }
+        if (in_scope_.contains(tensor))
+          cover(lifetimes[uses_.emplace_back(in_scope_.at(tensor))], start);
       }
       auto* allocate = std::get_if<Allocate>(&statement);
       if (allocate != nullptr && !(in_launch && allocate->buffer.scope == Scope::Local)) {
         const int64_t unit = in_launch ? widest_gpu_vector : cache_line;
-        in_scope_.push_back(lifetimes.size());
+        in_scope_[allocate->buffer.name] = lifetimes.size();
         lifetimes.push_back(
             {{round_up(flat_bytes(allocate->buffer), unit), SIZE_MAX, 0}, allocate, memory});
         record(allocate->body, memory, in_launch);
-        in_scope_.pop_back();
+        in_scope_.erase(allocate->buffer.name);
       } else if (auto* loop = std::get_if<For>(&statement)) {
         record(loop->body, loop->kind == LoopKind::Parallel ? &workspace_.per_worker : memory,
                in_launch);
-        keep_throughout(start);
+        keep_throughout(before);
       } else if (auto* launch = std::get_if<Launch>(&statement)) {
         record(launch->body, &launch->shared_bytes, true);
-        keep_throughout(start);
+        keep_throughout(before);
       } else {
         for (Block* inner : blocks_of(statement)) record(*inner, memory, in_launch);
       }
@@ -64,22 +64,31 @@ class Timeline {
   }
 
  private:
+  /// How far things had come at the start of a statement.
+  struct Mark {
+    size_t time;
+    size_t uses;
+    size_t lifetimes;
+  };
+
   static void cover(Lifetime& lifetime, size_t time) {
     lifetime.first = std::min(lifetime.first, time);
     lifetime.last = std::max(lifetime.last, time);
   }
 
   /// A buffer from outside that a loop or a launch uses is live through all of it.
-  void keep_throughout(size_t start) {
-    for (const size_t open : in_scope_) {
-      if (lifetimes[open].last < start) continue;
-      cover(lifetimes[open], start);
-      cover(lifetimes[open], now_ - 1);
+  void keep_throughout(const Mark& start) {
+    for (const size_t used : std::span(uses_).subspan(start.uses)) {
+      if (used >= start.lifetimes) continue;
+      cover(lifetimes[used], start.time);
+      cover(lifetimes[used], now_ - 1);
     }
   }
 
   WorkspaceSize& workspace_;
-  std::vector<size_t> in_scope_;
+  // Both hold places in `lifetimes`.
+  std::map<TensorName, size_t> in_scope_;
+  std::vector<size_t> uses_;
   size_t now_ = 1;  ///< At 0, a buffer that is not yet used would seem to be.
 };
 

@@ -4,12 +4,13 @@
 
 #include <optional>
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include "ir/kernel_entry.h"
 #include "runtime/gpu/cuda.h"
-#include "runtime/members.h"
+#include "runtime/gpu/device_code.h"
+#include "runtime/plan.h"
+#include "support/machine/cpu.h"
 
 namespace tilesmith {
 
@@ -45,23 +46,6 @@ struct LibraryContents {
   std::byte* weights;
   const KernelEntry* bodies;
 };
-
-inline auto members(Manifest::Sample& sample) {
-  auto& [a, b] = sample;
-  return std::tie(a, b);
-}
-inline auto members(CudaImages& images) {
-  auto& [a, b, c] = images;
-  return std::tie(a, b, c);
-}
-inline auto members(Manifest::Gpu& gpu) {
-  auto& [a, b, c] = gpu;
-  return std::tie(a, b, c);
-}
-inline auto members(Manifest& manifest) {
-  auto& [a, b, c, d, e, f, g] = manifest;
-  return std::tie(a, b, c, d, e, f, g);
-}
 
 }  // namespace tilesmith
 

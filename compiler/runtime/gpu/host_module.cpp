@@ -7,7 +7,6 @@
 #include <boost/context/pooled_fixedsize_stack.hpp>
 #include <vector>
 
-#include "support/files/reading.h"
 #include "support/files/scratch_folder.h"
 #include "support/process/run_program.h"
 

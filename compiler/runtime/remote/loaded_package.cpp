@@ -70,18 +70,18 @@ LoadedPackage::LoadedPackage(Package package, std::vector<Array> inputs, ThreadP
   }
   if (device_ != nullptr) return;
   library_ = open_library(package_.library);
-  on_cpu_.emplace(package_.plan, entries("body"), pool_);
+  on_cpu_.emplace(package_.plan, entries(body_symbol), pool_);
 }
 
-std::vector<KernelEntry> LoadedPackage::entries(std::string_view stem) const {
+std::vector<KernelEntry> LoadedPackage::entries(std::string (*symbol)(size_t)) const {
   std::vector<KernelEntry> found;
-  while (void* entry = dlsym(library_.get(), fmt::format("{}_{}", stem, found.size()).c_str()))
+  while (void* entry = dlsym(library_.get(), symbol(found.size()).c_str()))
     found.push_back(reinterpret_cast<KernelEntry>(entry));
   return found;
 }
 
 void LoadedPackage::launch() {
-  if (on_cpu_) return on_cpu_->set_up(entries("setup"));
+  if (on_cpu_) return on_cpu_->set_up(entries(setup_symbol));
   on_device_.emplace(package_.plan, package_.device_code.value(), *device_);
   on_device_->upload(input_addresses_, output_addresses_);
 }

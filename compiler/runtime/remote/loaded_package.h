@@ -27,7 +27,7 @@ class LoadedPackage {
   std::span<const Array> outputs();
 
  private:
-  std::vector<KernelEntry> entries(std::string_view stem) const;
+  std::vector<KernelEntry> entries(std::string (*symbol)(size_t)) const;
 
   Package package_;
   std::vector<Array> inputs_;

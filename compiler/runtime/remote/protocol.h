@@ -6,7 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "runtime/members.h"
+#include "runtime/gpu/device_code.h"
+#include "runtime/plan.h"
+#include "support/machine/cpu.h"
 
 namespace tilesmith::remote {
 
@@ -48,7 +50,7 @@ struct MachineInfo {
 /// Compiled kernels, and a plan in which each `setup` has yet to run.
 struct Package {
   Plan plan;
-  std::string library;  ///< For a CPU: a shared object with `setup_N` and `body_N` for each kernel.
+  std::string library;  ///< For a CPU: a shared object with the two entries of each kernel.
   std::optional<DeviceCode> device_code;
 };
 
@@ -84,38 +86,4 @@ struct Death {
   int32_t signal = 0;
 };
 
-inline auto members(Greeting& greeting) {
-  auto& [a, b] = greeting;
-  return std::tie(a, b);
-}
-inline auto members(MachineInfo& machine) {
-  auto& [a, b, c] = machine;
-  return std::tie(a, b, c);
-}
-inline auto members(Package& package) {
-  auto& [a, b, c] = package;
-  return std::tie(a, b, c);
-}
-inline auto members(Loading& loading) {
-  auto& [a, b, c] = loading;
-  return std::tie(a, b, c);
-}
-inline auto members(Elements& elements) {
-  auto& [a, b] = elements;
-  return std::tie(a, b);
-}
-inline auto members(Trouble& trouble) {
-  auto& [a, b, c] = trouble;
-  return std::tie(a, b, c);
-}
-
 }  // namespace tilesmith::remote
-
-namespace tilesmith {
-
-inline auto members(DeviceInfo& info) {
-  auto& [a, b, c, d, e] = info;
-  return std::tie(a, b, c, d, e);
-}
-
-}  // namespace tilesmith

@@ -60,10 +60,8 @@ Supply supply_of(std::span<const Site> earlier, const LoopPath& reader, TensorNa
 }
 
 std::set<TensorName> inputs_among(const std::set<TensorName>& wanted, const Stage& stage) {
-  std::set<TensorName> tensors;
-  for (const Expr load : loads_in(stage.definition.value)) {
-    if (wanted.contains(load.tensor())) tensors.insert(load.tensor());
-  }
+  std::set<TensorName> tensors = inputs_of(stage);
+  std::erase_if(tensors, [&](TensorName tensor) { return !wanted.contains(tensor); });
   return tensors;
 }
 
@@ -161,7 +159,7 @@ Claim whole_claim(Arena& arena, std::span<const Site> sites, const Buffer& buffe
   return claim;
 }
 
-std::vector<Flow> flows_of(const Program& program, std::span<const Site> sites,
+std::vector<Flow> flows_of(const Edit& edit, std::span<const Site> sites,
                            const std::set<TensorName>& tensors) {
   std::vector<Flow> flows;
   for (size_t i = 0; i < sites.size(); ++i) {
@@ -176,17 +174,17 @@ std::vector<Flow> flows_of(const Program& program, std::span<const Site> sites,
       }
     }
   }
-  for (const Buffer& buffer : program.buffers) {
+  for (const Buffer& buffer : edit.program.buffers) {
     if (buffer.role == Role::Output && tensors.contains(buffer.name))
-      flows.push_back({nullptr, buffer.name, whole_claim(*program.arena, sites, buffer)});
+      flows.push_back({nullptr, buffer.name, whole_claim(edit.arena(), sites, buffer)});
   }
   return flows;
 }
 
 Refusable<void> check_coverage(const Edit& edit, const Neighbourhood& near,
                                const Established& established) {
-  const std::vector<Flow> known = flows_of(edit.before(), near.before, near.tensors);
-  for (const auto& [reader, tensor, claim] : flows_of(edit.program, near.after, near.tensors)) {
+  const std::vector<Flow> known = flows_of(edit, near.before, near.tensors);
+  for (const auto& [reader, tensor, claim] : flows_of(edit, near.after, near.tensors)) {
     const Buffer& buffer = edit.program.buffer(tensor);
     const bool over_whole_run = claim.fixed.empty();
     // An output has its own flow, and stages that filled one still fill the cache that replaced it.
@@ -229,7 +227,7 @@ Sharing sharing_at(std::span<const Site> writers, const Site& writer, size_t dep
 }
 
 /// Each concurrent loop, with each tensor that is written under it and lives outside it.
-std::vector<Sharing> sharings_of(const Program& program, std::span<const Site> sites,
+std::vector<Sharing> sharings_of(const auto& program, std::span<const Site> sites,
                                  const std::set<TensorName>& tensors) {
   std::vector<Sharing> sharings;
   for (const Site& site : sites) {
@@ -265,7 +263,9 @@ Refusable<void> check_repeats_in(const Edit& edit, const Neighbourhood& near) {
   };
   for (const Site& site : near.after) {
     if (!site.stage->definition.reducer || site.stage->part != Stage::Part::Whole) continue;
-    const std::optional<Site> before = find_site(edit.before(), site.stage->id);
+    const std::optional<Site> before = site.stage->id.value < edit.before().ids_used()
+                                           ? edit.before().site(site.stage->id)
+                                           : std::nullopt;
     if (before && std::ranges::is_permutation(inside(*before), inside(site))) continue;
     if (auto once = check_no_repeat(edit, site, site.reduction_depth()); !once) return once;
   }
@@ -325,12 +325,15 @@ std::optional<Site> racing_stage(const Edit& edit) {
   return race ? std::optional(race->writer) : std::nullopt;
 }
 
-bool has_independent_iterations(const Program& program, LoopId id, const ArithOptions& options) {
-  const std::vector<Site> sites = sites_of(program);
-  const size_t depth = path_to(program, id).size() - 1;
+bool has_independent_iterations(const Program& program, const Node& nest,
+                                const std::set<TensorName>& outside, LoopId id,
+                                const ArithOptions& options) {
+  const std::vector<Site> sites = sites_of({&nest, 1});
+  const size_t depth = path_to({&nest, 1}, id).size() - 1;
   return std::ranges::all_of(sites, [&](const Site& site) {
     const Buffer& buffer = program.buffer(site.stage->tensor);
-    if (!site.is_under(id) || home_of(sites, buffer).size() > depth) return true;
+    if (!site.is_under(id)) return true;
+    if (!outside.contains(buffer.name) && home_of(sites, buffer).size() > depth) return true;
     if ((buffer.rolling && buffer.rolling->loop == id) || site.reduces_over(*site.loops[depth]))
       return false;
     const Claim claim = sharing_at(writers_of(sites, buffer.name), site, depth).claim;

@@ -11,7 +11,8 @@ namespace tilesmith {
 struct Neighbourhood {
   /// The computed tensors that a changed nest writes or reads, and the rolling buffers.
   std::set<TensorName> tensors;
-  /// Every stage that writes or reads one of those, in order.
+  /// In order: every stage that writes one of those, and every stage that reads one, unless neither
+  /// its own nest nor that of a writer has changed.
   std::vector<Site> before;
   std::vector<Site> after;
 };

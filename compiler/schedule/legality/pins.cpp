@@ -20,11 +20,8 @@ bool still_rolls(std::span<const Site> sites, Buffer buffer) {
 
 }  // namespace
 
-Refusable<void> check_pins(const Program& program, std::span<const Node> changed,
-                           const ArithOptions& options) {
-  const auto rolls = [](const Buffer& buffer) { return buffer.rolling.has_value(); };
-  const std::vector<Site> sites =
-      std::ranges::any_of(program.buffers, rolls) ? sites_of(program) : sites_of(changed);
+Refusable<void> check_pins(const Program& program, const ArithOptions& options) {
+  const std::vector<Site> sites = sites_of(program);
   for (const Buffer& buffer : program.buffers) {
     if (buffer.rolling && !still_rolls(sites, buffer)) {
       return refuse(checks::pinned,
@@ -45,7 +42,7 @@ Refusable<void> check_pins(const Program& program, std::span<const Node> changed
                 "{} is a rolling buffer, which skips single elements, but {} computes whole tiles",
                 site.stage->tensor.str(), loop.intrinsic));
       }
-      if (const auto why = mismatch(site, depth, loop.intrinsic, options)) {
+      if (const auto why = mismatch(site, depth, intrinsic_named(loop.intrinsic), options)) {
         return refuse(
             checks::pinned,
             fmt::format("{} is tensorized as {}, but {}", name_of(loop), loop.intrinsic, *why),

@@ -9,8 +9,6 @@
 // Computes a producer inside its consumers' loop: in each iteration, the box around what they read.
 // It gets one new loop for each axis and reduction axis.
 
-#include <algorithm>
-
 #include "schedule/legality/dataflow.h"
 #include "schedule/rewrites/inlining.h"
 #include "schedule/rewrites/placement.h"

@@ -19,6 +19,30 @@ namespace {
 constexpr Check fuse_nest{"fuse.nest"};
 constexpr Check fuse_empty_reduction{"fuse.empty_reduction"};
 
+/// Where the loops are the parts of a split, `outer * 4 + inner` is the fused loop itself. Were it
+/// left as `f // 4 * 4 + f % 4`, each such pair of steps would add to every index and guard.
+void rejoin(Stage& stage, std::span<const Axis> parts, Expr fused) {
+  Expr whole = parts[0].var;
+  for (const Axis& part : parts.subspan(1)) whole = (whole * part.extent) + part.var;
+  const auto rejoined = [&](Expr root) {
+    return transform(root, [&](Expr e) { return e == whole ? fused : e; });
+  };
+  for (auto* bindings : {&stage.bindings, &stage.reduction_bindings})
+    std::ranges::transform(*bindings, bindings->begin(), rejoined);
+  // Of two bounds on it in a row, the second is an earlier split's, and so the tighter.
+  std::vector<Expr> guards;
+  const auto is_bound = [&](Expr e) {
+    return e.op() == Op::Lt && e[0] == fused && e[1].is_const();
+  };
+  for (const Expr guard : conjuncts(rejoined(stage.predicate))) {
+    if (!guards.empty() && is_bound(guards.back()) && is_bound(guard) &&
+        guard[1].int_value() <= guards.back()[1].int_value())
+      guards.pop_back();
+    guards.push_back(guard);
+  }
+  stage.predicate = all_of(fused.arena(), guards);
+}
+
 Outcome apply_fuse(Edit& edit, const Arguments& arguments) {
   const auto& ids = arguments.get<std::vector<LoopId>>(0);
   std::vector<const Loop*> chain;
@@ -31,7 +55,8 @@ Outcome apply_fuse(Edit& edit, const Arguments& arguments) {
     }
     chain.push_back(loop);
   }
-  const Shape extents = extents_of(axes_of(chain));
+  const std::vector<Axis> parts_of_it = axes_of(chain);
+  const Shape extents = extents_of(parts_of_it);
   const auto product = checked_product(extents);
   if (!product) return std::unexpected(product.error());
 
@@ -58,6 +83,7 @@ Outcome apply_fuse(Edit& edit, const Arguments& arguments) {
   parts.emplace(chain[0]->var, rest);
   for (const Loop* loop : chain) absorb(fused, *loop, loop == chain.front());
   fused.body = std::move(edit.loop(ids.back()).body);
+  for_each_stage(fused.body, [&](Stage& stage) { rejoin(stage, parts_of_it, fused.var); });
   rebind(fused.body, parts);
 
   const LoopId id = fused.id;

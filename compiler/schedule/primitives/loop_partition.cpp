@@ -12,7 +12,6 @@
 #include <algorithm>
 
 #include "ir/build.h"
-#include "schedule/legality/dataflow.h"
 #include "schedule/rewrites/placement.h"
 
 namespace tilesmith::primitives {

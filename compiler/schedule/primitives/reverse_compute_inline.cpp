@@ -9,7 +9,6 @@
 
 #include "analysis/access_sets.h"
 #include "analysis/footprint.h"
-#include "analysis/iteration_map.h"
 #include "arith/enumerate.h"
 #include "ir/build.h"
 #include "schedule/legality/dataflow.h"
@@ -31,7 +30,8 @@ Refusable<Site> producer_of(const Edit& edit, const Stage& consumer) {
     return refuse(reverse_compute_inline_producer,
                   fmt::format("no stage computes what {} reads", consumer.tensor.str()));
   const TensorName tensor = last->stage->tensor;
-  if (edit.program.buffer(tensor).role == Role::Output || readers_of(sites, tensor).size() > 1) {
+  if (edit.program.buffer(tensor).role == Role::Output ||
+      edit.before().readers_of(tensor).size() > 1) {
     return refuse(reverse_compute_inline_producer,
                   fmt::format("more than {} needs {}", consumer.tensor.str(), tensor.str()));
   }
@@ -92,7 +92,7 @@ Outcome apply_reverse_compute_inline(Edit& edit, const Arguments& arguments) {
 
   edit.remove(consumer.id);
   edit.stage(producer.id) = std::move(fused);
-  edit.remove_buffer(producer.tensor);
+  edit.program.buffers.remove(producer.tensor);
   // The producer covered all that the consumer read, which leaves out only what a guard skipped.
   const bool always_read =
       std::ranges::any_of(loads, [](const GuardedLoad& l) { return l.guard.is(1); });

@@ -8,8 +8,6 @@
 // Where tiles of a producer overlap, keeps the overlap from one iteration to the next instead of
 // computing it again. It takes the outermost loop along which they overlap.
 
-#include <algorithm>
-
 #include "analysis/footprint.h"
 #include "ir/build.h"
 #include "schedule/legality/dataflow.h"

@@ -14,7 +14,7 @@ constexpr Check sample_compute_location_decision{"sample_compute_location.decisi
 
 Outcome apply_sample_compute_location(Edit& edit, const Arguments& arguments) {
   const TensorName tensor = edit.stage(arguments.get<StageId>(0)).tensor;
-  const LoopPath places = places_for(edit.program, tensor);
+  const LoopPath places = places_for(readers_of(edit.program, tensor));
   const auto* decided = arguments.find<int64_t>(1);
   const int64_t place =
       decided != nullptr ? *decided : Choices(edit.seed()).between(-1, std::ssize(places) - 1);

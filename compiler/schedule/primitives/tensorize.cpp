@@ -1,11 +1,11 @@
 // tensorize(j, dot_u8_i8_16x4)
 //
-//   for j<16                                vector j<16
-//     for k<4                         =>      C[j] += i32(A[0]) * i32(B[j, 0]) + ...
+//   for j<16                                dot_u8_i8_16x4 j<16 k<4: C[j], A[k], B[j, k]
+//     for k<4                         =>
 //       C[j] += i32(A[k]) * i32(B[j, k])
 //
-// The nest must be an instance of the intrinsic's definition, in intrinsics.cpp. Lowering rewrites
-// it.
+// The nest must be an instance of the intrinsic's definition. The kernel then holds one instruction
+// in its place.
 
 #include <algorithm>
 
@@ -22,7 +22,8 @@ Outcome apply_tensorize(Edit& edit, const Arguments& arguments) {
   const auto& intrinsic = arguments.get<std::string>(1);
   const std::vector<Site> sites = sites_of(edit.program);
   const Site& site = *std::ranges::find_if(sites, [&](const Site& s) { return s.is_under(id); });
-  if (const auto why = mismatch(site, edit.path(id).size() - 1, intrinsic, edit.arith())) {
+  if (const auto why =
+          mismatch(site, edit.path(id).size() - 1, intrinsic_named(intrinsic), edit.arith())) {
     return refuse(tensorize_match, fmt::format("the nest is no {}: {}", intrinsic, *why));
   }
   edit.loop(id).intrinsic = intrinsic;

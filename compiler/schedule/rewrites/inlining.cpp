@@ -48,7 +48,7 @@ Outcome inline_into_readers(Edit& edit, StageId id) {
   if (const auto sole = check_sole_writer(edit, id); !sole) return std::unexpected(sole.error());
 
   const Stage producer = edit.remove(id);
-  edit.remove_buffer(producer.tensor);
+  edit.program.buffers.remove(producer.tensor);
   std::optional<Refusal> refusal;
   for_each_stage(edit.program.body, [&](Stage& reader) {
     const Refusable<Expr> value = with_inlined(reader.definition.value, producer);

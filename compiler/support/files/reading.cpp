@@ -65,8 +65,7 @@ std::string read_file(const std::string& path, size_t most_bytes) {
 
 Source read_source(const std::string& path) {
   std::string bytes = read_file(path, max_text_bytes);
-  return {.name = path,
-          .text = reading({.name = path}, [&] { return plain_text(std::move(bytes)); })};
+  return {.name = path, .text = reading({.name = path}, [&] { return plain_text(bytes); })};
 }
 
 std::string extension_of(const fs::path& path) {

@@ -10,9 +10,9 @@ namespace tilesmith {
 
 inline constexpr size_t max_text_bytes = size_t{64} << 20U;
 
-/// As UTF-8 with Unix line ends and no byte-order mark, from that or from UTF-16 or UTF-32. Bytes
-/// of other encodings stay as they are, since comments may hold any. Throws InputError.
-std::string plain_text(std::string bytes);
+/// As UTF-8 with Unix line ends, from UTF-8 or from what a byte-order mark names. What is no
+/// character there becomes U+FFFD, which a comment may hold. Throws InputError.
+std::string plain_text(std::string_view bytes);
 
 struct Character {
   char32_t code;

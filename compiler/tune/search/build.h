@@ -6,16 +6,18 @@
 
 namespace tilesmith::tune {
 
-/// The candidate came from the space, so its steps are accepted.
-Schedule schedule_of(const Space& space, const Candidate& candidate, const Target& target);
+Trace trace_of(const Space& space, const Candidate& candidate);
 
-Fallible<Kernel> kernel_of(const Schedule& schedule);
-
-Fallible<remote::KernelPackage> package_of(const Schedule& schedule, const Cpu& cpu);
+/// Without a trace, under the default schedule.
+Fallible<remote::KernelPackage> package_of(const Workload& workload,
+                                           const std::optional<Trace>& trace,
+                                           const Platform& platform);
+/// Likewise, where no step can be refused.
+Program program_of(const Workload& workload, const std::optional<Trace>& trace,
+                   const Platform& platform);
 
 std::vector<Fallible<remote::KernelPackage>> build_all(std::span<const Space> spaces,
                                                        std::span<const Candidate> candidates,
-                                                       const Platform& platform,
-                                                       const Isolation& isolation);
+                                                       const Platform& platform);
 
 }  // namespace tilesmith::tune

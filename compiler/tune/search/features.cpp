@@ -210,7 +210,7 @@ class StageMeter {
 Features features_of(const Program& program, double flop) {
   flop = std::max(flop, 1.0);
   const std::vector<Site> sites = sites_of(program);
-  const std::set<TensorName> precomputed = precomputed_tensors(program, sites);
+  const std::set<TensorName> precomputed = precomputed_tensors(program);
   std::vector<StageCost> stages;
   StageCost total;
   for (const Site& site : sites) {

@@ -38,19 +38,13 @@ struct Drawn {
   Candidate candidate;
   std::optional<Failure> refusal = {};
   bool is_wasteful = false;
-
-  friend auto members(Drawn& drawn) {
-    auto& [a, b, c, d] = drawn.candidate;
-    return std::tie(a, b, c, d, drawn.refusal, drawn.is_wasteful);
-  }
 };
 
 }  // namespace
 
-Search::Search(std::vector<Space> spaces, Platform platform, Isolation isolation, uint64_t seed)
+Search::Search(std::vector<Space> spaces, Platform platform, uint64_t seed)
     : spaces_(std::move(spaces)),
       platform_(std::move(platform)),
-      isolation_(std::move(isolation)),
       choices_(seed),
       flop_(flop_of(spaces_[0].workload)) {}
 
@@ -79,14 +73,12 @@ std::vector<std::pair<Record, Fallible<Candidate>>> Search::recall(
     if (is_ours && records[i].ms && (i < most_recalled / 2 || i % step == 0))
       sample.push_back(records[i]);
   }
-  const auto replayed =
-      each_isolated<Drawn>(isolation_, sample.size(), [&](size_t i) -> Fallible<Drawn> {
-        const Fallible<Revived> revived = revive(sample[i], task, platform_.target);
-        if (!revived) return std::unexpected(revived.error());
-        const size_t space =
-            std::ranges::find(spaces_, sample[i].form, &Space::name) - spaces_.begin();
-        return Drawn{describe(space, revived->schedule)};
-      });
+  const auto replayed = each_isolated<Drawn>(sample.size(), [&](size_t i) -> Fallible<Drawn> {
+    const Fallible<Revived> revived = revive(sample[i], task, platform_.target);
+    if (!revived) return std::unexpected(revived.error());
+    const size_t space = std::ranges::find(spaces_, sample[i].form, &Space::name) - spaces_.begin();
+    return Drawn{describe(space, revived->schedule)};
+  });
   std::vector<std::pair<Record, Fallible<Candidate>>> recalled;
   for (size_t i = 0; i < sample.size(); ++i) {
     if (!replayed[i]) {
@@ -225,7 +217,7 @@ bool Search::is_wasteful(const Space& space, const Program& program) const {
     bytes_left += tensor.role == Role::Let ? bytes_of(tensor.type, tensor.shape) : 0;
 
   const std::vector<Site> sites = sites_of(program);
-  const std::set<TensorName> precomputed = precomputed_tensors(program, sites);
+  const std::set<TensorName> precomputed = precomputed_tensors(program);
   for (const Site& site : sites) {
     const Buffer& buffer = program.buffer(site.stage->tensor);
     // Threads share a fetch among them.
@@ -243,7 +235,7 @@ bool Search::is_wasteful(const Space& space, const Program& program) const {
 std::string Search::steps_until_failure(const Wish& wish) const try {
   const ScratchFolder folder;
   const std::string file = folder.write("trace", "");
-  each_isolated<bool>(isolation_, 1, [&](size_t) {
+  each_isolated<bool>(1, [&](size_t) {
     spaces_[wish.space].draw(platform_, wish.decider, [&](Trace taken, const Step& next) {
       taken.push_back(next);
       folder.write("trace", to_string(taken));
@@ -256,7 +248,7 @@ std::string Search::steps_until_failure(const Wish& wish) const try {
 }
 
 std::vector<Candidate> Search::realize(const std::vector<Wish>& wishes, std::set<uint64_t>& known) {
-  auto results = each_isolated<Drawn>(isolation_, wishes.size(), [&](size_t i) -> Fallible<Drawn> {
+  auto results = each_isolated<Drawn>(wishes.size(), [&](size_t i) -> Fallible<Drawn> {
     const auto& [space, decider] = wishes[i];
     const auto [trace, schedule] = spaces_[space].draw(platform_, decider);
     if (!schedule)

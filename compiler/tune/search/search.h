@@ -20,7 +20,7 @@ struct Candidate {
 
 class Search {
  public:
-  Search(std::vector<Space> spaces, Platform platform, Isolation isolation, uint64_t seed);
+  Search(std::vector<Space> spaces, Platform platform, uint64_t seed);
 
   const std::vector<Space>& spaces() const { return spaces_; }
 
@@ -70,7 +70,6 @@ class Search {
 
   std::vector<Space> spaces_;
   Platform platform_;
-  Isolation isolation_;
   Choices choices_;
   double flop_;
   std::deque<Wish> first_;

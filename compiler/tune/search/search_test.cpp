@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include <pthread.h>
+#include <csignal>
 #include "tune/testing.h"
 
 namespace tilesmith::tune {
@@ -20,7 +22,7 @@ double pretended_ms(const Candidate& candidate) {
 }
 
 std::vector<Candidate> searched(uint64_t seed) {
-  Search search({{"plain", matmul(64)}}, avx2(), in_process, seed);
+  Search search({{"plain", matmul(64)}}, avx2(), seed);
   CostModel model;
   std::vector<Candidate> all;
   while (all.size() < 32) {
@@ -61,7 +63,7 @@ TEST(Search, StartsFromTheUsualAndFromSimilarRecords) {
       .form = "plain",
       .trace = to_string(Space{"plain", matmul(160)}.draw(avx2(), Decider(odd)).trace)};
   const Space space = {"plain", matmul(80)};
-  Search search({space}, avx2(), in_process, 0);
+  Search search({space}, avx2(), 0);
   search.start_from({&record, 1});
   const std::vector<Candidate> first = search.propose(8, nullptr);
   ASSERT_EQ(first.size(), 2U);
@@ -71,28 +73,27 @@ TEST(Search, StartsFromTheUsualAndFromSimilarRecords) {
 }
 
 TEST(Search, ADrawThatDiesCostsOnlyItself) {
-  const auto every_other_dies =
-      [calls = 0](size_t count, const std::function<std::string(size_t)>& work) mutable {
-        auto results = in_process(count, work);
-        for (auto& result : results) {
-          if (++calls % 2 == 0) result = std::unexpected(Failure{.message = "Segmentation fault"});
-        }
-        return results;
-      };
-  Search search({{"plain", matmul(32)}}, avx2(), every_other_dies, 0);
+  static int forks = 0;
+  static bool is_armed = true;
+  pthread_atfork([] { ++forks; }, nullptr,
+                 [] {
+                   if (is_armed && forks % 2 == 0) raise(SIGSEGV);
+                 });
+  Search search({{"plain", matmul(32)}}, avx2(), 0);
   int faults = 0;
   search.on_failure = [&](const Candidate&, const Failure& failure) {
     faults += failure.is_fault() ? 1 : 0;
   };
   EXPECT_EQ(search.propose(6, nullptr).size(), 6U);
   EXPECT_GE(faults, 5);
+  is_armed = false;
 }
 
 TEST(Search, ADrawThatFailsLeavesItsStepsUpToTheFailingOne) {
   const Workload workload = matmul(32);
   const Trace pattern =
       parse_trace(*workload.arena, "i, j, k = loops(C)\nparallel(i)\nunroll(nothing)\nunroll(k)");
-  Search search({{"template", workload, pattern}}, avx2(), in_process, 0);
+  Search search({{"template", workload, pattern}}, avx2(), 0);
   std::set<std::string> traces;
   search.on_failure = [&](const Candidate& candidate, const Failure&) {
     traces.insert(candidate.trace);

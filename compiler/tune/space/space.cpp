@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "autoschedule/cpu/scheduler.h"
+#include "autoschedule/autoschedule.h"
 #include "schedule/arguments.h"
 #include "schedule/sampling.h"
 
@@ -14,7 +14,7 @@ namespace {
 Argument decide(const Schedule& schedule, const Step& step, const Argument& drawn,
                 const std::string& name, Decider& decider) {
   const Arguments arguments =
-      *resolve(step, *find_schema(step.primitive), schedule.names(), &schedule.program());
+      *resolve(step, *find_schema(step.primitive), schedule.names(), &schedule.indexed());
   if (step.primitive == "sample_categorical") {
     const std::vector<int64_t> values = categories_of(step);
     std::vector<unsigned> weights(values.size(), 1);
@@ -27,8 +27,9 @@ Argument decide(const Schedule& schedule, const Step& step, const Argument& draw
     return {.value = static_cast<int64_t>(decider.category(name, values, weights, usual))};
   }
   if (step.primitive == "sample_compute_location") {
-    const Site site = *find_site(schedule.program(), arguments.get<StageId>(0));
-    const int64_t places = std::ssize(places_for(schedule.program(), site.stage->tensor));
+    const Site site = *schedule.indexed().site(arguments.get<StageId>(0));
+    const int64_t places =
+        std::ssize(places_for(schedule.indexed().readers_of(site.stage->tensor)));
     return {.value = decider.place(name, places, std::get<int64_t>(drawn.value))};
   }
   Argument::List factors = std::get<Argument::List>(drawn.value);
@@ -70,9 +71,7 @@ Draw Space::draw(const Platform& platform, Decider decider, StepObserver on_step
   const ScheduleOptions options = {.target = platform.target, .on_step = std::move(on_step)};
   if (pattern) return fill_in(workload, *pattern, options, std::move(decider));
   const Schedule schedule =
-      platform.target.is_gpu()
-          ? draw_for_gpu(workload, options, std::move(decider))
-          : CpuScheduler(workload, options, model_of(platform.cpu), std::move(decider)).schedule();
+      draw_schedule(workload, options, model_of(platform.cpu), std::move(decider));
   return {schedule.trace(), schedule};
 }
 

@@ -25,6 +25,4 @@ struct Space {
 /// Whether a file's schedule makes a space of its own.
 bool is_template(const Trace& trace);
 
-Schedule draw_for_gpu(const Workload& workload, const ScheduleOptions& options, Decider decider);
-
 }  // namespace tilesmith::tune

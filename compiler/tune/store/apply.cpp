@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include "graph/layouts/layout_planner.h"
-#include "tune/search/build.h"
 
 namespace tilesmith::tune {
 namespace {
@@ -20,14 +19,12 @@ Best at_its_best(const Task& task, const Database& database, const Freedom& free
   const TaskKey key = key_of(task.workload, freedom.platform);
   for (const Record& winner : allowed_winners(database, key, freedom)) {
     const Fallible<Revived> revived = revive(winner, task.workload, freedom.platform.target);
-    const Fallible<Kernel> kernel =
-        revived ? kernel_of(revived->schedule) : std::unexpected(revived.error());
-    if (kernel)
+    if (revived)
       return {
           {task.name, revived->workload, revived->schedule.trace(), changes_rounding(winner.form)},
           winner.ms,
           winner.form};
-    warnings.push_back(passed_over(winner, task.name, kernel.error()));
+    warnings.push_back(passed_over(winner, task.name, revived.error()));
   }
   return {task, database.default_ms(key)};
 }

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "graph/compile_task.h"
+#include "graph/compile_tasks.h"
 #include "graph/executable.h"
 #include "graph/layouts/layout_planner.h"
 #include "graph/winograd/winograd.h"
@@ -118,12 +118,9 @@ TEST_F(DatabaseTest, AWinogradWinnerKeepsANanInItsWindowsOnCpuAndDevice) {
   Partition parts = single_task("task", model.workload);
   apply_records(database, freedom_for(avx2()), model.workload, parts);
   ASSERT_TRUE(parts.tasks[0].is_rewritten);
-  std::vector<CompiledKernel> code;
-  std::vector<Kernel> kernels;
-  for (const Task& task : parts.tasks) {
-    code.push_back(compile_task(task.workload));
-    kernels.push_back(default_kernel(task.workload, parse_target("cuda")));
-  }
+  for (Task& task : parts.tasks) task.tuned.reset();
+  const auto code = compile_tasks(parts.tasks);
+  const auto kernels = compile_tasks(parts.tasks, compile_options(parse_target("cuda")));
 
   Arrays inputs = {{"X", Array(Type::F32, {2, 10, 10})}, {"W", Array(Type::F32, {1, 2, 3, 3})}};
   for (auto& [name, values] : inputs) {

@@ -70,8 +70,7 @@ std::string structure_of(const Workload& workload) {
 
 double flop_of(const Workload& workload) {
   const Schedule unscheduled(workload);
-  const std::set<TensorName> precomputed =
-      precomputed_tensors(unscheduled.program(), sites_of(unscheduled.program()));
+  const std::set<TensorName> precomputed = precomputed_tensors(unscheduled.program());
   double flop = 0;
   for (const Tensor& tensor : workload.tensors) {
     if (!tensor.definition || precomputed.contains(tensor.name)) continue;

@@ -6,7 +6,7 @@
 
 #include "export/export.h"
 #include "export/fresh_process.h"
-#include "graph/compile_task.h"
+#include "graph/compile_tasks.h"
 #include "graph/executable.h"
 #include "ir/text/print.h"
 #include "oracle/check/compilation.h"
@@ -109,31 +109,26 @@ class ModelCheck {
   std::vector<Run> run_on_cpu() {
     Run run{.oracle = "native"};
     verdict_.finding = attempt(untraced, options_, [&] {
-      std::vector<CompiledKernel> code;
-      code.reserve(tasks().size());
-      for (const Kernel& kernel : kernels_for({}, options_.cpu))
-        code.emplace_back(kernel, Optimization::Full, options_.cpu);
+      const std::vector<Module> code = modules_for({}, options_.cpu);
       ThreadPool pool(options_.threads);
       run.outputs = outputs_of(Executable(model_, parts_.calls, code, pool));
     });
     return {run};
   }
 
-  std::vector<Kernel> kernels_for(const Target& target, const Cpu& cpu = native_cpu()) const {
-    std::vector<Kernel> kernels;
-    kernels.reserve(tasks().size());
-    for (const Task& task : tasks()) kernels.push_back(kernel_of(task, target, cpu));
-    return kernels;
+  std::vector<Module> modules_for(const Target& target, const Cpu& cpu = native_cpu()) const {
+    return compile_tasks(tasks(), compile_options(target, cpu));
   }
 
   std::vector<Run> run_on_gpus() {
     const Target target = platform_of(options_.schedule.target, options_).target;
-    std::vector<Kernel> kernels;
+    std::vector<Module> modules;
     std::optional<GpuCode> code;
     verdict_.finding = attempt(untraced, options_, [&] {
-      kernels = kernels_for(target);
-      std::vector<const Kernel*> all(kernels.size());
-      std::ranges::transform(kernels, all.begin(), [](const Kernel& kernel) { return &kernel; });
+      modules = modules_for(target);
+      std::vector<const Kernel*> all(modules.size());
+      std::ranges::transform(modules, all.begin(),
+                             [](const Module& module) { return &module.kernel; });
       if (!all.empty()) code.emplace(all, *options_.testbed);
     });
     if (code) verdict_.finding = code->compile(options_, verdict_);
@@ -148,7 +143,7 @@ class ModelCheck {
       }
       verdict_.finding = attempt_oracle(name, untraced, options_, verdict_, [&] {
         const DeviceInfo& info = device->info();
-        runs.push_back({name, outputs_of(Executable(model_, parts_.calls, kernels, *device)),
+        runs.push_back({name, outputs_of(Executable(model_, parts_.calls, modules, *device)),
                         target.kind == Target::Kind::OpenCl
                             ? opencl_latitude(info.rounds_division, info.keeps_subnormals)
                             : Latitude{}});
@@ -165,11 +160,11 @@ class ModelCheck {
                .latitude = latitude_of(target, options_.runner->machine(target))};
     std::optional<Fault> fault;
     verdict_.finding = attempt(untraced, options_, [&] {
-      const std::vector<Kernel> kernels = kernels_for(target, cpu);
+      const std::vector<Module> modules = modules_for(target, cpu);
       for (size_t set = 0; set < sets_.size() && !fault; ++set) {
         run.outputs.push_back(result_of([&] {
           const Execution execution = options_.runner->run(target, [&](remote::Worker& worker) {
-            remote::load_model(worker, model_, parts_.calls, kernels, sets_[set].inputs);
+            remote::load_model(worker, model_, parts_.calls, modules, sets_[set].inputs);
           });
           fault = execution.fault;
           return execution.outputs;
@@ -192,8 +187,9 @@ class ModelCheck {
     std::optional<Finding> crash;
     verdict_.finding = attempt_oracle("export", "export", options_, verdict_, [&] {
       const ScratchFolder folder;
-      export_library(model_, parts_.calls, kernels_for(target, options_.cpu), folder / "model.so",
-                     {.target = target, .cpu = options_.cpu});
+      const ExportOptions exporting = {.target = target, .cpu = options_.cpu};
+      export_library(model_, parts_.calls, compile_tasks(tasks(), exporting.for_driver()),
+                     folder / "model.so", exporting);
       for (const DataSet& set : sets_) {
         run.outputs.push_back(result_of([&] {
           const auto outputs =

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <span>
-#include <string>
 
 #include "graph/passes.h"
 #include "oracle/check/models/model_judge.h"
