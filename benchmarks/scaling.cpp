@@ -66,7 +66,7 @@ template <bool sums>
 std::string wide(int count) {
   OnnxModel model = {.opset = 17, .outputs = {"y"}};
   const auto input = [&] {
-    const std::string name = fmt::format("x{}", model.inputs.size());
+    std::string name = fmt::format("x{}", model.inputs.size());
     model.inputs.push_back(declaration_of(name, Type::F32, {4, 64}));
     return name;
   };

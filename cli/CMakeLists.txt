@@ -18,7 +18,7 @@ target_link_libraries(cli_test PRIVATE onnx)
 add_library(failing_disk SHARED tests/programs/failing_disk.c)
 set_target_properties(failing_disk PROPERTIES COMPILE_OPTIONS "" COMPILE_DEFINITIONS _GNU_SOURCE)
 add_executable(host tests/programs/host.c)
-set_target_properties(host PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS ""
+set_target_properties(host PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "" COMPILE_DEFINITIONS _GNU_SOURCE
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 target_include_directories(host PRIVATE ${PROJECT_SOURCE_DIR}/compiler/runtime/api)
 target_link_libraries(host PRIVATE m)

@@ -36,7 +36,10 @@ PLANS = [
     (r"graph/winograd/", {"forms": 3, "tuned-graph": 2}),
     (r"graph/layouts/selection", {"selection": 1, "tuned-graph": 1}),
     (r"graph/layouts/", {"tuned-graph": 1}),
-    (r"onnx/(file|import|writer|input_shapes|external)|graph/model", {"spelling": 2, "import": 2, "parse-onnx": 2}),
+    (
+        r"onnx/(file|import|writer|input_shapes|external)|graph/model",
+        {"spelling": 2, "import": 2, "parse-onnx": 2},
+    ),
     (r"onnx/", {"import": 12, "parse-onnx": 5, "spelling": 1}),
     (r"graph/", {"graph": 3, "tuned-graph": 2, "import": 1}),
     (r"analysis/iteration_map", {"sweep": 2, "iteration-map": 2, "schedule": 1}),

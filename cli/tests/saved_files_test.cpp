@@ -68,8 +68,7 @@ TEST_F(SavedFiles, ASlipIsNamedWithItsFix) {
     EXPECT_TRUE(error.contains(named) && error.contains(fix)) << error;
   }
   EXPECT_TRUE(error_for(std::string("\xFF\xFEo\0\0\xD8", 6)).contains("a.tile:1:2"));
-  EXPECT_TRUE(
-      error_for(std::string("i\0n\0", 4)).contains("UTF-16 does that has no byte-order mark"));
+  EXPECT_TRUE(error_for(std::string("i\0n\0", 4)).contains("UTF-32 with no byte-order mark"));
 }
 
 TEST_F(SavedFiles, AMisspeltPlantOrFocusIsNamedWithItsFix) {

@@ -54,11 +54,11 @@ class CommandTest : public testing::Test {
   Finished tilesmith_with_fault(const std::string& fault, int64_t at,
                                 std::vector<std::string> arguments) const {
     write(".counter", std::string(16, '\0'));
-    arguments.insert(
-        arguments.begin(),
-        {"env", "LD_PRELOAD=" TILESMITH_FAILING_DISK, "DISK_COUNTER=" + path(".counter"),
-         "DISK_FAULT=" + fault, "DISK_FAULT_AT=" + std::to_string(at),
-         "ASAN_OPTIONS=verify_asan_link_order=0", TILESMITH_BINARY});
+    arguments.insert(arguments.begin(),
+                     {"env", std::string("LD_PRELOAD=") + TILESMITH_FAILING_DISK,
+                      "DISK_COUNTER=" + path(".counter"), "DISK_FAULT=" + fault,
+                      "DISK_FAULT_AT=" + std::to_string(at),
+                      "ASAN_OPTIONS=verify_asan_link_order=0", TILESMITH_BINARY});
     return shell(arguments);
   }
   /// Of the last such command.

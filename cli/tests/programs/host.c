@@ -5,7 +5,6 @@
  * A library takes one f32 tensor and gives another. What it gives in a plain first run is what it
  * must always give.
  */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fenv.h>
 #include <pthread.h>
@@ -32,7 +31,8 @@ static float expected[Most];
 static Model first;
 
 static Model load(const char* path, void** handle) {
-  REQUIRE((*handle = dlopen(path, RTLD_NOW)) != NULL);
+  *handle = dlopen(path, RTLD_NOW);
+  REQUIRE(*handle != NULL);
   return ((Model (*)(void))dlsym(*handle, "tilesmith_model"))();
 }
 

@@ -219,6 +219,7 @@ void Writes::back_up() {
 void Writes::commit() {
   back_up();
   std::vector<decltype(changes_)::pointer> order;
+  order.reserve(changes_.size());
   for (auto& entry : changes_) order.push_back(&entry);
   // A process that is killed between two of these has then lost nothing.
   std::ranges::stable_partition(order, [](auto* entry) { return entry->second.draft.has_value(); });

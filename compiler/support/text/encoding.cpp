@@ -10,15 +10,12 @@ namespace tilesmith {
 
 std::string plain_text(std::string_view bytes) {
   UErrorCode status = U_ZERO_ERROR;
-  const auto size = static_cast<int32_t>(bytes.size());
-  const char* marked = ucnv_detectUnicodeSignature(bytes.data(), size, nullptr, &status);
+  const icu::StringPiece piece(bytes);
+  const char* marked = ucnv_detectUnicodeSignature(piece.data(), piece.size(), nullptr, &status);
+  const icu::UnicodeString units(piece.data(), piece.size(), marked != nullptr ? marked : "UTF-8");
   std::string decoded;
-  icu::UnicodeString(bytes.data(), size, marked != nullptr ? marked : "UTF-8")
-      .toUTF8String(decoded);
-  if (decoded.substr(0, 2).contains('\0')) {
-    throw InputError(
-        "the text starts with a zero byte, as UTF-16 does that has no byte-order mark. Save it as UTF-8");
-  }
+  if (units.toUTF8String(decoded).substr(0, 2).contains('\0'))
+    throw InputError("this looks like UTF-16 or UTF-32 with no byte-order mark. Save it as UTF-8");
   std::string text;
   for (size_t i = marked != nullptr ? std::string_view("\uFEFF").size() : 0; i < decoded.size();
        ++i) {
@@ -31,7 +28,7 @@ std::optional<Character> first_character(std::string_view text) {
   size_t length = 0;
   UChar32 code = U_SENTINEL;
   if (!text.empty())
-    U8_NEXT(reinterpret_cast<const uint8_t*>(text.data()), length, text.size(), code);
+    U8_NEXT(text, length, text.size(), code);  // NOLINT(bugprone-inc-dec-in-conditions)
   if (code < 0) return std::nullopt;
   return Character{static_cast<char32_t>(code), text.substr(0, length)};
 }
