@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "support/error.h"
-
 namespace tilesmith::fuzz {
 
 void Counters::count(std::string_view name, int64_t times) {

@@ -15,8 +15,8 @@ TEST(Isolated, ReturnsWhatWasComputed) {
 
 TEST(Isolated, BlamesACrashOnTheLastPhase) {
   const auto answer = isolated([](const Board& board) -> std::string {
-    board.post_phase("first");
-    board.post_phase("second");
+    board->phase.post("first");
+    board->phase.post("second");
     std::fputs("last words", stderr);
     std::abort();
   });

@@ -89,7 +89,7 @@ std::optional<Failure> failure_of(const Verdict& verdict, const Context& context
     const std::string& device = context.device;
     if (device.empty() || verdict.refusal || std::ranges::count(verdict.oracles, device) > 0)
       return std::nullopt;
-    const auto skipped = std::ranges::find(verdict.skipped, device, &SkippedOracle::name);
+    const auto skipped = std::ranges::find(verdict.skipped, device, &SkippedOracle::oracle);
     throw MissingDependency(
         fmt::format("it was found on `{}`, which did not run here{}", device,
                     skipped == verdict.skipped.end() ? "" : ": " + skipped->reason));

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "cli/job/job.h"
 #include "cli/job/tile_file.h"
 #include "fuzz/against/adapter.h"
 #include "fuzz/campaign/folder.h"

@@ -16,9 +16,9 @@ struct Reply {
 constexpr const char* out_of_memory = "out of memory: use smaller shapes or a larger machine";
 
 Reply reply_of(const std::function<Verdict(const Announce&)>& work, const Board& board) {
-  board.post_phase("check");
+  board->phase.post("check");
   try {
-    return {.verdict = work([&](std::string_view activity) { board.post_phase(activity); })};
+    return {.verdict = work([&](std::string_view activity) { board->phase.post(activity); })};
   } catch (const InputError& error) {
     return {.bad_input = error.what()};
   } catch (const MissingDependency& error) {
@@ -27,7 +27,7 @@ Reply reply_of(const std::function<Verdict(const Announce&)>& work, const Board&
     return {.missing = out_of_memory};
   } catch (const std::exception& error) {
     return {.verdict = {.finding = Finding{.kind = Finding::Kind::InternalError,
-                                           .blame = board.phase(),
+                                           .blame = board->phase.read(),
                                            .message = error.what()}}};
   }
 }

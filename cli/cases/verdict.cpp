@@ -4,6 +4,11 @@
 
 #include "schedule/schedule.h"
 
+namespace tilesmith {
+TILESMITH_JSON_MEMBERS(SkippedOracle, oracle, reason)
+TILESMITH_JSON_MEMBERS(LooseBound, tensor, allocated, touched, index)
+}  // namespace tilesmith
+
 namespace tilesmith::cli {
 namespace {
 
@@ -65,22 +70,12 @@ Json::object_t to_json(const Verdict& verdict, const std::string& file) {
                        {"line", found->position.line > 0 ? Json(found->position.line) : Json()},
                        {"inputs", found->style ? Json(to_string(*found->style)) : Json()}};
   }
-  Json::array_t skipped;
-  for (const auto& [oracle, reason] : verdict.skipped)
-    skipped.emplace_back(Json::object_t{{"oracle", oracle}, {"reason", reason}});
-  Json::array_t loose_bounds;
-  for (const LooseBound& loose : verdict.loose_bounds) {
-    loose_bounds.emplace_back(Json::object_t{{"tensor", loose.tensor},
-                                             {"allocated", loose.allocated},
-                                             {"touched", loose.touched},
-                                             {"index", loose.index}});
-  }
   return {{"file", file},
           {"ok", !verdict.finding && verdict.undecided.empty()},
           {"undecided",
            verdict.finding || verdict.undecided.empty() ? Json() : Json(verdict.undecided)},
           {"oracles", verdict.oracles},
-          {"skipped", skipped},
+          {"skipped", verdict.skipped},
           {"iterations", verdict.iterations},
           {"sampled", verdict.sampled},
           {"integers", verdict.compared.integers},
@@ -89,7 +84,7 @@ Json::object_t to_json(const Verdict& verdict, const std::string& file) {
           {"undecided_floats", verdict.compared.undecided_floats},
           {"refusal", refusal},
           {"finding", finding},
-          {"loose_bounds", loose_bounds}};
+          {"loose_bounds", verdict.loose_bounds}};
 }
 
 }  // namespace

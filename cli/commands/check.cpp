@@ -165,7 +165,6 @@ Outcome run_check(const CheckArguments& arguments, const Console& console) {
                            {"errors", errors},
                            {"undecided", counts[Result::Undecided]},
                            {"skipped", counts[Result::Skipped]},
-
                            {"cases", results}}};
   // From the mildest news to the gravest, so that no bad file hides a finding beside it.
   if (counts[Result::Skipped] > 0 && counts[Result::Passed] == 0) outcome.exit = Exit::Missing;

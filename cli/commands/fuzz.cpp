@@ -15,7 +15,6 @@
 #include "fuzz/plants/catalog.h"
 #include "fuzz/reading/second_reading.h"
 #include "reports/render/campaign.h"
-#include "runtime/thread_pool.h"
 #include "schedule/schema.h"
 #include "support/error.h"
 #include "support/files/installation.h"

@@ -8,11 +8,12 @@ namespace tilesmith {
 
 bool is_worth_storing(const Definition& definition, double source_elements) {
   constexpr double few_elements = 4096;
-  constexpr double with_padding = 1.25;
+  // Padding, or joining, saves its readers a branch.
+  const double growth = definition.value.op() == Op::Select ? 4 : 1.25;
   const auto elements = static_cast<double>(element_count(extents_of(definition.axes)));
   bool is_costly = definition.reducer.has_value();
   for_each_node(definition.value, [&](Expr e) { is_costly = is_costly || e.op() >= Op::Exp; });
-  return is_costly || elements <= std::max(few_elements, with_padding * source_elements);
+  return is_costly || elements <= std::max(few_elements, growth * source_elements);
 }
 
 std::set<TensorName> precomputed_tensors(const Program& program) {

@@ -82,14 +82,17 @@ Site start_of(const Site& site, size_t depth) {
   return start;
 }
 
+Access access_of(const Site& site, const GuardedLoad& read, size_t depth) {
+  const auto indices = in_loop_terms(*site.stage, read.load).operands();
+  return {.loops = axes_of(std::span(site.loops).subspan(depth)),
+          .condition = both(site.stage->predicate, in_loop_terms(*site.stage, read.guard)),
+          .indices = {indices.begin(), indices.end()}};
+}
+
 std::vector<Access> loads_of(const Site& site, TensorName tensor, size_t depth) {
   std::vector<Access> accesses;
-  for (const auto& [load, guard] : guarded_loads_in(site.stage->definition.value)) {
-    if (load.tensor() != tensor) continue;
-    const auto indices = in_loop_terms(*site.stage, load).operands();
-    accesses.push_back({.loops = axes_of(std::span(site.loops).subspan(depth)),
-                        .condition = both(site.stage->predicate, in_loop_terms(*site.stage, guard)),
-                        .indices = {indices.begin(), indices.end()}});
+  for (const GuardedLoad& read : guarded_loads_in(site.stage->definition.value)) {
+    if (read.load.tensor() == tensor) accesses.push_back(access_of(site, read, depth));
   }
   return accesses;
 }

@@ -19,7 +19,9 @@ Access results_of(const Site& site, size_t depth);
 /// A reduction under the loops in which it is started: those outside `depth`, and then those of
 /// `results_of`.
 Site start_of(const Site& site, size_t depth);
-/// One access for each load of `tensor`, under the `select` conditions around it.
+/// One of its loads, under the `select` conditions around it.
+Access access_of(const Site& site, const GuardedLoad& read, size_t depth);
+/// Each of those of `tensor`.
 std::vector<Access> loads_of(const Site& site, TensorName tensor, size_t depth);
 
 /// Knows the ranges of the first `depth` loops.

@@ -5,7 +5,6 @@
 
 #include "arith/analyzer.h"
 #include "ir/build.h"
-#include "ir/kernel.h"
 #include "ir/traverse.h"
 #include "support/rounding.h"
 

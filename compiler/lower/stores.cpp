@@ -3,6 +3,7 @@
 #include "ir/build.h"
 #include "lower/walk.h"
 #include "schedule/legality/intrinsic_match.h"
+#include "support/error.h"
 
 namespace tilesmith {
 namespace {

@@ -15,7 +15,7 @@ using Kind = Failure::Kind;
 
 Fallible<std::string> result_of(const Child& child) {
   const std::optional<Death>& death = child.death();
-  if (!death) return child.board().text();
+  if (!death) return child.board()->text.read();
   // Nothing in the child sends that signal, but a system that is short of memory does.
   const bool was_killed =
       death->kind == "out-of-memory" || death->detail.starts_with(strsignal(SIGKILL));
@@ -33,7 +33,8 @@ std::vector<Fallible<std::string>> in_children(size_t count,
   for (size_t next = 0; next < count || !running.empty();) {
     for (; next < count && std::ssize(running) < available_cpus(); ++next) {
       try {
-        running.try_emplace(next, [&](const Board& board) { board.post_text(work(next)); }, limits);
+        running.try_emplace(
+            next, [&](const Board& board) { board->text.post(work(next)); }, limits);
       } catch (const MissingDependency& error) {
         results[next] = std::unexpected(Failure{Kind::Machinery, "build", error.what()});
       }

@@ -13,7 +13,6 @@
 #include "fuzz/campaign/timeline.h"
 #include "fuzz/findings/commit.h"
 #include "fuzz/generate/workload_builder.h"
-#include "support/error.h"
 #include "support/files/reading.h"
 #include "support/seconds.h"
 

@@ -77,7 +77,7 @@ bool Reductions::advance() {
   if (reducer_) {
     const Waiting& first = queue_.front();
     const bool is_spare = winding_down_ && first.was_explained;
-    if (hurried_) reducer_->board().ask_to_stop();
+    if (hurried_) reducer_->board()->asked_to_stop = true;
     if (!is_spare && !reducer_->ended()) return false;
     has_news = !is_spare && store(first.sighting, outcome(first.sighting));
     reducer_.reset();
@@ -113,8 +113,8 @@ void Reductions::start(const Waiting& waiting) {
   reducer_start_ = Clock::now();
   const auto body = [&](const Board& board) {
     const auto may_go_on = [&] {
-      board.post_phase("reducer");
-      return !board.asked_to_stop() && Clock::now() < reducer_start_ + time_a_case;
+      board->phase.post("reducer");
+      return !board->asked_to_stop && Clock::now() < reducer_start_ + time_a_case;
     };
     const auto found = minimize(*sighting.target, sighting.text, options_.context, may_go_on);
     // What the machine lacks by now must not take the place of what the worker saw. Nor must the
@@ -124,8 +124,8 @@ void Reductions::start(const Waiting& waiting) {
     };
     const bool is_lost = !found || turned_into(missing_resource) || turned_into(invalid_case);
     const Minimized result = is_lost ? Minimized{sighting.text, sighting.failure, true} : *found;
-    board.post_text((result.flaky ? "?" : "!") + print_json(to_json(result.failure)) + '\0' +
-                    result.text);
+    board->text.post((result.flaky ? "?" : "!") + print_json(to_json(result.failure)) + '\0' +
+                     result.text);
   };
   reducer_ = std::make_unique<Child>(body, Limits{.silence = 4 * Limits{}.silence});
 }
@@ -136,7 +136,7 @@ Minimized Reductions::outcome(const Sighting& sighting) const {
     failure.detail += "\nThe reducer failed on it: " + death->detail;
     return {sighting.text, failure};
   }
-  const std::string answer = reducer_->board().text();
+  const std::string answer = reducer_->board()->text.read();
   const size_t end = answer.find('\0');
   return {answer.substr(end + 1), failure_from(parse_json(answer.substr(1, end - 1))),
           answer[0] == '?'};

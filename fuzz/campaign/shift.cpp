@@ -47,7 +47,7 @@ Shift::~Shift() {
 }
 
 bool Shift::poll(bool stop) {
-  if (stop || Clock::now() - start_ >= slice_.time) worker_->board().ask_to_stop();
+  if (stop || Clock::now() - start_ >= slice_.time) worker_->board()->asked_to_stop = true;
   const bool has_ended = worker_->ended();
   require_sound(*worker_);
   return has_ended;

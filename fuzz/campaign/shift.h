@@ -27,7 +27,7 @@ class Shift {
   /// What is left of the slice, if the worker has died.
   std::optional<Slice> rest() const;
   /// The case that the worker was on when it ended.
-  std::string last_case() const { return worker_->board().text(); }
+  std::string last_case() const { return worker_->board()->text.read(); }
 
  private:
   Counters counters() const;

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "fuzz/campaign/corpus.h"
-#include "support/error.h"
 #include "support/files/reading.h"
 #include "support/files/writing.h"
 
@@ -63,12 +62,12 @@ Worker::Worker(const WorkerOptions& options, std::span<uint8_t> edges)
                .focus = options.focus,
                .runner = options.runner,
                .against = options.against,
-               .on_attempt = [this](std::string_view text) { board_->post_text(text); },
-               .on_phase = [this](std::string_view phase) { board_->post_phase(phase); },
-               .on_device = [this](std::string_view device) { board_->post_device(device); },
+               .on_attempt = [this](std::string_view text) { (*board_)->text.post(text); },
+               .on_phase = [this](std::string_view phase) { (*board_)->phase.post(phase); },
+               .on_device = [this](std::string_view device) { (*board_)->device.post(device); },
                .on_variant =
                    [this](const Variant& variant) {
-                     board_->post_variant(print_json(to_json(variant)));
+                     (*board_)->variant.post(print_json(to_json(variant)));
                    },
                .on_late_failure = [this](const Failure& failure,
                                          std::string_view text) { report(failure, text); }} {
@@ -77,14 +76,14 @@ Worker::Worker(const WorkerOptions& options, std::span<uint8_t> edges)
 }
 
 bool Worker::finished() const {
-  return board_->asked_to_stop() || context_.counters["cases"] >= options_.cases;
+  return (*board_)->asked_to_stop || context_.counters["cases"] >= options_.cases;
 }
 
 std::optional<std::string> Worker::next_case(std::string_view text, uint64_t seed) {
   replaying_ = false;
   const Clock::time_point start = Clock::now();
-  board_->post_text(text);
-  board_->post_phase("generator");
+  (*board_)->text.post(text);
+  (*board_)->phase.post("generator");
   Choices choices(seed);
   std::optional<std::string> next;
   // Fresh cases keep a structured corpus from inbreeding. Bytes are cheap, and need few.
@@ -101,8 +100,8 @@ bool Worker::run(std::string_view text) {
   // libFuzzer opens with a blank case of its own.
   if (replaying_ && text.size() <= 1) return true;
   const Clock::time_point start = Clock::now();
-  board_->post_text(text);
-  board_->post_phase(target_.name);
+  (*board_)->text.post(text);
+  (*board_)->phase.post(target_.name);
   const std::optional<Failure> failure = run_case(target_, text, context_);
   context_.counters.count(replaying_ ? "replayed" : "cases");
   context_.counters.count(replaying_ ? "microseconds/replaying" : "microseconds/running",
@@ -133,7 +132,7 @@ void Worker::distill() {
   for (const std::filesystem::path& link : files_in(outbox_.start())) {
     const std::filesystem::path kept = outbox_.kept() / link.filename();
     if (std::rename(link.c_str(), kept.c_str()) != 0) fail_to_write(kept, errno);
-    board_->post_phase(target_.name);
+    (*board_)->phase.post(target_.name);
     const std::string text = read_file(kept);
     // What runs once in a process would make the first case look unlike its twin.
     if (!std::exchange(is_warm, true)) run_case(target_, text, context_);

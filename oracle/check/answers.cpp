@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include "ir/text/print.h"
 #include "oracle/semantics/samples.h"
 

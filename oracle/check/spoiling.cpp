@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include "graph/winograd/winograd.h"
-#include "ir/text/print.h"
 #include "oracle/check/answers.h"
 #include "oracle/semantics/samples.h"
 #include "support/choices.h"

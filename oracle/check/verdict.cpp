@@ -24,7 +24,7 @@ void Verdict::ran(std::string_view oracle) {
 
 void Verdict::skip(const std::string& oracle, const std::string& reason) {
   if (std::ranges::count(oracles, oracle) +
-          std::ranges::count(skipped, oracle, &SkippedOracle::name) ==
+          std::ranges::count(skipped, oracle, &SkippedOracle::oracle) ==
       0)
     skipped.push_back({oracle, reason});
 }

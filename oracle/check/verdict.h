@@ -77,7 +77,7 @@ struct Tally {
 };
 
 struct SkippedOracle {
-  std::string name;
+  std::string oracle;
   std::string reason;
 };
 

@@ -29,7 +29,7 @@ void add_svg(Element parent, const StepChart& chart, int width, int height) {
   };
   const double highest = scaled(std::ranges::max(chart.points, {}, &StepChart::Point::y).y);
   const double x_most = std::max(chart.points.back().x, 1e-3);
-  const double y_most = highest > 0 ? 1.05 * highest : 1;
+  const double y_most = highest > 1e-12 ? 1.05 * highest : 1;
   const bool is_whole = std::ranges::all_of(
       chart.points, [](const auto& point) { return point.y == std::floor(point.y); });
   const double y_tick = std::max(tick_for(y_most), is_whole || chart.is_logarithmic ? 1.0 : 0.0);

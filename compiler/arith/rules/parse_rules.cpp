@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "arith/rules/rules.h"
-#include "ir/operators.h"
 #include "ir/text/elaborate.h"
 #include "ir/traverse.h"
 #include "support/error.h"

@@ -6,7 +6,6 @@
 
 #include "autoschedule/cpu/scheduler.h"
 #include "autoschedule/periods.h"
-#include "ir/traverse.h"
 #include "schedule/sampling.h"
 
 namespace tilesmith {

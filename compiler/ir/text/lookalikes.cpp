@@ -34,7 +34,7 @@ constexpr auto lookalikes = std::to_array<Lookalike>({
     {U"!\u00AC", "symbol", "write `not`"},
     {U"\u2002\u2003\u2009\u202F\u3000", "Unicode space", "write a plain space"},
     {U"\u00AD\u200B\u200C\u200D\u200E\u200F\u2060\uFEFF", "invisible character", "delete it"},
-    {U"\uFFFD", "replacement character", "the file may have another encoding: save it as UTF-8"},
+    {U"\uFFFD", "bytes, read as", "the file is damaged here, or not in UTF-8. Save it as UTF-8"},
 });
 
 /// East Asian keyboards have a wide form of each ASCII character.

@@ -12,7 +12,6 @@
 #include <algorithm>
 
 #include <utility>
-#include "ir/build.h"
 #include "lower/expander.h"
 #include "lower/gpu/cross_thread.h"
 #include "lower/gpu/legality.h"

@@ -48,21 +48,36 @@ struct Supply {
   size_t depth = 0;
 };
 
-Supply supply_of(std::span<const Site> earlier, const LoopPath& reader, TensorName tensor) {
+/// Some stages in order, and where among them each tensor is written.
+class Writers {
+ public:
+  explicit Writers(std::span<const Site> sites) : sites_(sites) {
+    for (size_t place = 0; place < sites.size(); ++place)
+      places_.emplace(sites[place].stage->tensor, place);
+  }
+
+  std::vector<Site> of(TensorName tensor, size_t first = 0, size_t end = SIZE_MAX) const {
+    std::vector<Site> found;
+    for (auto next = places_.lower_bound({tensor, first});
+         next != places_.lower_bound({tensor, end}); ++next)
+      found.push_back(sites_[next->second]);
+    return found;
+  }
+
+ private:
+  std::span<const Site> sites_;
+  std::set<std::pair<TensorName, size_t>> places_;
+};
+
+Supply supply_of(std::vector<Site> earlier_writers, const LoopPath& reader) {
   Supply supply;
-  for (Site& writer : writers_of(earlier, tensor)) {
+  for (Site& writer : earlier_writers) {
     const size_t depth = shared_depth(writer.loops, reader);
     if (writer.stage->part == Stage::Part::Start || depth < supply.depth) continue;
     if (depth > supply.depth) supply = {.depth = depth};
     supply.writers.push_back(std::move(writer));
   }
   return supply;
-}
-
-std::set<TensorName> inputs_among(const std::set<TensorName>& wanted, const Stage& stage) {
-  std::set<TensorName> tensors = inputs_of(stage);
-  std::erase_if(tensors, [&](TensorName tensor) { return !wanted.contains(tensor); });
-  return tensors;
 }
 
 /// A start that passed another writer of its tensor would come too late, or undo that one's work.
@@ -115,16 +130,17 @@ bool has_all_terms(const Edit& edit, const Supply& supply, const Site& reader) {
 
 Refusable<void> check_order(const Edit& edit, const Neighbourhood& near) {
   const std::span<const Site> sites = near.after;
+  const Writers writers(sites);
   for (size_t i = 0; i < sites.size(); ++i) {
     const Site& reader = sites[i];
     const std::string& name = reader.stage->tensor.str();
-    for (const TensorName tensor : inputs_among(near.tensors, *reader.stage)) {
-      const Supply supply = supply_of(sites.first(i), reader.loops, tensor);
+    for (const TensorName tensor : inputs_of(*reader.stage)) {
+      if (!near.tensors.contains(tensor)) continue;
+      const Supply supply = supply_of(writers.of(tensor, 0, i), reader.loops);
       const auto as_near = [&](const Site& later) {
         return shared_depth(later.loops, reader.loops) >= supply.depth;
       };
-      if (supply.writers.empty() ||
-          std::ranges::any_of(writers_of(sites.subspan(i), tensor), as_near)) {
+      if (supply.writers.empty() || std::ranges::any_of(writers.of(tensor, i), as_near)) {
         return refuse(checks::order,
                       fmt::format("{} would read {} before it is computed", name, tensor.str()));
       }
@@ -139,7 +155,7 @@ Refusable<void> check_order(const Edit& edit, const Neighbourhood& near) {
       const auto carries_on = [](const Site& later) {
         return later.stage->part == Stage::Part::Update && later.stage->definition.reducer;
       };
-      if (std::ranges::any_of(writers_of(sites.subspan(i), tensor), carries_on) &&
+      if (std::ranges::any_of(writers.of(tensor, i), carries_on) &&
           !has_all_terms(edit, supply, reader)) {
         return refuse(
             checks::order,
@@ -151,10 +167,10 @@ Refusable<void> check_order(const Edit& edit, const Neighbourhood& near) {
   return check_starts(near.before, sites);
 }
 
-Claim whole_claim(Arena& arena, std::span<const Site> sites, const Buffer& buffer) {
+Claim whole_claim(Arena& arena, std::vector<Site> writers, const Buffer& buffer) {
   const std::vector<Axis> all = element_axes(arena, buffer.shape);
   Claim claim{.read = {all, arena.boolean(true), variables_of(all)}};
-  for (const Site& writer : supply_of(sites, {}, buffer.name).writers)
+  for (const Site& writer : supply_of(std::move(writers), {}).writers)
     claim.writes.push_back(results_of(writer, 0));
   return claim;
 }
@@ -162,21 +178,23 @@ Claim whole_claim(Arena& arena, std::span<const Site> sites, const Buffer& buffe
 std::vector<Flow> flows_of(const Edit& edit, std::span<const Site> sites,
                            const std::set<TensorName>& tensors) {
   std::vector<Flow> flows;
+  const Writers writers(sites);
   for (size_t i = 0; i < sites.size(); ++i) {
-    for (const TensorName tensor : inputs_among(tensors, *sites[i].stage)) {
-      const Supply supply = supply_of(sites.first(i), sites[i].loops, tensor);
-      Claim claim{.fixed = axes_of(std::span(sites[i].loops).first(supply.depth))};
+    for (const GuardedLoad& read : guarded_loads_in(sites[i].stage->definition.value)) {
+      const TensorName tensor = read.load.tensor();
+      if (!tensors.contains(tensor)) continue;
+      const Supply supply = supply_of(writers.of(tensor, 0, i), sites[i].loops);
+      Claim claim{.fixed = axes_of(std::span(sites[i].loops).first(supply.depth)),
+                  .read = access_of(sites[i], read, supply.depth)};
       for (const Site& writer : supply.writers)
         claim.writes.push_back(results_of(writer, supply.depth));
-      for (Access& read : loads_of(sites[i], tensor, supply.depth)) {
-        claim.read = std::move(read);
-        flows.push_back({sites[i].stage, tensor, claim});
-      }
+      flows.push_back({sites[i].stage, tensor, std::move(claim)});
     }
   }
   for (const Buffer& buffer : edit.program.buffers) {
     if (buffer.role == Role::Output && tensors.contains(buffer.name))
-      flows.push_back({nullptr, buffer.name, whole_claim(edit.arena(), sites, buffer)});
+      flows.push_back(
+          {nullptr, buffer.name, whole_claim(edit.arena(), writers.of(buffer.name), buffer)});
   }
   return flows;
 }
@@ -184,7 +202,14 @@ std::vector<Flow> flows_of(const Edit& edit, std::span<const Site> sites,
 Refusable<void> check_coverage(const Edit& edit, const Neighbourhood& near,
                                const Established& established) {
   const std::vector<Flow> known = flows_of(edit, near.before, near.tensors);
+  auto next = known.begin();
   for (const auto& [reader, tensor, claim] : flows_of(edit, near.after, near.tensors)) {
+    // Most are as they were, and in the same order.
+    if (const auto same = std::ranges::find(next, known.end(), claim, &Flow::claim);
+        same != known.end()) {
+      next = same;
+      continue;
+    }
     const Buffer& buffer = edit.program.buffer(tensor);
     const bool over_whole_run = claim.fixed.empty();
     // An output has its own flow, and stages that filled one still fill the cache that replaced it.
@@ -230,12 +255,14 @@ Sharing sharing_at(std::span<const Site> writers, const Site& writer, size_t dep
 std::vector<Sharing> sharings_of(const auto& program, std::span<const Site> sites,
                                  const std::set<TensorName>& tensors) {
   std::vector<Sharing> sharings;
+  const Users users(sites);
   for (const Site& site : sites) {
     if (!tensors.contains(site.stage->tensor) ||
         std::ranges::none_of(site.loops, is_concurrent, &Loop::kind))
       continue;
-    const std::vector<Site> writers = writers_of(sites, site.stage->tensor);
-    for (size_t depth = home_of(sites, program.buffer(site.stage->tensor)).size();
+    const std::span<const Site> own = users.of(site.stage->tensor);
+    const std::vector<Site> writers = writers_of(own, site.stage->tensor);
+    for (size_t depth = home_of(own, program.buffer(site.stage->tensor)).size();
          depth < site.loops.size(); ++depth) {
       if (is_concurrent(site.loops[depth]->kind))
         sharings.push_back(sharing_at(writers, site, depth));
@@ -316,7 +343,7 @@ Outcome checked(const Edit& edit, Results results, const Established& establishe
 
 bool is_written_whole(const Edit& edit, TensorName tensor) {
   const Buffer& buffer = edit.program.buffer(tensor);
-  const Claim claim = whole_claim(edit.arena(), sites_of(edit.program), buffer);
+  const Claim claim = whole_claim(edit.arena(), writers_of(edit.program, tensor), buffer);
   return covers(edit.arith(), {}, claim.writes, claim.read, buffer.shape);
 }
 

@@ -12,7 +12,6 @@
 #include "analysis/access_sets.h"
 #include "arith/enumerate.h"
 #include "arith/validate.h"
-#include "ir/build.h"
 #include "ir/text/print.h"
 #include "schedule/primitive.h"
 

@@ -3,10 +3,6 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
-
 #include <algorithm>
 #include <array>
 
@@ -20,74 +16,45 @@ constexpr std::array<std::string_view, 4> x86_levels = {"x86-64", "x86-64-v2", "
                                                         "x86-64-v4"};
 constexpr size_t in_no_level = x86_levels.size() + 1;
 
-struct CpuidWord {
-  unsigned leaf;
-  unsigned subleaf;
-  size_t index;  ///< Among eax, ebx, ecx and edx.
-};
-
-constexpr CpuidWord ecx_1 = {1, 0, 2};
-constexpr CpuidWord ebx_7 = {7, 0, 1};
-constexpr CpuidWord ecx_7 = {7, 0, 2};
-constexpr CpuidWord edx_7 = {7, 0, 3};
-constexpr CpuidWord eax_7_1 = {7, 1, 0};
-constexpr CpuidWord ecx_extended = {0x80000001, 0, 2};
-
-// The bits of XCR0 by which the operating system promises to save these registers.
-constexpr unsigned ymm = 0x06;
-constexpr unsigned zmm = 0xe6;
-
 struct X86Feature {
   std::string_view name;
   size_t level;
-  CpuidWord word;
-  unsigned bit;
-  unsigned registers = 0;
+  bool (*is_usable)();
 };
 
-constexpr auto x86_features = std::to_array<X86Feature>({
-    {"sse3", 2, ecx_1, 0},
-    {"ssse3", 2, ecx_1, 9},
-    {"sse4.1", 2, ecx_1, 19},
-    {"sse4.2", 2, ecx_1, 20},
-    {"popcnt", 2, ecx_1, 23},
-    {"avx", 3, ecx_1, 28, ymm},
-    {"avx2", 3, ebx_7, 5, ymm},
-    {"fma", 3, ecx_1, 12, ymm},
-    {"f16c", 3, ecx_1, 29, ymm},
-    {"bmi", 3, ebx_7, 3},
-    {"bmi2", 3, ebx_7, 8},
-    {"lzcnt", 3, ecx_extended, 5},
-    {"movbe", 3, ecx_1, 22},
-    {"avx512f", 4, ebx_7, 16, zmm},
-    {"avx512bw", 4, ebx_7, 30, zmm},
-    {"avx512cd", 4, ebx_7, 28, zmm},
-    {"avx512dq", 4, ebx_7, 17, zmm},
-    {"avx512vl", 4, ebx_7, 31, zmm},
-    {"avx512vbmi", in_no_level, ecx_7, 1, zmm},
-    {"avx512vnni", in_no_level, ecx_7, 11, zmm},
-    {"avx512fp16", in_no_level, edx_7, 23, zmm},
-    {"avxvnni", in_no_level, eax_7_1, 4, ymm},
-});
-
+// The builtin takes only literals. It also asks whether the system saves the feature's registers.
 #ifdef __x86_64__
-bool cpuid_bit(const CpuidWord& word, unsigned bit) {
-  std::array<unsigned, 4> words{};
-  __get_cpuid_count(word.leaf, word.subleaf, words.data(), &words[1], &words[2], &words[3]);
-  return ((words[word.index] >> bit) & 1U) != 0;
-}
-
-bool is_usable(const X86Feature& feature) {
-  constexpr unsigned has_xgetbv = 27;
-  unsigned saved = 0;
-  if (cpuid_bit(ecx_1, has_xgetbv)) asm volatile("xgetbv" : "=a"(saved) : "c"(0) : "edx");
-  return cpuid_bit(feature.word, feature.bit) && (saved & feature.registers) == feature.registers;
-}
+#define FEATURE(name, level) \
+  {name, level, [] { return __builtin_cpu_init(), __builtin_cpu_supports(name); }}
 #else
-bool is_usable(const X86Feature& /*feature*/) {
-  return false;
-}
+#define FEATURE(name, level) {name, level, [] { return false; }}
 #endif
+
+constexpr auto x86_features = std::to_array<X86Feature>({
+    FEATURE("sse3", 2),
+    FEATURE("ssse3", 2),
+    FEATURE("sse4.1", 2),
+    FEATURE("sse4.2", 2),
+    FEATURE("popcnt", 2),
+    FEATURE("avx", 3),
+    FEATURE("avx2", 3),
+    FEATURE("fma", 3),
+    FEATURE("f16c", 3),
+    FEATURE("bmi", 3),
+    FEATURE("bmi2", 3),
+    FEATURE("lzcnt", 3),
+    FEATURE("movbe", 3),
+    FEATURE("avx512f", 4),
+    FEATURE("avx512bw", 4),
+    FEATURE("avx512cd", 4),
+    FEATURE("avx512dq", 4),
+    FEATURE("avx512vl", 4),
+    FEATURE("avx512vbmi", in_no_level),
+    FEATURE("avx512vnni", in_no_level),
+    FEATURE("avx512fp16", in_no_level),
+    FEATURE("avxvnni", in_no_level),
+});
+#undef FEATURE
 
 std::vector<std::string> lacking_here(const Cpu& cpu) {
   std::vector<std::string> lacking = cpu.features;
@@ -123,7 +90,7 @@ const Cpu& native_cpu() {
   static const Cpu native = [] {
     Cpu cpu = {.name = std::string(native_cpu_name)};
     for (const X86Feature& feature : x86_features) {
-      if (is_usable(feature)) cpu.features.emplace_back(feature.name);
+      if (feature.is_usable()) cpu.features.emplace_back(feature.name);
     }
     if (const int64_t bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0) cpu.cache_bytes = bytes;
     return cpu;

@@ -2,7 +2,8 @@
 // read what it was working on.
 #pragma once
 
-#include <cstdint>
+#include <array>
+#include <atomic>
 #include <string>
 #include <string_view>
 
@@ -10,6 +11,41 @@ namespace tilesmith {
 
 class Board {
  public:
+  /// Its pages take turns, so that a child that is killed while it posts leaves the last text
+  /// whole.
+  template <size_t capacity>
+  class Slot {
+   public:
+    void post(std::string_view text) {
+      Page& next = pages_[(posts_ + 1) % 2];
+      next.size = text.copy(next.bytes.data(), capacity);
+      ++posts_;
+    }
+    /// It is whole only once the child has ended.
+    std::string read() const {
+      const Page& last = pages_[posts_ % 2];
+      return {last.bytes.data(), std::min(last.size, capacity)};
+    }
+    uint64_t posts() const { return posts_; }
+
+   private:
+    struct Page {
+      size_t size;
+      std::array<char, capacity> bytes;
+    };
+    std::atomic<uint64_t> posts_;
+    std::array<Page, 2> pages_;
+  };
+
+  /// All zeros at first. Pages that are never touched cost nothing.
+  struct Shared {
+    std::atomic<bool> asked_to_stop;
+    Slot<256> phase;
+    Slot<256> device;
+    Slot<1024> variant;
+    Slot<size_t{64} << 20U> text;
+  };
+
   Board();
   /// Takes over the board whose `descriptor` this process inherited.
   explicit Board(int descriptor);
@@ -18,24 +54,11 @@ class Board {
   Board& operator=(const Board&) = delete;
 
   int descriptor() const { return descriptor_; }
-
-  /// Each post is also a sign of life.
-  void post_text(std::string_view text) const;
-  void post_phase(std::string_view phase) const;
-  void post_device(std::string_view device) const;
-  void post_variant(std::string_view variant) const;
-  uint64_t posts() const;
-  /// These are whole only once the child has ended.
-  std::string text() const;
-  std::string phase() const;
-  std::string device() const;
-  std::string variant() const;
-
-  void ask_to_stop() const;
-  bool asked_to_stop() const;
+  Shared* operator->() const { return shared_; }
+  /// Each is a sign of life.
+  uint64_t posts() const { return shared_->phase.posts() + shared_->text.posts(); }
 
  private:
-  struct Shared;
   int descriptor_;
   Shared* shared_;
 };
