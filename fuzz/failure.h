@@ -43,6 +43,8 @@ struct Failure {
 /// machine lacks what the case needs.
 inline constexpr std::string_view invalid_case = "invalid-case";
 inline constexpr std::string_view missing_resource = "missing-resource";
+/// The blame of such a failure, where it is a full or failing disk.
+inline constexpr std::string_view the_disk = "the disk";
 
 /// The architecture and then each feature, as in `x86-64 sse3 ssse3`.
 std::string features_of(const Cpu& cpu);

@@ -38,6 +38,8 @@ std::optional<Failure> run_case(const FuzzTarget& target, std::string_view text,
     return failure(invalid_case, error);
   } catch (const std::bad_alloc& error) {
     return failure("out-of-memory", error);
+  } catch (const DiskFault& error) {
+    return Failure{std::string(missing_resource), std::string(the_disk), error.what()};
   } catch (const MissingDependency& error) {
     return failure(missing_resource, error);
   } catch (const std::exception& error) {

@@ -128,6 +128,7 @@ std::optional<Failure> replay(const StoredCase& stored, const Context& context) 
     if (stored.record && stored.record->flaky) return std::nullopt;
     throw InputError(failure->detail);
   }
+  if (failure && failure->blame == the_disk) throw DiskFault(failure->detail);
   if (failure && failure->kind == missing_resource) throw MissingDependency(failure->detail);
   return failure;
 }
@@ -155,6 +156,8 @@ Triaged triage(const fs::path& path, std::span<const Known> known, const Context
     return replay_often(path, stored, known, context);
   } catch (const InputError& error) {
     unreplayable.note = error.what();
+  } catch (const DiskFault&) {
+    throw;
   } catch (const MissingDependency& error) {
     unreplayable.note = error.what();
   }
