@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/job/job_options.h"
 #include "cli/job/tile_file.h"
 #include "fuzz/against/adapter.h"
 #include "fuzz/campaign/folder.h"
