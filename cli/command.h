@@ -27,6 +27,7 @@ struct Command {
 };
 
 Command check_command();
+Command verify_command();
 Command prove_command();
 Command simplify_command();
 Command run_command();

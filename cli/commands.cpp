@@ -6,6 +6,7 @@ std::vector<Command> commands() {
   // clang-format off
   return {
       check_command(),
+      verify_command(),
       simplify_command(),
       prove_command(),
       run_command(),

@@ -48,7 +48,7 @@ Job tile_job(const JobArguments& arguments) {
   return job;
 }
 
-Job onnx_job(const JobArguments& arguments) {
+Job onnx_job(const JobArguments& arguments, const ModelObserver& observer) {
   Job job = {.source = {.name = arguments.file}};
   if (!arguments.target.empty()) job.target = parse_target(arguments.target);
   Console::status("importing");
@@ -70,11 +70,13 @@ Job onnx_job(const JobArguments& arguments) {
   for (const std::string& file : onnx.data_files)
     job.files.push_back(std::filesystem::path(arguments.file).parent_path() / file);
   onnx = {};  // Weights that the passes replace can now be freed.
+  if (observer.after_import) observer.after_import(job.model);
   job.parts = optimize(
-      job.model, {.skipped = {arguments.skipped_passes.begin(), arguments.skipped_passes.end()},
-                  .before_pass = [](const GraphPass& pass) {
-                    Console::status(fmt::format("graph pass {}", pass.name));
-                  }});
+      job.model,
+      {.skipped = {arguments.skipped_passes.begin(), arguments.skipped_passes.end()},
+       .before_pass =
+           [](const GraphPass& pass) { Console::status(fmt::format("graph pass {}", pass.name)); },
+       .after_pass = observer.after_pass});
   job.inputs = options.inputs;
   return job;
 }
@@ -167,12 +169,13 @@ void use_database(Job& job, const JobArguments& arguments) {
 
 }  // namespace
 
-Job load_job(const JobArguments& arguments) {
+Job load_job(const JobArguments& arguments, const ModelObserver& observer) {
   if (names_library(arguments)) {
     throw InputError(arguments.file +
                      " is compiled already. Only `run` and `bench` take a library");
   }
-  Job job = extension_of(arguments.file) == ".onnx" ? onnx_job(arguments) : tile_job(arguments);
+  Job job =
+      extension_of(arguments.file) == ".onnx" ? onnx_job(arguments, observer) : tile_job(arguments);
   std::ranges::copy(files_named(arguments), std::back_inserter(job.files));
   choose_machine(job, arguments);
   if (!arguments.database.empty()) use_database(job, arguments);

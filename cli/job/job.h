@@ -11,6 +11,7 @@
 #include "driver/compiled_kernel.h"
 #include "graph/model.h"
 #include "graph/partition.h"
+#include "graph/passes.h"
 #include "ir/case.h"
 #include "remote/worker.h"
 #include "runtime/api/exported_model.h"
@@ -37,9 +38,15 @@ inline bool has_own_schedule(const Job& job) {
   return job.tile && job.tile->trace;
 }
 
+/// Sees a model as it is imported, and after each graph pass that rewrites it.
+struct ModelObserver {
+  std::function<void(const Model&)> after_import;
+  std::function<void(const GraphPass&, Workload&)> after_pass;
+};
+
 /// A file whose name ends in `.onnx` is a model. With a database, its tasks are tuned. Throws
 /// InputError.
-Job load_job(const JobArguments& arguments);
+Job load_job(const JobArguments& arguments, const ModelObserver& observer = {});
 /// With its values. A file whose name ends in `.so` is an exported library.
 Job load_runnable_job(const JobArguments& arguments);
 /// Values in range for the inputs that hold indices.

@@ -27,8 +27,8 @@ Json blame_for(const PlantedFault& fault) {
 }  // namespace
 
 std::string_view PlantedFault::target() const {
-  constexpr std::array targets = {"schedule", "schedule", "schedule", "gpu",
-                                  "graph",    "import",   "long-sum", "forms"};
+  constexpr std::array targets = {"schedule", "schedule", "schedule", "gpu",   "graph",
+                                  "import",   "long-sum", "forms",    "layers"};
   return targets[static_cast<size_t>(area)];
 }
 
@@ -44,6 +44,7 @@ std::span<const PlantedFault> planted_faults() {
     add(Area::Graph, graph_faults());
     add(Area::Import, import_faults());
     std::ranges::move(accuracy_faults(), std::back_inserter(faults));
+    add(Area::Sizes, size_faults());
     return faults;
   }();
   return all;
@@ -65,8 +66,8 @@ std::vector<const PlantedFault*> planted_faults_named(std::string_view names) {
 }
 
 Json::object_t to_json(const PlantedFault& fault) {
-  constexpr std::array areas = {"arithmetic",   "primitives", "lowering",  "GPU code",
-                                "graph passes", "import",     "long sums", "forms"};
+  constexpr std::array areas = {"arithmetic", "primitives", "lowering", "GPU code",  "graph passes",
+                                "import",     "long sums",  "forms",    "real sizes"};
   constexpr std::array doors = {"false rule",     "waived check",   "corrupted pass",
                                 "corrupted pass", "corrupted pass", "misreading"};
   constexpr std::array places = {"broadly", "at a boundary", "where steps meet"};

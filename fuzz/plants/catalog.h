@@ -49,7 +49,8 @@ struct PlantedFault {
     Graph,
     Import,
     LongSums,
-    Forms
+    Forms,
+    Sizes
   };
   /// Where it makes a result wrong.
   enum class Fires : uint8_t {
@@ -85,5 +86,6 @@ std::vector<PlantedFault> gpu_faults();
 std::vector<PlantedFault> graph_faults();
 std::vector<PlantedFault> import_faults();
 std::vector<PlantedFault> accuracy_faults();
+std::vector<PlantedFault> size_faults();
 
 }  // namespace tilesmith::fuzz

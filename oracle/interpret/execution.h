@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/kernel.h"
 #include "ir/program.h"
 #include "oracle/check/verdict.h"
 #include "runtime/remote/suspects.h"
@@ -31,6 +32,12 @@ struct Execution {
 };
 
 using remote::poison;
+
+/// Throws a Fault if the target would not start the launch.
+void require_launchable(const Launch& launch, const Target& target);
+/// Likewise unless a buffer at `offset` is aligned, and within `room` bytes of shared memory or of
+/// a workspace.
+void require_room(const Buffer& buffer, int64_t offset, int64_t room, bool is_shared);
 
 /// An element of any type, as the nearest double.
 double number_at(const Array& values, int64_t offset);

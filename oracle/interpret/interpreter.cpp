@@ -57,19 +57,7 @@ class Simulator final : public KernelWalk {
   void run_launch(const Launch& launch, const Action& action) override {
     invariant(memory.launch() == nullptr, "a launch is inside another");
     const Grid& grid = launch.grid;
-    const auto fits = [&](const Axis& axis) {
-      return axis.extent <= target_.limits.extents[&axis - grid.axes.data()];
-    };
-    if (grid.threads() > target_.limits.threads || !std::ranges::all_of(grid.axes, fits)) {
-      throw Fault{Finding::Kind::UnwrittenOutput,
-                  fmt::format("{} would not launch {} blocks of {} threads", to_string(target_),
-                              grid.blocks(), grid.threads())};
-    }
-    if (launch.shared_bytes > target_.limits.shared_bytes) {
-      throw Fault{Finding::Kind::UnwrittenOutput,
-                  fmt::format("{} would not launch blocks with {} bytes of shared memory",
-                              to_string(target_), launch.shared_bytes)};
-    }
+    require_launchable(launch, target_);
     axes_ = action.indices;
     positions_.resize(grid.threads());
     for (int64_t thread = 0; thread < grid.threads(); ++thread)

@@ -78,17 +78,10 @@ void ShadowMemory::place(Handle handle) {
     return *placed.offset + (placed.size * size_of(placed.usage.buffer.type));
   };
   Storage& own = buffers_[handle];
-  const int width = size_of(buffer(handle).type);
   const int64_t room = own.pool == Pool::Block    ? launch_->shared_bytes
                        : own.pool == Pool::Worker ? workspace_.per_worker
                                                   : workspace_.common;
-  if (*own.offset < 0 || end_of(own) > room || *own.offset % width != 0) {
-    throw Fault{
-        Kind::OutOfBounds,
-        fmt::format("{} is given bytes {} to {} of {} of {}, for elements of {}",
-                    buffer(handle).name.str(), *own.offset, end_of(own),
-                    own.pool == Pool::Block ? "shared memory" : "a workspace", room, width)};
-  }
+  require_room(buffer(handle), *own.offset, room, own.pool == Pool::Block);
   for (const Handle other : placed_) {
     Storage& theirs = buffers_[other];
     if (theirs.pool == own.pool && *theirs.offset < end_of(own) && *own.offset < end_of(theirs)) {

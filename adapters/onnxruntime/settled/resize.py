@@ -103,6 +103,22 @@ def a_scale_that_keeps_the_shape(case: Case) -> bool:
 
 
 @settled(RUNTIME, of="Resize")
+def an_antialiased_axis_that_keeps_its_extent(case: Case) -> bool:
+    """Likewise. With `antialias` the runtime copies such an axis, and without it resamples."""
+    node = case.node
+    shape = node.operand(0).shape
+    if not node.attribute("antialias") or case.ours.ndim != len(shape):
+        return False
+    axes = [*node.attribute("axes", range(len(shape)))]
+    keeps_ratio = node.attribute("keep_aspect_ratio_policy", "stretch") != "stretch"
+    scales = node.operand(2) if node.operand(2).size else np.ones(len(axes))
+    return any(
+        case.ours.shape[axis] == shape[axis] > 1 and (keeps_ratio or scale != 1)
+        for axis, scale in zip(axes, scales, strict=True)
+    )
+
+
+@settled(RUNTIME, of="Resize")
 def a_tie_that_f32_misses(case: Case) -> bool:
     """Sizes, corners and a middle give an exact fraction, which the runtime rounds first."""
     node = case.node

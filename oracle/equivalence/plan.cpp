@@ -1,0 +1,163 @@
+#include "oracle/equivalence/plan.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "graph/dependencies.h"
+#include "ir/build.h"
+#include "oracle/equivalence/restate.h"
+
+namespace tilesmith::oracle {
+namespace {
+
+struct Misplanned {
+  std::string what;
+};
+
+class PlanReader {
+ public:
+  PlanReader(const Plan& plan, const Model& model) : plan_(plan), model_(model) {
+    for (size_t index = 0; const Port& input : model.inputs) {
+      const Tensor& given = model.workload[input.tensor];
+      hold(
+          {Plan::Area::Input, index++},
+          add({.name = arena_.tensor(given.name.str()), .type = given.type, .shape = given.shape}));
+    }
+  }
+
+  void follow(const Plan::Call& call, const TaskCall& meant, const PlannedTask& task) {
+    const auto& [kernel, meaning] = task;
+    if (kernel->workspace.common > plan_.workspace ||
+        kernel->workspace.per_worker > plan_.worker_workspace)
+      throw Misplanned{"needs more workspace than there is"};
+    std::map<std::string, Plan::Place, std::less<>> places;
+    for (size_t slot = 0; slot < kernel->parameters.size(); ++slot)
+      places.emplace(kernel->parameters[slot].name.str(), call.arguments.at(slot));
+
+    std::map<TensorName, TensorName> names;
+    for (const Tensor& tensor : meaning.tensors) {
+      const Tensor& own = tensor.definition
+                              ? add(define(fresh_name(), Role::Let,
+                                           copied(*tensor.definition, arena_,
+                                                  [&](TensorName name) { return names.at(name); })))
+                              : read(places.at(tensor.name.str()), tensor.type, tensor.shape);
+      names.emplace(tensor.name, own.name);
+      if (tensor.role == Role::Output) hold(places.at(tensor.name.str()), own);
+    }
+    // A kernel may read its inputs to its very end.
+    for (const Tensor& tensor : meaning.tensors) {
+      if (tensor.role != Role::Let) read(places.at(tensor.name.str()), tensor.type, tensor.shape);
+    }
+    for (const auto& [parameter, name] : meant.arguments) {
+      if (call.check && std::ranges::count(model_.index_checks, name, &IndexCheck::farthest) > 0)
+        give_out(call.check->farthest, name);
+    }
+  }
+
+  void require_flag(const Plan::Condition& condition) { read(condition.flag, Type::Bool, {}); }
+
+  Workload finish() && {
+    for (size_t index = 0; const Port& output : model_.outputs)
+      give_out({Plan::Area::Output, index++}, output.tensor);
+    return without_dead_tensors(std::move(result_));
+  }
+
+ private:
+  struct Contents {
+    Plan::Place place;
+    int64_t bytes;
+    size_t tensor;
+  };
+
+  TensorName fresh_name() { return arena_.tensor(fmt::format("step {}", result_.tensors.size())); }
+  const Tensor& add(Tensor tensor) { return result_.tensors.emplace_back(std::move(tensor)); }
+
+  void hold(const Plan::Place& place, const Tensor& tensor) {
+    const int64_t bytes = byte_count(tensor.type, tensor.shape);
+    const int64_t room = place.area == Plan::Area::Scratch  ? plan_.scratch.at(place.index)
+                         : place.area == Plan::Area::Output ? plan_.outputs.at(place.index).bytes()
+                         : tensor.role == Role::Input       ? bytes
+                                                            : -1;
+    if (place.offset < 0 || place.offset + bytes > room || place.offset % size_of(tensor.type) != 0)
+      throw Misplanned{"writes where there is no room for it"};
+    std::erase_if(held_, [&](const Contents& old) {
+      return old.place.area == place.area && old.place.index == place.index &&
+             old.place.offset < place.offset + bytes && place.offset < old.place.offset + old.bytes;
+    });
+    held_.push_back({place, bytes, static_cast<size_t>(&tensor - result_.tensors.data())});
+  }
+
+  const Tensor& read(const Plan::Place& place, Type type, const Shape& shape) {
+    const int64_t bytes = byte_count(type, shape);
+    if (bytes == 0)
+      return add({.name = fresh_name(),
+                  .role = Role::Const,
+                  .type = type,
+                  .shape = shape,
+                  .values = Array(type, shape)});
+    if (place.area == Plan::Area::Constant) {
+      const auto stored = std::make_shared<Array>(plan_.constants.at(place.index));
+      if (std::ssize(stored->bytes()) != bytes)
+        throw Misplanned{"is given a constant of another size"};
+      return add({.name = fresh_name(),
+                  .role = Role::Const,
+                  .type = type,
+                  .shape = shape,
+                  .values = Array(type, shape, {stored, stored->bytes().data()})});
+    }
+    const auto found = std::ranges::find_if(held_, [&](const Contents& own) {
+      return own.place.area == place.area && own.place.index == place.index &&
+             own.place.offset == place.offset && own.bytes == bytes;
+    });
+    if (found == held_.end())
+      throw Misplanned{"uses memory that is unwritten, or that another tensor has taken over"};
+    const Tensor& tensor = result_.tensors[found->tensor];
+    if (tensor.type != type || tensor.shape != shape)
+      throw Misplanned{fmt::format("takes an {} for an {}", to_string(tensor.type, tensor.shape),
+                                   to_string(type, shape))};
+    return tensor;
+  }
+
+  void give_out(const Plan::Place& place, TensorName name) {
+    const Tensor& wanted = model_.workload[name];
+    const TensorName held = read(place, wanted.type, wanted.shape).name;
+    Tensor output = result_[held];
+    const std::vector<Axis> axes = axes_over(arena_, 'i', wanted.shape);
+    // Its own definition keeps the two workloads alike in writing.
+    add(define(arena_.tensor(name.str()), Role::Output,
+               output.definition.value_or(
+                   Definition{.axes = axes, .value = output.at(arena_, variables_of(axes))})));
+  }
+
+  const Plan& plan_;
+  const Model& model_;
+  Workload result_;
+  Arena& arena_ = *result_.arena;
+  std::vector<Contents> held_;
+};
+
+}  // namespace
+
+std::expected<Workload, std::string> workload_of(const Plan& plan, const Model& model,
+                                                 std::span<const TaskCall> calls,
+                                                 std::span<const PlannedTask> tasks,
+                                                 bool guards_say) {
+  size_t place = 0;
+  try {
+    PlanReader reader(plan, model);
+    for (; place < plan.calls.size(); ++place) {
+      const Plan::Call& call = plan.calls[place];
+      if (call.only_if) reader.require_flag(*call.only_if);
+      if (!call.only_if || call.only_if->wanted == guards_say)
+        reader.follow(call, calls[place], tasks[call.kernel]);
+    }
+    return std::move(reader).finish();
+  } catch (const Misplanned& fault) {
+    return std::unexpected(place < plan.calls.size()
+                               ? fmt::format("call {} of the plan {}", place, fault.what)
+                               : "an output " + fault.what);
+  }
+}
+
+}  // namespace tilesmith::oracle

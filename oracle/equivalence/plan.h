@@ -1,0 +1,27 @@
+// What a plan computes, read back as one workload: each call's definitions, on whatever the memory
+// that it is given holds by then. So a tensor that is overwritten too soon shows, as does a wrong
+// argument.
+#pragma once
+
+#include <expected>
+#include "graph/model.h"
+#include "graph/partition.h"
+#include "ir/kernel.h"
+#include "runtime/plan.h"
+
+namespace tilesmith::oracle {
+
+/// A task, as far as a plan is concerned.
+struct PlannedTask {
+  const Kernel* kernel;
+  Workload meaning;  ///< What the kernel has been found to compute.
+};
+
+/// Each guard is taken to say `guards_say`. The inputs and the outputs have the model's names. The
+/// error is the first thing that the plan does wrong.
+std::expected<Workload, std::string> workload_of(const Plan& plan, const Model& model,
+                                                 std::span<const TaskCall> calls,
+                                                 std::span<const PlannedTask> tasks,
+                                                 bool guards_say);
+
+}  // namespace tilesmith::oracle

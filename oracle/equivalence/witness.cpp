@@ -1,0 +1,162 @@
+#include "oracle/equivalence/witness.h"
+
+#include <chrono>
+#include <cmath>
+
+#include "driver/inputs.h"
+#include "oracle/interpret/execution.h"
+#include "oracle/semantics/scalar.h"
+#include "support/seconds.h"
+
+namespace tilesmith::oracle {
+namespace {
+
+/// The first round has mostly basic styles. All the seeds reach every style.
+constexpr uint64_t seeds_a_round = 12;
+constexpr uint64_t most_seeds = 84;
+
+bool is_free(const Tensor& tensor) {
+  return tensor.role == Role::Input || (tensor.role == Role::Const && !tensor.values);
+}
+
+Workload unpinned(Workload workload) {
+  for (Tensor& tensor : workload.tensors) {
+    if (tensor.role == Role::Input) tensor.values.reset();
+  }
+  return workload;
+}
+
+/// With the nearest value of its type.
+void fill(const Array& array, int64_t first, int64_t end, Expr constant) {
+  Array one(array.type(), {});
+  const int64_t bits = converted(constant.type(), array.type(), constant.int_value());
+  is_float(array.type()) ? one.set_float(0, as_float(bits)) : one.set_int(0, bits);
+  for (int64_t i = first; i < end; ++i)
+    std::ranges::copy(one.bytes(), array.bytes().begin() + (i * size_of(array.type())));
+}
+
+class WitnessSearch {
+ public:
+  WitnessSearch(const Workload& workload, const Experiment& experiment, double seconds)
+      : tile_{.workload = unpinned(workload)}, experiment_(experiment), seconds_(seconds) {}
+
+  std::optional<Witness> run(std::span<const Expr> constants) {
+    if (try_seeds(0, seeds_a_round) || try_extremes(/*narrows=*/false) ||
+        try_constants(constants) || try_extremes(/*narrows=*/true) ||
+        try_seeds(seeds_a_round, most_seeds)) {
+      return witness_;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  bool has_time() const { return in_seconds(std::chrono::steady_clock::now() - start_) < seconds_; }
+
+  bool differs() {
+    last_ = experiment_(witness_.inputs);
+    return last_.differs;
+  }
+
+  bool try_seeds(uint64_t first, uint64_t end) {
+    for (tile_.seed = first; tile_.seed < end && (tile_.seed == 0 || has_time()); ++*tile_.seed) {
+      witness_ = {inputs_for(tile_, seeded_style(tile_)), tile_.seed};
+      if (differs()) return true;
+    }
+    return false;
+  }
+
+  /// Sets them all to 1.
+  std::vector<Array> free_arrays() {
+    witness_.seed.reset();
+    std::vector<Array> arrays;
+    for (const Tensor& tensor : tile_.workload.tensors) {
+      if (is_free(tensor)) arrays.push_back(witness_.inputs.at(tensor.name.str()));
+    }
+    for (const Array& values : arrays) fill(values, 0, values.size(), one_);
+    return arrays;
+  }
+
+  bool try_constants(std::span<const Expr> constants) {
+    const std::vector<Array> arrays = free_arrays();
+    for (const Expr constant : constants) {
+      const Type type = constant.type();
+      for (const int step : {0, 1, -1}) {
+        const Expr near =
+            is_float(type)
+                ? arena_.floating(
+                      type, constant.float_value() + (step * spacing(type, constant.float_value())))
+                : arena_.integer(type, static_cast<int64_t>(
+                                           static_cast<uint64_t>(constant.int_value()) + step));
+        for (const Array& values : arrays) {
+          if (try_part(values, 0, values.size(), near, nullptr)) return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  bool try_extremes(bool narrows) {
+    const std::vector<Array> arrays = free_arrays();
+    if (!has_time()) return false;
+    if (differs()) return true;
+    const Observation plain = last_;
+    for (const double sign : {1, -1}) {
+      for (const Array& values : arrays) {
+        // A long sum of these is still finite.
+        const Type type = values.type();
+        const double huge = type == Type::F16 ? 0x1p14 : type == Type::F64 ? 0x1p900 : 0x1p100;
+        if (try_part(values, 0, values.size(), arena_.floating(Type::F64, sign * huge),
+                     narrows ? &plain : nullptr))
+          return true;
+      }
+    }
+    return false;
+  }
+
+  /// A term of a `maximum` shows only where it wins alone. A part that moves neither program from
+  /// its `plain` result is not looked into.
+  bool try_part(const Array& values, int64_t first, int64_t end, Expr constant,
+                const Observation* plain) {
+    if (!has_time()) return false;
+    fill(values, first, end, constant);
+    if (differs()) return true;
+    fill(values, first, end, one_);
+    if (plain == nullptr || end - first < 2 || last_.results == plain->results) return false;
+    const int64_t middle = first + ((end - first) / 2);
+    return try_part(values, middle, end, constant, plain) ||
+           try_part(values, first, middle, constant, plain);
+  }
+
+  Case tile_;
+  const Experiment& experiment_;
+  double seconds_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  Arena arena_;
+  Expr one_ = arena_.floating(Type::F64, 1);
+  Witness witness_;
+  Observation last_;
+};
+
+}  // namespace
+
+std::optional<Witness> find_witness(const Workload& workload, std::span<const Expr> constants,
+                                    const Experiment& experiment, double seconds) {
+  return WitnessSearch(workload, experiment, seconds).run(constants);
+}
+
+Case shown_by(Case tile, const Witness& witness) {
+  // More, with all their digits, could pass the limit on a file's size.
+  constexpr int64_t most_listed = 1 << 21;
+  int64_t elements = 0;
+  for (const auto& [name, values] : witness.inputs) elements += values.size();
+  tile.workload = unpinned(std::move(tile.workload));
+  tile.seed = witness.seed;
+  tile.expectations.clear();
+  for (Tensor& tensor : tile.workload.tensors) {
+    if (is_free(tensor) && (elements <= most_listed || !witness.seed))
+      tensor.values = witness.inputs.at(tensor.name.str());
+  }
+  return tile;
+}
+
+}  // namespace tilesmith::oracle
