@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <random>
-
 #include "cli/cases/check_tuned.h"
 #include "cli/cases/isolated_check.h"
 #include "cli/job/given_inputs.h"
@@ -27,8 +25,7 @@ namespace {
 using oracle::Equivalence;
 
 oracle::EquivalenceOptions with_fresh_keys(const JobArguments& job) {
-  std::random_device entropy;
-  return {.seed = mix(entropy(), entropy()),
+  return {.seed = oracle::fresh_seed(),
           .threads = static_cast<int>(job.threads.value_or(available_cpus()))};
 }
 

@@ -22,7 +22,7 @@ struct Failure {
   };
 
   Kind kind = Kind::InternalError;
-  std::string phase;  ///< `rewrite`, `build`, or one of a worker's.
+  std::string phase;  ///< `rewrite`, `build`, `verify`, or one of a worker's.
   std::string message;
 
   /// Whether it shows a fault in Tilesmith.

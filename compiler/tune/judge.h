@@ -4,8 +4,11 @@
 #include <functional>
 #include <memory>
 
+#include "ir/kernel.h"
 #include "ir/program.h"
 #include "runtime/remote/protocol.h"
+#include "tune/failure.h"
+#include "tune/platform.h"
 
 namespace tilesmith::tune {
 
@@ -23,6 +26,11 @@ class Judge {
   /// What is wrong with the elements that a worker gave for `asked`, if anything.
   virtual std::optional<std::string> fault(std::span<const Shape> asked,
                                            std::span<const remote::Elements> elements) const = 0;
+
+  /// Why a kernel that has won may not be stored, if it is not found to compute the workload for
+  /// all inputs.
+  virtual std::optional<Failure> objection(const Kernel& kernel,
+                                           const Platform& platform) const = 0;
 
   /// Where a rewritten workload does not compute what its original does, under any schedule.
   virtual const std::optional<std::string>& straying() const = 0;

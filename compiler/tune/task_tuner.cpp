@@ -67,9 +67,10 @@ void TaskTuner::update_status() {
 }
 
 bool TaskTuner::is_done() const {
-  // Its own runs, and a duel.
+  // Its own runs, a duel, and its verification.
   return is_used_up_ || !session_.has_time_for(std::max(6 * status_.default_ms.value_or(0) / 1000,
-                                                        1.5 * duel_seconds_));
+                                                        1.5 * duel_seconds_) +
+                                               verify_seconds_);
 }
 
 Fallible<remote::KernelPackage> TaskTuner::build_default() const {
@@ -229,6 +230,11 @@ void TaskTuner::try_candidate(const Candidate& candidate, const Fallible<Package
     const Program program = program_of(space.workload, trace_of(space, candidate), platform_);
     ms = challenge(contender, inspection_by(judge_of(candidate.space), program), beaten);
   }
+  if (const std::optional<Failure> failure = beaten ? objection_to(candidate) : std::nullopt) {
+    contest_.log(*failure, space.workload, candidate.trace);
+    ms = std::unexpected(*failure);
+    beaten.reset();
+  }
 
   ++session_.trials;
   if (is_machinery(ms)) {
@@ -252,6 +258,19 @@ void TaskTuner::try_candidate(const Candidate& candidate, const Fallible<Package
   if (!beaten) return;
   if (!best_) session_.reserved_seconds += duel_seconds_;
   best_ = std::move(contender);
+}
+
+std::optional<Failure> TaskTuner::objection_to(const Candidate& winner) {
+  const Space& space = search_->spaces()[winner.space];
+  const auto options =
+      compile_options(platform_.target, platform_.cpu, CompileOptions::Goal::Kernel);
+  const double start = session_.spent().seconds;
+  auto failure =
+      judge_of(winner.space)
+          ->objection(accepted(compile(space.workload, trace_of(space, winner), options)).kernel,
+                      platform_);
+  verify_seconds_ = session_.spent().seconds - start;
+  return failure;
 }
 
 Fallible<double> TaskTuner::challenge(const Contender& contender, const Inspection& inspect,

@@ -49,6 +49,7 @@ class TaskTuner {
   std::shared_ptr<Judge> judge_of(size_t space);
 
   void try_candidate(const Candidate& candidate, const Fallible<Package>& package);
+  std::optional<Failure> objection_to(const Candidate& winner);
   /// Against the best, or against the one before if that fails. Sets `beaten` if it wins.
   Fallible<double> challenge(const Contender& contender, const Inspection& inspect,
                              std::optional<int64_t>& beaten);
@@ -72,6 +73,7 @@ class TaskTuner {
   bool is_used_up_ = false;
   double recent_gain_ = 0;
   double duel_seconds_ = 0;  ///< Of the last one, with the packing of its weights.
+  double verify_seconds_ = 0;
 };
 
 }  // namespace tilesmith::tune

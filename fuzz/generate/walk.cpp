@@ -105,6 +105,7 @@ bool Walk::can_be_lowered(Depth depth) {
                             : lower(schedule_.program(), {.arith = arith, .waived_checks = waived});
     if (!kernel) {
       context_.counters.count("refused/lowering/" + kernel.error().check);
+      if (on_refusal) on_refusal(schedule_, nullptr, kernel.error());
       return false;
     }
   } catch (const std::exception&) {
@@ -243,7 +244,7 @@ bool Walk::take(const Step& step, bool proposed) {
     const Refusable<Schedule> after = schedule_.extend(step);
     if (!after) {
       count("refused", '/' + after.error().check);
-      if (on_refusal) on_refusal(schedule_, step, after.error());
+      if (on_refusal) on_refusal(schedule_, &step, after.error());
       return false;
     }
     const bool changes = find_schema(step.primitive)->changes_program;

@@ -47,8 +47,8 @@ class Walk {
   Trace trace() const;
   const Schedule& schedule() const { return schedule_; }
   int64_t changes() const { return changes_; }
-  /// Hears of each refusal, with the schedule that gave it.
-  std::function<void(const Schedule&, const Step&, const Refusal&)> on_refusal;
+  /// Hears of each refusal, with the schedule that gave it. The step is null if lowering refused.
+  std::function<void(const Schedule&, const Step*, const Refusal&)> on_refusal;
 
  private:
   bool is_for_gpu() const { return schedule_.program().target.is_gpu(); }

@@ -31,9 +31,9 @@ std::string generate_up_to_proposal(Choices& choices, Context& context) {
   Case tile = generate_case(choices, context);
   Walk walk(choices, context, tile);
   std::vector<Trace> traces;
-  walk.on_refusal = [&](const Schedule& schedule, const Step& step, const Refusal&) {
-    if (!find_schema(step.primitive)->changes_program) return;
-    traces.emplace_back(schedule.trace()).push_back(step);
+  walk.on_refusal = [&](const Schedule& schedule, const Step* step, const Refusal&) {
+    if (step == nullptr || !find_schema(step->primitive)->changes_program) return;
+    traces.emplace_back(schedule.trace()).push_back(*step);
   };
   walk.wander(choices.between(2, 10));
   for (Trace taken = walk.schedule().trace(); !taken.empty(); taken.pop_back()) {

@@ -16,6 +16,8 @@ extern const FuzzTarget gpu_target;
 extern const FuzzTarget gpu_blind_target;
 extern const FuzzTarget space_target;
 extern const FuzzTarget large_target;
+extern const FuzzTarget layers_target;
+extern const FuzzTarget refusal_target;
 extern const FuzzTarget long_sum_target;
 extern const FuzzTarget forms_target;
 extern const FuzzTarget graph_target;
@@ -47,6 +49,8 @@ std::span<const FuzzTarget* const> fuzz_targets() {
       &gpu_blind_target,
       &space_target,
       &large_target,
+      &layers_target,
+      &refusal_target,
       &long_sum_target,
       &forms_target,
       &graph_target,

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include "ir/text/print.h"
 #include "oracle/semantics/samples.h"
+#include "oracle/semantics/scalar.h"
 
 namespace tilesmith::oracle {
 namespace {
@@ -16,6 +17,38 @@ bool is_poisoned(const Array& array, int64_t offset) {
   const size_t width = size_of(array.type());
   return std::ranges::all_of(array.bytes().subspan(offset * width, width),
                              [](std::byte byte) { return byte == poison; });
+}
+
+/// The elements that were never written, and then those that differ most from `plain`, which may be
+/// null.
+Shape suspects_in(const Array& actual, const Array* plain) {
+  constexpr ptrdiff_t most_suspects = 256;
+  double total = 0;
+  for (int64_t offset = 0; plain != nullptr && offset < plain->size(); ++offset) {
+    if (const double size = std::abs(number_at(*plain, offset)); std::isfinite(size))
+      total += size / static_cast<double>(plain->size());
+  }
+  std::vector<std::pair<double, int64_t>> distances;
+  for (int64_t offset = 0; offset < actual.size(); ++offset) {
+    const bool is_whole = !is_float(actual.type());
+    double distance = 0;
+    if (plain == nullptr || (is_whole && actual.int_at(offset) != plain->int_at(offset))) {
+      distance = plain != nullptr || is_poisoned(actual, offset) ? infinity : 0;
+    } else if (!is_whole) {
+      const double a = actual.float_at(offset);
+      const double b = plain->float_at(offset);
+      // Where terms cancel, a rounding is large beside the result, but not beside the others.
+      if (a != b && (!std::isnan(a) || !std::isnan(b) || is_poisoned(actual, offset)))
+        distance = std::abs(a - b) / (std::abs(b) + total);
+    }
+    if (distance != 0) distances.emplace_back(std::isnan(distance) ? infinity : distance, offset);
+  }
+  const auto end = std::ranges::next(distances.begin(), most_suspects, distances.end());
+  std::ranges::partial_sort(distances, end, std::greater());
+  Shape offsets;
+  std::transform(distances.begin(), end, std::back_inserter(offsets),
+                 [](const auto& each) { return each.second; });
+  return offsets;
 }
 
 /// A range says something if it is narrow beside its own numbers, or beside the `typical` size of
@@ -116,7 +149,8 @@ Tally Answers::tally() const {
   Tally tally;
   for (const Output& output : outputs_) {
     const bool floats = is_float(output.tensor->type);
-    (floats ? tally.floats : tally.integers) += std::ssize(output.elements);
+    (floats ? tally.floats : tally.integers) +=
+        plain_.empty() ? std::ssize(output.elements) : element_count(output.tensor->shape);
     (floats ? tally.undecided_floats : tally.undecided_integers) +=
         std::ranges::count(output.clarity(), Clarity::Undecided);
   }
@@ -154,12 +188,8 @@ std::optional<Fault> Answers::judge(const Execution& execution) {
     if (auto fault = compare(output, actual)) return fault;
     if (!sampled_) continue;
 
-    // Samples would miss a few unwritten elements, but those give themselves away.
-    constexpr size_t most_suspects = 256;
-    std::vector<int64_t> offsets;
-    for (int64_t offset = 0; offset < actual.size() && offsets.size() < most_suspects; ++offset) {
-      if (is_poisoned(actual, offset)) offsets.push_back(offset);
-    }
+    const auto plain = plain_.find(output.tensor->name.str());
+    const Shape offsets = suspects_in(actual, plain == plain_.end() ? nullptr : &plain->second);
     Output suspects{.tensor = output.tensor};
     sample(suspects, offsets, iteration_limit_);
     if (auto fault = compare(suspects, actual)) return fault;

@@ -36,6 +36,10 @@ class Answers {
   Answers(const Workload& workload, const Arrays& inputs, int64_t iteration_limit = INT64_MAX,
           std::span<const int64_t> tile_sizes = {}, const Latitude& latitude = {});
 
+  /// Where it samples: each element of an execution is then set beside these outputs, which some
+  /// right program gave, and the reference judges those that are furthest from them.
+  void also_compare_with(Arrays outputs) { plain_ = std::move(outputs); }
+
   bool sampled() const { return sampled_; }
   Tally tally() const;
   const std::vector<Output>& outputs() const { return outputs_; }
@@ -53,6 +57,7 @@ class Answers {
   int64_t iteration_limit_;
   bool sampled_;
   std::vector<Output> outputs_;
+  Arrays plain_;
 };
 
 }  // namespace tilesmith::oracle

@@ -11,7 +11,9 @@
 #include "oracle/check/answers.h"
 #include "oracle/check/blame.h"
 #include "oracle/check/expectations.h"
+#include "oracle/check/large_case.h"
 #include "oracle/interpret/interpreter.h"
+#include "oracle/lanes/plain.h"
 #include "oracle/native/gpu_code.h"
 #include "oracle/native/native.h"
 #include "oracle/native/runner.h"
@@ -52,6 +54,11 @@ class Examination {
 
   /// Runs them on one style of inputs, with what the case pins.
   std::optional<Finding> run(ValueStyle style) { return run(tile_, style); }
+  /// For a large case. Its finding is the verdict's.
+  void verify() {
+    if (is_large_ && options_.loop_interpreter)
+      interpreted_ = verify_large_case(tile_, compilation_, options_, verdict_);
+  }
   /// Goes on with other inputs for as long as an element is undecided.
   std::optional<Finding> insist();
 
@@ -62,6 +69,7 @@ class Examination {
   std::optional<Finding> run_gpu_code(const Arrays& inputs, Answers& answers);
   std::optional<Finding> run_remotely(const Arrays& inputs, Answers& answers);
   Answers answers_for(const Arrays& inputs, Latitude latitude = {}) const;
+  void run_plain_loops(const Arrays& inputs, Answers& answers);
   /// Without the interpreter's word that the kernel is right, any step or pass may be at fault.
   std::string_view suspect() const {
     return interpreted_ || was_simulated_ ? "codegen" : "compiler";
@@ -80,6 +88,7 @@ class Examination {
   bool was_simulated_ = gpu_code_ != nullptr;  ///< Before it joined a batch.
   /// Whether long sums are held to the accuracy of blocks.
   bool is_strict_ = (!tile_.trace || options_.is_tuned) && has_long_sum(tile_.workload);
+  bool is_large_ = verdict_.iterations > options_.iteration_limit;
   Doubts doubts_;
   bool interpreted_ = false;
   bool ran_gpu_code_ = false;
@@ -92,11 +101,31 @@ class Examination {
 Answers Examination::answers_for(const Arrays& inputs, Latitude latitude) const {
   latitude.adds_in_blocks = is_strict_;
   return {tile_.workload, inputs, options_.iteration_limit,
-          verdict_.sampled ? tile_sizes(compilation_.schedule->program()) : std::vector<int64_t>{},
+          is_large_ ? tile_sizes(compilation_.schedule->program()) : std::vector<int64_t>{},
           latitude};
 }
 
+void Examination::run_plain_loops(const Arrays& inputs, Answers& answers) {
+  const std::string oracle = "plain loops";
+  const auto fall_back = [&](const std::string& reason) {
+    verdict_.sampled = true;
+    verdict_.skip(oracle, reason);
+  };
+  if (verdict_.iterations / max_lanes > options_.fingerprint_limit)
+    return fall_back("the case has too many iterations");
+  if (options_.on_activity) options_.on_activity(oracle);
+  try {
+    answers.also_compare_with(plain_values(tile_.workload, inputs, options_.threads));
+    verdict_.ran(oracle);
+  } catch (const CannotFollow& obstacle) {
+    fall_back("they cannot follow " + obstacle.what);
+  } catch (const MissingDependency& error) {
+    fall_back(error.what());
+  }
+}
+
 std::optional<Finding> Examination::run(const Case& source, ValueStyle style) {
+  if (is_large_ && options_.optimizations.empty()) return std::nullopt;
   const Arrays inputs = inputs_for(source, style);
   const bool is_generated = has_generated_inputs(source);
   std::optional<Finding> finding = run_oracles(inputs, style, !is_generated || is_balanced(style));
@@ -125,7 +154,7 @@ std::optional<Finding> Examination::insist() {
     }
   }
   const auto runs_code = [](const std::string& oracle) {
-    return oracle != "reference" && oracle != "NVRTC";
+    return oracle != "reference" && oracle != "plain loops" && oracle != "NVRTC";
   };
   if (std::ranges::none_of(verdict_.oracles, runs_code)) {
     verdict_.undecided = "nothing here can run its code";
@@ -139,12 +168,12 @@ std::optional<Finding> Examination::insist() {
 
 std::optional<Finding> Examination::run_oracles(const Arrays& inputs, ValueStyle style,
                                                 bool settles_doubts) {
-  verdict_.sampled = verdict_.iterations > options_.iteration_limit;
   std::optional<Answers> answers;
   std::optional<Finding> finding =
       attempt("reference", options_, [&] { answers.emplace(answers_for(inputs)); });
   if (!finding) {
     verdict_.ran("reference");
+    if (is_large_) run_plain_loops(inputs, *answers);
     verdict_.compared += answers->tally();
     for (const Answers::Output& output : answers->outputs()) {
       if (!options_.insists || !settles_doubts) break;
@@ -165,7 +194,7 @@ std::optional<Finding> Examination::run_oracles(const Arrays& inputs, ValueStyle
 
 std::optional<Finding> Examination::interpret_kernel(const Arrays& inputs, Answers& answers,
                                                      ValueStyle style) {
-  if (!options_.loop_interpreter || verdict_.sampled || too_long_to_interpret_) return std::nullopt;
+  if (!options_.loop_interpreter || is_large_ || too_long_to_interpret_) return std::nullopt;
   const std::string_view oracle = tile_.target.is_gpu() ? "simulator" : "loop interpreter";
   const uint64_t order = mix(tile_.seed.value_or(0), static_cast<uint64_t>(style));
   if (options_.on_activity) options_.on_activity(oracle);
@@ -213,7 +242,7 @@ std::optional<Finding> Examination::run_code(const Arrays& inputs, Answers& answ
   std::span<const Optimization> levels = options_.optimizations;
 
   // A large workload could take hours on code that is barely optimized.
-  if (verdict_.sampled) levels = levels.last(1);
+  if (is_large_) levels = levels.last(1);
   if (!pool_) pool_.emplace(options_.threads);
   const auto flush =
       style == ValueStyle::Real ? GuardedBytes::Flush::Start : GuardedBytes::Flush::End;
@@ -302,6 +331,7 @@ Verdict examine(const Case& tile, const CheckOptions& options, const Compilation
                   .finding = compilation.error};
   if (!compilation.kernel) return verdict;
   Examination examination(tile, options, compilation, verdict, std::move(gpu_code));
+  examination.verify();
   for (const ValueStyle style : styles) {
     if (!verdict.finding) verdict.finding = examination.run(style);
   }

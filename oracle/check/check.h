@@ -50,10 +50,14 @@ struct CheckOptions {
   /// Whether a case's trace is the tuner's, and so owes the accuracy of a default schedule.
   bool is_tuned = false;
 
-  /// Beyond this many iterations the reference computes sampled elements, and the loop interpreter
-  /// does not run.
+  /// Beyond this many iterations, fingerprints take the place of the loop interpreter. Each element
+  /// of a native run is compared with plain loops, and the reference judges samples and the worst
+  /// differences.
   int64_t iteration_limit = int64_t{1} << 22;
 
+  /// The lane machine takes some ten million steps a second, and gives up after this many.
+  int64_t fingerprint_limit = int64_t{1} << 32;
+  double seconds_for_a_witness = 20;
   /// Oclgrind follows a few million operations a second, and is skipped beyond this many.
   double oclgrind_limit = 0x1p28;
   /// Whether to search for the step or the pass that is to blame for a fault.

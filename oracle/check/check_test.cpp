@@ -4,6 +4,8 @@
 
 #include "arith/rules/rules.h"
 #include "ir/text/parse.h"
+#include "oracle/check/answers.h"
+#include "oracle/lanes/plain.h"
 
 namespace tilesmith {
 namespace {
@@ -42,11 +44,40 @@ TEST(Check, SaysWhatRanAndHowMuchWasCompared) {
   EXPECT_TRUE(verdict.loose_bounds.empty());
 }
 
-TEST(Check, SamplesALargeWorkloadAndDoesNotClaimToHaveInterpretedIt) {
+TEST(Check, VerifiesALargeWorkloadAndComparesEveryElement) {
   const Verdict verdict = verdict_on(row_sums, {.iteration_limit = 100});
+  EXPECT_FALSE(verdict.finding);
+  EXPECT_FALSE(verdict.sampled);
+  EXPECT_EQ(verdict.oracles,
+            (std::vector<std::string>{"fingerprints", "reference", "plain loops", "native"}));
+}
+
+TEST(Check, SaysSoWhenAWorkloadIsTooLongForAnythingButSamples) {
+  const Verdict verdict = verdict_on(row_sums, {.iteration_limit = 100, .fingerprint_limit = 0});
   EXPECT_FALSE(verdict.finding);
   EXPECT_TRUE(verdict.sampled);
   EXPECT_EQ(verdict.oracles, (std::vector<std::string>{"reference", "native"}));
+  EXPECT_EQ(verdict.skipped.size(), 2);
+}
+
+TEST(Check, BlamesTheStepThatMadeALargeWorkloadRace) {
+  const Verdict verdict =
+      verdict_on(row_sums + "parallel(k)",
+                 {.schedule = {.waived_checks = {"parallel.reduction"}}, .iteration_limit = 100});
+  EXPECT_EQ(verdict.finding.value().signature(), "race:parallel");
+}
+
+TEST(Check, FindsOneWrongElementOfANativeRunAmongAMillion) {
+  const Workload workload =
+      parse_case("input X: f32[1000, 1000]\noutput Y[i<1000, j<1000]: f32 = X[i, j] * 2.0")
+          .workload;
+  const Arrays inputs = inputs_for({.workload = workload});
+  oracle::Answers answers(workload, inputs, 1000);
+  oracle::Execution run = {.outputs = oracle::plain_values(workload, inputs, 2)};
+  run.outputs.at("Y").set_float(517'313, 77);
+  EXPECT_FALSE(answers.judge(run));
+  answers.also_compare_with(oracle::plain_values(workload, inputs, 2));
+  EXPECT_TRUE(answers.judge(run).value().message.starts_with("Y[517, 313] is 77.0"));
 }
 
 TEST(Check, BlamesTheStepThatAWaivedCheckLetThrough) {

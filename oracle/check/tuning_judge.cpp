@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "graph/winograd/winograd.h"
+#include "driver/compile.h"
 #include "ir/text/print.h"
 #include "oracle/check/answers.h"
+#include "oracle/equivalence/equivalence.h"
 #include "oracle/semantics/samples.h"
 #include "runtime/raw_array.h"
+#include "support/machine/available_cpus.h"
 
 namespace tilesmith::oracle {
 namespace {
@@ -17,10 +19,12 @@ namespace {
 /// Iterations of the reference for an output's samples, and as many again for its suspects.
 constexpr int64_t work_allowed = 1 << 19;
 constexpr size_t most_samples = 1024;
-/// Of the largest output, as for a whole model.
-constexpr double rewriting_tolerance = 1e-3;
 
 using ValueCache = std::map<std::tuple<Type, int64_t, uint64_t>, Array>;
+
+EquivalenceOptions with_new_keys() {
+  return {.seed = fresh_seed(), .threads = available_cpus(), .seconds_for_a_witness = 2};
+}
 
 class ReferenceJudge final : public tune::Judge {
  public:
@@ -36,9 +40,10 @@ class ReferenceJudge final : public tune::Judge {
         cache.emplace(key, generate_values(tensor.type, tensor.shape, ValueStyle::Whole, seed));
       values_.emplace(tensor.name.str(), cache.at(key).reshaped(tensor.shape));
     }
-    for (const Tensor* output : outputs_) {
-      if (original && !straying_ && is_float(output->type)) straying_ = strays(*output, *original);
-    }
+    if (!original) return;
+    const Equivalence same = verify_form(without_values(*original), without_values(workload_),
+                                         Equivalence::Verdict::OverReals, with_new_keys());
+    if (!same.holds()) straying_ = "over the reals, " + same.message;
   }
 
   const Arrays& values() const override { return values_; }
@@ -62,6 +67,23 @@ class ReferenceJudge final : public tune::Judge {
     return std::nullopt;
   }
 
+  std::optional<tune::Failure> objection(const Kernel& kernel,
+                                         const tune::Platform& platform) const override {
+    // A record serves any values of the consts.
+    const Case tile = {.workload = without_values(workload_)};
+    const Equivalence found = verify_kernel(tile, kernel, with_new_keys());
+    if (found.holds()) return std::nullopt;
+    if (found.verdict == Equivalence::Verdict::Different)
+      return tune::Failure{tune::Failure::Kind::WrongValue, "verify", found.message};
+    // Where not even the default can be verified, a winner loses nothing by it.
+    const auto options =
+        compile_options(platform.target, platform.cpu, CompileOptions::Goal::Kernel);
+    if (!verify_kernel(tile, accepted(compile(workload_, {}, options)).kernel, with_new_keys())
+             .holds())
+      return std::nullopt;
+    return tune::Failure{tune::Failure::Kind::Refused, "verify", found.message};
+  }
+
   const std::optional<std::string>& straying() const override { return straying_; }
 
  private:
@@ -82,33 +104,6 @@ class ReferenceJudge final : public tune::Judge {
                              to_string(actual, place), to_string(expected, output.type));
         }
       }
-    }
-    return std::nullopt;
-  }
-
-  /// A rewritten workload rounds differently, but must still compute what the original does.
-  std::optional<std::string> strays(const Tensor& output, const Workload& original) const {
-    Reference before(original, values_, latitude_);
-    Reference after(workload_, values_, latitude_);
-    const auto value = [](Reference& reference, TensorName name, int64_t offset) {
-      return std::get<Enclosure>(*reference.element(name, offset));
-    };
-    const TensorName namesake = original.find(output.name.str())->name;
-    const Shape offsets = sample_offsets(output.shape, winograd_tiles);
-    std::vector<std::pair<Enclosure, Enclosure>> samples;
-    double largest = 0;
-    for (const int64_t offset : offsets) {
-      if (samples.size() >= corners_of(output.shape) && after.work() > work_allowed) break;
-      samples.emplace_back(value(before, namesake, offset), value(after, output.name, offset));
-      largest = std::fmax(largest, std::abs(samples.back().first.high));
-    }
-    for (size_t i = 0; i < samples.size(); ++i) {
-      const auto& [meant, rewritten] = samples[i];
-      const double apart = std::max(meant.low - rewritten.high, rewritten.low - meant.high);
-      if (!std::isfinite(apart) || apart <= rewriting_tolerance * largest) continue;
-      return fmt::format("{} is {}, but before the workload was rewritten it was {}",
-                         element_name(output.name, output.shape, offsets[i]),
-                         to_string(rewritten, output.type), to_string(meant, output.type));
     }
     return std::nullopt;
   }

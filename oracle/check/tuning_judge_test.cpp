@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "driver/compile.h"
 #include "ir/text/parse.h"
 
 namespace tilesmith::oracle {
@@ -15,7 +16,21 @@ TEST(TuningJudge, ARewritingMayRoundDifferentlyButNotStray) {
     return reference_judges()(doubling(value), doubling("A[i] * 2.0"))->straying();
   };
   EXPECT_EQ(straying("A[i] / 3.0 * 6.0"), std::nullopt);
-  EXPECT_TRUE(straying("A[i] * 2.0 + f32(i // 8)").value_or("").starts_with("B[8] is"));
+  EXPECT_TRUE(straying("A[i] * 2.0 + f32(i // 8)").value_or("").contains("B[8] "));
+}
+
+TEST(TuningJudge, ObjectsToAKernelThatIsWrongOnOneElement) {
+  const auto kernel_of = [](const Workload& workload) {
+    return accepted(compile(workload, {})).kernel;
+  };
+  const std::string start = "input A: f32[99, 70]\noutput B[i<99]: f32 = sum(k<70; ";
+  const Workload task = parse_case(start + "A[i, k])").workload;
+  const auto judge = reference_judges()(task, std::nullopt);
+  EXPECT_FALSE(judge->objection(kernel_of(task), {}));
+  const Workload short_of_a_term =
+      parse_case(start + "select(i != 41 or k != 5, A[i, k], 0.0))").workload;
+  EXPECT_TRUE(
+      judge->objection(kernel_of(short_of_a_term), {}).value().message.starts_with("B[41] is"));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <future>
 #include <set>
 
+#include <random>
 #include "driver/inputs.h"
 #include "ir/traverse.h"
 #include "lower/walk.h"
@@ -206,6 +207,11 @@ Equivalence judge_kernel(const Case& tile, const Kernel& kernel,
   const Arrays wanted = plainly(stored_alike(workload, kernel));
   const Execution execution = running.get();
   if (execution.fault) throw Fault(*execution.fault);
+  for (const auto& [name, own] : wanted) {
+    if (!execution.outputs.contains(name) || execution.outputs.at(name).size() != own.size())
+      throw Fault{Finding::Kind::UnwrittenOutput,
+                  "there is no output " + name + " of the workload's size"};
+  }
   const std::vector<Suspect> suspects = suspects_in(workload, wanted, execution.outputs);
   if (suspects.empty() || suspects_in(workload, plainly(workload), execution.outputs).empty())
     return {};
@@ -329,6 +335,11 @@ std::string_view to_string(Equivalence::Verdict verdict) {
                     "different"}[static_cast<size_t>(verdict)];
 }
 
+uint64_t fresh_seed() {
+  std::random_device entropy;
+  return mix(entropy(), entropy());
+}
+
 Equivalence verify_kernel(const Case& tile, const Kernel& kernel,
                           const EquivalenceOptions& options) try {
   return or_unknown([&] { return judge_kernel(tile, kernel, options); });
@@ -350,7 +361,9 @@ Equivalence verify_form(const Workload& workload, const Workload& form, Equivale
   return or_unknown([&]() -> Equivalence {
     if (are_written_alike(workload, form, options.seed)) return {};
     const std::vector<Suspect> suspects = compare_plainly(workload, workload, form, best, options);
-    return suspects.empty() ? Equivalence{best} : unexplained(suspects[0]);
+    return suspects.empty()
+               ? Equivalence{best}
+               : Equivalence{Judged::Unknown, suspects[0].name() + " has become another formula"};
   });
 }
 

@@ -24,6 +24,9 @@ struct Equivalence {
 
 std::string_view to_string(Equivalence::Verdict verdict);
 
+/// One that nobody can know beforehand, so that no program can be made to fit the keys.
+uint64_t fresh_seed();
+
 struct EquivalenceOptions {
   uint64_t seed = 0;  ///< Of the keys.
   int threads = 1;

@@ -37,11 +37,10 @@ template <class Words>
 /// `totals` may be null.
 TILESMITH_WIDE void add_products(const Word* a, const Word* b, const Word* totals, Word* out,
                                  int lanes, Word one, Word key) {
-  using Eight = Word __attribute__((vector_size(64)));
   int lane = 0;
   for (; lane + 8 <= lanes; lane += 8)
-    add_product<Eight>(a + lane, b + lane, totals != nullptr ? totals + lane : nullptr, out + lane,
-                       one, key);
+    add_product<EightWords>(a + lane, b + lane, totals != nullptr ? totals + lane : nullptr,
+                            out + lane, one, key);
   for (; lane < lanes; ++lane)
     add_product<Word>(a + lane, b + lane, totals != nullptr ? totals + lane : nullptr, out + lane,
                       one, key);
@@ -242,27 +241,30 @@ void Fingerprints::on_floats(const LaneOperation& operation, LaneOperands operan
 
 bool Fingerprints::in_field(const LaneOperation& operation, LaneOperands operands,
                             LaneValue& result) const {
-  const PrimeField& field = *field_;
-  const auto each = [&](auto function) {
-    each_lane(operands, operation.lanes, result, function);
+  const int lanes = operation.lanes;
+  const Word* a = operands.front()->words;
+  const Word* b = operands.back()->words;
+  const auto is = [&](const Word* x, const Word* y, const Word* addend) {
+    field_->multiply_add(x, y, addend, result.own, lanes);
     return true;
   };
+  std::array<Word, max_lanes> other;
+  const auto all = [&](Word word) { return std::fill_n(other.data(), lanes, word) - lanes; };
+  static constexpr std::array<Word, max_lanes> zeros = {};
   switch (operation.op) {
-    case Op::Neg: return each([&](Word a, Word) { return field.minus(0, a); });
-    case Op::Add: return each([&](Word a, Word b) { return field.plus(a, b); });
-    case Op::Sub: return each([&](Word a, Word b) { return field.minus(a, b); });
-    case Op::Mul: return each([&](Word a, Word b) { return field.times(a, b); });
-    case Op::Div:
-      return each([&, divisor = Word{0}, reciprocal = Word{0}](Word a, Word b) mutable {
-        if (b == 0) return hashes_.of(a, hashes_.key(Op::Div, Type::F64));
-        if (b != divisor) reciprocal = field.reciprocal(divisor = b);
-        return field.times(a, reciprocal);
-      });
     case Op::Fma:
-    case Op::MulAdd:
-      return each([&, b = operands[1]->words](Word a, Word c) mutable {
-        return field.plus(field.times(a, *b++), c);
-      });
+    case Op::MulAdd: return is(a, operands[1]->words, b);
+    case Op::Neg: return is(a, all(field_->minus_one()), zeros.data());
+    case Op::Add: return is(a, all(1), b);
+    case Op::Sub: return is(b, all(field_->minus_one()), a);
+    case Op::Mul: return is(a, b, zeros.data());
+    case Op::Div:
+      field_->invert(b, other.data(), lanes);
+      is(a, other.data(), zeros.data());
+      for (int lane = 0; lane < lanes; ++lane) {
+        if (b[lane] == 0) result.own[lane] = hashes_.of(a[lane], hashes_.key(Op::Div, Type::F64));
+      }
+      return true;
     default: return false;
   }
 }

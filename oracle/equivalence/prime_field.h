@@ -6,37 +6,25 @@
 
 namespace tilesmith::oracle {
 
-/// Elements are in Montgomery's form. Any word is taken as one.
+/// Any word is taken for an element, and each result is below the prime.
 class PrimeField {
  public:
   explicit PrimeField(uint64_t seed);
 
   /// Exactly. `value` is finite.
   Word element(double value) const;
+  Word minus_one() const { return ~shortfall_; }
 
-  Word minus(Word a, Word b) const {
-    const Word x = reduced(a);
-    const Word y = reduced(b);
-    return x - y + (x < y ? prime_ : 0);
-  }
-  Word plus(Word a, Word b) const { return minus(a, prime_ - reduced(b)); }
-  Word times(Word a, Word b) const {
-    const unsigned __int128 product = static_cast<unsigned __int128>(reduced(a)) * b;
-    const auto high = static_cast<Word>(product >> 64U);
-    const auto excess = static_cast<Word>(
-        (static_cast<unsigned __int128>(static_cast<Word>(product) * inverse_) * prime_) >> 64U);
-    return high - excess + (high < excess ? prime_ : 0);
-  }
-  Word reciprocal(Word a) const { return power(a, prime_ - 2); }
+  /// `a * b + c` in each lane. `out` may be any of those.
+  void multiply_add(const Word* a, const Word* b, const Word* c, Word* out, int lanes) const;
+  /// That of 0 is 0.
+  void invert(const Word* a, Word* out, int lanes) const;
 
  private:
-  Word reduced(Word a) const { return a >= prime_ ? a - prime_ : a; }
-  Word power(Word base, Word exponent) const;
+  Word times(Word a, Word b) const;
 
-  Word prime_;
-  Word inverse_;  ///< Of the prime, modulo 2^64.
-  /// What turns an integer into the element that is 2^e times it, from the least e of a double on.
-  std::vector<Word> scales_;
+  Word shortfall_;            ///< Of the prime from 2^64.
+  std::vector<Word> powers_;  ///< Of two, for each exponent that a double's last bit may have.
 };
 
 }  // namespace tilesmith::oracle

@@ -25,10 +25,23 @@ struct Usage {
   Shape extents;  ///< Of the box around them.
 };
 
+/// What a kernel did as it is written, before LLVM or a GPU's compiler has worked on it. A
+/// statement of a vector loop counts once for all its lanes.
+struct Effort {
+  int64_t loads = 0;
+  int64_t stores = 0;
+  int64_t divisions = 0;   ///< Of integers.
+  int64_t operations = 0;  ///< All the others.
+  int64_t guards = 0;      ///< Branches and selects.
+  int64_t barriers = 0;
+  int64_t serial_stores = 0;  ///< Those outside any parallel loop, or in a launch of one thread.
+};
+
 struct Execution {
   Arrays outputs;  ///< Empty after a fault.
   std::optional<Fault> fault;
   std::vector<Usage> usage;  ///< Of each allocation. Only the interpreter knows it.
+  Effort effort = {};        ///< Only `effort_of` asks for it.
 };
 
 using remote::poison;

@@ -96,6 +96,7 @@ class Simulator final : public KernelWalk {
     const size_t outer_bindings = bindings_.size();
     for (const Action& action : actions) {
       if (std::holds_alternative<Assign>(*action.statement)) {
+        action.runs += std::ssize(threads);
         bindings_.push_back({action.variable, value_in_each(threads, action.value)});
       } else if (action.is_collective) {
         together(action, threads);
@@ -115,6 +116,9 @@ class Simulator final : public KernelWalk {
   }
 
   void together(const Action& action, const Threads& threads) {
+    if (const auto* store = std::get_if<Store>(action.statement);
+        store == nullptr || store->shuffle != 0)
+      action.runs += std::ssize(threads);
     match(
         *action.statement,
         [&](const For& loop) {
@@ -190,6 +194,14 @@ class Simulator final : public KernelWalk {
 };
 
 }  // namespace
+
+Effort effort_of(const Kernel& kernel, const Arrays& inputs) {
+  Simulator simulator(kernel, INT64_MAX, 0);
+  simulator.counts_effort = true;
+  const Execution execution = simulator.run(inputs);
+  if (execution.fault) internal_error(execution.fault->message);
+  return execution.effort;
+}
 
 std::optional<Execution> interpret(const Kernel& kernel, const Arrays& inputs, int64_t limit,
                                    uint64_t order) try {

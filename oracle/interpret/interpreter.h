@@ -16,4 +16,7 @@ namespace tilesmith::oracle {
 std::optional<Execution> interpret(const Kernel& kernel, const Arrays& inputs,
                                    int64_t limit = INT64_MAX, uint64_t order = 0);
 
+/// What the body of a right kernel does.
+Effort effort_of(const Kernel& kernel, const Arrays& inputs);
+
 }  // namespace tilesmith::oracle

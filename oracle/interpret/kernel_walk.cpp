@@ -6,8 +6,11 @@
 
 #include "ir/intrinsics.h"
 #include "ir/text/print.h"
+#include "ir/traverse.h"
+#include "lower/walk.h"
 #include "oracle/semantics/scalar.h"
 #include "support/overloaded.h"
+#include "support/rounding.h"
 
 namespace tilesmith::oracle {
 
@@ -124,6 +127,42 @@ int64_t KernelWalk::compute(const ExprGraph::Node& node) {
               to_string(node.source) + (b == 0 ? " divides by zero" : " overflows 64 bits")};
 }
 
+void KernelWalk::add_effort(const std::vector<Action>& actions, int64_t lanes, bool is_serial) {
+  for (const Action& action : actions) {
+    const Statement& statement = *action.statement;
+    const int64_t runs = ceil_div(action.runs, lanes);
+    for (const Expr* root : expressions_of(statement)) {
+      for_each_node(*root, [&](Expr e) {
+        if (e.op() < Op::Load) return;
+        (e.op() == Op::Load            ? effort_.loads
+         : e.op() == Op::Select        ? effort_.guards
+         : is_integer_division(e.op()) ? effort_.divisions
+                                       : effort_.operations) += runs;
+      });
+    }
+    int64_t inner_lanes = lanes;
+    bool is_shared_out = false;
+    match(
+        statement, [&](const If&) { effort_.guards += runs; },
+        [&](const Barrier&) { effort_.barriers += runs; },
+        [&](const Store&) {
+          effort_.stores += runs;
+          if (is_serial) effort_.serial_stores += runs;
+        },
+        [&](const For& loop) {
+          if (loop.kind == LoopKind::Vector && loop.extent.is_const())
+            inner_lanes *= std::max<int64_t>(loop.extent.int_value(), 1);
+          is_shared_out = loop.kind == LoopKind::Parallel;
+        },
+        [&](const Launch& launch) {
+          is_shared_out = launch.grid.blocks() * launch.grid.threads() > 1;
+        },
+        [](const auto&) {});
+    add_effort(action.body, inner_lanes, is_serial && !is_shared_out);
+    add_effort(action.otherwise, inner_lanes, is_serial && !is_shared_out);
+  }
+}
+
 void KernelWalk::run_phases(const Arrays& inputs) {
   for (const Buffer& parameter : kernel_.parameters) add(parameter, std::nullopt);
   const std::vector<Action> setup = prepare(kernel_.setup);
@@ -151,6 +190,7 @@ void KernelWalk::run_phases(const Arrays& inputs) {
   give(Role::Input);
   give(Role::Output);
   perform(body);
+  if (counts_effort) add_effort(body, 1, true);
 }
 
 void KernelWalk::run_loop(const For& loop, const Action& action) {
@@ -185,6 +225,7 @@ void KernelWalk::store(const Store& statement, const Action& action) {
 
 void KernelWalk::perform(const Action& action) {
   step();
+  ++action.runs;
   match(
       *action.statement, [&](const For& loop) { run_loop(loop, action); },
       [&](const If&) { perform(value(action.value) != 0 ? action.body : action.otherwise); },
@@ -211,6 +252,7 @@ Execution KernelWalk::run(const Arrays& inputs) {
   Execution execution;
   try {
     run_phases(inputs);
+    execution.effort = effort_;
     for (const Handle handle : visible_) {
       if (memory.buffer(handle).role == Role::Output)
         execution.outputs.emplace(memory.buffer(handle).name.str(), memory.contents(handle));

@@ -21,6 +21,8 @@ class KernelWalk {
 
   Execution run(const Arrays& inputs);
 
+  bool counts_effort = false;
+
  protected:
   using Slot = ExprGraph::Slot;
 
@@ -34,6 +36,7 @@ class KernelWalk {
     std::vector<Action> otherwise;
     /// Whether it holds a barrier, a shuffle, or a change to memory that is not `local`.
     bool is_collective = false;
+    mutable int64_t runs = 0;  ///< Once for each thread.
   };
 
   /// It takes at most `limit` steps, and `records` for any one buffer.
@@ -71,6 +74,7 @@ class KernelWalk {
   std::vector<Action> prepare(const Block& block);
   Action prepare(const Statement& statement);
   int64_t compute(const ExprGraph::Node& node);
+  void add_effort(const std::vector<Action>& actions, int64_t lanes, bool is_serial);
   void run_phases(const Arrays& inputs);
   void run_loop(const For& loop, const Action& action);
   void store(const Store& statement, const Action& action);
@@ -79,6 +83,7 @@ class KernelWalk {
 
   const Kernel& kernel_;
   int64_t budget_;
+  Effort effort_;
   ExprGraph graph_;
   std::deque<Statement> nests_;  ///< What the instructions stand for.
   std::vector<Handle> visible_;

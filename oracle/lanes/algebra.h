@@ -19,6 +19,7 @@
 namespace tilesmith::oracle {
 
 using Word = uint64_t;
+using EightWords = Word __attribute__((vector_size(64)));
 
 /// One bit for each lane.
 using LaneMask = uint64_t;
@@ -82,7 +83,8 @@ class Algebra {
 
   /// An integer's word is always its own value.
   virtual Word word_of(Type floating, double value) const = 0;
-  /// Lanes that are not in use hold anything.
+  /// Lanes that are not in use hold anything. The result of a `MulAdd` may lie where its last
+  /// operand does.
   virtual void apply(const LaneOperation& operation, LaneOperands operands,
                      LaneValue& result) const = 0;
 

@@ -238,6 +238,8 @@ LaneExpressions::Slot LaneExpressions::new_node(Expr e) {
         .kind = Form::Float, .operation = {.type = e.type()}, .bits = e.int_value()});
   if (e.op() == Op::Load) return load(e);
   if (e.op() == Op::Abs && e[0].op() == Op::Abs) return node(e[0]);
+  if (e.op() == Op::Abs && e[0].op() == Op::Neg && is_signed(e.type()))
+    return node(make(Op::Abs, {e[0][0]}));
 
   if (e.op() == Op::Cast && e[0].op() == Op::Cast && e[0].type() == Type::Index &&
       commutes_with_wrapping(e)) {

@@ -28,11 +28,14 @@ Expr folded(Expr root) {
 }
 
 /// Only a guess, which decides what is quick and never what is right.
-bool has_few_values(Expr chooser) {
+Interval likely_range(Expr e) {
   Substitution zeros;
-  for (const Expr var : variables_in(chooser))
-    zeros.emplace(var, var.arena().number(var.type(), 0));
-  const Interval range = Analyzer().bounds(as_type(Type::Index, substitute(chooser, zeros)));
+  for (const Expr var : variables_in(e)) zeros.emplace(var, var.arena().number(var.type(), 0));
+  return Analyzer().bounds(as_type(Type::Index, substitute(e, zeros)));
+}
+
+bool has_few_values(Expr chooser) {
+  const Interval range = likely_range(chooser);
   const int64_t most = chooser.op() == Op::Load ? 256 : int64_t{1} << 30;
   return range.min >= -most && range.max <= most;
 }
@@ -56,7 +59,8 @@ class ChooserSearch {
       const auto is_narrow = [&](Expr operand) {
         return std::ranges::all_of(choosers_in(operand), has_few_values);
       };
-      return std::ranges::all_of(e.operands(), is_narrow);
+      const Interval range = likely_range(e);
+      return range.min < range.max && std::ranges::all_of(e.operands(), is_narrow);
     }
     switch (e.op()) {
       case Op::Neg:

@@ -69,6 +69,11 @@ class LaneMachine {
         case Kind::Allocate: warp.allocate(step.access.storage); break;
         case Kind::Loop: {
           const int64_t extent = *warp.index(step.value);
+          if (is_one_store(at, step) && extent > 0 &&
+              warp.sum_products(steps_[at.next], step.variable, extent)) {
+            at.next = step.jump + 1;
+            break;
+          }
           const int64_t first = step.is_parallel ? extent * run_.part / run_.parts : 0;
           at.ends.push_back(step.is_parallel ? extent * (run_.part + 1) / run_.parts : extent);
           iterate(at, step, first, at.next, step.jump + 1, /*is_first=*/true);
@@ -97,6 +102,13 @@ class LaneMachine {
         case Kind::End: return step.kind;
       }
     }
+  }
+
+  /// And a serial loop, with all its lanes active.
+  bool is_one_store(const Cursor& at, const LaneProgram::Step& loop) const {
+    const LaneProgram::Step& first = steps_[at.next];
+    return loop.jump == at.next + 1 && !loop.is_parallel && first.kind == Kind::Store &&
+           (~at.active & first_lanes(first.access.lanes)) == 0;
   }
 
   static void enter(Cursor& at, const LaneProgram::Step& side, LaneMask lanes) {

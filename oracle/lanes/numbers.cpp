@@ -7,8 +7,7 @@
 namespace tilesmith::oracle {
 namespace {
 
-TILESMITH_WIDE void fuse_f32(const Word* a, const Word* b, const Word* c, Word* __restrict out,
-                             int lanes) {
+TILESMITH_WIDE void fuse_f32(const Word* a, const Word* b, const Word* c, Word* out, int lanes) {
   const auto single = [](Word word) { return static_cast<float>(std::bit_cast<double>(word)); };
   for (int lane = 0; lane < lanes; ++lane)
     out[lane] =

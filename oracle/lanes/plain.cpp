@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include <algorithm>
 #include <ranges>
 #include "graph/dependencies.h"
 #include "ir/build.h"
@@ -52,7 +53,10 @@ Block reduction_of(const Tensor& tensor, const IndexList& at) {
     const SearchStep step = {op, index, total, cast(Type::I64, terms[0].var), term};
     loops.insert(loops.begin(), Store{index.tensor(), {}, step.new_index()});
   }
-  for (const auto& [var, extent] : terms | std::views::reverse)
+  // The longest loop is the innermost.
+  std::vector<Axis> order = terms;
+  std::ranges::stable_sort(order, std::greater(), &Axis::extent);
+  for (const auto& [var, extent] : order)
     loops = block_of(For{var, arena.index(extent), LoopKind::Serial, std::move(loops)});
   append(start, std::move(loops));
   start.emplace_back(

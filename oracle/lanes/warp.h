@@ -25,8 +25,8 @@ struct LaneWorld {
   /// The hash of all that a gather could read, by a hash of where it reads.
   std::unordered_map<Word, Word> choices = {};
 
-  void spend() {
-    if (--budget < 0) throw CannotFollow{"a kernel that takes so many steps"};
+  void spend(int64_t steps = 1) {
+    if ((budget -= steps) < 0) throw CannotFollow{"a kernel that takes so many steps"};
   }
 };
 
@@ -51,6 +51,10 @@ class Warp {
   LaneMask lanes_where(Slot condition);
   /// Throws a Fault.
   void store(const LaneProgram::Step& step, LaneMask mask);
+  /// Runs a whole loop whose one statement is `T[i] = muladd(A[...], B[...], T[i])`, which is most
+  /// of the work of plain loops. False, with nothing done, unless it is such a loop and all its
+  /// reads are in bounds.
+  bool sum_products(const LaneProgram::Step& update, Slot variable, int64_t extent);
   void allocate(uint32_t storage) { storages_[storage].memory->forget(); }
 
  private:

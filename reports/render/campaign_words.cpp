@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <set>
 #include "fuzz/campaign/reach.h"
 #include "fuzz/reading/second_reading.h"
 
@@ -109,6 +110,16 @@ std::vector<std::string> headlines(const fuzz::Counters& counters) {
     lines.push_back(fmt::format("{} passed {}, {} of them with shared memory or shuffles.", oracle,
                                 times,
                                 counters["passed with shared memory or shuffles/" + oracle]));
+  }
+  std::set<std::string> checks;
+  for (const auto& [name, times] : counters.group("forced"))
+    checks.insert(name.substr(0, name.find('/')));
+  for (const std::string& check : checks) {
+    const auto outcomes = counters.group("forced/" + check);
+    lines.push_back(fmt::format("{}: {:.1f}% of {} were needless, and {:.1f}% undecided.", check,
+                                percentage(outcomes, "needless"),
+                                counted(sum_of(outcomes), "refusal"),
+                                percentage(outcomes, "undecided")));
   }
   if (!counters.group("outcome").empty()) {
     std::ranges::move(comparison_lines(counters), std::back_inserter(lines));

@@ -10,7 +10,7 @@
 #include "graph/executable.h"
 #include "ir/text/print.h"
 #include "oracle/check/compilation.h"
-#include "oracle/check/models/rewrites.h"
+#include "oracle/equivalence/equivalence.h"
 #include "oracle/native/gpu_code.h"
 #include "oracle/native/runner.h"
 #include "support/files/scratch_folder.h"
@@ -69,11 +69,14 @@ class ModelCheck {
       if (passes.after_pass) passes.after_pass(pass, after);
       if (pass.changes_rounding) {
         // The pass is checked here, and from now on the values are held to what it has made.
-        if (const auto fault = compare_rewritten(before, after)) {
-          wrong = {.kind = fault->kind,
-                   .blame = running,
-                   .message = fault->message,
-                   .oracle = "reference",
+        const Equivalence same = verify_form(before, after, Equivalence::Verdict::OverReals,
+                                             {.threads = options_.threads});
+        if (!same.is_followed) {
+          verdict_.skip("fingerprints", same.message);
+        } else if (!same.holds()) {
+          wrong = {.blame = running,
+                   .message = "over the reals, " + same.message,
+                   .oracle = "fingerprints",
                    .before = to_string(without_values(before)),
                    .after = to_string(without_values(after))};
         }
