@@ -12,13 +12,10 @@
 
 #include <algorithm>
 
+#include "fuzz/agreement.h"
 #include "fuzz/plants/catalog.h"
 #include "fuzz/target.h"
 #include "fuzz/tiles.h"
-#include "oracle/check/answers.h"
-#include "oracle/check/compilation.h"
-#include "oracle/equivalence/equivalence.h"
-#include "oracle/interpret/interpreter.h"
 
 namespace tilesmith {
 namespace {
@@ -26,22 +23,8 @@ namespace {
 using Rows = std::map<std::string, int64_t>;
 constexpr std::string_view mistake = "**a mistake**";
 
-/// On the basic styles of inputs, and the case's own.
-std::optional<oracle::Fault> fault_in(const Case& tile, const Kernel& kernel) {
-  for (const ValueStyle style :
-       std::set{seeded_style(tile), ValueStyle::Whole, ValueStyle::Real, ValueStyle::Extreme}) {
-    const Arrays inputs = inputs_for(tile, style);
-    const auto execution = oracle::interpret(kernel, inputs, int64_t{1} << 26);
-    if (auto fault =
-            execution ? oracle::Answers(tile.workload, inputs).judge(*execution) : std::nullopt)
-      return fault;
-  }
-  return std::nullopt;
-}
-
 /// The row of the table that the case belongs in.
 std::string row_for(uint64_t seed, bool plants, bool shows) {
-  using Judged = oracle::Equivalence::Verdict;
   constexpr std::array targets = {"schedule", "gpu", "schedule", "gpu-blind", "schedule", "space"};
   const std::string_view target = targets[seed % targets.size()];
   Choices choices(seed);
@@ -53,26 +36,18 @@ std::string row_for(uint64_t seed, bool plants, bool shows) {
   fuzz::Context context = {.plant = fuzz::find_plant(plants ? choices.pick(faults) : "")};
   const std::string text = fuzz::find_fuzz_target(target).generate(choices, context);
   const std::optional<Case> tile = fuzz::valid_case_in(text);
-  CheckOptions options = fuzz::options_for(context, {});
-  options.optimizations.clear();
-  options.blames = false;
-  const std::optional<Kernel> kernel =
-      tile ? oracle::compile_case(*tile, options).kernel : std::nullopt;
-  if (!kernel) return "no kernel | ";
+  const auto agreement = tile ? fuzz::agreement_on(*tile, context) : std::nullopt;
+  if (!agreement) return "no kernel | ";
 
-  const oracle::Equivalence found = oracle::verify_kernel(
-      *tile, *kernel, {.seed = seed, .seconds_for_a_witness = 0.05, .most_steps = 1 << 26});
-  const std::optional<oracle::Fault> finding = fault_in(found.evidence.value_or(*tile), *kernel);
-  const bool is_wrong = finding && finding->kind == Finding::Kind::WrongValue;
-  const bool is_mistake = found.holds() ? is_wrong : found.verdict == Judged::Different && !finding;
-  if (is_mistake || (shows && !finding && !found.holds()))
-    fmt::print(stderr, "# {} of seed {}, with the plant `{}`: {}\n{}\n", to_string(found.verdict),
-               seed, context.plant.name, found.message, text);
+  const auto& [verified, interpreted] = *agreement;
+  if (agreement->is_mistake() || (shows && !interpreted && !verified.holds()))
+    fmt::print(stderr, "# {} of seed {}, with the plant `{}`: {}\n{}\n",
+               to_string(verified.verdict), seed, context.plant.name, verified.message, text);
   return fmt::format("{} | {}{}",
-                     !finding   ? "right"
-                     : is_wrong ? "wrong in value"
-                                : "another fault",
-                     to_string(found.verdict), is_mistake ? mistake : "");
+                     !interpreted                     ? "right"
+                     : agreement->is_wrong_in_value() ? "wrong in value"
+                                                      : "another fault",
+                     to_string(verified.verdict), agreement->is_mistake() ? mistake : "");
 }
 
 int run(std::span<const std::string_view> arguments) {

@@ -35,9 +35,9 @@ foreach(layer IN LISTS TILESMITH_DECIDING_LAYERS)
                  PROPERTY ${property} $<TARGET_PROPERTY:tilesmith_${layer},${property}>)
   endforeach()
   # Tracing comparisons would triple the time of each case, to guess at bytes that the structured
-  # mutators never look at.
+  # mutators never look at. A table of addresses would be searched after each new case, for nothing.
   target_compile_options(counted_${layer} PRIVATE -fsanitize=fuzzer-no-link
-                         -fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth)
+                         -fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth,pc-table)
   tilesmith_measure(counted_${layer})
   target_link_libraries(tilesmith-fuzzer PRIVATE counted_${layer})
 endforeach()
@@ -46,6 +46,12 @@ execute_process(
   COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.fuzzer_no_main-${CMAKE_SYSTEM_PROCESSOR}.a
   OUTPUT_VARIABLE libfuzzer OUTPUT_STRIP_TRAILING_WHITESPACE)
 target_link_libraries(tilesmith-fuzzer PRIVATE tilesmith_fuzz ${libfuzzer} Threads::Threads)
+
+# A seventh of a case's time goes to the C library's allocator. A sanitizer brings its own.
+if(NOT TILESMITH_SANITIZE)
+  find_library(MIMALLOC_LIBRARY mimalloc REQUIRED)
+  target_link_libraries(tilesmith-fuzzer PRIVATE ${MIMALLOC_LIBRARY})
+endif()
 
 # Where `data_folder` looks.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/tilesmith)

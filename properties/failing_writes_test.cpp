@@ -30,6 +30,7 @@ const std::string hunt =
 const std::vector<Scenario> scenarios = {
     {"run", {"run other.tile"}, "run double.tile"},
     {"compile", {"compile other.tile -o a.so"}, "compile double.tile -o a.so"},
+    {"verify", {}, "verify model/model.onnx --plant reshape-by-columns"},
     {"reduce", {}, "reduce failing.tile -o new/small.tile"},
     {"reduce_model", {"reduce model -o small" + planted}, "reduce model -o ./small" + planted},
     {"triage",

@@ -37,6 +37,9 @@ const std::map<std::string, std::vector<std::string>> writers = {
     {"run",
      {"in/double.tile --output-dir {0}", "in/double.tile --input X={1}/Y.npy --output-dir {0}",
       "in/double.tile --input X={0}/Y.npy --output-dir {0}"}},
+    {"verify",
+     {"in/double.tile --same-as in/triple.tile --out {0}",
+      "in/model/model.onnx --plant reshape-by-columns --out {0}"}},
     {"compile", {"in/double.tile -o {0}/a.so"}},
     {"tune",
      {"in/double.tile --trials 1 --db {1}/a.db --out {0}",
@@ -71,6 +74,7 @@ class OthersFiles : public WritingTest {
  protected:
   OthersFiles() {
     write("in/double.tile", doubling);
+    write("in/triple.tile", "input X: f32[4]\noutput Y[i<4]: f32 = X[i] * 3.0\n");
     write("in/failing.tile", failing);
     write("in/a.rules", "same: x + 0 -> x\n");
     fs::copy(model, path("in/model"), fs::copy_options::recursive);

@@ -53,7 +53,9 @@ std::optional<Failure> refusal_changes_nothing(std::string_view text, Context& c
   Choices choices(tile.seed.value_or(0));
   std::optional<Failure> failure;
   fuzz::Walk walk(choices, context, tile);
-  walk.on_refusal = [&](const Schedule& refuser, const Step& step, const Refusal& refusal) {
+  walk.on_refusal = [&](const Schedule& refuser, const Step* refused, const Refusal& refusal) {
+    if (refused == nullptr) return;
+    const Step& step = *refused;
     // This one lives in another arena, and has never been refused anything.
     Case untouched = tile;
     untouched.trace = refuser.trace();

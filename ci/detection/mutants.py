@@ -8,7 +8,6 @@ import re
 import shlex
 import subprocess
 import sys
-import tomllib
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -16,15 +15,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import Any
 
 from mutations import Mutation, mutations_of
 from own_folder import claim, write_whole
 from unity import sources_of
 
 ROOT = Path(__file__).resolve().parents[2]
-REASONS = ROOT / "reports/mutants-set-aside.toml"
-MARK = 0.85
+MARK = 0.75
+FUZZER, WASTE = "bin/tilesmith-fuzzer", "bin/bench-waste"
+# The folders whose edits can change the work that a kernel does.
+SHAPES_KERNELS = re.compile(r"compiler/(ir|arith|analysis|schedule|autoschedule|lower|tune/space)/")
 BY_VALUE = re.compile(": (wrong-value|inaccurate):")
 # Seconds beyond its time after which a fuzzer hangs. It may be in a generator, which libFuzzer does
 # not watch, or only in a batch of GPU kernels.
@@ -52,14 +53,16 @@ PLANS = [
     (r"primitives/(set_scope|cache_read|cache_write)\.", {"schedule:{}": 2, "gpu-blind:{}": 1}),
     (r"primitives/(\w+)\.", {"schedule:{}": 5, "space": 1}),
     (r"lower/gpu/|autoschedule/gpu/", {"gpu": 6, "gpu-blind": 2, "large": 1}),
-    (r"autoschedule/", {"schedule": 2, "graph": 2, "large": 1}),
+    (r"codegen/gpu/|runtime/gpu/|driver/device", {"gpu": 1}),
+    (r"codegen/", {"schedule": 4, "import": 1}),
+    (r"ir/text/|support/(text/|source|error)", {"parse-tile": 2, "schedule": 1, "parse-expression": 1}),
+    (r"runtime/npy", {"parse-npy": 1}),
+    (r"tune/space/", {"space": 3, "tuned-graph": 1}),
+    (r"tune/", {"tuned-graph": 1}),
+    (r"export/|runtime/", {"tuned-graph": 2, "schedule": 1}),
+    (r"autoschedule/", {"schedule": 2, "space": 1, "graph": 2, "layers": 1}),
     (r"", {"schedule": 5, "space": 1, "gpu": 2}),
 ]
-
-
-class Reason(NamedTuple):
-    effect: str
-    text: str
 
 
 def plan_for(path: Path) -> dict[str, float]:
@@ -70,18 +73,24 @@ def plan_for(path: Path) -> dict[str, float]:
 
 
 class Builder:
-    """Makes the fuzzer with one object replaced. It only reads the checkout and its build."""
+    """Makes programs with one object replaced. It only reads the checkout and its build."""
 
     def __init__(self, build: Path) -> None:
         self.build = build
-        listing = ["ninja", "-C", str(build), "-t", "commands", "-s", "bin/tilesmith-fuzzer"]
-        self.link = shlex.split(subprocess.check_output(listing, text=True).split(" && ")[1])
+        self.links = {program: self.link_of(program) for program in (FUZZER, WASTE)}
+        entries = json.loads((build / "compile_commands.json").read_text())
+        # Where a source is compiled twice, the copy with counters wins.
+        entries.sort(key=lambda entry: "/counted_" in entry["command"])
         self.compiles = {
             source: shlex.split(entry["command"])
-            for entry in json.loads((build / "compile_commands.json").read_text())
-            if "/counted_" in entry["command"]
+            for entry in entries
+            if re.search(r"/(counted|tilesmith)_\w+\.dir/", entry["command"])
             for source in sources_of(Path(entry["file"]))
         }
+
+    def link_of(self, program: str) -> list[str]:
+        listing = ["ninja", "-C", str(self.build), "-t", "commands", "-s", program]
+        return shlex.split(subprocess.check_output(listing, text=True).split(" && ")[1])
 
     def check(self) -> None:
         """A build that compiles nothing would have every mutant replaced, without end."""
@@ -90,26 +99,43 @@ class Builder:
         if subprocess.run(compiling, cwd=self.build, check=False).returncode:
             sys.exit(f"error: {source} does not compile even with no edit")
 
-    def fuzzer_with(self, mutation: Mutation, scratch: Path) -> Path | None:
-        """None if it does not compile."""
-        source, program = scratch / mutation.path.name, scratch / "bin/tilesmith-fuzzer"
-        program.parent.mkdir()
-        (scratch / "share").symlink_to(self.build / "share")
+    def command_for(self, mutation: Mutation) -> list[str] | None:
+        """None for the source of a program of its own, which no generated case runs mutated."""
+        return self.compiles.get((self.build.parent / mutation.path).resolve())
+
+    def compile(self, mutation: Mutation, words: list[str], scratch: Path) -> bool:
+        source, unit = scratch / mutation.path.name, scratch / "unit.cxx"
         source.write_text("".join(mutation.edited()))
         original = (self.build.parent / mutation.path).resolve()
-        words, unit = self.compiles[original], scratch / "unit.cxx"
         included = [source if one == original else one for one in sources_of(Path(words[-1]))]
         unit.write_text("".join(f'#include "{one}"\n' for one in included))
-        plain, mutated = words[words.index("-o") + 1], str(scratch / "mutated.o")
-        compiling = [*words[: words.index("-o")], "-w", "-O1", "-o", mutated, "-c", str(unit)]
-        if subprocess.run(compiling, cwd=self.build, capture_output=True, check=False).returncode:
-            return None
-        others = {plain: mutated, "bin/tilesmith-fuzzer": str(program)}
-        subprocess.run([others.get(word, word) for word in self.link], cwd=self.build, check=True)
-        for helper in (self.build / "bin").iterdir():
-            if helper.name != program.name:
-                (program.parent / helper.name).symlink_to(helper)
-        return program
+        output = ["-w", "-O1", "-o", str(scratch / "mutated.o"), "-c", str(unit)]
+        compiling = [*words[: words.index("-o")], *output]
+        return not subprocess.run(compiling, cwd=self.build, capture_output=True).returncode
+
+    def link(self, program: str, words: list[str], scratch: Path) -> Path:
+        """The mutated object comes first, so that a library's copy goes unused."""
+        if not (scratch / "bin").exists():
+            (scratch / "bin").mkdir()
+            (scratch / "share").symlink_to(self.build / "share")
+            for helper in (self.build / "bin").iterdir():
+                if f"bin/{helper.name}" not in self.links:
+                    (scratch / "bin" / helper.name).symlink_to(helper)
+        linker, *rest = self.links[program]
+        plain = words[words.index("-o") + 1]
+        rest = [str(scratch / word) if word == program else word for word in rest if word != plain]
+        counters = ["-fsanitize=fuzzer-no-link"] if program == WASTE else []
+        linking = [linker, str(scratch / "mutated.o"), *rest, *counters]
+        subprocess.run(linking, cwd=self.build, check=True)
+        return scratch / program
+
+
+def wastes(program: Path) -> bool:
+    try:
+        command = [program, ROOT / "reports/waste.txt"]
+        return subprocess.run(command, capture_output=True, timeout=PATIENCE).returncode != 0
+    except subprocess.TimeoutExpired:
+        return True
 
 
 def failure_of(fuzzer: Path, scratch: Path, seconds: int, *arguments: str | Path) -> str | None:
@@ -134,12 +160,17 @@ class Trial:
     seed: int
 
     def __call__(self, mutation: Mutation) -> dict[str, Any]:
+        words, caught = self.builder.command_for(mutation), None
         with TemporaryDirectory(prefix="tilesmith-mutant-") as folder:
             scratch = Path(folder)
-            fuzzer = self.builder.fuzzer_with(mutation, scratch)
-            if fuzzer is None:
+            if words and not self.builder.compile(mutation, words, scratch):
                 return {"compiles": False}
-            caught = self.catch(fuzzer, scratch, plan_for(mutation.path))
+            shapes_kernels = SHAPES_KERNELS.match(str(mutation.path))
+            if words and shapes_kernels and wastes(self.builder.link(WASTE, words, scratch)):
+                caught = "waste"
+            elif words:
+                fuzzer = self.builder.link(FUZZER, words, scratch)
+                caught = self.catch(fuzzer, scratch, plan_for(mutation.path))
             return {"compiles": True, "caught": caught, "seconds": self.seconds}
 
     def catch(self, fuzzer: Path, scratch: Path, plan: dict[str, float]) -> str | None:
@@ -179,30 +210,21 @@ def sample(root: Path, folders: list[str], seed: int) -> Iterator[Mutation]:
     return iter(sorted(named.values(), key=lambda m: random.Random(f"{seed} {m.name}").random()))
 
 
-def report(tried: list[tuple[Mutation, Any]], reasons: dict[str, Reason], out: Path) -> bool:
+def report(tried: list[tuple[Mutation, Any]], out: Path) -> bool:
     """Return whether the mark is met."""
-    survivors = [mutation for mutation, result in tried if not result["caught"]]
-    survivors.sort(key=lambda mutation: (mutation.name in reasons, mutation.path))
-    text = "".join(
-        f"# {m.name}: {': '.join(reasons.get(m.name, ['SURVIVED']))}\n{m.diff()}\n"
-        for m in survivors
-    )
+    survivors = sorted((m for m, result in tried if not result["caught"]), key=lambda m: m.path)
+    text = "".join(f"# {m.name}\n{m.diff()}\n" for m in survivors)
     write_whole(out / "survivors.diff", text)
     print(text, end="")
-    for mutation, result in tried:
-        if result["caught"] and mutation.name in reasons:
-            print(f"warning: {mutation.name} was caught, so the reason to set it aside is wrong")
 
-    caught = len(tried) - len(survivors)
-    aside = Counter(reasons[m.name].effect for m in survivors if m.name in reasons)
-    harmful = max(len(tried) - aside.total(), 1)
-    by_value = sum(bool(BY_VALUE.search(result["caught"] or "")) for _, result in tried)
-    print(f"{caught} of {len(tried)} mutants were caught, {by_value} of them by a wrong value.")
-    print(f"Set aside: {', '.join(f'{n} {effect}' for effect, n in aside.items()) or 'none'}.")
-    print(f"Of the {harmful} that can change a result, {caught / harmful:.1%} were caught.")
-    strictly = caught / (harmful + aside["refuses-more"])
-    print(f"If a needless refusal counts as a changed result, {strictly:.1%} were.")
-    return caught >= MARK * harmful
+    missed = Counter(m.path.parts[1] for m in survivors)
+    for folder, drawn in sorted(Counter(m.path.parts[1] for m, _ in tried).items()):
+        print(f"{folder:14}{drawn - missed[folder]:3} of {drawn}")
+    how = [result["caught"] for _, result in tried if result["caught"]]
+    by_value = sum(bool(BY_VALUE.search(caught)) for caught in how)
+    print(f"{len(how)} of {len(tried)} mutants were caught:", end=" ")
+    print(f"{by_value} by a wrong value, and {how.count('waste')} by the counts of waste.")
+    return len(how) >= MARK * len(tried)
 
 
 def main() -> int:
@@ -220,14 +242,13 @@ def main() -> int:
     claim(arguments.out, "ci/mutants")
     build = arguments.build.resolve()
     trial = Trial(Builder(build), arguments.time, arguments.seed)
-    folders = arguments.folders or ["arith", "analysis", "schedule", "autoschedule", "lower"]
+    folders = arguments.folders or ["."]
     for folder in folders:
-        inside = (build.parent / "compiler" / folder).resolve()
-        if not any(path.is_relative_to(inside) for path in trial.builder.compiles):
-            parser.error(f"compiler/{folder} is not among the folders that guide the fuzzer")
+        if not (build.parent / "compiler" / folder).is_dir():
+            parser.error(f"compiler/ has no folder {folder}")
     trial.builder.check()
-    tables = tomllib.loads(REASONS.read_text())
-    reasons = {n: Reason(effect, why) for effect in tables for n, why in tables[effect].items()}
+    if wastes(build / WASTE):
+        sys.exit("error: the counts of waste have risen even with no edit")
     ledger = arguments.out / "results.json"
     results = json.loads(ledger.read_text()) if arguments.resume and ledger.exists() else {}
     candidates, lock = sample(build.parent, folders, arguments.seed), Lock()
@@ -240,9 +261,7 @@ def main() -> int:
                 return None
             result = results.get(mutation.name)
             is_open = result and result["compiles"] and not result["caught"]
-            if not result or (
-                is_open and result["seconds"] < arguments.time and mutation.name not in reasons
-            ):
+            if not result or (is_open and result["seconds"] < arguments.time):
                 result = trial(mutation)
                 with lock:
                     results[mutation.name] = result
@@ -254,7 +273,7 @@ def main() -> int:
 
     with ThreadPoolExecutor(arguments.jobs) as pool:
         tried = [one for one in pool.map(next_that_compiles, range(arguments.count)) if one]
-    return 0 if report(tried, reasons, arguments.out) else 1
+    return 0 if report(tried, arguments.out) else 1
 
 
 if __name__ == "__main__":

@@ -57,8 +57,8 @@ void run_passes(llvm::Module& module, llvm::TargetMachine& machine, const CodeOp
 
 void add_attributes(llvm::Function& function, const CodeOptions& options) {
   // Tuning adds no instruction to those that the features allow.
-  function.addFnAttr("tune-cpu",
-                     options.cpu.name == native_cpu_name ? llvm::sys::getHostCPUName() : "generic");
+  static const llvm::StringRef host = llvm::sys::getHostCPUName();
+  function.addFnAttr("tune-cpu", options.cpu.name == native_cpu_name ? host : "generic");
   if (!options.sanitize) return;
   function.addFnAttr(llvm::Attribute::SanitizeAddress);
   function.addFnAttr("frame-pointer", "all");

@@ -11,7 +11,10 @@
 namespace tilesmith {
 namespace {
 
-/// Most walks are over a few dozen nodes, and then never touch the heap.
+/// Up to this depth, meeting a shared node again costs less than remembering it.
+constexpr uint32_t shallow = 8;
+
+/// Most rewritings are of a few dozen nodes, and then never touch the heap.
 class Scratch {
  public:
   std::pmr::memory_resource* memory() { return &memory_; }
@@ -21,17 +24,32 @@ class Scratch {
   std::pmr::monotonic_buffer_resource memory_{initial_.data(), initial_.size()};
 };
 
+/// The first nodes take the place that their id gives them, and only those that collide are hashed.
+class Seen {
+ public:
+  bool insert(Expr e) {
+    Expr& place = first_[e.id().value % first_.size()];
+    if (place) return place != e && others_.insert(e).second;
+    place = e;
+    return true;
+  }
+
+ private:
+  std::array<Expr, 128> first_;
+  std::unordered_set<Expr> others_;
+};
+
 template <class Visit>
-void walk(Expr e, std::pmr::unordered_set<Expr>& seen, const Visit& visit) {
-  if (!seen.insert(e).second) return;
+void walk(Expr e, Seen& seen, const Visit& visit) {
+  if (!seen.insert(e)) return;
   for (const Expr operand : e.operands()) walk(operand, seen, visit);
   visit(e);
 }
 
 template <class Visit>
 void walk(Expr root, const Visit& visit) {
-  Scratch scratch;
-  std::pmr::unordered_set<Expr> seen(scratch.memory());
+  if (root.operands().empty()) return visit(root);
+  Seen seen;
   walk(root, seen, visit);
 }
 
@@ -117,8 +135,6 @@ std::vector<Expr> loads_in(Expr root) {
 }
 
 bool loads_any(Expr root, const std::function<bool(TensorName)>& is_wanted) {
-  // Up to here, meeting a shared node again costs less than remembering it.
-  constexpr uint32_t shallow = 8;
   if (!root.reads_memory()) return false;
   if (root.depth() > shallow) return std::ranges::any_of(loads_in(root), is_wanted, &Expr::tensor);
   return (root.op() == Op::Load && is_wanted(root.tensor())) ||
@@ -127,6 +143,9 @@ bool loads_any(Expr root, const std::function<bool(TensorName)>& is_wanted) {
 
 bool contains(Expr root, Expr part) {
   if (root.depth() <= part.depth()) return root == part;
+  if ((part.name_bits() & ~root.name_bits()) != 0) return false;
+  if (root.depth() <= shallow)
+    return std::ranges::any_of(root.operands(), [&](Expr e) { return contains(e, part); });
   bool found = false;
   walk(root, [&](Expr e) { found = found || e == part; });
   return found;

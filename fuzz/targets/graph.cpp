@@ -55,18 +55,24 @@ std::vector<ValueStyle> styles_for(const OnnxModel& onnx, const Context& context
 
 std::optional<Failure> check_graph(OnnxModel onnx, bool exports, Context& context,
                                    GraphOptions passes = {}) {
-  const Variant& variant = use_variant(context, {.optimization = Optimization::Full, .threads = 2});
+  // As for `schedule`, one case in nine is optimized in full.
+  const bool is_optimized = context.exhaustive || (onnx.opset + std::ssize(onnx.nodes)) % 9 == 0;
+  const Variant& variant = use_variant(
+      context,
+      {.optimization = is_optimized ? Optimization::Full : Optimization::Minimal, .threads = 2});
   passes.after_pass = context.plant.after_graph_pass;
   const std::vector<DataSet> sets = data_sets_of_case(onnx, styles_for(onnx, context, 1));
-  const Verdict verdict = check_model(onnx, sets,
-                                      {.import = context.plant.import,
-                                       .threads = variant.threads,
-                                       .cpu = variant.cpu,
-                                       .export_models = exports,
-                                       .runner = runner_of(context),
-                                       .on_activity = context.on_phase,
-                                       .on_device = context.on_device},
-                                      passes);
+  const Verdict verdict =
+      check_model(onnx, sets,
+                  {.import = context.plant.import,
+                   .optimizations = {variant.optimization.value_or(Optimization::Full)},
+                   .threads = variant.threads,
+                   .cpu = variant.cpu,
+                   .export_models = exports,
+                   .runner = runner_of(context),
+                   .on_activity = context.on_phase,
+                   .on_device = context.on_device},
+                  passes);
   count(context.counters, verdict);
   return failure_of(verdict, context);
 }

@@ -11,6 +11,7 @@
 #include "fuzz/target.h"
 #include "fuzz/targets/afresh.h"
 #include "fuzz/tiles.h"
+#include "graph/dependencies.h"
 #include "ir/text/parse.h"
 #include "ir/text/print.h"
 #include "oracle/check/compilation.h"
@@ -28,17 +29,21 @@ bool can_be_waived(std::string_view check) {
 std::string generate_refused(Choices& choices, Context& context) {
   Case tile = {.target = choices.chance(1, 3) ? parse_target("cuda") : Target(),
                .seed = choices.below(100'000),
-               .workload = generate_workload(choices),
+               // Nothing that is done to a dead tensor does harm.
+               .workload = without_dead_tensors(generate_workload(choices)),
                .expectations = {{.what = Expectation::Safe{}}}};
-  std::vector<Trace> refused;
+  std::map<std::string, Trace> refused;
   Walk walk(choices, context, tile);
   walk.on_refusal = [&](const Schedule& schedule, const Step* step, const Refusal& refusal) {
     if (!can_be_waived(refusal.check)) return;
-    refused.push_back(schedule.trace());
-    if (step != nullptr) refused.back().push_back(*step);
+    Trace& trace = refused[refusal.check] = schedule.trace();
+    if (step != nullptr) trace.push_back(*step);
   };
   walk.wander(choices.between(4, 16));
-  tile.trace = refused.empty() ? walk.trace() : choices.pick(refused);
+  const auto rarest = std::ranges::min_element(refused, {}, [&](const auto& each) {
+    return context.counters["forced/" + each.first + "/needed"];
+  });
+  tile.trace = refused.empty() ? walk.trace() : rarest->second;
   return to_string(tile);
 }
 

@@ -87,6 +87,18 @@ std::optional<Finding> first_culprit(const Case& tile, const Compilation& compil
   return blamed_on(passes.front().pass, *expanded, schedule.program(), passes.front().kernel);
 }
 
+std::optional<Finding> last_culprit(const Case& tile, const Compilation& compilation,
+                                    const Judge& judge) {
+  const std::vector<PassOutput>& passes = compilation.passes;
+  std::optional<Fault> fault = judge(passes.back().kernel);
+  for (size_t i = passes.size() - 1; fault && i > 0; --i) {
+    const std::optional<Fault> earlier = judge(passes[i - 1].kernel);
+    if (!earlier) return blamed_on(passes[i].pass, *fault, passes[i - 1].kernel, passes[i].kernel);
+    fault = earlier;
+  }
+  return first_culprit(tile, compilation, judge);
+}
+
 std::optional<std::string> guilty_rule(const Case& tile, const CheckOptions& options,
                                        const std::function<bool(const CheckOptions&)>& fails) {
   for (const Rule* rule : fired_rules(tile, options)) {

@@ -18,6 +18,11 @@ using Judge = std::function<std::optional<Fault>(const Kernel&)>;
 std::optional<Finding> first_culprit(const Case& tile, const Compilation& compilation,
                                      const Judge& judge);
 
+/// Likewise, but among the passes it looks from the last one back, to the first kernel that is
+/// right. Kernels of real sizes are far slower to judge before most passes have worked on them.
+std::optional<Finding> last_culprit(const Case& tile, const Compilation& compilation,
+                                    const Judge& judge);
+
 /// A rule that fires in compiling the case, without which `fails` no longer holds, and which Z3
 /// does not prove.
 std::optional<std::string> guilty_rule(const Case& tile, const CheckOptions& options,

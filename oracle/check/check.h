@@ -28,7 +28,7 @@ struct CheckOptions {
   std::function<Model(const OnnxModel&, const ImportOptions&)> import = import_model;
 
   /// Native code is built and run at each of these. None leaves the native run out, and on a GPU
-  /// all the oracles of generated text.
+  /// all the oracles of generated text. A model is built at the last.
   std::vector<Optimization> optimizations = {Optimization::Minimal, Optimization::Full};
   int threads = 2;
   /// Native code uses its features, which this machine has, and default schedules are made for it.

@@ -35,7 +35,7 @@ bool verify_large_case(const Case& tile, const Compilation& compilation,
                ? std::nullopt
                : std::optional(Fault{found.kind, found.message});
   };
-  if (options.blames) verdict.finding = first_culprit(tile, compilation, judge);
+  if (options.blames) verdict.finding = last_culprit(tile, compilation, judge);
   if (!verdict.finding)
     verdict.finding = {.kind = found.kind, .blame = "compiler", .message = found.message};
   verdict.finding->oracle = oracle;

@@ -5,7 +5,7 @@
 
 namespace tilesmith::oracle {
 
-/// Verifies the kernel. A difference is the verdict's finding, blamed on the first step or pass
+/// Verifies the kernel. A difference is the verdict's finding, blamed on the step or the pass
 /// after which the fingerprints are wrong. Returns whether the kernel is known to be right.
 bool verify_large_case(const Case& tile, const Compilation& compilation,
                        const CheckOptions& options, Verdict& verdict);

@@ -47,7 +47,14 @@ class PlanReader {
     }
     // A kernel may read its inputs to its very end.
     for (const Tensor& tensor : meaning.tensors) {
-      if (tensor.role != Role::Let) read(places.at(tensor.name.str()), tensor.type, tensor.shape);
+      const Plan::Place place =
+          tensor.role == Role::Let ? Plan::Place() : places.at(tensor.name.str());
+      if (place.area == Plan::Area::Unused || place.area == Plan::Area::Constant ||
+          element_count(tensor.shape) == 0)
+        continue;
+      const Contents* held = contents_of(place, byte_count(tensor.type, tensor.shape));
+      if (held == nullptr || result_.tensors[held->tensor].name != names.at(tensor.name))
+        throw Misplanned{"writes over what it reads"};
     }
     for (const auto& [parameter, name] : meant.arguments) {
       if (call.check && std::ranges::count(model_.index_checks, name, &IndexCheck::farthest) > 0)
@@ -88,6 +95,14 @@ class PlanReader {
     held_.push_back({place, bytes, static_cast<size_t>(&tensor - result_.tensors.data())});
   }
 
+  const Contents* contents_of(const Plan::Place& place, int64_t bytes) const {
+    const auto found = std::ranges::find_if(held_, [&](const Contents& own) {
+      return own.place.area == place.area && own.place.index == place.index &&
+             own.place.offset == place.offset && own.bytes == bytes;
+    });
+    return found == held_.end() ? nullptr : &*found;
+  }
+
   const Tensor& read(const Plan::Place& place, Type type, const Shape& shape) {
     const int64_t bytes = byte_count(type, shape);
     if (bytes == 0)
@@ -106,11 +121,8 @@ class PlanReader {
                   .shape = shape,
                   .values = Array(type, shape, {stored, stored->bytes().data()})});
     }
-    const auto found = std::ranges::find_if(held_, [&](const Contents& own) {
-      return own.place.area == place.area && own.place.index == place.index &&
-             own.place.offset == place.offset && own.bytes == bytes;
-    });
-    if (found == held_.end())
+    const Contents* found = contents_of(place, bytes);
+    if (found == nullptr)
       throw Misplanned{"uses memory that is unwritten, or that another tensor has taken over"};
     const Tensor& tensor = result_.tensors[found->tensor];
     if (tensor.type != type || tensor.shape != shape)

@@ -38,10 +38,13 @@ void fill(const Array& array, int64_t first, int64_t end, Expr constant) {
 class WitnessSearch {
  public:
   WitnessSearch(const Workload& workload, const Experiment& experiment, double seconds)
-      : tile_{.workload = unpinned(workload)}, experiment_(experiment), seconds_(seconds) {}
+      : given_{.workload = workload},
+        tile_{.workload = unpinned(workload)},
+        experiment_(experiment),
+        seconds_(seconds) {}
 
   std::optional<Witness> run(std::span<const Expr> constants) {
-    if (try_seeds(0, seeds_a_round) || try_extremes(/*narrows=*/false) ||
+    if (try_pinned() || try_seeds(0, seeds_a_round) || try_extremes(/*narrows=*/false) ||
         try_constants(constants) || try_extremes(/*narrows=*/true) ||
         try_seeds(seeds_a_round, most_seeds)) {
       return witness_;
@@ -55,6 +58,12 @@ class WitnessSearch {
   bool differs() {
     last_ = experiment_(witness_.inputs);
     return last_.differs;
+  }
+
+  bool try_pinned() {
+    if (has_generated_inputs(given_)) return false;
+    witness_.inputs = inputs_for(given_);
+    return differs();
   }
 
   bool try_seeds(uint64_t first, uint64_t end) {
@@ -127,7 +136,8 @@ class WitnessSearch {
            try_part(values, first, middle, constant, plain);
   }
 
-  Case tile_;
+  Case given_;
+  Case tile_;  ///< With no input pinned.
   const Experiment& experiment_;
   double seconds_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <ranges>
 #include "graph/dependencies.h"
+#include "graph/model.h"
+#include "graph/product.h"
 #include "ir/build.h"
 #include "ir/traverse.h"
 #include "lower/walk.h"
@@ -99,11 +101,39 @@ Block nest_for(const Tensor& tensor) {
   return block_of(For{group, arena.index(groups), LoopKind::Parallel, std::move(body)});
 }
 
+/// The lanes of a large product run along its last axis. A factor that has that axis further up is
+/// first copied with it last, or each lane would read another line of the cache.
+Workload with_factors_in_rows(const Workload& workload) {
+  Arena& arena = *workload.arena;
+  Workload result = {.arena = workload.arena};
+  for (Tensor tensor : workload.tensors) {
+    if (tensor.definition && product_in(*tensor.definition) && !tensor.shape.empty() &&
+        work_of(*tensor.definition) > work_for_threads) {
+      Definition& sum = *tensor.definition;
+      const Product factors = *product_in(sum);
+      for (const Expr load : {factors.data, factors.weights}) {
+        IndexList indices(load.operands().begin(), load.operands().end());
+        const ptrdiff_t place = std::ranges::find(indices, sum.axes.back().var) - indices.begin();
+        if (place + 1 >= std::ssize(indices)) continue;
+        std::vector<Axis> axes = axes_over(arena, 'i', workload[load.tensor()].shape);
+        const Expr element = with_operands(load, variables_of(axes));
+        std::rotate(axes.begin() + place, axes.begin() + place + 1, axes.end());
+        std::rotate(indices.begin() + place, indices.begin() + place + 1, indices.end());
+        const TensorName name = arena.tensor("the copy " + std::to_string(result.tensors.size()));
+        result.tensors.push_back(define(name, Role::Let, {.axes = axes, .value = element}));
+        sum.value = substitute(sum.value, {{load, result.tensors.back().at(arena, indices)}});
+      }
+    }
+    result.tensors.push_back(std::move(tensor));
+  }
+  return result;
+}
+
 }  // namespace
 
 Arrays run_plainly(const Workload& workload, const Algebra& algebra, const WordSource& source,
                    int threads) {
-  const Workload needed = without_dead_tensors(workload);
+  const Workload needed = with_factors_in_rows(without_dead_tensors(workload));
   std::map<TensorName, int> readers = reader_counts(needed);
   std::map<TensorName, const Tensor*> tensors;
   std::map<TensorName, Array> held;

@@ -21,6 +21,8 @@ struct Factor {
     if (is_common) {
       held.fill(next[offsets[0]]);
     } else if (!is_row) {
+      // A gather instruction is slower than this.
+#pragma clang loop vectorize(disable) unroll_count(8)
       for (int lane = 0; lane < lanes; ++lane) held[lane] = next[offsets[lane]];
     }
     next += stride;

@@ -8,6 +8,7 @@
 //
 // I starts the reduction, just before the loop.
 
+#include <algorithm>
 #include "schedule/legality/dataflow.h"
 #include "schedule/rewrites/placement.h"
 
@@ -31,10 +32,15 @@ Outcome apply_decompose_reduction(Edit& edit, const Arguments& arguments) {
     return refuse(decompose_reduction_loop,
                   fmt::format("{} is not around {}", name_of(loop), stage.tensor.str()));
   const size_t depth = edit.path(loop.id).size() - 1;
-  if (depth > site.reduction_depth() && edit.enforces(decompose_reduction_inside)) {
+  // A reduction loop of one iteration cannot come round again.
+  const auto repeats = [&](const Loop* around) {
+    return site.reduces_over(*around) && !around->extent.is(1);
+  };
+  const size_t first_repeat = std::ranges::find_if(site.loops, repeats) - site.loops.begin();
+  if (depth > first_repeat && edit.enforces(decompose_reduction_inside)) {
     return refuse(decompose_reduction_inside,
                   fmt::format("{} would start again in each iteration of {}", element_text(stage),
-                              name_of(*site.loops[site.reduction_depth()])));
+                              name_of(*site.loops[first_repeat])));
   }
   if (depth < site.reduction_depth()) {
     if (const auto once = check_no_repeat(edit, site, depth); !once)

@@ -6,11 +6,14 @@
 //     C[b] = ...
 //
 // The loops above them, up to the one that they share, are merged as well.
-// Their extents are equal. Two of them may write one element only in the same iteration.
+// Their extents are equal. Where two of them write one element, the order of those stores must
+// stay.
 
 #include <algorithm>
 
+#include <utility>
 #include "analysis/access_sets.h"
+#include "arith/enumerate.h"
 #include "schedule/legality/dataflow.h"
 
 namespace tilesmith::primitives {
@@ -61,19 +64,55 @@ std::set<TensorName> written_under_two(const Program& program, const std::vector
   return tensors;
 }
 
-/// Whether all stores to one element fall into one iteration of the merged loops, which are those
-/// from `depth` down to `innermost`. They then keep their order.
-bool keeps_stores_in_order(const Edit& edit, TensorName tensor, LoopId innermost, size_t depth) {
+/// Whether no store to an element comes in an earlier iteration of `merged` than one that an
+/// earlier chain makes to it. It lists them all, or else says no.
+bool are_listed_in_order(std::span<const Site> sites, const std::map<StageId, size_t>& chain_of,
+                         std::span<const Axis> outer, std::span<const Axis> merged) {
+  // By the outer loops and the element: the last iteration that stores to it, in the chains so far.
+  std::map<Shape, Shape> latest;
+  std::map<Shape, Shape> latest_before;
+  for (size_t chain = 0; const Site& site : sites) {
+    // Its start would be moved out of the merged loops.
+    if (site.stage->definition.reducer && site.stage->part == Stage::Part::Whole) return false;
+    if (std::exchange(chain, chain_of.at(site.stage->id)) != chain) latest_before = latest;
+    const std::vector<Axis> loops = axes_of(site.loops);
+    std::vector<Expr> wanted = variables_of(merged);
+    for (const Axis& axis : outer) wanted.push_back(axis.var);
+    wanted.insert(wanted.end(), site.stage->bindings.begin(), site.stage->bindings.end());
+    const auto is_in_order = [&](std::span<const int64_t> values) {
+      const auto middle = values.begin() + std::ssize(merged);
+      const Shape iteration(values.begin(), middle);
+      const Shape element(middle, values.end());
+      latest[element] = std::max(latest[element], iteration);
+      const auto before = latest_before.find(element);
+      return before == latest_before.end() || before->second <= iteration;
+    };
+    if (!can_enumerate(loops) || !std::ranges::all_of(wanted, is_index_arithmetic) ||
+        !is_index_arithmetic(site.stage->predicate) ||
+        !for_each_point(loops, site.stage->predicate, wanted, is_in_order)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/// Of the merged loops, which are those from `depth` down to `innermost`. It is so at least where
+/// all the stores to one element fall into one iteration.
+bool keeps_stores_in_order(const Edit& edit, TensorName tensor, LoopId innermost, size_t depth,
+                           const std::map<StageId, size_t>& chain_of) {
+  std::vector<Site> sites = writers_of(edit.program, tensor);
+  std::erase_if(sites, [&](const Site& site) { return !site.is_under(innermost); });
   std::vector<Access> stores;
-  for (const Site& site : writers_of(edit.program, tensor)) {
-    if (!site.is_under(innermost)) continue;
+  for (const Site& site : sites) {
     // What an empty reduction stores is not among its executions.
     if (has_no_terms(site)) return false;
     stores.push_back(stores_of(site, depth));
   }
   const std::vector<Axis> axes = axes_of(path_to(edit.program, innermost));
-  return determines(edit.arith(), std::span(axes).first(depth), stores,
-                    std::span(axes).subspan(depth), edit.program.buffer(tensor).shape);
+  const auto outer = std::span(axes).first(depth);
+  const auto merged = std::span(axes).subspan(depth);
+  return determines(edit.arith(), outer, stores, merged, edit.program.buffer(tensor).shape) ||
+         are_listed_in_order(sites, chain_of, outer, merged);
 }
 
 Outcome apply_merge(Edit& edit, const Arguments& arguments) {
@@ -92,6 +131,7 @@ Outcome apply_merge(Edit& edit, const Arguments& arguments) {
                              loop->extent.int_value()));
   }
   std::vector<Node> merged_body;
+  std::map<StageId, size_t> chain_of;
   for (const Chain& chain : *chains) {
     Substitution renamed;
     for (size_t i = 0; i < loops.size(); ++i) {
@@ -100,6 +140,7 @@ Outcome apply_merge(Edit& edit, const Arguments& arguments) {
     }
     std::vector<Node> part = chain.loops.back()->body;
     rebind(part, renamed);
+    for_each_stage(part, [&](Stage& stage) { chain_of.emplace(stage.id, chain.index); });
     std::ranges::move(part, std::back_inserter(merged_body));
   }
   Loop innermost = std::move(loops.back());
@@ -115,11 +156,13 @@ Outcome apply_merge(Edit& edit, const Arguments& arguments) {
   for (size_t index = chains->front().index;; ++index) {
     const auto inserted = body.insert(body.begin() + static_cast<ptrdiff_t>(index), merged);
     for (const TensorName tensor : rewritten) {
-      if (edit.enforces(merge_same_tensor) && !keeps_stores_in_order(edit, tensor, id, depth)) {
-        return refuse(merge_same_tensor,
-                      fmt::format("two of the loops may write one element of {}, in "
-                                  "different iterations",
-                                  tensor.str()));
+      if (edit.enforces(merge_same_tensor) &&
+          !keeps_stores_in_order(edit, tensor, id, depth, chain_of)) {
+        return refuse(
+            merge_same_tensor,
+            fmt::format(
+                "two of the loops may write one element of {}, and would do so in another order",
+                tensor.str()));
       }
     }
     Outcome outcome = checked(edit, {id});

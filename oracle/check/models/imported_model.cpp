@@ -120,7 +120,10 @@ class ModelCheck {
   }
 
   std::vector<Module> modules_for(const Target& target, const Cpu& cpu = native_cpu()) const {
-    return compile_tasks(tasks(), compile_options(target, cpu));
+    CompileOptions compiling = compile_options(target, cpu);
+    if (!options_.optimizations.empty())
+      compiling.code.optimization = options_.optimizations.back();
+    return compile_tasks(tasks(), compiling);
   }
 
   std::vector<Run> run_on_gpus() {
