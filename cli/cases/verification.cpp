@@ -14,7 +14,6 @@
 #include "oracle/check/models/check_model.h"
 #include "oracle/equivalence/model.h"
 #include "oracle/native/native_model.h"
-#include "oracle/semantics/reference.h"
 #include "support/choices.h"
 #include "support/files/reading.h"
 #include "support/files/writing.h"
@@ -105,13 +104,15 @@ VerifiedPart verify_models(const VerifyRequest& request, const std::string& othe
   const ImportOptions given = import_options(onnx, request.job);
   const Model second = import_model(other, import_options(other, request.job));
   const auto [ours, theirs] = oracle::side_by_side(import_model(onnx, given), second);
-  // One element of a network takes the reference nearly all of the network's work.
-  constexpr int64_t most_for_the_reference = 1 << 24;
-  const bool is_large = oracle::iteration_count(ours) > most_for_the_reference;
+  // A .tile file could not list more, within the limit on its size.
+  constexpr int64_t most_listed = 1 << 21;
+  int64_t listed = 0;
+  for (const Tensor& tensor : ours.tensors)
+    listed += tensor.definition ? 0 : element_count(tensor.shape);
   oracle::EquivalenceOptions options = with_fresh_keys(request.job);
-  if (is_large) options.seconds_for_a_witness = 0;
+  if (listed > most_listed) options.seconds_for_a_witness = 0;
   VerifiedPart part = saving(request.job.file, verify_same(ours, theirs, options), request);
-  if (part.equivalence.holds() || !is_large) return part;
+  if (part.equivalence.holds() || part.saved) return part;
 
   std::vector<DataSet> sets = fuzz::plausible_data_sets(onnx, given);
   {

@@ -16,7 +16,7 @@ namespace {
 
 struct VerifyArguments {
   JobArguments job;
-  std::string same_as;
+  std::optional<std::string> same_as;
   std::string plant;
   std::string out = "verify-out";
 };
@@ -54,8 +54,8 @@ Outcome run_verify(const VerifyArguments& arguments, const Console& console) {
   const auto start = std::chrono::steady_clock::now();
   const VerifyRequest request = {arguments.job, fuzz::find_plant(arguments.plant), arguments.out};
   const std::vector<VerifiedPart> parts =
-      arguments.same_as.empty() ? verify_job(request)
-                                : std::vector{verify_pair(request, arguments.same_as)};
+      arguments.same_as ? std::vector{verify_pair(request, *arguments.same_as)}
+                        : verify_job(request);
   const double seconds = in_seconds(std::chrono::steady_clock::now() - start);
 
   const VerifiedPart& worst = *std::ranges::max_element(

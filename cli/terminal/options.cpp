@@ -39,6 +39,10 @@ CLI::Option* declare(CLI::App& app, const Option& option) {
       [&](std::string* to) {
         return app.add_option(option.names, *to, option.help)->default_str(*to);
       },
+      [&](std::optional<std::string>* to) {
+        return app.add_option_function<std::string>(
+            option.names, [to](const std::string& text) { *to = text; }, option.help);
+      },
       [&](std::vector<std::string>* to) {
         // A named option takes one value at a time, or it would swallow the positionals after it.
         return app.add_option(option.names, *to, option.help)

@@ -19,8 +19,9 @@ Duration parse_duration(std::string_view text);
 
 /// Where an option's value goes. What is there beforehand is its default. A `bool` makes a flag.
 /// A vector makes an option that may be repeated, or a positional that takes all that is left.
-using Destination = std::variant<bool*, std::string*, std::vector<std::string>*, int*,
-                                 std::optional<int64_t>*, std::optional<uint64_t>*, Duration*>;
+using Destination =
+    std::variant<bool*, std::string*, std::optional<std::string>*, std::vector<std::string>*, int*,
+                 std::optional<int64_t>*, std::optional<uint64_t>*, Duration*>;
 
 struct Option {
   std::string names;  ///< `--time`, `-o,--output`, or a positional such as `FILE`.

@@ -56,6 +56,7 @@ TEST_F(VerifyCommand, ComparesTwoWorkloadsOrTwoModels) {
   const Json result = verified({"a.tile", "--same-as", "c.tile"}, 1);
   EXPECT_TRUE(result.at("message").get<std::string>().starts_with("Y[3] is "));
   EXPECT_EQ(tilesmith({"check", result.at("case")}).exit, 1);
+  EXPECT_EQ(tilesmith({"verify", "a.tile", "--same-as", ""}).exit, 2);
   EXPECT_EQ(verified({reshape, "--same-as", reshape}, 0).at("verdict"), "equivalent");
 
   EXPECT_TRUE(

@@ -108,6 +108,54 @@ TEST(SameAs, IntegersWrapInTheirOwnType) {
             "different");
 }
 
+TEST(SameAs, IntegersThatAre2To64ApartAreNotTheSame) {
+  EXPECT_EQ(verdict_on_pair("const C: u64[1] = [18446744073709551615]\n",
+                            "output Y[]: u64 = min(C[0], 5)", "output Y[]: u64 = C[0]"),
+            "different");
+  const std::string ends =
+      "const C: i64[4] = [9223372036854775807, -9223372036854775807, 1000000, 1000002]\n";
+  EXPECT_EQ(verdict_on_pair(ends, "output Y[]: i64 = max(C[0], C[1])", "output Y[]: i64 = C[1]"),
+            "different");
+  EXPECT_EQ(
+      verdict_on_pair(ends, "output Y[]: bool = C[0] < C[1]", "output Y[]: bool = C[2] < C[3]"),
+      "different");
+  EXPECT_EQ(
+      verdict_on_pair("input X: u8[]\n", "output Y[]: f32 = f32(u64(X[]) + 18446744073709551360)",
+                      "output Y[]: f32 = f32(i64(X[]) - 256)"),
+      "different");
+}
+
+TEST(SameAs, AdditionsThatBothSpellOutKeepTheirOrder) {
+  EXPECT_EQ(verdict_on_pair("input X: f32[3]\nlet S[i<3]: f32 = sum(k<1; X[i])\n",
+                            "output Y[]: f32 = S[0] + S[1] + S[2]",
+                            "output Y[]: f32 = S[0] + (S[1] + S[2])"),
+            "equivalent-over-reals");
+}
+
+TEST(SameAs, TheRealsExcuseNoNanAndNoNarrowerRange) {
+  EXPECT_EQ(on_elements("f32", "X[i]", "X[i] + f32(i > 9) * -inf"), "different");
+  EXPECT_EQ(on_elements("f32", "X[i]", "X[i] + 0.0 * log(-1.0 - abs(X[i]))"), "different");
+  EXPECT_EQ(on_elements("bf16", "X[i]", "bf16(f16(X[i]))"), "different");
+}
+
+TEST(SameAs, TriesNanAndEachBool) {
+  EXPECT_EQ(on_elements("f32", "max(X[i], 0.0)", "select(X[i] > 0.0, X[i], 0.0)"), "different");
+  EXPECT_EQ(verdict_on_pair("input X: bool[400]\n", "output M[]: bool = maximum(k<400; X[k])",
+                            "output M[]: bool = maximum(k<398; X[k])"),
+            "different");
+}
+
+TEST(SameAs, TwoIndicesMayBeTheSameData) {
+  const auto with_table = [](const std::string& values) {
+    return "const T: f32[3, 3] = [" + values +
+           "]\noutput Y[]: f32 = T[min(max(index(I[0]), 0), 2), min(max(index(J[]), 0), 2)]";
+  };
+  EXPECT_EQ(verdict_on_pair("input I: i32[1]\nlet J[]: i32 = maximum(k<1; I[k])\n",
+                            with_table("1, 2, 3, 4, 5, 6, 7, 8, 9"),
+                            with_table("1, 2, 5, 4, 3, 6, 7, 8, 9")),
+            "different");
+}
+
 TEST(SameAs, AnAccumulatorsWidthShows) {
   EXPECT_EQ(verdict_on_pair("input X: f32[9]\n", "output S[]: f64 = sum(k<9; f64(X[k]))",
                             "let N[]: f32 = sum(k<9; X[k])\noutput S[]: f64 = f64(N[])"),

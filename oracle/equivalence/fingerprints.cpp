@@ -77,10 +77,12 @@ Fingerprints::Fingerprints(uint64_t seed)
   }
 }
 
-Fingerprints Fingerprints::over_reals(uint64_t seed, int exact_precision) {
+Fingerprints Fingerprints::over_reals(uint64_t seed, const std::set<Type>& given) {
   Fingerprints reals(seed);
   reals.field_.emplace(seed);
-  reals.exact_precision_ = exact_precision;
+  reals.exact_types_ = {Type::F64};
+  if (!given.empty() && !given.contains(Type::F64)) reals.exact_types_.insert(Type::F32);
+  if (given.size() == 1) reals.exact_types_.insert(*given.begin());
   return reals;
 }
 
@@ -178,8 +180,7 @@ void Fingerprints::convert(const LaneOperation& operation, LaneOperands operands
   const auto [kind, op, type, from, lanes] = operation;
   const Word key = hashes_.key(Op::Cast, type, from == Type::F64 ? 4 : is_float(from) ? 3 : 2);
   const bool is_exact = is_float(from) && is_float(type) &&
-                        (from == type || computed_as(from) == type ||
-                         (field_ && (type == Type::F64 || precision(type) >= exact_precision_)));
+                        (from == type || computed_as(from) == type || exact_types_.contains(type));
   for (int lane = 0; lane < lanes; ++lane) {
     const Word x = operands[0]->words[lane];
     Word& word = result.own[lane];
@@ -192,7 +193,9 @@ void Fingerprints::convert(const LaneOperation& operation, LaneOperands operands
     } else if (operands[0]->bounds_at(lane).is_point()) {
       word = word_of(type, integer_to_float(from, type, static_cast<int64_t>(x)));
     } else {
-      word = hashes_.of(x, key);
+      // One word may be a negative i64 or a large u64.
+      word = hashes_.of(
+          x, operands[0]->bounds_at(lane).high > INT64_MAX ? hashes_.key(Op::Cast, type, 5) : key);
     }
   }
 }

@@ -17,6 +17,7 @@
 
 #include <optional>
 
+#include <set>
 #include "ir/workload.h"
 #include "oracle/equivalence/hashes.h"
 #include "oracle/equivalence/prime_field.h"
@@ -26,9 +27,9 @@ namespace tilesmith::oracle {
 class Fingerprints final : public Algebra {
  public:
   explicit Fingerprints(uint64_t seed);
-  /// Floats are real numbers, on which `+ - * /` are exact. So is a cast to a type with at least
-  /// this many bits of precision.
-  static Fingerprints over_reals(uint64_t seed, int exact_precision);
+  /// Floats are real numbers, on which `+ - * /` are exact. So is a cast to a type that holds all
+  /// of `given`, the float types of the program's inputs and outputs.
+  static Fingerprints over_reals(uint64_t seed, const std::set<Type>& given);
 
   Word word_of(Type floating, double value) const override;
   void apply(const LaneOperation& operation, LaneOperands operands,
@@ -58,7 +59,7 @@ class Fingerprints final : public Algebra {
   Hashes hashes_;
   Hashes::Group negation_;
   std::optional<PrimeField> field_;
-  int exact_precision_ = INT32_MAX;
+  std::set<Type> exact_types_;
   std::array<Word, 2> ones_;  ///< By width.
   std::array<Word, 2> minus_zeros_;
   std::vector<Hashes::Group> groups_;  ///< By reducer and type.

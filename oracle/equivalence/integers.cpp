@@ -77,6 +77,15 @@ class IntegerRun {
     return with(bounds, [](Word x, Word) { return x; });
   }
   Word key(Op op) const { return hashes_.key(op, Type::Index); }
+  /// For a hash of both words. One word may be a negative i64 or a large u64, which then hash
+  /// apart.
+  Word key_of_pair(Op op) const {
+    return hashes_.key(op, Type::Index, std::max(a_.high, b_.high) > INT64_MAX ? 2 : 1);
+  }
+  /// Whether the difference of the words tells that of the values, which may be 2^64 more or less.
+  bool has_exact_difference() const {
+    return bounds_of(Type::I64).holds({a_.low - b_.high - 1, a_.high - b_.low + 1});
+  }
 
   /// Where the comparison cannot hold, the value is not used, and any bounds will do.
   Bounds assumed() const {
@@ -177,13 +186,17 @@ class IntegerRun {
   Bounds extremum(bool is_least) {
     const Bounds bounds = is_least ? Bounds{std::min(a_.low, b_.low), std::min(a_.high, b_.high)}
                                    : Bounds{std::max(a_.low, b_.low), std::max(a_.high, b_.high)};
-    return with(bounds, [&, own = key(Op::Min)](Word x, Word y) {
-      const Word least = a_.high <= b_.low   ? x
-                         : b_.high <= a_.low ? y
-                         : is_small(x - y)   ? (static_cast<int64_t>(x - y) < 0 ? x : y)
-                                             : y + below_zero(x - y, own);
-      return is_least ? least : x + y - least;
-    });
+    const bool is_exact = has_exact_difference();
+    const auto least_of = [&, own = is_exact ? key(Op::Min) : key_of_pair(Op::Min)](Word x,
+                                                                                    Word y) {
+      if (a_.high <= b_.low || x == y) return x;
+      if (b_.high <= a_.low) return y;
+      if (!is_exact) return hashes_.symmetric(x, y, own);
+      if (is_small(x - y)) return static_cast<int64_t>(x - y) < 0 ? x : y;
+      return y + below_zero(x - y, own);
+    };
+    return with(bounds,
+                [&](Word x, Word y) { return is_least ? least_of(x, y) : x + y - least_of(x, y); });
   }
 
   static bool is_small(Word word) { return word + small_word < 2 * small_word; }
@@ -210,6 +223,12 @@ class IntegerRun {
     const int slack = op == Op::Le || op == Op::Ge ? 1 : 0;
     const Bounds d = {a_.low - b_.high - slack, a_.high - b_.low - slack};
     if (d.high < 0 || d.low >= 0) return d.high < 0 ? Bounds{1, 1} : Bounds{0, 0};
+    if (!has_exact_difference()) {
+      return with({0, 1}, [&, own = key_of_pair(Op::Lt)](Word x, Word y) -> Word {
+        if (x == y) return slack;
+        return slack == 0 ? hashes_.ordered(x, y, own) : 1 - hashes_.ordered(y, x, own);
+      });
+    }
     return with({0, 1}, [&, own = key(Op::Lt)](Word x, Word y) {
       const Word word = x - y - slack;
       if (d.high - d.low == 1) return -word;
@@ -246,7 +265,7 @@ class IntegerRun {
         is_natural || (!wants_quotient && (floors || (truncates && a_.low >= 0) ||
                                            (op == Op::EucMod && smallest_divisor > 0)));
     const Word own =
-        key(floors || is_natural ? (wants_quotient ? Op::FloorDiv : Op::FloorMod) : op);
+        key_of_pair(floors || is_natural ? (wants_quotient ? Op::FloorDiv : Op::FloorMod) : op);
     return with({is_never_negative ? 0 : -most, most},
                 [&](Word x, Word y) { return hashes_.ordered(x, y, own); });
   }

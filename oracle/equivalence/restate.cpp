@@ -26,16 +26,16 @@ Expr without_round_trip(Expr e) {
   return comes_back ? e[0][0] : e;
 }
 
-/// Turns `P[i] + Q[i]`, where at least one is a sum, into a sum of two terms. One operand at most
-/// may be something else: between two of those, the order of the additions would matter.
-void join_reductions(Definition& definition, const Workload& workload) {
+/// Turns `P[i] + Q[i]`, where both are sums, into a sum of two terms. Returns whether it did.
+bool join_reductions(Definition& definition, const Workload& workload) {
   constexpr auto reducers = std::to_array<std::pair<Op, Reducer>>({{Op::Add, Reducer::Sum},
                                                                    {Op::Mul, Reducer::Prod},
                                                                    {Op::Max, Reducer::Maximum},
                                                                    {Op::Min, Reducer::Minimum}});
   const auto* found =
       std::ranges::find(reducers, definition.value.op(), &std::pair<Op, Reducer>::first);
-  if (definition.reducer || found == reducers.end() || is_half(definition.value.type())) return;
+  if (definition.reducer || found == reducers.end() || is_half(definition.value.type()))
+    return false;
   const auto is_part = [&](Expr e) {
     if (e.op() != Op::Load) return false;
     const std::optional<Definition>& source = workload[e.tensor()].definition;
@@ -51,11 +51,12 @@ void join_reductions(Definition& definition, const Workload& workload) {
     terms[i] = term[0];
     terms.push_back(term[1]);
   }
-  if (std::ranges::count_if(terms, is_part) + 1 < std::ssize(terms)) return;
+  if (!std::ranges::all_of(terms, is_part)) return false;
   const Expr part = definition.value.arena().var("the part");
   Expr value = terms.back();
   for (int64_t i = 0; i + 1 < std::ssize(terms); ++i) value = select(eq(part, i), terms[i], value);
   definition = {definition.axes, found->second, {{part, std::ssize(terms)}}, value};
+  return true;
 }
 
 /// `exp(power * factor)`, where the factor may be absent.
@@ -123,10 +124,15 @@ Workload with_inlined(Workload workload, const std::function<bool(const Tensor&)
   return workload;
 }
 
-Workload in_normal_form(Workload workload) {
+std::optional<Workload> with_joined_reductions(Workload workload) {
+  bool has_any = false;
   for (Tensor& tensor : workload.tensors) {
-    if (tensor.definition) join_reductions(*tensor.definition, workload);
+    if (tensor.definition && join_reductions(*tensor.definition, workload)) has_any = true;
   }
+  return has_any ? std::optional(std::move(workload)) : std::nullopt;
+}
+
+Workload in_normal_form(Workload workload) {
   workload = with_inlined(std::move(workload), [](const Tensor& let) {
     constexpr uint32_t deepest = 64;
     return let.definition->value.depth() <= deepest &&

@@ -11,9 +11,12 @@ namespace tilesmith::oracle {
 /// What is known of an integer's range does not outlast a store, so two programs must store alike.
 Workload with_inlined(Workload workload, const std::function<bool(const Tensor&)>& is_wanted);
 
-/// Small lets are inlined, a float that is widened and narrowed again is itself, and sums that are
-/// added up are one sum, as are the like for other reducers.
+/// Small lets are inlined, and a float that is widened and narrowed again is itself.
 Workload in_normal_form(Workload workload);
+
+/// Sums that are added up become one sum, and likewise for other reducers. The result may round in
+/// more ways than the workload. Nothing if there are none.
+std::optional<Workload> with_joined_reductions(Workload workload);
 
 /// `exp(a - b)` is `exp(a) / exp(b)`, and so on. That holds only over the reals.
 Workload with_split_exponentials(Workload workload);

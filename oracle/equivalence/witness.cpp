@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cmath>
 
+#include <algorithm>
 #include "driver/inputs.h"
 #include "oracle/interpret/execution.h"
 #include "oracle/semantics/scalar.h"
@@ -74,47 +75,58 @@ class WitnessSearch {
     return false;
   }
 
-  /// Sets them all to 1.
-  std::vector<Array> free_arrays() {
+  /// Sets all their elements to `usual`.
+  std::vector<Array> free_arrays(double usual) {
     witness_.seed.reset();
+    usual_ = arena_.floating(Type::F64, usual);
     std::vector<Array> arrays;
     for (const Tensor& tensor : tile_.workload.tensors) {
       if (is_free(tensor)) arrays.push_back(witness_.inputs.at(tensor.name.str()));
     }
-    for (const Array& values : arrays) fill(values, 0, values.size(), one_);
+    for (const Array& values : arrays) fill(values, 0, values.size(), usual_);
     return arrays;
   }
 
   bool try_constants(std::span<const Expr> constants) {
-    const std::vector<Array> arrays = free_arrays();
+    std::vector<Expr> tried;
+    for (const double special : {double{NAN}, infinity, -infinity, 0.0})
+      tried.push_back(arena_.floating(Type::F64, special));
     for (const Expr constant : constants) {
       const Type type = constant.type();
+      const double value = constant.float_value();
+      if (is_float(type) && !std::isfinite(value)) continue;
       for (const int step : {0, 1, -1}) {
-        const Expr near =
+        tried.push_back(
             is_float(type)
-                ? arena_.floating(
-                      type, constant.float_value() + (step * spacing(type, constant.float_value())))
+                ? arena_.floating(type, value + (step * spacing(type, value)))
                 : arena_.integer(type, static_cast<int64_t>(
-                                           static_cast<uint64_t>(constant.int_value()) + step));
-        for (const Array& values : arrays) {
-          if (try_part(values, 0, values.size(), near, nullptr)) return true;
-        }
+                                           static_cast<uint64_t>(constant.int_value()) + step)));
       }
     }
-    return false;
+    const std::vector<Array> arrays = free_arrays(1);
+    return std::ranges::any_of(tried, [&](Expr constant) {
+      return std::ranges::any_of(arrays, [&](const Array& values) {
+        return try_part(values, 0, values.size(), constant, nullptr);
+      });
+    });
+  }
+
+  /// A long sum of these is still finite, and a narrower type would round them.
+  static double huge(Type type) {
+    return std::ldexp(4.0 / 3, type == Type::F16 ? 14 : type == Type::F64 ? 900 : 100);
   }
 
   bool try_extremes(bool narrows) {
-    const std::vector<Array> arrays = free_arrays();
-    if (!has_time()) return false;
-    if (differs()) return true;
-    const Observation plain = last_;
-    for (const double sign : {1, -1}) {
+    // The usual value, and the sign of the extreme. A bool has only the last two to tell apart.
+    for (const auto& [usual, sign] :
+         {std::pair(1, 1), std::pair(1, -1), std::pair(1, 0), std::pair(0, 1)}) {
+      if (!has_time()) return false;
+      const std::vector<Array> arrays = free_arrays(usual);
+      if (differs()) return true;
+      const Observation plain = last_;
       for (const Array& values : arrays) {
-        // A long sum of these is still finite.
-        const Type type = values.type();
-        const double huge = type == Type::F16 ? 0x1p14 : type == Type::F64 ? 0x1p900 : 0x1p100;
-        if (try_part(values, 0, values.size(), arena_.floating(Type::F64, sign * huge),
+        if (try_part(values, 0, values.size(),
+                     arena_.floating(Type::F64, sign * huge(values.type())),
                      narrows ? &plain : nullptr))
           return true;
       }
@@ -129,7 +141,7 @@ class WitnessSearch {
     if (!has_time()) return false;
     fill(values, first, end, constant);
     if (differs()) return true;
-    fill(values, first, end, one_);
+    fill(values, first, end, usual_);
     if (plain == nullptr || end - first < 2 || last_.results == plain->results) return false;
     const int64_t middle = first + ((end - first) / 2);
     return try_part(values, middle, end, constant, plain) ||
@@ -142,7 +154,7 @@ class WitnessSearch {
   double seconds_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   Arena arena_;
-  Expr one_ = arena_.floating(Type::F64, 1);
+  Expr usual_;
   Witness witness_;
   Observation last_;
 };

@@ -23,9 +23,9 @@ struct Witness {
   std::optional<uint64_t> seed = {};
 };
 
-/// It tries the pinned inputs, each style of generated values, the `constants` of the programs and
-/// their neighbours, and then ever smaller parts of one input at an extreme. Consts that list their
-/// values keep them. The last experiment is the one that succeeded.
+/// It tries the pinned inputs, each style of generated values, NaN and the infinities, the
+/// `constants` of the programs and their neighbours, and then ever smaller parts of one input at an
+/// extreme. Consts that list their values keep them. The last experiment is the one that succeeded.
 std::optional<Witness> find_witness(const Workload& workload, std::span<const Expr> constants,
                                     const Experiment& experiment, double seconds);
 

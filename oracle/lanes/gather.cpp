@@ -6,6 +6,8 @@
 
 #include <numeric>
 
+#include <algorithm>
+#include <utility>
 #include "oracle/lanes/warp.h"
 #include "support/choices.h"
 
@@ -40,8 +42,10 @@ struct Ballot {
     for (size_t i = 0; i < choosers.size(); ++i) {
       if (choosers[i].count == 1) continue;
       identity += mix(0, words[i]);
-      choosers[i].weight =
-          mix(1, std::ranges::count_if(words, [&](Word other) { return other < words[i]; }));
+      const auto comes_first = [&](const Word& other) {
+        return std::pair(other, &other) < std::pair(words[i], &std::as_const(words[i]));
+      };
+      choosers[i].weight = mix(1, std::ranges::count_if(words, comes_first));
     }
   }
 
