@@ -91,6 +91,8 @@ Equivalence judge_kernel(const Case& tile, const Kernel& kernel,
   const bool is_long = options.threads > 1 && iteration_count(workload) > many_iterations;
   auto running = std::async(is_long ? std::launch::async : std::launch::deferred,
                             [&] { return execute(program, algebra, inputs, options.most_steps); });
+  // The kernel has a limit on its steps, and the plain loops take no more.
+  if (!is_long) running.wait();
   const Arrays wanted = plainly(stored_alike(workload, kernel));
   const Execution execution = running.get();
   if (execution.fault) throw Fault(*execution.fault);

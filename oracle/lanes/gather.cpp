@@ -95,7 +95,7 @@ void Warp::gather(const LaneProgram::Node& node, LaneMask mask, LaneValue& to) {
   LaneMask varied = 0;
   const LaneMask computed = waiting;
   for (int64_t choice = 0; waiting != 0; ++choice) {
-    world_.spend();
+    world_.spend(std::popcount(waiting));
     std::array<Word, max_lanes> labels{};
     for (LaneMask left = waiting; left != 0; left &= left - 1) {
       const int lane = std::countr_zero(left);

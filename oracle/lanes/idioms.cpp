@@ -35,9 +35,21 @@ Interval likely_range(Expr e) {
 }
 
 bool has_few_values(Expr chooser) {
+  constexpr int64_t most = 256;
   const Interval range = likely_range(chooser);
-  const int64_t most = chooser.op() == Op::Load ? 256 : int64_t{1} << 30;
   return range.min >= -most && range.max <= most;
+}
+
+/// A remainder, or a clamp on both sides. However many values it has, they are about those of an
+/// axis.
+bool is_fitted_to_an_axis(Expr chooser) {
+  const Op op = without_correction(chooser).op();
+  if (op != Op::Min && op != Op::Max)
+    return op == Op::FloorMod || op == Op::TruncMod || op == Op::EucMod;
+  return std::ranges::any_of(chooser.operands(), [&](Expr operand) {
+    while (operand.op() == Op::Cast) operand = operand[0];
+    return operand.op() == (op == Op::Min ? Op::Max : Op::Min);
+  });
 }
 
 class ChooserSearch {
@@ -57,7 +69,10 @@ class ChooserSearch {
     if (is_integer_division(e.op()) || e.op() == Op::Abs || e.op() == Op::Min ||
         e.op() == Op::Max) {
       const auto is_narrow = [&](Expr operand) {
-        return std::ranges::all_of(choosers_in(operand), has_few_values);
+        return std::ranges::all_of(choosers_in(operand), [&](Expr chooser) {
+          return has_few_values(chooser) ||
+                 (is_integer_division(e.op()) && is_fitted_to_an_axis(chooser));
+        });
       };
       const Interval range = likely_range(e);
       return range.min < range.max && std::ranges::all_of(e.operands(), is_narrow);
