@@ -55,7 +55,10 @@ PLANS = [
     (r"lower/gpu/|autoschedule/gpu/", {"gpu": 6, "gpu-blind": 2, "large": 1}),
     (r"codegen/gpu/|runtime/gpu/|driver/device", {"gpu": 1}),
     (r"codegen/", {"schedule": 4, "import": 1}),
-    (r"ir/text/|support/(text/|source|error)", {"parse-tile": 2, "schedule": 1, "parse-expression": 1}),
+    (
+        r"ir/text/|support/(text/|source|error)",
+        {"parse-tile": 2, "schedule": 1, "parse-expression": 1},
+    ),
     (r"runtime/npy", {"parse-npy": 1}),
     (r"tune/space/", {"space": 3, "tuned-graph": 1}),
     (r"tune/", {"tuned-graph": 1}),

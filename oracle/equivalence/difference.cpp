@@ -63,6 +63,7 @@ std::vector<Suspect> suspects_in(const Workload& workload, const Arrays& a, cons
   }
   if (all.size() <= most_suspects) return all;
   std::vector<Suspect> some;
+  some.reserve(most_suspects);
   for (size_t i = 0; i < most_suspects; ++i)
     some.push_back(all[i * (all.size() - 1) / (most_suspects - 1)]);
   return some;

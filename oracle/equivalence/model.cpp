@@ -53,7 +53,7 @@ Workload meaning_of(std::span<const Task> tasks, size_t place) {
 
 Equivalence verify_task(const Task& task, const Workload& meaning, const Module& module,
                         const EquivalenceOptions& options) {
-  const Equivalence kernel = verify_kernel(
+  Equivalence kernel = verify_kernel(
       {.target = module.kernel.target, .workload = task.workload, .trace = module.schedule.trace()},
       module.kernel, options);
   if (!task.is_rewritten || !kernel.holds()) return kernel;
@@ -123,6 +123,7 @@ std::vector<Equivalence> verify_tasks(std::span<const Task> tasks, std::span<con
     by_arena[tasks[place].workload.arena.get()].push_back(place);
   }
   std::vector<std::vector<size_t>> waiting;
+  waiting.reserve(by_arena.size());
   for (auto& [arena, places] : by_arena) waiting.push_back(std::move(places));
   std::ranges::sort(waiting, {},
                     [&](const auto& places) { return iteration_count(tasks[places[0]].workload); });
@@ -168,6 +169,7 @@ Equivalence verify_between(const ModelHistory& history, const Model& model, cons
   }
 
   std::vector<PlannedTask> tasks;
+  tasks.reserve(parts.tasks.size());
   for (size_t place = 0; place < parts.tasks.size(); ++place)
     tasks.push_back({&modules[place].kernel, meaning_of(parts.tasks, place)});
   const auto meant = with_folded(forms.back().workload, history.folded(), options.threads);

@@ -59,6 +59,7 @@ struct Ballot {
 void Warp::gather(const LaneProgram::Node& node, LaneMask mask, LaneValue& to) {
   const LaneProgram::Access& access = node.access;
   std::vector<const LaneValue*> choosers;
+  choosers.reserve(node.operands.size());
   for (const Slot operand : node.operands) choosers.push_back(&value(operand, mask));
   const StorageState& storage = storages_[access.storage];
   const Word first = static_cast<Word>(*index(access.common)) + access.constant;

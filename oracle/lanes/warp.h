@@ -26,7 +26,8 @@ struct LaneWorld {
   std::unordered_map<Word, Word> choices = {};
 
   void spend(int64_t steps = 1) {
-    if ((budget -= steps) < 0) throw CannotFollow{"a kernel that takes so many steps"};
+    budget -= steps;
+    if (budget < 0) throw CannotFollow{"a kernel that takes so many steps"};
   }
 };
 
