@@ -45,6 +45,7 @@ std::string describe(const Verdict& verdict, const Source& source,
                          ? fmt::format("{}: ok: {}", source.name, coverage_of(verdict))
                          : fmt::format("{}: undecided: {}\n  oracles: {}", source.name,
                                        verdict.undecided, coverage_of(verdict));
+  if (!verdict.sizes.empty()) text += fmt::format("\n  at {}", fmt::join(verdict.sizes, "; "));
   for (const auto& [oracle, reason] : verdict.skipped)
     text += fmt::format("\n  skipped: {}: {}", oracle, reason);
   for (const LooseBound& loose : verdict.loose_bounds) {
@@ -76,6 +77,7 @@ Json::object_t to_json(const Verdict& verdict, const std::string& file) {
            verdict.finding || verdict.undecided.empty() ? Json() : Json(verdict.undecided)},
           {"oracles", verdict.oracles},
           {"skipped", verdict.skipped},
+          {"sizes", verdict.sizes},
           {"iterations", verdict.iterations},
           {"sampled", verdict.sampled},
           {"integers", verdict.compared.integers},

@@ -9,11 +9,14 @@
 #include "cli/job/tile_file.h"
 #include "cli/terminal/console.h"
 #include "fuzz/graph/data_sets.h"
+#include "graph/model_inputs.h"
 #include "graph/planner.h"
 #include "ir/text/print.h"
 #include "oracle/check/models/check_model.h"
 #include "oracle/equivalence/model.h"
 #include "oracle/native/native_model.h"
+#include "oracle/semantics/edge_sizes.h"
+#include "oracle/semantics/samples.h"
 #include "support/choices.h"
 #include "support/files/reading.h"
 #include "support/files/writing.h"
@@ -23,9 +26,46 @@ namespace {
 
 using oracle::Equivalence;
 
-oracle::EquivalenceOptions with_fresh_keys(const JobArguments& job) {
+oracle::EquivalenceOptions with_fresh_keys(const JobArguments& job, const SizeValues& sizes = {}) {
   return {.seed = oracle::fresh_seed(),
-          .threads = static_cast<int>(job.threads.value_or(available_cpus()))};
+          .threads = static_cast<int>(job.threads.value_or(available_cpus())),
+          .sizes = sizes};
+}
+
+/// The sizes that a run may have, as far as each takes no more than seconds to verify.
+std::vector<SizeValues> sizes_to_cover(const Model& model, std::span<const int64_t> tiles,
+                                       const SizeValues& first = {}) {
+  Sizes sizes;
+  for (const Expr size : sizes_of(model)) {
+    const auto [least, most] = range_of(model, size);
+    sizes.emplace(size.name(), size.arena().open_size(size.name(), least, most));
+  }
+  const bool is_model = !model.size_labels.empty();
+  return oracle::edge_sizes(model.workload, sizes, tiles,
+                            {.first = first,
+                             .most_choices = is_model ? size_t{8} : 32,
+                             .most_iterations = is_model ? 0x1p29 : 0x1p26});
+}
+
+/// Keeps the worse verdict on each part, and goes on to the next sizes until one is `different`.
+Verification at_each(const Model& model, std::span<const SizeValues> choices,
+                     const std::function<std::vector<VerifiedPart>(const SizeValues&)>& verify) {
+  Verification all;
+  for (const SizeValues& sizes : choices) {
+    std::vector<VerifiedPart> parts = verify(sizes);
+    if (sizes.empty()) return {std::move(parts)};
+    const std::string where = to_string(all.sizes.emplace_back(with_labels(model, sizes)));
+    for (size_t i = 0; i < parts.size(); ++i) {
+      Equivalence& found = parts[i].equivalence;
+      if (!found.holds()) found.message.insert(0, "at " + where + ", ");
+      if (i == all.parts.size()) all.parts.push_back(parts[i]);
+      if (found.verdict > all.parts[i].equivalence.verdict) all.parts[i] = parts[i];
+    }
+    if (std::ranges::any_of(all.parts,
+                            [](const VerifiedPart& part) { return part.saved.has_value(); }))
+      break;
+  }
+  return all;
 }
 
 /// A case is named by its contents, so it takes the place of nothing else.
@@ -82,14 +122,15 @@ void seek_data_set(VerifiedPart& part, const OnnxModel& onnx, std::span<const Da
 }
 
 VerifiedPart between_tasks(const oracle::ModelHistory& history, const Job& job,
-                           std::span<const Module> modules, const VerifyRequest& request) {
+                           std::span<const Module> modules, const VerifyRequest& request,
+                           const SizeValues& sizes) {
   Console::status("verifying what lies between the tasks");
   const Plan plan =
       plan_for_device(job.model, job.parts.calls, modules,
                       job.target.is_gpu() ? MemoryReuse::Never : MemoryReuse::ByLifetime);
   VerifiedPart part = {.name = "between the tasks",
                        .equivalence = verify_between(history, job.model, job.parts, modules, plan,
-                                                     with_fresh_keys(request.job)),
+                                                     with_fresh_keys(request.job, sizes)),
                        .is_task = false};
   if (part.equivalence.holds()) return part;
   const OnnxModel onnx = read_onnx(request.job.file);
@@ -125,7 +166,7 @@ VerifiedPart verify_models(const VerifyRequest& request, const std::string& othe
 
 }  // namespace
 
-std::vector<VerifiedPart> verify_job(const VerifyRequest& request) {
+Verification verify_job(const VerifyRequest& request) {
   const fuzz::Plant& plant = request.plant;
   std::optional<oracle::ModelHistory> history;
   const Job job = load_job(
@@ -142,16 +183,28 @@ std::vector<VerifiedPart> verify_job(const VerifyRequest& request) {
   const std::vector<Task>& tasks = job.parts.tasks;
   const std::vector<Module> modules = compile_job(job, tasks, compiling);
 
-  std::vector<VerifiedPart> parts;
+  std::set<int64_t> tiles;
+  for (const Module& module : modules) {
+    if (!module.kernel.sizes.empty())
+      std::ranges::copy(oracle::tile_sizes(module.schedule.program()),
+                        std::inserter(tiles, tiles.end()));
+  }
   const auto on_task = [&](size_t done) { Console::status("verifying task", done, tasks.size()); };
-  for (Equivalence& found :
-       oracle::verify_tasks(tasks, modules, with_fresh_keys(request.job), on_task))
-    parts.push_back(saving(tasks[parts.size()].name, std::move(found), request));
-  if (history) parts.push_back(between_tasks(*history, job, modules, request));
-  return parts;
+  const SizeValues first =
+      job.inputs.empty() && (!job.tile || job.tile->sizes.empty()) ? SizeValues() : job.sizes;
+  return at_each(
+      job.model, sizes_to_cover(job.model, std::vector(tiles.begin(), tiles.end()), first),
+      [&](const SizeValues& sizes) {
+        std::vector<VerifiedPart> parts;
+        for (Equivalence& found :
+             oracle::verify_tasks(tasks, modules, with_fresh_keys(request.job, sizes), on_task))
+          parts.push_back(saving(tasks[parts.size()].name, std::move(found), request));
+        if (history) parts.push_back(between_tasks(*history, job, modules, request, sizes));
+        return parts;
+      });
 }
 
-VerifiedPart verify_pair(const VerifyRequest& request, const std::string& other) {
+Verification verify_pair(const VerifyRequest& request, const std::string& other) {
   const JobArguments& job = request.job;
   if (!job.database.empty() || !job.target.empty() || !job.skipped_passes.empty() ||
       !request.plant.name.empty())
@@ -162,13 +215,21 @@ VerifiedPart verify_pair(const VerifyRequest& request, const std::string& other)
   if (is_model != (extension_of(other) == ".onnx"))
     throw InputError("--same-as compares two .tile files or two models, not one of each");
   Console::status("verifying");
-  if (is_model) return verify_models(request, other);
-  if (!job.shapes.empty() || !job.inputs.empty())
-    throw InputError("with --same-as, --input and --shape are for ONNX models");
-  return saving(job.file,
-                verify_same(load_tile(job.file).tile.workload, load_tile(other).tile.workload,
-                            with_fresh_keys(job)),
-                request);
+  if (is_model) return {{verify_models(request, other)}};
+  if (!job.inputs.empty()) throw InputError("with --same-as, --input is for ONNX models");
+  Model ours = whole_model(load_tile(job.file).tile.workload);
+  const Workload theirs = load_tile(other).tile.workload;
+  narrow_sizes(ours, job.shapes);
+  for (const auto& [name, size] : sizes_of(theirs)) {
+    if (!sizes_of(ours.workload).contains(name))
+      throw InputError(fmt::format("only {} has the size {}", other, name));
+  }
+  // The edges of blocks that people write by hand.
+  constexpr std::array<int64_t, 5> blocks = {4, 8, 16, 32, 64};
+  return at_each(ours, sizes_to_cover(ours, blocks), [&](const SizeValues& sizes) {
+    return std::vector{
+        saving(job.file, verify_same(ours.workload, theirs, with_fresh_keys(job, sizes)), request)};
+  });
 }
 
 }  // namespace tilesmith::cli

@@ -22,9 +22,15 @@ struct VerifyRequest {
   std::filesystem::path out;
 };
 
+struct Verification {
+  std::vector<VerifiedPart> parts;
+  /// The values of the open sizes that it covers, under the user's names. None if there are none.
+  std::vector<SizeValues> sizes = {};
+};
+
 /// The kernels against their workload. Both throw InputError.
-std::vector<VerifiedPart> verify_job(const VerifyRequest& request);
+Verification verify_job(const VerifyRequest& request);
 /// The job's workload against that of another file.
-VerifiedPart verify_pair(const VerifyRequest& request, const std::string& other);
+Verification verify_pair(const VerifyRequest& request, const std::string& other);
 
 }  // namespace tilesmith::cli

@@ -7,6 +7,7 @@
 
 #include "cli/command.h"
 #include "cli/job/runner.h"
+#include "ir/sizes.h"
 #include "support/files/writing.h"
 #include "support/median.h"
 #include "tune/store/structure.h"
@@ -63,10 +64,10 @@ Json::array_t profile(const Job& job, const Runner& runner, Duration time, const
   for (size_t task = 0; task < tasks.size(); ++task) {
     if (tasks[task].stands_by) continue;
     const int64_t count = std::ranges::count(calls, task, &TaskCall::task);
-    const double gflops =
-        static_cast<double>(count) * tune::flop_of(tasks[task].workload) / totals[task] / 1e6;
+    const Workload workload = at_sizes(tasks[task].workload, job.sizes);
+    const double gflops = static_cast<double>(count) * tune::flop_of(workload) / totals[task] / 1e6;
     const double share = totals[task] / whole;
-    const Tensor& output = tasks[task].workload.tensors.back();
+    const Tensor& output = workload.tensors.back();
     console.print(fmt::format("{:24} {:5} {:10.3f} {:8.1f} {:5.1f}%  {}", tasks[task].name, count,
                               totals[task], gflops, 100 * share,
                               to_string(output.type, output.shape)));
@@ -119,6 +120,7 @@ Outcome bench(const BenchArguments& arguments, const Console& console) {
       runner.device.empty() ? fmt::format("--threads {}", job.threads) : "on " + runner.device,
       job.library ? "loaded" : "compiled", compile_ms / 1000));
 
+  if (!job.sizes.empty()) console.print("at " + to_string(with_labels(job.model, job.sizes)));
   Outcome outcome = {.json = {{"median_ms", middle},
                               {"min_ms", least},
                               {"max_ms", most},

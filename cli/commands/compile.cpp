@@ -8,6 +8,8 @@
 #include "cli/job/job.h"
 #include "driver/inputs.h"
 #include "export/export.h"
+#include "graph/planner.h"
+#include "ir/sizes.h"
 #include "support/text/encoding.h"
 #include "tune/store/structure.h"
 
@@ -25,10 +27,23 @@ Json::array_t list_ports(const Model& model, std::span<const Port> ports, std::s
   Json::array_t listed;
   for (const auto& [name, tensor_name] : ports) {
     const Tensor& tensor = model.workload[tensor_name];
-    console.print(
-        fmt::format("{} {}: {}", role, printable(name), to_string(tensor.type, tensor.shape)));
+    console.print(fmt::format("{} {}: {}", role, printable(name), declaration_of(model, tensor)));
+    // An open extent is text, as in "past + tokens".
+    Json::array_t shape;
+    for (const Expr length : lengths_of(*model.workload.arena, tensor))
+      shape.push_back(length.is_const() ? Json(length.int_value())
+                                        : Json(with_labels(model, length)));
     listed.emplace_back(
-        Json::object_t{{"name", name}, {"type", to_string(tensor.type)}, {"shape", tensor.shape}});
+        Json::object_t{{"name", name}, {"type", to_string(tensor.type)}, {"shape", shape}});
+  }
+  return listed;
+}
+
+Json::array_t list_sizes(const Model& model, const Console& console) {
+  Json::array_t listed;
+  for (const auto& [name, least, most] : plan_of_ports(model).sizes) {
+    console.print(fmt::format("size {} = {}:{}", printable(name), least, most));
+    listed.emplace_back(Json::object_t{{"name", name}, {"least", least}, {"most", most}});
   }
   return listed;
 }
@@ -50,11 +65,11 @@ Json::array_t list_tasks(const Job& job, bool has_database, const Console& conso
 }
 
 /// The operations that one run executes, and so not those that Winograd saves.
-double flop_of(const Partition& parts) {
+double flop_of(const Partition& parts, const SizeValues& sizes) {
   std::vector<double> each;
   each.reserve(parts.tasks.size());
   for (const Task& task : parts.tasks)
-    each.push_back(task.stands_by ? 0 : tune::flop_of(task.workload));
+    each.push_back(task.stands_by ? 0 : tune::flop_of(at_sizes(task.workload, sizes)));
   double flop = 0;
   for (const TaskCall& call : parts.calls) flop += each[call.task];
   return flop;
@@ -70,6 +85,7 @@ Outcome export_job(const CompileArguments& arguments, const Console& console) {
   require_exportable(library, options);
   const Case tile = job.tile.value_or(Case());
   for (const auto& [name, tensor] : job.model.inputs) options.seeds[name] = seed_of(tile, tensor);
+  options.sample_sizes = job.sizes;
   options.indices = generated_indices(job);
   options.before_stage = [](std::string_view stage) { Console::status(std::string(stage)); };
   export_library(job.model, job.parts.calls,
@@ -80,10 +96,11 @@ Outcome export_job(const CompileArguments& arguments, const Console& console) {
       .json = {{"library", library},
                {"header", header_path(library)},
                {"bytes", bytes},
-               {"flop", flop_of(job.parts)},
+               {"flop", flop_of(job.parts, job.sizes)},
                {"target", to_string(job.target)},
                {"cpu", job.cpu.name},
                {"tasks", list_tasks(job, !arguments.job.database.empty(), console)},
+               {"sizes", list_sizes(job.model, console)},
                {"inputs", list_ports(job.model, job.model.inputs, "input", console)},
                {"outputs", list_ports(job.model, job.model.outputs, "output", console)}}};
   console.print(fmt::format("Wrote {} ({:.1f} MB) and {}, with --target {} --cpu {}", library,

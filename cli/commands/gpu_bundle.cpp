@@ -45,7 +45,8 @@ Outcome write(const BundleArguments& arguments, const Console& console) {
   while (bundle.size() < goal) {
     const auto generate =
         choices.chance(1, 4) ? fuzz::generate_case : fuzz::generate_gpu_shaped_case;
-    if (bundle.add(generate(choices, context, target)) && bundle.size() % 250 == 0)
+    if (bundle.add(generate(choices, context, target, fuzz::Extents::Closed)) &&
+        bundle.size() % 250 == 0)
       Console::note(fmt::format("{} of {} cases", bundle.size(), goal));
   }
   if (bundle.size() == 0)

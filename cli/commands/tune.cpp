@@ -51,13 +51,13 @@ std::string run_name(const Job& job, const tune::TuneOptions& options) {
 
 tune::TuneOptions options_for(const Job& job, const TuneArguments& arguments) {
   const auto& skipped = arguments.job.skipped_passes;
-  tune::TuneOptions options = {
-      .freedom = tune::freedom_for({job.target, job.cpu}, {skipped.begin(), skipped.end()}),
-      .own_schedule = job.tile ? job.tile->trace : std::nullopt,
-      .trials = arguments.trials,
-      .default_limit_seconds = in_seconds(arguments.timeout),
-      .seed = arguments.seed.value_or(0),
-      .findings = fs::path(arguments.out) / "findings"};
+  tune::TuneOptions options = {.freedom = tune::freedom_for({job.target, job.cpu, job.sizes},
+                                                            {skipped.begin(), skipped.end()}),
+                               .own_schedule = job.tile ? job.tile->trace : std::nullopt,
+                               .trials = arguments.trials,
+                               .default_limit_seconds = in_seconds(arguments.timeout),
+                               .seed = arguments.seed.value_or(0),
+                               .findings = fs::path(arguments.out) / "findings"};
   if (!arguments.time.empty()) options.seconds = in_seconds(parse_duration(arguments.time));
   if (!options.seconds && !options.trials) options.seconds = usual_seconds;
   options.run = run_name(job, options);
@@ -156,8 +156,8 @@ Outcome measure(const Job& job, const TuneArguments& arguments, const Console& c
     require_cpu(job.cpu);
   }
   tune::Measurer measurer({arguments.job.runner, {job.target.kind, job.threads}});
-  options.judge_for =
-      oracle::reference_judges(oracle::latitude_of(job.target, connect(measurer, job.target)));
+  options.judge_for = oracle::reference_judges(
+      oracle::latitude_of(job.target, connect(measurer, job.target)), job.sizes);
   tune::Database database(arguments.job.database, tune::Database::Open::OrCreate);
   if (const tune::Spent before = database.spent_by(options.run); before.trials > 0)
     Console::note(

@@ -7,6 +7,7 @@
 #include "cli/cases/findings.h"
 #include "cli/cases/verification.h"
 #include "cli/command.h"
+#include "ir/sizes.h"
 #include "support/files/writing.h"
 #include "support/process/shell.h"
 #include "support/seconds.h"
@@ -53,9 +54,8 @@ Outcome run_verify(const VerifyArguments& arguments, const Console& console) {
   require_writable_folder(arguments.out);
   const auto start = std::chrono::steady_clock::now();
   const VerifyRequest request = {arguments.job, fuzz::find_plant(arguments.plant), arguments.out};
-  const std::vector<VerifiedPart> parts =
-      arguments.same_as ? std::vector{verify_pair(request, *arguments.same_as)}
-                        : verify_job(request);
+  const auto [parts, sizes] =
+      arguments.same_as ? verify_pair(request, *arguments.same_as) : verify_job(request);
   const double seconds = in_seconds(std::chrono::steady_clock::now() - start);
 
   const VerifiedPart& worst = *std::ranges::max_element(
@@ -73,6 +73,8 @@ Outcome run_verify(const VerifyArguments& arguments, const Console& console) {
                                       {"message", part.equivalence.message},
                                       {"case", part.saved}});
   }
+  for (const SizeValues& covered : sizes)
+    text += (&covered == sizes.data() ? "\n  at " : "; ") + to_string(covered);
   if (parts.size() > 1)
     text += fmt::format("\n  {} task{} in {:.1f} s", tasks.size(), tasks.size() == 1 ? "" : "s",
                         seconds);
@@ -82,6 +84,7 @@ Outcome run_verify(const VerifyArguments& arguments, const Console& console) {
            {"message", reasons},
            {"case", worst.saved},
            {"seconds", seconds},
+           {"sizes", sizes},
            {"tasks", tasks}}};
 }
 

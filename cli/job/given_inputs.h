@@ -1,6 +1,7 @@
 // What `--input` and `--shape` say. All of these throw InputError.
 #pragma once
 
+#include "arith/analyzer.h"
 #include "cli/job/job_options.h"
 #include "onnx/import.h"
 #include "runtime/plan.h"
@@ -9,11 +10,23 @@ namespace tilesmith::cli {
 
 using Names = std::vector<std::string>;
 
-/// Splits each `NAME=VALUE`. Either side may hold `=`, so the longest of `names` that fits is
-/// taken.
+/// Splits each `NAME=VALUE`. Either side may hold `=`, so the longest of `names` and `sizes` that
+/// fits is taken.
 std::map<std::string, std::string> assignments(const Names& texts, const Names& names,
-                                               std::string_view option);
+                                               std::string_view option, const Names& sizes = {});
 
+/// What `--shape` says. A name that is both an input's and a size's means the input.
+struct GivenShapes {
+  GivenShapes(const Names& texts, const Names& input_names, const Names& size_names);
+
+  std::map<std::string, Shape, std::less<>> inputs;
+  std::map<std::string, Interval, std::less<>> sizes;
+};
+
+/// Holds the runs of a `.tile` file's model to what `--shape` says.
+void narrow_sizes(Model& model, const Names& texts);
+
+/// An open dimension may have any extent.
 Array read_input(const Plan::Port& input, const std::string& file, Position position = {});
 
 ImportOptions import_options(const OnnxModel& onnx, const JobArguments& arguments);

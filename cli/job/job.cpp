@@ -12,6 +12,8 @@
 #include "graph/compile_tasks.h"
 #include "graph/model_inputs.h"
 #include "graph/passes.h"
+#include "graph/planner.h"
+#include "ir/sizes.h"
 #include "onnx/import.h"
 #include "support/files/reading.h"
 #include "tune/forms.h"
@@ -22,7 +24,6 @@ namespace {
 
 Job tile_job(const JobArguments& arguments) {
   auto [source, tile] = load_tile(arguments.file, arguments.target);
-  if (!arguments.shapes.empty()) throw InputError("--shape is for ONNX models");
   if (std::ranges::count(arguments.skipped_passes, "winograd") <
       std::ssize(arguments.skipped_passes))
     throw InputError("--skip-pass is for ONNX models, but for `winograd`");
@@ -31,12 +32,14 @@ Job tile_job(const JobArguments& arguments) {
              .model = whole_model(tile.workload),
              .parts = single_task(source.name, tile.workload),
              .tile = tile};
+  narrow_sizes(job.model, arguments.shapes);
   Names names;
   for (const Port& input : job.model.inputs) names.push_back(input.name);
+  const std::vector<Plan::Port> ports = plan_of_ports(job.model).inputs;
   for (const auto& [name, file] : assignments(arguments.inputs, names, "--input")) {
-    const Tensor& input = *tile.workload.find(name);
     job.inputs.emplace(name, reading(source, [&] {
-                         return read_input({name, input.type, input.shape}, file, input.position);
+                         return read_input(*std::ranges::find(ports, name, &Plan::Port::name), file,
+                                           tile.workload.find(name)->position);
                        }));
   }
   // A file that is given none of its open inputs runs on the values of its seed.
@@ -95,15 +98,25 @@ bool names_library(const JobArguments& arguments) {
   return arguments.file.ends_with(".so");
 }
 
+/// Pinned values are repeated as far as they have to be, so that indices stay in range.
+Array sample_values(Type type, const ExportedModel::Sample& sample, const Shape& shape) {
+  if (!sample.pinned) return generate_values(type, shape, ValueStyle::Real, sample.seed);
+  Array values(type, shape);
+  const std::span<const std::byte> pinned = sample.pinned->bytes();
+  for (size_t byte = 0; !pinned.empty() && byte < values.bytes().size(); ++byte)
+    values.bytes()[byte] = pinned[byte % pinned.size()];
+  return values;
+}
+
 Job library_job(const JobArguments& arguments) {
-  if (!arguments.shapes.empty() || !arguments.target.empty() || !arguments.skipped_passes.empty() ||
-      !arguments.database.empty()) {
+  const ExportedModel library(arguments.file);
+  if ((!arguments.shapes.empty() && !library.has_open_sizes()) || !arguments.target.empty() ||
+      !arguments.skipped_passes.empty() || !arguments.database.empty()) {
     throw InputError(
         "a library's shapes, passes, schedules and target were fixed when it was compiled");
   }
   if (!arguments.runner.empty())
     throw InputError("--runner needs the file that the library was compiled from");
-  const ExportedModel library(arguments.file);
   Job job = {.source = {.name = arguments.file},
              .library = library,
              .threads = static_cast<int>(arguments.threads.value_or(available_cpus())),
@@ -115,16 +128,18 @@ Job library_job(const JobArguments& arguments) {
   const auto files = assignments(arguments.inputs, names, "--input");
   Names open;
   Arrays samples;
+  const GivenShapes shapes(arguments.shapes, names, {});
   for (size_t place = 0; place < names.size(); ++place) {
     const Plan::Port& input = library.inputs()[place];
-    const auto& [pinned, seed] = library.samples()[place];
-    if (!pinned || seed == ExportedModel::seed_of_indices) open.push_back(input.name);
+    const ExportedModel::Sample& sample = library.samples()[place];
+    if (!sample.pinned || sample.seed == ExportedModel::seed_of_indices) open.push_back(input.name);
     if (files.contains(input.name)) {
       job.inputs.emplace(input.name, read_input(input, files.at(input.name)));
     } else {
-      samples.emplace(
-          input.name,
-          pinned ? *pinned : generate_values(input.type, input.shape, ValueStyle::Real, seed));
+      const auto shape = shapes.inputs.find(input.name);
+      samples.emplace(input.name,
+                      sample_values(input.type, sample,
+                                    shape == shapes.inputs.end() ? sample.shape : shape->second));
     }
   }
   require_given(open, job.inputs, arguments);
@@ -177,6 +192,9 @@ Job load_job(const JobArguments& arguments, const ModelObserver& observer) {
   Job job =
       extension_of(arguments.file) == ".onnx" ? onnx_job(arguments, observer) : tile_job(arguments);
   std::ranges::copy(files_named(arguments), std::back_inserter(job.files));
+  job.sizes = sizes_from(job.model, job.inputs);
+  if (job.tile) job.sizes.insert(job.tile->sizes.begin(), job.tile->sizes.end());
+  job.sizes = usual_sizes(job.model, job.sizes);
   choose_machine(job, arguments);
   if (!arguments.database.empty()) use_database(job, arguments);
   return job;
@@ -191,14 +209,16 @@ Arrays generated_indices(const Job& job) {
   for (const auto& [name, tensor] : job.model.inputs) {
     if (!job.index_limits.contains(name)) continue;
     const Tensor& input = job.model.workload[tensor];
-    indices.emplace(name, generate_indices(input.type, input.shape, job.index_limits.at(name),
-                                           /*wraps=*/false, seed_of({}, tensor)));
+    indices.emplace(
+        name, generate_indices(input.type, shape_at(input, job.sizes), job.index_limits.at(name),
+                               /*wraps=*/false, seed_of({}, tensor)));
   }
   return indices;
 }
 
 Job with_values(Job job) {
-  Arrays values = inputs_for(job.tile.value_or(Case{.workload = job.model.workload}));
+  Arrays values =
+      inputs_for(at_sizes(job.tile.value_or(Case{.workload = job.model.workload}), job.sizes));
   for (Tensor& tensor : job.model.workload.tensors) {
     if (tensor.role == Role::Const) tensor.values = values.at(tensor.name.str());
   }

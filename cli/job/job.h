@@ -26,7 +26,8 @@ struct Job {
   Partition parts;
   std::optional<Case> tile;                     ///< Absent for a model.
   Arrays inputs;                                ///< By the names of the ports.
-  std::map<std::string, int64_t> index_limits;  ///< Likewise, for those that a gather picks by.
+  SizeValues sizes = {};                        ///< Of the model's open ones, for a run.
+  std::map<std::string, int64_t> index_limits;  ///< For the ports that a gather picks by.
   /// For an exported library. Its job has no tasks, and its model only the names of its outputs.
   std::optional<ExportedModel> library;
   std::shared_ptr<remote::Worker> worker;  ///< With `--runner`. The target and the CPU are its.

@@ -25,7 +25,9 @@ Option input_option(JobArguments& arguments) {
 }
 
 Option shape_option(JobArguments& arguments) {
-  return {"--shape", &arguments.shapes, "Fix an ONNX input's open dimensions", "NAME=N,N,..."};
+  return {"--shape", &arguments.shapes,
+          "Fix an input's open dimensions, or one size. SIZE=LEAST:MOST bounds a size",
+          "NAME=N,N,..."};
 }
 
 Option target_option(std::string& target) {

@@ -15,7 +15,7 @@ struct JobArguments {
   std::string target;
   std::string cpu{native_cpu_name};
   std::vector<std::string> inputs;  ///< `NAME=FILE.npy`
-  std::vector<std::string> shapes;  ///< `NAME=1,128`
+  std::vector<std::string> shapes;  ///< `INPUT=1,128`, `SIZE=128` or `SIZE=1:512`
   std::vector<std::string> skipped_passes;
   std::string database;
   std::string runner;

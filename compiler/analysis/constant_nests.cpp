@@ -6,6 +6,17 @@
 
 namespace tilesmith {
 
+bool depends_on_sizes(const Definition& definition) {
+  return definition.value.has_sizes() || !open_shape_of(definition.axes).empty() ||
+         !open_shape_of(definition.reduction_axes).empty();
+}
+
+static bool depends_on_sizes(const Stage& stage) {
+  return depends_on_sizes(stage.definition) || stage.predicate.has_sizes() ||
+         std::ranges::any_of(stage.bindings, &Expr::has_sizes) ||
+         std::ranges::any_of(stage.reduction_bindings, &Expr::has_sizes);
+}
+
 bool is_worth_storing(const Definition& definition, double source_elements) {
   constexpr double few_elements = 4096;
   // Padding, or joining, saves its readers a branch.
@@ -23,6 +34,7 @@ std::set<TensorName> precomputed_tensors(const Program& program) {
     if (buffer.role == Role::Let) known.insert(buffer.name);
   }
   const auto is_constant = [&](const Site& site) {
+    if (depends_on_sizes(*site.stage)) return false;
     double elements = 0;
     for (const Expr load : loads_in(site.stage->definition.value)) {
       const Buffer& source = program.buffer(load.tensor());

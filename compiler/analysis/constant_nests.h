@@ -7,6 +7,9 @@
 
 namespace tilesmith {
 
+/// Such a tensor has to wait for the inputs, even if it reads none.
+bool depends_on_sizes(const Definition& definition);
+
 /// Whether a tensor that is computed from consts of `source_elements` in all should be stored. One
 /// that is larger must save a reduction or a costly function: a broadcast is quicker made than
 /// read.

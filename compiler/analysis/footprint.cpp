@@ -62,7 +62,10 @@ Access results_of(const Site& site, size_t depth) {
 
   // A guard on reduction loops alone holds at the first term, or else there are no terms.
   std::vector<Expr> conditions = conjuncts(access.condition);
+  const std::vector<Expr> on_terms =
+      length_guards(site.stage->definition.reduction_axes, site.stage->reduction_bindings);
   std::erase_if(conditions, [&](Expr conjunct) {
+    if (std::ranges::count(on_terms, conjunct) > 0) return true;
     const std::vector<Expr> variables = variables_in(conjunct);
     return !variables.empty() && std::ranges::all_of(variables, is_pinned);
   });
@@ -120,6 +123,21 @@ Membership membership(const Analyzer& analyzer, const Access& access,
   }
   member.iteration = std::move(witness);
   return member;
+}
+
+std::vector<Expr> length_guards(std::span<const Axis> axes, std::span<const Expr> bindings) {
+  std::vector<Expr> guards;
+  for (size_t i = 0; i < axes.size(); ++i) {
+    if (axes[i].open) guards.push_back(lt(bindings[i], axes[i].open));
+  }
+  return guards;
+}
+
+Expr length_guard(const Stage& stage) {
+  Arena& arena = stage.predicate.arena();
+  return both(
+      all_of(arena, length_guards(stage.definition.axes, stage.bindings)),
+      all_of(arena, length_guards(stage.definition.reduction_axes, stage.reduction_bindings)));
 }
 
 Expr in_range(Expr value, int64_t extent) {

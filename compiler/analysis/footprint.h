@@ -37,6 +37,12 @@ struct Membership {
 Membership membership(const Analyzer& analyzer, const Access& access,
                       std::span<const Expr> element);
 
+/// For each axis that is open, that its binding is below its length.
+std::vector<Expr> length_guards(std::span<const Axis> axes, std::span<const Expr> bindings);
+
+/// Those of a stage's axes and reduction axes together.
+Expr length_guard(const Stage& stage);
+
 /// `0 <= value < extent`
 Expr in_range(Expr value, int64_t extent);
 

@@ -79,6 +79,7 @@ class Solver {
       const Range range = range_of(running_, term);
       if (range.is_point()) return term.arena().index(static_cast<int64_t>(range.min));
     }
+    if (term.op() == Op::Size) return term;
     if (term.op() == Op::Var) return has_loops(term) ? Expr() : term;
     // A value must be one that can be evaluated anywhere.
     if (term.op() == Op::Load) return {};

@@ -30,4 +30,30 @@ MemoryPlan plan_memory(std::span<const Lifetime> lifetimes, int64_t unit) {
   return plan;
 }
 
+std::vector<size_t> assign_slots(std::span<const Lifetime> lifetimes) {
+  std::multimap<size_t, size_t> by_start;
+  for (size_t tensor = 0; tensor < lifetimes.size(); ++tensor)
+    by_start.emplace(lifetimes[tensor].first, tensor);
+
+  std::vector<size_t> slot_of(lifetimes.size());
+  std::vector<Lifetime> slots;
+  std::multimap<size_t, size_t> in_use;  // By the time at which they end.
+  std::multimap<int64_t, size_t> free;   // By their bytes.
+  for (const auto& [start, tensor] : by_start) {
+    for (; !in_use.empty() && in_use.begin()->first < start; in_use.erase(in_use.begin()))
+      free.emplace(slots[in_use.begin()->second].bytes, in_use.begin()->second);
+    const Lifetime& lifetime = lifetimes[tensor];
+    size_t slot = slots.size();
+    if (free.empty()) {
+      slots.push_back(lifetime);
+    } else {
+      const auto fitting = free.lower_bound(lifetime.bytes);
+      slot = free.extract(fitting == free.end() ? std::prev(fitting) : fitting).mapped();
+      slots[slot].bytes = std::max(slots[slot].bytes, lifetime.bytes);
+    }
+    in_use.emplace(lifetime.last, slot_of[tensor] = slot);
+  }
+  return slot_of;
+}
+
 }  // namespace tilesmith

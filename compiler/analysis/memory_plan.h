@@ -24,4 +24,8 @@ struct MemoryPlan {
 /// the lowest gap that holds it.
 MemoryPlan plan_memory(std::span<const Lifetime> lifetimes, int64_t unit);
 
+/// For tensors whose sizes are open: a slot for each, which it shares only with those whose
+/// lifetimes are apart. Slots are numbered from 0, and tensors of like `bytes` go together.
+std::vector<size_t> assign_slots(std::span<const Lifetime> lifetimes);
+
 }  // namespace tilesmith

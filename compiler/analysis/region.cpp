@@ -74,7 +74,7 @@ class Sweep {
 
   Dependence dependence(Expr e) {
     if (const Dependence* known = dependences_.find(e)) return *known;
-    Dependence result{.on_loops = e.op() == Op::Load};
+    Dependence result{.on_loops = e.op() == Op::Load, .on_fixed = e.op() == Op::Size};
     if (e.op() == Op::Var) {
       result.on_loops = std::ranges::count(access_.loops, e, &Axis::var) > 0;
       result.on_fixed = !result.on_loops;

@@ -15,6 +15,7 @@ bool can_enumerate(std::span<const Axis> axes) {
 
 bool for_each_point(std::span<const Axis> axes, Expr condition, std::span<const Expr> indices,
                     const std::function<bool(std::span<const int64_t>)>& visit) {
+  if (condition.has_sizes() || std::ranges::any_of(indices, &Expr::has_sizes)) return false;
   arith::Evaluator evaluator(axes, {&condition, 1}, indices);
   std::vector<int64_t> values(indices.size());
   return evaluator.sweep([&] {

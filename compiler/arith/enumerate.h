@@ -16,7 +16,8 @@ bool can_enumerate(std::span<const Axis> axes);
 /// Calls `visit` with the values of `indices` at each point of `axes` where `condition` holds, in
 /// row-major order, until it returns false. Returns whether it never did. The expressions read no
 /// memory, have no variables but `axes`, and are made of index and bool operations only (see
-/// `is_index_arithmetic`). `indices` are evaluated only where `condition` holds.
+/// `is_index_arithmetic`). `indices` are evaluated only where `condition` holds. If any has an open
+/// size, nothing is visited and the result is false.
 bool for_each_point(std::span<const Axis> axes, Expr condition, std::span<const Expr> indices,
                     const std::function<bool(std::span<const int64_t>)>& visit);
 

@@ -16,7 +16,8 @@ Evaluator::Evaluator(std::span<const Axis> axes, std::span<const Expr> guards,
 
 uint32_t Evaluator::compile(Expr e) {
   if (const uint32_t* slot = slots_.find(e)) return *slot;
-  invariant(e.op() != Op::Var && e.op() != Op::Load, "cannot enumerate a load or a free variable");
+  invariant(e.op() != Op::Var && e.op() != Op::Size && e.op() != Op::Load,
+            "cannot enumerate a load or a free variable");
   Instruction instruction{.op = e.op(), .is_bool = e.type() == Type::Bool};
   for (size_t i = 0; i < e.operands().size(); ++i) {
     std::ranges::fill(std::span(instruction.operands).subspan(i), compile(e[i]));

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include "arith/bounds/bounds.h"
+#include "arith/bounds/open_bounds.h"
 #include "arith/enumerate.h"
 #include "arith/evaluate.h"
 #include "arith/simplify/simplify.h"
 #include "ir/build.h"
+#include "ir/sizes.h"
 #include "ir/text/print.h"
 #include "ir/traverse.h"
 #include "support/choices.h"
@@ -42,7 +44,26 @@ class Validator {
             const Positions& positions, Position fallback)
       : workload_(workload), variables_(variables), positions_(positions), fallback_(fallback) {}
 
-  void check(Expr root) { walk(knowing(variables_).context(), root); }
+  /// `axes` are those of the variables that may be open.
+  void check(Expr root, std::span<const Axis> axes = {}) {
+    axes_ = axes;
+    analyzer_ = knowing(variables_);
+    knows_lengths_ = open_shape_of(axes).empty();
+    walk(analyzer_.context(), root);
+    // Schedules may work out an index anywhere within capacity, but read only within the lengths.
+    if (knows_lengths_) return;
+    for (const Axis& axis : axes_) {
+      if (axis.open) guards_.push_back(lt(axis.var, axis.open));
+    }
+    analyzer_ = within_lengths(Analyzer(), axes_);
+    knows_lengths_ = true;
+    walk(analyzer_.context(), root);
+  }
+
+  void check_length(Expr length) const {
+    if (!is_at_most(analyzer_, length.arena().index(0), length))
+      enumerate({length, ge(length, 0), "is negative", "an extent can be max(..., 0)"});
+  }
 
  private:
   void walk(Context& context, Expr root) {
@@ -71,7 +92,7 @@ class Validator {
   }
 
   void check_node(Context& context, Expr e) {
-    if (e.op() == Op::Load) return check_load(context, e);
+    if (e.op() == Op::Load) return knows_lengths_ ? check_load(context, e) : void();
     // A select cannot fail itself, and bounding each of a chain would be quadratic.
     if (e.type() != Type::Index || e.op() == Op::Select || summarize(context, e).is_safe) return;
     if (is_integer_division(e.op())) {
@@ -88,14 +109,23 @@ class Validator {
   }
 
   void check_load(Context& context, Expr load) {
-    const Shape& shape = (*workload_)[load.tensor()].shape;
-    for (size_t i = 0; i < shape.size(); ++i) {
+    const std::vector<Expr> lengths = lengths_of(load.arena(), (*workload_)[load.tensor()]);
+    for (size_t i = 0; i < lengths.size(); ++i) {
       const Expr index = load[i];
-      if (Range{0, shape[i] - 1}.contains(range_of(context, index))) continue;
-      if (proves(context, ge(index, 0)) && proves(context, lt(index, shape[i]))) continue;
-      enumerate({load, both(ge(index, 0), lt(index, shape[i])),
-                 fmt::format("reads out of bounds (dimension {} has extent {})", i, shape[i]),
-                 "guard the read with select(...), or clamp its index with min and max"});
+      const Expr length = lengths[i];
+      if (length.is_const() && Range{0, length.int_value() - 1}.contains(range_of(context, index)))
+        continue;
+      const bool is_open = length.has_sizes() || !open_shape_of(axes_).empty();
+      if ((proves(context, ge(index, 0)) ||
+           (is_open &&
+            is_at_most(analyzer_, load.arena().index(0), least(analyzer_, index, axes_)))) &&
+          (proves(context, lt(index, length)) ||
+           (is_open && is_at_most(analyzer_, greatest(analyzer_, index, axes_), length - 1))))
+        continue;
+      enumerate(
+          {load, both(ge(index, 0), lt(index, length)),
+           fmt::format("reads out of bounds (dimension {} has extent {})", i, to_string(length)),
+           "guard the read with select(...), or clamp its index with min and max"});
     }
   }
 
@@ -114,7 +144,11 @@ class Validator {
     std::vector<Axis> axes;
     std::vector<int64_t> origin;
     Substitution shifts;
-    for (const auto& [var, range] : variables_) {
+    Sizes sizes;
+    collect_sizes(everything, sizes);
+    std::vector<Variable> unknowns(variables_.begin(), variables_.end());
+    for (const auto& [name, size] : sizes) unknowns.push_back({size, {size.least(), size.most()}});
+    for (const auto& [var, range] : unknowns) {
       if (!contains(everything, var)) continue;
       const arith::Wide extent = arith::Wide{range.max} - range.min + 1;
       axes.push_back({var, static_cast<int64_t>(std::min<arith::Wide>(extent, INT64_MAX))});
@@ -167,6 +201,9 @@ class Validator {
   std::span<const Variable> variables_;
   const Positions& positions_;
   Position fallback_;
+  Analyzer analyzer_;
+  std::span<const Axis> axes_;
+  bool knows_lengths_ = true;
   std::vector<Expr> guards_;
 };
 
@@ -174,13 +211,19 @@ class Validator {
 
 void validate(const Workload& workload) {
   for (const Tensor& tensor : workload.tensors) {
+    std::vector<Axis> axes;
+    if (tensor.definition) {
+      axes = tensor.definition->axes;
+      std::ranges::copy(tensor.definition->reduction_axes, std::back_inserter(axes));
+    }
+    for (const Expr length : tensor.definition ? open_shape_of(axes) : tensor.open_shape)
+      Validator(&workload, {}, tensor.positions, tensor.position).check_length(length);
     if (!tensor.definition) continue;
     std::vector<Variable> variables;
-    for (const auto* axes : {&tensor.definition->axes, &tensor.definition->reduction_axes}) {
-      for (const Axis& axis : *axes) variables.push_back({axis.var, {0, axis.extent - 1}});
-    }
+    variables.reserve(axes.size());
+    for (const Axis& axis : axes) variables.push_back({axis.var, {0, axis.extent - 1}});
     Validator(&workload, variables, tensor.positions, tensor.position)
-        .check(tensor.definition->value);
+        .check(tensor.definition->value, axes);
   }
 }
 

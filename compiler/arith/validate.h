@@ -7,7 +7,9 @@
 namespace tilesmith {
 
 /// Throws InputError, with the position and a point at fault, unless index arithmetic fits 64 bits,
-/// no index divisor is zero, and each read is in bounds under the `select` conditions around it.
+/// no index divisor is zero, no length is negative, and each read is in bounds under the `select`
+/// conditions around it. That must hold at every size, and the first two up to each axis's
+/// capacity.
 void validate(const Workload& workload);
 
 /// Likewise for an expression that reads no memory, and has no variables but these.

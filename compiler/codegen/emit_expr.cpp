@@ -64,7 +64,7 @@ Lanes ExprEmitter::emit_new(Expr e) {
     return {is_float(e.type()) ? llvm::ConstantFP::get(type, e.float_value())
                                : llvm::ConstantInt::get(type, e.int_value(), is_signed(e.type()))};
   }
-  if (e.op() == Op::Var) return frame_.variables.at(e);
+  if (e.op() == Op::Var || e.op() == Op::Size) return frame_.variables.at(e);
   if (e.op() == Op::Load)
     return {
         from_memory(b_, e.type(), load(b_, frame_.buffers.at(e.tensor()), emit(e[0]), active_))};

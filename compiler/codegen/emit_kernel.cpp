@@ -4,6 +4,7 @@
 #include <llvm/IR/Module.h>
 #include <utility>
 
+#include "arith/machine_arithmetic.h"
 #include "codegen/emit_expr.h"
 #include "lower/walk.h"
 #include "support/error.h"
@@ -43,6 +44,12 @@ class FunctionEmitter {
                                   parameter.name.str());
       frame_.buffers[parameter.name] = {base, parameter.type, alias_tag(parameter.name.str())};
     }
+    for (size_t i = 0; i < kernel_.sizes.size() && &block == &kernel_.body && !block.empty(); ++i) {
+      Value* values = frame_.buffers.at(kernel_.parameters.back().name).base;
+      frame_.variables[kernel_.sizes[i]] = {
+          b_.CreateLoad(b_.getInt64Ty(), b_.CreateConstGEP1_64(b_.getInt64Ty(), values, i),
+                        kernel_.sizes[i].name())};
+    }
     workspace_ = function_->getArg(1);
     is_entry_ = true;
     emit(block);
@@ -73,10 +80,18 @@ class FunctionEmitter {
     return slot;
   }
 
+  /// `open` may be null. It is left out in `setup`, which knows no sizes.
+  Value* bytes(int64_t constant, Expr open) {
+    Value* sum = b_.getInt64(constant);
+    if (!open || !frame_.variables.contains(kernel_.sizes[0])) return sum;
+    return b_.CreateAdd(sum, expressions().emit(lower_divisions(Analyzer(), open)).value);
+  }
+
   ExprEmitter expressions() { return {b_, frame_, features_}; }
 
   void emit(const Block& block) {
-    if (is_entry_ && frame_.variables.empty() && is_long_row(block)) {
+    const auto is_size = [](const auto& known) { return known.first.op() == Op::Size; };
+    if (is_entry_ && std::ranges::all_of(frame_.variables, is_size) && is_long_row(block)) {
       for (auto next = block.begin(); next != block.end();) {
         const auto first =
             std::exchange(next, std::ranges::next(next, nests_a_function, block.end()));
@@ -130,7 +145,8 @@ class FunctionEmitter {
     // Buffers in the workspace take over one another's memory, so they share a tag.
     frame_.buffers[buffer.name] =
         allocate.offset
-            ? Storage{b_.CreateConstGEP1_64(b_.getInt8Ty(), workspace_, *allocate.offset, name),
+            ? Storage{b_.CreatePtrAdd(workspace_, bytes(*allocate.offset, allocate.open_offset),
+                                      name),
                       buffer.type, alias_tag("the workspace")}
             : Storage{
                   stack_slot(llvm::ArrayType::get(memory_type(b_, buffer.type), buffer.shape[0]),
@@ -164,17 +180,30 @@ class FunctionEmitter {
   }
 
   void emit(const For& loop) {
-    invariant(loop.extent.is_const(), "a loop's extent is not constant");
+    if (!loop.extent.is_const()) {
+      Value* trips = expressions().emit(loop.extent).value;
+      const auto run = [&]() -> Value* {
+        emit_iterations(loop, trips);
+        return nullptr;
+      };
+      emit_branches(b_, b_.CreateICmpSGT(trips, b_.getInt64(0)), run, [] { return nullptr; });
+      return;
+    }
     const int64_t extent = loop.extent.int_value();
     if (extent <= 0) return;
-    if (loop.kind == LoopKind::Parallel) return emit_parallel(loop);
     if (loop.kind != LoopKind::Vector || extent == 1)
-      return emit_serial(loop, b_.getInt64(0), b_.getInt64(extent));
+      return emit_iterations(loop, b_.getInt64(extent));
+
     frame_.variables[loop.var] = {.value = b_.getInt64(0), .stride = 1};
     frame_.active = {.count = static_cast<unsigned>(extent)};
     emit(loop.body);
     frame_.active = {};
     frame_.variables.erase(loop.var);
+  }
+
+  void emit_iterations(const For& loop, Value* trips) {
+    if (loop.kind == LoopKind::Parallel) return emit_parallel(loop, trips);
+    emit_serial(loop, b_.getInt64(0), trips);
   }
 
   /// The range is not empty.
@@ -242,7 +271,7 @@ class FunctionEmitter {
   }
 
   /// Outlines the loop as a LoopBody.
-  void emit_parallel(const For& loop) {
+  void emit_parallel(const For& loop, Value* trips) {
     llvm::Type* pointer = b_.getPtrTy();
     llvm::Type* word = b_.getInt64Ty();
     FunctionEmitter worker(kernel_, module_, features_);
@@ -253,15 +282,15 @@ class FunctionEmitter {
 
     auto* parallel_for =
         llvm::FunctionType::get(b_.getVoidTy(), {pointer, pointer, pointer, word}, false);
-    b_.CreateCall(
-        parallel_for, function_->getArg(2),
-        {function_->getArg(3), worker.function_, closure, b_.getInt64(loop.extent.int_value())});
+    b_.CreateCall(parallel_for, function_->getArg(2),
+                  {function_->getArg(3), worker.function_, closure, trips});
   }
 
   void emit_share_of(const For& loop) {
-    Value* own_part = b_.CreateMul(function_->getArg(3), b_.getInt64(kernel_.workspace.per_worker));
-    workspace_ =
-        b_.CreatePtrAdd(workspace_, b_.CreateAdd(own_part, b_.getInt64(kernel_.workspace.common)));
+    Value* own_part = b_.CreateMul(function_->getArg(3),
+                                   bytes(kernel_.workspace.per_worker, kernel_.open_per_worker));
+    workspace_ = b_.CreatePtrAdd(
+        workspace_, b_.CreateAdd(own_part, bytes(kernel_.workspace.common, kernel_.open_common)));
     emit_serial(loop, function_->getArg(1), function_->getArg(2));
     b_.CreateRetVoid();
   }

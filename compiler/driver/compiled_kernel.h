@@ -22,7 +22,7 @@ class CompiledKernel {
 
   /// Flat, as lowering leaves them.
   const std::vector<Buffer>& parameters() const { return parameters_; }
-  WorkspaceSize workspace() const { return workspace_; }
+  WorkspaceSize workspace() const { return workspace_; }  ///< Without its open parts.
   KernelEntry body() const { return code_.body; }
   /// Where its machine code is, for a profiler.
   std::span<const std::byte> text() const { return code_.text; }

@@ -1,5 +1,6 @@
 #include "driver/device_kernel.h"
 
+#include "driver/formulas.h"
 #include "lower/gpu/limits.h"
 #include "lower/walk.h"
 #include "runtime/gpu/cuda.h"
@@ -31,10 +32,15 @@ LaunchShape shape_of(const GpuFunction& function) {
   return shape;
 }
 
-std::vector<DeviceLaunch> launches_of(std::span<const GpuFunction> functions) {
+std::vector<DeviceLaunch> launches_of(std::span<const GpuFunction> functions,
+                                      const Kernel& kernel) {
   std::vector<DeviceLaunch> launches;
-  for (const GpuFunction& function : functions)
-    launches.push_back({function.name, shape_of(function), function.arguments});
+  for (const GpuFunction& function : functions) {
+    DeviceLaunch& launch =
+        launches.emplace_back(function.name, shape_of(function), function.arguments);
+    for (const Expr blocks : open_shape_of(function.grid.block_axes()))
+      launch.open_blocks.push_back(formula_of(blocks, kernel.sizes));
+  }
   return launches;
 }
 
@@ -44,6 +50,7 @@ DeviceNeeds needs_of(std::span<const Kernel> kernels) {
     for_each_launch(kernel, [&](const Launch& launch) {
       needs.threads = std::max(needs.threads, launch.grid.threads());
       for (size_t axis = 0; axis < needs.extents.size(); ++axis) {
+        if (launch.grid.axes[axis].open) continue;
         needs.extents[axis] = std::max(needs.extents[axis], launch.grid.axes[axis].extent);
       }
       needs.shared_bytes = std::max(needs.shared_bytes, launch.shared_bytes);
@@ -60,7 +67,7 @@ DeviceCode device_code(std::span<const Kernel> kernels) {
   GpuSource source(kernels[0].target.kind);
   for (const Kernel& kernel : kernels) {
     const auto [setup, body] = source.add(kernel);
-    code.kernels.push_back({launches_of(setup), launches_of(body)});
+    code.kernels.push_back({launches_of(setup, kernel), launches_of(body, kernel)});
   }
   code.source = source.text();
   return code;

@@ -16,7 +16,7 @@ Target resolved(Target target);
 std::optional<int> architecture_of(const Target& target);
 
 LaunchShape shape_of(const GpuFunction& function);
-std::vector<DeviceLaunch> launches_of(std::span<const GpuFunction> functions);
+std::vector<DeviceLaunch> launches_of(std::span<const GpuFunction> functions, const Kernel& kernel);
 DeviceNeeds needs_of(std::span<const Kernel> kernels);
 /// The kernels are all for one target.
 DeviceCode device_code(std::span<const Kernel> kernels);

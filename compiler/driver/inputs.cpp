@@ -1,8 +1,10 @@
 #include "driver/inputs.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
 #include "support/choices.h"
+#include "support/error.h"
 #include "support/machine/memory.h"
 
 namespace tilesmith {
@@ -154,6 +156,9 @@ uint64_t seed_of(const Case& tile, TensorName tensor) {
 Arrays inputs_for(const Case& tile, ValueStyle style) {
   double bytes = 0;
   for (const Tensor& tensor : tile.workload.tensors) {
+    if (!tensor.open_shape.empty())
+      throw InputError(
+          fmt::format("{} has an open shape, and this needs fixed ones", tensor.name.str()));
     if (tensor.role != Role::Let)
       bytes += static_cast<double>(byte_count(tensor.type, tensor.shape));
   }

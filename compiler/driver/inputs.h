@@ -50,7 +50,8 @@ Array generate_values(Type type, const Shape& shape, ValueStyle style, uint64_t 
 uint64_t seed_of(const Case& tile, TensorName tensor);
 
 /// A value for each input and const: its pinned one, or one generated from the case's seed and the
-/// tensor's name, so that removing one tensor leaves the others as they were.
+/// tensor's name, so that removing one tensor leaves the others as they were. Throws InputError if
+/// a shape is open.
 Arrays inputs_for(const Case& tile, ValueStyle style = ValueStyle::Real);
 
 /// Whether any input or const lists no values.

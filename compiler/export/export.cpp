@@ -11,10 +11,13 @@
 #include "export/header.h"
 #include "export/link.h"
 #include "graph/compile_tasks.h"
+#include "graph/model_inputs.h"
 #include "graph/passes.h"
 #include "graph/planner.h"
+#include "ir/sizes.h"
 #include "runtime/api/exported_model.h"
 #include "runtime/gpu/nvrtc.h"
+#include "runtime/plan_sizes.h"
 #include "support/files/scratch_folder.h"
 #include "support/files/writing.h"
 
@@ -48,8 +51,9 @@ void add_cpu_code(Contents& contents, const Model& model, std::span<const TaskCa
     contents.kernels.push_back({body_symbol(module.options.number), module.code});
   }
   ThreadPool pool;
-  contents.manifest.plan = plan_for_cpu(
-      model, calls, setups, pool, options.sanitize ? MemoryReuse::Never : MemoryReuse::ByLifetime);
+  contents.manifest.plan =
+      plan_for_cpu(model, calls, modules, setups, pool,
+                   options.sanitize ? MemoryReuse::Never : MemoryReuse::ByLifetime);
 }
 
 void add_gpu_code(Manifest& manifest, const Model& model, std::span<const TaskCall> calls,
@@ -67,8 +71,10 @@ void add_gpu_code(Manifest& manifest, const Model& model, std::span<const TaskCa
 }
 
 void add_samples(Manifest& manifest, const Model& model, const ExportOptions& options) {
+  const SizeValues sizes = usual_sizes(model, options.sample_sizes);
   for (const auto& [name, tensor] : model.inputs) {
     Manifest::Sample& sample = manifest.samples.emplace_back();
+    sample.shape = shape_at(model.workload[tensor], sizes);
     if (options.seeds.contains(name)) sample.seed = options.seeds.at(name);
     std::optional<Array> pinned = model.workload[tensor].values;
     if (options.indices.contains(name)) {
@@ -110,6 +116,7 @@ void export_library(const Model& model, std::span<const TaskCall> calls,
   } else {
     add_cpu_code(contents, model, calls, modules, options);
   }
+  PlanSizes(contents.manifest.plan).require_sources();
   add_samples(contents.manifest, model, options);
 
   const std::string name = c_name(fs::path(path).stem().string());

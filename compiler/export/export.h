@@ -10,6 +10,7 @@
 #include "driver/compile.h"
 #include "graph/model.h"
 #include "graph/partition.h"
+#include "ir/case.h"
 
 namespace tilesmith {
 
@@ -23,6 +24,8 @@ struct ExportOptions {
   std::map<std::string, uint64_t> seeds;
   /// Generated values for the inputs that hold indices, which a seed alone would not keep in range.
   Arrays indices = {};
+  /// Those at which inputs are pinned or generated. Others are as `usual_sizes` has them.
+  SizeValues sample_sizes = {};
   /// The files that the model was read from, which nothing may replace.
   std::vector<std::string> inputs = {};
   /// Hears of each stage, as in `linking`. They take longer the more weights there are.

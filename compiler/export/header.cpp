@@ -12,9 +12,8 @@ namespace {
 std::string port_macros(const std::string& prefix, std::span<const Plan::Port> ports) {
   std::string text = fmt::format("#define {}_COUNT {}\n", prefix, ports.size());
   for (size_t i = 0; i < ports.size(); ++i) {
-    const auto& [name, type, shape] = ports[i];
-    text += fmt::format("#define {}_{} {} /* {} */\n", prefix, i, c_string(name),
-                        to_string(type, shape));
+    text += fmt::format("#define {}_{} {} /* {} */\n", prefix, i, c_string(ports[i].name),
+                        to_string(ports[i].type, ports[i].shape));
   }
   return text;
 }

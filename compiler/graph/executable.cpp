@@ -8,24 +8,26 @@ namespace tilesmith {
 
 Executable::Executable(const Model& model, std::span<const TaskCall> calls,
                        std::span<const Module> modules, ThreadPool& pool)
-    : code_(modules.begin(), modules.end()),
-      plan_(plan_for_cpu(model, calls, code_, pool, MemoryReuse::ByLifetime)),
-      outputs_(plan_.outputs) {
+    : code_(modules.begin(), modules.end()) {
   std::vector<KernelEntry> bodies;
   bodies.reserve(code_.size());
   for (const CompiledKernel& kernel : code_) bodies.push_back(kernel.body());
-  runner_ = std::make_unique<CpuRunner>(plan_, std::move(bodies), pool);
+  runner_ = std::make_unique<CpuRunner>(
+      plan_for_cpu(model, calls, modules, code_, pool, MemoryReuse::ByLifetime), std::move(bodies),
+      pool);
 }
 
 Executable::Executable(const Model& model, std::span<const TaskCall> calls,
                        std::span<const Module> modules, Device& device)
-    : plan_(plan_for_device(model, calls, modules)),
-      runner_(std::make_unique<DeviceRunner>(plan_, device_code(kernels_of(modules)), device)),
-      outputs_(plan_.outputs) {}
+    : runner_(std::make_unique<DeviceRunner>(plan_for_device(model, calls, modules),
+                                             device_code(kernels_of(modules)), device)) {}
 
 const Arrays& Executable::run(const Arrays& inputs, const AfterCall& after_call) {
-  runner_->run(addresses_of(plan_.inputs, inputs), outputs_.addresses, after_call);
-  return outputs_.by_name;
+  runner_->run(take_inputs(*runner_, inputs), {}, after_call);
+  const std::vector<Plan::Port>& ports = runner_->plan().outputs;
+  for (size_t i = 0; i < ports.size(); ++i)
+    outputs_.insert_or_assign(ports[i].name, runner_->kept_outputs()[i]);
+  return outputs_;
 }
 
 }  // namespace tilesmith

@@ -24,7 +24,7 @@ class Executable {
              Device& device);
 
   /// `inputs` holds each of the model's, by its port's name. The outputs go by theirs, and the next
-  /// run overwrites them. Throws InputError for an index that is out of range.
+  /// run overwrites them. Throws InputError for an index or a size that is out of range.
   const Arrays& run(const Arrays& inputs, const AfterCall& after_call = {});
 
   /// Each task's, on a CPU.
@@ -32,9 +32,8 @@ class Executable {
 
  private:
   std::vector<CompiledKernel> code_;
-  Plan plan_;
   std::unique_ptr<PlanRunner> runner_;
-  PortArrays outputs_;
+  Arrays outputs_;
 };
 
 }  // namespace tilesmith

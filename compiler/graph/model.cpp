@@ -1,7 +1,13 @@
 #include "graph/model.h"
 #include <fmt/core.h>
+#include <fmt/ranges.h>
+#include <algorithm>
 #include "ir/limits.h"
+#include "ir/sizes.h"
+#include "ir/text/print.h"
+#include "ir/traverse.h"
 #include "support/error.h"
+#include "support/text/encoding.h"
 
 namespace tilesmith {
 
@@ -16,6 +22,55 @@ std::vector<Axis> axes_over(Arena& arena, char letter, const Shape& extents) {
     axes.push_back({arena.var(fmt::format("{}{}", letter, axes.size())), extent});
   }
   return axes;
+}
+
+std::vector<Axis> axes_over(char letter, std::span<const Expr> lengths) {
+  if (lengths.empty()) return {};
+  Shape capacities(lengths.size());
+  std::ranges::transform(lengths, capacities.begin(), capacity_of);
+  std::vector<Axis> axes = axes_over(lengths[0].arena(), letter, capacities);
+  for (size_t i = 0; i < axes.size(); ++i) axes[i] = axis_over(axes[i].var, lengths[i]);
+  return axes;
+}
+
+std::vector<Expr> sizes_of(const Model& model) {
+  Sizes sizes = sizes_of(model.workload);
+  for (const SizeReading& reading : model.readings) collect_sizes(reading.size, sizes);
+  for (const SizeRequirement& requirement : model.requirements) {
+    collect_sizes(requirement.left, sizes);
+    collect_sizes(requirement.right, sizes);
+  }
+  std::vector<Expr> listed;
+  for (const auto& [name, size] : sizes) listed.push_back(size);
+  return listed;
+}
+
+Interval range_of(const Model& model, Expr size) {
+  const auto found = model.narrowed.find(size.name());
+  return found == model.narrowed.end() ? Interval{size.least(), size.most()} : found->second;
+}
+
+std::string with_labels(const Model& model, Expr length) {
+  return to_string(transform(length, [&](Expr e) {
+    const bool has_label = e.op() == Op::Size && model.size_labels.contains(e.name());
+    return has_label ? e.arena().var(printable(model.size_labels.at(e.name()))) : e;
+  }));
+}
+
+SizeValues with_labels(const Model& model, const SizeValues& sizes) {
+  SizeValues labelled;
+  for (const Expr size : sizes_of(model)) {
+    if (std::ranges::count(model.readings, size, &SizeReading::size) == 0)
+      labelled.emplace(with_labels(model, size), sizes.at(size.name()));
+  }
+  return labelled;
+}
+
+std::string declaration_of(const Model& model, const Tensor& tensor) {
+  std::vector<std::string> lengths;
+  for (const Expr length : lengths_of(*model.workload.arena, tensor))
+    lengths.push_back(with_labels(model, length));
+  return fmt::format("{}[{}]", to_string(tensor.type), fmt::join(lengths, ", "));
 }
 
 Model whole_model(const Workload& workload) {

@@ -4,6 +4,10 @@
 #include <string>
 #include <vector>
 
+#include <map>
+#include <span>
+#include "arith/analyzer.h"
+#include "ir/case.h"
 #include "ir/workload.h"
 #include "runtime/index_range.h"
 
@@ -21,6 +25,21 @@ struct IndexCheck {
   IndexRange range;
 };
 
+/// A size that depends on data. It is the value of an output of the workload that has no port, and
+/// that comes before every tensor with that size.
+struct SizeReading {
+  Expr size;
+  TensorName value;
+};
+
+/// Two lengths that a run refuses to go on with unless they are equal. The workload is valid even
+/// where they are not.
+struct SizeRequirement {
+  Expr left;
+  Expr right;
+  std::string complaint;
+};
+
 struct Model {
   Workload workload;  ///< Every const has its values.
   std::vector<Port> inputs;
@@ -28,10 +47,32 @@ struct Model {
   std::vector<IndexCheck> index_checks = {};
   /// Whether the tensors that pass between tasks share memory, where their lifetimes allow.
   bool shares_memory = true;
+  /// What the user calls each size, where that is not its name.
+  std::map<std::string, std::string, std::less<>> size_labels = {};
+  /// Ranges that a run is held to, within those that the code is compiled for.
+  std::map<std::string, Interval, std::less<>> narrowed = {};
+  std::vector<SizeReading> readings = {};
+  std::vector<SizeRequirement> requirements = {};
 };
 
 /// One axis for each extent, named `i0`, `i1`, ... after `letter`.
 std::vector<Axis> axes_over(Arena& arena, char letter, const Shape& extents);
+
+/// Likewise for lengths that may be open.
+std::vector<Axis> axes_over(char letter, std::span<const Expr> lengths);
+
+/// In the order of its plan.
+std::vector<Expr> sizes_of(const Model& model);
+
+/// With the range that `narrowed` gives it, if any.
+Interval range_of(const Model& model, Expr size);
+
+/// As text, in which each size goes by what the user calls it.
+std::string with_labels(const Model& model, Expr length);
+/// Likewise, without the sizes that depend on data.
+SizeValues with_labels(const Model& model, const SizeValues& sizes);
+/// As in `f32[batch, 3]`.
+std::string declaration_of(const Model& model, const Tensor& tensor);
 
 /// With a port for each input and output, under its own name.
 Model whole_model(const Workload& workload);

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "graph/dependencies.h"
+#include "graph/planner.h"
+#include "runtime/plan_sizes.h"
 #include "support/choices.h"
 
 namespace tilesmith {
@@ -42,6 +44,48 @@ std::map<std::string, int64_t> index_limits(const Model& model) {
       by_port.emplace(name, limits.at(tensor));
   }
   return by_port;
+}
+
+SizeValues usual_sizes(const Model& model, SizeValues given) {
+  for (const Expr size : sizes_of(model)) {
+    // A model's batch is the first of an input's dimensions. In a `.tile` file that may be
+    // anything.
+    const auto leads = [&](const Port& input) {
+      const OpenShape& shape = model.workload[input.tensor].open_shape;
+      return shape.size() > 1 && shape[0] == size;
+    };
+    const bool is_batch = !model.size_labels.empty() && std::ranges::any_of(model.inputs, leads);
+    const auto [least, most] = range_of(model, size);
+    given.emplace(size.name(), std::clamp<int64_t>(is_batch ? 1 : 128, least, most));
+  }
+  return given;
+}
+
+SizeValues sizes_from(const Model& model, const std::map<std::string, Shape, std::less<>>& shapes) {
+  Plan plan = plan_of_ports(model);
+  std::erase_if(plan.inputs, [&](const Plan::Port& port) { return !shapes.contains(port.name); });
+  std::vector<ShapeView> given;
+  given.reserve(plan.inputs.size());
+  for (const Plan::Port& port : plan.inputs) given.emplace_back(shapes.at(port.name));
+  PlanSizes solved(plan);
+  solved.take_inputs(given);
+  SizeValues values;
+  for (size_t place = 0; const Expr size : sizes_of(model)) {
+    if (solved.follows_from_inputs(place)) values.emplace(size.name(), solved.values()[place]);
+    ++place;
+  }
+  return values;
+}
+
+SizeValues sizes_from(const Model& model, const Arrays& inputs) {
+  std::map<std::string, Shape, std::less<>> shapes;
+  for (const auto& [name, values] : inputs) shapes.emplace(name, values.shape());
+  return sizes_from(model, shapes);
+}
+
+Model narrowed_to(Model model, const SizeValues& sizes) {
+  for (const auto& [name, value] : sizes) model.narrowed[name] = {value, value};
+  return model;
 }
 
 Array generate_indices(Type type, const Shape& shape, int64_t limit, bool wraps, uint64_t seed) {

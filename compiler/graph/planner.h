@@ -16,10 +16,14 @@ enum class MemoryReuse : uint8_t {
   Never,       ///< Each has a block of its own.
 };
 
-/// `code` is each task's. Every call's `setup` runs now, and the plan keeps only the constants that
-/// bodies read.
+/// One with the model's sizes and ports, and no calls.
+Plan plan_of_ports(const Model& model);
+
+/// `modules` and `code` are each task's. Every call's `setup` runs now, and the plan keeps only the
+/// constants that bodies read.
 Plan plan_for_cpu(const Model& model, std::span<const TaskCall> calls,
-                  std::span<const CompiledKernel> code, ThreadPool& pool, MemoryReuse reuse);
+                  std::span<const Module> modules, std::span<const CompiledKernel> code,
+                  ThreadPool& pool, MemoryReuse reuse);
 
 /// `modules` are each task's. What `setup` fills gets a block of its own, for the device or the
 /// worker to fill.

@@ -36,8 +36,11 @@ Excerpt excerpt(const Workload& model, std::span<const size_t> members,
         arena.tensor(fmt::format("{}{}", prefixes[static_cast<size_t>(role)], counts[role]++));
     renamed.emplace(tensor.name, name);
     if (role != Role::Let) arguments.emplace(name.str(), tensor.name);
-    return task.tensors.emplace_back(
-        Tensor{.name = name, .role = role, .type = tensor.type, .shape = tensor.shape});
+    return task.tensors.emplace_back(Tensor{.name = name,
+                                            .role = role,
+                                            .type = tensor.type,
+                                            .shape = tensor.shape,
+                                            .open_shape = tensor.open_shape});
   };
 
   for (const size_t member : members) {

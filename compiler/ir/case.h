@@ -12,8 +12,12 @@
 
 namespace tilesmith {
 
-/// The newest `format` that this version reads, and the one that it writes.
-inline constexpr int tile_format = 1;
+/// The newest `format` that this version reads. It adds open sizes, and a file that has none is
+/// written as format 1.
+inline constexpr int tile_format = 2;
+
+/// Values of open sizes, by their names.
+using SizeValues = std::map<std::string, int64_t, std::less<>>;
 
 struct Expectation {
   struct Same {};
@@ -41,6 +45,8 @@ struct Case {
   Workload workload;
   std::optional<Trace> trace;  ///< Absent: the target's default schedule.
   std::vector<Expectation> expectations;
+  /// What `at` gives: the sizes for which values are listed, and that are tried first.
+  SizeValues sizes = {};
 };
 
 }  // namespace tilesmith

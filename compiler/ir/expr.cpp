@@ -62,6 +62,7 @@ Expr Arena::intern(Op op, Type type, std::span<const Expr> operands, int64_t bit
                .op = op,
                .type = type,
                .reads_memory = op == Op::Load,
+               .has_sizes = op == Op::Size,
                .depth = 1,
                .operand_count = static_cast<uint32_t>(operands.size()),
                .operands = operands.data(),
@@ -78,6 +79,7 @@ Expr Arena::intern(Op op, Type type, std::span<const Expr> operands, int64_t bit
     key.name_bits |= operand.name_bits();
     key.depth = std::max(key.depth, operand.depth() + 1);
     key.reads_memory = key.reads_memory || operand.reads_memory();
+    key.has_sizes = key.has_sizes || operand.has_sizes();
   }
 
   const ExprNode*& slot = tables_->slot_for(key);
@@ -110,6 +112,11 @@ Expr Arena::number(Type type, int64_t value) {
 
 Expr Arena::var(std::string_view name, Type type) {
   return intern(Op::Var, type, {}, 0, tables_->name(name));
+}
+
+Expr Arena::open_size(std::string_view name, int64_t least, int64_t most) {
+  invariant(least >= 0 && least <= most && most <= max_size, "a size has no valid range");
+  return intern(Op::Size, Type::Index, {}, (most << 32) | least, tables_->name(name));
 }
 
 TensorName Arena::tensor(std::string_view name) {

@@ -17,7 +17,9 @@ namespace tilesmith {
 
 // clang-format off
 enum class Op : uint8_t {
-  Const, Var, Load,  // A load's operands are its indices.
+  Const, Var,
+  Size,              // An index that is fixed while a kernel runs, but not when it is compiled.
+  Load,              // Its operands are its indices.
   Cast,
   Neg, Abs, Add, Sub, Mul, Min, Max,
   Div,               // Floats only.
@@ -39,6 +41,8 @@ constexpr bool is_comparison(Op op) {
   return op >= Op::Lt && op <= Op::Ne;
 }
 
+inline constexpr int64_t max_size = INT32_MAX;
+
 using ExprId = Id<struct ExprTag>;
 using TensorName = Name<struct TensorTag>;
 
@@ -51,13 +55,14 @@ struct ExprNode {
   Op op;
   Type type;
   bool reads_memory;
+  bool has_sizes;
   uint32_t depth;
   uint32_t operand_count;
   const Expr* operands;
   uint64_t hash;
   uint64_t name_bits;
-  int64_t bits;             ///< A constant's value.
-  const std::string* name;  ///< A variable's, or a loaded tensor's.
+  int64_t bits;             ///< A constant's value, or a size's range.
+  const std::string* name;  ///< A variable's, a size's, or a loaded tensor's.
 };
 
 /// A handle, valid while its arena lives. Equal structure is equal identity, and a variable is
@@ -80,11 +85,15 @@ class Expr {
   double float_value() const { return std::bit_cast<double>(node_->bits); }
   const std::string& name() const { return *node_->name; }
   TensorName tensor() const { return TensorName(node_->name); }
+  /// The ends of a size's range.
+  int64_t least() const { return node_->bits & INT32_MAX; }
+  int64_t most() const { return node_->bits >> 32; }
 
   bool is_const() const { return op() == Op::Const; }
   /// Whether this is the integer or bool constant `value`.
   bool is(int64_t value) const { return is_const() && !is_float(type()) && int_value() == value; }
   bool reads_memory() const { return node_->reads_memory; }
+  bool has_sizes() const { return node_->has_sizes; }
   uint32_t depth() const { return node_->depth; }
   /// Of the structure alone: the same in every arena and every run.
   uint64_t hash() const { return node_->hash; }
@@ -117,6 +126,8 @@ class Arena {
   /// A whole number in any type.
   Expr number(Type type, int64_t value);
   Expr var(std::string_view name, Type type = Type::Index);
+  /// `0 <= least <= most <= max_size`
+  Expr open_size(std::string_view name, int64_t least, int64_t most);
   TensorName tensor(std::string_view name);
   Expr load(TensorName tensor, Type type, std::span<const Expr> indices);
 

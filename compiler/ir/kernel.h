@@ -22,7 +22,8 @@ struct Barrier;
 using Statement = std::variant<For, If, Allocate, Assign, Store, Instruction, Launch, Barrier>;
 using Block = std::vector<Statement>;
 
-/// `var` runs over [0, extent). Loops that are not nested may have the same variable.
+/// `var` runs over [0, extent). Loops that are not nested may have the same variable. The extent is
+/// constant until `fit-loops`.
 struct For {
   Expr var;
   Expr extent;
@@ -44,6 +45,7 @@ struct Allocate {
   /// the worker's own part of it; inside a launch, in the block's shared memory. A buffer that has
   /// none is on the stack, or in registers.
   std::optional<int64_t> offset;
+  Expr open_offset = {};  ///< A length that is added to it.
 };
 
 /// Names a value, for the rest of the enclosing block.
@@ -132,6 +134,14 @@ struct Kernel {
   Block setup;  ///< Reads only consts. It runs once, when compiling.
   Block body;
   WorkspaceSize workspace;
+  /// Lengths that are added to the two parts of `workspace`.
+  Expr open_common = {};
+  Expr open_per_worker = {};
+  /// Once it is lowered. If there are any, its last parameter holds their values, in this order.
+  std::vector<Expr> sizes = {};
 };
+
+/// The name of that parameter.
+inline constexpr std::string_view sizes_parameter = "open.sizes";
 
 }  // namespace tilesmith

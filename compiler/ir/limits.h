@@ -13,6 +13,7 @@ inline constexpr size_t deep_stack_bytes = size_t{256} << 20U;
 
 /// Of a tensor, and of the axes that one reduction runs over.
 inline constexpr size_t max_rank = 64;
+inline constexpr size_t max_open_sizes = 256;
 inline constexpr size_t max_tensors = 4096;
 inline constexpr size_t max_steps = 100'000;
 /// In a step's list, such as the factors of a split.

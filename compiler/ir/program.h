@@ -74,6 +74,7 @@ struct Buffer {
   Role role = Role::Let;
   Type type = Type::F32;
   Shape shape;
+  OpenShape open_shape = {};
   Scope scope = Scope::Global;
   /// Where each element is kept, if not in row-major order. Stages never see it.
   std::optional<IndexMap> layout;

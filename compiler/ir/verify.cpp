@@ -116,6 +116,8 @@ class Verifier {
     expect(
         accessed(stage.tensor, type, definition.axes.size()).shape == extents_of(definition.axes),
         "the axes do not match the shape of", name);
+    expect(buffer_named(stage.tensor).open_shape == open_shape_of(definition.axes),
+           "the axes do not match the lengths of", name);
     expect(stage.bindings.size() == definition.axes.size() &&
                stage.reduction_bindings.size() == definition.reduction_axes.size(),
            "axes and bindings differ in number for", name);

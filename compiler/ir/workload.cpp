@@ -62,6 +62,7 @@ Tensor define(TensorName name, Role role, Definition definition) {
           .role = role,
           .type = gives_index ? Type::I64 : definition.value.type(),
           .shape = extents_of(definition.axes),
+          .open_shape = open_shape_of(definition.axes),
           .definition = std::move(definition)};
 }
 
@@ -87,6 +88,13 @@ Shape extents_of(std::span<const Axis> axes) {
   Shape extents(axes.size());
   std::ranges::transform(axes, extents.begin(), &Axis::extent);
   return extents;
+}
+
+OpenShape open_shape_of(std::span<const Axis> axes) {
+  if (std::ranges::none_of(axes, [](const Axis& axis) { return bool(axis.open); })) return {};
+  OpenShape lengths(axes.size());
+  std::ranges::transform(axes, lengths.begin(), &Axis::length);
+  return lengths;
 }
 
 double work_of(const Definition& definition) {

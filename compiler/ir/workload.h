@@ -1,4 +1,4 @@
-// A workload: tensor definitions over constant shapes. It says what to compute, and not how.
+// A workload: tensor definitions. It says what to compute, and not how.
 #pragma once
 
 #include <memory>
@@ -12,12 +12,19 @@
 
 namespace tilesmith {
 
-/// A variable that takes each value in [0, extent).
+/// A variable that takes each value in [0, extent), or only those below `open`. See ir/sizes.h.
 struct Axis {
   Expr var;
   int64_t extent = 0;
+  Expr open = {};
+
+  /// `open`, or else `extent`.
+  Expr length() const { return open ? open : var.arena().index(extent); }
   bool operator==(const Axis&) const = default;
 };
+
+/// The length of each dimension, if any is open, and otherwise empty.
+using OpenShape = std::vector<Expr>;
 
 /// `ArgMax` and `ArgMin` have one axis and give i64. The first index wins a tie, NaN beats
 /// numbers, and an empty axis gives 0.
@@ -58,6 +65,7 @@ struct Tensor {
   Role role = Role::Input;
   Type type = Type::F32;
   Shape shape;
+  OpenShape open_shape = {};
   std::optional<Array> values;           ///< Pinned, for an input or a const.
   std::optional<Definition> definition;  ///< For a let or an output.
 
@@ -83,6 +91,7 @@ struct Workload {
 
 std::vector<Expr> variables_of(std::span<const Axis> axes);
 Shape extents_of(std::span<const Axis> axes);
+OpenShape open_shape_of(std::span<const Axis> axes);
 
 /// How many times the value is evaluated.
 double work_of(const Definition& definition);

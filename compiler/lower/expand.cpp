@@ -11,6 +11,8 @@
 
 #include "analysis/constant_nests.h"
 #include "analysis/footprint.h"
+#include "analysis/trip_count.h"
+#include "arith/bounds/open_bounds.h"
 #include "lower/expander.h"
 #include "lower/lower.h"
 #include "lower/prefetch.h"
@@ -21,13 +23,29 @@
 namespace tilesmith {
 namespace {
 
+/// The box around the places that a layout gives to the elements within an open shape.
+OpenShape laid_out_lengths(const Buffer& buffer) {
+  std::vector<Axis> from;
+  for (const Expr var : buffer.layout->parameters)
+    from.push_back({var, buffer.shape[from.size()], buffer.open_shape[from.size()]});
+  const Analyzer analyzer;
+  std::vector<Axis> to;
+  for (const Expr index : buffer.layout->results) {
+    to.push_back(fitted(analyzer, {index, buffer.layout_shape[to.size()]},
+                        greatest(analyzer, index, from) + 1));
+  }
+  return open_shape_of(to);
+}
+
 /// The buffer as it is in memory.
 Buffer stored(Buffer buffer) {
+  if (buffer.layout && !buffer.open_shape.empty()) buffer.open_shape = laid_out_lengths(buffer);
   if (buffer.layout) buffer.shape = std::move(buffer.layout_shape);
   return {.name = buffer.name,
           .role = buffer.role,
           .type = buffer.type,
           .shape = buffer.shape,
+          .open_shape = buffer.open_shape,
           .scope = buffer.scope,
           .alignments = buffer.alignments};
 }
@@ -167,7 +185,7 @@ void Expander::apply_layouts(Kernel& kernel) const {
 }
 
 Kernel expand(const Program& program, const ArithOptions& options) {
-  return Expander(realize(program, options)).kernel();
+  return Expander(guarded_by_lengths(realize(program, options))).kernel();
 }
 
 }  // namespace tilesmith

@@ -4,6 +4,7 @@
 #include "lower/gpu/legality.h"
 #include "lower/gpu/limits.h"
 #include "lower/gpu/map_threads.h"
+#include "lower/open_sizes.h"
 #include "lower/passes.h"
 
 namespace tilesmith {
@@ -27,6 +28,7 @@ constexpr auto cpu_pipeline = std::to_array<Pass>({
     {"unroll", passes::unroll},
     {"simplify-addresses", passes::simplify},
     {"trim", passes::trim},
+    {"fit-loops", passes::fit_loops},
     {"hoist-indices", passes::hoist_indices},
     {"lower-divisions", passes::lower_divisions},
     {"narrow", passes::narrow},
@@ -39,6 +41,7 @@ constexpr auto gpu_pipeline = std::to_array<Pass>({
     {"lower-instructions", passes::lower_instructions},
     {"compact", passes::compact},
     {"simplify", passes::simplify, check_types},
+    {"fit-launches", passes::fit_launches, check_fitted_grids},
     {"interleave-virtual-threads", passes::interleave_virtual_threads, check_registers},
     {"spill", passes::spill},
     {"plan-storage", passes::plan_storage, check_shared_memory},
@@ -48,6 +51,7 @@ constexpr auto gpu_pipeline = std::to_array<Pass>({
     {"copy-vectors", passes::copy_vectors},
     {"unroll", passes::unroll},
     {"simplify-addresses", passes::simplify},
+    {"fit-loops", passes::fit_loops},
     {"hoist-indices", passes::hoist_indices},
     {"lower-divisions", passes::lower_divisions},
     {"narrow", passes::narrow},
@@ -83,6 +87,7 @@ Refusable<Kernel> lower(const Program& program, const LowerOptions& options) {
     if (pass.check == nullptr) continue;
     if (const auto fits = pass.check(kernel); !fits) return std::unexpected(fits.error());
   }
+  add_sizes_parameter(kernel);
   if (options.verify && program.target.is_gpu()) verify_lowered(kernel, "lowering");
   return kernel;
 }

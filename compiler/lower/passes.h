@@ -16,6 +16,8 @@ void trim(Kernel& kernel, const Analyzer& analyzer);  ///< In peel.cpp.
 void assign_lanes(Kernel& kernel, const Analyzer& analyzer);
 void flatten(Kernel& kernel, const Analyzer& analyzer);
 void unroll(Kernel& kernel, const Analyzer& analyzer);
+void fit_loops(Kernel& kernel, const Analyzer& analyzer);
+void fit_launches(Kernel& kernel, const Analyzer& analyzer);  ///< In fit_loops.cpp.
 void hoist_indices(Kernel& kernel, const Analyzer& analyzer);
 void lower_divisions(Kernel& kernel, const Analyzer& analyzer);
 void narrow(Kernel& kernel, const Analyzer& analyzer);
@@ -29,6 +31,8 @@ void copy_vectors(Kernel& kernel, const Analyzer& analyzer);
 
 /// The bytes that a buffer takes once it is flat.
 int64_t flat_bytes(const Buffer& buffer);
+/// Likewise as a length, for one with an open shape.
+Expr open_bytes(const Buffer& buffer);
 /// What `simplify` does, for a pass that has learnt something about a part of the kernel.
 Block simplified(Block block, const Analyzer& analyzer);
 

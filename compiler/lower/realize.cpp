@@ -95,6 +95,13 @@ int64_t unroll_small_loops(std::vector<Node>& body, int64_t outer_limit) {
 
 }  // namespace
 
+Program guarded_by_lengths(Program program) {
+  for_each_stage(program.body, [](Stage& stage) {
+    stage.predicate = both(stage.predicate, length_guard(stage));
+  });
+  return program;
+}
+
 Program realize(Program program, const ArithOptions& options) {
   for (Buffer& buffer : program.buffers) {
     if (buffer.rolling) roll(program, buffer, options);

@@ -10,4 +10,7 @@ namespace tilesmith {
 /// guard that skips what it already holds. Loops under an unrolling hint become unrolled loops.
 Program realize(Program program, const ArithOptions& options);
 
+/// Makes each stage stop at the lengths of its open axes, where it ran up to their capacities.
+Program guarded_by_lengths(Program program);
+
 }  // namespace tilesmith

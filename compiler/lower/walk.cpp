@@ -1,6 +1,7 @@
 #include "lower/walk.h"
 
 #include "ir/build.h"
+#include "ir/sizes.h"
 #include "support/overloaded.h"
 
 namespace tilesmith {
@@ -146,10 +147,14 @@ void rewrite_accesses(Statement& statement,
     store->indices = change(store->tensor, std::move(store->indices));
 }
 
-void add_dimension(Buffer& buffer, Block& accesses, Expr index, int64_t extent) {
-  buffer.shape.push_back(extent);
+void add_dimension(Buffer& buffer, Block& accesses, const Axis& last) {
+  if (last.open || !buffer.open_shape.empty()) {
+    buffer.open_shape = lengths_of(last.var.arena(), buffer);
+    buffer.open_shape.push_back(last.length());
+  }
+  buffer.shape.push_back(last.extent);
   rewrite_accesses(accesses, [&](TensorName tensor, IndexList indices) {
-    if (tensor == buffer.name) indices.push_back(index);
+    if (tensor == buffer.name) indices.push_back(last.var);
     return indices;
   });
 }
@@ -179,7 +184,8 @@ int64_t count_stores(Block& block) {
 }
 
 Analyzer inside(const For& loop, const Analyzer& analyzer) {
-  return analyzer.with(loop.var, {0, analyzer.bounds(loop.extent).max - 1});
+  const Analyzer in_range = analyzer.with(loop.var, {0, analyzer.bounds(loop.extent).max - 1});
+  return loop.extent.is_const() ? in_range : in_range.assuming(lt(loop.var, loop.extent));
 }
 
 Analyzer inside(const Statement& statement, const Analyzer& analyzer) {

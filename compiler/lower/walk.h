@@ -44,8 +44,8 @@ void rewrite_accesses(Block& block, const std::function<IndexList(TensorName, In
 void rewrite_accesses(Statement& statement,
                       const std::function<IndexList(TensorName, IndexList)>& change);
 
-/// Gives a buffer a new last dimension, and each of its accesses that index there.
-void add_dimension(Buffer& buffer, Block& accesses, Expr index, int64_t extent);
+/// Gives a buffer a new last dimension, and each of its accesses the index `last.var` there.
+void add_dimension(Buffer& buffer, Block& accesses, const Axis& last);
 /// Read or written by the statement itself, not counting the blocks inside it.
 std::set<TensorName> tensors_in(const Statement& statement);
 std::set<TensorName> tensors_accessed(const Block& block);

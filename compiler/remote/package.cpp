@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include "driver/device_kernel.h"
+#include "graph/model_inputs.h"
 #include "graph/planner.h"
+#include "lower/open_sizes.h"
 #include "support/files/scratch_folder.h"
 #include "support/process/run_program.h"
 
@@ -47,9 +49,8 @@ void KernelPackage::load(Worker& worker, const Arrays& values) const {
   load_with(worker, whole, values);
 }
 
-KernelPackage package_kernel(const Module& module) {
-  using enum Plan::Area;
-  const Kernel& kernel = module.kernel;
+KernelPackage package_kernel(const Module& module, const SizeValues& sizes) {
+  const KernelCall kernel(module.kernel, sizes);
   Plan plan = {.workspace = kernel.workspace.common,
                .worker_workspace = kernel.workspace.per_worker};
   std::vector<std::string> constants;
@@ -58,13 +59,22 @@ KernelPackage package_kernel(const Module& module) {
     arguments.push_back({area, list.size()});
     list.push_back(entry);
   };
+  for (const int64_t size : kernel.sizes) {
+    auto& sizing = plan.calls[0].sizing;
+    (sizing ? *sizing : sizing.emplace()).sizes.push_back(plan.sizes.size());
+    plan.sizes.push_back({.least = size, .most = size});
+  }
   for (const Buffer& parameter : kernel.parameters) {
+    if (parameter.name.str() == sizes_parameter) {
+      arguments.push_back({Plan::Area::Sizes});
+      continue;
+    }
     const Plan::Port port = {parameter.name.str(), parameter.type, parameter.shape};
     switch (parameter.role) {
-      case Role::Input: add(Input, plan.inputs, port); break;
-      case Role::Output: add(Output, plan.outputs, port); break;
-      case Role::Const: add(Constant, constants, port.name); break;
-      case Role::Let: add(Scratch, plan.scratch, port.bytes()); break;
+      case Role::Input: add(Plan::Area::Input, plan.inputs, port); break;
+      case Role::Output: add(Plan::Area::Output, plan.outputs, port); break;
+      case Role::Const: add(Plan::Area::Constant, constants, port.name); break;
+      case Role::Let: add(Plan::Area::Scratch, plan.scratch, port.bytes()); break;
     }
   }
   return {package_of(std::move(plan), {&module, 1}), std::move(constants)};
@@ -73,7 +83,9 @@ KernelPackage package_kernel(const Module& module) {
 void load_model(Worker& worker, const Model& model, std::span<const TaskCall> calls,
                 std::span<const Module> modules, const Arrays& inputs) {
   const MachineInfo machine = worker.machine();
-  Plan plan = plan_for_device(model, calls, modules,
+  if (!model.readings.empty())
+    throw InputError("a worker cannot run a model that has sizes which depend on data");
+  Plan plan = plan_for_device(narrowed_to(model, sizes_from(model, inputs)), calls, modules,
                               machine.device ? MemoryReuse::Never : MemoryReuse::ByLifetime);
   load_with(worker, package_of(std::move(plan), modules), inputs);
 }

@@ -18,7 +18,7 @@ struct KernelPackage {
 };
 
 /// These throw MissingDependency without a linker.
-KernelPackage package_kernel(const Module& module);
+KernelPackage package_kernel(const Module& module, const SizeValues& sizes = {});
 
 /// `modules` are each task's, and `inputs` go by the names of the model's ports.
 void load_model(Worker& worker, const Model& model, std::span<const TaskCall> calls,

@@ -16,44 +16,65 @@ void call_kernel(KernelEntry entry, std::span<void* const> arguments, std::byte*
   pool.stack().call([&] { entry(arguments.data(), workspace, parallel_for, &pool); });
 }
 
-CpuRunner::CpuRunner(Plan plan, std::vector<KernelEntry> bodies, ThreadPool& pool)
-    : plan_(std::move(plan)),
+CpuRunner::CpuRunner(Plan followed, std::vector<KernelEntry> bodies, ThreadPool& pool)
+    : PlanRunner(std::move(followed)),
       bodies_(std::move(bodies)),
       pool_(&pool),
-      workspace_(unfilled_bytes(plan_.workspace + (plan_.worker_workspace * pool.workers()))) {
-  for (const int64_t bytes : plan_.scratch) scratch_.push_back(unfilled_bytes(bytes));
-  for (const Plan::Call& call : plan_.calls) {
+      workspace_(unfilled_bytes(plan().workspace + (plan().worker_workspace * pool.workers()))),
+      inputs_(plan().inputs.size()),
+      outputs_(plan().outputs.size()) {
+  for (const int64_t bytes : plan().scratch) scratch_.push_back(unfilled_bytes(bytes));
+  for (const Plan::Call& call : plan().calls) {
     arguments_.resize(std::max(arguments_.size(), call.arguments.size()));
   }
 }
 
 void CpuRunner::run(std::span<void* const> inputs, std::span<void* const> outputs,
                     const AfterCall& after_call) {
-  for (size_t place = 0; place < plan_.calls.size(); ++place) {
-    const Plan::Call& call = plan_.calls[place];
-    const auto& condition = call.only_if;
-    if (!condition || value_at<bool>(condition->flag) == condition->wanted)
-      follow(call, bodies_[call.kernel], inputs, outputs);
-    if (call.check) call.check->range.require(value_at<uint64_t>(call.check->farthest));
-    if (after_call) after_call(place);
+  std::ranges::copy(inputs, inputs_.begin());
+  std::ranges::copy(outputs, outputs_.begin());
+  keeps_outputs_ = outputs.empty();
+  for (size_t port = 0; keeps_outputs_ && port < outputs_.size(); ++port) {
+    if (plan().outputs[port].open_shape.empty()) outputs_[port] = keep_output(port, inputs_);
   }
+  follow_calls(after_call);
 }
 
 void CpuRunner::set_up(std::span<const KernelEntry> setups) {
-  const std::vector<void*> untouched(std::max(plan_.inputs.size(), plan_.outputs.size()));
-  for (const Plan::Call& call : plan_.calls)
-    follow(call, setups[call.kernel], untouched, untouched);
+  for (const Plan::Call& call : plan().calls) enter(call, setups[call.kernel], {});
 }
 
-void CpuRunner::follow(const Plan::Call& call, KernelEntry entry, std::span<void* const> inputs,
-                       std::span<void* const> outputs) {
+void CpuRunner::reserve(const Plan::Place& block, int64_t bytes) {
+  if (block.area == Plan::Area::Output) {
+    if (keeps_outputs_) outputs_[block.index] = keep_output(block.index, inputs_);
+  } else if (Array& memory = scratch_[block.index]; memory.size() < bytes) {
+    memory = unfilled_bytes(grown(memory.size(), bytes));
+  }
+}
+
+void CpuRunner::reserve_workspace(int64_t common, int64_t per_worker) {
+  const int64_t bytes = common + (per_worker * pool_->workers());
+  if (workspace_.size() < bytes) workspace_ = unfilled_bytes(grown(workspace_.size(), bytes));
+}
+
+void CpuRunner::call(size_t place, std::span<const int64_t> sizes) {
+  enter(plan().calls[place], bodies_[plan().calls[place].kernel], sizes);
+}
+
+void CpuRunner::read(const Plan::Place& place, std::span<std::byte> bytes) {
+  std::ranges::copy(scratch_[place.index].bytes().subspan(place.offset, bytes.size()),
+                    bytes.begin());
+}
+
+void CpuRunner::enter(const Plan::Call& call, KernelEntry entry, std::span<const int64_t> sizes) {
   const auto address_of = [&](const Plan::Place& place) -> void* {
     switch (place.area) {
       case Plan::Area::Unused: return nullptr;
-      case Plan::Area::Input: return inputs[place.index];
-      case Plan::Area::Output: return outputs[place.index];
-      case Plan::Area::Constant: return plan_.constants[place.index].bytes().data();
+      case Plan::Area::Input: return inputs_[place.index];
+      case Plan::Area::Output: return outputs_[place.index];
+      case Plan::Area::Constant: return plan().constants[place.index].bytes().data();
       case Plan::Area::Scratch: return scratch_[place.index].bytes().data() + place.offset;
+      case Plan::Area::Sizes: return const_cast<int64_t*>(sizes.data());
     }
   };
   std::ranges::transform(call.arguments, arguments_.begin(), address_of);

@@ -10,7 +10,7 @@ namespace tilesmith {
 void call_kernel(KernelEntry entry, std::span<void* const> arguments, std::byte* workspace,
                  ThreadPool& pool);
 
-/// A run allocates nothing.
+/// A run allocates nothing, unless it has open sizes.
 class CpuRunner final : public PlanRunner {
  public:
   /// `bodies` are those of the plan's kernels. The pool outlives this. Throws
@@ -26,21 +26,21 @@ class CpuRunner final : public PlanRunner {
   std::span<const Array> scratch() const { return scratch_; }
 
  private:
-  void follow(const Plan::Call& call, KernelEntry entry, std::span<void* const> inputs,
-              std::span<void* const> outputs);
+  void reserve(const Plan::Place& block, int64_t bytes) override;
+  void reserve_workspace(int64_t common, int64_t per_worker) override;
+  void call(size_t place, std::span<const int64_t> sizes) override;
+  void read(const Plan::Place& place, std::span<std::byte> bytes) override;
+  void enter(const Plan::Call& call, KernelEntry entry, std::span<const int64_t> sizes);
 
-  template <class T>
-  T value_at(const Plan::Place& in_scratch) const {
-    return *reinterpret_cast<const T*>(scratch_[in_scratch.index].bytes().data() +
-                                       in_scratch.offset);
-  }
-
-  Plan plan_;
   std::vector<KernelEntry> bodies_;
   ThreadPool* pool_;
   std::vector<Array> scratch_;
   Array workspace_;
   std::vector<void*> arguments_;
+  // Of the run in progress.
+  std::vector<void*> inputs_;
+  std::vector<void*> outputs_;
+  bool keeps_outputs_ = false;
 };
 
 }  // namespace tilesmith

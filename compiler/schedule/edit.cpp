@@ -57,12 +57,17 @@ std::string Edit::name_for(size_t result, std::string_view fallback) const {
   return named ? step_.results[result] : base_.unused_name(fallback);
 }
 
-TensorName Edit::add_buffer(const std::string& stem, Type type, Shape shape, Scope scope) {
+TensorName Edit::add_buffer(const std::string& stem, Type type, std::span<const Axis> axes,
+                            Scope scope) {
   const TensorName name = arena().tensor(first_unused(stem, '.', [&](const std::string& text) {
     const TensorName tensor = arena().tensor(text);
     return before().buffers().contains(tensor) || program.buffers.contains(tensor);
   }));
-  program.buffers.add({.name = name, .type = type, .shape = std::move(shape), .scope = scope});
+  program.buffers.add({.name = name,
+                       .type = type,
+                       .shape = extents_of(axes),
+                       .open_shape = open_shape_of(axes),
+                       .scope = scope});
   return name;
 }
 

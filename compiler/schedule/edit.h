@@ -51,7 +51,8 @@ class Edit {
   /// The name that the step gives a result, or else an unused one like `fallback`.
   std::string name_for(size_t result, std::string_view fallback) const;
   /// A let tensor whose name starts with `stem`.
-  TensorName add_buffer(const std::string& stem, Type type, Shape shape, Scope scope);
+  TensorName add_buffer(const std::string& stem, Type type, std::span<const Axis> axes,
+                        Scope scope);
 
  private:
   const ProgramExcerpt& excerpt_;

@@ -63,8 +63,11 @@ std::string stem_for(const IndexedProgram& program, const Handle& handle) {
 Program initial_program(const Workload& workload, const Target& target, Names& names) {
   Program program{.arena = workload.arena, .target = target};
   for (const Tensor& tensor : workload.tensors) {
-    program.buffers.add(
-        {.name = tensor.name, .role = tensor.role, .type = tensor.type, .shape = tensor.shape});
+    program.buffers.add({.name = tensor.name,
+                         .role = tensor.role,
+                         .type = tensor.type,
+                         .shape = tensor.shape,
+                         .open_shape = tensor.open_shape});
     if (!tensor.definition) {
       define(names, tensor.name.str(), tensor.name);
       continue;

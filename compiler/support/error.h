@@ -17,6 +17,7 @@ class InputError : public std::runtime_error {
   explicit InputError(const std::string& message, Position position = {}, std::string hint = {});
 
   Position position() const { return position_; }
+  const std::string& hint() const { return hint_; }
 
   /// This error with the file's name, the line itself and the hint worked into its message.
   /// An error that already names its file is returned as it is.

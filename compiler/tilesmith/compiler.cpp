@@ -12,6 +12,7 @@
 #include "export/export.h"
 #include "graph/executable.h"
 #include "ir/limits.h"
+#include "ir/sizes.h"
 #include "ir/text/parse.h"
 #include "ir/text/print.h"
 #include "runtime/guest.h"
@@ -65,12 +66,11 @@ auto opening_device(const Work& work) {
   return work();
 }
 
-void require_size(const Tensor& tensor, size_t bytes) {
-  const int64_t needed = byte_count(tensor.type, tensor.shape);
+void require_size(const Tensor& tensor, const Shape& shape, size_t bytes) {
+  const int64_t needed = byte_count(tensor.type, shape);
   if (std::cmp_equal(bytes, needed)) return;
   throw InputError(fmt::format("{} is {}, which takes {} bytes, but {} are given",
-                               tensor.name.str(), to_string(tensor.type, tensor.shape), needed,
-                               bytes));
+                               tensor.name.str(), to_string(tensor.type, shape), needed, bytes));
 }
 
 const Tensor& tensor_named(const tilesmith::Workload& workload, const std::string& name,
@@ -80,16 +80,29 @@ const Tensor& tensor_named(const tilesmith::Workload& workload, const std::strin
   throw InputError(fmt::format("the workload has no {} {}", to_string(role), name));
 }
 
-Arrays arrays_of(const Model& model, const std::map<std::string, View>& inputs) {
+SizeValues checked_sizes(const Sizes& open, const std::map<std::string, int64_t>& given) {
+  for (const auto& [name, value] : given) {
+    if (!open.contains(name)) throw InputError(fmt::format("the workload has no size {}", name));
+    require_in_range(open.at(name), value);
+  }
+  for (const auto& [name, size] : open) {
+    if (!given.contains(name)) throw InputError(fmt::format("the size {} is not given", name));
+  }
+  return {given.begin(), given.end()};
+}
+
+Arrays arrays_of(const Model& model, const std::map<std::string, View>& inputs,
+                 const SizeValues& sizes) {
   Arrays arrays;
   for (const auto& [name, view] : inputs) {
     const Tensor& input = tensor_named(model.workload, name, Role::Input);
-    require_size(input, view.bytes);
+    const Shape shape = shape_at(input, sizes);
+    require_size(input, shape, view.bytes);
     if (std::bit_cast<uintptr_t>(view.data) % size_of(input.type) != 0)
       throw InputError(fmt::format("{} is not aligned to its elements", name));
     // It has no owner, and kernels never write to an input.
     auto* data = const_cast<std::byte*>(static_cast<const std::byte*>(view.data));
-    arrays.try_emplace(name, input.type, input.shape,
+    arrays.try_emplace(name, input.type, shape,
                        std::shared_ptr<std::byte>(std::shared_ptr<void>(), data));
   }
   for (const Port& input : model.inputs) {
@@ -150,7 +163,7 @@ Workload Workload::with_const(const std::string& name, const void* data, size_t 
   return compiling(state_->family, [&] {
     Case tile = state_->tile;
     const Tensor& named = tensor_named(tile.workload, name, Role::Const);
-    require_size(named, bytes);
+    require_size(named, named.shape, bytes);
     const Array values(named.type, named.shape);
     std::copy_n(static_cast<const std::byte*>(data), bytes, values.bytes().begin());
     std::ranges::find(tile.workload.tensors, named.name, &Tensor::name)->values = values;
@@ -224,6 +237,7 @@ void Schedule::export_library(const std::string& path) const {
 
 struct Kernel::State {
   Model model;
+  Sizes sizes;
   std::atomic<uint32_t> holder = 0;
   std::optional<ThreadPool> pool;
   std::unique_ptr<Device> device;
@@ -239,8 +253,9 @@ Kernel::Kernel(const Schedule& schedule, int threads)
         std::shared_ptr<State> state(new State, [](State* unused) {
           if (!unused->device || may_use_gpu()) delete unused;
         });
-        auto& [model, holder, pool, device, drivers_stack, executable] = *state;
+        auto& [model, sizes, holder, pool, device, drivers_stack, executable] = *state;
         model = model_with_values(schedule.state_->workload);
+        sizes = sizes_of(model.workload);
         const std::vector<TaskCall> calls = single_task("", model.workload).calls;
         const Target& target = schedule.state_->schedule.program().target;
         const auto module =
@@ -257,9 +272,14 @@ Kernel::Kernel(const Schedule& schedule, int threads)
       })) {}
 
 std::map<std::string, View> Kernel::run(const std::map<std::string, View>& inputs) {
+  return run(inputs, {});
+}
+
+std::map<std::string, View> Kernel::run(const std::map<std::string, View>& inputs,
+                                        const std::map<std::string, int64_t>& sizes) {
   return guarded([&] {
     const Turn turn(state_->holder, "the kernel");
-    const Arrays arrays = arrays_of(state_->model, inputs);
+    const Arrays arrays = arrays_of(state_->model, inputs, checked_sizes(state_->sizes, sizes));
     std::map<std::string, View> outputs;
     const auto run = [&] {
       for (const auto& [name, values] : state_->executable->run(arrays))

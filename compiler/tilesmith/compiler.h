@@ -95,6 +95,9 @@ class Kernel {
 
   /// Takes every input by name, and gives every output. Those last until the next run.
   std::map<std::string, View> run(const std::map<std::string, View>& inputs);
+  /// Likewise for a workload with open sizes, each of which needs a value.
+  std::map<std::string, View> run(const std::map<std::string, View>& inputs,
+                                  const std::map<std::string, int64_t>& sizes);
 
  private:
   struct State;

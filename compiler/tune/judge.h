@@ -29,7 +29,7 @@ class Judge {
 
   /// Why a kernel that has won may not be stored, if it is not found to compute the workload for
   /// all inputs.
-  virtual std::optional<Failure> objection(const Kernel& kernel,
+  virtual std::optional<Failure> objection(const Kernel& kernel, const Program& program,
                                            const Platform& platform) const = 0;
 
   /// Where a rewritten workload does not compute what its original does, under any schedule.

@@ -1,6 +1,7 @@
 // What kernels are tuned for.
 #pragma once
 
+#include "ir/case.h"
 #include "ir/target.h"
 #include "support/machine/cpu.h"
 
@@ -13,6 +14,7 @@ namespace tilesmith::tune {
 struct Platform {
   Target target;
   Cpu cpu = native_cpu();
+  SizeValues sizes = {};  ///< At which open ones are timed. A record serves all sizes.
 };
 
 /// With the machine's CPU, and with its device's limits if the target's model is `native`.

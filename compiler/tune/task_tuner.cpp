@@ -265,10 +265,9 @@ std::optional<Failure> TaskTuner::objection_to(const Candidate& winner) {
   const auto options =
       compile_options(platform_.target, platform_.cpu, CompileOptions::Goal::Kernel);
   const double start = session_.spent().seconds;
+  const Module module = accepted(compile(space.workload, trace_of(space, winner), options));
   auto failure =
-      judge_of(winner.space)
-          ->objection(accepted(compile(space.workload, trace_of(space, winner), options)).kernel,
-                      platform_);
+      judge_of(winner.space)->objection(module.kernel, module.schedule.program(), platform_);
   verify_seconds_ = session_.spent().seconds - start;
   return failure;
 }

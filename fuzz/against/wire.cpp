@@ -20,7 +20,7 @@ Json::array_t all_on_wire(std::span<const Expr> expressions) {
 
 Json::array_t axes_on_wire(std::span<const Axis> axes) {
   Json::array_t list;
-  for (const auto& [var, extent] : axes)
+  for (const auto& [var, extent, open] : axes)
     list.emplace_back(Json::object_t{{"name", var.name()}, {"extent", extent}});
   return list;
 }

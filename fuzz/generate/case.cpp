@@ -8,11 +8,13 @@
 #include "autoschedule/autoschedule.h"
 #include "fuzz/generate/gpu_shapes.h"
 #include "fuzz/generate/near_miss.h"
+#include "fuzz/generate/open_sizes.h"
 #include "fuzz/generate/walk.h"
 #include "fuzz/generate/workload.h"
 #include "fuzz/reduce/edits.h"
 #include "fuzz/rule_counts.h"
 #include "fuzz/step_words.h"
+#include "ir/sizes.h"
 #include "ir/text/print.h"
 
 namespace tilesmith::fuzz {
@@ -60,9 +62,10 @@ bool is_accepted(const Workload& workload) try {
   return false;
 }
 
-Workload draw_workload(Choices& choices, Context& context) {
-  return with_near_misses(choices, context,
-                          with_some_rules(choices, context, generate_workload(choices)));
+Workload draw_workload(Choices& choices, Context& context, Extents extents) {
+  Workload workload = with_near_misses(
+      choices, context, with_some_rules(choices, context, generate_workload(choices)));
+  return extents == Extents::Open ? with_open_sizes(choices, std::move(workload)) : workload;
 }
 
 void observe_workload(Context& context, const Workload& workload) {
@@ -147,8 +150,9 @@ Workload with_near_misses(Choices& choices, Context& context, Workload workload)
   return workload;
 }
 
-Case generate_gpu_shaped_case(Choices& choices, Context& context, const Target& target) {
-  Case tile = bare_case(choices, context, draw_workload(choices, context), target);
+Case generate_gpu_shaped_case(Choices& choices, Context& context, const Target& target,
+                              Extents extents) {
+  Case tile = bare_case(choices, context, draw_workload(choices, context, extents), target);
   if (choices.chance(1, 6)) return near_default(choices, context, std::move(tile));
   Walk walk(choices, context, tile);
   if (choices.chance(1, 4)) walk.wander(choices.between(1, 3));
@@ -158,8 +162,8 @@ Case generate_gpu_shaped_case(Choices& choices, Context& context, const Target& 
   return finished(choices, context, std::move(tile), walk);
 }
 
-Case generate_case(Choices& choices, Context& context, const Target& target) {
-  Case tile = bare_case(choices, context, draw_workload(choices, context), target);
+Case generate_case(Choices& choices, Context& context, const Target& target, Extents extents) {
+  Case tile = bare_case(choices, context, draw_workload(choices, context, extents), target);
   if (choices.chance(1, 8)) return near_default(choices, context, std::move(tile));
   Walk walk(choices, context, tile);
   walk.wander(choices.chance(1, 16) ? choices.between(14, max_steps) : choices.between(2, 14));
@@ -167,7 +171,8 @@ Case generate_case(Choices& choices, Context& context, const Target& target) {
 }
 
 Case mutate_case(Choices& choices, Context& context, Case tile) {
-  switch (choices.weighted(std::array{6U, 2U, 1U})) {
+  // The families of stages take constant shapes.
+  switch (choices.weighted(std::array{6U, sizes_of(tile.workload).empty() ? 2U : 0U, 1U})) {
     case 1:
       tile.workload =
           with_some_rules(choices, context, extend_workload(choices, std::move(tile.workload)));

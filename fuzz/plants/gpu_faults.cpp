@@ -27,7 +27,7 @@ void drop_barrier_between_iterations(For& loop) {
 }
 
 void guard_barriers(Launch& launch) {
-  const auto& [index, extent] = launch.grid[LoopKind::ThreadX];
+  const auto& [index, extent, open] = launch.grid[LoopKind::ThreadX];
   replace_statements(launch.body, [&](Statement inner) {
     if (is_barrier(inner)) inner = If{lt(index, (extent + 1) / 2), block_of(Barrier{}), {}};
     return block_of(std::move(inner));

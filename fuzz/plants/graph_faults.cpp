@@ -73,7 +73,7 @@ void lose_odd_channel(Tensor& tensor, const Workload& /*model*/) {
   Definition& moved = *tensor.definition;
   if (std::ranges::is_sorted(moved.axes, {}, [](const Axis& axis) { return axis.var.name(); }))
     return;
-  const auto [channel, count] = moved.axes.back();
+  const auto [channel, count, open] = moved.axes.back();
   if (count > 1 && count % 2 == 1)
     moved.value = substitute(moved.value, {{channel, min(channel, count - 2)}});
 }

@@ -29,6 +29,10 @@ void transform_definitions(Workload& workload, const std::function<Expr(Expr)>& 
 std::vector<Case> drop_axes(const Case& tile);
 std::vector<Case> shrink_extents(const Case& tile);
 
+// size_edits.cpp
+/// Fixes an open size, or narrows its range.
+std::vector<Case> shrink_sizes(const Case& tile);
+
 // value_edits.cpp
 /// Writes out the generated values of each small input and const.
 Case with_pinned_inputs(Case tile);

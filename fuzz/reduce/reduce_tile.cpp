@@ -20,9 +20,9 @@ namespace {
 using Edits = std::vector<Case> (*)(const Case&);
 
 /// Those that can remove the most come first.
-constexpr std::array structural_edits = {drop_stages,          drop_steps,         drop_axes,
-                                         shrink_extents,       shrink_expressions, shrink_arguments,
-                                         simplify_declarations};
+constexpr std::array structural_edits = {drop_stages,      drop_steps,           drop_axes,
+                                         shrink_sizes,     shrink_extents,       shrink_expressions,
+                                         shrink_arguments, simplify_declarations};
 
 /// A step such as `loops` gives a result for each loop, and an edit before it changes their number.
 /// Such steps gain or lose unused results, at one end.

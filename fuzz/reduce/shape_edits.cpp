@@ -2,6 +2,7 @@
 
 #include "fuzz/reduce/edits.h"
 #include "fuzz/step_words.h"
+#include "ir/sizes.h"
 #include "ir/traverse.h"
 
 namespace tilesmith::fuzz {
@@ -18,12 +19,17 @@ Shape dimensions_of(const Tensor& tensor) {
 void set_extent(Tensor& tensor, size_t dimension, int64_t extent) {
   const size_t rank = tensor.shape.size();
   tensor.values.reset();
-  if (dimension >= rank) {
-    tensor.definition->reduction_axes[dimension - rank].extent = extent;
-    return;
+  if (auto& definition = tensor.definition) {
+    Axis& axis = dimension < rank ? definition->axes[dimension]
+                                  : definition->reduction_axes[dimension - rank];
+    axis = {axis.var, extent};
   }
+  if (dimension >= rank) return;
   tensor.shape[dimension] = extent;
-  if (tensor.definition) tensor.definition->axes[dimension].extent = extent;
+  if (OpenShape lengths = tensor.open_shape; !lengths.empty()) {
+    lengths[dimension] = lengths[0].arena().index(extent);
+    set_lengths(tensor, lengths);
+  }
 }
 
 std::set<int64_t> smaller_extents(int64_t extent) {
@@ -53,7 +59,9 @@ void drop_dimension(Workload& workload, Tensor& tensor, size_t dimension) {
     }
   }
   if (dimension >= rank) return;
-  take_out(tensor.shape, dimension);
+  std::vector<Expr> lengths = lengths_of(*workload.arena, tensor);
+  take_out(lengths, dimension);
+  set_lengths(tensor, lengths);
   tensor.values.reset();
   transform_definitions(workload, [&](Expr e) {
     if (e.op() != Op::Load || e.tensor() != tensor.name) return e;

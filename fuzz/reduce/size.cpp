@@ -30,6 +30,7 @@ void add(CaseSize& size, Expr e) {
     size.magnitude +=
         is_float(e.type()) ? magnitude_of(e.float_value()) : magnitude_of(e.int_value());
   }
+  if (e.op() == Op::Size) size.magnitude += magnitude_of(e.most());
   for (const Expr operand : e.operands()) add(size, operand);
 }
 
@@ -50,6 +51,9 @@ void add(CaseSize& size, const Tensor& tensor) {
   ++size.statements;
   size.axes += tensor.shape.size();
   size.oddities += tensor.role == Role::Const || tensor.role == Role::Output ? 1 : 0;
+  for (const Expr length : tensor.open_shape) {
+    if (length.has_sizes()) add(size, length);
+  }
   for (const int64_t extent : tensor.shape) size.magnitude += magnitude_of(extent);
   for (int64_t offset = 0; tensor.values && offset < tensor.values->size(); ++offset) {
     size.magnitude += is_float(tensor.type) ? magnitude_of(tensor.values->float_at(offset))
@@ -59,7 +63,10 @@ void add(CaseSize& size, const Tensor& tensor) {
     ++size.stages;
     size.axes += definition->reduction_axes.size();
     size.oddities += definition->reducer.value_or(Reducer::Sum) == Reducer::Sum ? 0 : 1;
-    for (const Axis& axis : definition->reduction_axes) size.magnitude += magnitude_of(axis.extent);
+    for (const Axis& axis : definition->reduction_axes) {
+      size.magnitude += magnitude_of(axis.extent);
+      if (axis.open) add(size, axis.open);
+    }
     add(size, definition->value);
   }
 }

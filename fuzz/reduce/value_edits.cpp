@@ -2,6 +2,7 @@
 
 #include "driver/inputs.h"
 #include "fuzz/reduce/edits.h"
+#include "ir/sizes.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -24,6 +25,7 @@ Array filled(const Array& original, int64_t begin, int64_t end, int value) {
 }  // namespace
 
 Case with_pinned_inputs(Case tile) {
+  if (!sizes_of(tile.workload).empty()) return tile;
   const Arrays inputs = inputs_for(tile, seeded_style(tile));
   for (Tensor& tensor : tile.workload.tensors) {
     if (!tensor.definition && element_count(tensor.shape) <= most_pinned) {

@@ -41,9 +41,10 @@ constexpr size_t largest_batch = 16;
 constexpr int code_to_simulator = 3;
 constexpr std::chrono::seconds head_start(30);
 
-template <Case (*Generate)(Choices&, Context&, const Target&)>
+template <Case (*Generate)(Choices&, Context&, const Target&, Extents),
+          Extents Kind = Extents::Closed>
 std::string generate_gpu_case(Choices& choices, Context& context) {
-  return to_string(Generate(choices, context, draw_gpu_target(choices)));
+  return to_string(Generate(choices, context, draw_gpu_target(choices), Kind));
 }
 
 std::string mutate_gpu_case(std::string_view text, Choices& choices, Context& context) {
@@ -161,6 +162,18 @@ extern const FuzzTarget gpu_blind_target = {
     .share = 20,
     .command = "check",
     .generate = generate_gpu_case<generate_case>,
+    .mutate = mutate_gpu_case,
+    .run = run_gpu_case,
+    .reduce = reduce_tile,
+};
+
+extern const FuzzTarget gpu_sizes_target = {
+    .name = "gpu-sizes",
+    .summary = "The schedules of `gpu`, with open sizes",
+    .extension = ".tile",
+    .share = 20,
+    .command = "check",
+    .generate = generate_gpu_case<generate_gpu_shaped_case, Extents::Open>,
     .mutate = mutate_gpu_case,
     .run = run_gpu_case,
     .reduce = reduce_tile,

@@ -14,6 +14,10 @@ std::string generate_scheduled(Choices& choices, Context& context) {
   return to_string(generate_case(choices, context));
 }
 
+std::string generate_open(Choices& choices, Context& context) {
+  return to_string(generate_case(choices, context, {}, Extents::Open));
+}
+
 std::string mutate_scheduled(std::string_view text, Choices& choices, Context& context) {
   std::optional<Case> tile = valid_case_in(text);
   return tile ? to_string(mutate_case(choices, context, *std::move(tile)))
@@ -46,6 +50,18 @@ extern const FuzzTarget schedule_target = {
     .share = 200,
     .command = "check",
     .generate = generate_scheduled,
+    .mutate = mutate_scheduled,
+    .run = run_scheduled,
+    .reduce = reduce_tile,
+};
+
+extern const FuzzTarget sizes_target = {
+    .name = "sizes",
+    .summary = "Likewise with open sizes, at the ends of their ranges and the edges of tiles",
+    .extension = ".tile",
+    .share = 60,
+    .command = "check",
+    .generate = generate_open,
     .mutate = mutate_scheduled,
     .run = run_scheduled,
     .reduce = reduce_tile,

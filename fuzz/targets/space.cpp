@@ -2,10 +2,12 @@
 
 #include "arith/validate.h"
 #include "fuzz/generate/gpu_shapes.h"
+#include "fuzz/generate/open_sizes.h"
 #include "fuzz/generate/tuned.h"
 #include "fuzz/generate/workload.h"
 #include "fuzz/reduce/reduce.h"
 #include "fuzz/tiles.h"
+#include "ir/sizes.h"
 #include "ir/text/parse.h"
 #include "ir/text/print.h"
 #include "tune/forms.h"
@@ -31,8 +33,9 @@ std::string with_trace(Choices& choices, Context& context, Case tile) {
 
 std::string generate_candidate(Choices& choices, Context& context) {
   const Target target = choices.chance(1, 3) ? draw_gpu_target(choices) : Target();
-  const Workload workload =
+  Workload workload =
       choices.chance(1, 8) ? padded_convolution(choices) : generate_workload(choices);
+  if (choices.chance(1, 4)) workload = with_open_sizes(choices, std::move(workload));
   const tune::Space form = choices.pick(tune::spaces_of(workload, {}));
   context.counters.count("form/" + form.name);
   return with_trace(choices, context, {.target = target, .workload = form.workload});
@@ -41,7 +44,8 @@ std::string generate_candidate(Choices& choices, Context& context) {
 std::string mutate_candidate(std::string_view text, Choices& choices, Context& context) {
   std::optional<Case> tile = valid_case_in(text);
   if (!tile) return generate_candidate(choices, context);
-  if (choices.chance(1, 4)) tile->workload = extend_workload(choices, std::move(tile->workload));
+  if (choices.chance(1, 4) && sizes_of(tile->workload).empty())
+    tile->workload = extend_workload(choices, std::move(tile->workload));
   return with_trace(choices, context, *std::move(tile));
 }
 

@@ -12,7 +12,9 @@
 namespace tilesmith::fuzz {
 
 extern const FuzzTarget schedule_target;
+extern const FuzzTarget sizes_target;
 extern const FuzzTarget gpu_target;
+extern const FuzzTarget gpu_sizes_target;
 extern const FuzzTarget gpu_blind_target;
 extern const FuzzTarget space_target;
 extern const FuzzTarget large_target;
@@ -45,7 +47,9 @@ std::span<const FuzzTarget* const> fuzz_targets() {
   // clang-format off
   static constexpr std::array table = {
       &schedule_target,
+      &sizes_target,
       &gpu_target,
+      &gpu_sizes_target,
       &gpu_blind_target,
       &space_target,
       &large_target,

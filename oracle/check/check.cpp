@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <utility>
 
+#include <map>
 #include "arith/validate.h"
 #include "ir/text/print.h"
+#include "lower/open_sizes.h"
 #include "oracle/check/allocations.h"
 #include "oracle/check/answers.h"
 #include "oracle/check/blame.h"
@@ -17,6 +19,7 @@
 #include "oracle/native/gpu_code.h"
 #include "oracle/native/native.h"
 #include "oracle/native/runner.h"
+#include "oracle/semantics/edge_sizes.h"
 #include "oracle/semantics/samples.h"
 #include "support/choices.h"
 
@@ -27,6 +30,10 @@ namespace {
 /// A schedule's guards and recomputation make the interpreter take more steps than the workload
 /// has iterations. It gives up at this many for each iteration that the limit allows.
 constexpr int64_t steps_per_iteration = 16;
+
+/// Choices of open sizes, with every style and with one.
+constexpr size_t most_sizes = 32;
+constexpr size_t few_sizes = 6;
 
 std::vector<ValueStyle> styles_to_try(const Case& tile, const CheckOptions& options) {
   std::vector<ValueStyle> styles = {seeded_style(tile)};
@@ -41,23 +48,34 @@ bool has_long_sum(const Workload& workload) {
   });
 }
 
-/// The oracles at work on one compiled case.
+/// What is made of a kernel once, and serves every size and every style.
+struct Code {
+  std::shared_ptr<GpuCode> gpu;
+  bool was_simulated = gpu != nullptr;           ///< Before it joined a batch.
+  std::map<size_t, CompiledKernel> native = {};  ///< By the place of its optimization.
+  std::optional<ThreadPool> pool = {};
+};
+
+/// The oracles at work on one compiled case, at one value of each of its sizes.
 class Examination {
  public:
-  Examination(const Case& tile, const CheckOptions& options, const Compilation& compilation,
-              Verdict& verdict, std::shared_ptr<GpuCode> gpu_code)
-      : tile_(tile),
+  Examination(const Case& open, const SizeValues& sizes, const CheckOptions& options,
+              const Compilation& compilation, Verdict& verdict, Code& code)
+      : open_(open),
+        sizes_(sizes),
         options_(options),
         compilation_(compilation),
         verdict_(verdict),
-        gpu_code_(std::move(gpu_code)) {}
+        code_(code) {
+    verdict.iterations = std::max(verdict.iterations, iterations_);
+  }
 
   /// Runs them on one style of inputs, with what the case pins.
   std::optional<Finding> run(ValueStyle style) { return run(tile_, style); }
   /// For a large case. Its finding is the verdict's.
   void verify() {
     if (is_large_ && options_.loop_interpreter)
-      interpreted_ = verify_large_case(tile_, compilation_, options_, verdict_);
+      interpreted_ = verify_large_case(open_, sizes_, compilation_, options_, verdict_);
   }
   /// Goes on with other inputs for as long as an element is undecided.
   std::optional<Finding> insist();
@@ -72,7 +90,7 @@ class Examination {
   void run_plain_loops(const Arrays& inputs, Answers& answers);
   /// Without the interpreter's word that the kernel is right, any step or pass may be at fault.
   std::string_view suspect() const {
-    return interpreted_ || was_simulated_ ? "codegen" : "compiler";
+    return interpreted_ || code_.was_simulated ? "codegen" : "compiler";
   }
   std::optional<Finding> run_code(const Arrays& inputs, Answers& answers, ValueStyle style);
   int64_t step_limit() const {
@@ -80,22 +98,23 @@ class Examination {
            steps_per_iteration;
   }
 
-  const Case& tile_;
+  const Case& open_;
+  const SizeValues& sizes_;
+  const Case tile_ = at_sizes(open_, sizes_);
+  const int64_t iterations_ = iteration_count(tile_.workload);
   const CheckOptions& options_;
   const Compilation& compilation_;
   Verdict& verdict_;
-  std::shared_ptr<GpuCode> gpu_code_;
-  bool was_simulated_ = gpu_code_ != nullptr;  ///< Before it joined a batch.
+  Code& code_;
+  const Kernel kernel_ = at_sizes(*compilation_.kernel, sizes_);
   /// Whether long sums are held to the accuracy of blocks.
   bool is_strict_ = (!tile_.trace || options_.is_tuned) && has_long_sum(tile_.workload);
-  bool is_large_ = verdict_.iterations > options_.iteration_limit;
+  bool is_large_ = iterations_ > options_.iteration_limit;
   Doubts doubts_;
   bool interpreted_ = false;
   bool ran_gpu_code_ = false;
   bool too_long_to_interpret_ = false;
-  std::vector<CompiledKernel> code_;
   std::optional<remote::KernelPackage> package_;
-  std::optional<ThreadPool> pool_;
 };
 
 Answers Examination::answers_for(const Arrays& inputs, Latitude latitude) const {
@@ -111,7 +130,7 @@ void Examination::run_plain_loops(const Arrays& inputs, Answers& answers) {
     verdict_.sampled = true;
     verdict_.skip(oracle, reason);
   };
-  if (verdict_.iterations / max_lanes > options_.fingerprint_limit)
+  if (iterations_ / max_lanes > options_.fingerprint_limit)
     return fall_back("the case has too many iterations");
   if (options_.on_activity) options_.on_activity(oracle);
   try {
@@ -199,12 +218,12 @@ std::optional<Finding> Examination::interpret_kernel(const Arrays& inputs, Answe
   const uint64_t order = mix(tile_.seed.value_or(0), static_cast<uint64_t>(style));
   if (options_.on_activity) options_.on_activity(oracle);
   const Judge judge = [&](const Kernel& kernel) {
-    const std::optional<Execution> execution = interpret(kernel, inputs, step_limit(), order);
+    const std::optional<Execution> execution =
+        interpret(at_sizes(kernel, sizes_), inputs, step_limit(), order);
     return execution ? answers.judge(*execution) : std::nullopt;
   };
 
-  const std::optional<Execution> last =
-      interpret(*compilation_.kernel, inputs, step_limit(), order);
+  const std::optional<Execution> last = interpret(kernel_, inputs, step_limit(), order);
   too_long_to_interpret_ = !last;
   if (!last) return std::nullopt;
   verdict_.ran(oracle);
@@ -213,8 +232,11 @@ std::optional<Finding> Examination::interpret_kernel(const Arrays& inputs, Answe
   // In a flat buffer, an index beyond one dimension lands in the next, so the scheduled program is
   // run as well. Where it goes hardly depends on the inputs, so once will do.
   const std::optional<Fault> fault = answers.judge(*last);
+  // Until they are fitted, its loops run to their capacities.
   const std::optional<Fault> early =
-      first && !fault ? judge(compilation_.passes.front().kernel) : std::nullopt;
+      first && !fault && iteration_count(open_.workload) <= options_.iteration_limit
+          ? judge(compilation_.passes.front().kernel)
+          : std::nullopt;
   // There a sum across threads is still one chain, and so need not be as accurate.
   const bool is_excused =
       early && early->kind == Finding::Kind::WrongValue && is_strict_ && tile_.target.is_gpu();
@@ -222,48 +244,48 @@ std::optional<Finding> Examination::interpret_kernel(const Arrays& inputs, Answe
     if (!options_.blames) return Finding{.blame = "compiler"};
     std::optional<Finding> finding;
     const auto error =
-        attempt("replay", options_, [&] { finding = first_culprit(tile_, compilation_, judge); });
+        attempt("replay", options_, [&] { finding = first_culprit(open_, compilation_, judge); });
     const bool is_between_threads =
         fault && tile_.target.is_gpu() &&
         (fault->kind == Finding::Kind::Race || fault->kind == Finding::Kind::Divergence);
     if (finding && is_between_threads && !options_.optimizations.empty() &&
-        operations_in(*compilation_.kernel) <= options_.oclgrind_limit)
-      finding->message +=
-          second_opinion(*compilation_.kernel, inputs, fault->kind, *options_.testbed);
+        operations_in(kernel_) <= options_.oclgrind_limit)
+      finding->message += second_opinion(kernel_, inputs, fault->kind, *options_.testbed);
     if (finding) finding->oracle = oracle;
     return error ? error : finding;
   }
-  if (first) verdict_.loose_bounds = loose_bounds(compilation_, last->usage, inputs, step_limit());
+  if (first && sizes_.empty())
+    verdict_.loose_bounds = loose_bounds(compilation_, last->usage, inputs, step_limit());
   return std::nullopt;
 }
 
 std::optional<Finding> Examination::run_code(const Arrays& inputs, Answers& answers,
                                              ValueStyle style) {
-  std::span<const Optimization> levels = options_.optimizations;
-
-  // A large workload could take hours on code that is barely optimized.
-  if (is_large_) levels = levels.last(1);
-  if (!pool_) pool_.emplace(options_.threads);
+  const std::span<const Optimization> levels = options_.optimizations;
+  if (!code_.pool) code_.pool.emplace(options_.threads);
   const auto flush =
       style == ValueStyle::Real ? GuardedBytes::Flush::Start : GuardedBytes::Flush::End;
 
-  for (size_t level = 0; level < levels.size(); ++level) {
+  // A large workload could take hours on code that is barely optimized.
+  for (size_t level = is_large_ ? levels.size() - 1 : 0; level < levels.size(); ++level) {
     const auto in_native = [&](Finding finding) {
       finding.oracle = "native";
       finding.optimization = levels[level];
       finding.before = to_string(*compilation_.kernel);
       return finding;
     };
-    if (level == code_.size()) {
+    if (!code_.native.contains(level)) {
       const auto build = [&] {
-        code_.emplace_back(*compilation_.kernel,
-                           CodeOptions{.optimization = levels[level], .cpu = options_.cpu});
+        code_.native.try_emplace(level, *compilation_.kernel,
+                                 CodeOptions{.optimization = levels[level], .cpu = options_.cpu});
       };
       if (auto error = attempt("codegen", options_, build)) return in_native(*error);
     }
     std::optional<Fault> fault;
     const auto run = [&] {
-      fault = answers.judge(run_native(code_[level], inputs, *pool_, flush));
+      fault =
+          answers.judge(run_native(code_.native.at(level), KernelCall(*compilation_.kernel, sizes_),
+                                   inputs, *code_.pool, flush));
     };
     if (auto error = attempt(suspect(), options_, run)) return in_native(*error);
     verdict_.ran("native");
@@ -280,10 +302,10 @@ std::optional<Finding> Examination::run_code(const Arrays& inputs, Answers& answ
 std::optional<Finding> Examination::run_gpu_code(const Arrays& inputs, Answers& answers) {
   const Kernel& kernel = *compilation_.kernel;
   const auto print = [&] {
-    gpu_code_ = std::make_shared<GpuCode>(std::vector{&kernel}, *options_.testbed);
+    code_.gpu = std::make_shared<GpuCode>(std::vector{&kernel}, *options_.testbed);
   };
-  if (auto error = gpu_code_ ? std::nullopt : attempt("codegen", options_, print)) return error;
-  if (auto error = gpu_code_->compile(options_, verdict_)) return error;
+  if (auto error = code_.gpu ? std::nullopt : attempt("codegen", options_, print)) return error;
+  if (auto error = code_.gpu->compile(options_, verdict_)) return error;
 
   const auto judge = [&](const Execution& execution, const DeviceInfo& device) {
     std::optional<Fault> fault = answers.judge(execution);
@@ -293,8 +315,8 @@ std::optional<Finding> Examination::run_gpu_code(const Arrays& inputs, Answers& 
   };
   // Where a kernel goes hardly depends on the inputs, so one slow simulation of a long one will do.
   const double limit = options_.oclgrind_limit / (std::exchange(ran_gpu_code_, true) ? 256 : 1);
-  return gpu_code_->run(kernel, inputs, judge, operations_in(kernel) <= limit, suspect(), options_,
-                        verdict_);
+  return code_.gpu->run(kernel, sizes_, inputs, judge, operations_in(kernel_) <= limit, suspect(),
+                        options_, verdict_);
 }
 
 std::optional<Finding> Examination::run_remotely(const Arrays& inputs, Answers& answers) {
@@ -304,8 +326,9 @@ std::optional<Finding> Examination::run_remotely(const Arrays& inputs, Answers& 
     const remote::MachineInfo machine = options_.runner->machine(kernel.target);
     if (!package_) {
       const CodeOptions code = {.cpu = machine.cpu};
-      package_ = remote::package_kernel({*compilation_.schedule, kernel,
-                                         machine.device ? "" : generate_code(kernel, code), code});
+      package_ = remote::package_kernel(
+          {*compilation_.schedule, kernel, machine.device ? "" : generate_code(kernel, code), code},
+          sizes_);
     }
     const Execution execution = options_.runner->run(
         kernel.target, [&](remote::Worker& worker) { package_->load(worker, inputs); });
@@ -325,17 +348,35 @@ std::optional<Finding> Examination::run_remotely(const Arrays& inputs, Answers& 
 
 Verdict examine(const Case& tile, const CheckOptions& options, const Compilation& compilation,
                 std::span<const ValueStyle> styles, std::shared_ptr<GpuCode> gpu_code = {}) {
-  Verdict verdict{.iterations = iteration_count(tile.workload),
-                  .refusal = compilation.refusal,
+  Verdict verdict{.refusal = compilation.refusal,
                   .refused_step = compilation.refused_step,
                   .finding = compilation.error};
-  if (!compilation.kernel) return verdict;
-  Examination examination(tile, options, compilation, verdict, std::move(gpu_code));
-  examination.verify();
-  for (const ValueStyle style : styles) {
-    if (!verdict.finding) verdict.finding = examination.run(style);
+  if (!compilation.kernel) {
+    verdict.iterations = iteration_count(tile.workload);
+    return verdict;
   }
-  if (!verdict.finding && options.insists) verdict.finding = examination.insist();
+  Code code = {std::move(gpu_code)};
+  const Sizes open = sizes_of(tile.workload);
+  for (const SizeValues& sizes : edge_sizes(
+           tile.workload, open,
+           open.empty() ? std::vector<int64_t>() : tile_sizes(compilation.schedule->program()),
+           {.first = tile.sizes,
+            .most_choices = options.all_styles ? most_sizes : few_sizes,
+            .most_iterations = static_cast<double>(options.iteration_limit),
+            .seed = tile.seed.value_or(0)})) {
+    Examination examination(tile, sizes, options, compilation, verdict, code);
+    examination.verify();
+    // Sizes decide where a kernel goes, and styles what it computes there. So few pairs are needed.
+    for (const ValueStyle style : verdict.sizes.size() < 2 ? styles : styles.first(1)) {
+      if (!verdict.finding) verdict.finding = examination.run(style);
+    }
+    if (!verdict.finding && options.insists) verdict.finding = examination.insist();
+    if (sizes.empty()) break;
+    verdict.sizes.push_back(tilesmith::to_string(sizes));
+    if (!verdict.finding) continue;
+    verdict.finding->message.insert(0, "at " + tilesmith::to_string(sizes) + ", ");
+    break;
+  }
   return verdict;
 }
 

@@ -49,7 +49,7 @@ tune::Platform platform_of(const Target& target, const CheckOptions& options) {
 }
 
 Compilation compile_case(const Case& tile, const CheckOptions& options) {
-  const auto [target, cpu] = platform_of(tile.target, options);
+  const auto [target, cpu, sizes] = platform_of(tile.target, options);
   CompileOptions watched = {
       options.schedule, options.lower, {.cpu = cpu}, CompileOptions::Goal::Kernel, {}};
   watched.schedule.target = target;

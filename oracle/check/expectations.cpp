@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "ir/site.h"
+#include "ir/sizes.h"
 #include "ir/text/print.h"
 #include "lower/lower.h"
 #include "oracle/check/allocations.h"
@@ -99,7 +100,7 @@ Complaint check_one(const Expectation& expectation, const Case& tile,
   }
   if (compilation.refusal) return refusal_text(tile, compilation);
   if (const auto* values = std::get_if<Expectation::Values>(&expectation.what)) {
-    return check_values(*values, tile);
+    return check_values(*values, at_sizes(tile, tile.sizes));
   }
   if (const auto* size = std::get_if<Expectation::Size>(&expectation.what)) {
     return check_size(*size, expectation.position, compilation);

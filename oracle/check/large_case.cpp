@@ -6,7 +6,7 @@
 
 namespace tilesmith::oracle {
 
-bool verify_large_case(const Case& tile, const Compilation& compilation,
+bool verify_large_case(const Case& tile, const SizeValues& sizes, const Compilation& compilation,
                        const CheckOptions& options, Verdict& verdict) {
   const std::string oracle = "fingerprints";
   const auto verify = [&](const Kernel& kernel, double seconds_for_a_witness) {
@@ -14,7 +14,7 @@ bool verify_large_case(const Case& tile, const Compilation& compilation,
     // The keys follow from the case, so that a finding replays.
     return verify_kernel(tile, kernel,
                          {mix(0, tile.seed.value_or(0)), options.threads, seconds_for_a_witness,
-                          options.fingerprint_limit});
+                          options.fingerprint_limit, sizes});
   };
   Equivalence found;
   try {

@@ -7,7 +7,7 @@ namespace tilesmith::oracle {
 
 /// Verifies the kernel. A difference is the verdict's finding, blamed on the step or the pass
 /// after which the fingerprints are wrong. Returns whether the kernel is known to be right.
-bool verify_large_case(const Case& tile, const Compilation& compilation,
+bool verify_large_case(const Case& tile, const SizeValues& sizes, const Compilation& compilation,
                        const CheckOptions& options, Verdict& verdict);
 
 }  // namespace tilesmith::oracle

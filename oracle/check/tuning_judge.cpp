@@ -9,6 +9,7 @@
 #include "ir/text/print.h"
 #include "oracle/check/answers.h"
 #include "oracle/equivalence/equivalence.h"
+#include "oracle/semantics/edge_sizes.h"
 #include "oracle/semantics/samples.h"
 #include "runtime/raw_array.h"
 #include "support/machine/available_cpus.h"
@@ -29,8 +30,11 @@ EquivalenceOptions with_new_keys() {
 class ReferenceJudge final : public tune::Judge {
  public:
   ReferenceJudge(Workload workload, const std::optional<Workload>& original,
-                 const Latitude& latitude, ValueCache& cache)
-      : workload_(std::move(workload)), latitude_(latitude) {
+                 const Latitude& latitude, const SizeValues& sizes, ValueCache& cache)
+      : open_(std::move(workload)),
+        workload_(at_sizes(open_, sizes)),
+        sizes_(sizes),
+        latitude_(latitude) {
     for (const Tensor& tensor : workload_.tensors) {
       if (tensor.role == Role::Output) outputs_.push_back(&tensor);
       if (tensor.definition) continue;
@@ -41,8 +45,9 @@ class ReferenceJudge final : public tune::Judge {
       values_.emplace(tensor.name.str(), cache.at(key).reshaped(tensor.shape));
     }
     if (!original) return;
-    const Equivalence same = verify_form(without_values(*original), without_values(workload_),
-                                         Equivalence::Verdict::OverReals, with_new_keys());
+    const Equivalence same =
+        verify_form(without_values(at_sizes(*original, sizes)), without_values(workload_),
+                    Equivalence::Verdict::OverReals, with_new_keys());
     if (!same.holds()) straying_ = "over the reals, " + same.message;
   }
 
@@ -67,19 +72,16 @@ class ReferenceJudge final : public tune::Judge {
     return std::nullopt;
   }
 
-  std::optional<tune::Failure> objection(const Kernel& kernel,
+  std::optional<tune::Failure> objection(const Kernel& kernel, const Program& program,
                                          const tune::Platform& platform) const override {
-    // A record serves any values of the consts.
-    const Case tile = {.workload = without_values(workload_)};
-    const Equivalence found = verify_kernel(tile, kernel, with_new_keys());
+    const Equivalence found = verify_at_edges(kernel, program);
     if (found.holds()) return std::nullopt;
     if (found.verdict == Equivalence::Verdict::Different)
       return tune::Failure{tune::Failure::Kind::WrongValue, "verify", found.message};
     // Where not even the default can be verified, a winner loses nothing by it.
     const auto options =
         compile_options(platform.target, platform.cpu, CompileOptions::Goal::Kernel);
-    if (!verify_kernel(tile, accepted(compile(workload_, {}, options)).kernel, with_new_keys())
-             .holds())
+    if (!verify_at_edges(accepted(compile(open_, {}, options)).kernel, program).holds())
       return std::nullopt;
     return tune::Failure{tune::Failure::Kind::Refused, "verify", found.message};
   }
@@ -87,6 +89,21 @@ class ReferenceJudge final : public tune::Judge {
   const std::optional<std::string>& straying() const override { return straying_; }
 
  private:
+  /// A record serves any values of the consts, and any sizes.
+  Equivalence verify_at_edges(const Kernel& kernel, const Program& program) const {
+    const Case tile = {.workload = without_values(open_)};
+    EquivalenceOptions options = with_new_keys();
+    for (const SizeValues& sizes : edge_sizes(open_, sizes_of(open_), tile_sizes(program),
+                                              {.first = sizes_,
+                                               .most_choices = 8,
+                                               .most_iterations = 0x1p24,
+                                               .seed = options.seed})) {
+      options.sizes = sizes;
+      if (Equivalence found = verify_kernel(tile, kernel, options); !found.holds()) return found;
+    }
+    return {};
+  }
+
   std::optional<std::string> fault_in(Reference& reference, const Tensor& output, size_t asked,
                                       const remote::Elements& elements) const {
     const auto& [offsets, bytes] = elements;
@@ -108,7 +125,9 @@ class ReferenceJudge final : public tune::Judge {
     return std::nullopt;
   }
 
-  Workload workload_;
+  Workload open_;
+  Workload workload_;  ///< At the sizes that are timed.
+  SizeValues sizes_;
   std::optional<std::string> straying_;
   Latitude latitude_;
   std::vector<const Tensor*> outputs_;
@@ -117,10 +136,10 @@ class ReferenceJudge final : public tune::Judge {
 
 }  // namespace
 
-tune::JudgeFactory reference_judges(const Latitude& latitude) {
-  return [latitude, cache = std::make_shared<ValueCache>()](
+tune::JudgeFactory reference_judges(const Latitude& latitude, const SizeValues& sizes) {
+  return [latitude, sizes, cache = std::make_shared<ValueCache>()](
              const Workload& workload, const std::optional<Workload>& original) {
-    return std::make_shared<ReferenceJudge>(workload, original, latitude, *cache);
+    return std::make_shared<ReferenceJudge>(workload, original, latitude, sizes, *cache);
   };
 }
 

@@ -26,11 +26,11 @@ TEST(TuningJudge, ObjectsToAKernelThatIsWrongOnOneElement) {
   const std::string start = "input A: f32[99, 70]\noutput B[i<99]: f32 = sum(k<70; ";
   const Workload task = parse_case(start + "A[i, k])").workload;
   const auto judge = reference_judges()(task, std::nullopt);
-  EXPECT_FALSE(judge->objection(kernel_of(task), {}));
+  EXPECT_FALSE(judge->objection(kernel_of(task), {}, {}));
   const Workload short_of_a_term =
       parse_case(start + "select(i != 41 or k != 5, A[i, k], 0.0))").workload;
   EXPECT_TRUE(
-      judge->objection(kernel_of(short_of_a_term), {}).value().message.starts_with("B[41] is"));
+      judge->objection(kernel_of(short_of_a_term), {}, {}).value().message.starts_with("B[41] is"));
 }
 
 }  // namespace

@@ -87,8 +87,9 @@ struct Verdict {
   std::vector<SkippedOracle> skipped;
   Tally compared;
   bool sampled = false;    ///< Whether the workload was too large to compare every element.
-  int64_t iterations = 0;  ///< The points of all the workload's definitions.
+  int64_t iterations = 0;  ///< The points of all the workload's definitions, at its largest.
 
+  std::vector<std::string> sizes = {};  ///< The open ones that were tried, as in `m = 1, n = 17`.
   std::optional<Refusal> refusal;
   std::optional<size_t> refused_step;  ///< Absent if it was lowering that refused.
 

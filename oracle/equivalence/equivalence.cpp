@@ -6,6 +6,8 @@
 #include <future>
 
 #include <random>
+#include <utility>
+#include "lower/open_sizes.h"
 #include "lower/walk.h"
 #include "oracle/check/answers.h"
 #include "oracle/equivalence/difference.h"
@@ -130,13 +132,28 @@ uint64_t fresh_seed() {
   return mix(entropy(), entropy());
 }
 
-Equivalence verify_kernel(const Case& tile, const Kernel& kernel,
-                          const EquivalenceOptions& options) try {
+static Equivalence verify_closed(const Case& tile, const Kernel& kernel,
+                                 const EquivalenceOptions& options) try {
   return or_unknown([&] { return judge_kernel(tile, kernel, options); });
 } catch (const Fault& fault) {
   // It goes astray on any input.
   return {
       .verdict = Judged::Different, .message = fault.message, .kind = fault.kind, .evidence = tile};
+}
+
+Equivalence verify_kernel(const Case& tile, const Kernel& kernel,
+                          const EquivalenceOptions& options) {
+  const Sizes open = sizes_of(tile.workload);
+  if (open.empty()) return verify_closed(tile, kernel, options);
+  Equivalence found =
+      verify_closed(at_sizes(tile, options.sizes), at_sizes(kernel, options.sizes), options);
+  if (!found.evidence) return found;
+  // The fault may be in how the kernel handles its sizes, so the case keeps them open.
+  Case& evidence = *found.evidence;
+  const Workload closed = std::exchange(evidence.workload, tile.workload);
+  for (Tensor& tensor : evidence.workload.tensors) tensor.values = closed[tensor.name].values;
+  for (const auto& [name, size] : open) evidence.sizes[name] = options.sizes.at(name);
+  return found;
 }
 
 }  // namespace tilesmith::oracle

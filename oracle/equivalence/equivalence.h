@@ -32,6 +32,7 @@ struct EquivalenceOptions {
   int threads = 1;
   double seconds_for_a_witness = 20;
   int64_t most_steps = INT64_MAX;  ///< Of one run of a kernel.
+  SizeValues sizes = {};           ///< A verdict holds for one value of each open size.
 };
 
 /// `kernel` is what the compiler made of the case, as it stands after any pass.
@@ -39,12 +40,12 @@ Equivalence verify_kernel(const Case& tile, const Kernel& kernel,
                           const EquivalenceOptions& options);
 
 /// Throws InputError unless the two have the same inputs, outputs, and consts without values.
-Equivalence verify_same(const Workload& workload, const Workload& other,
+Equivalence verify_same(const Workload& open, const Workload& open_other,
                         const EquivalenceOptions& options);
 
 /// Likewise, but it tries only what `best` says, with the lets as they are, and seeks no witness.
 /// It is for two forms that the compiler made.
-Equivalence verify_form(const Workload& workload, const Workload& form, Equivalence::Verdict best,
+Equivalence verify_form(const Workload& open, const Workload& open_form, Equivalence::Verdict best,
                         const EquivalenceOptions& options);
 
 }  // namespace tilesmith::oracle

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "graph/dependencies.h"
+#include "ir/sizes.h"
 #include "oracle/check/answers.h"
 #include "oracle/equivalence/plan.h"
 #include "oracle/equivalence/restate.h"
@@ -171,10 +172,14 @@ Equivalence verify_between(const ModelHistory& history, const Model& model, cons
   std::vector<PlannedTask> tasks;
   tasks.reserve(parts.tasks.size());
   for (size_t place = 0; place < parts.tasks.size(); ++place)
-    tasks.push_back({&modules[place].kernel, meaning_of(parts.tasks, place)});
-  const auto meant = with_folded(forms.back().workload, history.folded(), options.threads);
-  const auto guarded = workload_of(plan, model, parts.calls, tasks, /*guards_say=*/true);
-  const auto unguarded = workload_of(plan, model, parts.calls, tasks, /*guards_say=*/false);
+    tasks.push_back(
+        {&modules[place].kernel, at_sizes(meaning_of(parts.tasks, place), options.sizes)});
+  const auto meant = with_folded(at_sizes(forms.back().workload, options.sizes), history.folded(),
+                                 options.threads);
+  const auto guarded =
+      workload_of(plan, model, options.sizes, parts.calls, tasks, /*guards_say=*/true);
+  const auto unguarded =
+      workload_of(plan, model, options.sizes, parts.calls, tasks, /*guards_say=*/false);
   for (const auto* reading : {&meant, &guarded, &unguarded}) {
     if (!*reading) return {Standing::Unknown, reading->error()};
   }

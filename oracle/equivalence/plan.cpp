@@ -6,6 +6,7 @@
 
 #include "graph/dependencies.h"
 #include "ir/build.h"
+#include "lower/open_sizes.h"
 #include "oracle/equivalence/restate.h"
 
 namespace tilesmith::oracle {
@@ -17,9 +18,16 @@ struct Misplanned {
 
 class PlanReader {
  public:
-  PlanReader(const Plan& plan, const Model& model) : plan_(plan), model_(model) {
-    for (size_t index = 0; const Port& input : model.inputs) {
-      const Tensor& given = model.workload[input.tensor];
+  PlanReader(Plan plan, Model model, const SizeValues& sizes)
+      : plan_(std::move(plan)), model_(std::move(model)), sizes_(sizes), open_(sizes_of(model_)) {
+    for (const Expr size : open_) values_.push_back(sizes.at(size.name()));
+    model_.workload = at_sizes(std::move(model_.workload), sizes);
+    for (Plan::Port& port : plan_.outputs) {
+      for (size_t axis = 0; axis < port.open_shape.size(); ++axis)
+        port.shape[axis] = port.open_shape[axis].at(values_);
+    }
+    for (size_t index = 0; const Port& input : model_.inputs) {
+      const Tensor& given = model_.workload[input.tensor];
       hold(
           {Plan::Area::Input, index++},
           add({.name = arena_.tensor(given.name.str()), .type = given.type, .shape = given.shape}));
@@ -28,8 +36,15 @@ class PlanReader {
 
   void follow(const Plan::Call& call, const TaskCall& meant, const PlannedTask& task) {
     const auto& [kernel, meaning] = task;
-    if (kernel->workspace.common > plan_.workspace ||
-        kernel->workspace.per_worker > plan_.worker_workspace)
+    const KernelCall wanted(*kernel, sizes_);
+    const Plan::Sizing sizing = call.sizing.value_or(Plan::Sizing());
+    if (!std::ranges::equal(kernel->sizes, sizing.sizes, {}, &Expr::name,
+                            [&](size_t size) { return open_.at(size).name(); }))
+      throw Misplanned{"is given the wrong sizes"};
+    for (const auto& [block, bytes] : sizing.needs) resize(block, bytes.at(values_));
+    if (wanted.workspace.common > std::max(plan_.workspace, sizing.workspace.at(values_)) ||
+        wanted.workspace.per_worker >
+            std::max(plan_.worker_workspace, sizing.worker_workspace.at(values_)))
       throw Misplanned{"needs more workspace than there is"};
     std::map<std::string, Plan::Place, std::less<>> places;
     for (size_t slot = 0; slot < kernel->parameters.size(); ++slot)
@@ -59,6 +74,8 @@ class PlanReader {
     for (const auto& [parameter, name] : meant.arguments) {
       if (call.check && std::ranges::count(model_.index_checks, name, &IndexCheck::farthest) > 0)
         give_out(call.check->farthest, name);
+      if (sizing.reading && std::ranges::count(model_.readings, name, &SizeReading::value) > 0)
+        give_out(sizing.reading->value, name);
     }
   }
 
@@ -76,6 +93,15 @@ class PlanReader {
     int64_t bytes;
     size_t tensor;
   };
+
+  /// A block that grows loses what it held.
+  void resize(const Plan::Place& block, int64_t bytes) {
+    if (block.area != Plan::Area::Scratch) return;
+    plan_.scratch.at(block.index) = bytes;
+    std::erase_if(held_, [&](const Contents& old) {
+      return old.place.area == block.area && old.place.index == block.index;
+    });
+  }
 
   TensorName fresh_name() { return arena_.tensor(fmt::format("step {}", result_.tensors.size())); }
   const Tensor& add(Tensor tensor) { return result_.tensors.emplace_back(std::move(tensor)); }
@@ -142,8 +168,11 @@ class PlanReader {
                    Definition{.axes = axes, .value = output.at(arena_, variables_of(axes))})));
   }
 
-  const Plan& plan_;
-  const Model& model_;
+  Plan plan_;
+  Model model_;
+  const SizeValues& sizes_;
+  std::vector<Expr> open_;
+  std::vector<int64_t> values_;
   Workload result_;
   Arena& arena_ = *result_.arena;
   std::vector<Contents> held_;
@@ -152,12 +181,13 @@ class PlanReader {
 }  // namespace
 
 std::expected<Workload, std::string> workload_of(const Plan& plan, const Model& model,
+                                                 const SizeValues& sizes,
                                                  std::span<const TaskCall> calls,
                                                  std::span<const PlannedTask> tasks,
                                                  bool guards_say) {
   size_t place = 0;
   try {
-    PlanReader reader(plan, model);
+    PlanReader reader(plan, model, sizes);
     for (; place < plan.calls.size(); ++place) {
       const Plan::Call& call = plan.calls[place];
       if (call.only_if) reader.require_flag(*call.only_if);

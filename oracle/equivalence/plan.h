@@ -14,12 +14,13 @@ namespace tilesmith::oracle {
 /// A task, as far as a plan is concerned.
 struct PlannedTask {
   const Kernel* kernel;
-  Workload meaning;  ///< What the kernel has been found to compute.
+  Workload meaning;  ///< What the kernel has been found to compute, at the sizes in question.
 };
 
 /// Each guard is taken to say `guards_say`. The inputs and the outputs have the model's names. The
 /// error is the first thing that the plan does wrong.
 std::expected<Workload, std::string> workload_of(const Plan& plan, const Model& model,
+                                                 const SizeValues& sizes,
                                                  std::span<const TaskCall> calls,
                                                  std::span<const PlannedTask> tasks,
                                                  bool guards_say);

@@ -90,7 +90,7 @@ std::map<std::string, uint64_t> hashes_of_outputs(const Workload& workload, uint
       });
       hash = mix(mix(hash, own.value.hash()), own.reducer ? 1 + static_cast<int>(*own.reducer) : 0);
       for (const auto* axes : {&own.axes, &own.reduction_axes}) {
-        for (const auto& [var, extent] : *axes) hash = mix(mix(hash, var.hash()), extent);
+        for (const Axis& axis : *axes) hash = mix(mix(hash, axis.var.hash()), axis.extent);
       }
     } else if (tensor.role == Role::Const && tensor.values) {
       const std::span<const std::byte> bytes = tensor.values->bytes();

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "driver/inputs.h"
+#include "ir/sizes.h"
 #include "oracle/check/answers.h"
 #include "oracle/equivalence/difference.h"
 #include "oracle/equivalence/fingerprints.h"
@@ -163,14 +164,18 @@ Equivalence judge_pair(Workload workload, const Workload& other,
 
 }  // namespace
 
-Equivalence verify_same(const Workload& workload, const Workload& other,
+Equivalence verify_same(const Workload& open, const Workload& open_other,
                         const EquivalenceOptions& options) {
+  const Workload workload = at_sizes(open, options.sizes);
+  const Workload other = at_sizes(open_other, options.sizes);
   require_same_ports(workload, other);
   return or_unknown([&] { return judge_pair(workload, other, options); });
 }
 
-Equivalence verify_form(const Workload& workload, const Workload& form, Equivalence::Verdict best,
+Equivalence verify_form(const Workload& open, const Workload& open_form, Equivalence::Verdict best,
                         const EquivalenceOptions& options) {
+  const Workload workload = at_sizes(open, options.sizes);
+  const Workload form = at_sizes(open_form, options.sizes);
   require_same_ports(workload, form);
   return or_unknown([&]() -> Equivalence {
     if (are_written_alike(workload, form, options.seed)) return {};

@@ -58,7 +58,7 @@ Block reduction_of(const Tensor& tensor, const IndexList& at) {
   // The longest loop is the innermost.
   std::vector<Axis> order = terms;
   std::ranges::stable_sort(order, std::greater(), &Axis::extent);
-  for (const auto& [var, extent] : order)
+  for (const auto& [var, extent, open] : order)
     loops = block_of(For{var, arena.index(extent), LoopKind::Serial, std::move(loops)});
   append(start, std::move(loops));
   start.emplace_back(
@@ -80,7 +80,7 @@ Block nest_for(const Tensor& tensor) {
   int64_t lanes = 1;
   Expr exists = arena.boolean(true);
   Substitution places;
-  for (const auto& [var, extent] : axes | std::views::reverse) {
+  for (const auto& [var, extent, open] : axes | std::views::reverse) {
     const int64_t parts = ceil_div(extent, groups > 1 ? 1 : max_lanes / lanes);
     const int64_t width = ceil_div(extent, parts);
     Expr place = arena.index(0);

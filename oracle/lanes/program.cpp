@@ -189,7 +189,7 @@ class StepWriter {
   void bind_axes(std::span<const Axis> axes, LaneProgram::Slot number) {
     Expr rest = kernel_.arena->var("linear index");
     expressions_.bind(rest, number);
-    for (const auto& [var, extent] : axes) {
+    for (const auto& [var, extent, open] : axes) {
       expressions_.bind(var, extent == 1 ? 0 : expressions_.index(floormod(rest, extent)));
       if (extent > 1) rest = floordiv(rest, extent);
     }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "ir/text/print.h"
+#include "lower/open_sizes.h"
 #include "lower/walk.h"
 #include "oracle/check/compilation.h"
 
@@ -15,11 +16,13 @@ namespace {
 constexpr int64_t guard_bytes = 256;
 
 Execution run_on(Device& device, const DeviceModule& module, const Kernel& kernel,
-                 const GpuFunctions& functions, const Arrays& inputs) {
-  std::vector<Buffer> buffers = kernel.parameters;
+                 const GpuFunctions& functions, const SizeValues& sizes, const Arrays& tensors) {
+  const KernelCall call(kernel, sizes);
+  const Arrays inputs = call.with_sizes(tensors);
+  std::vector<Buffer> buffers = call.parameters;
   buffers.push_back({.name = kernel.arena->tensor("the workspace"),
                      .type = Type::U8,
-                     .shape = {kernel.workspace.common}});
+                     .shape = {call.workspace.common}});
   std::vector<Array> images;
   std::vector<DeviceMemory> memory;
   for (const Buffer& buffer : buffers) {
@@ -34,9 +37,9 @@ Execution run_on(Device& device, const DeviceModule& module, const Kernel& kerne
 
   Execution execution;
   try {
-    launch_all(device, module, launches_of(functions.setup), memory);
+    launch_all(device, module, launches_of(functions.setup, kernel), memory);
     device.write(memory.back(), images.back().bytes());
-    launch_all(device, module, launches_of(functions.body), memory);
+    launch_all(device, module, launches_of(functions.body, kernel), memory, call.sizes);
     for (size_t i = 0; i < buffers.size(); ++i) {
       const Buffer& buffer = buffers[i];
       const Array after = images[i].clone();
@@ -117,10 +120,10 @@ std::optional<Finding> GpuCode::compile(const CheckOptions& options, Verdict& ve
   });
 }
 
-std::optional<Finding> GpuCode::run(const Kernel& kernel, const Arrays& inputs,
-                                    const DeviceJudge& judge, bool with_simulators,
-                                    std::string_view suspect, const CheckOptions& options,
-                                    Verdict& verdict) {
+std::optional<Finding> GpuCode::run(const Kernel& kernel, const SizeValues& sizes,
+                                    const Arrays& inputs, const DeviceJudge& judge,
+                                    bool with_simulators, std::string_view suspect,
+                                    const CheckOptions& options, Verdict& verdict) {
   const GpuFunctions& functions =
       functions_[std::ranges::find(kernels_, &kernel) - kernels_.begin()];
   for (const auto& [name, device, missing, is_simulator] : testbed_.stations(kernel.target.kind)) {
@@ -134,7 +137,7 @@ std::optional<Finding> GpuCode::run(const Kernel& kernel, const Arrays& inputs,
       DeviceModule& module = modules_[device.get()];
       try {
         if (!module) module = device->build(text_);
-        fault = judge(run_on(*device, module, kernel, functions, inputs), device->info());
+        fault = judge(run_on(*device, module, kernel, functions, sizes, inputs), device->info());
       } catch (const DeviceFault& error) {
         testbed_.is_damaged = true;
         fault = {Finding::Kind::Crash, error.what()};
@@ -159,7 +162,7 @@ std::string second_opinion(const Kernel& kernel, const Arrays& inputs, Finding::
   const std::string text = source.text();
   if (oclgrind == nullptr || text.contains("__shfl_xor_sync")) return {};
   const std::optional<Fault> fault =
-      run_on(*oclgrind, oclgrind->build(text), kernel, functions, inputs).fault;
+      run_on(*oclgrind, oclgrind->build(text), kernel, functions, {}, inputs).fault;
   if (!fault) return "\n  Oclgrind finds nothing";
   return fmt::format("\n  Oclgrind {}: {}", fault->kind == kind ? "agrees" : "says",
                      fault->message);

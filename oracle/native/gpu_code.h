@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/device_kernel.h"
+#include "ir/case.h"
 #include "oracle/check/check.h"
 #include "oracle/interpret/execution.h"
 #include "oracle/native/testbed.h"
@@ -21,9 +22,10 @@ class GpuCode {
   std::optional<Finding> compile(const CheckOptions& options, Verdict& verdict);
   /// Runs one of the kernels at each station, simulators only if `with_simulators`. A fault is
   /// blamed on `suspect`.
-  std::optional<Finding> run(const Kernel& kernel, const Arrays& inputs, const DeviceJudge& judge,
-                             bool with_simulators, std::string_view suspect,
-                             const CheckOptions& options, Verdict& verdict);
+  std::optional<Finding> run(const Kernel& kernel, const SizeValues& sizes, const Arrays& inputs,
+                             const DeviceJudge& judge, bool with_simulators,
+                             std::string_view suspect, const CheckOptions& options,
+                             Verdict& verdict);
 
  private:
   std::vector<const Kernel*> kernels_;

@@ -35,7 +35,14 @@ bool is_given(const Buffer& buffer) {
 
 Execution run_native(const CompiledKernel& code, const Arrays& inputs, ThreadPool& pool,
                      GuardedBytes::Flush flush) {
-  const std::vector<Buffer>& parameters = code.parameters();
+  const Kernel closed = {.parameters = code.parameters(), .workspace = code.workspace()};
+  return run_native(code, KernelCall(closed, {}), inputs, pool, flush);
+}
+
+Execution run_native(const CompiledKernel& code, const KernelCall& call, const Arrays& tensors,
+                     ThreadPool& pool, GuardedBytes::Flush flush) {
+  const std::vector<Buffer>& parameters = call.parameters;
+  const Arrays inputs = call.with_sizes(tensors);
   std::vector<GuardedBytes> memory;
   std::vector<void*> arguments;
   for (const Buffer& buffer : parameters) {
@@ -48,7 +55,7 @@ Execution run_native(const CompiledKernel& code, const Arrays& inputs, ThreadPoo
     invariant(given.size() == bytes.size(), "a parameter has changed its size");
     std::ranges::copy(given, bytes.begin());
   }
-  const GuardedBytes workspace(code.workspace().total(pool.workers()), 64, flush);
+  const GuardedBytes workspace(call.workspace.total(pool.workers()), 64, flush);
 
   code.setup(arguments, workspace.bytes().data(), pool);
   // A caller may give the two different workspaces.

@@ -12,8 +12,8 @@ namespace {
 /// Dimensions beyond so many share their end with an earlier one.
 constexpr size_t corner_bits = 10;
 
-void collect_sizes(const std::vector<Node>& body, const std::set<int64_t>& outer,
-                   std::set<int64_t>& sizes) {
+void collect_tile_sizes(const std::vector<Node>& body, const std::set<int64_t>& outer,
+                        std::set<int64_t>& sizes) {
   constexpr int64_t largest_tile = 1 << 20;
   for (const Node& node : body) {
     const auto* loop = std::get_if<Loop>(&node);
@@ -25,7 +25,7 @@ void collect_sizes(const std::vector<Node>& body, const std::set<int64_t>& outer
       for (const int64_t other : outer) sizes.insert(other * extent);
       around.insert(extent);
     }
-    collect_sizes(loop->body, around, sizes);
+    collect_tile_sizes(loop->body, around, sizes);
   }
 }
 
@@ -55,7 +55,7 @@ class Sampler {
 
 std::vector<int64_t> tile_sizes(const Program& program) {
   std::set<int64_t> sizes;
-  collect_sizes(program.body, {}, sizes);
+  collect_tile_sizes(program.body, {}, sizes);
   return {sizes.begin(), sizes.end()};
 }
 

@@ -54,6 +54,7 @@ class Transfer {
     if (e_.op() == Op::Select) return selection();
     if (is_comparison(e_.op())) return {truth_of(context_, e_.op(), e_[0], e_[1])};
     if (is_integer_division(e_.op())) return division();
+    if (e_.op() == Op::Size) return {{e_.least(), e_.most()}};
     if (e_.op() == Op::Var || e_.op() == Op::Load) return {Range::of(e_.type())};
 
     const Summary a = operand(0);

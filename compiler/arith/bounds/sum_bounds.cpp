@@ -46,7 +46,8 @@ Range using_facts(Context& context, const Sum& asked, const Sum& sum, uint64_t f
     // where none of the facts in use is known yet ends that circle.
     Context& before = *context.linear_facts[std::countr_zero(facts_used | bit)]->before;
     const auto range_of_atom = [&](Expr atom) {
-      const bool is_ours = atom.op() == Op::Var || asked.coefficient(atom) != 0;
+      const bool is_ours =
+          atom.op() == Op::Var || atom.op() == Op::Size || asked.coefficient(atom) != 0;
       return range_of(is_ours ? context : before, atom);
     };
     for (const auto& [atom, in_fact] : fact.sum.terms()) {

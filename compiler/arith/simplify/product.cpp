@@ -11,7 +11,7 @@ Expr product_of(Expr a, Expr b) {
   return b < a ? b * a : a * b;
 }
 
-Sum multiplied_out(Expr product) {
+Sum distributed(Expr product) {
   const Sum a(product[0]);
   const Sum b(product[1]);
   if (a.size() * b.size() > max_terms_of_expansion) return Sum(product);
@@ -45,8 +45,7 @@ Sum cancel_products(Sum sum) {
     return sum;
   Sum expanded({}, sum.constant());
   for (const Term& term : sum.terms()) {
-    expanded.append(is_product(term) ? multiplied_out(term.atom) : Sum(term.atom),
-                    term.coefficient);
+    expanded.append(is_product(term) ? distributed(term.atom) : Sum(term.atom), term.coefficient);
   }
   expanded.settle();
   return expanded.is_valid() && expanded.size() < sum.size() ? expanded : sum;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/footprint.h"
 #include "autoschedule/cpu/scheduler.h"
 #include "autoschedule/periods.h"
 #include "schedule/sampling.h"
@@ -15,6 +16,12 @@ namespace {
 constexpr int64_t streamed_bytes = int64_t{4} << 20;
 /// So many iterations keep the threads evenly busy.
 constexpr int64_t enough_to_share = 16;
+
+bool is_open(const Loop* loop) {
+  return std::ranges::any_of(sites_of(loop->body), [&](const Site& site) {
+    return contains(length_guard(*site.stage), loop->var);
+  });
+}
 
 }  // namespace
 
@@ -156,7 +163,9 @@ void CpuScheduler::choose_parallel(const LoopNames& loops, double work, const st
     if (extent == 1) continue;
     depths.push_back({depth, work < work_worth_threads ? 1U : 8U});
     if (iterations < enough_to_share && work >= work_worth_threads) usual = depth;
-    iterations *= extent;
+    // An open batch is often 1, whatever its capacity.
+    if (depth > 1 || loops.size() < 3 || !is_open(steps.path(loops[0]).back()))
+      iterations *= extent;
   }
   const int64_t depth = sampler_.pick(key + "_parallel", depths, usual).value;
   spread_over_threads({loops.begin(), loops.begin() + depth}, work_worth_threads);

@@ -43,7 +43,7 @@ std::vector<GpuScheduler::Tiling> GpuScheduler::tilings_for(const Definition& de
     int64_t threads = threads_a_side;
     int64_t results = results_a_side;
     for (size_t i = tilings.size(); i-- > 0;) {
-      const auto& [var, extent] = definition.axes[i];
+      const auto& [var, extent, open] = definition.axes[i];
       if (contains(load, var) || !contains(definition.value, var)) continue;
       const int64_t across = factor_of(extent, threads);
       const int64_t each = factor_of(ceil_div(extent, across), results);

@@ -46,7 +46,7 @@ void ExpressionPrinter::count_uses(Expr e) {
 
 std::string ExpressionPrinter::print(Expr e) {
   if (e.is_const()) return operations_.literal(e);
-  if (e.op() == Op::Var) return names_.of(e);
+  if (e.op() == Op::Var || e.op() == Op::Size) return names_.of(e);
   if (const auto known = named_.find(e); known != named_.end()) return known->second;
   std::string text = compute(e);
   if (uses_.at(e) == 1 && text.size() <= longest_unnamed) return text;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+#include "arith/machine_arithmetic.h"
 #include "codegen/gpu/expressions.h"
 #include "support/error.h"
 
@@ -22,11 +24,24 @@ class FunctionPrinter {
   std::string print(const Kernel& kernel, const Launch& launch,
                     std::span<const Allocate* const> in_workspace, GpuFunction& function) {
     print(launch.body);
+    const Lines body = std::exchange(lines_, {});
+    bool uses_workspace = false;
+    for (const Allocate* allocate : in_workspace) {
+      if (!used_tensors_.contains(allocate->buffer.name)) continue;
+      lines_.add(pointer_into(dialect_.global, "workspace", *allocate));
+      uses_workspace = true;
+    }
     Lines head;
     for (size_t i = 0; i < launch.grid.axes.size(); ++i) {
       const Expr index = launch.grid.axes[i].var;
       if (used_variables_.contains(index))
         head.add(fmt::format("const i64 {} = {};", names_.of(index), dialect_.indices[i]));
+    }
+    for (size_t i = 0; i < kernel.sizes.size(); ++i) {
+      if (!used_variables_.contains(kernel.sizes[i])) continue;
+      const TensorName values = *used_tensors_.insert(kernel.parameters.back().name).first;
+      head.add(
+          fmt::format("const i64 {} = {}[{}];", names_.of(kernel.sizes[i]), names_.of(values), i));
     }
     if (!dialect_.dynamic_shared_memory.empty() && launch.shared_bytes > most_static_shared_bytes) {
       function.dynamic_shared_bytes = launch.shared_bytes;
@@ -48,22 +63,17 @@ class FunctionPrinter {
               ? fmt::format("{}{}* {}", dialect_.global, type, name)
               : fmt::format("{}const {}* {} {}", dialect_.global, type, dialect_.restricted, name));
     }
-    bool uses_workspace = false;
-    for (const Allocate* allocate : in_workspace) {
-      if (!used_tensors_.contains(allocate->buffer.name)) continue;
-      head.add(pointer_into(dialect_.global, "workspace", *allocate));
-      uses_workspace = true;
-    }
     if (uses_workspace) {
       function.arguments.push_back(kernel.parameters.size());
       parameters.push_back(fmt::format("{}u8* workspace", dialect_.global));
     }
 
     const Shape threads = extents_of(launch.grid.thread_axes());
-    return fmt::format("\n{}({}) {{\n{}{}{}}}\n",
+    return fmt::format("\n{}({}) {{\n{}{}{}{}}}\n",
                        fmt::format(fmt::runtime(dialect_.entry), function.name,
                                    launch.grid.threads(), threads[0], threads[1], threads[2]),
-                       fmt::join(parameters, ", "), head.text(), storage_.text(), lines_.text());
+                       fmt::join(parameters, ", "), head.text(), lines_.text(), storage_.text(),
+                       body.text());
   }
 
  private:
@@ -71,8 +81,11 @@ class FunctionPrinter {
                            const Allocate& allocate) {
     const std::string type =
         fmt::format("{}{}*", space, operations_.memory_type(allocate.buffer.type));
+    std::string offset = std::to_string(*allocate.offset);
+    if (allocate.open_offset)
+      offset += " + " + texts_of({lower_divisions(Analyzer(), allocate.open_offset)})[0];
     return fmt::format("{0} const {1} = ({0})({2} + {3});", type, names_.of(allocate.buffer.name),
-                       memory, *allocate.offset);
+                       memory, offset);
   }
 
   std::vector<std::string> texts_of(std::initializer_list<Expr> roots) {
@@ -81,7 +94,7 @@ class FunctionPrinter {
     for (const Expr root : roots) {
       for_each_node(root, [&](Expr e) {
         if (e.op() == Op::Load) used_tensors_.insert(e.tensor());
-        if (e.op() == Op::Var) used_variables_.insert(e);
+        if (e.op() == Op::Var || e.op() == Op::Size) used_variables_.insert(e);
       });
       texts.push_back(printer.print(root));
     }
@@ -94,8 +107,9 @@ class FunctionPrinter {
   }
 
   void print(const For& loop) {
-    lines_.open(fmt::format("for (i64 {0} = 0; {0} < {1}; ++{0})", names_.of(loop.var),
-                            loop.extent.int_value()));
+    const std::string trips = loop.extent.is_const() ? std::to_string(loop.extent.int_value())
+                                                     : texts_of({loop.extent})[0];
+    lines_.open(fmt::format("for (i64 {0} = 0; {0} < {1}; ++{0})", names_.of(loop.var), trips));
     print(loop.body);
     lines_.close();
   }

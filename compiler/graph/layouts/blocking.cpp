@@ -5,6 +5,7 @@
 #include "arith/analyzer.h"
 #include "graph/product.h"
 #include "ir/build.h"
+#include "ir/sizes.h"
 #include "ir/traverse.h"
 
 namespace tilesmith {
@@ -149,6 +150,7 @@ class Blocker {
 }  // namespace
 
 Channels channels_in(const Workload& workload, Channels known) {
+  if (!sizes_of(workload).empty()) return {};
   for (const Tensor& tensor : workload.tensors) {
     if (!tensor.definition) continue;
     if (const auto axis = channel_axis(*tensor.definition, known))

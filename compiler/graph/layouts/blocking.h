@@ -11,7 +11,7 @@ namespace tilesmith {
 using Channels = std::map<TensorName, size_t>;
 
 /// Adds to `known` the filters of each convolution, the columns of each matrix product, and what
-/// other tensors inherit from those.
+/// other tensors inherit from those. A workload with open sizes has none.
 Channels channels_in(const Workload& workload, Channels known = {});
 
 /// Whether `block` divides the channels, and that would change anything.

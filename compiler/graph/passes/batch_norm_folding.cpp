@@ -14,6 +14,7 @@
 
 #include <algorithm>
 
+#include "analysis/constant_nests.h"
 #include "graph/dependencies.h"
 #include "graph/fold.h"
 #include "graph/passes.h"
@@ -34,7 +35,9 @@ class BatchNormFolder {
 
   void add(Tensor tensor) {
     const auto is_fixed = [&](TensorName name) { return fixed_.contains(name); };
-    if (tensor.role != Role::Input && std::ranges::all_of(operands_of(tensor), is_fixed)) {
+    const bool is_open = tensor.definition && depends_on_sizes(*tensor.definition);
+    if (tensor.role != Role::Input && !is_open &&
+        std::ranges::all_of(operands_of(tensor), is_fixed)) {
       fixed_.insert(tensor.name);
     }
     if (const auto pattern = match(tensor); pattern && is_harmless(*pattern))
@@ -90,7 +93,7 @@ class BatchNormFolder {
                                  [&](Expr e) { return is_fixed_list(e, axis.var); });
     });
     const Tensor* source = private_source(centered[0], norm);
-    if (filters == norm.axes.end() || source == nullptr) return std::nullopt;
+    if (filters == norm.axes.end() || filters->open || source == nullptr) return std::nullopt;
     pattern.filters = *filters;
 
     if (const Definition& biased = *source->definition; !biased.reducer) {

@@ -6,6 +6,7 @@
 
 #include <tuple>
 
+#include <algorithm>
 #include "graph/passes.h"
 #include "ir/traverse.h"
 
@@ -23,6 +24,8 @@ std::optional<Key> key_of(const Tensor& tensor) {
     std::vector<Expr> parts = variables_of(definition->axes);
     for (const Axis& axis : definition->reduction_axes) parts.push_back(axis.var);
     parts.push_back(definition->value);
+    std::ranges::copy(tensor.open_shape, std::back_inserter(parts));
+    std::ranges::copy(open_shape_of(definition->reduction_axes), std::back_inserter(parts));
     return Key(tensor.type, tensor.shape, "", definition->reducer,
                extents_of(definition->reduction_axes), parts);
   }

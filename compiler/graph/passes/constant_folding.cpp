@@ -31,7 +31,8 @@ std::map<TensorName, Constant> constants_in(Workload& model) {
     const std::vector<TensorName> operands = operands_of(tensor);
     const auto is_constant = [&](TensorName name) { return constants.contains(name); };
     if (tensor.role == Role::Const ||
-        (tensor.role == Role::Let && std::ranges::all_of(operands, is_constant))) {
+        (tensor.role == Role::Let && !depends_on_sizes(*tensor.definition) &&
+         std::ranges::all_of(operands, is_constant))) {
       constants.emplace(tensor.name, &tensor);
       continue;
     }

@@ -38,7 +38,7 @@ std::optional<Product> convolved(const Definition& definition) {
 std::optional<size_t> filter_axis(const Definition& definition) {
   const auto [data, weights] = *convolved(definition);
   for (size_t axis = definition.axes.size(); axis-- > 0;) {
-    const auto [filter, count] = definition.axes[axis];
+    const auto [filter, count, open] = definition.axes[axis];
     if (!contains(weights, filter)) continue;
     const bool is_grouped =
         contains(data, filter) && std::ranges::count(data.operands(), filter) == 0;
@@ -95,6 +95,7 @@ Workload move_channels_last(Workload model) {
     if (!moves.contains(tensor.name)) continue;
     definition.axes = moved_last(definition.axes, moves.at(tensor.name));
     tensor.shape = extents_of(definition.axes);
+    tensor.open_shape = open_shape_of(definition.axes);
   }
   return model;
 }

@@ -5,6 +5,7 @@
 #include "arith/analyzer.h"
 #include "graph/dependencies.h"
 #include "ir/build.h"
+#include "ir/sizes.h"
 #include "ir/traverse.h"
 
 namespace tilesmith {
@@ -39,7 +40,8 @@ std::optional<Convolution> convolution_in(const Workload& workload, const Tensor
   const Definition& definition = *tensor.definition;
   const std::optional<Product> product = product_in(definition);
   if (!product || definition.value.op() != Op::Mul || definition.reduction_axes.size() != 3 ||
-      element_count(tensor.shape) == 0 || follows_a_reduction(workload, tensor)) {
+      element_count(tensor.shape) == 0 || !sizes_of(workload).empty() ||
+      follows_a_reduction(workload, tensor)) {
     return std::nullopt;
   }
   for (const Product& way : {*product, Product{product->weights, product->data}}) {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "ir/limits.h"
+#include "ir/sizes.h"
 #include "ir/text/elaborate.h"
 #include "ir/text/parse_trace.h"
 #include "support/error.h"
@@ -51,6 +52,8 @@ class CaseParser {
     }
     if (tokens_.accept("expect")) {
       expectation();
+    } else if (!tile_.trace && tokens_.accept("size")) {
+      open_size();
     } else if (const auto role = role_here()) {
       if (tile_.trace)
         throw InputError("tensors are declared before `schedule`", tokens_.peek().position);
@@ -95,10 +98,10 @@ class CaseParser {
     } else if (tokens_.accept("schedule")) {
       tile_.trace.emplace();
     } else {
-      tokens_.fail(
-          tile_.trace ? "a step or `expect`"
-                      : "`input`, `const`, `let`, `output`, `schedule` or `expect`",
-          {"input", "const", "let", "output", "schedule", "expect", "format", "target", "seed"});
+      tokens_.fail(tile_.trace ? "a step or `expect`"
+                               : "`input`, `const`, `let`, `output`, `schedule` or `expect`",
+                   {"input", "const", "let", "output", "size", "schedule", "expect", "format",
+                    "target", "seed"});
     }
     if (!settings_.insert(name.text).second) {
       throw InputError(fmt::format("`{}` is given twice", name.text), name.position);
@@ -118,6 +121,49 @@ class CaseParser {
     return tokens_.next();
   }
 
+  void open_size() {
+    require_room(sizes_.size(), max_open_sizes, "sizes in a workload");
+    const Token token = name("a size's name");
+    const auto reject = [&](std::string_view why) {
+      throw InputError(fmt::format("the size {} {}", token.text, why), token.position);
+    };
+    tokens_.expect("=");
+    const int64_t least = whole_number(Type::Index, "the least size");
+    tokens_.expect(":");
+    const int64_t most = whole_number(Type::Index, "the greatest size");
+    if (least > most) reject("has an empty range");
+    if (most > max_size) reject(fmt::format("can be at most {}", max_size));
+    if (axis_names_.contains(token.text)) reject("has the name of an axis");
+    if (!sizes_.emplace(token.text, arena().open_size(token.text, least, most)).second)
+      reject("is declared twice");
+    if (!tokens_.accept("at")) return;
+    const int64_t value = tile_.sizes[std::string(token.text)] =
+        whole_number(Type::Index, "a size");
+    if (value < least || value > most) reject(fmt::format("is {}, outside its range", value));
+  }
+
+  /// A whole number, or an expression of sizes.
+  Expr length() {
+    const bool is_plain = tokens_.at(",", 1) || tokens_.at("]", 1) || tokens_.at(";", 1);
+    if (tokens_.at("-") || (is_plain && !is_valid_name(tokens_.peek().text)))
+      return arena().index(whole_number(Type::Index, "an extent"));
+    const Position position = tokens_.peek().position;
+    const auto size_named = [&](const Syntax& syntax) {
+      if (sizes_.contains(syntax.text)) return sizes_.at(syntax.text);
+      throw InputError(fmt::format("`{}` is not a size", syntax.text), syntax.position,
+                       fmt::format("declare it above, as in `size {} = 1:4096`", syntax.text));
+    };
+    const Expr e = elaborate(arena(), parse_syntax(tokens_), {.variable = size_named}, Type::Index);
+    if (!is_length(e)) {
+      throw InputError("an extent is made of sizes and whole numbers, by + - * // % min and max",
+                       position);
+    }
+    at_position(position, [&] { capacity_of(e); });
+    if (e.has_sizes()) return e;
+    if (value_of(e, {}) < 0) throw InputError("this extent is negative", position);
+    return arena().index(value_of(e, {}));
+  }
+
   Type data_type() {
     tokens_.expect(":");
     const auto type = type_named(tokens_.peek().text);
@@ -126,12 +172,16 @@ class CaseParser {
     return *type;
   }
 
-  static void check_size(const Shape& shape, Position position) {
+  static void at_position(Position position, const std::function<void()>& check) {
     try {
-      element_count(shape);
+      check();
     } catch (const InputError& error) {
-      throw InputError(error.what(), position);
+      throw InputError(error.what(), position, error.hint());
     }
+  }
+
+  static void check_size(const Shape& shape, Position position) {
+    at_position(position, [&] { element_count(shape); });
   }
 
   Tensor declaration(Role role) {
@@ -148,26 +198,46 @@ class CaseParser {
     }
     tensor.type = data_type();
     tokens_.expect("[");
+    std::vector<Expr> lengths;
     tokens_.list_until("]", [&] {
-      require_room(tensor.shape.size(), max_rank, "dimensions, for a tensor's rank");
-      tensor.shape.push_back(whole_number(Type::Index, "an extent"));
+      require_room(lengths.size(), max_rank, "dimensions, for a tensor's rank");
+      lengths.push_back(length());
     });
+    set_lengths(tensor, lengths);
+    if (role == Role::Const && !tensor.open_shape.empty())
+      throw InputError("a const is known when compiling, so its shape has no sizes",
+                       token.position);
     check_size(tensor.shape, tensor.position);
     if (tokens_.accept("=")) tensor.values = values_of(tensor);
     return tensor;
   }
 
+  /// Throws unless `at` has given each of the sizes.
+  void require_values(const Sizes& sizes, Position position) const {
+    for (const auto& [name, size] : sizes) {
+      if (tile_.sizes.contains(name)) continue;
+      throw InputError(fmt::format("values can be listed only for one value of {}", name), position,
+                       fmt::format("give it, as in `size {} = {}:{} at {}`", name, size.least(),
+                                   size.most(), size.least()));
+    }
+  }
+
   Array values_of(const Tensor& tensor) {
     const Position position = tokens_.expect("[").position;
+    Sizes sizes = tensor.definition ? sizes_ : Sizes();
+    for (const Expr open : tensor.open_shape) collect_sizes(open, sizes);
+    require_values(sizes, position);
+    const Shape shape = shape_at(tensor, tile_.sizes);
+    check_size(shape, position);
     std::vector<Expr> listed;
     tokens_.list_until(
         "]", [&] { listed.push_back(literal(arena(), parse_syntax(tokens_), tensor.type)); });
-    if (std::ssize(listed) != element_count(tensor.shape)) {
+    if (std::ssize(listed) != element_count(shape)) {
       throw InputError(fmt::format("{} has {} elements, but {} values are listed",
-                                   tensor.name.str(), element_count(tensor.shape), listed.size()),
+                                   tensor.name.str(), element_count(shape), listed.size()),
                        position);
     }
-    Array values(tensor.type, tensor.shape);
+    Array values(tensor.type, shape);
     for (int64_t i = 0; i < values.size(); ++i) {
       if (is_float(tensor.type)) {
         values.set_float(i, listed[i].float_value());
@@ -187,9 +257,13 @@ class CaseParser {
       if (std::ranges::count(in_scope, var) > 0) {
         throw InputError(fmt::format("the axis {} is declared twice", token.text), token.position);
       }
+      if (sizes_.contains(token.text))
+        throw InputError(fmt::format("the axis {} has the name of a size", token.text),
+                         token.position);
+      axis_names_.insert(token.text);
       in_scope.push_back(var);
       tokens_.expect("<");
-      axes.push_back({.var = var, .extent = whole_number(Type::Index, "an extent")});
+      axes.push_back(axis_over(var, length()));
     });
     return axes;
   }
@@ -200,6 +274,7 @@ class CaseParser {
     tokens_.expect("[");
     definition.axes = axes_until("]", in_scope);
     tensor.shape = extents_of(definition.axes);
+    tensor.open_shape = open_shape_of(definition.axes);
     check_size(tensor.shape, tensor.position);
     tensor.type = data_type();
     tokens_.expect("=");
@@ -248,6 +323,7 @@ class CaseParser {
   Environment environment_of(Tensor& tensor, const std::vector<Expr>& in_scope) {
     return {.variable =
                 [&](const Syntax& syntax) {
+                  if (sizes_.contains(syntax.text)) return sizes_.at(syntax.text);
                   const Expr var = arena().var(syntax.text);
                   if (std::ranges::count(in_scope, var) > 0) return var;
                   throw InputError(
@@ -301,6 +377,8 @@ class CaseParser {
   Tokens tokens_;
   Case tile_;
   std::set<std::string_view> settings_;
+  Sizes sizes_;
+  std::set<std::string_view> axis_names_;
 };
 
 }  // namespace

@@ -17,7 +17,9 @@ std::string to_string(const Argument& argument);
 std::string to_string(const Step& step);
 std::string to_string(const Trace& trace);
 std::string to_string(const Tensor& tensor);
-std::string to_string(const Workload& workload);
+/// As declared: `f32[n, 3]`.
+std::string to_string(Type type, const Shape& shape, const OpenShape& open);
+std::string to_string(const Workload& workload, const SizeValues& listed = {});
 std::string to_string(const Case& tile);
 
 // These are for reading only.

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "ir/sizes.h"
 #include "ir/text/print.h"
 #include "ir/text/print_expr.h"
 #include "support/overloaded.h"
@@ -10,7 +11,8 @@ namespace {
 std::string print_axes(std::span<const Axis> axes) {
   std::string text;
   for (const Axis& axis : axes) {
-    text += fmt::format("{}{}<{}", text.empty() ? "" : ", ", axis.var.name(), axis.extent);
+    text +=
+        fmt::format("{}{}<{}", text.empty() ? "" : ", ", axis.var.name(), to_string(axis.length()));
   }
   return text;
 }
@@ -92,7 +94,8 @@ std::string to_string(const Trace& trace) {
 std::string to_string(const Tensor& tensor) {
   const std::string head = fmt::format("{} {}", to_string(tensor.role), tensor.name.str());
   if (!tensor.definition) {
-    const std::string declared = head + ": " + to_string(tensor.type, tensor.shape);
+    const std::string declared =
+        head + ": " + to_string(tensor.type, tensor.shape, tensor.open_shape);
     return tensor.values ? with_values(declared, *tensor.values) : declared;
   }
   const Definition& definition = *tensor.definition;
@@ -107,8 +110,17 @@ std::string to_string(const Tensor& tensor) {
                      value);
 }
 
-std::string to_string(const Workload& workload) {
+std::string to_string(Type type, const Shape& shape, const OpenShape& open) {
+  return open.empty() ? to_string(type, shape)
+                      : fmt::format("{}[{}]", to_string(type), print_indices(open));
+}
+
+std::string to_string(const Workload& workload, const SizeValues& listed) {
   std::string text;
+  for (const auto& [name, size] : sizes_of(workload)) {
+    text += fmt::format("size {} = {}:{}", name, size.least(), size.most());
+    text += listed.contains(name) ? fmt::format(" at {}\n", listed.at(name)) : "\n";
+  }
   for (const Tensor& tensor : workload.tensors) text += to_string(tensor) + "\n";
   return text;
 }
@@ -120,10 +132,10 @@ std::string to_string(const Case& tile) {
     for (const char c : comment) text += c == '\n' ? "\n# " : std::string(1, c);
     text += "\n";
   }
-  text += fmt::format("format {}\n", tile_format);
+  text += fmt::format("format {}\n", sizes_of(tile.workload).empty() ? 1 : tile_format);
   if (tile.target != Target()) text += fmt::format("target {}\n", to_string(tile.target));
   if (tile.seed) text += fmt::format("seed {}\n", *tile.seed);
-  text += to_string(tile.workload);
+  text += to_string(tile.workload, tile.sizes);
   if (tile.trace) text += "schedule\n" + to_string(*tile.trace);
   for (const Expectation& expectation : tile.expectations)
     text += print_expectation(expectation) + "\n";

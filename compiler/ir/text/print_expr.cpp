@@ -32,7 +32,7 @@ class ExprPrinter {
   void print(Expr e, Precedence weakest, bool typed) {
     if (e.is_const())
       return constant(e, typed || e.type() == Type::Bool || e.type() == Type::Index);
-    if (e.op() == Op::Var) {
+    if (e.op() == Op::Var || e.op() == Op::Size) {
       text += e.name();
     } else if (e.op() == Op::Load) {
       text += e.name() + "[";

@@ -9,7 +9,8 @@ namespace tilesmith {
 namespace {
 
 std::string print_buffer(const Buffer& buffer) {
-  std::string text = buffer.name.str() + ": " + to_string(buffer.type, buffer.shape);
+  std::string text =
+      buffer.name.str() + ": " + to_string(buffer.type, buffer.shape, buffer.open_shape);
   if (buffer.scope != Scope::Global) text.append(" ").append(to_string(buffer.scope));
   if (buffer.layout) text += " laid out as " + to_string(*buffer.layout);
   for (const StrideAlignment& a : buffer.alignments) {
@@ -70,16 +71,16 @@ std::string print_store(const Store& store) {
 
 std::string print_instruction(const Instruction& instruction) {
   std::string text(instruction.intrinsic->name);
-  for (const auto& [var, extent] : instruction.loops)
-    text += fmt::format(" {}<{}", var.name(), extent);
+  for (const Axis& loop : instruction.loops)
+    text += fmt::format(" {}<{}", loop.var.name(), loop.extent);
   return fmt::format("{}: {}, {}", text, to_string(instruction.result),
                      print_indices(instruction.operands));
 }
 
 std::string print_launch(const Launch& launch) {
   std::string text = "launch";
-  for (const auto& [var, extent] : launch.grid.axes) {
-    if (extent > 1) text += fmt::format(" {}<{}", var.name(), extent);
+  for (const Axis& axis : launch.grid.axes) {
+    if (axis.extent > 1) text += fmt::format(" {}<{}", axis.var.name(), to_string(axis.length()));
   }
   return text;
 }
@@ -127,7 +128,8 @@ class Outline {
           if (!branch.otherwise.empty()) nest(depth, "else", branch.otherwise);
         },
         [&](const Allocate& allocate) {
-          const std::string place = allocate.offset ? fmt::format(" at {}", *allocate.offset) : "";
+          std::string place = allocate.offset ? fmt::format(" at {}", *allocate.offset) : "";
+          if (allocate.open_offset) place += " + " + to_string(allocate.open_offset);
           nest(depth, "allocate " + print_buffer(allocate.buffer) + place, allocate.body);
         },
         [&](const Assign& assign) {

@@ -79,7 +79,7 @@ Block interleaved(Statement statement) {
   const std::set<TensorName> differing = differing_tensors(*loop);
   for_each_allocation(loop->body, [&](Allocate& allocate) {
     if (differing.contains(allocate.buffer.name))
-      add_dimension(allocate.buffer, allocate.body, loop->var, loop->extent.int_value());
+      add_dimension(allocate.buffer, allocate.body, {loop->var, loop->extent.int_value()});
   });
   for_each_piece(loop->body, [&](Statement& piece) {
     if (Piece(piece, loop->var).has_index)

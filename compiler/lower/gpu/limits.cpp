@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lower/open_sizes.h"
 #include "lower/passes.h"
 #include "lower/walk.h"
 #include "schedule/primitive.h"
@@ -48,9 +49,9 @@ Refusable<void> check_each(Kernel& kernel, const std::function<Refusable<void>(L
 
 Refusable<void> check_grid(const Target& target, const Grid& grid, std::string_view name) {
   for (size_t place = 0; place < grid.axes.size(); ++place) {
-    const auto& [index, extent] = grid.axes[place];
+    const auto& [index, extent, open] = grid.axes[place];
     const int64_t limit = target.limits.extents[place];
-    if (extent <= limit) continue;
+    if (extent <= limit || open) continue;
     return is_block(Grid::kind_at(place)) ? exceeds(checks::grid_limit, target, name, extent,
                                                     "blocks along " + index.name(), limit)
                                           : exceeds(checks::thread_limit, target, name, extent,
@@ -59,6 +60,13 @@ Refusable<void> check_grid(const Target& target, const Grid& grid, std::string_v
   if (grid.threads() <= target.limits.threads) return {};
   return exceeds(checks::thread_limit, target, name, grid.threads(), "threads a block",
                  target.limits.threads);
+}
+
+Refusable<void> check_fitted_grids(Kernel& kernel) {
+  if (sizes_of(kernel).empty()) return {};
+  return check_each(kernel, [&](Launch& launch) {
+    return check_grid(kernel.target, launch.grid, name_of(launch));
+  });
 }
 
 Refusable<void> check_types(Kernel& kernel) {

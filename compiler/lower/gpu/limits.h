@@ -17,6 +17,8 @@ inline constexpr Check type_limit{"limit.type"};
 
 /// `name` is that of a tensor that the launch writes.
 Refusable<void> check_grid(const Target& target, const Grid& grid, std::string_view name);
+/// An open number of blocks is checked when it is launched.
+Refusable<void> check_fitted_grids(Kernel& kernel);
 Refusable<void> check_types(Kernel& kernel);
 /// Once allocations have their sizes.
 Refusable<void> check_registers(Kernel& kernel);

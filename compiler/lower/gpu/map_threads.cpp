@@ -158,14 +158,19 @@ Refusable<Kernel> map_threads(const Program& scheduled, const ArithOptions& opti
   Program program = realize(scheduled, options);
   spread_over_threads(program, options);
   for (const Node& root : program.body) {
-    const Grid grid = grid_of(program, std::get_if<Loop>(&root));
+    Grid grid = grid_of(program, std::get_if<Loop>(&root));
+    // How many blocks an open nest needs is known only after `fit-launches`.
+    const auto is_open = [](const Site& site) { return !length_guard(*site.stage).is(1); };
+    if (std::ranges::any_of(sites_of({&root, 1}), is_open)) {
+      for (Axis& blocks : std::span(grid.axes).first(3)) blocks.extent = 1;
+    }
     const auto fits = check_grid(program.target, grid, first_stage(root).tensor.str());
     if (!fits && !waived.contains(fits.error().check)) return std::unexpected(fits.error());
   }
   make_private_tensors_local(program);
   if (const auto sound = check_launches(program, options, waived); !sound)
     return std::unexpected(sound.error());
-  return ThreadMapper(program).kernel();
+  return ThreadMapper(guarded_by_lengths(std::move(program))).kernel();
 }
 
 }  // namespace tilesmith

@@ -47,7 +47,8 @@ Mapping mapping_of(const Site& site, Copies copies, const Grid& grid) {
   }
   for (size_t place = 0; place < grid.axes.size(); ++place) {
     const LoopKind axis = Grid::kind_at(place);
-    const auto& [index, launched] = grid.axes[place];
+    const Expr index = grid.axes[place].var;
+    const int64_t launched = grid.axes[place].extent;
     int64_t running = separates(copies, axis) ? launched : 1;
     if (const Loop* loop = loop_on(axis, site.loops); loop != nullptr && site.varies_with(*loop)) {
       mapping.indices[loop->var] = index;
@@ -62,9 +63,11 @@ Mapping mapping_of(const Site& site, Copies copies, const Grid& grid) {
 
 Axis linear(Arena& arena, std::span<const Axis> axes) {
   Axis all{arena.index(0), 1};
-  for (const auto& [index, extent] : axes) {
-    if (extent > 1)
-      all = {all.extent == 1 ? index : index * all.extent + all.var, all.extent * extent};
+  for (const Axis& axis : axes) {
+    if (axis.extent <= 1) continue;
+    const Expr open = axis.open || all.open ? all.length() * axis.length() : Expr();
+    all = all.extent == 1 ? axis
+                          : Axis{axis.var * all.length() + all.var, all.extent * axis.extent, open};
   }
   return all;
 }

@@ -29,8 +29,7 @@ Block with_spills(Arena& arena, Launch launch) {
       return block_of(std::move(statement));
     }
     for (const auto axes : {launch.grid.block_axes(), launch.grid.thread_axes()}) {
-      const Axis owner = linear(arena, axes);
-      add_dimension(buffer, allocate->body, owner.var, owner.extent);
+      add_dimension(buffer, allocate->body, linear(arena, axes));
       if (!is_local) break;
     }
     buffer.scope = Scope::Global;

@@ -52,7 +52,7 @@ Block with_private_storage(For loop) {
     return std::move(allocate->body);
   });
   for (Buffer& buffer : buffers)
-    add_dimension(buffer, loop.body, loop.var, loop.extent.int_value());
+    add_dimension(buffer, loop.body, {loop.var, loop.extent.int_value()});
   return allocating(std::move(buffers), block_of(std::move(loop)));
 }
 

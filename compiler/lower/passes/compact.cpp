@@ -3,10 +3,13 @@
 //   for io<4                        for io<4
 //     allocate B: f32[34]     =>      allocate B: f32[10]
 //       B[io * 8 + i] = ...             B[io * 8 + i - io * 8] = ...
+//
+// An open dimension keeps its length where the box would be most of its capacity.
 
 #include <algorithm>
 #include <map>
 
+#include <utility>
 #include "analysis/region.h"
 #include "ir/build.h"
 #include "lower/accesses.h"
@@ -46,11 +49,33 @@ class AccessFinder {
   std::map<TensorName, std::vector<Access>> found_;
 };
 
-void shrink(Arena& arena, Allocate& allocate, std::span<const Axis> sharers,
+/// So small a box is better on the stack than sized by its lengths.
+constexpr int64_t few_elements = 64;
+
+void keep_lengths(Buffer& buffer, std::vector<Span>& box, bool must_be_constant) {
+  OpenShape lengths = std::exchange(buffer.open_shape, {});
+  Shape extents(box.size());
+  std::ranges::transform(box, extents.begin(), &Span::extent);
+  if (must_be_constant || element_count(extents) <= few_elements) return;
+  for (size_t i = 0; i < lengths.size(); ++i) {
+    Arena& arena = lengths[i].arena();
+    if (lengths[i].has_sizes() && 2 * box[i].extent > buffer.shape[i]) {
+      box[i] = {arena.index(0), buffer.shape[i]};
+    } else {
+      lengths[i] = arena.index(box[i].extent);
+    }
+  }
+  if (std::ranges::any_of(lengths, &Expr::has_sizes)) buffer.open_shape = std::move(lengths);
+}
+
+void shrink(const Kernel& kernel, Allocate& allocate, std::span<const Axis> sharers,
             const Analyzer& analyzer, AccessFinder& accesses) {
+  Arena& arena = *kernel.arena;
   Buffer& buffer = allocate.buffer;
-  const std::vector<Span> box =
+  std::vector<Span> box =
       region(arena, analyzer, accesses.find(arena, allocate, sharers), buffer.shape);
+  if (!buffer.open_shape.empty())
+    keep_lengths(buffer, box, kernel.target.is_gpu() && buffer.scope != Scope::Global);
   std::ranges::transform(box, buffer.shape.begin(), &Span::extent);
   if (std::ranges::all_of(box, [](const Span& span) { return span.first.is(0); })) return;
   accesses.forget();
@@ -75,7 +100,7 @@ void compact(Kernel& kernel, const Analyzer& analyzer) {
             sharers[&allocate] = launch->grid.thread_axes();
         });
       } else if (auto* allocate = std::get_if<Allocate>(&statement)) {
-        shrink(*kernel.arena, *allocate, sharers[allocate], here, accesses);
+        shrink(kernel, *allocate, sharers[allocate], here, accesses);
       }
     });
   }

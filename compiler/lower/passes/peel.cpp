@@ -128,6 +128,16 @@ bool has_loops(Block& block) {
   return found;
 }
 
+/// A loop over a few vectors at a time. Along an open row, only its last iteration needs masks.
+bool is_row_of_vectors(const For& loop) {
+  constexpr size_t few = 4;
+  return loop.kind == LoopKind::Serial && loop.body.size() <= few &&
+         std::ranges::all_of(loop.body, [](const Statement& statement) {
+           const auto* inner = std::get_if<For>(&statement);
+           return inner != nullptr && inner->kind == LoopKind::Vector;
+         });
+}
+
 /// A version of the block for each way that the conditions can go.
 Block versions(Block block, std::span<const Expr> conditions, const Analyzer& analyzer) {
   if (conditions.empty()) return block;
@@ -152,7 +162,7 @@ Block peeled_loop(For loop, const Analyzer& analyzer, Heat heat) {
       if (auto parts = cut(loop, range, analyzer, is_hot && loop.kind != LoopKind::Parallel, heat))
         return std::move(*parts);
     }
-    if (is_hot && has_loops(loop.body)) {
+    if ((is_hot && has_loops(loop.body)) || (steady.has_sizes() && is_row_of_vectors(loop))) {
       // A tile has two edges, and half of all tiles may lie at one or the other.
       std::vector<Expr> edges = conjuncts(steady);
       if (edges.size() > 2) edges = {steady};

@@ -5,11 +5,15 @@
 //   allocate B: f32[4096]        allocate B: f32[4096] at 0
 //     allocate C: f32[4096]  =>    allocate C: f32[4096] at 16384
 //       allocate D: f32[4096]        allocate D: f32[4096] at 0
+//
+// Buffers with open shapes follow the others, in slots that are each as long as their longest.
 
 #include <algorithm>
 #include <map>
 
 #include "analysis/memory_plan.h"
+#include "ir/build.h"
+#include "ir/sizes.h"
 #include "lower/passes.h"
 #include "lower/walk.h"
 #include "support/rounding.h"
@@ -45,9 +49,14 @@ class Timeline {
       auto* allocate = std::get_if<Allocate>(&statement);
       if (allocate != nullptr && !(in_launch && allocate->buffer.scope == Scope::Local)) {
         const int64_t unit = in_launch ? widest_gpu_vector : cache_line;
+        const bool is_open = !allocate->buffer.open_shape.empty();
         in_scope_[allocate->buffer.name] = lifetimes.size();
-        lifetimes.push_back(
-            {{round_up(flat_bytes(allocate->buffer), unit), SIZE_MAX, 0}, allocate, memory});
+        lifetimes.push_back({{round_up(is_open ? capacity_of(open_bytes(allocate->buffer))
+                                               : flat_bytes(allocate->buffer),
+                                       unit),
+                              SIZE_MAX, 0},
+                             allocate,
+                             memory});
         record(allocate->body, memory, in_launch);
         in_scope_.erase(allocate->buffer.name);
       } else if (auto* loop = std::get_if<For>(&statement)) {
@@ -92,17 +101,38 @@ class Timeline {
   size_t now_ = 1;  ///< At 0, a buffer that is not yet used would seem to be.
 };
 
+/// Places them after `start` bytes. Returns how many more they take.
+Expr place_open(std::span<const Need> needs, int64_t start, const Analyzer& analyzer) {
+  const std::vector<size_t> slots = assign_slots(std::vector<Lifetime>(needs.begin(), needs.end()));
+  Expr end = needs[0].allocate->buffer.open_shape[0].arena().index(0);
+  for (size_t slot = 0; slot <= std::ranges::max(slots); ++slot) {
+    Expr longest = end.arena().index(0);
+    for (size_t i = 0; i < needs.size(); ++i) {
+      if (slots[i] != slot) continue;
+      needs[i].allocate->offset = start;
+      needs[i].allocate->open_offset = end.is(0) ? Expr() : end;
+      longest = analyzer.simplify(max(longest, open_bytes(needs[i].allocate->buffer)));
+    }
+    end = analyzer.simplify(end + floordiv(longest + (cache_line - 1), cache_line) * cache_line);
+  }
+  return end;
+}
+
 }  // namespace
 
-void plan_storage(Kernel& kernel, const Analyzer& /*analyzer*/) {
+void plan_storage(Kernel& kernel, const Analyzer& analyzer) {
+  // `setup` comes first, and has nothing open. So the constant parts are whole before open ones.
   for (Block* block : blocks_of(kernel)) {
     Timeline timeline(kernel.workspace);
     timeline.record(*block, &kernel.workspace.common, false);
     std::ranges::stable_sort(timeline.lifetimes, std::greater(), &Need::bytes);
     int64_t stack_left = stack_budget;
     std::map<int64_t*, std::vector<Need>> by_memory;
+    std::map<int64_t*, std::vector<Need>> open_by_memory;
     for (const Need& need : timeline.lifetimes) {
-      if (!kernel.target.is_gpu() && need.bytes <= std::min(largest_on_stack, stack_left)) {
+      if (!need.allocate->buffer.open_shape.empty()) {
+        open_by_memory[need.memory].push_back(need);
+      } else if (!kernel.target.is_gpu() && need.bytes <= std::min(largest_on_stack, stack_left)) {
         stack_left -= need.bytes;
       } else {
         by_memory[need.memory].push_back(need);
@@ -112,6 +142,10 @@ void plan_storage(Kernel& kernel, const Analyzer& /*analyzer*/) {
       const MemoryPlan plan = plan_memory(std::vector<Lifetime>(needs.begin(), needs.end()), 1);
       for (size_t i = 0; i < needs.size(); ++i) needs[i].allocate->offset = plan.offsets[i];
       *memory = std::max(*memory, plan.bytes);
+    }
+    for (const auto& [memory, needs] : open_by_memory) {
+      (memory == &kernel.workspace.common ? kernel.open_common : kernel.open_per_worker) =
+          place_open(needs, *memory, analyzer);
     }
   }
 }

@@ -29,27 +29,34 @@ bool is_dense(std::span<const int64_t> shape, const int64_t* strides) {
   return true;
 }
 
-void* checked_address(const DLTensor& tensor, const Plan::Port& port, std::string_view role) {
-  const auto error = [&](const std::string& cause) {
-    return InputError(fmt::format("the {} {:?} {}", role, port.name, cause));
-  };
+InputError wrong_tensor(const Plan::Port& port, std::string_view role, const std::string& cause) {
+  return InputError(fmt::format("the {} {:?} {}", role, port.name, cause));
+}
+
+ShapeView checked_shape(const DLTensor& tensor, const Plan::Port& port, std::string_view role) {
+  const auto error = [&](const std::string& cause) { return wrong_tensor(port, role, cause); };
   // As a number: a later DLPack has devices that this enumeration lacks.
   if (const auto device = std::bit_cast<std::array<int32_t, 2>>(tensor.device)[0];
       device != kDLCPU && device != kDLCUDAHost) {
     throw error(fmt::format("must be in host memory, but has the DLPack device type {}", device));
   }
   if (std::cmp_not_equal(tensor.ndim, port.shape.size())) {
-    throw error(fmt::format("must be {}, but has {} dimensions", to_string(port.type, port.shape),
-                            tensor.ndim));
+    throw error(
+        fmt::format("must be {}, but has {} dimensions", declaration_of(port), tensor.ndim));
   }
   if (tensor.ndim > 0 && tensor.shape == nullptr) throw error("has no shape");
-  const std::span<const int64_t> shape(tensor.shape, port.shape.size());
-  if (from_dlpack(tensor.dtype) != port.type || !std::ranges::equal(shape, port.shape)) {
-    throw error(fmt::format("must be {}, but is {}", to_string(port.type, port.shape),
+  return {tensor.shape, port.shape.size()};
+}
+
+void* checked_address(const DLTensor& tensor, const Plan::Port& port, ShapeView wanted,
+                      std::string_view role) {
+  const auto error = [&](const std::string& cause) { return wrong_tensor(port, role, cause); };
+  const ShapeView shape = checked_shape(tensor, port, role);
+  if (from_dlpack(tensor.dtype) != port.type || !std::ranges::equal(shape, wanted)) {
+    throw error(fmt::format("must be {}, but is {}", to_string(port.type, wanted),
                             describe(tensor.dtype, shape)));
   }
-
-  if (port.bytes() == 0) return nullptr;
+  if (element_count(shape) == 0) return nullptr;
   if (!is_dense(shape, tensor.strides)) {
     throw error(fmt::format("must be dense and row-major, but has the strides [{}] for {}",
                             fmt::join(std::span(tensor.strides, shape.size()), ", "),
@@ -64,15 +71,14 @@ void* checked_address(const DLTensor& tensor, const Plan::Port& port, std::strin
   return address;
 }
 
-void accept_all(const DLTensor* tensors, size_t count, std::span<const Plan::Port> ports,
-                std::string_view role, std::span<void*> addresses) {
+void require_count(const DLTensor* tensors, size_t count, std::span<const Plan::Port> ports,
+                   std::string_view role) {
   if (count != ports.size()) {
     throw InputError(
         fmt::format("the number of {}s must be {}, but is {}", role, ports.size(), count));
   }
   if (count > 0 && tensors == nullptr)
     throw InputError(fmt::format("the list of {}s is NULL", role));
-  for (size_t i = 0; i < count; ++i) addresses[i] = checked_address(tensors[i], ports[i], role);
 }
 
 }  // namespace
@@ -102,32 +108,61 @@ DLTensor to_dlpack(const Array& array) {
           .shape = const_cast<int64_t*>(array.shape().data())};
 }
 
-CallerTensors::CallerTensors(const Plan& plan)
-    : plan_(&plan), inputs_(plan.inputs.size()), outputs_(plan.outputs.size()) {}
+CallerTensors::CallerTensors(const Plan& plan, PlanSizes& sizes)
+    : sizes_(&sizes),
+      inputs_{"input", plan.inputs},
+      outputs_{"output", plan.outputs},
+      shapes_(plan.inputs.size()) {}
 
-void CallerTensors::accept(const DLTensor* inputs, size_t input_count, const DLTensor* outputs,
-                           size_t output_count) {
-  accept_all(inputs, input_count, plan_->inputs, "input", inputs_);
-  accept_all(outputs, output_count, plan_->outputs, "output", outputs_);
+void CallerTensors::accept(Accepted& list, const DLTensor* tensors) const {
+  for (size_t i = 0; i < list.ports.size(); ++i) {
+    const Plan::Port& port = list.ports[i];
+    const Shape open = port.open_shape.empty() ? Shape() : sizes_->shape_of(port);
+    const ShapeView shape = open.empty() ? port.shape : open;
+    list.addresses[i] = checked_address(tensors[i], port, shape, list.role);
+    list.bytes[i] = byte_count(port.type, shape);
+  }
+}
+
+std::span<void* const> CallerTensors::accept_inputs(const DLTensor* tensors, size_t count) {
+  require_count(tensors, count, inputs_.ports, inputs_.role);
+  for (size_t i = 0; i < count; ++i)
+    shapes_[i] = checked_shape(tensors[i], inputs_.ports[i], inputs_.role);
+  sizes_->take_inputs(shapes_);
+  accept(inputs_, tensors);
+  return inputs_.addresses;
+}
+
+void CallerTensors::require_room(const DLTensor* outputs, size_t count) const {
+  require_count(outputs, count, outputs_.ports, outputs_.role);
+}
+
+std::span<void* const> CallerTensors::accept_outputs(const DLTensor* tensors, size_t count) {
+  require_room(tensors, count);
+  for (const Plan::Port& port : outputs_.ports) {
+    if (!sizes_->follows_from_inputs(port))
+      throw wrong_tensor(port, outputs_.role,
+                         "has a shape that depends on data: call run_and_keep");
+  }
+  accept(outputs_, tensors);
   require_apart();
+  return outputs_.addresses;
 }
 
 void CallerTensors::require_apart() const {
-  for (size_t output = 0; output < outputs_.size(); ++output) {
-    const Plan::Port& port = plan_->outputs[output];
-    const auto start = reinterpret_cast<uintptr_t>(outputs_[output]);
-    const uintptr_t end = start + port.bytes();
-    const auto compare_with = [&](std::span<void* const> addresses,
-                                  std::span<const Plan::Port> ports, std::string_view role) {
-      for (size_t i = 0; i < addresses.size(); ++i) {
-        const auto other = reinterpret_cast<uintptr_t>(addresses[i]);
-        if (other >= end || other + ports[i].bytes() <= start) continue;
-        throw InputError(
-            fmt::format("the output {:?} overlaps the {} {:?}", port.name, role, ports[i].name));
+  for (size_t output = 0; output < outputs_.ports.size(); ++output) {
+    const auto start = reinterpret_cast<uintptr_t>(outputs_.addresses[output]);
+    const uintptr_t end = start + outputs_.bytes[output];
+    const auto compare_with = [&](const Accepted& others, size_t count) {
+      for (size_t i = 0; i < count; ++i) {
+        const auto other = reinterpret_cast<uintptr_t>(others.addresses[i]);
+        if (other >= end || other + others.bytes[i] <= start) continue;
+        throw wrong_tensor(outputs_.ports[output], outputs_.role,
+                           fmt::format("overlaps the {} {:?}", others.role, others.ports[i].name));
       }
     };
-    compare_with(inputs(), plan_->inputs, "input");
-    compare_with(outputs().first(output), plan_->outputs, "output");
+    compare_with(inputs_, inputs_.ports.size());
+    compare_with(outputs_, output);
   }
 }
 

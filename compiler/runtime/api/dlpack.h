@@ -7,7 +7,9 @@
 #include <span>
 #include <vector>
 
+#include <string_view>
 #include "runtime/plan.h"
+#include "runtime/plan_sizes.h"
 
 namespace tilesmith {
 
@@ -16,25 +18,35 @@ std::optional<Type> from_dlpack(DLDataType type);
 /// It points into `array`.
 DLTensor to_dlpack(const Array& array);
 
-/// Checks a caller's tensors against a plan's ports. It allocates only when it is made.
+/// Checks a caller's tensors against a plan's ports. Unless those are open, it allocates only when
+/// it is made. Members throw InputError, which names the port and the cause, unless a PlanRunner
+/// can take the tensors.
 class CallerTensors {
  public:
-  explicit CallerTensors(const Plan& plan);
+  /// Both outlive this.
+  CallerTensors(const Plan& plan, PlanSizes& sizes);
 
-  /// Throws InputError, which names the port and the cause, unless a PlanRunner can take these.
-  void accept(const DLTensor* inputs, size_t input_count, const DLTensor* outputs,
-              size_t output_count);
-
-  /// The addresses of those accepted last.
-  std::span<void* const> inputs() const { return inputs_; }
-  std::span<void* const> outputs() const { return outputs_; }
+  /// These return the addresses. The inputs come first, and give the sizes.
+  std::span<void* const> accept_inputs(const DLTensor* tensors, size_t count);
+  std::span<void* const> accept_outputs(const DLTensor* tensors, size_t count);
+  /// For outputs that are yet to be filled in.
+  void require_room(const DLTensor* outputs, size_t count) const;
 
  private:
+  struct Accepted {
+    std::string_view role;
+    std::span<const Plan::Port> ports;
+    std::vector<void*> addresses = std::vector<void*>(ports.size());
+    std::vector<int64_t> bytes = std::vector<int64_t>(ports.size());
+  };
+
+  void accept(Accepted& list, const DLTensor* tensors) const;
   void require_apart() const;
 
-  const Plan* plan_;
-  std::vector<void*> inputs_;
-  std::vector<void*> outputs_;
+  PlanSizes* sizes_;
+  Accepted inputs_;
+  Accepted outputs_;
+  std::vector<ShapeView> shapes_;
 };
 
 }  // namespace tilesmith

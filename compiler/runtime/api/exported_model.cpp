@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include <algorithm>
 #include "runtime/api/dlpack.h"
 #include "runtime/api/tilesmith.h"
 #include "runtime/raw_array.h"
@@ -101,22 +102,30 @@ ExportedModel::ExportedModel(const std::string& path) : path_(path), library_(lo
   table_ = entry();
   if (table_ == nullptr) throw std::bad_alloc();
 
-  // All of this is in version 1, so no version needs to be asked for.
   inputs_ = ports_of({table_->inputs, table_->input_count});
   outputs_ = ports_of({table_->outputs, table_->output_count});
   for (size_t input = 0; input < inputs_.size(); ++input) {
-    Sample& sample = samples_.emplace_back(std::nullopt, table_->inputs[input].seed);
+    Plan::Port& port = inputs_[input];
+    Sample& sample = samples_.emplace_back(std::nullopt, table_->inputs[input].seed, port.shape);
+    if (has_open_sizes()) {
+      port.declaration = table_->input_details[input].declaration;
+      std::copy_n(table_->input_details[input].sample_shape, port.shape.size(),
+                  sample.shape.begin());
+    }
     if (const auto* pinned = static_cast<const char*>(table_->inputs[input].pinned)) {
-      const Plan::Port& port = inputs_[input];
-      sample.pinned = array_from_bytes(port.type, port.shape, {pinned, pinned + port.bytes()});
+      sample.pinned = array_from_bytes(port.type, sample.shape,
+                                       {pinned, pinned + byte_count(port.type, sample.shape)});
     }
   }
 }
 
+bool ExportedModel::has_open_sizes() const {
+  return table_->abi_version >= 2 && table_->size_count > 0;
+}
+
 ExportedContext::ExportedContext(ExportedModel model, int threads)
-    : model_(std::move(model)),
-      context_(nullptr, model_.table_->destroy),
-      outputs_(model_.outputs_) {
+    : model_(std::move(model)), context_(nullptr, model_.table_->destroy) {
+  if (!model_.has_open_sizes()) fixed_outputs_.emplace(model_.outputs_);
   TilesmithError error;
   TilesmithContext* context = nullptr;
   require_ok(model_.table_->create(threads, &context, &error), error, model_.path_);
@@ -129,14 +138,25 @@ std::string ExportedContext::device() const {
 
 const Arrays& ExportedContext::run(const Arrays& inputs) {
   const std::vector<DLTensor> from = tensors_of(model_.inputs_, inputs);
-  std::vector<DLTensor> to;
-  to.reserve(outputs_.in_order.size());
-  for (const Array& values : outputs_.in_order) to.push_back(to_dlpack(values));
+  std::vector<DLTensor> to(model_.outputs_.size());
   TilesmithError error;
-  require_ok(
-      model_.table_->run(context_.get(), from.data(), from.size(), to.data(), to.size(), &error),
-      error, model_.path_);
-  return outputs_.by_name;
+  if (fixed_outputs_) {
+    for (size_t i = 0; i < to.size(); ++i) to[i] = to_dlpack(fixed_outputs_->in_order[i]);
+    require_ok(
+        model_.table_->run(context_.get(), from.data(), from.size(), to.data(), to.size(), &error),
+        error, model_.path_);
+    return fixed_outputs_->by_name;
+  }
+  require_ok(model_.table_->run_and_keep(context_.get(), from.data(), from.size(), to.data(),
+                                         to.size(), &error),
+             error, model_.path_);
+  for (size_t i = 0; i < to.size(); ++i) {
+    const Plan::Port& port = model_.outputs_[i];
+    kept_outputs_.insert_or_assign(
+        port.name, Array(port.type, {to[i].shape, to[i].shape + to[i].ndim},
+                         {std::shared_ptr<void>(), static_cast<std::byte*>(to[i].data)}));
+  }
+  return kept_outputs_;
 }
 
 }  // namespace tilesmith

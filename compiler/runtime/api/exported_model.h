@@ -22,12 +22,15 @@ class ExportedModel {
   struct Sample {
     std::optional<Array> pinned;
     uint64_t seed = 0;
+    Shape shape;
   };
 
   /// Throws InputError for a file that is no such library, and MissingDependency for one that this
   /// machine cannot load.
   explicit ExportedModel(const std::string& path);
 
+  bool has_open_sizes() const;
+  /// An open port has its `shape` and its `declaration`, but no formulas.
   const std::vector<Plan::Port>& inputs() const { return inputs_; }
   const std::vector<Plan::Port>& outputs() const { return outputs_; }
   /// One for each input.
@@ -57,7 +60,8 @@ class ExportedContext {
  private:
   ExportedModel model_;
   std::unique_ptr<TilesmithContext, void (*)(TilesmithContext*)> context_;
-  PortArrays outputs_;
+  std::optional<PortArrays> fixed_outputs_;  ///< Unless the library has open sizes.
+  Arrays kept_outputs_;
 };
 
 }  // namespace tilesmith

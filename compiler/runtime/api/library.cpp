@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include <deque>
 #include "runtime/api/dlpack.h"
 #include "runtime/api/manifest.h"
 #include "runtime/api/tilesmith.h"
@@ -17,17 +18,15 @@
 #include "support/serialize.h"
 
 struct TilesmithContext {
-  explicit TilesmithContext(const tilesmith::Plan& plan) : tensors(plan) {}
-
   /// Tells a context from one of another library. It stays first in every version.
   const void* library = &tilesmith_contents;
   std::atomic<uint32_t> holder = 0;
-  tilesmith::CallerTensors tensors;
   // It has one of these two.
   std::optional<tilesmith::ThreadPool> pool;
   std::unique_ptr<tilesmith::Device> device;
   std::optional<tilesmith::Stack> drivers_stack;
   std::unique_ptr<tilesmith::PlanRunner> runner;
+  std::optional<tilesmith::CallerTensors> tensors;
 };
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier): the name is libstdc++'s.
@@ -92,7 +91,7 @@ std::unique_ptr<TilesmithContext> new_context(int threads) {
         fmt::format("the number of threads must be from 0 to {}, but is {}", max_workers, threads));
   }
   const Plan& plan = manifest().plan;
-  auto context = std::make_unique<TilesmithContext>(plan);
+  auto context = std::make_unique<TilesmithContext>();
   if (const auto& gpu = manifest().gpu) {
     require_gpu_usable();
     // The driver's threads inherit these.
@@ -110,6 +109,7 @@ std::unique_ptr<TilesmithContext> new_context(int threads) {
         plan, std::vector(bodies.begin(), bodies.end()),
         context->pool.emplace(threads == 0 ? available_cpus() : threads));
   }
+  context->tensors.emplace(plan, context->runner->sizes());
   return context;
 }
 
@@ -121,20 +121,35 @@ int create_context(int threads, TilesmithContext** context, TilesmithError* erro
   });
 }
 
-int run_context(TilesmithContext* context, const DLTensor* inputs, size_t input_count,
-                const DLTensor* outputs, size_t output_count, TilesmithError* error) {
+/// `work` checks the tensors, and runs.
+template <class Work>
+int run_in_turn(TilesmithContext* context, TilesmithError* error, const Work& work) {
   return status_of(error, [&] {
     if (context == nullptr) throw InputError("the context is NULL");
     if (context->library != &tilesmith_contents)
       throw InputError("the context is another library's");
     const Turn turn(context->holder, "the context");
-    context->tensors.accept(inputs, input_count, outputs, output_count);
-    const auto run = [&] {
-      context->runner->run(context->tensors.inputs(), context->tensors.outputs(), {});
-    };
+    const auto run = [&] { work(*context->tensors, *context->runner); };
     if (!context->device) return run();
     require_gpu_usable();
     context->drivers_stack->call(run);
+  });
+}
+
+int run_context(TilesmithContext* context, const DLTensor* inputs, size_t input_count,
+                const DLTensor* outputs, size_t output_count, TilesmithError* error) {
+  return run_in_turn(context, error, [&](CallerTensors& tensors, PlanRunner& runner) {
+    const std::span<void* const> from = tensors.accept_inputs(inputs, input_count);
+    runner.run(from, tensors.accept_outputs(outputs, output_count), {});
+  });
+}
+
+int run_and_keep(TilesmithContext* context, const DLTensor* inputs, size_t input_count,
+                 DLTensor* outputs, size_t output_count, TilesmithError* error) {
+  return run_in_turn(context, error, [&](CallerTensors& tensors, PlanRunner& runner) {
+    tensors.require_room(outputs, output_count);
+    runner.run(tensors.accept_inputs(inputs, input_count), {}, {});
+    for (size_t i = 0; i < output_count; ++i) outputs[i] = to_dlpack(runner.kept_outputs()[i]);
   });
 }
 
@@ -151,7 +166,7 @@ std::vector<TilesmithPort> public_ports() {
   const Plan& plan = manifest().plan;
   std::vector<TilesmithPort> ports;
   for (const auto* list : {&plan.inputs, &plan.outputs}) {
-    for (const auto& [name, type, shape] : *list) {
+    for (const auto& [name, type, shape, open_shape, declaration] : *list) {
       ports.push_back({.name = name.c_str(),
                        .name_size = name.size(),
                        .dtype = to_dlpack(type),
@@ -160,14 +175,36 @@ std::vector<TilesmithPort> public_ports() {
     }
   }
   for (size_t input = 0; input < plan.inputs.size(); ++input) {
-    const auto& [pinned, seed] = manifest().samples[input];
+    const auto& [pinned, seed, shape] = manifest().samples[input];
     if (pinned) ports[input].pinned = plan.constants[*pinned].bytes().data();
     ports[input].seed = seed;
   }
   return ports;
 }
 
+/// Likewise.
+std::vector<TilesmithPortDetail> public_details() {
+  static std::deque<std::string> declarations;
+  std::vector<TilesmithPortDetail> details;
+  for (const auto* list : {&manifest().plan.inputs, &manifest().plan.outputs}) {
+    for (const Plan::Port& port : *list)
+      details.push_back({.declaration = declarations.emplace_back(declaration_of(port)).c_str()});
+  }
+  for (size_t input = 0; input < manifest().samples.size(); ++input)
+    details[input].sample_shape = manifest().samples[input].shape.data();
+  return details;
+}
+
+std::vector<TilesmithSize> public_sizes() {
+  std::vector<TilesmithSize> sizes;
+  for (const auto& [name, least, most] : manifest().plan.sizes)
+    sizes.push_back({name.c_str(), least, most});
+  return sizes;
+}
+
 const TilesmithModel& public_model() {
+  static const std::vector<TilesmithPortDetail> details = public_details();
+  static const std::vector<TilesmithSize> sizes = public_sizes();
   static const std::vector<TilesmithPort> ports = public_ports();
   const Plan& plan = manifest().plan;
   static const TilesmithModel model = {.abi_version = TILESMITH_ABI_VERSION,
@@ -180,7 +217,12 @@ const TilesmithModel& public_model() {
                                        .create = create_context,
                                        .run = run_context,
                                        .device = device_name,
-                                       .destroy = destroy_context};
+                                       .destroy = destroy_context,
+                                       .sizes = sizes.data(),
+                                       .size_count = sizes.size(),
+                                       .input_details = details.data(),
+                                       .output_details = details.data() + plan.inputs.size(),
+                                       .run_and_keep = run_and_keep};
   return model;
 }
 

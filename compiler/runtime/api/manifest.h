@@ -23,6 +23,7 @@ struct Manifest {
   struct Sample {
     std::optional<size_t> pinned;  ///< Among the constants.
     uint64_t seed = 0;
+    Shape shape;
   };
 
   struct Gpu {

@@ -11,7 +11,7 @@ extern "C" {
 #endif
 
 /* A later version only adds members to the end of `TilesmithModel`. */
-#define TILESMITH_ABI_VERSION 1
+#define TILESMITH_ABI_VERSION 2
 
 /* What `create` and `run` return. The numbers are the exit codes of the `tilesmith` command. */
 #define TILESMITH_OK 0
@@ -30,12 +30,26 @@ struct TilesmithPort {
   size_t name_size;
   DLDataType dtype;
   int32_t ndim;
-  const int64_t* shape;
+  const int64_t* shape; /* -1 for a dimension that is open. */
   /* For trying an input out: the values that its source pins, or else NULL, and the seed from which
    * `tilesmith run` generates others. An input that holds a gather's indices has generated values
    * that are in range, and the seed UINT64_MAX. */
   const void* pinned;
   uint64_t seed;
+};
+
+/* A size that was left open. A run refuses a value outside its range, which includes both ends. */
+struct TilesmithSize {
+  const char* name;
+  int64_t least;
+  int64_t most;
+};
+
+/* More of a port. */
+struct TilesmithPortDetail {
+  const char* declaration; /* As in `f32[batch, 3]`. */
+  /* For an input, the shape that `pinned` has, and at which `tilesmith run` generates values. */
+  const int64_t* sample_shape;
 };
 
 /* The threads and the memory for one run at a time. Contexts share nothing that changes. */
@@ -65,6 +79,18 @@ struct TilesmithModel {
 
   /* `context` may be NULL. */
   void (*destroy)(struct TilesmithContext* context);
+
+  /* The rest is there if `abi_version` is at least 2. */
+
+  const struct TilesmithSize* sizes;
+  size_t size_count;
+  const struct TilesmithPortDetail* input_details;
+  const struct TilesmithPortDetail* output_details;
+  /* As `run`, for a caller that does not know the outputs' shapes: it fills in each of `outputs`
+   * whole. Their data and shapes are the context's, and last until its next run ends. So they can
+   * be inputs of that run, as a language model's cache is. */
+  int (*run_and_keep)(struct TilesmithContext* context, const DLTensor* inputs, size_t input_count,
+                      DLTensor* outputs, size_t output_count, struct TilesmithError* error);
 };
 
 /* Valid until the library is unloaded. NULL only if memory has run out. */

@@ -1,6 +1,7 @@
 #include "runtime/gpu/device_code.h"
 
 #include <fmt/core.h>
+#include <algorithm>
 
 namespace tilesmith {
 
@@ -25,9 +26,18 @@ void require_fit(const DeviceNeeds& needs, const DeviceInfo& device) {
 }
 
 void launch_all(Device& device, const DeviceModule& module, std::span<const DeviceLaunch> launches,
-                std::span<const DeviceMemory> memory) {
+                std::span<const DeviceMemory> memory, std::span<const int64_t> sizes) {
   std::vector<DeviceMemory> arguments;
-  for (const auto& [function, shape, places] : launches) {
+  for (const auto& [function, closed, places, open_blocks] : launches) {
+    LaunchShape shape = closed;
+    if (!open_blocks.empty()) {
+      DeviceNeeds needs;
+      for (size_t axis = 0; axis < open_blocks.size(); ++axis)
+        shape.blocks[axis] =
+            static_cast<unsigned>(needs.extents[axis] = open_blocks[axis].at(sizes));
+      require_fit(needs, device.info());
+      if (std::ranges::count(shape.blocks, 0U) > 0) continue;
+    }
     arguments.clear();
     for (const size_t place : places) arguments.push_back(memory[place]);
     device.launch(module, function, shape, arguments);

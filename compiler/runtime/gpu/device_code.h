@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "runtime/formula.h"
 #include "runtime/gpu/device.h"
 
 namespace tilesmith {
@@ -12,6 +13,8 @@ struct DeviceLaunch {
   LaunchShape shape;
   /// Places among the kernel's parameters. The one after the last stands for the workspace.
   std::vector<size_t> arguments;
+  /// Of the kernel's sizes. They stand for `shape.blocks`, if any of those is open.
+  std::vector<Formula> open_blocks = {};
 };
 
 /// The most that any launch uses of each of a device's limits.
@@ -38,6 +41,6 @@ void require_fit(const DeviceNeeds& needs, const DeviceInfo& device);
 
 /// `memory` has each of the kernel's parameters, and then its workspace.
 void launch_all(Device& device, const DeviceModule& module, std::span<const DeviceLaunch> launches,
-                std::span<const DeviceMemory> memory);
+                std::span<const DeviceMemory> memory, std::span<const int64_t> sizes = {});
 
 }  // namespace tilesmith

@@ -1,37 +1,36 @@
 #include "runtime/gpu/device_runner.h"
+#include <algorithm>
+#include <utility>
 
 namespace tilesmith {
 
-DeviceRunner::DeviceRunner(const Plan& plan, const DeviceCode& code, Device& device)
-    : device_(&device) {
+DeviceRunner::DeviceRunner(const Plan& followed, const DeviceCode& code, Device& device)
+    : PlanRunner(followed),
+      device_(&device),
+      kernels_(code.kernels),
+      call_sizes_(followed.calls.size()) {
+  using enum Plan::Area;
   require_fit(code.needs, device.info());
   if (!code.kernels.empty()) module_ = device.build(code.source);
-  inputs_ = allocate(plan.inputs);
-  outputs_ = allocate(plan.outputs);
-  std::vector<DeviceMemory> constants(plan.constants.size());
-  for (const int64_t bytes : plan.scratch) scratch_.push_back(device.allocate(bytes));
-  const DeviceMemory workspace = device.allocate(plan.workspace);
-
-  const auto memory_at = [&](const Plan::Place& place) {
-    invariant(place.area != Plan::Area::Unused && place.offset == 0,
-              "the plan is not for a device");
-    if (place.area == Plan::Area::Input) return inputs_[place.index].memory;
-    if (place.area == Plan::Area::Output) return outputs_[place.index].memory;
-    if (place.area == Plan::Area::Scratch) return scratch_[place.index];
-    DeviceMemory& memory = constants[place.index];
-    if (!memory) {
-      const std::span<const std::byte> values = plan.constants[place.index].bytes();
-      memory = device.allocate(values.size());
-      device.write(memory, values);
+  for (const auto& [area, ports] : {std::pair(Input, &plan().inputs), {Output, &plan().outputs}}) {
+    for (const Plan::Port& port : *ports)
+      grow(blocks(area).emplace_back(), port.open_shape.empty() ? port.bytes() : 0);
+  }
+  for (const int64_t bytes : plan().scratch) grow(blocks(Scratch).emplace_back(), bytes);
+  grow(workspace_, plan().workspace);
+  blocks(Constant).resize(plan().constants.size());
+  for (size_t place = 0; place < plan().calls.size(); ++place) {
+    const Plan::Call& call = plan().calls[place];
+    for (const auto& [area, index, offset] : call.arguments) {
+      invariant(area != Unused && offset == 0, "the plan is not for a device");
+      if (area == Sizes)
+        grow(call_sizes_[place].copy, std::ssize(call.sizing.value().sizes) * size_of(Type::I64));
+      if (area != Constant || blocks(Constant)[index].memory) continue;
+      const std::span<const std::byte> values = plan().constants[index].bytes();
+      grow(blocks(Constant)[index], std::ssize(values));
+      device.write(blocks(Constant)[index].memory, values);
     }
-    return memory;
-  };
-  for (const auto& [kernel, arguments, only_if, check] : plan.calls) {
-    Call call = {.launches = code.kernels[kernel].body, .only_if = only_if, .check = check};
-    for (const Plan::Place& place : arguments) call.memory.push_back(memory_at(place));
-    call.memory.push_back(workspace);
-    launch_all(device, module_, code.kernels[kernel].setup, call.memory);
-    calls_.push_back(std::move(call));
+    launch_call(place, kernels_[call.kernel].setup);
   }
   device.finish();
 }
@@ -40,11 +39,46 @@ DeviceRunner::~DeviceRunner() {
   device_->attach();
 }
 
-std::vector<DeviceRunner::Port> DeviceRunner::allocate(std::span<const Plan::Port> ports) {
-  std::vector<Port> allocated;
-  for (const Plan::Port& port : ports)
-    allocated.emplace_back(device_->allocate(port.bytes()), port.bytes());
-  return allocated;
+void DeviceRunner::grow(Block& block, int64_t bytes) {
+  if (block.memory && block.bytes >= bytes) return;
+  // A launch that is under way may still use the old one.
+  if (block.memory) device_->finish();
+  const int64_t more = grown(std::exchange(block, {}).bytes, bytes);
+  block = {device_->allocate(more), more};
+}
+
+void DeviceRunner::reserve(const Plan::Place& block, int64_t bytes) {
+  grow(blocks(block.area)[block.index], bytes);
+}
+
+void DeviceRunner::reserve_workspace(int64_t common, int64_t /*per_worker*/) {
+  grow(workspace_, common);
+}
+
+void DeviceRunner::call(size_t place, std::span<const int64_t> sizes) {
+  if (auto& [values, copy] = call_sizes_[place]; !std::ranges::equal(values, sizes)) {
+    device_->write(copy.memory, std::as_bytes(sizes));
+    values.assign(sizes.begin(), sizes.end());
+  }
+  launch_call(place, kernels_[plan().calls[place].kernel].body);
+}
+
+void DeviceRunner::launch_call(size_t place, std::span<const DeviceLaunch> launches) {
+  std::vector<DeviceMemory> memory;
+  for (const auto& [area, index, offset] : plan().calls[place].arguments)
+    memory.push_back(
+        (area == Plan::Area::Sizes ? call_sizes_[place].copy : blocks(area)[index]).memory);
+  memory.push_back(workspace_.memory);
+  launch_all(*device_, module_, launches, memory, call_sizes_[place].values);
+}
+
+void DeviceRunner::read(const Plan::Place& place, std::span<std::byte> bytes) {
+  device_->read(blocks(place.area)[place.index].memory, bytes);
+}
+
+std::span<std::byte> DeviceRunner::host_bytes(const Plan::Port& port, void* address) {
+  return {static_cast<std::byte*>(address),
+          static_cast<size_t>(byte_count(port.type, sizes().shape_of(port)))};
 }
 
 void DeviceRunner::run(std::span<void* const> inputs, std::span<void* const> outputs,
@@ -56,29 +90,26 @@ void DeviceRunner::run(std::span<void* const> inputs, std::span<void* const> out
 }
 
 void DeviceRunner::upload(std::span<void* const> inputs, std::span<void* const> outputs) {
-  const auto write = [&](std::span<const Port> ports, std::span<void* const> from) {
-    for (size_t i = 0; i < from.size(); ++i)
-      device_->write(ports[i].memory, {static_cast<std::byte*>(from[i]), ports[i].bytes});
+  const auto write = [&](Plan::Area area, std::span<const Plan::Port> ports,
+                         std::span<void* const> from) {
+    for (size_t i = 0; i < from.size(); ++i) {
+      const std::span<std::byte> bytes = host_bytes(ports[i], from[i]);
+      grow(blocks(area)[i], std::ssize(bytes));
+      device_->write(blocks(area)[i].memory, bytes);
+    }
   };
-  write(inputs_, inputs);
-  write(outputs_, outputs);
+  write(Plan::Area::Input, plan().inputs, inputs);
+  write(Plan::Area::Output, plan().outputs, outputs);
 }
 
 void DeviceRunner::launch(const AfterCall& after_call) {
-  for (size_t place = 0; place < calls_.size(); ++place) {
-    const auto& [launches, memory, condition, check] = calls_[place];
-    if (!condition || value_at<bool>(condition->flag) == condition->wanted)
-      launch_all(*device_, module_, launches, memory);
-    if (check) check->range.require(value_at<uint64_t>(check->farthest));
-    if (!after_call) continue;
-    device_->finish();
-    after_call(place);
-  }
+  follow_calls(after_call);
 }
 
 void DeviceRunner::download(std::span<void* const> outputs) {
-  for (size_t i = 0; i < outputs_.size(); ++i) {
-    device_->read(outputs_[i].memory, {static_cast<std::byte*>(outputs[i]), outputs_[i].bytes});
+  for (size_t i = 0; i < plan().outputs.size(); ++i) {
+    read({Plan::Area::Output, i},
+         host_bytes(plan().outputs[i], outputs.empty() ? keep_output(i, {}) : outputs[i]));
   }
 }
 

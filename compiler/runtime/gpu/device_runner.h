@@ -1,6 +1,7 @@
 // Follows a plan on a device.
 #pragma once
 
+#include <array>
 #include "runtime/gpu/device_code.h"
 #include "runtime/plan_runner.h"
 
@@ -23,33 +24,34 @@ class DeviceRunner final : public PlanRunner {
   void download(std::span<void* const> outputs);
 
  private:
-  struct Port {
+  struct Block {
     DeviceMemory memory;
-    size_t bytes;
-  };
-  struct Call {
-    std::vector<DeviceLaunch> launches;
-    std::vector<DeviceMemory> memory;
-    std::optional<Plan::Condition> only_if;
-    std::optional<Plan::Check> check;
+    int64_t bytes = 0;
   };
 
-  /// It waits for the launches so far.
-  template <class T>
-  T value_at(const Plan::Place& in_scratch) {
-    T value = {};
-    device_->read(scratch_[in_scratch.index], std::as_writable_bytes(std::span(&value, 1)));
-    return value;
-  }
+  /// A call's sizes, and their copy on the device.
+  struct CallSizes {
+    std::vector<int64_t> values;
+    Block copy;
+  };
 
-  std::vector<Port> allocate(std::span<const Plan::Port> ports);
+  void reserve(const Plan::Place& block, int64_t bytes) override;
+  void reserve_workspace(int64_t common, int64_t per_worker) override;
+  void call(size_t place, std::span<const int64_t> sizes) override;
+  void read(const Plan::Place& place, std::span<std::byte> bytes) override;
+  void wait() override { device_->finish(); }
+
+  void grow(Block& block, int64_t bytes);
+  void launch_call(size_t place, std::span<const DeviceLaunch> launches);
+  std::span<std::byte> host_bytes(const Plan::Port& port, void* address);
+  std::vector<Block>& blocks(Plan::Area area) { return blocks_[static_cast<size_t>(area)]; }
 
   Device* device_;
   DeviceModule module_;
-  std::vector<Port> inputs_;
-  std::vector<Port> outputs_;
-  std::vector<DeviceMemory> scratch_;
-  std::vector<Call> calls_;
+  std::vector<DeviceCode::Launches> kernels_;
+  std::array<std::vector<Block>, static_cast<size_t>(Plan::Area::Sizes)> blocks_;
+  Block workspace_;
+  std::vector<CallSizes> call_sizes_;
 };
 
 }  // namespace tilesmith

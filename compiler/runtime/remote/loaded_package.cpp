@@ -63,8 +63,8 @@ LoadedPackage::LoadedPackage(Package package, std::vector<Array> inputs, ThreadP
                              Device* device)
     : package_(std::move(package)), inputs_(std::move(inputs)), pool_(pool), device_(device) {
   for (const Array& input : inputs_) input_addresses_.push_back(input.bytes().data());
-  for (const auto& [name, type, shape] : package_.plan.outputs) {
-    const std::span<std::byte> bytes = outputs_.emplace_back(type, shape).bytes();
+  for (const Plan::Port& port : package_.plan.outputs) {
+    const std::span<std::byte> bytes = outputs_.emplace_back(port.type, port.shape).bytes();
     std::ranges::fill(bytes, poison);
     output_addresses_.push_back(bytes.data());
   }

@@ -52,6 +52,7 @@ std::optional<std::string> mismatch(const Site& site, size_t depth, const Intrin
     return fmt::format("it needs a nest of one stage with the extents {}",
                        fmt::join(extents_of(axes), ", "));
   }
+  const Expr in_lengths = length_guard(stage);
   for (size_t i = 0; i < loops.size(); ++i) {
     const Loop& loop = *loops[i];
     const bool reduces = i >= pattern.axes.size();
@@ -62,7 +63,7 @@ std::optional<std::string> mismatch(const Site& site, size_t depth, const Intrin
     }
     if (loop.kind != LoopKind::Serial)
       return fmt::format("{} must be a serial loop", name_of(loop));
-    if (contains(stage.predicate, loop.var))
+    if (contains(stage.predicate, loop.var) || contains(in_lengths, loop.var))
       return fmt::format("a guard depends on {}", name_of(loop));
   }
   if (match_operands(stage, axes_of(loops), intrinsic).empty())

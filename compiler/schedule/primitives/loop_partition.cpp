@@ -62,7 +62,7 @@ void renumber(Program& program, std::vector<Node>& body, Substitution& renamed,
 /// Gives a copied body its own tensor, so that this stays as deep as the original.
 void duplicate(Edit& edit, std::vector<Node>& body, Buffer buffer) {
   const TensorName original = buffer.name;
-  buffer.name = edit.add_buffer(original.str(), buffer.type, buffer.shape, buffer.scope);
+  buffer.name = edit.add_buffer(original.str(), buffer.type, {}, buffer.scope);
   edit.program.buffer(buffer.name) = buffer;
   for_each_stage(body, [&](Stage& stage) {
     if (stage.tensor == original) stage.tensor = buffer.name;

@@ -35,17 +35,17 @@ Outcome apply_reindex(Edit& edit, const Arguments& arguments) {
   const std::vector<Expr> conditions = conjuncts(guard);
   for (size_t i = conditions.size(); i-- > 0;)
     gathered.value = select(conditions[i], gathered.value, 0);
-  // An empty axis is kept, since it may be all that keeps the load in bounds.
+  // An axis that can be empty is kept, since it may be all that keeps the load in bounds.
   for (const auto* axes : {&stage.definition.axes, &stage.definition.reduction_axes}) {
     std::ranges::copy_if(*axes, std::back_inserter(gathered.axes), [&](const Axis& axis) {
-      return axis.extent == 0 || contains(gathered.value, axis.var);
+      return Analyzer().bounds(axis.length()).min <= 0 || contains(gathered.value, axis.var);
     });
   }
   if (const auto size = checked_product(extents_of(gathered.axes)); !size)
     return std::unexpected(size.error());
 
-  const TensorName cache = edit.add_buffer(tensor.str() + ".reindex", load.type(),
-                                           extents_of(gathered.axes), Scope::Global);
+  const TensorName cache =
+      edit.add_buffer(tensor.str() + ".reindex", load.type(), gathered.axes, Scope::Global);
   const Expr cached = edit.arena().load(cache, load.type(), variables_of(gathered.axes));
   stage.definition.value = substitute(stage.definition.value, {{load, cached}});
   return feed(

@@ -14,6 +14,7 @@
 #include <algorithm>
 
 #include "analysis/footprint.h"
+#include "analysis/trip_count.h"
 #include "ir/build.h"
 #include "schedule/legality/dataflow.h"
 
@@ -63,18 +64,32 @@ Axis axis_for(const Loop& loop, std::vector<Expr>& taken) {
   return {taken.back(), axis_of(loop).extent};
 }
 
+/// As `ki` is of `ko * 4 + ki`.
+bool is_last_digit(const Stage& stage, Expr var) {
+  return std::ranges::any_of(stage.reduction_bindings, [&](Expr binding) {
+    return binding.op() == Op::Add && binding[1] == var;
+  });
+}
+
 /// The stage that makes the partial results, under the site's own loops and with no tensor yet. The
 /// factored loop is its axis at `place`, and the other reduction loops are its reduction axes.
-Stage partial_stage(const Site& site, const Loop& factored, ptrdiff_t place) {
+Stage partial_stage(const Site& site, const Loop& factored, ptrdiff_t place,
+                    const ArithOptions& options) {
   const Stage& whole = *site.stage;
   Arena& arena = factored.var.arena();
   Stage partial{.definition = {.axes = whole.definition.axes}, .bindings = whole.bindings};
   Definition& definition = partial.definition;
   std::vector<Expr> taken = variables_of(definition.axes);
+  const Analyzer analyzer = analyzer_at(site.loops, site.loops.size(), options);
+  const Expr in_lengths =
+      all_of(arena, length_guards(whole.definition.reduction_axes, whole.reduction_bindings));
   Substitution as_axes;
   for (const Loop* loop : site.loops) {
     if (!site.reduces_over(*loop)) continue;
-    const Axis axis = axis_for(*loop, taken);
+    Axis axis = axis_for(*loop, taken);
+    // The lanes of a last digit stay whole, so that they need no mask.
+    const Expr trips = trips_under(analyzer, in_lengths, loop->var, {});
+    if (loop != &factored || !is_last_digit(whole, loop->var)) axis = fitted(analyzer, axis, trips);
     as_axes.emplace(loop->var, axis.var);
     if (loop == &factored) {
       definition.axes.insert(definition.axes.begin() + place, axis);
@@ -99,6 +114,7 @@ Stage partial_stage(const Site& site, const Loop& factored, ptrdiff_t place) {
     Expr& kept_in = over_axes == conjunct ? partial.predicate : has_term;
     kept_in = both(kept_in, over_axes);
   }
+  has_term = both(has_term, substitute(in_lengths, as_axes));
   if (!has_term.is(1)) {
     definition.value =
         select(has_term, definition.value,
@@ -120,12 +136,13 @@ Outcome apply_rfactor(Edit& edit, const Arguments& arguments) {
   }
   if (place < 0) place += rank + 1;
 
-  Stage partial = partial_stage(*site, factored, place);
+  Stage partial = partial_stage(*site, factored, place, edit.arith());
   const Type type = partial.definition.value.type();
   const Shape shape = extents_of(partial.definition.axes);
   if (const auto size = checked_product(shape); !size) return std::unexpected(size.error());
   partial.id = new_stage_id(edit.program);
-  partial.tensor = edit.add_buffer(total.tensor.str() + ".rf", type, shape, Scope::Global);
+  partial.tensor =
+      edit.add_buffer(total.tensor.str() + ".rf", type, partial.definition.axes, Scope::Global);
 
   total.predicate = partial.predicate;
   total.definition.reduction_axes = {partial.definition.axes[place]};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/sizes.h"
 #include "schedule/legality/dataflow.h"
 #include "schedule/rewrites/placement.h"
 
@@ -22,16 +23,22 @@ Scope scope_named(std::string_view name) {
   return *std::ranges::find(scopes, name, [](Scope scope) { return to_string(scope); });
 }
 
+static std::vector<Axis> copy_axes(Arena& arena, const Buffer& buffer) {
+  std::vector<Axis> axes;
+  for (const Expr length : lengths_of(arena, buffer)) {
+    axes.push_back({arena.var(fmt::format("v{}", axes.size())), buffer.shape[axes.size()],
+                    length.has_sizes() ? length : Expr()});
+  }
+  return axes;
+}
+
 TensorName add_cache(Edit& edit, const Buffer& cached, Scope scope) {
   return edit.add_buffer(fmt::format("{}.{}", cached.name.str(), to_string(scope)), cached.type,
-                         cached.shape, scope);
+                         copy_axes(edit.arena(), cached), scope);
 }
 
 Stage copy_stage(Program& program, TensorName tensor, const Buffer& from) {
-  Definition copy;
-  for (const int64_t extent : from.shape) {
-    copy.axes.push_back({program.arena->var(fmt::format("v{}", copy.axes.size())), extent});
-  }
+  Definition copy = {.axes = copy_axes(*program.arena, from)};
   copy.value = program.arena->load(from.name, from.type, variables_of(copy.axes));
   return {.id = new_stage_id(program), .tensor = tensor, .definition = std::move(copy)};
 }

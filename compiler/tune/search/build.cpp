@@ -12,7 +12,7 @@ Fallible<remote::KernelPackage> package_of(const Workload& workload,
                                            const std::optional<Trace>& trace,
                                            const Platform& platform) {
   const auto module = compile(workload, trace, compile_options(platform.target, platform.cpu));
-  if (module) return remote::package_kernel(*module);
+  if (module) return remote::package_kernel(*module, platform.sizes);
   const auto& [refusal, step] = module.error();
   invariant(!step, "a printed trace does not replay: " + refusal.reason);
   return std::unexpected(failure_of(refusal));

@@ -30,7 +30,7 @@ class Movement {
   Movement(const Buffer& buffer, std::vector<Expr> indices, std::span<const Axis> loops)
       : bytes(size_of(buffer.type)), strides(loops.size()), elements(loops.size() + 1, 1) {
     for (Expr& index : indices) {
-      if (!is_index_arithmetic(index)) index = index.arena().index(0);
+      if (!is_index_arithmetic(index) || index.has_sizes()) index = index.arena().index(0);
     }
     if (buffer.layout) indices = apply_map(*buffer.layout, indices);
     const Shape& shape = buffer.stored_shape();

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "analysis/constant_nests.h"
+#include "ir/sizes.h"
 #include "ir/text/print.h"
 #include "ir/traverse.h"
 #include "schedule/schedule.h"
@@ -44,12 +45,17 @@ std::string family_of(const Workload& workload) {
 }  // namespace
 
 TaskKey key_of(const Workload& task, const Platform& platform) {
-  return {structure_of(task), family_of(task), target_name(platform), flop_of(task)};
+  return {structure_of(task), family_of(task), target_name(platform),
+          flop_of(at_sizes(task, platform.sizes))};
 }
 
 std::string structure_of(const Workload& workload) {
   Workload canonical = workload;
   Arena& arena = *canonical.arena;
+  // No axis may have the name of a size.
+  std::string stem = "i";
+  const auto clashes = [&](const auto& size) { return size.first.starts_with(stem); };
+  for (const Sizes sizes = sizes_of(workload); std::ranges::any_of(sizes, clashes);) stem += '_';
   std::map<TensorName, TensorName> names;
   for (Tensor& tensor : canonical.tensors) {
     const TensorName name = arena.tensor(fmt::format("T{}", names.size()));
@@ -59,7 +65,8 @@ std::string structure_of(const Workload& workload) {
     Substitution axes;
     for (std::vector<Axis>* some : {&definition.axes, &definition.reduction_axes}) {
       for (Axis& axis : *some)
-        axis.var = axes.emplace(axis.var, arena.var(fmt::format("i{}", axes.size()))).first->second;
+        axis.var =
+            axes.emplace(axis.var, arena.var(fmt::format("{}{}", stem, axes.size()))).first->second;
     }
     definition.value = transform(substitute(definition.value, axes), [&](Expr e) {
       return e.op() == Op::Load ? arena.load(names.at(e.tensor()), e.type(), e.operands()) : e;

@@ -161,7 +161,7 @@ class ModelCheck {
   }
 
   void check_on_runner() {
-    const auto [target, cpu] = platform_of(options_.schedule.target, options_);
+    const auto [target, cpu, sizes] = platform_of(options_.schedule.target, options_);
     Run run = {.oracle = "runner",
                .latitude = latitude_of(target, options_.runner->machine(target))};
     std::optional<Fault> fault;

@@ -1,0 +1,55 @@
+// The values of a plan's open sizes in one run.
+
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/plan.h"
+
+namespace tilesmith {
+
+using ShapeView = std::span<const int64_t>;
+
+/// Members throw InputError, which names the input or the size.
+class PlanSizes {
+ public:
+  /// The plan outlives this.
+  explicit PlanSizes(const Plan& plan);
+
+  /// That each size follows from the inputs' shapes, or is read by a call.
+  void require_sources() const;
+  bool follows_from_inputs(size_t size) const { return is_given_[size]; }
+
+  /// Finds the sizes from a shape for each input, which must then all fit.
+  void take_inputs(std::span<const ShapeView> shapes);
+  /// For a size that depends on data.
+  void set(size_t size, int64_t value);
+  void require(std::span<const Plan::Requirement> requirements) const;
+
+  std::span<const int64_t> values() const { return values_; }
+  Shape shape_of(const Plan::Port& port) const;
+  /// Whether the port's shape is known before any call has run.
+  bool follows_from_inputs(const Plan::Port& port) const;
+
+ private:
+  /// A dimension of an input, in which `size` is the only one that those before have not given.
+  struct Source {
+    size_t size;
+    size_t input;
+    size_t axis;
+  };
+
+  void solve(const Source& source, int64_t extent);
+  /// As in `batch = 2, length = 17`.
+  std::string describe(std::span<const Formula> formulas) const;
+
+  const Plan* plan_;
+  std::vector<Source> sources_;
+  std::vector<bool> is_given_;
+  std::vector<int64_t> values_;
+};
+
+}  // namespace tilesmith
