@@ -14,6 +14,10 @@ TOLERANCE = 1e-4
 Arrays = dict[str, NDArray[Any]]
 
 
+class UnfitError(Exception):
+    """The model would be a wrong test, or one that wrong code passes."""
+
+
 def write_data_set(folder: Path, number: int, inputs: Arrays, outputs: Arrays) -> None:
     data_set = folder / f"test_data_set_{number}"
     data_set.mkdir()
