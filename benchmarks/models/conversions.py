@@ -2,12 +2,12 @@
 
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
 import data_sets
 import onnx
-from onnxruntime.quantization import QuantFormat, QuantType, quant_pre_process, quantize_static
+import onnxscript.optimizer  # type: ignore[import-not-found]
+from onnxruntime.quantization import QuantFormat, QuantType, quantize_static
 from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 from onnxruntime.transformers.float16 import convert_float_to_float16
 from onnxruntime.transformers.optimizer import optimize_model
@@ -32,12 +32,10 @@ def quantize_classifier(
 ) -> None:
     """Calibrates on the pictures of the data sets and six more."""
     pictures = iter(data_sets.pictures([data_sets.IMAGE_224] * 8))
-    with TemporaryDirectory() as scratch:
-        prepared = Path(scratch, "model.onnx")
-        # Folds the batch norms. Its symbolic shape inference fails on `Constant` with `value_ints`.
-        quant_pre_process(onnx.load(original), prepared, skip_symbolic_shape=True)
-        reader = SimpleNamespace(get_next=partial(next, pictures, None))
-        quantize_static(prepared, converted, reader, form, activation_type=activations)
+    reader = SimpleNamespace(get_next=partial(next, pictures, None))
+    # The exporter's optimizer folds the batch norms, and makes constants of the biases.
+    folded = onnxscript.optimizer.optimize(onnx.load(original))
+    quantize_static(folded, converted, reader, form, activation_type=activations)
 
 
 to_qdq = partial(quantize_classifier, QuantFormat.QDQ, QuantType.QInt8)

@@ -13,7 +13,7 @@ from itertools import combinations
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import onnx
+import onnx_ir  # type: ignore[import-not-found]
 import onnxruntime
 import runtime
 import transformers
@@ -44,7 +44,7 @@ def fill(recipe: Recipe, folder: Path) -> str:
     model = folder / "model.onnx"
     inputs = recipe.inputs()
     expected = recipe.source.write(model, inputs)
-    nodes = onnx.load(model, load_external_data=False).graph.node
+    nodes = onnx_ir.load(model).graph.all_nodes()
     if missing := set(recipe.operators) - {node.op_type for node in nodes}:
         raise UnfitError(f"it has no {min(missing)}")
 
@@ -60,7 +60,7 @@ def fill(recipe: Recipe, folder: Path) -> str:
         raise UnfitError(report)
 
     for number, outputs in enumerate(stored):
-        write_data_set(folder, number, inputs[number], {} if recipe.is_random else outputs)
+        write_data_set(folder, number, inputs[number], outputs if recipe.stores_outputs else {})
     return f"{report}; {recipe.finish(folder)}" if recipe.finish else report
 
 

@@ -1,7 +1,10 @@
 """The networks that ci/models exports, as PyTorch modules with their weights."""
 
+from functools import partial
+
 import timm
 import torch
+import torchvision  # type: ignore[import-not-found]
 import transformers
 from torch import nn
 
@@ -13,6 +16,7 @@ def seeded(module: nn.Module, input_shape: tuple[int, ...]) -> nn.Module:
     He's keeps its size, and the batch norms get the statistics of real activations.
     """
     torch.manual_seed(0)
+    module.eval()
     for layer in module.modules():
         if isinstance(layer, nn.Conv2d | nn.Conv3d | nn.ConvTranspose3d | nn.Linear):
             nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
@@ -22,8 +26,9 @@ def seeded(module: nn.Module, input_shape: tuple[int, ...]) -> nn.Module:
             nn.init.uniform_(layer.weight, 0.5, 1.5)
             nn.init.normal_(layer.bias, std=0.2)
             layer.momentum = 1.0
+            layer.train()
     with torch.no_grad():
-        module.train()(torch.cat([picture(input_shape, seed) for seed in range(10, 14)]))
+        module(torch.cat([picture(input_shape, seed) for seed in range(10, 14)]))
     return module
 
 
@@ -65,3 +70,24 @@ def volume_network() -> nn.Module:
         nn.Conv3d(16, 2, 1),
     )
     return seeded(layers, (1, 1, 48, 48, 48))
+
+
+def lstm() -> nn.Module:
+    torch.manual_seed(0)
+    return nn.LSTM(32, 64, num_layers=2, bidirectional=True, batch_first=True)
+
+
+def ssdlite() -> nn.Module:
+    """It keeps so few boxes that rounding does not change their order."""
+    detector = torchvision.models.detection.ssdlite320_mobilenet_v3_large(
+        weights_backbone=None,
+        # Four pictures say little of the variance in the last maps, which have a few cells each.
+        norm_layer=partial(nn.BatchNorm2d, eps=0.1),
+        score_thresh=0.2,
+        detections_per_img=30,
+    )
+    seeded(detector, (1, 3, 320, 320))
+    # Boxes that stay near their anchors overlap, so that some are suppressed.
+    for block in detector.head.regression_head.module_list:
+        block[-1].weight.data *= 0.1
+    return detector

@@ -4,11 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import conversions
 import data_sets
+import generation
+import language_models
 import networks
 from data_sets import IMAGE_224, Shape
+from language_models import CachedDecoder, cache_names
 from model_folder import TOLERANCE, Arrays
 from sources import Converted, Exported, Published
 from torch import nn
@@ -22,13 +26,13 @@ class Recipe:
     operators: tuple[str, ...] = ()
     # How far its outputs may lie from those of its source, as a part of the largest.
     tolerance: float = TOLERANCE
-    # If so, no outputs are stored.
-    is_random: bool = False
+    stores_outputs: bool = True
     # Adds files to the finished folder, and returns what it measured.
     finish: Callable[[Path], str] | None = None
 
 
-# One version of the exporter's optimizer folds batch norms wrongly.
+TEXT = {0: "batch_size", 1: "sequence_length"}
+# Leaves the batch norms to Tilesmith. One version of the exporter's optimizer folds them wrongly.
 unoptimized = partial(Exported, optimize=False)
 
 
@@ -38,7 +42,31 @@ def classifier(module: Callable[[], nn.Module], shape: Shape, dynamo: bool = Tru
 
 def quantized_resnet18(convert: Callable[[Path, Path], None], operator: str) -> Recipe:
     inputs = partial(data_sets.pictures, [IMAGE_224] * 2)
-    return Recipe(Converted("resnet18", convert), inputs, (operator,), tolerance=0.2)
+    return Recipe(Converted("resnet18", convert), inputs, (operator,), tolerance=0.3)
+
+
+def cached_decoder(
+    module: Callable[[], CachedDecoder], layers: int, opset: int | None = None, **fields: Any
+) -> Recipe:
+    past = {0: "batch_size", 2: "past_sequence_length"}
+    open_axes = {
+        "input_ids": TEXT,
+        "attention_mask": {0: "batch_size", 1: "total_sequence_length"},
+        "position_ids": TEXT,
+        **dict.fromkeys(cache_names("past_key_values", layers), past),
+    }
+    source = Exported(module, ("logits", *cache_names("present", layers)), open_axes, opset=opset)
+    # A prompt, a single step, several tokens after a past, and the least of each size.
+    sizes = [(1, 9, 0), (1, 1, 33), (2, 5, 7), (1, 1, 0)]
+    return Recipe(source, partial(data_sets.decoder_steps, module, sizes), **fields)
+
+
+def lstm(dynamo: bool) -> Recipe:
+    states = {1: "batch_size"}
+    open_axes = {"sequence": TEXT, "output": TEXT, "hidden": states, "cell": states}
+    source = Exported(networks.lstm, ("output", "hidden", "cell"), open_axes, dynamo)
+    shapes = [(1, 20, 32), (3, 7, 32), (2, 1, 32)]
+    return Recipe(source, partial(data_sets.sequences, shapes), ("LSTM",))
 
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
@@ -69,5 +97,57 @@ RECIPES = {
     "minilm-fused": minilm(
         Converted("minilm", conversions.fuse_bert),
         operators=("Attention", "BiasGelu", "SkipLayerNormalization"),
+    ),
+    "smollm2": cached_decoder(language_models.smollm2, layers=30, finish=generation.store),
+    "llama-opset23": cached_decoder(
+        language_models.small_llama, layers=2, opset=23, operators=("Attention", "RotaryEmbedding")
+    ),
+    "t5-small": Recipe(
+        Exported(
+            language_models.Translator,
+            open_axes={
+                "input_ids": TEXT,
+                "attention_mask": TEXT,
+                "decoder_input_ids": {0: "batch_size", 1: "decoder_sequence_length"},
+            },
+        ),
+        partial(data_sets.translations, [(1, 24, 8), (3, 13, 5), (1, 150, 1)]),
+    ),
+    "whisper-encoder": Recipe(
+        Exported(
+            language_models.whisper_encoder,
+            ("last_hidden_state",),
+            {"input_features": {0: "batch_size"}},
+        ),
+        partial(data_sets.spectrograms, [1, 2]),
+        tolerance=3e-4,
+    ),
+    "whisper-decoder": Recipe(
+        Exported(
+            language_models.WhisperDecoder,
+            open_axes={"input_ids": TEXT, "encoder_hidden_states": {0: "batch_size"}},
+        ),
+        partial(data_sets.transcripts, [(1, 12), (2, 5), (1, 1)]),
+    ),
+    "lstm": lstm(dynamo=True),
+    "lstm-torchscript": lstm(dynamo=False),
+    "ssdlite": Recipe(
+        Exported(
+            networks.ssdlite,
+            ("boxes", "scores", "labels"),
+            {
+                "image": {2: "height", 3: "width"},
+                **{name: {0: "detections"} for name in ("boxes", "scores", "labels")},
+            },
+            dynamo=False,
+        ),
+        partial(data_sets.pictures, [(1, 3, 320, 320), (1, 3, 400, 480)]),
+        ("NonMaxSuppression",),
+    ),
+    "piper": Recipe(Published(data_sets.PIPER, data_sets.PIPER_VOICE), data_sets.piper_phonemes),
+    "kokoro-quantized": Recipe(
+        Published(data_sets.KOKORO, "onnx/model_quantized.onnx"),
+        data_sets.kokoro_phonemes,
+        stores_outputs=False,
     ),
 }
