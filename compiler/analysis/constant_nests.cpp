@@ -22,7 +22,7 @@ bool is_worth_storing(const Definition& definition, double source_elements) {
   // Padding, or joining, saves its readers a branch.
   const double growth = definition.value.op() == Op::Select ? 4 : 1.25;
   const auto elements = static_cast<double>(element_count(extents_of(definition.axes)));
-  bool is_costly = definition.reducer.has_value();
+  bool is_costly = definition.reducer || definition.step;
   for_each_node(definition.value, [&](Expr e) { is_costly = is_costly || e.op() >= Op::Exp; });
   return is_costly || elements <= std::max(few_elements, growth * source_elements);
 }

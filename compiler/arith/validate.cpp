@@ -60,6 +60,9 @@ class Validator {
     walk(analyzer_.context(), root);
   }
 
+  /// That a scan reads itself only where it has been.
+  void hold_to_earlier_steps(const Tensor& scan) { scan_ = &scan; }
+
   void check_length(Expr length) const {
     if (!is_at_most(analyzer_, length.arena().index(0), length))
       enumerate({length, ge(length, 0), "is negative", "an extent can be max(..., 0)"});
@@ -108,7 +111,21 @@ class Validator {
     enumerate({e, eq(e, e), "overflows 64 bits", ""});
   }
 
+  void check_step(Context& context, Expr load) const {
+    const Definition& scan = *scan_->definition;
+    const size_t step = step_axis(scan);
+    for (size_t axis = 0; axis < step; ++axis) {
+      if (load[axis] == scan.axes[axis].var) continue;
+      fail({.node = load, .hint = fmt::format("declare {} after {}", scan.axes[axis].var.name(), scan.step.name())},
+           fmt::format("{} must keep the index {}, whose axis comes before the scan's", abridged(load),
+                       scan.axes[axis].var.name()));
+    }
+    if (!proves(context, lt(load[step], scan.step)))
+      enumerate({load, lt(load[step], scan.step), "reads a step that is not an earlier one", ""});
+  }
+
   void check_load(Context& context, Expr load) {
+    if (scan_ != nullptr && load.tensor() == scan_->name) check_step(context, load);
     const std::vector<Expr> lengths = lengths_of(load.arena(), (*workload_)[load.tensor()]);
     for (size_t i = 0; i < lengths.size(); ++i) {
       const Expr index = load[i];
@@ -201,6 +218,7 @@ class Validator {
   std::span<const Variable> variables_;
   const Positions& positions_;
   Position fallback_;
+  const Tensor* scan_ = nullptr;
   Analyzer analyzer_;
   std::span<const Axis> axes_;
   bool knows_lengths_ = true;
@@ -222,8 +240,9 @@ void validate(const Workload& workload) {
     std::vector<Variable> variables;
     variables.reserve(axes.size());
     for (const Axis& axis : axes) variables.push_back({axis.var, {0, axis.extent - 1}});
-    Validator(&workload, variables, tensor.positions, tensor.position)
-        .check(tensor.definition->value, axes);
+    Validator validator(&workload, variables, tensor.positions, tensor.position);
+    if (tensor.definition->step) validator.hold_to_earlier_steps(tensor);
+    validator.check(tensor.definition->value, axes);
   }
 }
 

@@ -5,6 +5,7 @@
 #include "analysis/constant_nests.h"
 #include "ir/traverse.h"
 #include "support/rounding.h"
+#include "analysis/scatter.h"
 
 namespace tilesmith {
 
@@ -35,7 +36,7 @@ std::vector<std::string> Scheduler::unscheduled() const {
 
 bool Scheduler::should_inline(const Site& site) const {
   const Stage& stage = *site.stage;
-  if (stage.definition.reducer || program().buffer(stage.tensor).role == Role::Output) return false;
+  if (stage.definition.reducer || stage.definition.step || program().buffer(stage.tensor).role == Role::Output) return false;
   // Each step of a chain would copy all that came before it, to save one store in hundreds.
   constexpr uint32_t deepest = 128;
   if (stage.definition.value.depth() > deepest) return false;
@@ -58,6 +59,56 @@ void Scheduler::inline_cheap_stages() {
   for (const std::string& stage : unscheduled()) {
     if (should_inline(steps.site(stage))) steps.attempt(step::compute_inline(stage));
   }
+  for (const std::string& stage : unscheduled()) {
+    const Definition definition = steps.site(stage).stage->definition;
+    if (definition.step) schedule_scan(stage, definition);
+    if (const auto places = scattered_to(definition); !places.empty())
+      schedule_scatter(stage, definition, places);
+  }
+}
+
+/// Independent rows, then the steps, then the terms, and in lanes the last axis of a step.
+void Scheduler::schedule_scan(const std::string& stage, const Definition& definition) {
+  scheduled.insert(stage);
+  // A GPU's lowering gives each independent row a thread.
+  if (program().target.is_gpu()) return;
+  LoopNames loops = own_loops(stage);
+  const auto rows = static_cast<ptrdiff_t>(step_axis(definition));
+  const auto last = loops.begin() + std::ssize(definition.axes) - 1;
+  if (last - loops.begin() > rows) {
+    std::rotate(last, last + 1, loops.end());
+    steps.attempt(step::reorder(loops));
+    steps.attempt(step::run_as(loops.back(), LoopKind::Vector));
+  }
+  run_in_parallel({loops.begin(), loops.begin() + rows}, work_of(definition));
+}
+
+/// The axes that pick a term's place, then the terms, then the place, and in lanes a whole row.
+void Scheduler::schedule_scatter(const std::string& stage, const Definition& definition,
+                                 std::span<const Expr> places) {
+  scheduled.insert(stage);
+  const LoopNames loops = own_loops(stage);
+  LoopNames outer;
+  LoopNames picked;
+  LoopNames row;
+  double work = work_of(definition);
+  for (size_t axis = 0; axis < places.size(); ++axis) {
+    const Axis& own = definition.axes[axis];
+    const auto depends = [&](Expr place) { return place && contains(place, own.var); };
+    const bool is_row = axis + 1 == places.size() && !own.open && std::ranges::none_of(places, depends);
+    (places[axis] ? picked : is_row ? row : outer).push_back(loops[axis]);
+    if (places[axis]) work /= static_cast<double>(own.extent);
+  }
+  steps.take(step::reorder(joined({outer, {loops.begin() + std::ssize(places), loops.end()}, picked, row})));
+  if (program().target.is_gpu()) return;
+  if (!row.empty()) steps.attempt(step::run_as(row[0], LoopKind::Vector));
+  run_in_parallel(outer, work);
+}
+
+void Scheduler::run_in_parallel(const LoopNames& loops, double work) {
+  if (loops.empty() || work < work_worth_threads) return;
+  const auto fused = loops.size() == 1 ? loops : steps.attempt(step::fuse(loops));
+  if (fused) steps.attempt(step::run_as(fused->front(), LoopKind::Parallel));
 }
 
 LoopNames Scheduler::own_loops(const std::string& stage) {

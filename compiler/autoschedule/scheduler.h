@@ -8,6 +8,9 @@
 
 namespace tilesmith {
 
+/// Less work than this is done sooner than another thread could join in.
+inline constexpr double work_worth_threads = 16384;
+
 class Scheduler {
  protected:
   Scheduler(const Workload& workload, const ScheduleOptions& options);
@@ -16,7 +19,8 @@ class Scheduler {
   /// The stages that are not yet among `scheduled`, and have work to do when the program runs.
   std::vector<std::string> unscheduled() const;
   bool is_unscheduled(const Site& site) const;
-  /// Those that are then evaluated no more often, or are cheap and stay out of reductions.
+  /// Those that are then evaluated no more often, or are cheap and stay out of reductions. It then
+  /// schedules the scans and the scatters, whose order leaves a target's rules nothing to choose.
   void inline_cheap_stages();
   /// One loop for each axis and reduction axis of a stage whose loops no step has split or fused.
   LoopNames own_loops(const std::string& stage);
@@ -47,6 +51,10 @@ class Scheduler {
 
  private:
   bool should_inline(const Site& site) const;
+  void schedule_scan(const std::string& stage, const Definition& definition);
+  void schedule_scatter(const std::string& stage, const Definition& definition,
+                        std::span<const Expr> places);
+  void run_in_parallel(const LoopNames& loops, double work);
 
   LongSums long_sums_;
 };

@@ -9,6 +9,7 @@
 #include "lower/walk.h"
 #include "support/error.h"
 #include "support/rounding.h"
+#include "analysis/scatter.h"
 
 namespace tilesmith {
 namespace {
@@ -203,7 +204,16 @@ class FunctionEmitter {
 
   void emit_iterations(const For& loop, Value* trips) {
     if (loop.kind == LoopKind::Parallel) return emit_parallel(loop, trips);
-    emit_serial(loop, b_.getInt64(0), trips);
+    const Expr only = frame_.active.count == 1 ? only_iteration(loop) : Expr();
+    if (!only) return emit_serial(loop, b_.getInt64(0), trips);
+    Value* index = expressions().emit(only).value;
+    const auto run = [&]() -> Value* {
+      frame_.variables[loop.var] = {index};
+      emit(loop.body);
+      frame_.variables.erase(loop.var);
+      return nullptr;
+    };
+    emit_branches(b_, b_.CreateICmpULT(index, trips), run, [] { return nullptr; });
   }
 
   /// The range is not empty.

@@ -92,6 +92,16 @@ Value* divide(Builder& b, bool wants_remainder, Type type, Value* x, Value* y) {
   return unless(by_zero, number(0), unless(by_minus_one, b.CreateNeg(x), b.CreateSDiv(x, divisor)));
 }
 
+/// LLVM's shifts are poison from the width on, where ours leave only the fill.
+Value* shift(Builder& b, Op op, Type type, Value* x, Value* count) {
+  Value* last = llvm::ConstantInt::get(x->getType(), (8 * size_of(type)) - 1);
+  Value* fits = b.CreateICmpULE(count, last);
+  count = b.CreateSelect(fits, count, last);
+  if (op == Op::Shr && is_signed(type)) return b.CreateAShr(x, count);
+  return b.CreateSelect(fits, op == Op::Shl ? b.CreateShl(x, count) : b.CreateLShr(x, count),
+                        llvm::Constant::getNullValue(x->getType()));
+}
+
 Value* operate_on_integers(Builder& b, Op op, Type type, Value* x, Value* y) {
   using llvm::CmpInst;
   const bool has_sign = is_signed(type);
@@ -122,9 +132,15 @@ Value* operate_on_integers(Builder& b, Op op, Type type, Value* x, Value* y) {
     case Op::Ge: return b.CreateICmp(has_sign ? CmpInst::ICMP_SGE : CmpInst::ICMP_UGE, x, y);
     case Op::Eq: return b.CreateICmpEQ(x, y);
     case Op::Ne: return b.CreateICmpNE(x, y);
+    case Op::BitNot:
     case Op::Not: return b.CreateNot(x);
+    case Op::BitAnd:
     case Op::And: return b.CreateAnd(x, y);
+    case Op::BitOr:
     case Op::Or: return b.CreateOr(x, y);
+    case Op::BitXor: return b.CreateXor(x, y);
+    case Op::Shl:
+    case Op::Shr: return shift(b, op, type, x, y);
     default: internal_error("no integer instruction for an operator");
   }
 }

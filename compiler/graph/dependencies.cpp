@@ -10,7 +10,7 @@ std::vector<TensorName> operands_of(const Tensor& tensor) {
   std::vector<TensorName> operands;
   if (!tensor.definition) return operands;
   for (const Expr load : loads_in(tensor.definition->value)) {
-    if (std::ranges::count(operands, load.tensor()) == 0) operands.push_back(load.tensor());
+    if (load.tensor() != tensor.name && std::ranges::count(operands, load.tensor()) == 0) operands.push_back(load.tensor());
   }
   return operands;
 }

@@ -9,7 +9,7 @@
 
 namespace tilesmith {
 
-/// The tensors that a definition reads, each once, in order of first appearance.
+/// The other tensors that a definition reads, each once, in order of first appearance.
 std::vector<TensorName> operands_of(const Tensor& tensor);
 
 /// How many tensors read each.

@@ -51,11 +51,11 @@ Excerpt excerpt(const Workload& model, std::span<const size_t> members,
       adopt(operand,
             operand.role == Role::Const && !unpacked.contains(name) ? Role::Const : Role::Input);
     }
-    Definition definition = *tensor.definition;
+    Definition& definition = adopt(tensor, member == members.back() ? Role::Output : Role::Let)
+ .definition.emplace(*tensor.definition);
     definition.value = transform(definition.value, [&](Expr e) {
       return e.op() == Op::Load ? arena.load(renamed.at(e.tensor()), e.type(), e.operands()) : e;
     });
-    adopt(tensor, member == members.back() ? Role::Output : Role::Let).definition = definition;
   }
   return {.text = to_string(task), .arguments = std::move(arguments)};
 }

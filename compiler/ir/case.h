@@ -12,9 +12,11 @@
 
 namespace tilesmith {
 
-/// The newest `format` that this version reads. It adds open sizes, and a file that has none is
-/// written as format 1.
+/// The newest `format` that this version reads. It adds open sizes, scans and operations on bits.
 inline constexpr int tile_format = 2;
+
+/// A file that needs nothing newer is written as format 1.
+bool fits_format_1(const Workload& workload);
 
 /// Values of open sizes, by their names.
 using SizeValues = std::map<std::string, int64_t, std::less<>>;

@@ -24,6 +24,7 @@ enum class Op : uint8_t {
   Neg, Abs, Add, Sub, Mul, Min, Max,
   Div,               // Floats only.
   FloorDiv, FloorMod, TruncDiv, TruncMod, EucDiv, EucMod,
+  BitAnd, BitOr, BitXor, BitNot, Shl, Shr,
   Lt, Le, Gt, Ge, Eq, Ne,
   Not, And, Or,      // These evaluate both sides.
   Select,            // This evaluates only the side that it picks.
@@ -36,6 +37,9 @@ enum class Op : uint8_t {
 
 constexpr bool is_integer_division(Op op) {
   return op >= Op::FloorDiv && op <= Op::EucMod;
+}
+constexpr bool is_bitwise(Op op) {
+  return op >= Op::BitAnd && op <= Op::Shr;
 }
 constexpr bool is_comparison(Op op) {
   return op >= Op::Lt && op <= Op::Ne;

@@ -26,6 +26,12 @@ constexpr auto operator_table = std::to_array<Operator>({
     {Op::TruncMod, "truncmod", Call,    2, Domain::Integer, 0},
     {Op::EucDiv,   "eucdiv",   Call,    2, Domain::Integer, 0},
     {Op::EucMod,   "eucmod",   Call,    2, Domain::Integer, 0},
+    {Op::BitAnd,   "bitand",   Call,    2, Domain::Bits,    0},
+    {Op::BitOr,    "bitor",    Call,    2, Domain::Bits,    0},
+    {Op::BitXor,   "bitxor",   Call,    2, Domain::Bits,    0},
+    {Op::BitNot,   "bitnot",   Call,    1, Domain::Bits,    0},
+    {Op::Shl,      "shl",      Call,    2, Domain::Bits,    0},
+    {Op::Shr,      "shr",      Call,    2, Domain::Bits,    0},
     {Op::Lt,       "<",        Compare, 2, Domain::Number,  0},
     {Op::Le,       "<=",       Compare, 2, Domain::Number,  0},
     {Op::Gt,       ">",        Compare, 2, Domain::Number,  0},
@@ -82,6 +88,7 @@ bool admits(Domain domain, Type type) {
   switch (domain) {
     case Domain::Any: return true;
     case Domain::Number: return type != Type::Bool;
+    case Domain::Bits: return is_integer(type) && type != Type::Index;
     case Domain::Integer: return is_integer(type);
     case Domain::Float: return is_float(type);
     case Domain::Bool: return type == Type::Bool;

@@ -9,8 +9,8 @@
 namespace tilesmith {
 
 /// The types that an operation's operands may have. They all have the same one, but for the
-/// condition of a `select`.
-enum class Domain : uint8_t { Any, Number, Integer, Float, Bool };
+/// condition of a `select`. `Bits` are the integers that have a width, which an index has not.
+enum class Domain : uint8_t { Any, Number, Integer, Float, Bool, Bits };
 
 /// Python's, weakest first. `Call` is function syntax.
 enum class Precedence : uint8_t { Or, And, Not, Compare, Sum, Product, Negate, Call };

@@ -109,7 +109,7 @@ std::vector<Axis> axes_of(std::span<const Loop* const> loops) {
 }
 
 bool reads(const Stage& stage, TensorName tensor) {
-  return loads_any(stage.definition.value, [&](TensorName read) { return read == tensor; });
+  return tensor != stage.tensor && loads_any(stage.definition.value, [&](TensorName read) { return read == tensor; });
 }
 
 std::vector<Site> writers_of(std::span<const Site> sites, TensorName tensor) {
@@ -137,6 +137,7 @@ std::vector<Site> readers_of(const Program& program, TensorName tensor) {
 std::set<TensorName> inputs_of(const Stage& stage) {
   std::set<TensorName> tensors;
   for (const Expr load : loads_in(stage.definition.value)) tensors.insert(load.tensor());
+  tensors.erase(stage.tensor);
   return tensors;
 }
 

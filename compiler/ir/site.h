@@ -51,6 +51,7 @@ inline Axis axis_of(const Loop& loop) {
 }
 std::vector<Axis> axes_of(std::span<const Loop* const> loops);
 
+/// A scan does not count as a reader of its own tensor, here or below.
 bool reads(const Stage& stage, TensorName tensor);
 std::vector<Site> writers_of(std::span<const Site> sites, TensorName tensor);
 std::vector<Site> readers_of(std::span<const Site> sites, TensorName tensor);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "support/error.h"
+#include "ir/traverse.h"
 
 namespace tilesmith {
 namespace {
@@ -64,6 +65,16 @@ Tensor define(TensorName name, Role role, Definition definition) {
           .shape = extents_of(definition.axes),
           .open_shape = open_shape_of(definition.axes),
           .definition = std::move(definition)};
+}
+
+size_t step_axis(const Definition& scan) {
+  return std::ranges::find(scan.axes, scan.step, &Axis::var) - scan.axes.begin();
+}
+
+bool is_carried(TensorName name, const Definition& definition, size_t axis) {
+  return definition.step && std::ranges::any_of(loads_in(definition.value), [&](Expr load) {
+           return load.tensor() == name && load[axis] != definition.axes[axis].var;
+         });
 }
 
 const Tensor* Workload::find(std::string_view name) const {

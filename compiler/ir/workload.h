@@ -52,6 +52,9 @@ struct Definition {
   std::optional<Reducer> reducer;
   std::vector<Axis> reduction_axes;
   Expr value;
+  /// For a scan, one of `axes`. The value may read the tensor itself, at earlier steps along it.
+  /// There the axes before it index their own dimensions.
+  Expr step = {};
 
   bool operator==(const Definition&) const = default;
 };
@@ -80,7 +83,12 @@ struct Tensor {
 /// A let or an output, with the type and shape that follow from its definition.
 Tensor define(TensorName name, Role role, Definition definition);
 
-/// Each tensor reads only those before it. Copies share the arena.
+/// The place of a scan's step among its axes.
+size_t step_axis(const Definition& scan);
+/// Whether an element of a scan may depend on others along this axis.
+bool is_carried(TensorName name, const Definition& definition, size_t axis);
+
+/// Each tensor reads only those before it, or as a scan itself. Copies share the arena.
 struct Workload {
   std::shared_ptr<Arena> arena = std::make_shared<Arena>();
   std::vector<Tensor> tensors;

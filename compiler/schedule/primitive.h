@@ -36,6 +36,7 @@ inline constexpr Check order{"dataflow.order", true};
 inline constexpr Check coverage{"dataflow.coverage", true};
 inline constexpr Check race{"dataflow.race", true};
 inline constexpr Check repeat{"dataflow.repeat", true};
+inline constexpr Check scan{"dataflow.scan", true};
 inline constexpr Check pinned{"dataflow.pinned"};
 
 }  // namespace checks

@@ -17,6 +17,10 @@ let B[i<14]: f32 = A[i] * 2.0
 let C[i<12]: f32 = B[i] + B[i + 2]
 output D[i<12]: f32 = C[i] + 1.0)";
 
+constexpr const char* running_sums = R"(
+input A: f32[4, 6]
+output S[i<4, t<6]: f32 = scan(t; select(t > 0, S[i, t - 1], 0.0) + A[i, t]))";
+
 constexpr const char* row_sums = R"(
 input A: f32[4, 6]
 let S[i<4]: f32 = sum(k<6; A[i, k])
@@ -57,6 +61,8 @@ constexpr auto refusal_cases = std::to_array<RefusalCase>({
     {"dataflow.coverage", stencil, "i = loops(B); io, _ = split(i, [_, 4]); reverse_compute_at(C, io)"},
     {"dataflow.race", stencil, "i = loops(C); io, _ = split(i, [_, 4]); compute_at(B, io); parallel(io); compute_inline(C)"},
     {"dataflow.repeat", stencil_of_sums, "t = loops(T); compute_at(S, t); compute_inline(T); _, _, k = loops(S); reorder(k, t)"},
+    {"dataflow.scan", running_sums, "i, t = loops(S); parallel(t)"},
+    {"dataflow.scan", running_sums, "i, t = loops(S); a, b = split(t, [2, 3]); reorder(b, a)"},
     {"dataflow.pinned", stencil, "i = loops(C); compute_at(B, i); rolling_buffer(B); split(i, [_, 2])"},
     {"split.factors", chain, "i = loops(B); split(i, [2, 5])"},
     {"split.factors", chain, "i = loops(B); split(i, [_, 0])"},

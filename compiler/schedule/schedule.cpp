@@ -14,6 +14,7 @@
 #include "schedule/primitive.h"
 #include "schedule/rewrites/placement.h"
 #include "support/text/spelling.h"
+#include "schedule/legality/scans.h"
 
 namespace tilesmith {
 namespace {
@@ -165,6 +166,7 @@ Refusable<void> Schedule::take(Step step, bool name_results) {
   if (primitive.schema.changes_program) {
     if (auto fits = check_size(indexed_, excerpt.changed()); !fits) return fits;
     if (auto kept = check_pins(excerpt.program, options_->arith); !kept) return kept;
+    if (auto in_order = check_scans(edit); !in_order) return in_order;
     undo.patch = change(excerpt.patch());
     if (options_->verify) verify(program(), primitive.schema.name);
   }

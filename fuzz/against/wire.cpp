@@ -8,6 +8,8 @@
 #include "schedule/edit.h"
 #include "support/overloaded.h"
 #include "support/text/hex.h"
+#include "ir/case.h"
+#include "support/error.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -50,6 +52,8 @@ Json on_wire(Expr e) {
 }
 
 Json on_wire(const Workload& workload) {
+  if (!fits_format_1(workload))
+    throw InputError("an adapter takes no open sizes, scans or operations on bits");
   Json::array_t tensors;
   for (const Tensor& tensor : workload.tensors) {
     Json::object_t json = {{"name", tensor.name.str()},

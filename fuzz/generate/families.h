@@ -12,6 +12,8 @@ void add_join(WorkloadBuilder& builder, const Tensor& x);
 void add_clamp(WorkloadBuilder& builder, const Tensor& x);
 void add_cast(WorkloadBuilder& builder, const Tensor& x);
 void add_data_division(WorkloadBuilder& builder, const Tensor& x);
+/// Packs `x` into 4-bit integers, or reads them from it.
+void add_nibbles(WorkloadBuilder& builder, const Tensor& x);
 void add_index_arithmetic(WorkloadBuilder& builder, const Tensor& x);
 /// A stage with a part that each of `patterns`, the left sides of rules, matches.
 void add_rule_instances(WorkloadBuilder& builder, const Tensor& x, std::span<const Expr> patterns);
@@ -34,6 +36,10 @@ void add_byte_dot_product(WorkloadBuilder& builder, const Tensor& x);
 void add_tile_product(WorkloadBuilder& builder, const Tensor& x);
 void add_softmax(WorkloadBuilder& builder, const Tensor& x);
 void add_normalization(WorkloadBuilder& builder, const Tensor& x);
+
+// recurrences.cpp
+void add_scan(WorkloadBuilder& builder, const Tensor& x);
+void add_scatter(WorkloadBuilder& builder, const Tensor& x);
 
 // windows.cpp
 void add_stencil(WorkloadBuilder& builder, const Tensor& x);

@@ -4,6 +4,7 @@
 #include "fuzz/generate/indices.h"
 #include "fuzz/generate/values.h"
 #include "ir/build.h"
+#include "ir/nibbles.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -64,6 +65,22 @@ void add_data_division(WorkloadBuilder& builder, const Tensor& x) {
   const Op op = choices.pick(
       {Op::FloorDiv, Op::FloorMod, Op::TruncDiv, Op::TruncMod, Op::EucDiv, Op::EucMod});
   builder.stage("Divide", axes, decorate(choices, make(op, {dividend, divisor})));
+}
+
+void add_nibbles(WorkloadBuilder& builder, const Tensor& x) {
+  Shape shape = x.shape;
+  const bool packs = shape.back() > 1 && builder.choices.chance(1, 2);
+  shape.back() = packs ? shape.back() / 2 : shape.back() * 2;
+  const std::vector<Axis> axes = builder.axes(shape);
+  const Expr last = axes.back().var;
+  const auto byte_at = [&](Expr index) {
+    std::vector<Expr> indices = variables_of(axes);
+    indices.back() = index;
+    return as_type(Type::U8, builder.read(x, indices));
+  };
+  builder.stage("Nibbles", axes,
+                packs ? packed_nibbles(byte_at(last * 2), byte_at(last * 2 + 1))
+                      : nibble_of(byte_at(floordiv(last, 2)), last, builder.choices.pick({Type::I8, Type::U8})));
 }
 
 void add_rule_instances(WorkloadBuilder& builder, const Tensor& x, std::span<const Expr> patterns) {

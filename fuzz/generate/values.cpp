@@ -49,6 +49,9 @@ Expr draw_binary(Choices& choices, Expr a, Expr b) {
   const Op op = draw_operator(choices, a.type(), [&](auto& row) {
     return row.arity == 2 && (a.type() == Type::Bool || !is_comparison(row.op));
   });
+  // Most counts that data gives would shift every bit out.
+  if ((op == Op::Shl || op == Op::Shr) && choices.chance(3, 4))
+    b = binary(Op::BitAnd, b, choices.pick({3, 7, 16 * size_of(b.type()) - 1}));
   const bool divides = op == Op::Div || op == Op::Fmod;
   return make(op, {op == Op::Pow ? tamed(choices, a) : a,
                    divides && !b.is_const() ? tamed(choices, b) : b});

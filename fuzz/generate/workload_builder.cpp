@@ -143,6 +143,10 @@ Tensor WorkloadBuilder::stage(std::string_view stem, std::vector<Axis> axes, Red
                                                 .value = value}));
 }
 
+Tensor WorkloadBuilder::stage(TensorName name, Definition definition) {
+  return workload_.tensors.emplace_back(define(name, Role::Let, std::move(definition)));
+}
+
 Expr WorkloadBuilder::read(const Tensor& tensor, const std::vector<Expr>& indices) const {
   return tensor.at(arena(), indices);
 }
@@ -172,7 +176,9 @@ Workload WorkloadBuilder::finish() && {
   std::set<TensorName> read;
   for (const Tensor& tensor : tensors()) {
     if (!tensor.definition) continue;
-    for (const Expr load : loads_in(tensor.definition->value)) read.insert(load.tensor());
+    for (const Expr load : loads_in(tensor.definition->value)) {
+      if (load.tensor() != tensor.name) read.insert(load.tensor());
+    }
   }
   for (Tensor& tensor : workload_.tensors) {
     if (!tensor.definition) continue;

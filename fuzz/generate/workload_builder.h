@@ -47,6 +47,9 @@ class WorkloadBuilder {
   Tensor operand(Type type, Shape shape);
   /// A new const with these values.
   Tensor table(Type type, Shape shape, std::span<const double> values);
+  /// A scan needs its name before its definition.
+  TensorName fresh_name(std::string_view stem) const;
+  Tensor stage(TensorName name, Definition definition);
   Tensor stage(std::string_view stem, std::vector<Axis> axes, Expr value);
   Tensor stage(std::string_view stem, std::vector<Axis> axes, Reducer reducer,
                std::vector<Axis> reduction_axes, Expr value);
@@ -59,8 +62,6 @@ class WorkloadBuilder {
   Workload finish() &&;
 
  private:
-  TensorName fresh_name(std::string_view stem) const;
-
   Workload workload_;
   int64_t elements_;
 };

@@ -28,6 +28,7 @@ void rename_axes(Definition& definition) {
   rename(definition.axes, "ijklm");
   rename(definition.reduction_axes, "rstuv");
   definition.value = substitute(definition.value, renamed);
+  if (definition.step) definition.step = renamed.at(definition.step);
 }
 
 /// Whether a later step uses this binding of `name`.

@@ -61,6 +61,7 @@ void add(CaseSize& size, const Tensor& tensor) {
   }
   if (const auto& definition = tensor.definition) {
     ++size.stages;
+    size.oddities += definition->step ? 1 : 0;
     size.axes += definition->reduction_axes.size();
     size.oddities += definition->reducer.value_or(Reducer::Sum) == Reducer::Sum ? 0 : 1;
     for (const Axis& axis : definition->reduction_axes) {

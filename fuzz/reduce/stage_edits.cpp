@@ -144,7 +144,7 @@ std::vector<Case> drop_stages(const Case& tile) {
     if (!tensor.definition) continue;
     edits.push_back(as_input(tile, index, false));
     edits.push_back(as_input(tile, index, true));
-    if (tensor.definition->reducer) continue;
+    if (tensor.definition->reducer || tensor.definition->step) continue;
     edits.push_back(inlined(tile, index));
     if (!tile.trace) continue;
     for (const Expr load : loads_in(tensor.definition->value)) {
@@ -188,6 +188,7 @@ std::vector<Case> simplify_declarations(const Case& tile) {
     if (tensor.definition->reducer && !finds_index(*tensor.definition->reducer)) {
       edit().definition->reducer = Reducer::Sum;
     }
+    if (tensor.definition->step) edit().definition->step = {};
     for_each_node(tensor.definition->value, [&](Expr e) { types.insert(e.type()); });
   }
   for (const Type type : types) {

@@ -15,7 +15,6 @@
 
 namespace tilesmith::fuzz {
 
-extern const FuzzTarget schedule_target;
 extern const FuzzTarget simplify_target;
 extern const FuzzTarget graph_target;
 
@@ -26,9 +25,20 @@ std::string generate_own(Choices& choices, Context& context) {
   return own.generate(choices, context);
 }
 
+/// The protocol of adapters has only what format 1 has.
+Case case_for_adapters(Choices& choices, Context& context) {
+  for (;;) {
+    if (Case tile = generate_case(choices, context); fits_format_1(tile.workload)) return tile;
+  }
+}
+
+std::string generate_whole_trace(Choices& choices, Context& context) {
+  return to_string(case_for_adapters(choices, context));
+}
+
 /// A trace up to one of the steps that a walk proposed, whether or not that was accepted.
 std::string generate_up_to_proposal(Choices& choices, Context& context) {
-  Case tile = generate_case(choices, context);
+  Case tile = case_for_adapters(choices, context);
   Walk walk(choices, context, tile);
   std::vector<Trace> traces;
   walk.on_refusal = [&](const Schedule& schedule, const Step* step, const Refusal&) {
@@ -69,8 +79,8 @@ extern const FuzzTarget against_schedule_target = {
     .extension = ".tile",
     .share = 50,
     .request = "kernel",
-    .generate = generate_own<schedule_target>,
-    .mutate = start_afresh<generate_own<schedule_target>>,
+    .generate = generate_whole_trace,
+    .mutate = start_afresh<generate_whole_trace>,
     .run = run_kernel<Interest::WholeTrace>,
     .reduce = reduce_tile,
 };

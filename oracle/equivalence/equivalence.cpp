@@ -74,7 +74,7 @@ Rival kernel_on_numbers(const Workload& workload, const Kernel& kernel, const La
 Equivalence judge_kernel(const Case& tile, const Kernel& kernel,
                          const EquivalenceOptions& options) {
   const Workload& workload = tile.workload;
-  const LaneProgram program = lane_program(kernel);
+  const LaneProgram program = lane_program(kernel, workload);
   double words = 0;
   for (const LaneProgram::Region& region : program.regions)
     words += static_cast<double>(region.bytes) / static_cast<double>(region.word_bytes);

@@ -138,7 +138,7 @@ class IntegerRun {
       case Op::Max: return extremum(/*is_least=*/false);
       case Op::Eq:
       case Op::Ne: return equality(op == Op::Eq);
-      default: return is_comparison(op) ? order(op) : division(op);
+      default: return is_bitwise(op) ? bitwise(op) : is_comparison(op) ? order(op) : division(op);
     }
   }
 
@@ -169,6 +169,16 @@ class IntegerRun {
     if (is_plain_factor(a_) || is_plain_factor(b_)) return with(bounds, std::multiplies());
     return with(bounds,
                 [&, own = key(Op::Mul)](Word x, Word y) { return hashes_.symmetric(x, y, own); });
+  }
+
+  Bounds bitwise(Op op) {
+    Bounds bounds = bounds_of(operation_.type);
+    for (const Bounds& mask : {a_, b_}) {
+      if (op == Op::BitAnd && mask.low >= 0) bounds = {0, std::min(bounds.high, mask.high)};
+    }
+    return with(bounds, [&, own = hashes_.key(op, operation_.type)](Word x, Word y) {
+      return op <= Op::BitXor ? hashes_.symmetric(x, y, own) : hashes_.ordered(x, y, own);
+    });
   }
 
   /// `min(d, 0)`, which is `d + min(-d, 0)`.

@@ -34,7 +34,7 @@ bool join_reductions(Definition& definition, const Workload& workload) {
                                                                    {Op::Min, Reducer::Minimum}});
   const auto* found =
       std::ranges::find(reducers, definition.value.op(), &std::pair<Op, Reducer>::first);
-  if (definition.reducer || found == reducers.end() || is_half(definition.value.type()))
+  if (definition.reducer || definition.step || found == reducers.end() || is_half(definition.value.type()))
     return false;
   const auto is_part = [&](Expr e) {
     if (e.op() != Op::Load) return false;
@@ -86,7 +86,7 @@ std::map<std::string, uint64_t> hashes_of_outputs(const Workload& workload, uint
     if (const auto& definition = tensor.definition) {
       Arena arena;
       const Definition own = copied(*definition, arena, [&](TensorName name) {
-        return arena.tensor(std::to_string(hashes.at(name)));
+        return arena.tensor(name == tensor.name ? "itself" : std::to_string(hashes.at(name)));
       });
       hash = mix(mix(hash, own.value.hash()), own.reducer ? 1 + static_cast<int>(*own.reducer) : 0);
       for (const auto* axes : {&own.axes, &own.reduction_axes}) {
@@ -118,7 +118,7 @@ Workload with_inlined(Workload workload, const std::function<bool(const Tensor&)
       for (size_t i = 0; i < source.axes.size(); ++i) at.emplace(source.axes[i].var, e[i]);
       return substitute(source.value, at);
     });
-    if (tensor.role == Role::Let && !tensor.definition->reducer && is_wanted(tensor))
+    if (tensor.role == Role::Let && !tensor.definition->reducer && !tensor.definition->step && is_wanted(tensor))
       inlined.emplace(tensor.name, &*tensor.definition);
   }
   return workload;
@@ -168,6 +168,7 @@ Definition copied(const Definition& definition, Arena& arena,
   });
   Definition result = {definition.axes, definition.reducer, definition.reduction_axes,
                        copies.at(definition.value)};
+  if (definition.step) result.step = arena.var(definition.step.name());
   for (auto* axes : {&result.axes, &result.reduction_axes}) {
     for (Axis& axis : *axes) axis.var = arena.var(axis.var.name());
   }

@@ -202,7 +202,7 @@ LaneExpressions::Slot LaneExpressions::operation(Meaning kind, Op op, Type type,
 }
 
 bool LaneExpressions::leads_to_total(Expr e) {
-  if (e.op() == Op::Load) return is_total_(e.tensor());
+  if (e.op() == Op::Load) return is_total_(e);
   if (!e.reads_memory() || (!can_reduce(e.op()) && e.op() != Op::Select)) return false;
   if (const auto found = leads_to_total_.find(e); found != leads_to_total_.end())
     return found->second;
@@ -308,7 +308,7 @@ LaneExpressions::Slot LaneExpressions::side_of(Expr select, bool holds) {
 }
 
 LaneExpressions::Slot LaneExpressions::stored(Expr value,
-                                              const std::function<bool(TensorName)>& is_total,
+                                              const std::function<bool(Expr)>& is_total,
                                               int alignment) {
   done_ = {};
   leads_to_total_ = {};

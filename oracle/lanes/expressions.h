@@ -31,7 +31,7 @@ class LaneExpressions {
   LaneProgram::Access access(TensorName tensor, std::span<const Expr> indices);
   /// `is_total` tells the loads of the tensor that the value is stored to. Only a reduction has
   /// such, so the operations on the way down to one take in its terms.
-  Slot stored(Expr value, const std::function<bool(TensorName)>& is_total, int alignment);
+  Slot stored(Expr value, const std::function<bool(Expr)>& is_total, int alignment);
 
  private:
   struct Linear {
@@ -69,7 +69,7 @@ class LaneExpressions {
   // Of the present statement.
   std::unordered_map<Expr, Slot> done_;
   std::unordered_map<Expr, bool> leads_to_total_;
-  std::function<bool(TensorName)> is_total_;
+  std::function<bool(Expr)> is_total_;
   int alignment_ = 1;
   int assumptions_ = 0;
 };

@@ -32,7 +32,7 @@ Expr in_f32(Expr term, Reducer reducer) {
 
 /// What computes one element of a reduction, and stores it at `at`.
 Block reduction_of(const Tensor& tensor, const IndexList& at) {
-  const auto& [axes, reducer, terms, value] = *tensor.definition;
+  const auto& [axes, reducer, terms, value, scanned] = *tensor.definition;
   Arena& arena = value.arena();
   const Expr term =
       is_half(value.type()) && *reducer <= Reducer::Prod ? in_f32(value, *reducer) : value;
@@ -72,7 +72,11 @@ Buffer buffer_for(const Tensor& tensor, Role role) {
 
 /// The lanes take the last axes whole, as far as they fit, and then a part of the one before.
 Block nest_for(const Tensor& tensor) {
-  const std::vector<Axis>& axes = tensor.definition->axes;
+  std::vector<Axis> axes = tensor.definition->axes;
+  const IndexList at = variables_of(axes);
+  const auto step = axes.begin() + static_cast<ptrdiff_t>(step_axis(*tensor.definition));
+  const std::optional<Axis> steps = step == axes.end() ? std::nullopt : std::optional(*step);
+  if (steps) axes.erase(step);
   Arena& arena = tensor.definition->value.arena();
   const Expr group = arena.var("the group");
   const Expr lane = arena.var("the lane");
@@ -91,14 +95,15 @@ Block nest_for(const Tensor& tensor) {
     groups *= parts;
     lanes *= width;
   }
-  const IndexList at = variables_of(axes);
   Block body = tensor.definition->reducer
                    ? reduction_of(tensor, at)
                    : block_of(Store{tensor.name, at, tensor.definition->value});
   substitute(body, places);
   if (!exists.is(1)) body = block_of(If{exists, std::move(body), {}});
   body = block_of(For{lane, arena.index(lanes), LoopKind::Vector, std::move(body)});
-  return block_of(For{group, arena.index(groups), LoopKind::Parallel, std::move(body)});
+  // A scan's steps are outermost, and all on one thread.
+  body = block_of(For{group, arena.index(groups), steps ? LoopKind::Serial : LoopKind::Parallel, std::move(body)});
+  return steps ? block_of(For{steps->var, steps->length(), LoopKind::Serial, std::move(body)}) : body;
 }
 
 /// The lanes of a large product run along its last axis. A factor that has that axis further up is
@@ -107,7 +112,7 @@ Workload with_factors_in_rows(const Workload& workload) {
   Arena& arena = *workload.arena;
   Workload result = {.arena = workload.arena};
   for (Tensor tensor : workload.tensors) {
-    if (tensor.definition && product_in(*tensor.definition) && !tensor.shape.empty() &&
+    if (tensor.definition && !tensor.definition->step && product_in(*tensor.definition) && !tensor.shape.empty() &&
         work_of(*tensor.definition) > work_for_threads) {
       Definition& sum = *tensor.definition;
       const Product factors = *product_in(sum);
@@ -156,8 +161,8 @@ Arrays run_plainly(const Workload& workload, const Algebra& algebra, const WordS
     if (result.size() == 0) continue;
 
     kernel.body = nest_for(tensor);
-    const LaneProgram program = lane_program(kernel);
-    const int parts = work_of(*tensor.definition) < work_for_threads ? 1 : threads;
+    const LaneProgram program = lane_program(kernel, needed);
+    const int parts = tensor.definition->step || work_of(*tensor.definition) < work_for_threads ? 1 : threads;
     const auto run_part = [&](int part) {
       try {
         run_lanes(program, algebra, parameters,

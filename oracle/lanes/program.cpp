@@ -19,7 +19,11 @@ namespace {
 
 class StepWriter {
  public:
-  explicit StepWriter(const Kernel& kernel) : kernel_(kernel), staged_(staged_tensors(kernel)) {}
+  StepWriter(const Kernel& kernel, const Workload& workload) : kernel_(kernel), staged_(staged_tensors(kernel)) {
+    for (const Tensor& tensor : workload.tensors) {
+      if (tensor.definition && tensor.definition->step) scans_.insert(tensor.name.str());
+    }
+  }
 
   LaneProgram finish() && {
     for (const Buffer& parameter : kernel_.parameters)
@@ -230,8 +234,10 @@ class StepWriter {
     if (owner < Owner::Iteration || (owner == Owner::Iteration && launch_ != nullptr))
       shared_writes_.emplace(team_, storage.region);
 
-    const auto is_total = [&](TensorName tensor) {
-      return origin_of(tensor) == origin_of(store.tensor);
+    const bool is_scan = scans_.contains(store.tensor.str().substr(0, store.tensor.str().find('.')));
+    const auto is_total = [&](Expr load) {
+      return is_scan ? load.tensor() == store.tensor && std::ranges::equal(load.operands(), store.indices)
+                     : origin_of(load.tensor()) == origin_of(store.tensor);
     };
     for (int lane = 0; lane < store.lanes; ++lane) {
       const int alignment = lane == 0 ? store.lanes : 1;
@@ -249,6 +255,7 @@ class StepWriter {
 
   const Kernel& kernel_;
   std::map<TensorName, TensorName> staged_;
+  std::set<std::string, std::less<>> scans_;
   LaneProgram program_;
   LaneExpressions expressions_{program_, [this](TensorName tensor) { return locate(tensor); }};
   std::map<TensorName, uint32_t> visible_;
@@ -267,8 +274,8 @@ class StepWriter {
 
 }  // namespace
 
-LaneProgram lane_program(const Kernel& kernel) {
-  return StepWriter(kernel).finish();
+LaneProgram lane_program(const Kernel& kernel, const Workload& workload) {
+  return StepWriter(kernel, workload).finish();
 }
 
 }  // namespace tilesmith::oracle

@@ -120,6 +120,7 @@ struct LaneProgram {
 
 /// For a kernel as it stands after any pass. Throws CannotFollow, or a Fault for one that could not
 /// run at all. It adds expressions to the kernel's arena.
-LaneProgram lane_program(const Kernel& kernel);
+/// The workload tells which tensors are scans, which read themselves and yet reduce nothing so.
+LaneProgram lane_program(const Kernel& kernel, const Workload& workload);
 
 }  // namespace tilesmith::oracle

@@ -49,7 +49,7 @@ Type accumulator_of(const Latitude& latitude, Type type) {
 
 int64_t depth_of(const Latitude& latitude, const Definition& sum) {
   if (!latitude.adds_in_blocks || sum.reducer != Reducer::Sum || !is_float(sum.value.type()) ||
-      sum.value.type() == Type::F64 || work_of(sum) == 0) {
+      sum.value.type() == Type::F64 || work_of(sum) == 0 || sum.step) {
     return INT64_MAX;
   }
   const auto terms = static_cast<double>(element_count(extents_of(sum.reduction_axes)));

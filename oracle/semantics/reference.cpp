@@ -8,6 +8,7 @@
 #include "oracle/semantics/reduction.h"
 #include "support/choices.h"
 #include "support/error.h"
+#include <map>
 
 namespace tilesmith::oracle {
 namespace {
@@ -24,7 +25,8 @@ struct Work {
 
 constexpr Integer undecided{.decided = false};
 
-/// The elements of one tensor. It reads only earlier tensors, so it is never entered twice.
+/// The elements of one tensor. It reads only earlier tensors, or steps of its own that it has
+/// remembered, so it is never entered twice.
 class Elements {
  public:
   Elements(const Tensor& tensor, const Arrays& inputs, std::deque<Elements>& all, Work& work,
@@ -42,6 +44,10 @@ class Elements {
     Expected value;
   };
 
+  Expected scanned(int64_t offset);
+  int64_t row_length() const {
+    return element_count(std::span(tensor_.shape).subspan(step_axis(*tensor_.definition)));
+  }
   template <class Reduction, class Term>
   Expected reduce(Reduction reduction, Term term);
   void set(Slot variable, int64_t value);
@@ -79,6 +85,8 @@ class Elements {
   std::vector<Integer> integers_;
   std::vector<Enclosure> reals_;
   std::vector<Remembered> remembered_;
+  /// Of a scan: for each value of the axes before its step, the elements so far, in order.
+  std::map<int64_t, std::vector<Expected>> rows_;
   /// Whether this element has a `select` of which both sides had to be evaluated.
   bool speculated_ = false;
 };
@@ -90,7 +98,8 @@ Elements::Elements(const Tensor& tensor, const Arrays& inputs, std::deque<Elemen
       all_(all),
       work_(work),
       graph_(
-          [&all](Expr load) {
+          [&all, &tensor](Expr load) {
+            if (load.tensor() == tensor.name) return static_cast<uint32_t>(all.size());
             const auto found = std::ranges::find(all, load.tensor(), &Elements::name);
             invariant(found != all.end(), "a definition reads a tensor that is not before it");
             return static_cast<uint32_t>(found - all.begin());
@@ -117,12 +126,21 @@ void Elements::set(Slot variable, int64_t value) {
 
 Expected Elements::at(int64_t offset) {
   if (given_ != nullptr) return compute(offset);
+  if (tensor_.definition->step) return scanned(offset);
   // Beyond this many, elements share places, and one that was pushed out is computed again.
   constexpr int64_t capacity = 1 << 20;
   if (remembered_.empty()) remembered_.resize(std::min(element_count(tensor_.shape), capacity));
   Remembered& place = remembered_[offset < capacity ? offset : mix(0, offset) % capacity];
   if (place.offset != offset) place = {.offset = offset, .value = compute(offset)};
   return place.value;
+}
+
+Expected Elements::scanned(int64_t offset) {
+  const int64_t length = row_length();
+  std::vector<Expected>& row = rows_[offset / length];
+  const int64_t start = offset - (offset % length);
+  while (start + std::ssize(row) <= offset) row.push_back(compute(start + std::ssize(row)));
+  return row[offset - start];
 }
 
 Expected Elements::compute(int64_t offset) {
@@ -195,7 +213,13 @@ std::optional<Expected> Elements::load(const ExprGraph::Node& node) {
     }
     offset = (offset * *extent++) + index.value;
   }
-  return source.at(offset);
+  if (&source != this) return source.at(offset);
+  // A side of an undecided `select` may be guarded from a step that has not come yet.
+  const int64_t length = row_length();
+  const std::vector<Expected>& row = rows_[offset / length];
+  if (offset % length < std::ssize(row)) return row[offset % length];
+  reject(node, "reads a step that is not an earlier one");
+  return std::nullopt;
 }
 
 Integer Elements::compute_integer(const ExprGraph::Node& node) {
@@ -321,7 +345,9 @@ Reference::~Reference() = default;
 std::optional<Expected> Reference::element(TensorName tensor, int64_t offset, int64_t work_limit) {
   state_->work.limit = work_limit;
   try {
-    return std::ranges::find(state_->tensors, tensor, &Elements::name)->compute(offset);
+    Elements& elements = *std::ranges::find(state_->tensors, tensor, &Elements::name);
+    const std::optional<Definition>& definition = elements.tensor().definition;
+    return definition && definition->step ? elements.at(offset) : elements.compute(offset);
   } catch (const OutOfWork&) {
     return std::nullopt;
   }

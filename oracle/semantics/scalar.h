@@ -56,6 +56,7 @@ constexpr bool less(Type integer, int64_t a, int64_t b) {
 
 /// Any of the six divisions.
 std::optional<int64_t> divided(Op op, Type integer, int64_t a, int64_t b);
+int64_t shifted(Op op, Type integer, int64_t a, int64_t count);
 
 /// An operation on integers or bools of `type`; a unary one ignores `b`. Nothing if the type is
 /// `index`, and the result does not fit 64 bits or the divisor is zero.
@@ -81,6 +82,12 @@ inline std::optional<int64_t> integer_operation(Op op, Type type, int64_t a, int
     case Op::Not: return a == 0;
     case Op::And: return a != 0 && b != 0;
     case Op::Or: return a != 0 || b != 0;
+    case Op::BitAnd: return a & b;
+    case Op::BitOr: return a | b;
+    case Op::BitXor: return a ^ b;
+    case Op::BitNot: result = ~a; break;
+    case Op::Shl:
+    case Op::Shr: return shifted(op, type, a, b);
     default: return divided(op, type, a, b);
   }
   if (type != Type::Index) return wrapped(type, static_cast<uint64_t>(result));

@@ -132,10 +132,28 @@ z3::expr Encoder::leaf(Expr e) {
   return variable;
 }
 
+/// Z3 takes a shift's count as unsigned, and shifts every bit out, as the language does.
+static z3::expr on_bit_vectors(Op op, Type type, const z3::expr& a, const z3::expr& b) {
+  switch (op) {
+    case Op::BitAnd: return a & b;
+    case Op::BitOr: return a | b;
+    case Op::BitXor: return a ^ b;
+    case Op::BitNot: return ~a;
+    case Op::Shl: return z3::shl(a, b);
+    default: return is_signed(type) ? z3::ashr(a, b) : z3::lshr(a, b);
+  }
+}
+
 z3::expr Encoder::operation(Expr e, const z3::expr& a, const z3::expr& b) {
   const Type type = e[0].type();
   if (e.op() == Op::Cast) return conversion(e, a);
   if (is_float(type)) return float_operation(e, a, b);
+  if (is_bitwise(e.op()) && a.is_bv()) return on_bit_vectors(e.op(), type, a, b);
+  if (is_bitwise(e.op())) {
+    const unsigned width = width_of(type);
+    return z3::bv2int(on_bit_vectors(e.op(), type, z3::int2bv(width, a), z3::int2bv(width, b)),
+                      is_signed(type));
+  }
   if (is_integer_division(e.op())) {
     if (a.is_bv()) return bit_vector_division(e.op(), type, a, b);
     z3::expr result = integer_division(e, a, b);

@@ -58,6 +58,7 @@ std::optional<Interval> Spans::compute(Expr e) {
     return Interval{e.int_value(), e.int_value()};
   }
   if (e.operands().empty()) return std::nullopt;
+  if (is_bitwise(e.op())) return std::nullopt;
   const std::optional<Interval> a = of(e[e.op() == Op::Select ? 1 : 0]);
   const std::optional<Interval> b = of(e.operands().back());
   if (!a || !b) return std::nullopt;

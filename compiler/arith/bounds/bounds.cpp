@@ -15,6 +15,11 @@ Range joined(Range a, Range b) {
   return a.is_empty() ? b : b.is_empty() ? a : hull(a, b);
 }
 
+/// What is left of any value under a mask from this range.
+Range masked(Range mask) {
+  return mask.min >= 0 ? Range{0, mask.max} : Range{};
+}
+
 Range truth(bool always, bool never) {
   return {always ? 1 : 0, never && !always ? 0 : 1};
 }
@@ -73,6 +78,7 @@ class Transfer {
       case Op::Or:
       case Op::Max: return {greater(a.range, b.range), hull(a.congruence, b.congruence)};
       case Op::Not: return {Range::point(1) - a.range};
+      case Op::BitAnd: return {masked(a.range) & masked(b.range)};
       default: return {};
     }
   }

@@ -18,6 +18,19 @@ Wide quotient(DivisionMode mode, Wide a, Wide b) {
 
 }  // namespace
 
+/// It has yet to wrap.
+static int64_t on_bits(Op op, Type type, Wide a, int64_t b) {
+  const int width = 8 * size_of(type);
+  const int count = b < 0 || b > width ? width : static_cast<int>(b);
+  switch (op) {
+    case Op::BitAnd: return static_cast<int64_t>(a) & b;
+    case Op::BitOr: return static_cast<int64_t>(a) | b;
+    case Op::BitXor: return static_cast<int64_t>(a) ^ b;
+    case Op::BitNot: return ~static_cast<int64_t>(a);
+    default: return static_cast<int64_t>(op == Op::Shl ? a << count : a >> count);
+  }
+}
+
 std::optional<Wide> compute(Op op, Wide a, Wide b) {
   if (is_integer_division(op)) {
     if (b == 0) return std::nullopt;
@@ -58,6 +71,8 @@ Expr fold(Op op, Type type, std::span<const Expr> operands) {
     const Wide value = type == Type::Index ? std::min<Wide>(a, INT64_MAX) : a;
     return arena.integer(type, static_cast<int64_t>(value));
   }
+  if (is_bitwise(op))
+    return arena.integer(type, on_bits(op, type, a, operands.back().int_value()));
   const std::optional<Wide> result = compute(op, a, value_of(operands.back()));
   if (type == Type::Index && !(result && fits_64_bits(*result))) return {};
   return arena.integer(type, static_cast<int64_t>(result.value_or(is_remainder(op) ? a : 0)));

@@ -10,9 +10,6 @@
 
 namespace tilesmith {
 
-/// Less work than this is done sooner than another thread could join in.
-inline constexpr double work_worth_threads = 16384;
-
 class CpuScheduler : Scheduler {
  public:
   CpuScheduler(const Workload& workload, const ScheduleOptions& options, const CpuModel& cpu,

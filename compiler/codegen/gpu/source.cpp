@@ -6,6 +6,7 @@
 #include "arith/machine_arithmetic.h"
 #include "codegen/gpu/expressions.h"
 #include "support/error.h"
+#include "analysis/scatter.h"
 
 namespace tilesmith {
 namespace gpu {
@@ -109,7 +110,13 @@ class FunctionPrinter {
   void print(const For& loop) {
     const std::string trips = loop.extent.is_const() ? std::to_string(loop.extent.int_value())
                                                      : texts_of({loop.extent})[0];
+    if (const Expr only = loop.extent.is_const() ? only_iteration(loop) : Expr()) {
+      const std::string index = texts_of({only})[0];
+      lines_.open(fmt::format("if ((u64){} < {})", index, trips));
+      lines_.add(fmt::format("const i64 {} = {};", names_.of(loop.var), bare(index)));
+    } else {
     lines_.open(fmt::format("for (i64 {0} = 0; {0} < {1}; ++{0})", names_.of(loop.var), trips));
+    }
     print(loop.body);
     lines_.close();
   }

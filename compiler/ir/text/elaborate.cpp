@@ -76,7 +76,7 @@ std::optional<Type> fallback_type(const Syntax& syntax) {
 }
 
 std::string_view describe(Domain domain) {
-  constexpr std::array names = {"values", "numbers", "integers", "floats", "bools"};
+  constexpr std::array names = {"values", "numbers", "integers", "floats", "bools", "data integers"};
   return names[static_cast<size_t>(domain)];
 }
 
@@ -122,7 +122,7 @@ class Elaborator {
     indices.reserve(syntax.operands.size());
     for (const Syntax& index : syntax.operands)
       indices.push_back(typed(index, Type::Index, "a subscript"));
-    return tensor.at(arena_, indices);
+    return environment_.element ? environment_.element(tensor, indices) : tensor.at(arena_, indices);
   }
 
   Expr conversion(const Syntax& syntax) {

@@ -14,6 +14,8 @@ struct Environment {
   std::function<Expr(const Syntax& name)> variable;
   /// Unset where no tensor may be read.
   std::function<const Tensor&(const Syntax& subscript)> tensor;
+  /// If set, gives the element of a tensor in the place of a plain load.
+  std::function<Expr(const Tensor&, std::vector<Expr> indices)> element = {};
   /// If set, receives the position at which each subexpression first stands.
   std::unordered_map<Expr, Position>* positions = nullptr;
 };

@@ -11,6 +11,9 @@
 #include "ir/text/parse_trace.h"
 #include "support/error.h"
 #include "support/text/spelling.h"
+#include "ir/nibbles.h"
+#include "ir/build.h"
+#include "ir/traverse.h"
 
 namespace tilesmith {
 namespace {
@@ -164,8 +167,12 @@ class CaseParser {
     return arena().index(value_of(e, {}));
   }
 
-  Type data_type() {
+  /// For a 4-bit type, that which it is read as.
+  Type data_type(TensorName tensor) {
     tokens_.expect(":");
+    for (const auto& [name, read_as] : {std::pair("i4", Type::I8), {"u4", Type::U8}}) {
+      if (tokens_.accept(name)) return nibbles_[tensor] = read_as;
+    }
     const auto type = type_named(tokens_.peek().text);
     if (!type || type == Type::Index) tokens_.fail("a type such as f32, i8 or bool");
     tokens_.next();
@@ -194,9 +201,10 @@ class CaseParser {
     Tensor tensor{.name = arena().tensor(token.text), .role = role, .position = token.position};
     if (role == Role::Let || role == Role::Output) {
       definition(tensor);
+      pack_if_4_bit(tensor);
       return tensor;
     }
-    tensor.type = data_type();
+    tensor.type = data_type(tensor.name);
     tokens_.expect("[");
     std::vector<Expr> lengths;
     tokens_.list_until("]", [&] {
@@ -208,8 +216,37 @@ class CaseParser {
       throw InputError("a const is known when compiling, so its shape has no sizes",
                        token.position);
     check_size(tensor.shape, tensor.position);
+    pack_if_4_bit(tensor);
     if (tokens_.accept("=")) tensor.values = values_of(tensor);
     return tensor;
+  }
+
+  void pack_if_4_bit(Tensor& tensor) {
+    if (!nibbles_.contains(tensor.name)) return;
+    std::vector<Expr> lengths = lengths_of(arena(), tensor);
+    if (lengths.empty() || !lengths.back().is_const() || lengths.back().int_value() % 2 != 0) {
+      throw InputError("4-bit integers are stored in pairs, so their last extent is an even number",
+                       tensor.position);
+    }
+    lengths.back() = arena().index(lengths.back().int_value() / 2);
+    set_lengths(tensor, lengths);
+    tensor.type = Type::U8;
+    if (!tensor.definition) return;
+    Definition& definition = *tensor.definition;
+    if (definition.reducer || definition.step) {
+      throw InputError("a reduction or a scan cannot be stored in 4 bits", tensor.position,
+                       "give it a `let` of its own");
+    }
+    Axis& last = definition.axes.back();
+    last.extent /= 2;
+    definition.value = packed_nibbles(substitute(definition.value, {{last.var, last.var * 2}}),
+                                      substitute(definition.value, {{last.var, last.var * 2 + 1}}));
+  }
+
+  Expr element_of(const Tensor& tensor, std::vector<Expr> indices) const {
+    if (!nibbles_.contains(tensor.name)) return tensor.at(arena(), indices);
+    const Expr index = std::exchange(indices.back(), floordiv(indices.back(), 2));
+    return nibble_of(tensor.at(arena(), indices), index, nibbles_.at(tensor.name));
   }
 
   /// Throws unless `at` has given each of the sizes.
@@ -227,17 +264,24 @@ class CaseParser {
     Sizes sizes = tensor.definition ? sizes_ : Sizes();
     for (const Expr open : tensor.open_shape) collect_sizes(open, sizes);
     require_values(sizes, position);
-    const Shape shape = shape_at(tensor, tile_.sizes);
+    Shape shape = shape_at(tensor, tile_.sizes);
+    const bool is_packed = nibbles_.contains(tensor.name);
+    const Type type = is_packed ? nibbles_.at(tensor.name) : tensor.type;
+    if (is_packed) shape.back() *= 2;
     check_size(shape, position);
     std::vector<Expr> listed;
-    tokens_.list_until(
-        "]", [&] { listed.push_back(literal(arena(), parse_syntax(tokens_), tensor.type)); });
+    tokens_.list_until("]", [&] {
+      const Syntax syntax = parse_syntax(tokens_);
+      const int64_t number = listed.emplace_back(literal(arena(), syntax, type)).int_value();
+      if (is_packed && (number < lowest(type) / 16 || number > highest(type) / 16))
+        throw InputError(fmt::format("{} does not fit 4 bits", syntax.text), syntax.position);
+    });
     if (std::ssize(listed) != element_count(shape)) {
       throw InputError(fmt::format("{} has {} elements, but {} values are listed",
                                    tensor.name.str(), element_count(shape), listed.size()),
                        position);
     }
-    Array values(tensor.type, shape);
+    Array values(type, shape);
     for (int64_t i = 0; i < values.size(); ++i) {
       if (is_float(tensor.type)) {
         values.set_float(i, listed[i].float_value());
@@ -245,7 +289,7 @@ class CaseParser {
         values.set_int(i, listed[i].int_value());
       }
     }
-    return values;
+    return is_packed ? packed_nibbles(values) : values;
   }
 
   std::vector<Axis> axes_until(std::string_view close, std::vector<Expr>& in_scope) {
@@ -276,9 +320,19 @@ class CaseParser {
     tensor.shape = extents_of(definition.axes);
     tensor.open_shape = open_shape_of(definition.axes);
     check_size(tensor.shape, tensor.position);
-    tensor.type = data_type();
+    tensor.type = data_type(tensor.name);
     tokens_.expect("=");
 
+    if (tokens_.at("(", 1) && tokens_.accept("scan")) {
+      tokens_.next();
+      const Token step = name("the axis of its steps");
+      definition.step = arena().var(step.text);
+      if (std::ranges::count(in_scope, definition.step) == 0) {
+        throw InputError(fmt::format("`{}` is not an axis of {}", step.text, tensor.name.str()),
+                         step.position);
+      }
+      tokens_.expect(";");
+    }
     const Position position = tokens_.peek().position;
     if (tokens_.at("(", 1)) definition.reducer = reducer_named(tokens_.peek().text);
     if (definition.reducer) {
@@ -293,8 +347,9 @@ class CaseParser {
     if (definition.reducer) {
       tokens_.accept(",");
       tokens_.expect(")");
-      check_reduction(definition, position);
     }
+    if (definition.step) tokens_.expect(")");
+    if (definition.reducer) check_reduction(definition, position);
     if (const Type type = gives_index ? Type::I64 : definition.value.type(); type != tensor.type) {
       throw InputError(
           fmt::format("the types differ: {} is declared {}, but its value is {}", tensor.name.str(),
@@ -335,14 +390,16 @@ class CaseParser {
                 },
             .tensor = [&](const Syntax& syntax) -> const Tensor& {
               if (const Tensor* read = tile_.workload.find(syntax.text)) return *read;
+              if (syntax.text == tensor.name.str() && tensor.definition->step) return tensor;
               throw InputError(
                   syntax.text == tensor.name.str()
-                      ? fmt::format("{} reads itself", syntax.text)
+                      ? fmt::format("{} reads itself, which only a `scan` may", syntax.text)
                       : fmt::format("no tensor {} is declared above this", syntax.text),
                   syntax.position,
                   did_you_mean(syntax.text, tile_.workload.tensors,
                                [](const Tensor& t) { return std::string_view(t.name.str()); }));
             },
+            .element = std::bind_front(&CaseParser::element_of, this),
             .positions = &tensor.positions};
   }
 
@@ -378,6 +435,7 @@ class CaseParser {
   Case tile_;
   std::set<std::string_view> settings_;
   Sizes sizes_;
+  std::map<TensorName, Type> nibbles_;  ///< The 4-bit tensors, and what each is read as.
   std::set<std::string_view> axis_names_;
 };
 

@@ -106,6 +106,7 @@ std::string to_string(const Tensor& tensor) {
     value = fmt::format("{}({}; {})", to_string(*definition.reducer),
                         print_axes(definition.reduction_axes), value);
   }
+  if (definition.step) value = fmt::format("scan({}; {})", definition.step.name(), value);
   return fmt::format("{}[{}]: {} = {}", head, print_axes(definition.axes), to_string(tensor.type),
                      value);
 }
@@ -132,7 +133,7 @@ std::string to_string(const Case& tile) {
     for (const char c : comment) text += c == '\n' ? "\n# " : std::string(1, c);
     text += "\n";
   }
-  text += fmt::format("format {}\n", sizes_of(tile.workload).empty() ? 1 : tile_format);
+  text += fmt::format("format {}\n", fits_format_1(tile.workload) ? 1 : tile_format);
   if (tile.target != Target()) text += fmt::format("target {}\n", to_string(tile.target));
   if (tile.seed) text += fmt::format("seed {}\n", *tile.seed);
   text += to_string(tile.workload, tile.sizes);

@@ -105,9 +105,9 @@ class SyntaxParser {
       node.kind = Syntax::Kind::Subscript;
       tokens_.list_until("]", read_operand);
     } else if (tokens_.accept("(")) {
-      if (reducer_named(node.text)) {
+      if (reducer_named(node.text) || node.text == "scan") {
         throw InputError(fmt::format("`{}` must be the whole right-hand side", node.text), position,
-                         "give the reduction a `let` of its own");
+                         node.text == "scan" ? "give the scan a `let` of its own" : "give the reduction a `let` of its own");
       }
       node.kind = Syntax::Kind::Call;
       tokens_.list_until(")", read_operand);

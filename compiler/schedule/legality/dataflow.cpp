@@ -6,6 +6,7 @@
 #include "analysis/footprint.h"
 #include "ir/text/print_expr.h"
 #include "schedule/legality/neighbourhood.h"
+#include "schedule/legality/scans.h"
 
 namespace tilesmith {
 namespace {
@@ -182,7 +183,7 @@ std::vector<Flow> flows_of(const Edit& edit, std::span<const Site> sites,
   for (size_t i = 0; i < sites.size(); ++i) {
     for (const GuardedLoad& read : guarded_loads_in(sites[i].stage->definition.value)) {
       const TensorName tensor = read.load.tensor();
-      if (!tensors.contains(tensor)) continue;
+      if (!tensors.contains(tensor) || tensor == sites[i].stage->tensor) continue;
       const Supply supply = supply_of(writers.of(tensor, 0, i), sites[i].loops);
       Claim claim{.fixed = axes_of(std::span(sites[i].loops).first(supply.depth)),
                   .read = access_of(sites[i], read, supply.depth)};
@@ -360,6 +361,7 @@ bool has_independent_iterations(const Program& program, const Node& nest,
   return std::ranges::all_of(sites, [&](const Site& site) {
     const Buffer& buffer = program.buffer(site.stage->tensor);
     if (!site.is_under(id)) return true;
+    if (carries_along(site, *site.loops[depth])) return false;
     if (!outside.contains(buffer.name) && home_of(sites, buffer).size() > depth) return true;
     if ((buffer.rolling && buffer.rolling->loop == id) || site.reduces_over(*site.loops[depth]))
       return false;

@@ -46,6 +46,10 @@ Refusable<Site> producer_of(const Edit& edit, const Stage& consumer) {
           "reverse_compute_at keeps both stages in one loop");
     }
   }
+  if (last->stage->definition.step) {
+    return refuse(reverse_compute_inline_producer,
+                  fmt::format("{} is a scan, and needs its own elements", tensor.str()));
+  }
   return *last;
 }
 

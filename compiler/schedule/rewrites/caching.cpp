@@ -67,7 +67,9 @@ Outcome write_through_cache(Edit& edit, StageId id, Scope scope) {
   // The start and the parts of a stage follow it into the cache.
   const TensorName cache = add_cache(edit, original, scope);
   for_each_stage(edit.program.body, [&](Stage& stage) {
-    if (stage.tensor == original.name) stage.tensor = cache;
+    if (stage.tensor != original.name) return;
+    stage.tensor = cache;
+    redirect_loads(stage, original.name, cache);
   });
   const Stage copy = copy_stage(edit.program, original.name, edit.program.buffer(cache));
   // A complete copy writes, in each iteration, all that the stage wrote there for its readers.

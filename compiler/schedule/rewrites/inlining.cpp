@@ -40,9 +40,9 @@ Outcome inline_into_readers(Edit& edit, StageId id) {
     return refuse(checks::inlines_output,
                   fmt::format("{} is an output, so it has to be stored", stage.tensor.str()));
   }
-  if (stage.definition.reducer) {
+  if (stage.definition.reducer || stage.definition.step) {
     return refuse(checks::inlines_reduction,
-                  fmt::format("{} is a reduction, which is no expression", stage.tensor.str()),
+                  fmt::format("{} is a {}, which is no expression", stage.tensor.str(), stage.definition.step ? "scan" : "reduction"),
                   "compute_at computes it where it is needed");
   }
   if (const auto sole = check_sole_writer(edit, id); !sole) return std::unexpected(sole.error());

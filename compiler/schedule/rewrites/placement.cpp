@@ -165,8 +165,12 @@ void place_before_readers(Edit& edit, Stage stage, size_t depth) {
   }
 
   const Analyzer outer = Analyzer(edit.arith()).with(fixed);
-  const std::vector<Span> box =
-      region(edit.arena(), outer, needed, extents_of(stage.definition.axes));
+  std::vector<Span> box = region(edit.arena(), outer, needed, extents_of(stage.definition.axes));
+  // A scan needs its own elements too.
+  for (size_t axis = 0; axis < box.size(); ++axis) {
+    if (is_carried(tensor, stage.definition, axis))
+      box[axis] = {edit.arena().index(0), stage.definition.axes[axis].extent};
+  }
   Nest nest(edit.program, std::move(stage), box);
   nest.guard(outer, common_outer_guard(readers, variables_of(fixed)));
   insert_at(edit.body_at(readers[0].loops, depth), edit.index_at(readers[0], depth),

@@ -68,6 +68,7 @@ std::string structure_of(const Workload& workload) {
         axis.var =
             axes.emplace(axis.var, arena.var(fmt::format("{}{}", stem, axes.size()))).first->second;
     }
+    if (definition.step) definition.step = axes.at(definition.step);
     definition.value = transform(substitute(definition.value, axes), [&](Expr e) {
       return e.op() == Op::Load ? arena.load(names.at(e.tensor()), e.type(), e.operands()) : e;
     });
