@@ -35,7 +35,7 @@ tilesmith_layer(graph USES driver TESTS_USE onnx)
 
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
-tilesmith_layer(onnx USES graph LINKS onnx_proto)
+tilesmith_layer(onnx USES graph LINKS onnx onnx_proto)
 
 # These decide what code is made. An index past the end of a container is a crash in them, and not
 # a matter of luck, so that what the fuzzer sees the reducer sees too.
@@ -75,10 +75,8 @@ find_package(SQLite3 REQUIRED)
 find_library(XGBOOST_LIBRARY xgboost REQUIRED)
 tilesmith_layer(tune USES remote LINKS SQLite::SQLite3 ${XGBOOST_LIBRARY})
 
-# Tests write their models in ONNX's text syntax, whose parser the product does without.
-foreach(layer graph onnx)
-  target_link_libraries(${layer}_test PRIVATE onnx)
-endforeach()
+# Tests write their models in ONNX's text syntax.
+target_link_libraries(graph_test PRIVATE onnx)
 
 # Tests load this in the place of NVIDIA's driver.
 add_library(stand_in_driver SHARED runtime/gpu/stand_in/driver.cpp)

@@ -21,13 +21,16 @@ LOOSE = 1e-3
 F32 = np.finfo(np.float32)
 
 NORMS = {"BatchNormalization", "GroupNormalization", "InstanceNormalization", "LayerNormalization"}
+NORMS |= {"MeanVarianceNormalization"}
 SUMS = NORMS | {
     *("AveragePool", "Conv", "ConvTranspose", "CumSum", "Einsum", "Gemm", "GlobalAveragePool"),
     *("HardSigmoid", "HardSwish", "MatMul", "Mean", "Range", "ReduceLogSum", "ReduceLogSumExp"),
-    *("ReduceMean", "ReduceSum", "Resize", "Sum"),
+    *("ReduceMean", "ReduceSum", "Resize", "Sum", "Attention", "Col2Im", "DFT", "GridSample"),
+    *("RoiAlign", "RotaryEmbedding", "STFT", "Upsample"),
 }
 # These add to 1, or take the logarithm of a sum that may be near it.
 NEAR_ONE = {"Gelu", "LogSoftmax", "ReduceLogSum", "ReduceLogSumExp"}
+NEAR_ONE |= {"BlackmanWindow", "HammingWindow", "HannWindow"}
 PROBES = 4
 NUDGE = 2.0**-30
 
@@ -112,7 +115,7 @@ class Truth:
 
     def nudge_for(self, name: str) -> float:
         inputs = [*self.node.proto.input]
-        if self.node.op == "Resize":
+        if self.node.op in ("Resize", "RoiAlign", "Upsample"):
             return NUDGE if name == inputs[0] else 0.0
         is_training = self.node.op == "BatchNormalization" and len(self.results) > 1
         is_data = self.node.op in NORMS and name in inputs[:1] + inputs[3:4] and not is_training
@@ -121,9 +124,12 @@ class Truth:
 
     def least_term(self) -> float:
         node = self.node
+        if node.op == "MeanVarianceNormalization":
+            return 1.0
         if node.op in NORMS and (node.op != "BatchNormalization" or len(self.results) > 1):
             scale = np.abs(node.operand(1).astype(np.float64))
             return float(scale[np.isfinite(scale)].max(initial=0))
-        if node.op == "Resize" and node.attribute("mode", "nearest") != "nearest":
+        mode = node.attribute("mode", "linear" if node.op == "GridSample" else "nearest")
+        if node.op in ("GridSample", "Resize") and mode != "nearest":
             return usual(node.operand(0))
         return 1 / 16 if node.op in NEAR_ONE else 0.0

@@ -16,6 +16,9 @@ from adapters.protocol import Json, Tell
 
 def leaves_a_range(node: Node) -> bool:
     """In the specification's words. The readers wrap or ignore some indices that it forbids."""
+    if node.op == "RotaryEmbedding":
+        positions, count = node.operand(3), len(node.operand(1))
+        return bool(((positions < -count) | (positions >= count)).any())
     if not node.op.startswith("Gather"):
         return False
     shape, indices = node.operand(0).shape, node.operand(1)

@@ -14,9 +14,17 @@ from adapters.onnxruntime.repairs import IN_F64, snap_places
 
 Arrays = dict[str, Array]
 
+NESTED_OPSET = 21
 DOUBLE = onnx.TensorProto.DOUBLE
 # What these compute depends on the types of their operands.
-TYPED = {"Cast", "CastLike", "DequantizeLinear", "QuantizeLinear"}
+TYPED = {"Cast", "CastLike", "DequantizeLinear", "QuantizeLinear"} | {
+    *("DynamicQuantizeLinear", "QLinearConv", "QLinearMatMul"),
+}
+RESIZES = {"Resize", "Upsample"}
+
+
+def is_standard(node: Any) -> bool:
+    return bool(onnx.defs.has(node.op_type, node.domain))
 
 
 def is_float(array: Array) -> bool:
@@ -35,6 +43,9 @@ class Node:
     def __post_init__(self) -> None:
         self.proto = self.model.graph.node[-1]
         self.op = self.proto.op_type
+        # ONNX Runtime's own operator of this name is another one.
+        if self.proto.domain and self.op in ("Attention", "RotaryEmbedding"):
+            self.op = f"{self.proto.domain}.{self.op}"
         self.opset = self.model.opset_import[0].version
 
     def operand(self, place: int) -> Array:
@@ -50,10 +61,9 @@ class Node:
         return default
 
     def floats(self) -> Arrays:
-        """The operands that are data. The scales of a Resize decide a shape, and are none."""
-        names = self.proto.input
-        scales = names[1 if self.opset < 11 else 2] if self.op == "Resize" else ""
-        return {n: a for n, a in self.inputs.items() if is_float(a) and n != scales}
+        """The operands that are data. Scales that decide a shape are none."""
+        scales = self.proto.input[1 if self.opset < 11 else 2 :][:1] if self.op in RESIZES else []
+        return {n: a for n, a in self.inputs.items() if is_float(a) and n not in scales}
 
     def fits_f32(self) -> bool:
         wide = [array for array in self.floats().values() if array.itemsize == 8]
@@ -70,10 +80,11 @@ class Evaluator:
             if port.name in wide:
                 port.type.tensor_type.elem_type = DOUBLE
         node, opset = self.model.graph.node[-1], self.model.opset_import[0]
-        if "stash_type" in onnx.defs.get_schema(node.op_type, opset.version).attributes:
-            kept = [attribute for attribute in node.attribute if attribute.name != "stash_type"]
+        schema = onnx.defs.get_schema(node.op_type, opset.version) if is_standard(node) else None
+        for name in {"stash_type", "softmax_precision"} & set(schema.attributes if schema else ()):
+            kept = [attribute for attribute in node.attribute if attribute.name != name]
             del node.attribute[:]
-            node.attribute.extend([*kept, onnx.helper.make_attribute("stash_type", DOUBLE)])
+            node.attribute.extend([*kept, onnx.helper.make_attribute(name, DOUBLE)])
         # Before opset 14 it takes `momentum` for a sign of training, which the outputs decide.
         if node.op_type == "BatchNormalization" and len(node.output) == 1:
             opset.version = max(opset.version, 14)
@@ -95,8 +106,17 @@ class Runtime:
         self.model = copy.deepcopy(model)
         # The oldest opset in which the operators mean the same. A runtime lags behind the newest.
         opset = self.model.opset_import[0]
-        versions = [onnx.defs.get_schema(n.op_type, opset.version) for n in model.graph.node]
-        opset.version = max(7, *(schema.since_version for schema in versions))
+        nodes = model.graph.node
+        versions = [
+            onnx.defs.get_schema(node.op_type, opset.version).since_version
+            for node in nodes
+            if is_standard(node)
+        ]
+        # The nodes inside a branch or a function need the model's opset, or a recent one.
+        nests = nodes[-1].op_type == "If" or not is_standard(nodes[-1])
+        opset.version = min(opset.version, NESTED_OPSET) if nests else max(7, *versions)
+        for function in self.model.functions:
+            function.opset_import[0].version = opset.version
         self.model.ir_version = 10
         self.session: Any = None
         self.narrowed: set[str] = set()

@@ -23,10 +23,16 @@ def rms_norm(_: Any, x: Array, scale: Array, **given: Any) -> Any:
     return (x / np.sqrt(row_mean(x**2, given["axis"]) + given["epsilon"]) * scale,)
 
 
+def mean_variance_norm(_: Any, x: Array, **given: Any) -> Any:
+    axes = tuple(given["axes"])
+    centered = x - x.mean(axes, keepdims=True)
+    return (centered / (np.sqrt((centered**2).mean(axes, keepdims=True)) + given["epsilon"]),)
+
+
 # Its own round their operands to f32. These follow the text of the operators.
 IN_F64 = [
     type(op, (OpRun,), {"op_domain": "", "_run": run})
-    for op, run in {"LayerNormalization": layer_norm, "RMSNormalization": rms_norm}.items()
+    for op, run in {"LayerNormalization": layer_norm, "MeanVarianceNormalization": mean_variance_norm, "RMSNormalization": rms_norm}.items()
 ]
 
 

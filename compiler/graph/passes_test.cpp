@@ -70,6 +70,23 @@ TEST(BatchNormFolding, LeavesASumThatOthersRead) {
   EXPECT_EQ(to_string(fold_batch_norms(model)), to_string(model));
 }
 
+TEST(ConstantFolding, KeepsQuantizedWeightsQuantized) {
+  Workload model = parse_case(R"(
+    input X: f32[64]
+    const W: i8[32, 64]
+    const S: f32[32]
+    let V[j<32, k<64]: f32 = f32(W[j, k]) * S[j]
+    let T[k<64, j<32]: f32 = V[j, k]
+    output Y[j<32]: f32 = sum(k<64; X[k] * T[k, j]))")
+                       .workload;
+  for (Tensor& tensor : model.tensors) {
+    if (tensor.role == Role::Const) tensor.values = Array(tensor.type, tensor.shape);
+  }
+  const Workload folded = fold_constants(model);
+  EXPECT_EQ(folded.tensors.size(), 4);
+  EXPECT_EQ(to_string(folded.tensors.back().definition->value), "X[k] * (f32(W[j, k]) * S[j])");
+}
+
 TEST(CommonNodes, TellsZerosOfEitherSignApart) {
   const Workload model = parse_case(R"(
     const A: f32[] = [0.0]

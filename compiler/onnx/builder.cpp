@@ -85,6 +85,12 @@ Array ModelBuilder::evaluate(const Value& value) {
   return *known(value);
 }
 
+std::optional<Array> ModelBuilder::folded(const Value& value) {
+  const auto is_input = [&](TensorName name) { return workload_[name].role == Role::Input; };
+  if (std::ranges::any_of(needed_for(workload_, {value.name}), is_input)) return std::nullopt;
+  return evaluate(value);
+}
+
 Workload ModelBuilder::finish() && {
   return std::move(workload_);
 }

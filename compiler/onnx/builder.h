@@ -53,6 +53,11 @@ class ModelBuilder {
   /// Folds `value` now, and makes consts of the inputs that it depends on. Throws InputError if one
   /// of those has no values.
   Array evaluate(const Value& value);
+  /// Likewise, but nothing if it depends on an input.
+  std::optional<Array> folded(const Value& value);
+
+  /// Another one each time, for the random operators that bring none.
+  uint64_t fresh_seed() { return seeds_drawn_++; }
 
   Workload finish() &&;
 
@@ -69,6 +74,7 @@ class ModelBuilder {
   std::map<TensorName, Input> inputs_;
   std::map<std::string, int> label_counts_;
   IndexChecks index_checks_;
+  uint64_t seeds_drawn_ = 0;
 };
 
 }  // namespace tilesmith

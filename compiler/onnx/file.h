@@ -1,29 +1,43 @@
 // The contents of ONNX files as plain values. Only reading and writing see protobuf.
 #pragma once
 
+#include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
 
-#include <filesystem>
-#include <set>
 #include "ir/array.h"
 #include "support/error.h"
 
 namespace tilesmith {
 
-/// `std::monostate` is a kind that no supported operator takes, such as a subgraph.
-using Attribute = std::variant<std::monostate, int64_t, double, std::string, Array,
-                               std::vector<int64_t>, std::vector<double>>;
+struct OnnxGraph;
+/// Never null. It may read the names of the graphs around it.
+using Subgraph = std::shared_ptr<const OnnxGraph>;
+
+/// In a function's body: whatever the call gives for the attribute `name`.
+struct AttributeReference {
+  std::string name;
+  int kind = 0;  ///< A code of `AttributeProto.AttributeType`, which only writing needs.
+};
+
+/// `std::monostate` is a kind that no supported operator takes, such as a sparse tensor.
+using Attribute =
+    std::variant<std::monostate, int64_t, double, std::string, Array, std::vector<int64_t>,
+                 std::vector<double>, std::vector<std::string>, Subgraph, AttributeReference>;
+using Attributes = std::map<std::string, Attribute, std::less<>>;
 
 struct OnnxNode {
   std::string name;
-  std::string op;                   ///< Outside ONNX's own domain, `domain.op`.
+  /// Outside ONNX's own domain, `domain.op`. One of several overloads is `domain.op:overload`.
+  std::string op;
   std::vector<std::string> inputs;  ///< An optional one that is left out has an empty name.
   std::vector<std::string> outputs;
-  std::map<std::string, Attribute, std::less<>> attributes;
+  Attributes attributes;
 };
 
 /// An open dimension has no extent, and may have a symbol that it shares with others.
@@ -41,6 +55,26 @@ struct OnnxInput {
 /// One with no open dimension.
 OnnxInput declaration_of(const std::string& name, Type type, const Shape& shape);
 
+/// A branch, or the body of a loop or of a function.
+struct OnnxGraph {
+  std::vector<std::string> inputs;
+  Arrays initializers;
+  std::vector<OnnxNode> nodes;
+  std::vector<std::string> outputs;
+  /// The inputs and outputs that the file gives the type of a tensor.
+  std::map<std::string, OnnxInput> declared = {};
+};
+
+struct OnnxFunction {
+  OnnxGraph body;
+  /// For the attributes that a call leaves out.
+  Attributes defaults = {};
+  /// The attributes that have no default.
+  std::vector<std::string> parameters = {};
+  std::optional<int64_t> opset = {};  ///< Without one, the model's.
+};
+
+/// Reading puts the nodes of every graph in an order in which they can run.
 struct OnnxModel {
   std::string path;
   int64_t opset = 0;
@@ -53,12 +87,16 @@ struct OnnxModel {
   std::map<std::string, OnnxInput> declared_outputs = {};
   /// Those that its initializers were read from, relative to its folder.
   std::set<std::string> data_files = {};
+  /// By the `op` of the nodes that call them.
+  std::map<std::string, OnnxFunction, std::less<>> functions = {};
 };
 
 /// Reads external data too. Throws InputError, which names the file.
 OnnxModel read_onnx(const std::string& path);
 /// Likewise, for a file that holds `bytes`.
 OnnxModel decode_onnx(std::string bytes, const std::string& path);
+/// The body that ONNX's library has for an operator of its own. Nothing if it has none.
+std::optional<OnnxFunction> standard_function(const std::string& op);
 /// Those of the model's outputs that are among `examples` are declared with their type and shape.
 std::string encode_onnx(const OnnxModel& model, const Arrays& examples = {});
 /// Whether `encode_onnx` made its contents.

@@ -21,11 +21,58 @@ TEST(Import, RefusesAMalformedGraph) {
   const auto error = [](const std::string& nodes, int opset = 21) {
     return import_error(onnx_model("(float[2] x) => (float y) {" + nodes + "}", opset));
   };
-  EXPECT_TRUE(
-      error("y = Relu(z) z = Relu(x)").ends_with("\"z\" is used, but nothing before defines it"));
+  EXPECT_TRUE(error("y = Relu(z)").ends_with("\"z\" is used, but nothing defines it"));
+  EXPECT_TRUE(input_error_of([&] {
+                error("y = Relu(z) z = Add(x, y)");
+              }).ends_with("depends on its own result"));
+  EXPECT_TRUE(error("y = Relu<alpha = 0.5>(x)").contains("\"alpha\" is not supported"));
+  EXPECT_EQ(error("y = Relu<_origin = 3>(x)"), "no error");
   EXPECT_TRUE(error("y = Relu(x) y = Relu(x)").ends_with("\"y\" is defined twice"));
   EXPECT_TRUE(error("y = LeakyRelu<alpha = [1]>(x)").ends_with("`alpha` has the wrong type"));
   EXPECT_TRUE(error("y = Relu(x)", 99).contains("opset 99 is not supported"));
+}
+
+std::string result_for(const OnnxModel& onnx, const std::string& x) {
+  // By way of a file, so that what is written is tested too.
+  const OnnxModel reread = decode_onnx(encode_onnx(onnx), onnx.path);
+  return text_of(outputs_of(reread, {{"x", array_of(x)}}).at("y"));
+}
+
+TEST(Import, InlinesTheBranchThatAShapeChooses) {
+  // The branch reads `n`, which comes later in the file.
+  const OnnxModel onnx = onnx_model(R"((float[N] x) => (float y) {
+    one = Constant<value_int = 1>()  s = Size(x)  c = Equal(s, one)
+    y = If<then_branch = t () => (float a) { a = Det(x) },
+           else_branch = e () => (float b) { b = Add(n, n) }>(c)
+    n = Neg(x) })");
+  EXPECT_EQ(result_for(onnx, "f32[2] = [1, 2]"), text_of(array_of("f32[2] = [-2, -4]")));
+  EXPECT_TRUE(import_error(onnx, {.shapes = {{"x", {1}}}}).contains("not supported:\n  Det"));
+}
+
+TEST(Import, InlinesFunctionsWithTheirAttributes) {
+  const auto calling = [](const std::string& nodes, const std::string& callee = "LeakyRelu") {
+    OnnxModel onnx = onnx_model("(float[2] x) => (float y) {" + nodes + "}");
+    const auto forwarding = [](const std::string& op) {
+      const OnnxNode node = {.op = op,
+                             .inputs = {"x"},
+                             .outputs = {"y"},
+                             .attributes = {{"alpha", AttributeReference{"alpha"}}}};
+      return OnnxGraph{.inputs = {"x"}, .nodes = {node}, .outputs = {"y"}};
+    };
+    onnx.functions = {{"my.Inner", {forwarding(callee)}},
+                      {"my.Outer", {forwarding("my.Inner"), {{"alpha", 0.5}}}}};
+    return onnx;
+  };
+  const auto expect_leak = [&](const std::string& nodes, const std::string& leaked) {
+    EXPECT_EQ(result_for(calling(nodes), "f32[2] = [-100, 3]"),
+              text_of(array_of("f32[2] = [" + leaked + ", 3]")));
+  };
+  expect_leak("y = my.Outer<alpha = 2.0>(x)", "-200");
+  expect_leak("t = my.Outer(x) y = my.Outer(t)", "-25");
+  expect_leak("y = my.Inner(x)", "-1");
+  EXPECT_TRUE(
+      import_error(calling("y = my.Outer(x)", "my.Outer")).ends_with("nest more than 64 deep"));
+  EXPECT_TRUE(import_error(calling("y = my.Outer(x)", "Det")).contains("not supported:\n  Det"));
 }
 
 TEST(Import, OneInputFixesASymbolForAll) {

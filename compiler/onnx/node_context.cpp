@@ -5,10 +5,22 @@
 #include <algorithm>
 
 namespace tilesmith {
+namespace {
 
-NodeContext::NodeContext(ModelBuilder& builder, const OnnxNode& node, int64_t opset,
-                         std::vector<std::optional<Value>> inputs, bool widen, bool is_subtracted)
-    : builder_(builder),
+/// Whether a tool left the attribute as a note to itself. No operator has a name that is private
+/// or qualified, and the others here say where a node came from, or which memory it may reuse.
+bool is_annotation(std::string_view name) {
+  constexpr auto notes = std::to_array<std::string_view>(
+      {"comment", "consumed_inputs", "doc_string", "name", "onnx_node_name"});
+  return name.starts_with('_') || name.find_first_of(".:/") != std::string_view::npos ||
+         std::ranges::count(notes, name) > 0;
+}
+
+}  // namespace
+
+NodeContext::NodeContext(GraphScope& scope, const OnnxNode& node, int64_t opset, Inputs inputs,
+                         bool widen, bool is_subtracted)
+    : scope_(scope),
       node_(node),
       opset_(opset),
       inputs_(std::move(inputs)),
@@ -31,6 +43,10 @@ Value NodeContext::input(size_t place, Domain domain) {
   return widen_ ? widened(value) : value;
 }
 
+std::optional<Value> NodeContext::optional_input(size_t place, Domain domain) {
+  return has_input(place) ? std::optional(input(place, domain)) : std::nullopt;
+}
+
 Value NodeContext::input_like(size_t place, size_t other) {
   Value value = input(place);
   if (inputs_[place]->type != inputs_.at(other).value().type) {
@@ -45,7 +61,7 @@ Array NodeContext::values_of(size_t place, Domain domain) {
   if (value.rank() > 1) {
     throw InputError(fmt::format("input {} is {}, and not a list", place, to_string(value)));
   }
-  return builder_.evaluate(value);
+  return builder().evaluate(value);
 }
 
 Integers NodeContext::integers_of(size_t place) {
@@ -55,6 +71,13 @@ Integers NodeContext::integers_of(size_t place) {
     integers[offset] = values.int_at(offset);
   }
   return integers;
+}
+
+std::optional<int64_t> NodeContext::integer_of(size_t place) {
+  if (!has_input(place)) return std::nullopt;
+  const Integers values = integers_of(place);
+  if (values.size() == 1) return values[0];
+  throw InputError(fmt::format("input {} is {}, and not a scalar", place, to_string(input(place))));
 }
 
 std::optional<Integers> NodeContext::integers_of(std::string_view name, int64_t moved,
@@ -101,9 +124,28 @@ Type NodeContext::type(std::string_view name, Type fallback) {
   return code == 0 ? fallback : onnx_type(code);
 }
 
+Attributes NodeContext::attributes(const std::vector<std::string>& names) {
+  Attributes given;
+  for (const std::string& name : names) {
+    if (const Attribute* found = find_attribute(name)) given.emplace(name, *found);
+  }
+  return given;
+}
+
+Value NodeContext::apply(std::string_view op, Inputs inputs, Attributes attributes, int64_t opset) {
+  const OnnxNode part = {
+      .op = std::string(op), .outputs = {"y"}, .attributes = std::move(attributes)};
+  return about(fmt::format("in its {}", op),
+               [&] { return scope_.apply(part, std::move(inputs), opset).front(); });
+}
+
+std::string_view NodeContext::label() const {
+  return std::string_view(node_.op).substr(node_.op.rfind('.') + 1);
+}
+
 Value NodeContext::compute(const Shape& shape, const std::function<Expr(Indices)>& element) {
   const std::vector<Axis> axes = axes_over(arena(), 'i', shape);
-  return builder_.let(node_.op, {.axes = axes, .value = element(variables_of(axes))});
+  return builder().let(label(), {.axes = axes, .value = element(variables_of(axes))});
 }
 
 Value NodeContext::reduce(const Shape& shape, Reducer reducer, const Shape& over,
@@ -111,7 +153,7 @@ Value NodeContext::reduce(const Shape& shape, Reducer reducer, const Shape& over
   if (over.empty()) return compute(shape, [&](Indices i) { return term(i, {}); });
   const std::vector<Axis> axes = axes_over(arena(), 'i', shape);
   const std::vector<Axis> reduction_axes = axes_over(arena(), 'r', over);
-  return builder_.let(node_.op, {.axes = axes,
+  return builder().let(label(), {.axes = axes,
                                  .reducer = reducer,
                                  .reduction_axes = reduction_axes,
                                  .value = term(variables_of(axes), variables_of(reduction_axes))});
@@ -126,21 +168,22 @@ Value NodeContext::widened(const Value& value) {
   return is_half(value.type) ? converted(value, Type::F32) : value;
 }
 
-std::vector<Value> NodeContext::finish(std::vector<Value> outputs) {
+Outputs NodeContext::finish(Outputs outputs) {
   for (size_t place = 0; place < inputs_.size(); ++place) {
     if (has_input(place) && !inputs_read_.contains(place)) {
       throw InputError(fmt::format("input {} is not supported in opset {}", place, opset_));
     }
   }
   for (const auto& [name, value] : node_.attributes) {
-    if (!attributes_read_.contains(name)) {
+    if (!attributes_read_.contains(name) && !is_annotation(name)) {
       throw InputError(
           fmt::format("the attribute {:?} is not supported in opset {}", name, opset_));
     }
   }
   if (widen_ && is_half(inputs_.front()->type)) {
     for (Value& output : outputs) {
-      if (is_float(output.type)) output = converted(output, inputs_.front()->type);
+      if (output.arena != nullptr && is_float(output.type))
+        output = converted(output, inputs_.front()->type);
     }
   }
   return outputs;

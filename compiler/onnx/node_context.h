@@ -9,8 +9,12 @@
 #include "ir/operators.h"
 #include "onnx/builder.h"
 #include "onnx/file.h"
+#include "onnx/graph_scope.h"
 
 namespace tilesmith {
+
+/// The newest opset whose specification the operators have been read against.
+inline constexpr int64_t newest_opset = 29;
 
 using Integers = std::vector<int64_t>;
 
@@ -19,26 +23,30 @@ using Integers = std::vector<int64_t>;
 class NodeContext {
  public:
   /// With `widen`, the operator sees f16 and bf16 inputs as f32.
-  NodeContext(ModelBuilder& builder, const OnnxNode& node, int64_t opset,
-              std::vector<std::optional<Value>> inputs, bool widen, bool is_subtracted);
+  NodeContext(GraphScope& scope, const OnnxNode& node, int64_t opset, Inputs inputs, bool widen,
+              bool is_subtracted);
 
-  std::string description() const { return describe(node_); }
+  const std::string& op() const { return node_.op; }
   /// Whether another node takes this one's result from this one's first input.
   bool is_subtracted() const { return is_subtracted_; }
   int64_t opset() const { return opset_; }
-  Arena& arena() const { return builder_.arena(); }
-  ModelBuilder& builder() const { return builder_; }
+  Arena& arena() const { return builder().arena(); }
+  ModelBuilder& builder() const { return scope_.builder(); }
+  GraphScope& scope() const { return scope_; }
   size_t input_count() const { return inputs_.size(); }
   bool has_input(size_t place) const { return place < inputs_.size() && inputs_[place]; }
   size_t output_count() const { return node_.outputs.size(); }
   bool has_output(size_t place) const;
 
   Value input(size_t place, Domain domain = Domain::Any);
+  std::optional<Value> optional_input(size_t place, Domain domain = Domain::Any);
   /// One that must have the type of the input at `other`.
   Value input_like(size_t place, size_t other);
   /// The values of an input that decides a shape: a scalar or a list.
   Array values_of(size_t place, Domain domain);
   Integers integers_of(size_t place);
+  /// Likewise for one number, if the node has that input.
+  std::optional<int64_t> integer_of(size_t place);
   /// The attribute `name` before opset `moved`, and since then the input at `place`.
   std::optional<Integers> integers_of(std::string_view name, int64_t moved, size_t place);
 
@@ -59,6 +67,12 @@ class NodeContext {
   Type type(std::string_view name, Type fallback);
   /// For an attribute that cannot change the result.
   void ignore(std::string_view name) { find_attribute(name); }
+  /// Those of `names` that the node has, to be passed on to another operator.
+  Attributes attributes(const std::vector<std::string>& names);
+
+  /// The first result of another operator, as the specification of `opset` has it.
+  Value apply(std::string_view op, Inputs inputs, Attributes attributes = {},
+              int64_t opset = newest_opset);
 
   Value compute(const Shape& shape, const std::function<Expr(Indices)>& element);
   Value reduce(const Shape& shape, Reducer reducer, const Shape& over,
@@ -68,16 +82,18 @@ class NodeContext {
   Value widened(const Value& value);
 
   /// Refuses what was not asked for, and rounds widened results to the first input's type.
-  std::vector<Value> finish(std::vector<Value> outputs);
+  Outputs finish(Outputs outputs);
 
  private:
+  /// The operator without its domain, which names its tensors.
+  std::string_view label() const;
   const Attribute* find_attribute(std::string_view name);
   [[noreturn]] static void wrong_kind(std::string_view name);
 
-  ModelBuilder& builder_;
+  GraphScope& scope_;
   const OnnxNode& node_;
   int64_t opset_;
-  std::vector<std::optional<Value>> inputs_;
+  Inputs inputs_;
   bool widen_;
   bool is_subtracted_;
   std::set<size_t> inputs_read_;

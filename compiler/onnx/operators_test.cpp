@@ -336,7 +336,48 @@ TEST(Resize, RefusesTheCaseOnWhichReleasesDiffer) {
       "y = Resize<mode = \"linear\", coordinate_transformation_mode = \"align_corners\">(a, b, c)";
   const Texts start = {"f32[4] = [1, 2, 3, 4]", "f32[0] = []"};
   expect_result(node, {start[0], start[1], "f32[1] = [0.5]"}, "f32[2] = [1, 4]");
-  expect_bad_node(node, {start[0], start[1], "f32[1] = [0.6]"}, "the fractional length 2.4");
+  expect_result(node, {start[0], start[1], "f32[1] = [0.6]"}, "f32[2] = [1, 4]");
+}
+
+TEST(Random, HasItsDistributionAndFollowsItsSeed) {
+  const auto moments = [](const std::string& node) {
+    const Array drawn = result_of(node, {}, 21);
+    std::array<double, 3> sums = {};
+    for (int64_t k = 1; k < drawn.size(); ++k) {
+      const double x = drawn.float_at(k) / static_cast<double>(drawn.size() - 1);
+      sums = {sums[0] + x, sums[1] + (x * drawn.float_at(k)),
+              sums[2] + (x * drawn.float_at(k - 1))};
+    }
+    return sums;
+  };
+  const std::string normal = "y = RandomNormal<shape = [100, 1000], scale = 2.0, seed = 1.0>()";
+  const auto [mean, square, neighbours] = moments(normal);
+  EXPECT_NEAR(mean, 0, 0.03);
+  EXPECT_NEAR(square, 4, 0.1);
+  EXPECT_NEAR(neighbours, 0, 0.06);
+  EXPECT_EQ(moments(normal)[0], mean);
+  const auto uniform = moments("y = RandomUniform<shape = [100000], low = -1.0>()");
+  EXPECT_NEAR(uniform[0], 0, 0.01);
+  EXPECT_NEAR(uniform[1], 1.0 / 3, 0.01);
+  EXPECT_NEAR(uniform[2], 0, 0.01);
+  // Two nodes with no seed draw different numbers.
+  EXPECT_NEAR(
+      moments("p = RandomNormal<shape = [100000]>() q = RandomNormalLike(p) y = Sub(p, q)")[1], 2,
+      0.05);
+}
+
+TEST(Attention, AQueryThatSeesNoKeyGivesZeros) {
+  const std::string heads = "f32[1, 1, 2, 1] = [3, 5]";
+  expect_result("y = Attention(a, b, c, d)",
+                {heads, heads, heads, "bool[2, 2] = [false, false, false, true]"},
+                "f32[1, 1, 2, 1] = [0, 5]", 23);
+}
+
+TEST(TensorScatter, RefusesToWriteBeyondALinearCache) {
+  const Texts inputs = {"i8[1, 3, 1] = [1, 2, 3]", "i8[1, 2, 1] = [8, 9]", "i64[1] = [2]"};
+  expect_result("y = TensorScatter<mode = \"circular\">(a, b, c)", inputs,
+                "i8[1, 3, 1] = [9, 2, 8]", 24);
+  expect_bad_node("y = TensorScatter(a, b, c)", inputs, "index 3", 24);
 }
 
 }  // namespace

@@ -4,7 +4,8 @@
 
 namespace tilesmith {
 
-std::vector<OnnxNode> without_sequences(const OnnxModel& onnx) {
+std::vector<OnnxNode> without_sequences(const std::vector<OnnxNode>& graph,
+                                        const std::vector<std::string>& outputs) {
   std::map<std::string, OnnxNode> splits;
   const auto require_tensors = [&](const std::vector<std::string>& names) {
     for (const std::string& name : names) {
@@ -15,7 +16,7 @@ std::vector<OnnxNode> without_sequences(const OnnxModel& onnx) {
   };
 
   std::vector<OnnxNode> nodes;
-  for (OnnxNode node : onnx.nodes) {
+  for (OnnxNode node : graph) {
     about(describe(node), [&] {
       if (node.op == "SequenceAt") {
         if (node.inputs.size() != 2 || !splits.contains(node.inputs[0])) {
@@ -38,7 +39,7 @@ std::vector<OnnxNode> without_sequences(const OnnxModel& onnx) {
         throw InputError(fmt::format("{:?} is defined twice", node.outputs[0]));
     });
   }
-  require_tensors(onnx.outputs);
+  require_tensors(outputs);
   return nodes;
 }
 

@@ -1,6 +1,7 @@
 #include <onnx/onnx_pb.h>
 
 #include "onnx/file.h"
+#include "onnx/newer_fields.h"
 #include "support/files/writing.h"
 #include "support/overloaded.h"
 
@@ -31,32 +32,97 @@ void fill(onnx::ValueInfoProto& to, const OnnxInput& port) {
   }
 }
 
-void fill(AttributeProto& to, const std::string& name, const Attribute& attribute) {
-  to.set_name(name);
-  // In the order of Attribute's alternatives.
-  constexpr std::array kinds = {AttributeProto::UNDEFINED, AttributeProto::INT,
-                                AttributeProto::FLOAT,     AttributeProto::STRING,
-                                AttributeProto::TENSOR,    AttributeProto::INTS,
-                                AttributeProto::FLOATS};
-  to.set_type(kinds.at(attribute.index()));
-  match(
-      attribute, [](std::monostate) {}, [&](int64_t number) { to.set_i(number); },
-      [&](double number) { to.set_f(static_cast<float>(number)); },
-      [&](const std::string& text) { to.set_s(text); },
-      [&](const Array& values) { fill(*to.mutable_t(), "", values); },
-      [&](const std::vector<int64_t>& list) { to.mutable_ints()->Add(list.begin(), list.end()); },
-      [&](const std::vector<double>& list) {
-        for (const double number : list) to.add_floats(static_cast<float>(number));
-      });
+/// The domain and the name in an `op`.
+std::pair<std::string, std::string> parts_of(const std::string& op) {
+  const size_t dot = op.rfind('.');
+  if (dot == std::string::npos || dot == 0) return {"", op};
+  return {op.substr(0, dot), op.substr(dot + 1)};
 }
 
-void fill(onnx::NodeProto& to, const OnnxNode& node) {
-  if (!node.name.empty()) to.set_name(node.name);
-  to.set_op_type(node.op);
-  for (const std::string& input : node.inputs) to.add_input(input);
-  for (const std::string& output : node.outputs) to.add_output(output);
-  for (const auto& [name, value] : node.attributes) fill(*to.add_attribute(), name, value);
-}
+/// Notes the domains that it meets, since the file must list them.
+class MessageWriter {
+ public:
+  void write(AttributeProto& to, const std::string& name, const Attribute& attribute) {
+    to.set_name(name);
+    // In the order of Attribute's alternatives.
+    constexpr std::array kinds = {AttributeProto::UNDEFINED, AttributeProto::INT,
+                                  AttributeProto::FLOAT,     AttributeProto::STRING,
+                                  AttributeProto::TENSOR,    AttributeProto::INTS,
+                                  AttributeProto::FLOATS,    AttributeProto::STRINGS,
+                                  AttributeProto::GRAPH,     AttributeProto::UNDEFINED};
+    to.set_type(kinds.at(attribute.index()));
+    match(
+        attribute, [](std::monostate) {}, [&](int64_t number) { to.set_i(number); },
+        [&](double number) { to.set_f(static_cast<float>(number)); },
+        [&](const std::string& text) { to.set_s(text); },
+        [&](const Array& values) { fill(*to.mutable_t(), "", values); },
+        [&](const std::vector<int64_t>& list) { to.mutable_ints()->Add(list.begin(), list.end()); },
+        [&](const std::vector<double>& list) {
+          for (const double number : list) to.add_floats(static_cast<float>(number));
+        },
+        [&](const std::vector<std::string>& list) {
+          to.mutable_strings()->Add(list.begin(), list.end());
+        },
+        [&](const Subgraph& graph) { write(*to.mutable_g(), name, *graph); },
+        [&](const AttributeReference& reference) {
+          to.set_ref_attr_name(reference.name);
+          to.set_type(static_cast<AttributeProto::AttributeType>(reference.kind));
+        });
+  }
+
+  void write(onnx::NodeProto& to, const OnnxNode& node) {
+    if (!node.name.empty()) to.set_name(node.name);
+    const auto [domain, op] = parts_of(node.op);
+    if (!domain.empty()) to.set_domain(*domains_.insert(domain).first);
+    to.set_op_type(op);
+    for (const std::string& input : node.inputs) to.add_input(input);
+    for (const std::string& output : node.outputs) to.add_output(output);
+    for (const auto& [name, value] : node.attributes) write(*to.add_attribute(), name, value);
+  }
+
+  void write(onnx::GraphProto& to, const std::string& name, const OnnxGraph& graph) {
+    const auto declare = [&](onnx::ValueInfoProto& port, const std::string& tensor) {
+      port.set_name(tensor);
+      if (graph.declared.contains(tensor)) fill(port, graph.declared.at(tensor));
+    };
+    to.set_name(name);
+    for (const std::string& input : graph.inputs) declare(*to.add_input(), input);
+    for (const auto& [tensor, values] : graph.initializers)
+      fill(*to.add_initializer(), tensor, values);
+    for (const OnnxNode& node : graph.nodes) write(*to.add_node(), node);
+    for (const std::string& output : graph.outputs) declare(*to.add_output(), output);
+  }
+
+  void write(onnx::FunctionProto& to, const std::string& op, const OnnxFunction& function) {
+    const auto [domain, name] = parts_of(op);
+    to.set_domain(domain);
+    to.set_name(name);
+    for (const std::string& input : function.body.inputs) to.add_input(input);
+    for (const std::string& output : function.body.outputs) to.add_output(output);
+    for (const std::string& parameter : function.parameters) to.add_attribute(parameter);
+    for (const OnnxNode& node : function.body.nodes) write(*to.add_node(), node);
+    for (const auto& [parameter, value] : function.defaults) {
+      AttributeProto fallback;
+      write(fallback, parameter, value);
+      to.mutable_unknown_fields()->AddLengthDelimited(function_defaults_field,
+                                                      fallback.SerializeAsString());
+    }
+  }
+
+  /// For a model or a function, once the nodes are written.
+  template <class Message>
+  void list_opsets(Message& to, int64_t opset) const {
+    to.add_opset_import()->set_version(opset);
+    for (const std::string& domain : domains_) {
+      onnx::OperatorSetIdProto& other = *to.add_opset_import();
+      other.set_domain(domain);
+      other.set_version(1);
+    }
+  }
+
+ private:
+  std::set<std::string> domains_;
+};
 
 }  // namespace
 
@@ -70,13 +136,13 @@ std::string encode_onnx(const OnnxModel& model, const Arrays& examples) {
   onnx::ModelProto message;
   message.set_ir_version(onnx::IR_VERSION);
   message.set_producer_name("Tilesmith");
-  message.add_opset_import()->set_version(model.opset);
+  MessageWriter writer;
   onnx::GraphProto& graph = *message.mutable_graph();
   graph.set_name("graph");
   for (const OnnxInput& input : model.inputs) fill(*graph.add_input(), input);
   for (const auto& [name, values] : model.initializers)
     fill(*graph.add_initializer(), name, values);
-  for (const OnnxNode& node : model.nodes) fill(*graph.add_node(), node);
+  for (const OnnxNode& node : model.nodes) writer.write(*graph.add_node(), node);
   for (const std::string& name : model.outputs) {
     if (const auto example = examples.find(name); example != examples.end()) {
       fill(*graph.add_output(),
@@ -85,6 +151,12 @@ std::string encode_onnx(const OnnxModel& model, const Arrays& examples) {
       graph.add_output()->set_name(name);
     }
   }
+  for (const auto& [op, function] : model.functions) {
+    onnx::FunctionProto& written = *message.add_functions();
+    writer.write(written, op, function);
+    writer.list_opsets(written, function.opset.value_or(model.opset));
+  }
+  writer.list_opsets(message, model.opset);
   return message.SerializeAsString();
 }
 

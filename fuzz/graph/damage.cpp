@@ -49,19 +49,28 @@ void damage_array(Choices& choices, Array& values) {
 void damage_attribute(Choices& choices, Attribute& attribute) {
   if (choices.chance(1, 12))
     attribute = choices.pick<Attribute>({{}, int64_t{0}, 1.0, "", Integers()});
-  std::visit(Overloaded{
-                 [](std::monostate) {},
-                 [&](int64_t& number) { number = wild_integer(choices); },
-                 [&](double& number) { number = wild_real(choices); },
-                 [&](std::string& text) {
-                   text.replace(choices.below(text.size() + 1), choices.below(3),
-                                choices.pick({"", "i", ",", ".", "...", "->", "\n"}));
-                 },
-                 [&](Array& values) { damage_array(choices, values); },
-                 [&](Integers& list) { damage_list(choices, list, wild_integer(choices)); },
-                 [&](std::vector<double>& list) { damage_list(choices, list, wild_real(choices)); },
-             },
-             attribute);
+  std::visit(
+      Overloaded{
+          [](std::monostate) {},
+          [&](int64_t& number) { number = wild_integer(choices); },
+          [&](double& number) { number = wild_real(choices); },
+          [&](std::string& text) {
+            text.replace(choices.below(text.size() + 1), choices.below(3),
+                         choices.pick({"", "i", ",", ".", "...", "->", "\n"}));
+          },
+          [&](Array& values) { damage_array(choices, values); },
+          [&](Integers& list) { damage_list(choices, list, wild_integer(choices)); },
+          [&](std::vector<double>& list) { damage_list(choices, list, wild_real(choices)); },
+          [&](std::vector<std::string>& list) { list.resize(choices.below(list.size() + 2)); },
+          [&](Subgraph& graph) {
+            OnnxGraph changed = *graph;
+            damage_list(choices, choices.chance(1, 2) ? changed.inputs : changed.outputs,
+                        std::string("x0"));
+            graph = std::make_shared<const OnnxGraph>(std::move(changed));
+          },
+          [](AttributeReference& reference) { reference.name += "x"; },
+      },
+      attribute);
 }
 
 template <class Items>

@@ -45,9 +45,7 @@ std::optional<Model> imported(const OnnxModel& onnx, const ImportOptions& given)
 }
 
 std::map<std::string, int64_t> index_limits(const OnnxModel& onnx, const ImportOptions& given) {
-  const auto gathers = [](const OnnxNode& node) { return node.op.starts_with("Gather"); };
-  const auto model =
-      std::ranges::any_of(onnx.nodes, gathers) ? imported(onnx, given) : std::nullopt;
+  const std::optional<Model> model = imported(onnx, given);
   return model ? tilesmith::index_limits(*model) : std::map<std::string, int64_t>();
 }
 

@@ -4,6 +4,7 @@
 
 #include "fuzz/graph/recipes.h"
 #include "onnx/import.h"
+#include "onnx/node_order.h"
 #include "onnx/operators.h"
 #include "oracle/semantics/reference.h"
 
@@ -21,7 +22,9 @@ Recipe draw_recipe(Choices& choices, int64_t opset, Mix mix) {
   for (const Recipe& recipe : recipes) {
     // One that few opsets have is due more often in those.
     const unsigned even = std::clamp(recipe.weight, 2U, 8U) * (recipe.since >= 17 ? 2 : 1);
-    weights.push_back(recipe.since > opset ? 0 : mix == Mix::Networks ? recipe.weight : even);
+    weights.push_back(opset < recipe.since || opset > recipe.until ? 0
+                      : mix == Mix::Networks                       ? recipe.weight
+                                                                   : even);
   }
   return recipes[choices.weighted(weights)];
 }
@@ -62,8 +65,9 @@ OnnxModel grow(GraphBuilder graph, int64_t steps, Mix mix) {
 
 std::vector<Recipe> all_recipes() {
   std::vector<Recipe> recipes;
-  for (const auto family :
-       {pointwise_recipes(), movement_recipes(), reduction_recipes(), contraction_recipes()}) {
+  for (const auto family : {pointwise_recipes(), movement_recipes(), reduction_recipes(),
+                            contraction_recipes(), nesting_recipes(), quantized_recipes(),
+                            random_recipes(), sampling_recipes(), transformer_recipes()}) {
     recipes.insert(recipes.end(), family.begin(), family.end());
   }
   return recipes;
@@ -82,10 +86,14 @@ OnnxModel mutate_graph(Choices& choices, OnnxModel model, Mix mix) {
 }
 
 OnnxModel without_unread_tensors(OnnxModel model) {
-  std::set<std::string> read(model.outputs.begin(), model.outputs.end());
-  for (const OnnxNode& node : model.nodes) read.insert(node.inputs.begin(), node.inputs.end());
+  std::set<std::string> read = names_read_by(model.nodes);
+  read.insert(model.outputs.begin(), model.outputs.end());
   std::erase_if(model.inputs, [&](const OnnxInput& input) { return !read.contains(input.name); });
   std::erase_if(model.initializers, [&](const auto& entry) { return !read.contains(entry.first); });
+  const auto calls = [&](const OnnxNode& node) { return model.functions.contains(node.op); };
+  const auto nests = [](const OnnxNode& node) { return node.op == "If"; };
+  if (std::ranges::none_of(model.nodes, calls) && std::ranges::none_of(model.nodes, nests))
+    model.functions.clear();
   return model;
 }
 

@@ -19,7 +19,7 @@ OnnxModel generate_graph(Choices& choices, Mix mix = Mix::Networks);
 /// Keeps the first nodes of `model`, and adds new ones.
 OnnxModel mutate_graph(Choices& choices, OnnxModel model, Mix mix = Mix::Networks);
 
-/// Drops the inputs and the initializers that nothing reads.
+/// Drops the inputs and the initializers that nothing reads, and the functions if none is called.
 OnnxModel without_unread_tensors(OnnxModel model);
 
 }  // namespace tilesmith::fuzz

@@ -4,6 +4,7 @@
 
 #include "driver/inputs.h"
 #include "onnx/import.h"
+#include "onnx/node_order.h"
 #include "onnx/operators/indexing.h"
 
 namespace tilesmith::fuzz {
@@ -37,6 +38,7 @@ GraphBuilder::GraphBuilder(Choices& choices, OnnxModel model)
     names_.insert(node.outputs.begin(), node.outputs.end());
     if (node.op != "SplitToSequence") tensors = joined(tensors, node.outputs);
   }
+  std::erase(tensors, "");
   names_.insert(tensors.begin(), tensors.end());
   edges_ = edges_named(model_, tensors);
 }
@@ -182,8 +184,7 @@ Edge GraphBuilder::add_sequence(std::string_view op, const std::vector<Edge>& in
 }
 
 OnnxModel GraphBuilder::finish() && {
-  std::set<std::string> read;
-  for (const OnnxNode& node : model_.nodes) read.insert(node.inputs.begin(), node.inputs.end());
+  const std::set<std::string> read = names_read_by(model_.nodes);
   model_.outputs.clear();
   for (const Edge& edge : edges_) {
     const bool is_wanted =

@@ -17,8 +17,6 @@ struct Edge {
   int64_t rank() const { return std::ssize(shape); }
 };
 
-using Attributes = std::map<std::string, Attribute, std::less<>>;
-
 /// What a node needs of its main operand.
 struct Wanted {
   Domain domain = Domain::Any;
@@ -68,12 +66,16 @@ class GraphBuilder {
            size_t outputs = 1);
   /// Adds a node whose result is a sequence.
   Edge add_sequence(std::string_view op, const std::vector<Edge>& inputs, Attributes attributes);
+  void add_function(const std::string& op, const OnnxFunction& function) {
+    model_.functions.emplace(op, function);
+  }
+
+  std::string fresh_name(char letter);
 
   /// Most results that nothing reads become outputs, and so do a few that something does.
   OnnxModel finish() &&;
 
  private:
-  std::string fresh_name(char letter);
   const OnnxNode& append(std::string_view op, const std::vector<Edge>& inputs,
                          Attributes attributes, size_t outputs);
 

@@ -18,11 +18,32 @@ std::string text_of(const Array& array) {
                      array.size() > most_values ? ", ..." : "");
 }
 
+std::string text_of(const OnnxGraph& graph);
+
 std::string text_of(const Attribute& attribute) {
   return match(
       attribute, [](std::monostate) { return std::string("?"); },
       [](const Array& array) { return text_of(array); },
+      [](const Subgraph& graph) { return text_of(*graph); },
+      [](const AttributeReference& reference) { return '@' + reference.name; },
       [](const auto& value) { return fmt::format("{}", value); });
+}
+
+std::string text_of(const OnnxNode& node) {
+  std::vector<std::string> arguments = node.inputs;
+  for (const auto& [name, value] : node.attributes)
+    arguments.push_back(name + '=' + text_of(value));
+  return fmt::format("{} = {}({})", fmt::join(node.outputs, ", "), node.op,
+                     fmt::join(arguments, ", "));
+}
+
+std::string text_of(const OnnxGraph& graph) {
+  std::string lines;
+  for (const auto& [name, values] : graph.initializers)
+    lines += fmt::format("const {}: {}; ", name, text_of(values));
+  for (const OnnxNode& node : graph.nodes) lines += text_of(node) + "; ";
+  return fmt::format("({}) {{ {}output {} }}", fmt::join(graph.inputs, ", "), lines,
+                     fmt::join(graph.outputs, ", "));
 }
 
 }  // namespace
@@ -38,13 +59,8 @@ std::string listing_of(const OnnxModel& model) {
   }
   for (const auto& [name, values] : model.initializers)
     add(fmt::format("const {}: {}", name, text_of(values)));
-  for (const OnnxNode& node : model.nodes) {
-    std::vector<std::string> arguments = node.inputs;
-    for (const auto& [name, value] : node.attributes)
-      arguments.push_back(name + '=' + text_of(value));
-    add(fmt::format("{} = {}({})", fmt::join(node.outputs, ", "), node.op,
-                    fmt::join(arguments, ", ")));
-  }
+  for (const auto& [op, function] : model.functions) add("function " + op + text_of(function.body));
+  for (const OnnxNode& node : model.nodes) add(text_of(node));
   add(fmt::format("output {}", fmt::join(model.outputs, ", ")));
   return text;
 }

@@ -14,16 +14,34 @@ struct Recipe {
   void (*add)(GraphBuilder& graph, std::string_view op);
   int64_t since = 7;  ///< The first opset that has the operator.
   unsigned weight = 2;
+  int64_t until = newest_opset;
 };
 
 std::span<const Recipe> contraction_recipes();
 std::span<const Recipe> movement_recipes();
+std::span<const Recipe> nesting_recipes();
 std::span<const Recipe> pointwise_recipes();
+std::span<const Recipe> quantized_recipes();
+std::span<const Recipe> random_recipes();
 std::span<const Recipe> reduction_recipes();
+std::span<const Recipe> sampling_recipes();
+std::span<const Recipe> transformer_recipes();
 std::vector<Recipe> all_recipes();
 
 /// `x` has channels.
 void add_batch_normalization(GraphBuilder& graph, const Edge& x);
+
+/// A kernel that fits `x`, and the attributes that place it.
+std::pair<Shape, Attributes> draw_window(GraphBuilder& graph, const Edge& x, bool may_dilate);
+
+inline Type draw_byte(GraphBuilder& graph) {
+  return graph.choices().pick({Type::U8, Type::I8});
+}
+
+/// Of a quantized tensor.
+inline Edge draw_scale(GraphBuilder& graph, const Shape& shape = {}) {
+  return graph.numbers(Type::F32, shape, {graph.choices().pick({0.0131, 0.0237, 0.00719}), 0.0173});
+}
 
 inline int64_t draw_divisor(GraphBuilder& graph, int64_t number) {
   int64_t divisor = graph.choices().between(1, std::max<int64_t>(number, 1));

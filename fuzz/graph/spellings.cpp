@@ -10,6 +10,7 @@
 #include "fuzz/graph/case_file.h"
 #include "ir/text/print.h"
 #include "onnx/import.h"
+#include "onnx/node_order.h"
 #include "onnx/operators.h"
 #include "support/choices.h"
 #include "support/files/scratch_folder.h"
@@ -133,6 +134,25 @@ void declare_outputs(Respelling& respelling) {
   }
 }
 
+/// Moves nodes before the neighbour that they read, so that reading puts them back where they were.
+void misorder_nodes(Respelling& respelling) {
+  const std::vector<OnnxNode>& nodes = respelling.plain.nodes;
+  for (int place = 1; place < std::ssize(nodes); ++place) {
+    if (std::ranges::count(nodes[place].inputs, nodes[place - 1].outputs.at(0)) == 0) continue;
+    respelling.graph().mutable_node()->SwapElements(place - 1, place);
+    ++place;
+  }
+}
+
+/// A call may have any attribute: one that the body does not refer to changes nothing.
+void add_unknown_attribute(Respelling& respelling) {
+  respelling.any_node().add_attribute()->set_name("unknown");
+  for (onnx::FunctionProto& function : *respelling.file.mutable_functions()) {
+    for (onnx::NodeProto& node : *function.mutable_node())
+      node.add_attribute()->set_name("unknown");
+  }
+}
+
 /// Some of the ways together.
 void respell(Respelling& respelling) {
   Choices& choices = respelling.choices;
@@ -144,7 +164,12 @@ void respell(Respelling& respelling) {
   }
   if (choices.chance(1, 2)) open_dimensions(respelling);
   if (choices.chance(1, 2)) declare_outputs(respelling);
-  respelling.any_node().set_domain("ai.onnx");
+  if (choices.chance(1, 2)) misorder_nodes(respelling);
+  if (onnx::NodeProto& node = respelling.any_node(); node.domain().empty())
+    node.set_domain("ai.onnx");
+  onnx::AttributeProto& note = *respelling.any_node().add_attribute();
+  note.set_name(choices.pick({"_output_shapes", "pkg.origin", "onnx_node_name"}));
+  note.set_type(onnx::AttributeProto::STRING);
   onnx::OperatorSetIdProto& other = *respelling.file.add_opset_import();
   other.set_domain("elsewhere");
   other.set_version(1);
@@ -221,9 +246,10 @@ constexpr auto mistakes = std::to_array<Mistake>({
     {"no opset", [](Respelling& d) { d.file.clear_opset_import(); }},
     {"no graph", [](Respelling& d) { d.file.clear_graph(); }},
     {"a foreign operator", [](Respelling& d) { d.any_node().set_domain("elsewhere"); }},
-    {"an unknown attribute",
-     [](Respelling& d) { d.any_node().add_attribute()->set_name("unknown"); }},
+    {"an unknown attribute", add_unknown_attribute},
     {"an undefined operand", [](Respelling& d) { d.any_node().add_input("undefined"); }},
+    {"a cycle",
+     [](Respelling& d) { d.graph().mutable_node(0)->add_input(d.graph().node(0).output(0)); }},
     {"an undefined output", [](Respelling& d) { d.graph().add_output()->set_name("undefined"); }},
     {"a node twice", [](Respelling& d) { *d.graph().add_node() = d.graph().node(0); }},
     {"a wrongly declared output", misdeclare_output},
@@ -239,8 +265,7 @@ constexpr auto mistakes = std::to_array<Mistake>({
 
 /// Only the SequenceAt that reads it looks at a sequence's node.
 bool has_unread_sequence(const OnnxModel& onnx) {
-  std::set<std::string> read;
-  for (const OnnxNode& node : onnx.nodes) read.insert(node.inputs.begin(), node.inputs.end());
+  const std::set<std::string> read = names_read_by(onnx.nodes);
   return std::ranges::any_of(onnx.nodes, [&](const OnnxNode& node) {
     return node.op == "SplitToSequence" && !read.contains(node.outputs[0]);
   });

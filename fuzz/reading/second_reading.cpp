@@ -7,6 +7,7 @@
 
 #include "fuzz/against/adapter.h"
 #include "fuzz/against/wire.h"
+#include "onnx/node_order.h"
 #include "oracle/check/models/check_model.h"
 #include "oracle/native/native_model.h"
 #include "support/text/encoding.h"
@@ -103,7 +104,7 @@ class Reading {
 
   /// The node as a model, after the one that makes its sequence if it reads one.
   OnnxModel alone(const OnnxNode& node) const {
-    OnnxModel part = {.opset = onnx_.opset, .outputs = node.outputs};
+    OnnxModel part = {.opset = onnx_.opset, .outputs = node.outputs, .functions = onnx_.functions};
     std::erase(part.outputs, "");
     std::ranges::copy_if(onnx_.nodes, std::back_inserter(part.nodes), [&](const OnnxNode& other) {
       return makes_sequence(other) && std::ranges::count(node.inputs, other.outputs.at(0)) > 0;
@@ -111,7 +112,7 @@ class Reading {
     part.nodes.push_back(node);
     const Arrays& values = observations_[0].values;
     for (const OnnxNode& member : part.nodes) {
-      for (const std::string& name : member.inputs) {
+      for (const std::string& name : names_read_by(member)) {
         if (values.contains(name) && std::ranges::count(part.inputs, name, &OnnxInput::name) == 0)
           part.inputs.push_back(
               declaration_of(name, values.at(name).type(), values.at(name).shape()));

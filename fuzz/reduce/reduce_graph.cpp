@@ -10,6 +10,7 @@
 #include "fuzz/reduce/reduce.h"
 #include "graph/dependencies.h"
 #include "onnx/import.h"
+#include "onnx/node_order.h"
 #include "oracle/native/native_model.h"
 
 namespace tilesmith::fuzz {
@@ -51,7 +52,7 @@ bool drop_dead_nodes(const Graph& graph, const Offer& offer) {
     const OnnxNode& node = graph.model.nodes[place];
     if (std::ranges::any_of(node.outputs,
                             [&](const std::string& name) { return read.contains(name); })) {
-      read.insert(node.inputs.begin(), node.inputs.end());
+      for (const std::string& name : names_read_by(node)) read.insert(name);
     } else {
       alive = without_nodes(std::move(alive), place, place + 1);
     }
@@ -115,8 +116,8 @@ std::string encoded(Graph graph) {
 /// that they had, and what depends on no input becomes an initializer.
 Graph with_results_given(const Graph& graph, size_t first, size_t end, bool keeps_values) {
   Graph rest = without_nodes(graph, first, end);
-  std::set<std::string> read(rest.model.outputs.begin(), rest.model.outputs.end());
-  for (const OnnxNode& node : rest.model.nodes) read.insert(node.inputs.begin(), node.inputs.end());
+  std::set<std::string> read = names_read_by(rest.model.nodes);
+  read.insert(rest.model.outputs.begin(), rest.model.outputs.end());
   OnnxModel start = without_nodes(graph, end, graph.model.nodes.size()).model;
   start.outputs.clear();
   for (const OnnxNode& node : std::span(start.nodes).subspan(first)) {

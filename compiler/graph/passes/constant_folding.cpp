@@ -5,6 +5,12 @@
 //
 // A broadcast stays a let. So does a transposed copy of weights that are needed anyway, as tied
 // embeddings are. Where such a let only moves elements, its readers read its source in its place.
+//
+// Quantized weights stay quantized: their readers widen each element as they load it.
+//
+// let V[k<64, j<64]: f32 = f32(W[k, j]) * Scale[j]
+// output Y[j<64]: f32 = sum(k<64; X[k] * V[k, j])   ->   sum(k<64; X[k] * (f32(W[k, j]) *
+// Scale[j]))
 
 #include <algorithm>
 
@@ -23,6 +29,7 @@ struct Constant {
   /// How many stored elements it is made of.
   double source_elements = 0;
   bool is_read_at_run_time = false;
+  bool widens_weights = false;
 };
 
 std::map<TensorName, Constant> constants_in(Workload& model) {
@@ -42,14 +49,32 @@ std::map<TensorName, Constant> constants_in(Workload& model) {
   return constants;
 }
 
-Expr without_moves(Expr value, const std::map<TensorName, Constant>& constants) {
+/// Whether a let is a wider copy of 8-bit weights, by way of a few cheap operations.
+bool widens_weights(const Tensor& tensor, const std::map<TensorName, Constant>& constants) {
+  constexpr int64_t few_weights = 256;
+  constexpr uint32_t deepest = 32;
+  if (!tensor.definition || tensor.definition->reducer || size_of(tensor.type) == 1) return false;
+  const Expr value = tensor.definition->value;
+  bool is_cheap = value.depth() <= deepest;
+  for_each_node(value, [&](Expr e) { is_cheap = is_cheap && e.op() < Op::Exp; });
+  return is_cheap && std::ranges::any_of(operands_of(tensor), [&](TensorName name) {
+           const Constant& operand = constants.at(name);
+           const Tensor& source = *operand.tensor;
+           return operand.widens_weights || (is_integer(source.type) && size_of(source.type) == 1 &&
+                                             element_count(source.shape) > few_weights);
+         });
+}
+
+/// `value` with the definitions of the moves and the widened weights that it reads.
+Expr reading_sources(Expr value, const std::map<TensorName, Constant>& constants) {
   return transform(value, [&](Expr e) {
     if (e.op() != Op::Load || !constants.contains(e.tensor())) return e;
-    const std::optional<Definition>& move = constants.at(e.tensor()).tensor->definition;
-    if (!move || move->reducer || move->value.op() != Op::Load) return e;
+    const Constant& read = constants.at(e.tensor());
+    const std::optional<Definition>& let = read.tensor->definition;
+    if (!let || let->reducer || (let->value.op() != Op::Load && !read.widens_weights)) return e;
     Substitution axes;
-    for (size_t i = 0; i < move->axes.size(); ++i) axes.emplace(move->axes[i].var, e[i]);
-    return substitute(move->value, axes);
+    for (size_t i = 0; i < let->axes.size(); ++i) axes.emplace(let->axes[i].var, e[i]);
+    return substitute(let->value, axes);
   });
 }
 
@@ -77,7 +102,7 @@ Workload fold_constants(Workload model) {
     const auto own = constants.find(tensor.name);
     if (own == constants.end()) {
       if (tensor.definition)
-        tensor.definition->value = without_moves(tensor.definition->value, constants);
+        tensor.definition->value = reading_sources(tensor.definition->value, constants);
       continue;
     }
     bool reads_lets = false;
@@ -88,8 +113,10 @@ Workload fold_constants(Workload model) {
           operand.source_elements / (operand.is_read_at_run_time ? 8 : 1);
       reads_lets = reads_lets || operand.tensor->role == Role::Let;
     }
-    if (tensor.definition && !is_worth_storing(*tensor.definition, own->second.source_elements)) {
-      tensor.definition->value = without_moves(tensor.definition->value, constants);
+    own->second.widens_weights = widens_weights(tensor, constants);
+    if (own->second.widens_weights ||
+        (tensor.definition && !is_worth_storing(*tensor.definition, own->second.source_elements))) {
+      tensor.definition->value = reading_sources(tensor.definition->value, constants);
       continue;
     }
     own->second.source_elements = static_cast<double>(element_count(tensor.shape));

@@ -28,9 +28,17 @@ std::vector<T> moved_last(std::vector<T> items, size_t place) {
   return items;
 }
 
-/// Any kind of convolution.
+/// Any kind of convolution. Quantized weights are widened as they are read, and so are no plain
+/// load.
 std::optional<Product> convolved(const Definition& definition) {
-  return definition.reduction_axes.size() < 2 ? std::nullopt : product_in(definition);
+  if (definition.reducer != Reducer::Sum || definition.reduction_axes.size() < 2)
+    return std::nullopt;
+  if (const std::optional<Product> plain = product_in(definition)) return plain;
+  const Expr term = definition.value;
+  const bool slides_weights = term.op() == Op::Mul && term[0].op() == Op::Load &&
+                              !definition.axes.empty() &&
+                              !contains(term[1], definition.axes.back().var);
+  return slides_weights ? std::optional(Product{term[0], term[1]}) : std::nullopt;
 }
 
 /// The axis of a convolution's filters, if neighbouring filters read the same data or neighbouring

@@ -88,6 +88,12 @@ Expr sigmoid(Expr x) {
   return quotient(literal_like(x, 1), make(Op::Exp, {-x}) + 1);
 }
 
+Outputs swish(NodeContext& node) {
+  const double alpha = node.real("alpha", 1);
+  return map(node, Domain::Float,
+             [&](Expr x) { return x * sigmoid(alpha == 1 ? x : x * literal_like(x, alpha)); });
+}
+
 /// `log(exp(x) + 1)`, in a form that neither overflows nor loses a small result.
 Expr softplus(Expr x) {
   return max(x, 0) + make(Op::Log1p, {make(Op::Exp, {-make(Op::Abs, {x})})});
@@ -132,6 +138,7 @@ constexpr auto activation_family = std::to_array<OnnxOperator>({
     {"Sigmoid", formula<sigmoid>, InF32},
     {"Softplus", formula<softplus>, InF32},
     {"Softsign", formula<softsign>, InF32},
+    {"Swish", swish, InF32},
     {"ThresholdedRelu", thresholded_relu, InF32},
 });
 

@@ -173,9 +173,39 @@ Outputs conv_transpose(NodeContext& node) {
   return with_bias(node, convolve_transposed(node, x, w), w);
 }
 
+/// Adds each window's column to the cells that it was taken from. A cell looks for its windows.
+Outputs columns_to_image(NodeContext& node) {
+  const Value columns = node.input(0, Domain::Number);
+  const Shape plane = node.integers_of(1);
+  const Shape kernel = node.integers_of(2);
+  require_rank(columns, 3);
+  const int64_t taps = std::max<int64_t>(element_count(kernel), 1);
+  const Value image = {.type = columns.type,
+                       .shape = joined({columns.shape[0], columns.shape[1] / taps}, plane)};
+  element_count(image.shape);
+  const Window window = read_window(node, image, kernel, false);
+  const Shape windows = output_extents(window);
+  require_shape(columns, "input", {image.shape[0], image.shape[1] * taps, element_count(windows)});
+  Arena& arena = node.arena();
+  return {node.reduce(image.shape, Reducer::Sum, kernel, [&](Indices i, Indices r) {
+    Expr is_covered = arena.boolean(true);
+    std::vector<Expr> place;
+    for (size_t d = 0; d < window.size(); ++d) {
+      const WindowAxis& axis = window[d];
+      const Expr start = plus(i[d + 2], axis.before) - times(r[d], axis.dilation);
+      place.push_back(clamped_index(floordiv(start, axis.stride), axis.output));
+      is_covered = both(is_covered, eq(place.back() * axis.stride, start));
+    }
+    const std::array source = {i[0], plus(times(i[1], taps), flattened(arena, r, kernel)),
+                               flattened(arena, place, windows)};
+    return select(is_covered, columns[source], 0);
+  })};
+}
+
 using enum OnnxOperator::Halves;
 
 constexpr auto convolution_family = std::to_array<OnnxOperator>({
+    {"Col2Im", columns_to_image, InF32},
     {"Conv", conv, InF32},
     {"ConvInteger", conv_integer},
     {"ConvTranspose", conv_transpose, InF32},

@@ -3,6 +3,8 @@
 //
 // output Y[i<4]: f32 = X[min(max(index(Picks[i]), -9), 8) % 9]
 
+#include "onnx/operators/gather.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -23,21 +25,7 @@ Expr safe_index(Expr pick, const Value& x, size_t axis, const Shape& result) {
   return floormod(min(max(cast(Type::Index, pick), -extent), extent - 1), extent);
 }
 
-/// Sees to it that `pick`, over `shape`, stays within an axis of `extent`.
-void check_picks(NodeContext& node, const Shape& shape, int64_t extent,
-                 const std::function<Expr(Indices)>& pick) {
-  if (element_count(shape) == 0) return;
-  const Value farthest = node.reduce({}, Reducer::Maximum, shape, [&](Indices, Indices r) {
-    const Expr given = pick(r);
-    const Expr index =
-        as_type(Type::I64, given.type() == Type::U64 ? min(given, INT64_MAX) : given);
-    const Expr twice = cast(Type::U64, index) * 2;
-    return select(lt(index, 0), -twice - 1, twice);
-  });
-  node.builder().check_indices(farthest, {extent, node.description()});
-}
-
-/// Likewise for every element of `picks`. Its last axis runs along `extents` if there are several.
+/// Checks every element of `picks`. Its last axis runs along `extents` if there are several.
 void check_picks(NodeContext& node, const Value& picks, const Shape& extents) {
   if (const std::optional<Array> known = node.builder().known(picks)) {
     for (int64_t offset = 0; offset < known->size(); ++offset) {
@@ -143,6 +131,19 @@ constexpr auto gather_family = std::to_array<OnnxOperator>({
 });
 
 }  // namespace
+
+void check_picks(NodeContext& node, const Shape& shape, int64_t extent,
+                 const std::function<Expr(Indices)>& pick) {
+  if (element_count(shape) == 0) return;
+  const Value farthest = node.reduce({}, Reducer::Maximum, shape, [&](Indices, Indices r) {
+    const Expr given = pick(r);
+    const Expr index =
+        as_type(Type::I64, given.type() == Type::U64 ? min(given, INT64_MAX) : given);
+    const Expr twice = cast(Type::U64, index) * 2;
+    return select(lt(index, 0), -twice - 1, twice);
+  });
+  node.builder().check_indices(farthest, {extent, node.scope().outermost_node()});
+}
 
 std::span<const OnnxOperator> gather_operators() {
   return gather_family;

@@ -50,6 +50,17 @@ void require_rank(const Value& value, size_t at_least) {
   }
 }
 
+void require_exact_rank(const Value& value, std::string_view name, size_t rank) {
+  if (value.rank() == rank) return;
+  throw InputError(fmt::format("`{}` is {}, and not of rank {}", name, to_string(value), rank));
+}
+
+void require_shape(const Value& value, std::string_view name, const Shape& shape) {
+  if (value.shape == shape) return;
+  throw InputError(fmt::format("`{}` is {}, but needs the shape [{}]", name, to_string(value),
+                               fmt::join(shape, ", ")));
+}
+
 Expr scalar_in(const Value& value, std::string_view name) {
   if (element_count(value.shape) != 1) {
     throw InputError(fmt::format("`{}` is {}, and not a scalar", name, to_string(value)));

@@ -40,6 +40,14 @@ size_t axis_in(int64_t axis, size_t rank);
 std::vector<bool> axes_in(const Integers& axes, size_t rank);
 
 void require_rank(const Value& value, size_t at_least);
+/// The messages call the value `name`.
+void require_exact_rank(const Value& value, std::string_view name, size_t rank);
+void require_shape(const Value& value, std::string_view name, const Shape& shape);
+
+/// An integer of any type as the nearest index into an axis of this extent.
+inline Expr clamped_index(Expr number, int64_t extent) {
+  return min(max(as_type(Type::Index, number), 0), extent - 1);
+}
 
 /// The only element of `value`, which the message calls `name`.
 Expr scalar_in(const Value& value, std::string_view name);

@@ -223,6 +223,23 @@ Outputs rms_normalization(NodeContext& node) {
   })};
 }
 
+/// Not by ONNX's body, which takes the variance as a difference of two large means.
+Outputs mean_variance_normalization(NodeContext& node) {
+  const Value x = node.input(0, Domain::Float);
+  const Integers axes = node.attribute<Integers>("axes").value_or(Integers{0, 2, 3});
+  const double epsilon = node.opset() < 29 ? 1e-9 : node.real("epsilon", 1e-9);
+  const std::vector<bool> reduced = axes_in(axes.empty() ? first_axes(x.rank()) : axes, x.rank());
+  const Value scale = scale_for_squares(node, x, reduced, Scaling::BothWays);
+  const auto scaled = [&](Indices i) { return x[i] * broadcast(scale, x.shape, i); };
+  const Moments moments = moments_of(node, x.shape, reduced, scaled);
+  const Value deviation = node.compute(scale.shape, [&](Indices i) {
+    return make(Op::Sqrt, {moments.variance[i]}) + scale[i] * literal_like(scale[i], epsilon);
+  });
+  return {node.compute(x.shape, [&](Indices i) {
+    return quotient(moments.mean.centered(scaled(i), x.shape, i), broadcast(deviation, x.shape, i));
+  })};
+}
+
 Outputs lp_normalization(NodeContext& node) {
   const Value x = node.input(0, Domain::Float);
   const size_t axis = axis_in(node.integer("axis", -1), x.rank());
@@ -288,6 +305,7 @@ constexpr auto normalization_family = std::to_array<OnnxOperator>({
     {"LayerNormalization", layer_normalization},
     {"LpNormalization", lp_normalization, InF32},
     {"LRN", local_response_normalization, InF32},
+    {"MeanVarianceNormalization", mean_variance_normalization, InF32},
     {"RMSNormalization", rms_normalization},
 });
 

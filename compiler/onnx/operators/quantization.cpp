@@ -6,6 +6,7 @@
 
 #include "onnx/operators.h"
 #include "onnx/operators/indexing.h"
+#include "onnx/operators/reduction.h"
 #include "onnx/operators/reshape.h"
 
 namespace tilesmith {
@@ -81,12 +82,42 @@ Outputs dequantize(NodeContext& node) {
   })};
 }
 
+/// Not by ONNX's body, which divides by 0 where all elements are 0.
+Outputs dynamic_quantize(NodeContext& node) {
+  const auto [values, scale, zero] = quantized_dynamically(node, node.input(0));
+  return {values, scale, zero};
+}
+
 constexpr auto quantization_family = std::to_array<OnnxOperator>({
     {"DequantizeLinear", dequantize},
+    {"DynamicQuantizeLinear", dynamic_quantize},
     {"QuantizeLinear", quantize},
 });
 
 }  // namespace
+
+Value along_axis(NodeContext& node, const Value& parameter, size_t rank, int64_t axis) {
+  if (element_count(parameter.shape) == 1) return reshaped(node, parameter, {});
+  if (parameter.rank() != 1) return parameter;
+  return reshaped(node, parameter,
+                  joined(parameter.shape, Shape(rank - axis_in(axis, rank) - 1, 1)));
+}
+
+DynamicallyQuantized quantized_dynamically(NodeContext& node, const Value& x) {
+  if (x.type != Type::F32)
+    throw InputError(fmt::format("input 0 is {}, and not of f32", to_string(x)));
+  const auto extreme = [&](Reducer reducer) {
+    const Value found = reduce_axes(node, x, reducer, std::vector(x.rank(), true), false);
+    return combine(reducer, found[{}], node.arena().number(x.type, 0));
+  };
+  const Expr least = extreme(Reducer::Minimum);
+  const Expr range = extreme(Reducer::Maximum) - least;
+  const Value scale =
+      node.compute({}, [&](Indices) { return select(ne(range, 0), quotient(range, 255), 1); });
+  const Value zero = node.compute(
+      {}, [&](Indices) { return cast(Type::U8, make(Op::Rint, {quotient(-least, scale[{}])})); });
+  return {node.apply("QuantizeLinear", {x, scale, zero}), scale, zero};
+}
 
 Value centered(NodeContext& node, size_t place, int64_t axis) {
   const Value x = node.input(place, Domain::Integer);
@@ -94,13 +125,7 @@ Value centered(NodeContext& node, size_t place, int64_t axis) {
     throw InputError(fmt::format("input {} is {}, and not of 8 bits", place, to_string(x)));
   }
   if (!node.has_input(place + 2)) return node.converted(x, Type::I32);
-  Value zero = node.input_like(place + 2, place);
-  if (element_count(zero.shape) == 1) {
-    zero = reshaped(node, zero, {});
-  } else if (zero.rank() == 1) {
-    zero =
-        reshaped(node, zero, joined(zero.shape, Shape(x.rank() - axis_in(axis, x.rank()) - 1, 1)));
-  }
+  const Value zero = along_axis(node, node.input_like(place + 2, place), x.rank(), axis);
   return node.compute(x.shape, [&](Indices i) {
     return cast(Type::I32, x[i]) - cast(Type::I32, broadcast(zero, x.shape, i));
   });

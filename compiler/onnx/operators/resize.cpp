@@ -6,6 +6,8 @@
 // let Weight[x<8, r<2]: f32 = f32(max(1.0 - abs(f64(Tap[x, r]) - Place[x]), 0.0))
 // output Y[x<8]: f32 = sum(r<2; X[min(max(index(Tap[x, r]), 0), 3)] * Weight[x, r])
 
+#include "onnx/operators/resize.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -177,20 +179,6 @@ Expr place_of(Expr x, const ResizedAxis& axis, std::string_view coordinates) {
   return center - number(0.5);
 }
 
-/// With `align_corners`, ONNX's releases differ on whether an output's length is cut to a whole
-/// number before the corners are aligned. No answer is right for all, so none is given.
-void require_whole_length(const ResizedAxis& axis) {
-  const double length = axis.scale.applied_to(axis.input);
-  if (axis.output < 2 || axis.input < 2 ||
-      std::abs(length - static_cast<double>(axis.output)) <= length * 0x1p-20) {
-    return;
-  }
-  throw InputError(
-      fmt::format("`align_corners` with the fractional length {:g} is not supported, since ONNX's "
-                  "releases differ on it: give `sizes` in place of `scales`",
-                  length));
-}
-
 Expr nearest_cell(Expr place, const ResizedAxis& axis, std::string_view rounding) {
   // Opset 10 has no say in it. Its runtimes round down when enlarging, and up when shrinking.
   if (rounding.empty()) rounding = axis.scale.value() < 1 ? "ceil" : "floor";
@@ -201,20 +189,8 @@ Expr nearest_cell(Expr place, const ResizedAxis& axis, std::string_view rounding
   return make(rounding == "floor" ? Op::Floor : Op::Ceil, {place});
 }
 
-/// The weight of a cell that lies `distance` away: a triangle, or Keys's cubic.
-Expr filter(Expr distance, const Sampling& sampling) {
-  const auto number = [&](double value) { return literal_like(distance, value); };
-  if (sampling.mode == "linear") return max(number(1) - distance, 0);
-  const double a = sampling.cubic_a;
-  const Expr near = min(distance, 1);
-  const Expr far = min(max(distance, 1), 2);
-  // Each piece is 0 where the other applies.
-  return (near - 1) * ((number(a + 2) * near - 1) * near - 1) +
-         number(a) * (far - 1) * raised(far - 2, 2);
-}
-
 Expr read_at(const Value& x, Indices i, const ResizedAxis& axis, Expr cell) {
-  return x[with_index(i, axis.axis, min(max(cast(Type::Index, cell), 0), axis.input - 1))];
+  return x[with_index(i, axis.axis, clamped_index(cell, axis.input))];
 }
 
 Value pick_nearest(NodeContext& node, const Value& x, const Shape& shape, const ResizedAxis& axis,
@@ -238,7 +214,8 @@ Value interpolate(NodeContext& node, const Value& x, const Shape& shape, const R
   });
   Value weight = node.compute(table, [&](Indices i) {
     const Expr distance = make(Op::Abs, {cast(Type::F64, cell[i]) - place[i.first(1)]});
-    const Expr rough = filter(distance * literal_like(distance, squeeze), sampling);
+    const Expr rough = interpolation_weight(distance * literal_like(distance, squeeze),
+                                            sampling.mode == "cubic", sampling.cubic_a);
     // A cell at the very end of the filter has no weight, though f64 may leave it 1e-16.
     const Expr share = select(lt(make(Op::Abs, {rough}), literal_like(rough, 1e-12)),
                               literal_like(rough, 0), rough);
@@ -274,7 +251,6 @@ Outputs resize(NodeContext& node) {
     if (axis.input == 0 && axis.output > 0) {
       throw InputError(fmt::format("axis {} of {} has nothing to resize", axis.axis, to_string(x)));
     }
-    if (sampling.coordinates == "align_corners") require_whole_length(axis);
     const Value place = node.compute({axis.output}, [&](Indices i) {
       return place_of(cast(Type::F64, i[0]), axis, sampling.coordinates);
     });
@@ -299,13 +275,35 @@ Outputs resize(NodeContext& node) {
   })};
 }
 
+/// What became `Resize` in opset 10.
+Outputs upsample(NodeContext& node) {
+  const auto listed = [&] {
+    return node.apply(
+        "Constant", {},
+        {{"value_floats", required(node.attribute<std::vector<double>>("scales"), "scales")}});
+  };
+  return {node.apply("Resize", {node.input(0), node.opset() < 9 ? listed() : node.input(1)},
+                     node.attributes({"mode"}), 10)};
+}
+
 using enum OnnxOperator::Halves;
 
 constexpr auto resize_family = std::to_array<OnnxOperator>({
     {"Resize", resize, InF32},
+    {"Upsample", upsample},
 });
 
 }  // namespace
+
+Expr interpolation_weight(Expr distance, bool is_cubic, double a) {
+  const auto number = [&](double value) { return literal_like(distance, value); };
+  if (!is_cubic) return max(number(1) - distance, 0);
+  const Expr near = min(distance, 1);
+  const Expr far = min(max(distance, 1), 2);
+  // Each piece is 0 where the other applies.
+  return (near - 1) * ((number(a + 2) * near - 1) * near - 1) +
+         number(a) * (far - 1) * raised(far - 2, 2);
+}
 
 std::span<const OnnxOperator> resize_operators() {
   return resize_family;

@@ -61,7 +61,7 @@ void share_padding(WindowAxis& axis, int64_t needed, std::string_view padding) {
 int64_t count_windows(const WindowAxis& axis, bool ceil_mode) {
   const int64_t slack = axis.before + axis.input + axis.after - axis.span();
   if (!ceil_mode) return (slack / axis.stride) + 1;
-  const int64_t last = ceil_div(slack, axis.stride);
+  const int64_t last = ceil_div(std::max<int64_t>(slack, 0), axis.stride);
   // A window that would start in the padding after the input is left out.
   return last * axis.stride < axis.before + axis.input ? last + 1 : last;
 }
@@ -84,12 +84,14 @@ Window read_window(NodeContext& node, const Value& x, const Shape& kernel, bool 
     extents.push_back(axis.before + axis.input + axis.after);
   }
   for (size_t d = 0; d < window.size(); ++d) {
-    if (spans[d] > extents[d]) {
+    // The specification's two formulas for VALID give the same number.
+    const bool rounds_up = ceil_mode && padding != "VALID";
+    // Rounding up lets the last window stick out by less than a stride, even if it is the first.
+    if (spans[d] - extents[d] >= (rounds_up ? window[d].stride : 1)) {
       throw InputError(fmt::format("the window [{}] is larger than the padded input [{}]",
                                    fmt::join(spans, ", "), fmt::join(extents, ", ")));
     }
-    // The specification's two formulas for VALID give the same number.
-    window[d].output = count_windows(window[d], ceil_mode && padding != "VALID");
+    window[d].output = count_windows(window[d], rounds_up);
   }
   return window;
 }

@@ -340,16 +340,24 @@ void resize(GraphBuilder& graph, std::string_view op) {
                       : choices.chance(1, 4)
                           ? graph.input(Type::F32, {2 * count})
                           : graph.numbers(Type::F32, {2 * count}, {0, 0.25, 1, 0.75, 1.25});
-  // A fractional length is refused where corners are aligned.
-  if (!coordinates_are("align_corners") && choices.chance(1, 2)) {
+  if (choices.chance(1, 2)) {
     graph.add(op, {x, region, graph.numbers(Type::F32, {count}, scales)}, attributes);
     return;
   }
-  if (!coordinates_are("align_corners")) {
-    maybe(graph, attributes, "keep_aspect_ratio_policy",
-          draw_word(graph, {"stretch", "not_larger", "not_smaller"}), 18);
-  }
+  maybe(graph, attributes, "keep_aspect_ratio_policy",
+        draw_word(graph, {"stretch", "not_larger", "not_smaller"}), 18);
   graph.add(op, {x, region, absent(), graph.integers(sizes)}, attributes);
+}
+
+void upsample(GraphBuilder& graph, std::string_view op) {
+  const Edge x = graph.operand({.least_rank = 1, .may_be_empty = false});
+  Attributes attributes = draw_sampling(graph, x);
+  std::vector<double> scales(x.rank(), 1);
+  for (size_t axis = std::max<int64_t>(x.rank() - 2, 0); axis < scales.size(); ++axis)
+    scales[axis] = graph.choices().pick({2.0, 1.0, 1.5, 3.0});
+  if (graph.opset() < 9) attributes["scales"] = scales;
+  graph.add(op, {x, graph.opset() < 9 ? Edge() : graph.numbers(Type::F32, {x.rank()}, scales)},
+            attributes);
 }
 
 constexpr auto movement_table = std::to_array<Recipe>({
@@ -373,6 +381,7 @@ constexpr auto movement_table = std::to_array<Recipe>({
     {"Transpose", transpose, 7, 6},
     {"Trilu", trilu, 14},
     {"Unsqueeze", unsqueeze},
+    {"Upsample", upsample, 7, 4, 9},
 });
 
 }  // namespace

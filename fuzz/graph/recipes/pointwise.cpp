@@ -285,6 +285,7 @@ constexpr auto pointwise_table = std::to_array<Recipe>({
     {"Sqrt", unary<Float>, 7, 1},
     {"Sub", two_operands<Number>, 7, 5},
     {"Sum", variadic<Float>},
+    {"Swish", activation, 24},
     {"Tan", unary<Float>, 7, 1},
     {"Tanh", unary<Float>, 7, 1},
     {"ThresholdedRelu", activation, 10},

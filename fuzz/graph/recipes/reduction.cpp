@@ -96,6 +96,16 @@ void layer_normalization(GraphBuilder& graph, std::string_view op) {
   graph.add(op, inputs, attributes, is_centered ? graph.choices().pick({1, 1, 2, 3}) : 1);
 }
 
+void mean_variance_normalization(GraphBuilder& graph, std::string_view op) {
+  const Edge x = graph.operand({Float, 1});
+  Attributes attributes;
+  Integers axes = graph.draw_axes(x.rank());
+  if (axes.empty()) axes = {0};
+  if (x.rank() < 4 || graph.choices().chance(1, 2)) attributes["axes"] = axes;
+  maybe(graph, attributes, "epsilon", graph.choices().pick({1e-3, 0.25}), 29);
+  graph.add(op, {x}, attributes);
+}
+
 void local_response(GraphBuilder& graph, std::string_view op) {
   Attributes attributes = {{"size", graph.choices().between(1, 7)}};
   for (const char* name : {"alpha", "beta", "bias"}) {
@@ -118,6 +128,7 @@ constexpr auto reduction_table = std::to_array<Recipe>({
     {"LayerNormalization", layer_normalization, 17},
     {"LogSoftmax", along_axis},
     {"LpNormalization", along_axis},
+    {"MeanVarianceNormalization", mean_variance_normalization, 9},
     {"RMSNormalization", layer_normalization, 23},
     {"ReduceL1", reduce<Number>},
     {"ReduceL2", reduce<Number>},
@@ -129,6 +140,7 @@ constexpr auto reduction_table = std::to_array<Recipe>({
     {"ReduceProd", reduce<Number>},
     {"ReduceSum", reduce<Number>},
     {"ReduceSumSquare", reduce<Number>},
+    {"SimplifiedLayerNormalization", layer_normalization, 7, 1},
     {"Softmax", along_axis},
 });
 

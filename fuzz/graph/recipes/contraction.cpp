@@ -10,40 +10,6 @@ namespace {
 
 using enum Domain;
 
-/// A kernel that fits `x`, and the attributes that place it.
-std::pair<Shape, Attributes> draw_window(GraphBuilder& graph, const Edge& x, bool may_dilate) {
-  Choices& choices = graph.choices();
-  const size_t rank = x.rank() - 2;
-  const std::string padding =
-      choices.pick({"NOTSET", "NOTSET", "NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"});
-  const bool dilates = may_dilate && choices.chance(1, 3);
-  Shape kernel(rank);
-  Integers strides(rank);
-  Integers dilations(rank, 1);
-  Integers pads(2 * rank);
-  for (size_t d = 0; d < rank; ++d) {
-    kernel[d] = choices.pick({1, 2, 3, 3, 4, 5});
-    strides[d] = choices.pick({1, 1, 1, 2, 2, 3});
-    if (dilates) dilations[d] = choices.between(1, 3);
-    if (padding == "NOTSET") {
-      for (const size_t side : {d, rank + d})
-        pads[side] = choices.between(0, kernel[d] - (choices.chance(1, 8) ? 0 : 1));
-    }
-    if (padding.starts_with("SAME")) continue;
-    kernel[d] =
-        std::min(kernel[d], ((x.shape[d + 2] + pads[d] + pads[rank + d] - 1) / dilations[d]) + 1);
-  }
-  Attributes attributes = {{"kernel_shape", kernel}};
-  maybe(graph, attributes, "strides", strides);
-  if (dilates) attributes["dilations"] = dilations;
-  if (padding == "NOTSET") {
-    attributes["pads"] = pads;
-  } else {
-    attributes["auto_pad"] = padding;
-  }
-  return {kernel, attributes};
-}
-
 Edge image(GraphBuilder& graph, Domain domain) {
   return graph.operand({.domain = domain, .least_rank = 3, .may_be_empty = false});
 }
@@ -67,8 +33,15 @@ void maybe_normalize(GraphBuilder& graph, const Edge& result) {
   if (is_float(result.type) && graph.choices().chance(1, 3)) add_batch_normalization(graph, result);
 }
 
-Type draw_byte(GraphBuilder& graph) {
-  return graph.choices().pick({Type::U8, Type::I8});
+/// Some come from bytes, as in a model that was quantized to pairs of nodes.
+Edge draw_weights(GraphBuilder& graph, Type type, const Shape& shape) {
+  if (type != Type::F32 || graph.opset() < 13 || !graph.choices().chance(1, 6))
+    return graph.weights(type, shape);
+  const Edge bytes = graph.weights(draw_byte(graph), shape);
+  const Shape each = graph.choices().pick({Shape(), Shape{shape[0]}});
+  return graph.add("DequantizeLinear",
+                   {bytes, draw_scale(graph, each), draw_bias(graph, bytes.type, each)},
+                   {{"axis", int64_t{0}}});
 }
 
 void convolution(GraphBuilder& graph, std::string_view op) {
@@ -80,8 +53,8 @@ void convolution(GraphBuilder& graph, std::string_view op) {
   const int64_t filters = groups * draw_filters(graph, groups);
   attributes["group"] = groups;
   if (graph.choices().chance(1, 2)) attributes.erase("kernel_shape");
-  const Edge w = graph.weights(is_quantized ? draw_byte(graph) : x.type,
-                               joined({filters, x.shape[1] / groups}, kernel));
+  const Edge w = draw_weights(graph, is_quantized ? draw_byte(graph) : x.type,
+                              joined({filters, x.shape[1] / groups}, kernel));
   std::vector inputs = {x, w, draw_bias(graph, x.type, is_quantized ? Shape() : Shape{filters})};
   if (is_quantized)
     inputs.push_back(draw_bias(graph, w.type, graph.choices().pick({Shape(), Shape{filters}})));
@@ -131,11 +104,42 @@ void pool(GraphBuilder& graph, std::string_view op) {
   const int64_t dilations_since = is_max ? 10 : op == "LpPool" ? 18 : 19;
   Attributes attributes = draw_window(graph, x, graph.opset() >= dilations_since).second;
   maybe(graph, attributes, "ceil_mode", draw_flag(graph), op == "LpPool" ? 18 : 10);
+  // Rounding up leaves room for a window that is larger than the padded input.
+  if (integer_or(attributes, "ceil_mode", 0) == 1 && attributes.contains("pads") &&
+      attributes.contains("strides") && !attributes.contains("dilations") &&
+      graph.choices().chance(1, 2)) {
+    const int64_t widest = x.shape[2] + std::get<Integers>(attributes["strides"])[0] - 1;
+    if (widest <= 8) std::get<Integers>(attributes["kernel_shape"])[0] = widest;
+  }
   if (op == "AveragePool") maybe(graph, attributes, "count_include_pad", draw_flag(graph));
   if (op == "LpPool") maybe(graph, attributes, "p", graph.choices().between(1, 4));
   if (is_max) maybe(graph, attributes, "storage_order", draw_flag(graph), 8);
   graph.add(op, {x}, attributes,
             is_max && graph.opset() >= 8 && graph.choices().chance(1, 4) ? 2 : 1);
+}
+
+void columns_to_image(GraphBuilder& graph, std::string_view op) {
+  const Edge like = {.shape = graph.draw_shape(graph.choices().between(3, 5))};
+  auto [kernel, attributes] = draw_window(graph, like, true);
+  // It has no `auto_pad`.
+  while (attributes.contains("auto_pad"))
+    std::tie(kernel, attributes) = draw_window(graph, like, true);
+  attributes.erase("kernel_shape");
+  const auto listed = [&](const char* name) {
+    return attributes.contains(name) ? std::get<Integers>(attributes[name])
+                                     : Integers(kernel.size(), 1);
+  };
+  int64_t windows = 1;
+  for (size_t d = 0; d < kernel.size(); ++d) {
+    const int64_t padded =
+        like.shape[d + 2] + listed("pads")[d] + listed("pads")[kernel.size() + d];
+    windows *=
+        ((padded - ((kernel[d] - 1) * listed("dilations")[d]) - 1) / listed("strides")[d]) + 1;
+  }
+  const Edge columns = graph.tensor(
+      graph.draw_type(Float), {like.shape[0], like.shape[1] * element_count(kernel), windows});
+  graph.add(op, {columns, graph.integers(slice_of(like.shape, 2)), graph.integers(kernel)},
+            attributes);
 }
 
 void gemm(GraphBuilder& graph, std::string_view op) {
@@ -155,7 +159,7 @@ void gemm(GraphBuilder& graph, std::string_view op) {
   const Shape c =
       graph.choices().pick({Shape{columns}, graph.draw_narrower({a.shape[flipped], columns})});
   maybe_normalize(graph, graph.add(op,
-                                   {a, graph.weights(a.type, b),
+                                   {a, draw_weights(graph, a.type, b),
                                     graph.opset() < 11 ? graph.weights(a.type, c)
                                                        : draw_bias(graph, a.type, c)},
                                    attributes));
@@ -222,6 +226,7 @@ void einsum(GraphBuilder& graph, std::string_view op) {
 
 constexpr auto contraction_table = std::to_array<Recipe>({
     {"AveragePool", pool, 7, 6},
+    {"Col2Im", columns_to_image, 18},
     {"Conv", convolution, 7, 24},
     {"ConvInteger", convolution, 10},
     {"ConvTranspose", transposed_convolution, 7, 8},
@@ -234,6 +239,39 @@ constexpr auto contraction_table = std::to_array<Recipe>({
 });
 
 }  // namespace
+
+std::pair<Shape, Attributes> draw_window(GraphBuilder& graph, const Edge& x, bool may_dilate) {
+  Choices& choices = graph.choices();
+  const size_t rank = x.rank() - 2;
+  const std::string padding =
+      choices.pick({"NOTSET", "NOTSET", "NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"});
+  const bool dilates = may_dilate && choices.chance(1, 3);
+  Shape kernel(rank);
+  Integers strides(rank);
+  Integers dilations(rank, 1);
+  Integers pads(2 * rank);
+  for (size_t d = 0; d < rank; ++d) {
+    kernel[d] = choices.pick({1, 2, 3, 3, 4, 5});
+    strides[d] = choices.pick({1, 1, 1, 2, 2, 3});
+    if (dilates) dilations[d] = choices.between(1, 3);
+    if (padding == "NOTSET") {
+      for (const size_t side : {d, rank + d})
+        pads[side] = choices.between(0, kernel[d] - (choices.chance(1, 8) ? 0 : 1));
+    }
+    if (padding.starts_with("SAME")) continue;
+    kernel[d] =
+        std::min(kernel[d], ((x.shape[d + 2] + pads[d] + pads[rank + d] - 1) / dilations[d]) + 1);
+  }
+  Attributes attributes = {{"kernel_shape", kernel}};
+  maybe(graph, attributes, "strides", strides);
+  if (dilates) attributes["dilations"] = dilations;
+  if (padding == "NOTSET") {
+    attributes["pads"] = pads;
+  } else {
+    attributes["auto_pad"] = padding;
+  }
+  return {kernel, attributes};
+}
 
 std::span<const Recipe> contraction_recipes() {
   return contraction_table;

@@ -1,0 +1,12 @@
+// The check of indices that are data, which other families use too.
+#pragma once
+
+#include "onnx/node_context.h"
+
+namespace tilesmith {
+
+/// Has a run end with an error unless `pick`, over `shape`, stays within an axis of `extent`.
+void check_picks(NodeContext& node, const Shape& shape, int64_t extent,
+                 const std::function<Expr(Indices)>& pick);
+
+}  // namespace tilesmith
