@@ -129,6 +129,8 @@ class Truth:
         if node.op in NORMS and (node.op != "BatchNormalization" or len(self.results) > 1):
             scale = np.abs(node.operand(1).astype(np.float64))
             return float(scale[np.isfinite(scale)].max(initial=0))
+        if node.op in ("DFT", "STFT"):
+            return math.prod(usual(x) for x in node.floats().values())
         mode = node.attribute("mode", "linear" if node.op == "GridSample" else "nearest")
         if node.op in ("GridSample", "Resize") and mode != "nearest":
             return usual(node.operand(0))

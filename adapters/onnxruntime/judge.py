@@ -8,25 +8,42 @@ import onnx
 
 from adapters.arrays import Array, from_wire
 from adapters.onnxruntime.accuracy import Truth
-from adapters.onnxruntime.readers import Evaluator, Node, Runtime, is_float
+from adapters.onnxruntime.readers import Evaluator, Node, Runtime, embeddings_of, is_float
 from adapters.onnxruntime.settled.kind import EVALUATOR, RUNTIME
 from adapters.onnxruntime.vote import Vote, fault_of
 from adapters.protocol import Json, Tell
 
 
+def indices_and_extents(node: Node) -> list[tuple[Array, Array | int]]:
+    """Each operand that picks elements, with the extent of what it picks from."""
+    first, second, third = (node.operand(place) for place in range(3))
+    match node.op:
+        case "Gather" | "GatherElements":
+            return [(second, first.shape[node.attribute("axis", 0)])]
+        case "GatherND":
+            inner = first.shape[node.attribute("batch_dims", 0) :]
+            return [(second, np.array(inner[: second.shape[-1]]))]
+        case "ReverseSequence":
+            return [(second, first.shape[node.attribute("time_axis", 0)] + 1)]
+        case "RoiAlign":
+            return [(third, len(first))]
+        case "RotaryEmbedding":
+            return [(node.operand(3), len(second))]
+        case "com.microsoft.RotaryEmbedding":
+            steps = np.arange(first.shape[-2]) if second.ndim < 2 else 0
+            return [(second + steps, len(third))]
+        case "TensorScatter" if node.attribute("mode") != "circular":
+            axis = node.attribute("axis", -2)
+            return [(third + step, first.shape[axis]) for step in (0, second.shape[axis] - 1)]
+        case "EmbedLayerNormalization":
+            return [(ids, len(table)) for ids, table in embeddings_of(node)]
+    return []
+
+
 def leaves_a_range(node: Node) -> bool:
     """In the specification's words. The readers wrap or ignore some indices that it forbids."""
-    if node.op == "RotaryEmbedding":
-        positions, count = node.operand(3), len(node.operand(1))
-        return bool(((positions < -count) | (positions >= count)).any())
-    if not node.op.startswith("Gather"):
-        return False
-    shape, indices = node.operand(0).shape, node.operand(1)
-    if node.op == "GatherND":
-        extents = np.array(shape[node.attribute("batch_dims", 0) :][: indices.shape[-1]])
-    else:
-        extents = np.array(shape[node.attribute("axis", 0)])
-    return bool(((indices < -extents) | (indices >= extents)).any())
+    pairs = indices_and_extents(node)
+    return any(((indices < -extents) | (indices >= extents)).any() for indices, extents in pairs)
 
 
 class Panel:

@@ -70,6 +70,14 @@ class Node:
         return all(np.array_equal(a, a.astype(np.float32), equal_nan=True) for a in wide)
 
 
+def embeddings_of(node: Node) -> list[tuple[Array, Array]]:
+    """The ids and the tables of an EmbedLayerNormalization."""
+    words = node.operand(0)
+    positions = node.operand(8) if node.operand(8).size else np.arange(words.shape[1])
+    ids = {2: words, 3: positions, 4: node.operand(1)}
+    return [(picks, node.operand(table)) for table, picks in ids.items() if picks.size]
+
+
 class Evaluator:
     def __init__(self, model: Any) -> None:
         self.model = copy.deepcopy(model)

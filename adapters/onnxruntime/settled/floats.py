@@ -4,7 +4,7 @@ import numpy as np
 
 from adapters.arrays import Array
 from adapters.onnxruntime.accuracy import CAREFUL, NORMS, SUMS, largest, usual
-from adapters.onnxruntime.readers import is_float
+from adapters.onnxruntime.readers import embeddings_of, is_float
 from adapters.onnxruntime.settled.kind import (
     BOTH,
     EVALUATOR,
@@ -80,6 +80,26 @@ def a_mean_that_dwarfs_the_spread(case: Case) -> Array | bool:
     if largest(case.node.operand(0)) > 16 or case.theirs is None or case.exact is None:
         return largest(case.node.operand(0)) > 16
     return np.asarray(~(np.abs(case.theirs - case.exact) > (1 + np.abs(case.exact)) / 16))
+
+
+@settled(RUNTIME, of="EmbedLayerNormalization SkipLayerNormalization")
+def a_fused_norm_far_from_zero(case: Case) -> bool:
+    """Likewise, for the sum that it normalizes."""
+    node = case.node
+    if node.op == "SkipLayerNormalization":
+        terms = [node.operand(place) for place in (0, 1, 4)]
+    else:
+        terms = [table[ids] for ids, table in embeddings_of(node)]
+    rows = np.asarray(sum(term.astype(np.float64) for term in terms if term.size))
+    return max(map(largest, terms)) > 16 * float(rows.std(-1).min())
+
+
+@settled(RUNTIME, of="MeanVarianceNormalization")
+def a_variance_of_nearly_zero(case: Case) -> Array:
+    """Likewise, and its epsilon is too small to hide that."""
+    x, axes = case.node.operand(0).astype(np.float64), case.node.attribute("axes", [0, 2, 3])
+    is_flat = np.abs(x).max(tuple(axes), keepdims=True, initial=0) > 16 * x.std(tuple(axes), keepdims=True)
+    return np.broadcast_to(is_flat, x.shape)
 
 
 @settled(*BOTH, of="Conv ConvTranspose Einsum")

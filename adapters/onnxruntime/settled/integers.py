@@ -34,6 +34,12 @@ def quantizing_nan(case: Case) -> Array:
     return np.asarray(np.isnan(case.node.operand(0)))
 
 
+@settled(*BOTH, of="DynamicQuantizeLinear DynamicQuantizeMatMul")
+def a_range_that_is_not_finite(case: Case) -> bool:
+    """No scale fits it."""
+    return not largest(case.node.operand(0)) < 2.0**127
+
+
 @settled(*BOTH, of="Div Mod")
 def integer_division_by_zero(case: Case) -> Array | bool:
     """It is undefined."""
@@ -131,3 +137,25 @@ def a_gemm_of_large_integers(case: Case) -> bool:
 def an_empty_integer_product(case: Case) -> bool:
     """It is 0. The runtime never writes it."""
     return case.node.operand(0).size == 0
+
+
+REQUANTIZING = """DynamicQuantizeLinear QGemm QLinearAdd QLinearAveragePool QLinearConcat
+    QLinearConv QLinearGlobalAveragePool QLinearLeakyRelu QLinearMatMul QLinearMul QLinearSigmoid
+    QLinearSoftmax QLinearWhere"""
+
+
+@settled(*BOTH, of=REQUANTIZING)
+def a_tie_between_two_steps(case: Case) -> Array | bool:
+    """No word says in which order the scales apply, and their roundings decide a tie.
+
+    Rounding in the wrong direction would move half of all elements, and is not of this kind.
+    """
+    others = [x for x in (case.exact, case.theirs) if x is not None]
+    if is_float(case.ours) or not others or any(x.shape != case.ours.shape for x in others):
+        return False
+    gaps = np.max([np.abs(case.ours.astype(np.int64) - x) for x in others], axis=0)
+    node = case.node
+    # On its own grid, every other mean of two cells is a tie.
+    has_many_ties = node.op.endswith("Pool") and node.operand(1) == node.operand(3)
+    are_few = np.count_nonzero(gaps) <= max(4, gaps.size / 3)
+    return np.asarray((gaps <= 1) & (are_few or has_many_ties))

@@ -12,11 +12,12 @@ from adapters.onnxruntime.settled.kind import (
     settled,
 )
 
-POOLS = "AveragePool LpPool MaxPool"
+POOLS = "AveragePool LpPool MaxPool QLinearAveragePool"
 
 
 def skips_cells(node: Node) -> bool:
-    kernel = np.array(node.attribute("kernel_shape", node.operand(1).shape[2:]))
+    weights = node.operand(3 if node.op == "QLinearConv" else 1)
+    kernel = np.array(node.attribute("kernel_shape", weights.shape[2:]))
     span = (kernel - 1) * node.attribute("dilations", 1) + 1
     return bool((span < node.attribute("strides", 1)).any())
 
@@ -80,7 +81,7 @@ def the_index_of_no_maximum(case: Case) -> Array | bool:
     return case.place == 1 and any(case.node.attribute("pads", [])) and case.ours == -1
 
 
-@settled(*BOTH, of=f"Conv {POOLS}")
+@settled(*BOTH, of=f"Conv ConvInteger QLinearConv {POOLS}")
 def same_padding_below_zero(case: Case) -> bool:
     """TensorFlow, whose models have it, pads by 0. Both start further in, in places that vary."""
     return pads_to_same(case.node) and skips_cells(case.node)
@@ -90,3 +91,21 @@ def same_padding_below_zero(case: Case) -> bool:
 def a_zero_point_for_each_filter(case: Case) -> bool:
     """The evaluator lays it out for two spatial axes, however many there are."""
     return case.node.operand(3).size > 1 and case.ours.ndim != 4
+
+
+@settled(EVALUATOR, of="QLinearConv")
+def a_scale_for_each_filter(case: Case) -> bool:
+    """Likewise."""
+    return max(case.node.operand(4).size, case.node.operand(5).size) > 1 and case.ours.ndim != 4
+
+
+@settled(RUNTIME, of="Col2Im")
+def padded_columns_of_no_plane(case: Case) -> bool:
+    """With one or three spatial axes, the runtime adds some of the padding to the image."""
+    return case.ours.ndim != 4 and any(case.node.attribute("pads", []))
+
+
+@settled(RUNTIME, of="QLinearAveragePool")
+def a_quantized_average_beyond_the_padding(case: Case) -> bool:
+    """The runtime counts such cells here, though not in the AveragePool that this stands for."""
+    return bool(case.node.attribute("ceil_mode") and case.node.attribute("count_include_pad"))

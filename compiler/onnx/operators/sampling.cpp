@@ -173,6 +173,11 @@ AxisTaps region_taps(NodeContext& node, const Value& x, const Value& regions, si
           })};
 }
 
+/// A cell with no weight is left out, even if it is infinite.
+Expr weighted(Expr cell, Expr weight) {
+  return select(ne(weight, 0), cell * weight, 0);
+}
+
 Outputs roi_align(NodeContext& node) {
   const Value x = node.input(0, Domain::Float);
   const Value regions = node.input_like(1, 0);
@@ -201,14 +206,15 @@ Outputs roi_align(NodeContext& node) {
   const auto along_row = [&](Indices i, Indices r) {
     const std::array tap = {i[0], i[3], r[0], r[1]};
     const Expr image = clamped_index(floormod(images[i.first(1)], x.shape[0]), x.shape[0]);
-    return x[std::array{image, i[1], i[2], clamped_index(columns.cell[tap], x.shape[3])}] *
-           columns.weight[tap];
+    return weighted(x[std::array{image, i[1], i[2], clamped_index(columns.cell[tap], x.shape[3])}],
+                    columns.weight[tap]);
   };
   const auto over_rows = [&](const Shape& taps, const std::function<Expr(Indices, Indices)>& row) {
     return node.reduce(shape, sampling.reducer, taps, [&](Indices i, Indices r) {
       const std::array tap = {i[0], i[2], r[0], r[1]};
-      return row(with_index(i, 2, clamped_index(rows.cell[tap], x.shape[2])), r.subspan(2)) *
-             rows.weight[tap];
+      return weighted(
+          row(with_index(i, 2, clamped_index(rows.cell[tap], x.shape[2])), r.subspan(2)),
+          rows.weight[tap]);
     });
   };
   if (sampling.ratio > 0) return {over_rows(joined(row_taps, column_taps), along_row)};

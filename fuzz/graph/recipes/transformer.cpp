@@ -179,7 +179,9 @@ void projecting_attention(GraphBuilder& graph, std::string_view op) {
 }
 
 void multi_head_attention(GraphBuilder& graph, std::string_view op) {
-  const AttentionSizes n(graph.choices());
+  AttentionSizes n(graph.choices());
+  const Attributes attributes = draw_padded_attention(graph, n);
+  if (integer_or(attributes, "unidirectional", 0) == 1 && n.queries > 1) n.keys = n.queries;
   const int64_t total = n.past + n.keys;
   const bool is_cached = n.past == 0 && graph.choices().chance(1, 3);
   const auto heads = [&](int64_t length, int64_t size) {
@@ -197,7 +199,7 @@ void multi_head_attention(GraphBuilder& graph, std::string_view op) {
        draw_padding_mask(graph, n, total, false),
        maybe_tensor(graph, Type::F32, {n.batch, 1, n.queries, total}),
        n.past > 0 ? heads(n.past, n.size) : Edge(), n.past > 0 ? heads(n.past, n.size) : Edge()},
-      draw_padded_attention(graph, n), n.past > 0 ? 3 : 1);
+      attributes, n.past > 0 ? 3 : 1);
 }
 
 void group_query_attention(GraphBuilder& graph, std::string_view op) {

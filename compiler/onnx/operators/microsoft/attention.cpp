@@ -74,6 +74,8 @@ Value attend_with_padding(NodeContext& node, const Triple& heads, int64_t past,
   const double penalty = node.real("mask_filter_value", -10000);
   // A lone query is the newest position, and sees all keys.
   const KeyWindow window = {.after = node.flag("unidirectional") && heads[0].shape[2] > 1 ? 0 : -1};
+  if (window.after == 0 && heads[1].shape[2] != past + heads[0].shape[2])
+    throw InputError("`unidirectional` is not supported unless each query has a key of its own");
   const Value scores = attention_scores(node, heads[0], heads[1], given_scale(node));
   const Value masked = node.compute(scores.shape, [&](Indices i) {
     Expr score = scores[i];
