@@ -32,7 +32,11 @@ def mean_variance_norm(_: Any, x: Array, **given: Any) -> Any:
 # Its own round their operands to f32. These follow the text of the operators.
 IN_F64 = [
     type(op, (OpRun,), {"op_domain": "", "_run": run})
-    for op, run in {"LayerNormalization": layer_norm, "MeanVarianceNormalization": mean_variance_norm, "RMSNormalization": rms_norm}.items()
+    for op, run in {
+        "LayerNormalization": layer_norm,
+        "MeanVarianceNormalization": mean_variance_norm,
+        "RMSNormalization": rms_norm,
+    }.items()
 ]
 
 

@@ -1,5 +1,6 @@
 #include "onnx/import.h"
 
+#include "onnx/newer_fields.h"
 #include "onnx/testing.h"
 
 namespace tilesmith {
@@ -73,6 +74,23 @@ TEST(Import, InlinesFunctionsWithTheirAttributes) {
   EXPECT_TRUE(
       import_error(calling("y = my.Outer(x)", "my.Outer")).ends_with("nest more than 64 deep"));
   EXPECT_TRUE(import_error(calling("y = my.Outer(x)", "Det")).contains("not supported:\n  Det"));
+}
+
+TEST(Import, TellsOverloadsOfAFunctionApart) {
+  onnx::ModelProto file = onnx_proto("(float[1] x) => (float y) { y = my.F(x) }");
+  file.mutable_graph()->mutable_node(0)->mutable_unknown_fields()->AddLengthDelimited(
+      node_overload_field, "Neg");
+  for (const std::string op : {"Abs", "Neg", "Relu"}) {
+    onnx::FunctionProto& function = *file.add_functions();
+    function.set_domain("my");
+    function.set_name("F");
+    function.mutable_unknown_fields()->AddLengthDelimited(function_overload_field, op);
+    function.add_input("x");
+    function.add_output("y");
+    *function.add_node() = onnx_proto("() => (float y) { y = " + op + "(x) }").graph().node(0);
+  }
+  EXPECT_EQ(result_for(decode_onnx(file.SerializeAsString(), "test.onnx"), "f32[1] = [2]"),
+            text_of(array_of("f32[1] = [-2]")));
 }
 
 TEST(Import, OneInputFixesASymbolForAll) {

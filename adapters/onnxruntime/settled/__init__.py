@@ -4,6 +4,14 @@ Each is settled by the specification's words, or else by what PyTorch computes. 
 kind in this list is a finding, blamed on `readers`.
 """
 
-from adapters.onnxruntime.settled import attention, drawn, floats, integers, resize, sampling, windows
+from adapters.onnxruntime.settled import (
+    attention,
+    drawn,
+    floats,
+    integers,
+    resize,
+    sampling,
+    windows,
+)
 
 __all__ = ["attention", "drawn", "floats", "integers", "resize", "sampling", "windows"]

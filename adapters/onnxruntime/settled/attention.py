@@ -12,7 +12,7 @@ CONTRIBUTED = "com.microsoft.Attention GroupQueryAttention MultiHeadAttention QA
 
 @settled(*BOTH, of="Attention")
 def stages_as_first_released(case: Case) -> bool:
-    """ONNX 1.21's tests of opsets 23 and 24 mask in stage 1 and cap in stage 2. Both now swap them."""
+    """In ONNX 1.21's tests stage 1 is the mask and stage 2 the cap. Both readers now swap them."""
     node = case.node
     stage = node.attribute("qk_matmul_output_mode", 0)
     caps = node.attribute("softcap", 0) > 0
@@ -53,7 +53,7 @@ def largest_score(node: Node) -> float:
 
 @settled(*BOTH, of="Attention " + CONTRIBUTED)
 def scores_that_f32_cannot_tell_apart(case: Case) -> bool:
-    """A rounding of a score is a factor of its weight, in PyTorch too. A cache has no part in it."""
+    """A rounding of a score is a factor of its weight, in PyTorch too."""
     return case.place in (0, 3) and not largest_score(case.node) < 2.0**20
 
 

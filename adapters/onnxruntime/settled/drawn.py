@@ -1,4 +1,4 @@
-"""Settled differences in random numbers. No two readers draw alike, so the distribution is judged."""
+"""Settled differences in random numbers. No two readers draw alike, so samples are judged."""
 
 import numpy as np
 

@@ -98,7 +98,9 @@ def a_fused_norm_far_from_zero(case: Case) -> bool:
 def a_variance_of_nearly_zero(case: Case) -> Array:
     """Likewise, and its epsilon is too small to hide that."""
     x, axes = case.node.operand(0).astype(np.float64), case.node.attribute("axes", [0, 2, 3])
-    is_flat = np.abs(x).max(tuple(axes), keepdims=True, initial=0) > 16 * x.std(tuple(axes), keepdims=True)
+    is_flat = np.abs(x).max(tuple(axes), keepdims=True, initial=0) > 16 * x.std(
+        tuple(axes), keepdims=True
+    )
     return np.broadcast_to(is_flat, x.shape)
 
 

@@ -88,10 +88,14 @@ Expr sigmoid(Expr x) {
   return quotient(literal_like(x, 1), make(Op::Exp, {-x}) + 1);
 }
 
+/// The power never overflows, since a large `x` may bring the product back into range.
 Outputs swish(NodeContext& node) {
   const double alpha = node.real("alpha", 1);
-  return map(node, Domain::Float,
-             [&](Expr x) { return x * sigmoid(alpha == 1 ? x : x * literal_like(x, alpha)); });
+  return map(node, Domain::Float, [&](Expr x) {
+    const Expr gate = x * literal_like(x, alpha);
+    const Expr power = make(Op::Exp, {-make(Op::Abs, {gate})});
+    return quotient(select(lt(gate, 0), x * power, x), power + 1);
+  });
 }
 
 /// `log(exp(x) + 1)`, in a form that neither overflows nor loses a small result.

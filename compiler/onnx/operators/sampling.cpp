@@ -35,7 +35,8 @@ struct GridSampling {
     const Expr half = literal_like(coordinate, 0.5);
     const Expr place = aligns_corners ? (coordinate + 1) * half * (extent - 1)
                                       : ((coordinate + 1) * extent - 1) * half;
-    return taps == 1 ? make(Op::Rint, {place}) : place;
+    // Even an infinite one then has a cell and a fraction.
+    return min(max(taps == 1 ? make(Op::Rint, {place}) : place, -max_elements), max_elements);
   }
 
   /// The cell that stands in for one beyond the edge. With zeros there is none, and it stays out.
@@ -61,9 +62,7 @@ AxisTaps grid_taps(NodeContext& node, const Value& x, const Value& grid, size_t 
   return {node.compute(table,
                        [&](Indices i) {
                          const Expr below = cast(Type::I64, make(Op::Floor, {place(i)}));
-                         return sampling.padded_cell(min(max(below, -max_elements), max_elements) +
-                                                         cast(Type::I64, step(i)),
-                                                     extent);
+                         return sampling.padded_cell(below + cast(Type::I64, step(i)), extent);
                        }),
           node.compute(table, [&](Indices i) {
             const Expr fraction = place(i) - make(Op::Floor, {place(i)});
