@@ -25,6 +25,14 @@ def a_hidden_score(case: Case) -> Array | bool:
     return case.place == 3 and case.ours == -np.inf
 
 
+@settled(RUNTIME, of="Attention")
+def a_lone_causal_query_with_later_keys(case: Case) -> bool:
+    """It stands just after the past. The runtime lets it see every key."""
+    node = case.node
+    is_lone = node.operand(0).shape[-2] == 1 < node.operand(1).shape[-2]
+    return bool(node.attribute("is_causal") and is_lone and node.operand(4).size)
+
+
 @settled(EVALUATOR, of="Attention")
 def the_scores_before_the_cap(case: Case) -> bool:
     """Stage 0 is the plain product. The evaluator gives it capped."""

@@ -24,14 +24,16 @@ def has_rounded_scale(node: Node) -> bool:
 
 
 def differs_by_a_slight_weight(case: Case, rounding: float = 0) -> Array | bool:
-    if case.exact is None or case.exact.shape != case.ours.shape:
+    # The evaluator interpolates in no Upsample.
+    other = case.theirs if case.node.op == "Upsample" else case.exact
+    if other is None or other.shape != case.ours.shape:
         return True
-    gap = np.abs(case.ours.astype(np.float64) - case.exact.astype(np.float64))
+    gap = np.abs(case.ours.astype(np.float64) - other.astype(np.float64))
     x = case.node.operand(0)
     return np.asarray(gap <= rounding + 1e-5 * largest(x[np.isfinite(x)]))
 
 
-@settled(*BOTH, of="Resize")
+@settled(*BOTH, of="Resize Upsample")
 def an_interpolated_integer(case: Case) -> Array | bool:
     """No word says how it is rounded. Tilesmith takes the nearest, as PyTorch does for bytes."""
     is_of_it = not is_float(case.ours) and interpolates(case.node)

@@ -29,6 +29,13 @@ def a_cubic_beyond_the_border(case: Case) -> bool:
     return bool(is_cubic and case.node.attribute("padding_mode") == "border")
 
 
+@settled(*BOTH, of="GridSample")
+def a_reflection_from_far_away(case: Case) -> bool:
+    """Both have the place as an f32, whose rounding then decides where in the image it lands."""
+    reflects = case.node.attribute("padding_mode") == "reflection"
+    return reflects and not largest(case.node.operand(1)) < 2.0**12
+
+
 @settled(RUNTIME, of="DFT")
 def a_one_sided_spectrum_of_another_length(case: Case) -> bool:
     """It is cut or padded to half of `dft_length`, as in NumPy. The runtime mirrors it as it is."""

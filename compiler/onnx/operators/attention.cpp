@@ -38,7 +38,7 @@ Expr serving_head(Expr head, int64_t heads, const Value& shared) {
 
 /// The input at `place` as heads. The attribute `count` says how many one of rank 3 has.
 Value heads_of(NodeContext& node, size_t place, const std::string& count) {
-  const Value x = node.input(place, Domain::Float);
+  Value x = node.input(place, Domain::Float);
   const std::optional<int64_t> heads = node.attribute<int64_t>(count);
   if (x.rank() == 3) return split_heads(node, x, required(heads, count));
   if (x.rank() == 4 && heads.value_or(x.shape[1]) == x.shape[1]) return x;

@@ -52,7 +52,7 @@ Value transformed(NodeContext& node, const Value& x, const Fourier& fourier) {
   shape.back() = gives_reals ? 1 : 2;
   const Shape terms = {std::min(x.shape[axis], gives_reals ? half : length), x.shape.back()};
   const Value roots = roots_of_unity(node, fourier);
-  const Value sums = node.reduce(shape, Reducer::Sum, terms, [&](Indices i, Indices r) {
+  Value sums = node.reduce(shape, Reducer::Sum, terms, [&](Indices i, Indices r) {
     Expr term = x[with_index(with_index(i, axis, r[0]), x.rank() - 1, r[1])];
     // A frequency stands for its mirror image too, unless it is its own.
     if (gives_reals)

@@ -78,7 +78,7 @@ Outputs embed_and_normalize(NodeContext& node) {
 
 /// `transBatch` moves the first axis to just before the last, and then `trans` swaps the last two.
 Value arranged_factor(NodeContext& node, size_t place, const std::string& letter) {
-  const Value x = node.input(place, Domain::Float);
+  Value x = node.input(place, Domain::Float);
   const bool moves_batch = node.flag("transBatch" + letter);
   const bool transposes = node.flag("trans" + letter);
   if (x.rank() < 2 || (!moves_batch && !transposes)) return x;
