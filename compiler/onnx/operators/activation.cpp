@@ -88,6 +88,16 @@ Expr sigmoid(Expr x) {
   return quotient(literal_like(x, 1), make(Op::Exp, {-x}) + 1);
 }
 
+/// The power never overflows, since a large `x` may bring the product back into range.
+Outputs swish(NodeContext& node) {
+  const double alpha = node.real("alpha", 1);
+  return map(node, Domain::Float, [&](Expr x) {
+    const Expr gate = x * literal_like(x, alpha);
+    const Expr power = make(Op::Exp, {-make(Op::Abs, {gate})});
+    return quotient(select(lt(gate, 0), x * power, x), power + 1);
+  });
+}
+
 /// `log(exp(x) + 1)`, in a form that neither overflows nor loses a small result.
 Expr softplus(Expr x) {
   return max(x, 0) + make(Op::Log1p, {make(Op::Exp, {-make(Op::Abs, {x})})});
@@ -132,6 +142,7 @@ constexpr auto activation_family = std::to_array<OnnxOperator>({
     {"Sigmoid", formula<sigmoid>, InF32},
     {"Softplus", formula<softplus>, InF32},
     {"Softsign", formula<softsign>, InF32},
+    {"Swish", swish, InF32},
     {"ThresholdedRelu", thresholded_relu, InF32},
 });
 
