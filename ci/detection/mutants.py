@@ -52,6 +52,7 @@ PLANS = [
     (r"primitives/(bind|cooperative_fetch)\.", {"gpu": 1, "gpu-blind:{}": 1}),
     (r"primitives/(set_scope|cache_read|cache_write)\.", {"schedule:{}": 2, "gpu-blind:{}": 1}),
     (r"primitives/(\w+)\.", {"schedule:{}": 5, "space": 1}),
+    (r"sizes\.|fit_loops|trip_count|open_bounds|polynomial", {"sizes": 3, "gpu-sizes": 1}),
     (r"lower/gpu/|autoschedule/gpu/", {"gpu": 6, "gpu-blind": 2, "large": 1}),
     (r"codegen/gpu/|runtime/gpu/|driver/device", {"gpu": 1}),
     (r"codegen/", {"schedule": 4, "import": 1}),

@@ -28,7 +28,7 @@ Json blame_for(const PlantedFault& fault) {
 
 std::string_view PlantedFault::target() const {
   constexpr std::array targets = {"schedule", "schedule", "schedule", "gpu",   "graph",
-                                  "import",   "long-sum", "forms",    "layers"};
+                                  "import",   "long-sum", "forms",    "layers", "sizes"};
   return targets[static_cast<size_t>(area)];
 }
 
@@ -45,6 +45,7 @@ std::span<const PlantedFault> planted_faults() {
     add(Area::Import, import_faults());
     std::ranges::move(accuracy_faults(), std::back_inserter(faults));
     add(Area::Sizes, size_faults());
+    std::ranges::move(open_faults(), std::back_inserter(faults));
     return faults;
   }();
   return all;
@@ -67,7 +68,7 @@ std::vector<const PlantedFault*> planted_faults_named(std::string_view names) {
 
 Json::object_t to_json(const PlantedFault& fault) {
   constexpr std::array areas = {"arithmetic", "primitives", "lowering", "GPU code",  "graph passes",
-                                "import",     "long sums",  "forms",    "real sizes"};
+                                "import",     "long sums",  "forms",    "real sizes", "open sizes"};
   constexpr std::array doors = {"false rule",     "waived check",   "corrupted pass",
                                 "corrupted pass", "corrupted pass", "misreading"};
   constexpr std::array places = {"broadly", "at a boundary", "where steps meet"};

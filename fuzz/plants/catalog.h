@@ -50,7 +50,8 @@ struct PlantedFault {
     Import,
     LongSums,
     Forms,
-    Sizes
+    Sizes,
+    OpenSizes
   };
   /// Where it makes a result wrong.
   enum class Fires : uint8_t {
@@ -87,5 +88,6 @@ std::vector<PlantedFault> graph_faults();
 std::vector<PlantedFault> import_faults();
 std::vector<PlantedFault> accuracy_faults();
 std::vector<PlantedFault> size_faults();
+std::vector<PlantedFault> open_faults();
 
 }  // namespace tilesmith::fuzz

@@ -21,6 +21,7 @@ std::vector<PlantedFault> described_checks() {
       {"compute_inline.output", Broadly, waived, {"schedule/inline-an-output.tile"}},
       {"dataflow.race", WhereStepsMeet, waived},
       {"dataflow.repeat", WhereStepsMeet, waived},
+      {"dataflow.scan", Broadly, waived, {"scans/steps-in-parallel.tile"}},
       {"launch.foreign_block", WhereStepsMeet, waived},
       {"launch.foreign_local",
        WhereStepsMeet,

@@ -5,15 +5,18 @@
 #include <algorithm>
 #include <set>
 
+#include <functional>
+#include <map>
+#include <utility>
+#include "ir/build.h"
 #include "ir/limits.h"
+#include "ir/nibbles.h"
 #include "ir/sizes.h"
 #include "ir/text/elaborate.h"
 #include "ir/text/parse_trace.h"
+#include "ir/traverse.h"
 #include "support/error.h"
 #include "support/text/spelling.h"
-#include "ir/nibbles.h"
-#include "ir/build.h"
-#include "ir/traverse.h"
 
 namespace tilesmith {
 namespace {
