@@ -16,7 +16,7 @@ def stages_as_first_released(case: Case) -> bool:
     node = case.node
     stage = node.attribute("qk_matmul_output_mode", 0)
     caps = node.attribute("softcap", 0) > 0
-    return node.opset < 25 and stage in (1, 2) and (caps or (case.place == 3 and stage == 1))
+    return node.opset < 25 and (stage == 2 if caps else stage == 1 and case.place == 3)
 
 
 @settled(RUNTIME, of="Attention")

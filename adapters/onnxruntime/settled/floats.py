@@ -166,3 +166,10 @@ def the_logarithm_of_a_sum_that_cancels(case: Case) -> Array | bool:
         return False
     sums = [np.nan_to_num(np.exp(log.astype(np.float64))) for log in (case.ours, case.exact)]
     return np.asarray((x < 0).any() & (np.maximum(*sums) <= CAREFUL * largest(x)))
+
+
+@settled(*BOTH, of="HardSwish")
+def the_foot_of_a_hard_swish_in_f64(case: Case) -> Array | bool:
+    """Both have its slope as an f32, and so begin to rise a little after -3."""
+    x = case.node.operand(0)
+    return x.dtype == np.float64 and (np.abs(x + 3) < 2.0**-22) & (np.abs(case.ours) < 2.0**-22)

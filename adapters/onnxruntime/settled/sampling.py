@@ -19,7 +19,12 @@ def nan_in_a_region(case: Case) -> Array | bool:
     x = case.node.operand(0)
     if is_finite(x) or case.exact is None or case.exact.shape != case.ours.shape:
         return False
-    return np.asarray(np.isnan(case.exact) | (np.isnan(case.ours) & np.isnan(x).any()))
+    has_lost_a_zero = (
+        (case.node.attribute("mode") == "max") & (case.exact == -np.inf) & (case.ours == 0)
+    )
+    return np.asarray(
+        np.isnan(case.exact) | has_lost_a_zero | (np.isnan(case.ours) & np.isnan(x).any())
+    )
 
 
 @settled(EVALUATOR, of="GridSample")

@@ -104,11 +104,12 @@ Outputs attention(NodeContext& node) {
   if (node.type("softmax_precision", Type::F32) == Type::F64)
     stages[0] = node.converted(stages[0], Type::F64);
   // Opsets 23 and 24 were released with the mask as stage 1 and the cap as stage 2. A node of
-  // theirs that names one of those stages gets that order.
-  const bool masks_first = node.opset() < 25 && (shown == 1 || shown == 2);
+  // theirs gets that order if, by those numbers, it asks for the scores that enter the softmax.
+  const double cap = node.real("softcap", 0);
+  const bool masks_first = node.opset() < 25 && shown == (cap > 0 ? 2 : 1);
   for (const bool masks : {masks_first, !masks_first}) {
     stages.push_back(masks ? masked_scores(node, stages.back(), keys.shape[2] - new_keys.shape[2])
-                           : soft_capped(node, stages.back(), node.real("softcap", 0)));
+                           : soft_capped(node, stages.back(), cap));
   }
   stages.push_back(attention_weights(node, stages.back()));
   const Value y = node.converted(weighted_values(node, stages.back(), values), queries.type);

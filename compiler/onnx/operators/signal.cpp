@@ -34,7 +34,10 @@ Value roots_of_unity(NodeContext& node, const Fourier& fourier) {
     const Expr share = quotient(cast(Type::F64, i[0]), fourier.length);
     const Expr angle = share * literal_like(share, turn);
     const Expr sine = make(Op::Sin, {angle});
-    return select(eq(i[1], i[2]), make(Op::Cos, {angle}), select(eq(i[1], 0), sine, -sine));
+    const Expr part =
+        select(eq(i[1], i[2]), make(Op::Cos, {angle}), select(eq(i[1], 0), sine, -sine));
+    // At a quarter turn it is 0, though f64 leaves 1e-16 of it for a huge term to multiply.
+    return select(gt(make(Op::Abs, {part}), literal_like(part, 1e-12)), part, 0);
   });
 }
 
