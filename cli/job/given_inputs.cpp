@@ -8,6 +8,7 @@
 #include "graph/model_inputs.h"
 #include "ir/sizes.h"
 #include "onnx/import.h"
+#include "onnx/input_shapes.h"
 #include "runtime/npy.h"
 #include "support/text/encoding.h"
 #include "support/text/spelling.h"
@@ -108,9 +109,8 @@ Array read_input(const Plan::Port& input, const std::string& file, Position posi
 ImportOptions import_options(const OnnxModel& onnx, const JobArguments& arguments) {
   Names names;
   for (const OnnxInput& input : onnx.inputs) names.push_back(input.name);
-  ImportOptions options;
-  for (const auto& [name, text] : assignments(arguments.shapes, names, "--shape"))
-    options.shapes.emplace(name, parse_shape(text));
+  const GivenShapes given(arguments.shapes, names, open_dimensions(onnx));
+  ImportOptions options = {.shapes = given.inputs, .dimensions = given.sizes};
   for (const auto& [name, file] : assignments(arguments.inputs, names, "--input"))
     options.inputs.emplace(name, read_npy(file));
   return options;

@@ -9,6 +9,8 @@
 #include "graph/fold.h"
 #include "graph/model.h"
 #include "ir/workload.h"
+#include "onnx/shapes/open_sizes.h"
+#include "onnx/shapes/symbolic.h"
 #include "runtime/index_range.h"
 
 namespace tilesmith {
@@ -20,7 +22,7 @@ struct Value {
   Arena* arena = nullptr;
   TensorName name;
   Type type = Type::F32;
-  Shape shape;
+  Extents shape;
 
   size_t rank() const { return shape.size(); }
   Expr operator[](Indices indices) const { return arena->load(name, type, indices); }
@@ -32,34 +34,52 @@ std::string to_string(const Value& value);
 /// No name from the model enters the workload: a tensor is named by a label and a count.
 class ModelBuilder {
  public:
+  /// Both outlive it.
+  ModelBuilder(OpenSizes& sizes, Folder& folder);
+  ModelBuilder(const ModelBuilder&) = delete;
+  ModelBuilder& operator=(const ModelBuilder&) = delete;
+
   Arena& arena() { return *workload_.arena; }
+  OpenSizes& sizes() { return sizes_; }
+  /// One axis for each extent, named `i0`, `i1`, ... after `letter`.
+  std::vector<Axis> axes(char letter, const Extents& shape);
 
   /// `values` are used only if the input turns out to decide a shape.
-  Value input(const std::string& port, Type type, const Shape& shape, std::optional<Array> values);
+  Value input(const std::string& port, Type type, const Extents& shape, std::optional<Array> values);
   Value constant(Array values);
   Value let(std::string_view label, Definition definition);
+  /// A tensor of integers or bools that holds `elements`. It is a const unless one is open.
+  Value listing(Type type, const Shape& shape, const Extents& elements);
   /// Makes `value` an output, or else a copy of it.
   TensorName output(const Value& value);
 
-  using IndexChecks = std::vector<std::pair<Value, IndexRange>>;
   /// Has each run end with an error unless the range holds the distance in the scalar `farthest`.
   void check_indices(const Value& farthest, IndexRange range) {
     index_checks_.emplace_back(farthest, std::move(range));
   }
-  const IndexChecks& index_checks() const { return index_checks_; }
 
   /// The values of a const.
   std::optional<Array> known(const Value& value) const;
+  /// Whether `evaluate` would succeed.
+  bool can_evaluate(const Value& value) const { return facts_.at(value.name).can_fold; }
   /// Folds `value` now, and makes consts of the inputs that it depends on. Throws InputError if one
-  /// of those has no values.
+  /// of those has no values, or if it depends on an open size.
   Array evaluate(const Value& value);
-  /// Likewise, but nothing if it depends on an input.
+  /// Likewise, but nothing if it depends on an input or an open size.
   std::optional<Array> folded(const Value& value);
+
+  // An integer `number` has no variables.
+
+  /// Nothing if it depends on data, or cannot be told from the sizes alone.
+  std::optional<Extent> known_extent(Expr number) { return symbolic_.extent_of(number); }
+  /// That, or else a size that each run reads back. It ends the run if it is negative.
+  Extent extent(std::string_view label, Expr number, const std::optional<Extent>& bound);
 
   /// Another one each time, for the random operators that bring none.
   uint64_t fresh_seed() { return seeds_drawn_++; }
 
-  Workload finish() &&;
+  /// Gives the model all but its ports.
+  void finish(Model& model) &&;
 
  private:
   struct Input {
@@ -67,13 +87,29 @@ class ModelBuilder {
     std::optional<Array> values;
   };
 
-  Value add(std::string_view label, Tensor tensor);
+  struct Facts {
+    size_t place = 0;
+    bool reads_inputs = false;
+    bool can_fold = true;
+  };
 
+  Value add(std::string_view label, Tensor tensor);
+  Facts facts_of(const Tensor& tensor) const;
+  Tensor& named(TensorName name) { return workload_.tensors[facts_.at(name).place]; }
+  std::optional<Extents> known_elements(const Tensor& tensor);
+  [[noreturn]] void refuse_to_evaluate(TensorName name);
+
+  OpenSizes& sizes_;
+  Folder& folder_;
   Workload workload_;
-  Folder folder_;
+  SymbolicValues symbolic_;
+  std::map<TensorName, Facts> facts_;
+  std::map<Expr, Extent> extents_;  ///< What each length of an axis stands for.
+  std::map<Expr, Extent> read_sizes_;
+  std::vector<SizeReading> readings_;
   std::map<TensorName, Input> inputs_;
   std::map<std::string, int> label_counts_;
-  IndexChecks index_checks_;
+  std::vector<std::pair<Value, IndexRange>> index_checks_;
   uint64_t seeds_drawn_ = 0;
 };
 

@@ -90,7 +90,7 @@ Outputs GraphScope::define(const Arrays& initializers, const std::vector<OnnxNod
   for (const OnnxNode& node : without_sequences(nodes, outputs)) {
     const bool is_subtracted = !node.inputs.empty() && !node.outputs.empty() &&
                                differences.contains({node.inputs[0], node.outputs[0]});
-    if (root_ == this) current_node_ = describe(node);
+    if (root_ == this) builder_.sizes().enter(current_node_ = describe(node));
     about(describe(node), [&] { define_node(node, is_subtracted); });
   }
   Outputs values;

@@ -1,19 +1,26 @@
 #include "onnx/import.h"
 
+#include <fmt/format.h>
+
 #include "onnx/graph_scope.h"
 #include "onnx/input_shapes.h"
 
 namespace tilesmith {
 namespace {
 
-Model imported(const OnnxModel& onnx, const ImportOptions& options) {
-  ModelBuilder builder;
+Model imported(const OnnxModel& onnx, const ImportOptions& options,
+               std::span<const ShapedInput> inputs, OpenSizes& sizes, Folder& folder) {
+  ModelBuilder builder(sizes, folder);
   GraphScope scope(builder, onnx);
   Model model;
-  for (const auto& [name, type, shape] : fix_inputs(onnx, options)) {
+  for (const auto& [name, type, dimensions] : inputs) {
     std::optional<Array> values;
     if (options.inputs.contains(name)) values = options.inputs.at(name);
-    const Value input = builder.input(name, type, shape, values);
+    Extents shape;
+    for (const auto& [extent, symbol] : dimensions)
+      shape.push_back(extent ? Extent(*extent) : sizes.dimension(symbol));
+    const Value input = about(fmt::format("input {:?}", name),
+                              [&] { return builder.input(name, type, shape, values); });
     scope.bind(name, input);
     model.inputs.push_back({name, input.name});
   }
@@ -28,12 +35,31 @@ Model imported(const OnnxModel& onnx, const ImportOptions& options) {
     }
     model.outputs.push_back({name, builder.output(value)});
   }
-  for (const auto& [farthest, range] : builder.index_checks())
-    model.index_checks.push_back({builder.output(farthest), range});
-  model.workload = std::move(builder).finish();
+  std::move(builder).finish(model);
   std::erase_if(model.inputs,
                 [&](const Port& port) { return model.workload[port.tensor].role != Role::Input; });
   return model;
+}
+
+Model imported(const OnnxModel& onnx, const ImportOptions& options) {
+  const std::vector<ShapedInput> inputs = shaped_inputs(onnx, options);
+  OpenSizes sizes;
+  for (const ShapedInput& input : inputs) {
+    for (const auto& [extent, symbol] : input.shape) {
+      if (extent) continue;
+      const auto given = options.dimensions.find(symbol);
+      sizes.declare(symbol,
+                    given == options.dimensions.end() ? std::nullopt : std::optional(given->second));
+    }
+  }
+  for (Folder folder;;) {
+    sizes.begin_attempt();
+    try {
+      return imported(onnx, options, inputs, sizes, folder);
+    } catch (const ImportAgain&) {
+      continue;
+    }
+  }
 }
 
 }  // namespace

@@ -24,6 +24,12 @@ std::string declaration(const OnnxInput& input) {
   return fmt::format("{}[{}]", to_string(input.type), fmt::join(dimensions, ", "));
 }
 
+std::string dimension_name(const OnnxInput& input, size_t axis) {
+  const std::string& symbol = (*input.shape)[axis].symbol;
+  // Some exporters give every open dimension the symbol `?`.
+  return symbol.empty() || symbol == "?" ? fmt::format("{}.{}", input.name, axis) : symbol;
+}
+
 /// Checks a given type and shape against the declared ones, and notes the symbols that they fix.
 void unify(const OnnxInput& input, Type type, const Shape& shape, Symbols& symbols) {
   if (!fits(input, type, shape)) {
@@ -32,9 +38,8 @@ void unify(const OnnxInput& input, Type type, const Shape& shape, Symbols& symbo
   }
   if (!input.shape) return;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    const std::string& symbol = (*input.shape)[axis].symbol;
-    // Some exporters give every open dimension the symbol `?`.
-    if (symbol.empty() || symbol == "?") continue;
+    if ((*input.shape)[axis].extent) continue;
+    const std::string symbol = dimension_name(input, axis);
     if (const int64_t fixed = symbols.emplace(symbol, shape[axis]).first->second;
         fixed != shape[axis]) {
       throw InputError(
@@ -62,18 +67,25 @@ std::optional<Shape> given_shape(const OnnxInput& input, const ImportOptions& op
   return shape;
 }
 
-Shape declared_shape(const OnnxInput& input, const Symbols& symbols) {
-  const auto open = [&] {
-    return InputError(fmt::format("{} has open dimensions: fix them with --shape {}=N,N,...",
-                                  declaration(input), printable(input.name)));
-  };
-  if (!input.shape) throw open();
-  Shape shape;
-  for (const auto& [extent, symbol] : *input.shape) {
-    if (!extent && !symbols.contains(symbol)) throw open();
-    shape.push_back(extent ? *extent : symbols.at(symbol));
+InputError left_open(const OnnxInput& input) {
+  return InputError(fmt::format("{} has open dimensions: fix them with --shape {}=N,N,...",
+                                declaration(input), printable(input.name)));
+}
+
+std::vector<Dimension> declared_shape(const OnnxInput& input, const Symbols& symbols) {
+  if (!input.shape) throw left_open(input);
+  std::vector<Dimension> shape = *input.shape;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    auto& [extent, symbol] = shape[axis];
+    if (extent) continue;
+    symbol = dimension_name(input, axis);
+    if (symbols.contains(symbol)) extent = symbols.at(symbol);
   }
   return shape;
+}
+
+std::string subject(const std::string& input) {
+  return fmt::format("input {:?}", input);
 }
 
 void require_input(const OnnxModel& onnx, const std::string& name) {
@@ -92,29 +104,70 @@ bool fits(const OnnxInput& declared, Type type, const Shape& shape) {
          (!declared.shape || std::ranges::equal(*declared.shape, shape, allows));
 }
 
-void require_as_declared(const OnnxInput& output, Type type, const Shape& shape) {
-  if (fits(output, type, shape)) return;
+void require_as_declared(const OnnxInput& output, Type type, const Extents& shape) {
+  const auto allows = [](const Dimension& dimension, const Extent& extent) {
+    return !dimension.extent || extent.is_open() || extent == *dimension.extent;
+  };
+  if (type == output.type && (!output.shape || std::ranges::equal(*output.shape, shape, allows)))
+    return;
   throw InputError(fmt::format("the output {:?} is declared as {}, but the graph makes {}",
                                output.name, declaration(output), to_string(type, shape)));
 }
 
-std::vector<FixedInput> fix_inputs(const OnnxModel& onnx, const ImportOptions& options) {
+std::vector<std::string> open_dimensions(const OnnxModel& onnx) {
+  std::vector<std::string> names;
+  for (const OnnxInput& input : onnx.inputs) {
+    for (size_t axis = 0; input.shape && axis < input.shape->size(); ++axis) {
+      const std::string name = dimension_name(input, axis);
+      if (!(*input.shape)[axis].extent && !std::ranges::count(names, name)) names.push_back(name);
+    }
+  }
+  return names;
+}
+
+std::vector<ShapedInput> shaped_inputs(const OnnxModel& onnx, const ImportOptions& options) {
   for (const auto& [name, shape] : options.shapes) require_input(onnx, name);
   for (const auto& [name, values] : options.inputs) require_input(onnx, name);
-  const auto subject = [](const OnnxInput& input) { return fmt::format("input {:?}", input.name); };
 
   Symbols symbols;
   std::map<std::string, std::optional<Shape>> given;
   for (const OnnxInput& input : onnx.inputs) {
-    given[input.name] = about(subject(input), [&] { return given_shape(input, options, symbols); });
+    given[input.name] =
+        about(subject(input.name), [&] { return given_shape(input, options, symbols); });
   }
-  std::vector<FixedInput> inputs;
+  const std::vector<std::string> open = open_dimensions(onnx);
+  for (const auto& [name, range] : options.dimensions) {
+    if (std::ranges::count(open, name) == 0)
+      throw InputError(fmt::format("the model has no open dimension {:?}", name));
+    if (range.min == range.max) symbols.emplace(name, range.min);
+    if (const auto fixed = symbols.find(name);
+        fixed != symbols.end() && (fixed->second < range.min || fixed->second > range.max)) {
+      throw InputError(fmt::format("the size {:?} is {}, outside its range {}:{}", name,
+                                   fixed->second, range.min, range.max));
+    }
+  }
+  std::vector<ShapedInput> inputs;
   for (const OnnxInput& input : onnx.inputs) {
     if (onnx.initializers.contains(input.name) && !options.inputs.contains(input.name)) continue;
-    about(subject(input), [&] {
-      const Shape shape = given[input.name] ? *given[input.name] : declared_shape(input, symbols);
+    const std::optional<Shape>& shape = given[input.name];
+    inputs.push_back({input.name, input.type, about(subject(input.name), [&] {
+                        return shape ? *declaration_of(input.name, input.type, *shape).shape
+                                     : declared_shape(input, symbols);
+                      })});
+  }
+  return inputs;
+}
+
+std::vector<FixedInput> fix_inputs(const OnnxModel& onnx, const ImportOptions& options) {
+  std::vector<FixedInput> inputs;
+  for (const auto& [name, type, dimensions] : shaped_inputs(onnx, options)) {
+    Shape& shape = inputs.emplace_back(name, type).shape;
+    about(subject(name), [&] {
+      for (const Dimension& dimension : dimensions) {
+        if (!dimension.extent) throw left_open({name, type, dimensions});
+        shape.push_back(*dimension.extent);
+      }
       element_count(shape);
-      inputs.push_back({.name = input.name, .type = input.type, .shape = shape});
     });
   }
   return inputs;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "ir/limits.h"
+
 namespace tilesmith {
 namespace {
 
@@ -36,7 +38,7 @@ Value NodeContext::input(size_t place, Domain domain) {
   inputs_read_.insert(place);
   const Value& value = *inputs_[place];
   if (!admits(domain, value.type)) {
-    constexpr std::array domains = {"anything", "numbers", "integers", "floats", "bools"};
+    constexpr std::array domains = {"anything", "numbers", "integers", "floats", "bools", "integers"};
     throw InputError(fmt::format("input {} is {}, but only {} are supported", place,
                                  to_string(value), domains[static_cast<size_t>(domain)]));
   }
@@ -56,12 +58,14 @@ Value NodeContext::input_like(size_t place, size_t other) {
   return value;
 }
 
+Value NodeContext::list_input(size_t place, Domain domain) {
+  Value value = input(place, domain);
+  if (value.rank() <= 1) return value;
+  throw InputError(fmt::format("input {} is {}, and not a list", place, to_string(value)));
+}
+
 Array NodeContext::values_of(size_t place, Domain domain) {
-  const Value value = input(place, domain);
-  if (value.rank() > 1) {
-    throw InputError(fmt::format("input {} is {}, and not a list", place, to_string(value)));
-  }
-  return builder().evaluate(value);
+  return builder().evaluate(list_input(place, domain));
 }
 
 Integers NodeContext::integers_of(size_t place) {
@@ -71,6 +75,45 @@ Integers NodeContext::integers_of(size_t place) {
     integers[offset] = values.int_at(offset);
   }
   return integers;
+}
+
+std::vector<Expr> NodeContext::elements_of(size_t place) {
+  const Value list = list_input(place, Domain::Integer);
+  const int64_t count = element_count(list.shape).fixed();
+  if (count > static_cast<int64_t>(max_graph_nodes))
+    throw InputError(fmt::format("input {} is {}, which is too long", place, to_string(list)));
+  std::vector<Expr> elements(count);
+  for (int64_t k = 0; k < count; ++k)
+    elements[k] = as_type(Type::I64, list[std::vector(list.rank(), arena().index(k))]);
+  return elements;
+}
+
+std::optional<std::vector<Expr>> NodeContext::elements_of(std::string_view name, int64_t moved,
+                                                          size_t place) {
+  if (opset_ >= moved) return has_input(place) ? std::optional(elements_of(place)) : std::nullopt;
+  const std::optional<Integers> listed = attribute<Integers>(name);
+  if (!listed) return std::nullopt;
+  std::vector<Expr> elements(listed->size());
+  std::ranges::transform(*listed, elements.begin(),
+                         [&](int64_t number) { return arena().integer(Type::I64, number); });
+  return elements;
+}
+
+Extent NodeContext::extent_of(Expr number, const std::optional<Extent>& bound) {
+  return builder().extent(label(), number, bound);
+}
+
+Extents NodeContext::extents_of(size_t place) {
+  input(place);
+  return *extents_of({}, 0, place);
+}
+
+std::optional<Extents> NodeContext::extents_of(std::string_view name, int64_t moved, size_t place) {
+  const std::optional<std::vector<Expr>> elements = elements_of(name, moved, place);
+  if (!elements) return std::nullopt;
+  Extents extents(elements->size());
+  std::ranges::transform(*elements, extents.begin(), [&](Expr e) { return extent_of(e); });
+  return extents;
 }
 
 std::optional<int64_t> NodeContext::integer_of(size_t place) {
@@ -143,20 +186,24 @@ std::string_view NodeContext::label() const {
   return std::string_view(node_.op).substr(node_.op.rfind('.') + 1);
 }
 
-Value NodeContext::compute(const Shape& shape, const std::function<Expr(Indices)>& element) {
-  const std::vector<Axis> axes = axes_over(arena(), 'i', shape);
+Value NodeContext::compute(const Extents& shape, const std::function<Expr(Indices)>& element) {
+  const std::vector<Axis> axes = builder().axes('i', shape);
   return builder().let(label(), {.axes = axes, .value = element(variables_of(axes))});
 }
 
-Value NodeContext::reduce(const Shape& shape, Reducer reducer, const Shape& over,
+Value NodeContext::reduce(const Extents& shape, Reducer reducer, const Extents& over,
                           const std::function<Expr(Indices, Indices)>& term) {
   if (over.empty()) return compute(shape, [&](Indices i) { return term(i, {}); });
-  const std::vector<Axis> axes = axes_over(arena(), 'i', shape);
-  const std::vector<Axis> reduction_axes = axes_over(arena(), 'r', over);
+  const std::vector<Axis> axes = builder().axes('i', shape);
+  const std::vector<Axis> reduction_axes = builder().axes('r', over);
   return builder().let(label(), {.axes = axes,
                                  .reducer = reducer,
                                  .reduction_axes = reduction_axes,
                                  .value = term(variables_of(axes), variables_of(reduction_axes))});
+}
+
+Value NodeContext::zeros(Type type, const Extents& shape) {
+  return compute(shape, [&](Indices) { return arena().number(type, 0); });
 }
 
 Value NodeContext::converted(const Value& value, Type type) {

@@ -49,6 +49,16 @@ class NodeContext {
   std::optional<int64_t> integer_of(size_t place);
   /// The attribute `name` before opset `moved`, and since then the input at `place`.
   std::optional<Integers> integers_of(std::string_view name, int64_t moved, size_t place);
+  /// The elements of a scalar or a list of integers, as i64. They may be data.
+  std::vector<Expr> elements_of(size_t place);
+  std::optional<std::vector<Expr>> elements_of(std::string_view name, int64_t moved, size_t place);
+  /// An integer with no variables, as an extent. If it depends on data, then each run reads it back
+  /// between two tasks, and ends if it is negative. It is at most `bound`.
+  Extent extent_of(Expr number, const std::optional<Extent>& bound = {});
+  Extent read_size(const Value& scalar, const Extent& bound) { return extent_of(scalar[{}], bound); }
+  /// Likewise for the elements of an input.
+  Extents extents_of(size_t place);
+  std::optional<Extents> extents_of(std::string_view name, int64_t moved, size_t place);
 
   /// `T` is one of Attribute's alternatives.
   template <class T>
@@ -74,9 +84,11 @@ class NodeContext {
   Value apply(std::string_view op, Inputs inputs, Attributes attributes = {},
               int64_t opset = newest_opset);
 
-  Value compute(const Shape& shape, const std::function<Expr(Indices)>& element);
-  Value reduce(const Shape& shape, Reducer reducer, const Shape& over,
+  std::vector<Axis> axes(char letter, const Extents& shape) { return builder().axes(letter, shape); }
+  Value compute(const Extents& shape, const std::function<Expr(Indices)>& element);
+  Value reduce(const Extents& shape, Reducer reducer, const Extents& over,
                const std::function<Expr(Indices, Indices)>& term);
+  Value zeros(Type type, const Extents& shape);
   Value converted(const Value& value, Type type);
   /// f16 and bf16 as f32, and anything else as it is.
   Value widened(const Value& value);
@@ -87,6 +99,7 @@ class NodeContext {
  private:
   /// The operator without its domain, which names its tensors.
   std::string_view label() const;
+  Value list_input(size_t place, Domain domain);
   const Attribute* find_attribute(std::string_view name);
   [[noreturn]] static void wrong_kind(std::string_view name);
 

@@ -16,6 +16,8 @@ constexpr uint64_t distance_of(int64_t index) {
 struct IndexRange {
   int64_t extent = 0;
   std::string node;  ///< As messages name it.
+  /// The true extent as text, if it is open. The kernel then gives 0 for an index within it.
+  std::string open_extent = {};
 
   bool holds(uint64_t distance) const { return distance / 2 < static_cast<uint64_t>(extent); }
   /// What is wrong with the index at a distance that it does not hold.

@@ -40,7 +40,7 @@ class Disturber {
 
   /// `value`, off by up to `size` times itself. Each call and each point of `axes` has its own.
   Expr disturbed(Expr value, double size, std::span<const Axis> axes) {
-    const Expr place = flattened(arena(), variables_of(axes), extents_of(axes));
+    const Expr place = flattened(arena(), variables_of(axes), as_extents(extents_of(axes)));
     const auto start = static_cast<int64_t>(mix(0, ++sources_) % period);
     const Expr noise = arena().load(noise_, Type::F32, std::array{floormod(place + start, period)});
     return value * (as_type(value.type(), noise) * literal_like(value, size) + 1);

@@ -24,7 +24,7 @@ Outputs parametric_relu(NodeContext& node) {
   Value slope = node.input_like(1, 0);
   // Before opset 7 nothing is broadcast, and a list has a slope for each channel.
   if (node.opset() < 7 && slope.rank() == 1 && x.rank() > 2) {
-    slope = reshaped(node, slope, joined(slope.shape, Shape(x.rank() - 2, 1)));
+    slope = reshaped(node, slope, joined(slope.shape, Extents(x.rank() - 2, 1)));
   }
   return {node.compute(x.shape, [&](Indices i) {
     return select(lt(x[i], 0), x[i] * broadcast(slope, x.shape, i), x[i]);

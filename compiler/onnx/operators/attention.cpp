@@ -18,8 +18,8 @@ namespace tilesmith {
 namespace {
 
 /// [batch, position, heads * elements] as [batch, position, heads, elements].
-Value with_head_axis(NodeContext& node, const Value& x, int64_t heads) {
-  if (x.rank() != 3 || heads < 1 || x.shape[2] % heads != 0)
+Value with_head_axis(NodeContext& node, const Value& x, const Extent& heads) {
+  if (x.rank() != 3 || !divides(heads, x.shape[2]))
     throw InputError(fmt::format("{} does not split into {} heads", to_string(x), heads));
   return reshaped(node, x, {x.shape[0], x.shape[1], heads, x.shape[2] / heads});
 }
@@ -29,9 +29,9 @@ Value with_middle_axes_swapped(NodeContext& node, const Value& x) {
 }
 
 /// The head of `shared` that serves `head`, one of `heads`.
-Expr serving_head(Expr head, int64_t heads, const Value& shared) {
+Expr serving_head(Expr head, const Extent& heads, const Value& shared) {
   if (shared.shape[1] == heads) return head;
-  if (shared.shape[1] == 0 || heads % shared.shape[1] != 0)
+  if (!divides(shared.shape[1], heads))
     throw InputError(fmt::format("{} heads cannot share those of {}", heads, to_string(shared)));
   return floordiv(head, heads / shared.shape[1]);
 }
@@ -41,7 +41,7 @@ Value heads_of(NodeContext& node, size_t place, const std::string& count) {
   Value x = node.input(place, Domain::Float);
   const std::optional<int64_t> heads = node.attribute<int64_t>(count);
   if (x.rank() == 3) return split_heads(node, x, required(heads, count));
-  if (x.rank() == 4 && heads.value_or(x.shape[1]) == x.shape[1]) return x;
+  if (x.rank() == 4 && (!heads || equate(*heads, x.shape[1]))) return x;
   throw InputError(
       fmt::format("input {} is {}, which does not fit `{}`", place, to_string(x), count));
 }
@@ -56,7 +56,7 @@ KeyWindow read_key_window(NodeContext& node) {
 }
 
 /// Applies `attn_mask`, `nonpad_kv_seqlen` and the window. `past` keys precede the first query.
-Value masked_scores(NodeContext& node, const Value& scores, int64_t past) {
+Value masked_scores(NodeContext& node, const Value& scores, const Extent& past) {
   const KeyWindow window = read_key_window(node);
   const std::optional<Value> mask = node.optional_input(3);
   const std::optional<Value> lengths =
@@ -64,9 +64,9 @@ Value masked_scores(NodeContext& node, const Value& scores, int64_t past) {
   if (lengths) require_shape(*lengths, "nonpad_kv_seqlen", {scores.shape[0]});
   if (lengths && node.has_input(4)) throw InputError("it has both `nonpad_kv_seqlen` and a past");
   // A mask may end before the keys do. Only before opset 24 does a last axis of 1 broadcast.
-  Shape covered = scores.shape;
-  if (mask && mask->rank() > 0 && (node.opset() >= 24 || mask->shape.back() != 1))
-    covered[3] = std::min(covered[3], mask->shape.back());
+  Extents covered = scores.shape;
+  if (mask && mask->rank() > 0 && (node.opset() >= 24 || (mask->shape.back() != 1 && !mask->shape.back().is_open())))
+    covered[3] = min(covered[3], mask->shape.back());
   return node.compute(scores.shape, [&](Indices i) {
     Expr score = scores[i];
     Expr is_seen = window.holds(plus(i[3] - i[2], -past));
@@ -76,7 +76,7 @@ Value masked_scores(NodeContext& node, const Value& scores, int64_t past) {
     }
     const bool is_short = covered != scores.shape;
     if (is_short) is_seen = both(is_seen, lt(i[3], covered[3]));
-    if (mask && covered[3] > 0) {
+    if (mask && covered[3] != 0) {
       const Expr given =
           broadcast(*mask, covered, with_index(i, 3, is_short ? min(i[3], covered[3] - 1) : i[3]));
       if (mask->type == Type::Bool) {
@@ -127,8 +127,8 @@ Outputs rotary_embedding(NodeContext& node) {
   const int64_t heads = node.integer("num_heads", 0);
   const Value y = rotated(node, x, heads, rotation);
   const int64_t asked = node.integer("rotary_embedding_dim", 0);
-  const int64_t turned = asked != 0 ? asked : x.shape.back() / (x.rank() == 3 ? heads : 1);
-  if (turned != 2 * rotation.cos.shape[2]) {
+  const Extent turned = asked != 0 ? asked : x.shape.back() / (x.rank() == 3 ? heads : 1);
+  if (!equate(turned, 2 * rotation.cos.shape[2])) {
     throw InputError(
         fmt::format("the angles {} do not turn {} elements", to_string(rotation.cos), turned));
   }
@@ -142,7 +142,7 @@ constexpr auto attention_family = std::to_array<OnnxOperator>({
 
 }  // namespace
 
-Value split_heads(NodeContext& node, const Value& x, int64_t heads) {
+Value split_heads(NodeContext& node, const Value& x, const Extent& heads) {
   return with_middle_axes_swapped(node, with_head_axis(node, x, heads));
 }
 
@@ -157,14 +157,14 @@ Value after_past(NodeContext& node, const std::optional<Value>& past, const Valu
 
 Value attention_scores(NodeContext& node, const Value& queries, const Value& keys,
                        std::optional<double> scale) {
-  const int64_t size = queries.shape[3];
+  const Extent size = queries.shape[3];
   require_shape(keys, "key", {queries.shape[0], keys.shape[1], keys.shape[2], size});
   const Value wide = node.widened(queries);
   const Value scaled = node.compute(wide.shape, [&](Indices i) {
-    return wide[i] * literal_like(wide[i], scale.value_or(1 / std::sqrt(size)));
+    return wide[i] * literal_like(wide[i], scale ? *scale : 1 / std::sqrt(size.fixed()));
   });
   const Value others = node.converted(keys, wide.type);
-  const Shape shape = joined(slice_of(queries.shape, 0, 3), {keys.shape[2]});
+  const Extents shape = joined(slice_of(queries.shape, 0, 3), {keys.shape[2]});
   return node.reduce(shape, Reducer::Sum, {size}, [&](Indices i, Indices r) {
     return scaled[with_index(i, 3, r[0])] *
            others[std::array{i[0], serving_head(i[1], shape[1], keys), i[3], r[0]}];
@@ -203,24 +203,24 @@ Value weighted_values(NodeContext& node, const Value& weights, const Value& valu
   require_shape(values, "value",
                 {weights.shape[0], values.shape[1], weights.shape[3], values.shape[3]});
   const Value wide = node.converted(values, weights.type);
-  const Shape shape = joined(slice_of(weights.shape, 0, 3), {values.shape[3]});
+  const Extents shape = joined(slice_of(weights.shape, 0, 3), {values.shape[3]});
   return node.reduce(shape, Reducer::Sum, {weights.shape[3]}, [&](Indices i, Indices r) {
     return weights[with_index(i, 3, r[0])] *
            wide[std::array{i[0], serving_head(i[1], shape[1], values), r[0], i[3]}];
   });
 }
 
-Value rotated(NodeContext& node, const Value& x, int64_t heads, const Rotation& rotation) {
+Value rotated(NodeContext& node, const Value& x, const Extent& heads, const Rotation& rotation) {
   const Value split = node.widened(x.rank() == 4 ? x : with_head_axis(node, x, heads));
   const size_t time = x.rank() == 4 ? 2 : 1;
   require_exact_rank(rotation.cos, "cos_cache", 3);
   require_shape(rotation.sin, "sin_cache", rotation.cos.shape);
-  const int64_t pairs = rotation.cos.shape[2];
-  if (pairs < 1 || 2 * pairs > split.shape[3]) {
+  const int64_t pairs = rotation.cos.shape[2].fixed();
+  if (pairs < 1 || !ensure_at_most(2 * pairs, split.shape[3])) {
     throw InputError(fmt::format("the angles {} do not fit the heads of {}",
                                  to_string(rotation.cos), to_string(x)));
   }
-  const Shape angles = {split.shape[0], split.shape[time], pairs};
+  const Extents angles = {split.shape[0], split.shape[time], pairs};
   const bool turns_all = 2 * pairs == split.shape[3];
   const Value y = node.compute(split.shape, [&](Indices i) {
     const Expr element = turns_all ? i[3] : min(i[3], (2 * pairs) - 1);

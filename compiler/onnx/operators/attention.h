@@ -6,7 +6,7 @@
 namespace tilesmith {
 
 /// [batch, position, heads * elements] as heads, and back.
-Value split_heads(NodeContext& node, const Value& x, int64_t heads);
+Value split_heads(NodeContext& node, const Value& x, const Extent& heads);
 Value merge_heads(NodeContext& node, const Value& x);
 
 /// The positions of `past`, if there is one, and then those of `x`.
@@ -43,6 +43,6 @@ struct Rotation {
 };
 
 /// Turns the leading pairs of each head. `x` is heads, or [batch, position, heads * elements].
-Value rotated(NodeContext& node, const Value& x, int64_t heads, const Rotation& rotation);
+Value rotated(NodeContext& node, const Value& x, const Extent& heads, const Rotation& rotation);
 
 }  // namespace tilesmith

@@ -36,7 +36,7 @@ Outputs by_bytes(NodeContext& node) {
   const Value a = node.input(0, Domain::Integer);
   const Value b = node.input_like(1, 0);
   const Value units = powers_of_two(node, unsigned_like(a.type), 8);
-  const Shape shape = broadcast_shape(a.shape, b.shape);
+  const Extents shape = broadcast_shape(a.shape, b.shape);
   const Value bits = node.reduce(shape, Reducer::Sum, units.shape, [&](Indices i, Indices r) {
     const auto byte_of = [&](const Value& x) {
       const Expr shifted = floordiv(as_type(units.type, broadcast(x, shape, i)), units[r]);
@@ -62,7 +62,7 @@ Outputs shift(NodeContext& node) {
   const std::vector<Value> values = operands(node, Domain::Integer, 2);
   const Type type = values[0].type;
   const Value powers = powers_of_two(node, unsigned_like(type), 1);
-  const int64_t width = powers.shape[0];
+  const int64_t width = powers.shape[0].fixed();
   return zip(node, values, [&](Elements x) {
     const Expr count = as_type(powers.type, x[1]);
     const Expr power = powers[std::array{min(cast(Type::Index, count), width - 1)}];

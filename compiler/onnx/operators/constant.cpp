@@ -1,4 +1,4 @@
-// Operators whose values are known when compiling, whatever the model's inputs hold.
+// Operators that make a tensor from attributes, shapes and a few numbers.
 
 #include <fmt/format.h>
 
@@ -48,11 +48,11 @@ Outputs constant_of_shape(NodeContext& node) {
         fmt::format("`value` is {}, and not one element", to_string(fill.type(), fill.shape())));
   }
   const Value scalar = node.builder().constant(fill.reshaped({}));
-  return {node.compute(node.integers_of(0), [&](Indices) { return scalar[{}]; })};
+  return {node.compute(node.extents_of(0), [&](Indices) { return scalar[{}]; })};
 }
 
 Outputs shape(NodeContext& node) {
-  const Shape extents = node.input(0).shape;
+  const Extents extents = node.input(0).shape;
   const int64_t rank = std::ssize(extents);
   const auto limit = [&](std::string_view name, int64_t fallback) {
     const int64_t axis = node.integer(name, fallback);
@@ -60,18 +60,18 @@ Outputs shape(NodeContext& node) {
   };
   const int64_t start = limit("start", 0);
   const int64_t end = std::max(limit("end", rank), start);
-  return {node.builder().constant(list_of(slice_of(extents, start, end)))};
+  return {node.builder().listing(Type::I64, {end - start}, slice_of(extents, start, end))};
 }
 
 Outputs size(NodeContext& node) {
-  return {node.builder().constant(scalar_of(element_count(node.input(0).shape)))};
+  return {node.builder().listing(Type::I64, {}, {element_count(node.input(0).shape)})};
 }
 
 Outputs eye_like(NodeContext& node) {
   const Value like = node.input(0);
   if (like.rank() != 2) throw InputError(fmt::format("{} is not a matrix", to_string(like)));
   const Type type = node.type("dtype", like.type);
-  const int64_t diagonal = std::clamp(node.integer("k", 0), -like.shape[0], like.shape[1]);
+  const int64_t diagonal = std::clamp(node.integer("k", 0), -like.shape[0].most(), like.shape[1].most());
   return {
       node.compute(like.shape, [&](Indices i) { return cast(type, eq(i[1] - i[0], diagonal)); })};
 }
@@ -88,10 +88,29 @@ long double steps_between(Expr start, Expr limit, Expr delta) {
   return (limit.float_value() - start.float_value()) / delta.float_value();
 }
 
+Extent steps_of_range(NodeContext& node, Expr start, Expr limit, Expr delta) {
+  if (start.is_const() && limit.is_const() && delta.is_const()) {
+    const long double count = std::max(std::ceil(steps_between(start, limit, delta)), 0.0L);
+    if (!(count <= max_elements)) throw InputError(fmt::format("it would have {} elements", count));
+    return static_cast<int64_t>(count);
+  }
+  const auto wide = [](Expr x) { return as_type(is_float(x.type()) ? Type::F64 : Type::I64, x); };
+  const Expr span = wide(limit) - wide(start);
+  if (is_float(span.type()))
+    return node.extent_of(max(cast(Type::I64, make(Op::Ceil, {quotient(span, wide(delta))})), 0));
+  const Expr step = make(Op::Abs, {wide(delta)});
+  return node.extent_of(max(floordiv(select(lt(delta, 0), -span, span) + step - 1, step), 0));
+}
+
 Outputs range(NodeContext& node) {
   node.ignore("stash_type");  // Each element is computed from the start, and nothing accumulates.
   const auto number = [&](size_t place, std::string_view name) {
-    const Type type = scalar_in(node.input_like(place, 0), name).type();
+    const Expr given = scalar_in(node.input_like(place, 0), name);
+    const Type type = given.type();
+    if (!node.builder().can_evaluate(node.input(place))) {
+      const std::optional<Extent> known = node.builder().known_extent(given);
+      return known ? known->beside(given) : given;
+    }
     const Array values = node.values_of(place, Domain::Number);
     return is_float(type) ? node.arena().floating(type, values.float_at(0))
                           : node.arena().integer(type, values.int_at(0));
@@ -99,9 +118,7 @@ Outputs range(NodeContext& node) {
   const Expr start = number(0, "start");
   const Expr limit = number(1, "limit");
   const Expr delta = number(2, "delta");
-  const long double count = std::max(std::ceil(steps_between(start, limit, delta)), 0.0L);
-  if (!(count <= max_elements)) throw InputError(fmt::format("it would have {} elements", count));
-  return {node.compute({static_cast<int64_t>(count)},
+  return {node.compute({steps_of_range(node, start, limit, delta)},
                        [&](Indices i) { return start + cast(start.type(), i[0]) * delta; })};
 }
 

@@ -8,7 +8,6 @@
 #include "onnx/operators/indexing.h"
 #include "onnx/operators/quantization.h"
 #include "onnx/operators/window.h"
-#include "support/rounding.h"
 
 namespace tilesmith {
 namespace {
@@ -16,8 +15,8 @@ namespace {
 /// How the channels and the filters fall into groups.
 struct Groups {
   int64_t count;
-  int64_t channels;  ///< In each.
-  int64_t filters;
+  Extent channels;  ///< In each.
+  Extent filters;
 
   Expr channel(Expr filter, Expr within_group) const {
     if (count == 1) return within_group;
@@ -31,8 +30,8 @@ struct Groups {
 Groups read_groups(NodeContext& node, const Value& x, const Value& w, bool transposed) {
   require_rank(x, 3);
   const int64_t count = node.integer("group", 1);
-  if (count < 1 || w.rank() != x.rank() || x.shape[1] % count != 0 || w.shape[0] % count != 0 ||
-      (transposed ? x.shape[1] != w.shape[0] : x.shape[1] / count != w.shape[1])) {
+  if (w.rank() != x.rank() || !divides(count, x.shape[1]) || !divides(count, w.shape[0]) ||
+      !(transposed ? equate(x.shape[1], w.shape[0]) : equate(x.shape[1] / count, w.shape[1]))) {
     throw InputError(fmt::format("the weights {} do not fit the input {} with `group` {}",
                                  to_string(w), to_string(x), count));
   }
@@ -40,7 +39,7 @@ Groups read_groups(NodeContext& node, const Value& x, const Value& w, bool trans
 }
 
 Shape read_kernel(NodeContext& node, const Value& w) {
-  const Shape kernel = slice_of(w.shape, 2);
+  const Shape kernel = fixed(slice_of(w.shape, 2));
   if (const Shape said = node.attribute<Integers>("kernel_shape").value_or(kernel);
       said != kernel) {
     throw InputError(fmt::format("`kernel_shape` [{}] does not fit the weights {}",
@@ -53,13 +52,13 @@ Value convolve(NodeContext& node, const Value& x, const Value& w) {
   const Groups groups = read_groups(node, x, w, false);
   const Window window = read_window(node, x, read_kernel(node, w), false);
   const Value source = padded(node, x, window, node.arena().number(x.type, 0));
-  const Shape extents = output_extents(window);
-  const Shape shape = joined({x.shape[0], w.shape[0]}, extents);
-  const Shape terms = slice_of(w.shape, 1);
+  const Extents extents = output_extents(window);
+  const Extents shape = joined({x.shape[0], w.shape[0]}, extents);
+  const Extents terms = slice_of(w.shape, 1);
   const auto data = [&](Expr image, Expr channel, Indices position, Indices r) {
     return source[joined({image, channel}, window_positions(window, position, r.subspan(1)))];
   };
-  if (groups.count == 1 || groups.filters <= 1) {
+  if (groups.count == 1 || groups.filters.most() <= 1) {
     return node.reduce(shape, Reducer::Sum, terms, [&](Indices i, Indices r) {
       return data(i[0], groups.channel(i[1], r[0]), i.subspan(2), r) *
              w[joined({i[1]}, slice_of(r, 0))];
@@ -69,7 +68,7 @@ Value convolve(NodeContext& node, const Value& x, const Value& w) {
   const Value filters = node.compute(joined({groups.count, groups.filters}, terms), [&](Indices i) {
     return w[joined({i[0] * groups.filters + i[1]}, slice_of(i, 2))];
   });
-  const Shape by_group = joined({x.shape[0], groups.count, groups.filters}, extents);
+  const Extents by_group = joined({x.shape[0], groups.count, groups.filters}, extents);
   const Value sums = node.reduce(by_group, Reducer::Sum, terms, [&](Indices i, Indices r) {
     return data(i[0], i[1] * groups.channels + r[0], i.subspan(3), r) *
            filters[joined({i[1], i[2]}, slice_of(r, 0))];
@@ -83,7 +82,7 @@ Value convolve(NodeContext& node, const Value& x, const Value& w) {
 Outputs with_bias(NodeContext& node, const Value& sum, const Value& w) {
   if (!node.has_input(2)) return {sum};
   const Value bias = node.input_like(2, 0);
-  if (bias.shape != Shape{sum.shape[1]}) {
+  if (!equate(bias.shape, {sum.shape[1]})) {
     throw InputError(
         fmt::format("the bias {} does not fit the weights {}", to_string(bias), to_string(w)));
   }
@@ -111,16 +110,16 @@ Value convolve_transposed(NodeContext& node, const Value& x, const Value& w) {
   const Groups groups = read_groups(node, x, w, true);
   const Window window = read_transposed_window(node, x, read_kernel(node, w));
   const size_t rank = window.size();
-  const int64_t filters = element_count(std::array{groups.count, groups.filters});
-  Shape phases;
+  const Extent filters = element_count(Extents{groups.count, groups.filters});
+  Extents phases;
   Shape taps;
-  Shape shape = {x.shape[0], filters};
+  Extents shape = {x.shape[0], filters};
   Window dense;
   for (const WindowAxis& axis : window) {
     phases.push_back(axis.stride);
     taps.push_back(((axis.span() - 1) / axis.stride) + 1);
     shape.push_back(axis.input);
-    const int64_t steps = ceil_div(axis.before + axis.input, axis.stride);
+    const Extent steps = ceil_div(axis.before + axis.input, axis.stride);
     dense.push_back({axis.output, taps.back(), 1, 1, taps.back() - 1, 0, steps});
   }
 
@@ -140,14 +139,14 @@ Value convolve_transposed(NodeContext& node, const Value& x, const Value& w) {
   const auto where = [](Expr exists, Expr value) {
     return exists.is(1) ? value : select(exists, value, 0);
   };
-  const Shape terms = joined({groups.channels}, taps);
+  const Extents terms = joined({groups.channels}, as_extents(taps));
   const Value weights = node.compute(joined(joined(phases, {filters}), terms), [&](Indices i) {
     const auto [exists, place] = weight_at(i, i.subspan(rank + 2));
     const Expr own = groups.count == 1 ? i[rank] : floormod(i[rank], groups.filters);
     return where(exists, w[joined({groups.channel(i[rank], i[rank + 1]), own}, place)]);
   });
   const Value source = padded(node, x, dense, node.arena().number(x.type, 0));
-  const Shape sums = joined(joined({x.shape[0]}, phases), joined({filters}, output_extents(dense)));
+  const Extents sums = joined(joined({x.shape[0]}, phases), joined({filters}, output_extents(dense)));
   const Value sum = node.reduce(sums, Reducer::Sum, terms, [&](Indices i, Indices r) {
     const std::vector<Expr> positions = window_positions(dense, i.subspan(rank + 2), r.subspan(1));
     const Expr product = source[joined({i[0], groups.channel(i[rank + 1], r[0])}, positions)] *
@@ -176,15 +175,15 @@ Outputs conv_transpose(NodeContext& node) {
 /// Adds each window's column to the cells that it was taken from. A cell looks for its windows.
 Outputs columns_to_image(NodeContext& node) {
   const Value columns = node.input(0, Domain::Number);
-  const Shape plane = node.integers_of(1);
-  const Shape kernel = node.integers_of(2);
+  const Extents plane = node.extents_of(1);
+  const Extents kernel = as_extents(node.integers_of(2));
   require_rank(columns, 3);
-  const int64_t taps = std::max<int64_t>(element_count(kernel), 1);
+  const Extent taps = max(element_count(kernel), 1);
   const Value image = {.type = columns.type,
                        .shape = joined({columns.shape[0], columns.shape[1] / taps}, plane)};
   element_count(image.shape);
-  const Window window = read_window(node, image, kernel, false);
-  const Shape windows = output_extents(window);
+  const Window window = read_window(node, image, fixed(kernel), false);
+  const Extents windows = output_extents(window);
   require_shape(columns, "input", {image.shape[0], image.shape[1] * taps, element_count(windows)});
   Arena& arena = node.arena();
   return {node.reduce(image.shape, Reducer::Sum, kernel, [&](Indices i, Indices r) {

@@ -17,7 +17,7 @@ namespace {
 constexpr int64_t block = 32;
 
 Value running_sum(NodeContext& node, const Value& x, size_t axis, bool exclusive, bool reverse) {
-  const int64_t extent = x.shape[axis];
+  const int64_t extent = x.shape[axis].fixed();
   const Op counts = reverse ? (exclusive ? Op::Gt : Op::Ge) : (exclusive ? Op::Lt : Op::Le);
   const auto term = [&](Indices i, Expr position, Expr is_wanted) {
     if (extent > block && extent % block != 0) is_wanted = both(is_wanted, lt(position, extent));
@@ -30,7 +30,7 @@ Value running_sum(NodeContext& node, const Value& x, size_t axis, bool exclusive
       });
   if (extent <= block) return within;
 
-  Shape blocks = x.shape;
+  Extents blocks = x.shape;
   blocks[axis] = ceil_div(extent, block);
   const Value totals = node.reduce(blocks, Reducer::Sum, {block}, [&](Indices i, Indices r) {
     return term(i, i[axis] * block + r[0], node.arena().boolean(true));

@@ -65,16 +65,16 @@ std::vector<Factor> read_factors(NodeContext& node, std::string_view terms) {
 }
 
 /// An extent of 1 is broadcast.
-std::map<Label, int64_t> label_extents(const std::vector<Factor>& factors) {
-  std::map<Label, int64_t> extents;
+std::map<Label, Extent> label_extents(const std::vector<Factor>& factors) {
+  std::map<Label, Extent> extents;
   std::map<Label, const Value*> sources;
   for (const auto& [value, labels] : factors) {
     for (size_t axis = 0; axis < labels.size(); ++axis) {
-      int64_t& extent = extents.emplace(labels[axis], 1).first->second;
+      Extent& extent = extents.emplace(labels[axis], 1).first->second;
       if (extent == 1) {
         extent = value.shape[axis];
         sources[labels[axis]] = &value;
-      } else if (value.shape[axis] != 1 && value.shape[axis] != extent) {
+      } else if (value.shape[axis] != 1 && !equate(value.shape[axis], extent)) {
         throw InputError(fmt::format("{} and {} do not fit `equation` together",
                                      to_string(*sources[labels[axis]]), to_string(value)));
       }
@@ -91,11 +91,11 @@ int64_t uses_of(Label label, std::span<const Factor> factors) {
 
 /// The product of `factors`, summed over every label but those that are `kept`.
 Factor contract(NodeContext& node, std::span<const Factor> factors, const Labels& kept) {
-  const std::map<Label, int64_t> extents = label_extents({factors.begin(), factors.end()});
-  Shape shape;
+  const std::map<Label, Extent> extents = label_extents({factors.begin(), factors.end()});
+  Extents shape;
   for (const Label label : kept) shape.push_back(extents.at(label));
   Labels order = kept;
-  Shape over;
+  Extents over;
   for (const auto& [label, extent] : extents) {
     if (std::ranges::count(kept, label) > 0) continue;
     order.push_back(label);
@@ -107,7 +107,7 @@ Factor contract(NodeContext& node, std::span<const Factor> factors, const Labels
     for (const auto& [value, labels] : factors) {
       std::vector<Expr> source(labels.size(), node.arena().index(0));
       for (size_t axis = 0; axis < labels.size(); ++axis) {
-        if (value.shape[axis] != extents.at(labels[axis])) continue;
+        if (value.shape[axis] == 1 && extents.at(labels[axis]) != 1) continue;
         source[axis] = variables[std::ranges::find(order, labels[axis]) - order.begin()];
       }
       product = product ? product * value[source] : value[source];
@@ -122,7 +122,7 @@ Outputs einsum(NodeContext& node) {
   std::erase(equation, ' ');
   const size_t arrow = equation.find("->");
   std::vector<Factor> factors = read_factors(node, equation.substr(0, arrow));
-  const std::map<Label, int64_t> extents = label_extents(factors);
+  const std::map<Label, Extent> extents = label_extents(factors);
 
   Labels result;
   if (arrow == std::string::npos) {

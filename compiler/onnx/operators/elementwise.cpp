@@ -60,7 +60,7 @@ Outputs modulo(NodeContext& node) {
 Value integer_power(NodeContext& node, const Value& base, const Value& exponent) {
   // Only the powers of 0, 1 and -1 still fit here, and for those the exponent's parity is enough.
   const int64_t most_factors = int64_t{8} * size_of(base.type);
-  const Shape shape = broadcast_shape(base.shape, exponent.shape);
+  const Extents shape = broadcast_shape(base.shape, exponent.shape);
   return node.reduce(shape, Reducer::Prod, {most_factors}, [&](Indices i, Indices r) {
     const Expr x = broadcast(base, shape, i);
     const Expr y = broadcast(exponent, shape, i);
@@ -215,7 +215,7 @@ constexpr auto elementwise_family = std::to_array<OnnxOperator>({
 
 Outputs zip(NodeContext& node, const std::vector<Value>& values,
             const std::function<Expr(Elements)>& element) {
-  Shape shape;
+  Extents shape;
   for (const Value& value : values) shape = broadcast_shape(shape, value.shape);
   return {node.compute(shape, [&](Indices i) {
     std::vector<Expr> elements(values.size());

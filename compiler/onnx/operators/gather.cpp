@@ -17,24 +17,31 @@ namespace tilesmith {
 namespace {
 
 /// A negative index wraps once, and then any index is clamped: data cannot cause a stray read.
-Expr safe_index(Expr pick, const Value& x, size_t axis, const Shape& result) {
-  const int64_t extent = x.shape[axis];
-  if (extent == 0 && element_count(result) > 0) {
+Expr safe_index(Expr pick, const Value& x, size_t axis, const Extents& result) {
+  const Extent extent = x.shape[axis];
+  if (extent.least() < 1 && !ensure_at_most(min(element_count(result), 1), extent)) {
     throw InputError(fmt::format("axis {} of {} has nothing to gather", axis, to_string(x)));
   }
-  return floormod(min(max(cast(Type::Index, pick), -extent), extent - 1), extent);
+  const Expr near = min(max(cast(Type::Index, pick), -extent), extent - 1);
+  if (!extent.is_open()) return floormod(near, extent);
+  return clamped_index(select(lt(near, 0), near + extent, near), extent);
 }
 
 /// Checks every element of `picks`. Its last axis runs along `extents` if there are several.
-void check_picks(NodeContext& node, const Value& picks, const Shape& extents) {
+void check_picks(NodeContext& node, const Value& picks, const Extents& extents) {
   if (const std::optional<Array> known = node.builder().known(picks)) {
+    Integers needed(extents.size());
     for (int64_t offset = 0; offset < known->size(); ++offset) {
       const int64_t index = known->int_at(offset);
-      const IndexRange range = {.extent = extents[offset % std::ssize(extents)]};
+      const Extent extent = extents[offset % std::ssize(extents)];
+      const IndexRange range = {.extent = extent.most()};
       const uint64_t distance =
           distance_of(is_signed(picks.type) || index >= 0 ? index : INT64_MAX);
       if (!range.holds(distance)) throw InputError(range.complaint(distance));
+      int64_t& least = needed[offset % std::ssize(extents)];
+      least = std::max(least, static_cast<int64_t>(distance / 2) + 1);
     }
+    for (size_t k = 0; k < extents.size(); ++k) ensure_at_most(needed[k], extents[k]);
   } else if (extents.size() == 1) {
     check_picks(node, picks.shape, extents[0], [&](Indices r) { return picks[r]; });
   } else {
@@ -54,7 +61,7 @@ Outputs gather(NodeContext& node) {
   const Value x = node.input(0);
   const Value picks = node.input(1, Domain::Integer);
   const size_t axis = axis_in(node.integer("axis", 0), x.rank());
-  const Shape shape =
+  const Extents shape =
       joined(joined(slice_of(x.shape, 0, axis), picks.shape), slice_of(x.shape, axis + 1));
   check_picks(node, picks, {x.shape[axis]});
   return {node.compute(shape, [&](Indices i) {
@@ -69,7 +76,8 @@ Outputs gather_elements(NodeContext& node) {
   const size_t axis = axis_in(node.integer("axis", 0), x.rank());
   if (picks.rank() != x.rank()) throw misfit(x, picks);
   for (size_t other = 0; other < x.rank(); ++other) {
-    if (other != axis && picks.shape[other] > x.shape[other]) throw misfit(x, picks);
+    if (other != axis && !ensure_at_most(picks.shape[other], x.shape[other]))
+      throw misfit(x, picks);
   }
   check_picks(node, picks, {x.shape[axis]});
   return {node.compute(picks.shape, [&](Indices i) {
@@ -82,13 +90,13 @@ Outputs gather_nd(NodeContext& node) {
   const Value picks = node.input(1, Domain::Integer);
   const int64_t batch = node.integer("batch_dims", 0);
   if (batch < 0 || std::cmp_greater_equal(batch, std::min(x.rank(), picks.rank())) ||
-      slice_of(x.shape, 0, batch) != slice_of(picks.shape, 0, batch) ||
-      picks.shape.back() > std::ssize(x.shape) - batch) {
+      !equate(slice_of(x.shape, 0, batch), slice_of(picks.shape, 0, batch)) ||
+      picks.shape.back().fixed() > std::ssize(x.shape) - batch) {
     throw misfit(x, picks);
   }
   const size_t outer = picks.rank() - 1;
-  const int64_t depth = picks.shape.back();
-  const Shape shape = joined(slice_of(picks.shape, 0, outer), slice_of(x.shape, batch + depth));
+  const int64_t depth = picks.shape.back().fixed();
+  const Extents shape = joined(slice_of(picks.shape, 0, outer), slice_of(x.shape, batch + depth));
   check_picks(node, picks, slice_of(x.shape, batch, batch + depth));
   return {node.compute(shape, [&](Indices i) {
     std::vector<Expr> source = slice_of(i, 0, batch);
@@ -103,14 +111,13 @@ Outputs gather_nd(NodeContext& node) {
 Outputs one_hot(NodeContext& node) {
   const Value picks = node.converted(node.input(0, Domain::Number), Type::I64);
   const Value given_depth = node.input(1, Domain::Number);
-  scalar_in(given_depth, "depth");
-  const int64_t depth = node.builder().evaluate(node.converted(given_depth, Type::I64)).int_at(0);
+  const Extent depth = node.extent_of(scalar_in(node.converted(given_depth, Type::I64), "depth"));
   const Value values = node.input(2);
-  if (values.shape != Shape{2}) {
+  if (!equate(values.shape, {2})) {
     throw InputError(fmt::format("`values` is {}, and not a pair", to_string(values)));
   }
   const size_t axis = axis_in(node.integer("axis", -1), picks.rank() + 1);
-  const Shape shape =
+  const Extents shape =
       joined(joined(slice_of(picks.shape, 0, axis), {depth}), slice_of(picks.shape, axis));
   return {node.compute(shape, [&](Indices i) {
     const Expr pick = picks[joined(slice_of(i, 0, axis), slice_of(i, axis + 1))];
@@ -132,7 +139,7 @@ constexpr auto gather_family = std::to_array<OnnxOperator>({
 
 }  // namespace
 
-void check_picks(NodeContext& node, const Shape& shape, int64_t extent,
+void check_picks(NodeContext& node, const Extents& shape, const Extent& extent,
                  const std::function<Expr(Indices)>& pick) {
   if (element_count(shape) == 0) return;
   const Value farthest = node.reduce({}, Reducer::Maximum, shape, [&](Indices, Indices r) {
@@ -140,9 +147,12 @@ void check_picks(NodeContext& node, const Shape& shape, int64_t extent,
     const Expr index =
         as_type(Type::I64, given.type() == Type::U64 ? min(given, INT64_MAX) : given);
     const Expr twice = cast(Type::U64, index) * 2;
-    return select(lt(index, 0), -twice - 1, twice);
+    const Expr distance = select(lt(index, 0), -twice - 1, twice);
+    return extent.is_open() ? select(ge(distance, 2 * extent), distance, 0) : distance;
   });
-  node.builder().check_indices(farthest, {extent, node.scope().outermost_node()});
+  const std::string& name = node.scope().outermost_node();
+  node.builder().check_indices(farthest, extent.is_open() ? IndexRange{1, name, to_string(extent)}
+                                                          : IndexRange{extent.fixed(), name});
 }
 
 std::span<const OnnxOperator> gather_operators() {

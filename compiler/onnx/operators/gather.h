@@ -6,7 +6,7 @@
 namespace tilesmith {
 
 /// Has a run end with an error unless `pick`, over `shape`, stays within an axis of `extent`.
-void check_picks(NodeContext& node, const Shape& shape, int64_t extent,
+void check_picks(NodeContext& node, const Extents& shape, const Extent& extent,
                  const std::function<Expr(Indices)>& pick);
 
 }  // namespace tilesmith

@@ -6,9 +6,9 @@
 
 namespace tilesmith {
 
-Expr plus(Expr index, int64_t offset) {
+Expr plus(Expr index, const Extent& offset) {
   if (offset == 0) return index;
-  return offset > 0 ? index + offset : index - (-offset);
+  return offset.most() > 0 ? index + offset : index - (-offset);
 }
 
 Expr plus(Expr a, Expr b) {
@@ -16,7 +16,7 @@ Expr plus(Expr a, Expr b) {
   return b.is(0) ? a : a + b;
 }
 
-Expr times(Expr index, int64_t factor) {
+Expr times(Expr index, const Extent& factor) {
   return factor == 1 || index.is(0) ? index : index * factor;
 }
 
@@ -55,32 +55,32 @@ void require_exact_rank(const Value& value, std::string_view name, size_t rank) 
   throw InputError(fmt::format("`{}` is {}, and not of rank {}", name, to_string(value), rank));
 }
 
-void require_shape(const Value& value, std::string_view name, const Shape& shape) {
-  if (value.shape == shape) return;
+void require_shape(const Value& value, std::string_view name, const Extents& shape) {
+  if (equate(value.shape, shape)) return;
   throw InputError(fmt::format("`{}` is {}, but needs the shape [{}]", name, to_string(value),
                                fmt::join(shape, ", ")));
 }
 
 Expr scalar_in(const Value& value, std::string_view name) {
-  if (element_count(value.shape) != 1) {
+  if (!equate(value.shape, Extents(value.rank(), 1))) {
     throw InputError(fmt::format("`{}` is {}, and not a scalar", name, to_string(value)));
   }
   return value[std::vector(value.rank(), value.arena->index(0))];
 }
 
-Expr flattened(Arena& arena, Indices indices, const Shape& shape) {
+Expr flattened(Arena& arena, Indices indices, const Extents& shape) {
   Expr offset = arena.index(0);
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] > 1) offset = plus(times(offset, shape[axis]), indices[axis]);
+    if (shape[axis].most() > 1) offset = plus(times(offset, shape[axis]), indices[axis]);
   }
   return offset;
 }
 
-std::vector<Expr> unflattened(Expr offset, const Shape& shape) {
+std::vector<Expr> unflattened(Expr offset, const Extents& shape) {
   std::vector<Expr> indices(shape.size(), offset.arena().index(0));
-  const int64_t count = element_count(shape);
-  int64_t stride = 1;
-  for (size_t axis = shape.size(); axis-- > 0; stride *= shape[axis]) {
+  const Extent count = element_count(shape);
+  Extent stride = 1;
+  for (size_t axis = shape.size(); axis-- > 0; stride = stride * shape[axis]) {
     if (shape[axis] == 1) continue;
     const Expr whole = stride == 1 ? offset : floordiv(offset, stride);
     indices[axis] = stride * shape[axis] == count ? whole : floormod(whole, shape[axis]);
@@ -94,13 +94,13 @@ Expr raised(Expr x, double exponent) {
   return exponent == 3 ? x * x * x : binary(Op::Pow, x, literal_like(x, exponent));
 }
 
-Shape broadcast_shape(const Shape& a, const Shape& b) {
-  const Shape& shorter = a.size() < b.size() ? a : b;
-  Shape shape = a.size() < b.size() ? b : a;
+Extents broadcast_shape(const Extents& a, const Extents& b) {
+  const Extents& shorter = a.size() < b.size() ? a : b;
+  Extents shape = a.size() < b.size() ? b : a;
   for (size_t axis = 0; axis < shorter.size(); ++axis) {
-    int64_t& extent = shape[shape.size() - shorter.size() + axis];
+    Extent& extent = shape[shape.size() - shorter.size() + axis];
     if (extent == 1) extent = shorter[axis];
-    if (shorter[axis] != 1 && shorter[axis] != extent) {
+    if (shorter[axis] != 1 && !equate(shorter[axis], extent)) {
       throw InputError(fmt::format("the shapes [{}] and [{}] do not broadcast", fmt::join(a, ", "),
                                    fmt::join(b, ", ")));
     }
@@ -108,15 +108,15 @@ Shape broadcast_shape(const Shape& a, const Shape& b) {
   return shape;
 }
 
-std::vector<Expr> broadcast_indices(const Shape& from, const Shape& to, Indices indices) {
-  if (broadcast_shape(from, to) != to) {
+std::vector<Expr> broadcast_indices(const Extents& from, const Extents& to, Indices indices) {
+  if (!equate(broadcast_shape(to, from), to)) {
     throw InputError(fmt::format("the shape [{}] does not broadcast to [{}]", fmt::join(from, ", "),
                                  fmt::join(to, ", ")));
   }
   const size_t lead = to.size() - from.size();
   std::vector<Expr> read = slice_of(indices, lead, to.size());
   for (size_t axis = 0; axis < from.size(); ++axis) {
-    if (from[axis] != to[lead + axis]) read[axis] = read[axis].arena().index(0);
+    if (from[axis] == 1 && to[lead + axis] != 1) read[axis] = read[axis].arena().index(0);
   }
   return read;
 }

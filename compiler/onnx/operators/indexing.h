@@ -9,9 +9,9 @@
 namespace tilesmith {
 
 // These leave out what changes nothing, so that a task reads as if written by hand.
-Expr plus(Expr index, int64_t offset);
+Expr plus(Expr index, const Extent& offset);
 Expr plus(Expr a, Expr b);
-Expr times(Expr index, int64_t factor);
+Expr times(Expr index, const Extent& factor);
 
 /// `items[begin, end)`, or to their end.
 template <class Items>
@@ -39,27 +39,32 @@ size_t axis_in(int64_t axis, size_t rank);
 /// Whether each axis is among `axes`, which name none twice.
 std::vector<bool> axes_in(const Integers& axes, size_t rank);
 
+/// That `count` is a multiple of `unit`, as `equate` sees to it.
+inline bool divides(const Extent& unit, const Extent& count) {
+  return ensure_at_most(1, unit) && equate(count % unit, 0);
+}
+
 void require_rank(const Value& value, size_t at_least);
 /// The messages call the value `name`.
 void require_exact_rank(const Value& value, std::string_view name, size_t rank);
-void require_shape(const Value& value, std::string_view name, const Shape& shape);
+void require_shape(const Value& value, std::string_view name, const Extents& shape);
 
 /// An integer of any type as the nearest index into an axis of this extent.
-inline Expr clamped_index(Expr number, int64_t extent) {
+inline Expr clamped_index(Expr number, const Extent& extent) {
   return min(max(as_type(Type::Index, number), 0), extent - 1);
 }
 
 /// The only element of `value`, which the message calls `name`.
 Expr scalar_in(const Value& value, std::string_view name);
 /// The offset of `indices` in `shape`, and its inverse.
-Expr flattened(Arena& arena, Indices indices, const Shape& shape);
-std::vector<Expr> unflattened(Expr offset, const Shape& shape);
+Expr flattened(Arena& arena, Indices indices, const Extents& shape);
+std::vector<Expr> unflattened(Expr offset, const Extents& shape);
 
-/// NumPy's rule.
-Shape broadcast_shape(const Shape& a, const Shape& b);
+/// NumPy's rule, except that an open extent is never the 1 that is repeated: it must equal the other.
+Extents broadcast_shape(const Extents& a, const Extents& b);
 /// Where a tensor of the shape `from` is read for the element at `indices` of its broadcast `to`.
-std::vector<Expr> broadcast_indices(const Shape& from, const Shape& to, Indices indices);
-inline Expr broadcast(const Value& value, const Shape& to, Indices indices) {
+std::vector<Expr> broadcast_indices(const Extents& from, const Extents& to, Indices indices);
+inline Expr broadcast(const Value& value, const Extents& to, Indices indices) {
   return value[broadcast_indices(value.shape, to, indices)];
 }
 
@@ -77,6 +82,9 @@ Expr raised(Expr x, double exponent);
 /// Integers truncate.
 inline Expr quotient(Expr a, Operand b) {
   return binary(is_float(a.type()) ? Op::Div : Op::TruncDiv, a, b);
+}
+Expr quotient(Expr a, const AnExtent auto& b) {
+  return quotient(a, b.beside(a));
 }
 
 }  // namespace tilesmith

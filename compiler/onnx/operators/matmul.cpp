@@ -40,11 +40,11 @@ Outputs gemm(NodeContext& node) {
   const double beta = node.real("beta", 1);
   // Since opset 29, A need not be a matrix.
   if (b.rank() != 2 || (node.opset() < 29 ? a.rank() != 2 : a.rank() == 0)) throw mismatch(a, b);
-  const Shape a_shape = transposed_if(a_transposed, a.shape);
-  const Shape b_shape = transposed_if(b_transposed, b.shape);
-  if (a_shape.back() != b_shape[0]) throw mismatch(a, b);
+  const Extents a_shape = transposed_if(a_transposed, a.shape);
+  const Extents b_shape = transposed_if(b_transposed, b.shape);
+  if (!equate(a_shape.back(), b_shape[0])) throw mismatch(a, b);
 
-  Shape shape = a_shape;
+  Extents shape = a_shape;
   shape.back() = b_shape[1];
   const Value sum = node.reduce(shape, Reducer::Sum, {b_shape[0]}, [&](Indices i, Indices r) {
     return a[transposed_if(a_transposed, joined(slice_of(i, 0, i.size() - 1), {r[0]}))] *
@@ -67,13 +67,13 @@ Outputs product(NodeContext& node, const Value& a, const Value& b) {
   if (a.rank() == 0 || b.rank() == 0) throw mismatch(a, b);
   const bool has_rows = a.rank() > 1;
   const bool has_columns = b.rank() > 1;
-  const Shape a_batch = slice_of(a.shape, 0, has_rows ? a.rank() - 2 : 0);
-  const Shape b_batch = slice_of(b.shape, 0, has_columns ? b.rank() - 2 : 0);
-  const int64_t depth = a.shape.back();
-  if (depth != b.shape[b_batch.size()]) throw mismatch(a, b);
+  const Extents a_batch = slice_of(a.shape, 0, has_rows ? a.rank() - 2 : 0);
+  const Extents b_batch = slice_of(b.shape, 0, has_columns ? b.rank() - 2 : 0);
+  const Extent depth = a.shape.back();
+  if (!equate(depth, b.shape[b_batch.size()])) throw mismatch(a, b);
 
-  const Shape batch = broadcast_shape(a_batch, b_batch);
-  Shape shape = batch;
+  const Extents batch = broadcast_shape(a_batch, b_batch);
+  Extents shape = batch;
   if (has_rows) shape.push_back(a.shape[a_batch.size()]);
   if (has_columns) shape.push_back(b.shape.back());
   return {node.reduce(shape, Reducer::Sum, {depth}, [&](Indices i, Indices r) {

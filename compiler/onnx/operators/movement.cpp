@@ -14,7 +14,7 @@ namespace {
 
 Outputs expand(NodeContext& node) {
   const Value x = node.input(0);
-  const Shape shape = broadcast_shape(x.shape, node.integers_of(1));
+  const Extents shape = broadcast_shape(x.shape, node.extents_of(1));
   if (shape == x.shape) return {x};
   return {node.compute(shape, [&](Indices i) { return broadcast(x, shape, i); })};
 }
@@ -28,7 +28,7 @@ Outputs transpose(NodeContext& node) {
     throw InputError(fmt::format("`perm` [{}] is not an order of the axes of {}",
                                  fmt::join(order, ", "), to_string(x)));
   }
-  Shape shape;
+  Extents shape;
   for (const int64_t axis : order) shape.push_back(x.shape[axis]);
   return {node.compute(shape, [&](Indices i) {
     std::vector<Expr> source(x.rank());
@@ -39,14 +39,14 @@ Outputs transpose(NodeContext& node) {
 
 Outputs tile(NodeContext& node) {
   const Value x = node.input(0);
-  const Integers repeats = node.integers_of(1);
+  const Extents repeats = node.extents_of(1);
   if (repeats.size() != x.rank()) {
     throw InputError(
         fmt::format("`repeats` [{}] does not fit {}", fmt::join(repeats, ", "), to_string(x)));
   }
-  Shape shape;
+  Extents shape;
   for (size_t axis = 0; axis < x.rank(); ++axis) {
-    shape.push_back(element_count(std::array{x.shape[axis], repeats[axis]}));
+    shape.push_back(element_count(Extents{x.shape[axis], repeats[axis]}));
   }
   return {node.compute(shape, [&](Indices i) {
     std::vector<Expr> source = slice_of(i, 0);
@@ -62,15 +62,15 @@ struct Blocks {
   int64_t size;
   bool channel_first;
 
-  Shape depth(int64_t channels) const {
-    return channel_first ? Shape{channels, size, size} : Shape{size, size, channels};
+  Extents depth(const Extent& channels) const {
+    return channel_first ? Extents{channels, size, size} : Extents{size, size, channels};
   }
 };
 
 Blocks read_blocks(NodeContext& node, const Value& x, bool from_depth) {
   const int64_t size = required(node.attribute<int64_t>("blocksize"), "blocksize");
   if (x.rank() != 4 || size < 1 || size > INT32_MAX ||
-      (from_depth ? x.shape[1] % (size * size) : (x.shape[2] % size) + (x.shape[3] % size)) != 0) {
+      !(from_depth ? divides(size * size, x.shape[1]) : divides(size, x.shape[2]) && divides(size, x.shape[3]))) {
     throw InputError(fmt::format("`blocksize` {} does not fit {}", size, to_string(x)));
   }
   return {size, node.choice("mode", {"DCR", "CRD"}) == "CRD"};
@@ -80,8 +80,8 @@ Outputs depth_to_space(NodeContext& node) {
   const Value x = node.input(0);
   const Blocks blocks = read_blocks(node, x, true);
   const int64_t size = blocks.size;
-  const auto grown = [&](size_t axis) { return element_count(std::array{x.shape[axis], size}); };
-  const Shape shape = {x.shape[0], x.shape[1] / size / size, grown(2), grown(3)};
+  const auto grown = [&](size_t axis) { return element_count(Extents{x.shape[axis], size}); };
+  const Extents shape = {x.shape[0], x.shape[1] / size / size, grown(2), grown(3)};
   return {node.compute(shape, [&](Indices i) {
     std::array cell = {i[1], floormod(i[2], size), floormod(i[3], size)};
     if (!blocks.channel_first) std::ranges::rotate(cell, cell.begin() + 1);
@@ -94,8 +94,8 @@ Outputs space_to_depth(NodeContext& node) {
   const Value x = node.input(0);
   const Blocks blocks = read_blocks(node, x, false);
   const int64_t size = blocks.size;
-  const Shape depth = blocks.depth(x.shape[1]);
-  const Shape shape = {x.shape[0], element_count(depth), x.shape[2] / size, x.shape[3] / size};
+  const Extents depth = blocks.depth(x.shape[1]);
+  const Extents shape = {x.shape[0], element_count(depth), x.shape[2] / size, x.shape[3] / size};
   return {node.compute(shape, [&](Indices i) {
     std::vector<Expr> cell = unflattened(i[1], depth);
     if (!blocks.channel_first) std::ranges::rotate(cell, cell.begin() + 2);
@@ -116,21 +116,21 @@ Outputs trilu(NodeContext& node) {
 }
 
 /// Padding for each axis: all that goes before, and then all that goes after.
-Integers read_pads(NodeContext& node, const Value& x) {
-  const Integers given = required(node.integers_of("pads", 11, 1), "pads");
+Extents read_pads(NodeContext& node, const Value& x) {
+  const Extents given = required(node.extents_of("pads", 11, 1), "pads");
   const Integers axes = node.has_input(3) ? node.integers_of(3) : first_axes(x.rank());
   axes_in(axes, x.rank());
   if (given.size() != 2 * axes.size()) {
     throw InputError(
         fmt::format("`pads` needs {} values, but has {}", 2 * axes.size(), given.size()));
   }
-  Integers pads(2 * x.rank());
+  Extents pads(2 * x.rank());
   for (size_t k = 0; k < axes.size(); ++k) {
     const size_t axis = axis_in(axes[k], x.rank());
-    const int64_t before = pads[axis] = given[k];
-    const int64_t after = pads[x.rank() + axis] = given[axes.size() + k];
-    if (std::max(before, after) > max_elements || std::min(before, after) < -max_elements ||
-        x.shape[axis] + before + after < 0) {
+    const Extent before = pads[axis] = given[k];
+    const Extent after = pads[x.rank() + axis] = given[axes.size() + k];
+    if (max(before, after).least() > max_elements || min(before, after).most() < -max_elements ||
+        !ensure_at_most(0, x.shape[axis] + before + after)) {
       throw InputError(fmt::format("axis {} of {} cannot be padded by {} and {}", axis,
                                    to_string(x), before, after));
     }
@@ -139,41 +139,41 @@ Integers read_pads(NodeContext& node, const Value& x) {
 }
 
 /// The place in [0, extent) that stands in for `index`.
-Expr folded_in(std::string_view mode, Expr index, int64_t extent) {
+Expr folded_in(std::string_view mode, Expr index, const Extent& extent) {
   if (mode == "wrap") return floormod(index, extent);
   if (mode == "edge" || extent == 1) return min(max(index, 0), extent - 1);
-  const int64_t last = extent - 1;
+  const Extent last = extent - 1;
   return make(Op::Abs, {floormod(index + last, 2 * last) - last});
 }
 
 Outputs pad(NodeContext& node) {
   const Value x = node.input(0, node.opset() < 11 ? Domain::Float : Domain::Any);
   const std::string_view mode = node.choice("mode", {"constant", "reflect", "edge", "wrap"});
-  const Integers pads = read_pads(node, x);
+  const Extents pads = read_pads(node, x);
   Expr fill = node.arena().number(x.type, 0);
   if (node.opset() < 11) {
     fill = literal_like(fill, node.real("value", 0));
-  } else if (node.has_input(2) && element_count(node.input(2).shape) > 0) {
+  } else if (node.has_input(2) && element_count(node.input(2).shape) != 0) {
     fill = scalar_in(node.input_like(2, 0), "constant_value");
   }
 
-  Shape shape = x.shape;
+  Extents shape = x.shape;
   for (size_t axis = 0; axis < x.rank(); ++axis) shape[axis] += pads[axis] + pads[x.rank() + axis];
   return {node.compute(shape, [&](Indices i) {
     std::vector<Expr> source(x.rank());
     Expr within = node.arena().boolean(true);
     for (size_t axis = 0; axis < x.rank(); ++axis) {
-      const int64_t before = pads[axis];
-      const int64_t after = pads[x.rank() + axis];
+      const Extent before = pads[axis];
+      const Extent after = pads[x.rank() + axis];
       source[axis] = plus(i[axis], -before);
       if (mode == "constant") {
-        if (before > 0) within = both(within, ge(i[axis], before));
-        if (after > 0) within = both(within, lt(i[axis], before + x.shape[axis]));
-      } else if (before > 0 || after > 0) {
+        if (before.most() > 0) within = both(within, ge(i[axis], before));
+        if (after.most() > 0) within = both(within, lt(i[axis], before + x.shape[axis]));
+      } else if (before.most() > 0 || after.most() > 0) {
         // Negative padding cuts first, and only what is left is repeated.
-        const int64_t first = std::max<int64_t>(-before, 0);
-        const int64_t left = x.shape[axis] - first + std::min<int64_t>(after, 0);
-        if (left < 1 && element_count(shape) > 0) {
+        const Extent first = max(-before, 0);
+        const Extent left = x.shape[axis] - first + min(after, 0);
+        if (left.least() < 1 && !ensure_at_most(min(element_count(shape), 1), left)) {
           throw InputError(fmt::format("axis {} of {} has nothing to repeat", axis, to_string(x)));
         }
         source[axis] = plus(folded_in(mode, plus(i[axis], -before - first), left), first);

@@ -23,7 +23,7 @@ struct Moments {
   Value variance;
 };
 
-Moments moments_of(NodeContext& node, const Shape& shape, const std::vector<bool>& reduced,
+Moments moments_of(NodeContext& node, const Extents& shape, const std::vector<bool>& reduced,
                    const Term& element) {
   const CorrectedMean mean(node, shape, reduced, element);
   return {mean, mean_of(node, shape, reduced, true,
@@ -91,9 +91,9 @@ Value stashed(NodeContext& node, const Value& x) {
 }
 
 /// The input at `place`, which has one value for each of `channels`, in the type of `x`.
-Value per_channel(NodeContext& node, size_t place, const Value& x, const Shape& channels) {
+Value per_channel(NodeContext& node, size_t place, const Value& x, const Extents& channels) {
   const Value value = node.input(place, Domain::Float);
-  if (value.shape != channels) {
+  if (!equate(value.shape, channels)) {
     throw InputError(fmt::format("input {} is {}, which does not fit the channels of {}", place,
                                  to_string(value), to_string(x)));
   }
@@ -111,7 +111,7 @@ Outputs batch_normalization(NodeContext& node) {
   const Value x =
       node.widened(given.rank() > 1 ? given : reshaped(node, given, {given.shape[0], 1}));
   // Without `spatial`, each element of a sample has statistics of its own.
-  const Shape channels = slice_of(x.shape, 1, node.flag("spatial", true) ? 2 : x.rank());
+  const Extents channels = slice_of(x.shape, 1, node.flag("spatial", true) ? 2 : x.rank());
   const Value gamma = per_channel(node, 1, x, channels);
   const Value beta = per_channel(node, 2, x, channels);
   const Value mean = per_channel(node, 3, x, channels);
@@ -163,7 +163,7 @@ Outputs batch_normalization(NodeContext& node) {
 }
 
 /// `x` times input 1 plus input 2, which have `count` values each. Adjacent channels share one.
-Value scaled_by_channel(NodeContext& node, const Value& x, int64_t count) {
+Value scaled_by_channel(NodeContext& node, const Value& x, const Extent& count) {
   const Value scale = per_channel(node, 1, x, {count});
   const Value bias = per_channel(node, 2, x, {count});
   return node.compute(x.shape, [&](Indices i) {
@@ -182,10 +182,10 @@ Outputs group_normalization(NodeContext& node) {
   const Value x = node.input(0, Domain::Float);
   require_rank(x, 2);
   const int64_t groups = required(node.attribute<int64_t>("num_groups"), "num_groups");
-  if (groups < 1 || x.shape[1] % groups != 0) {
+  if (!divides(groups, x.shape[1])) {
     throw InputError(fmt::format("{} groups do not fit the channels of {}", groups, to_string(x)));
   }
-  const Shape grouped = joined({x.shape[0], groups, x.shape[1] / groups}, slice_of(x.shape, 2));
+  const Extents grouped = joined({x.shape[0], groups, x.shape[1] / groups}, slice_of(x.shape, 2));
   const Value values = standardize(node, reshaped(node, stashed(node, x), grouped), 2).values;
   // Before opset 21 a whole group has one scale and one bias.
   const Value y = scaled_by_channel(node, reshaped(node, values, x.shape),
@@ -266,9 +266,9 @@ Outputs local_response_normalization(NodeContext& node) {
   const double beta = node.real("beta", 0.75);
   const double bias = node.real("bias", 1);
 
-  const int64_t channels = x.shape[1];
-  const int64_t before = std::min((size - 1) / 2, channels);
-  const int64_t after = std::min(size / 2, channels);
+  const Extent channels = x.shape[1];
+  const int64_t before = std::min((size - 1) / 2, channels.most());
+  const int64_t after = std::min(size / 2, channels.most());
   const auto over_window = [&](Reducer reducer, const std::function<Expr(Indices, Expr)>& term) {
     return node.reduce(x.shape, reducer, {before + 1 + after}, [&](Indices i, Indices r) {
       const Expr channel = plus(i[1] + r[0], -before);

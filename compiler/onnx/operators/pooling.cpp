@@ -14,17 +14,17 @@ namespace tilesmith {
 namespace {
 
 struct Pooled {
-  Shape kernel;
+  Extents kernel;
   Window window;
   Value source;  ///< With its padding.
   Value result;
 };
 
 Pooled pool(NodeContext& node, const Value& x, Reducer reducer) {
-  const Shape kernel = required(node.attribute<Integers>("kernel_shape"), "kernel_shape");
-  const Window window = read_window(node, x, kernel, node.flag("ceil_mode"));
+  const Extents kernel = as_extents(required(node.attribute<Integers>("kernel_shape"), "kernel_shape"));
+  const Window window = read_window(node, x, fixed(kernel), node.flag("ceil_mode"));
   const Value source = padded(node, x, window, identity_of(node.arena(), reducer, x.type));
-  const Shape shape = joined(slice_of(x.shape, 0, 2), output_extents(window));
+  const Extents shape = joined(slice_of(x.shape, 0, 2), output_extents(window));
   return {kernel, window, source, node.reduce(shape, reducer, kernel, [&](Indices i, Indices r) {
             return source[joined({i[0], i[1]}, window_positions(window, i.subspan(2), r))];
           })};
@@ -34,22 +34,22 @@ Pooled pool(NodeContext& node, const Value& x, Reducer reducer) {
 Value offsets_of_maxima(NodeContext& node, const Value& x, const Pooled& pooled, bool by_columns) {
   const auto& [kernel, window, source, peak] = pooled;
   Arena& arena = node.arena();
-  const Shape plane = slice_of(x.shape, 2);
-  const int64_t cells = element_count(plane);
+  const Extents plane = slice_of(x.shape, 2);
+  const Extent cells = element_count(plane);
   const Value first = node.reduce(peak.shape, Reducer::Minimum, kernel, [&](Indices i, Indices r) {
     std::vector<Expr> positions = window_positions(window, i.subspan(2), r);
     const Expr cell = source[joined({i[0], i[1]}, positions)];
     const Expr wins =
         both(is_within(window, positions, false), either(eq(cell, peak[i]), ne(cell, cell)));
     for (size_t d = 0; d < window.size(); ++d) positions[d] = plus(positions[d], -window[d].before);
-    return select(wins, cast(Type::I64, flattened(arena, positions, plane)), cells);
+    return select(wins, cast(Type::I64, flattened(arena, positions, plane)), cells.beside(arena.integer(Type::I64, 0)));
   });
   return node.compute(peak.shape, [&](Indices i) {
     Expr offset = first[i];
-    if (by_columns && cells > 0) {
+    if (by_columns && cells != 0) {
       std::vector<Expr> place = unflattened(cast(Type::Index, min(max(offset, 0), cells)), plane);
       std::ranges::reverse(place);
-      offset = cast(Type::I64, flattened(arena, place, Shape(plane.rbegin(), plane.rend())));
+      offset = cast(Type::I64, flattened(arena, place, Extents(plane.rbegin(), plane.rend())));
     }
     const Expr start = times(flattened(arena, i, slice_of(x.shape, 0, 2)), cells);
     return select(lt(first[i], cells), cast(Type::I64, start) + offset, -1);

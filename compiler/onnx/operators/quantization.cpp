@@ -22,16 +22,16 @@ class Granularity {
   Expr read(const Value& parameter, Indices i) const {
     if (element_count(parameter.shape) == 1) return scalar_in(parameter, "scale");
     const size_t axis = axis_in(axis_, x_.rank());
-    const int64_t extent = x_.shape[axis];
-    Shape fitting = {extent};
+    const Extent extent = x_.shape[axis];
+    Extents fitting = {extent};
     std::vector<Expr> source = {i[axis]};
     if (block_ > 0) {
       fitting = x_.shape;
-      fitting[axis] = extent == 0 ? 0 : ((extent - 1) / block_) + 1;
+      fitting[axis] = ((extent - 1) / block_) + 1;
       source = slice_of(i, 0);
       source[axis] = floordiv(i[axis], block_);
     }
-    if (parameter.shape != fitting) {
+    if (!equate(parameter.shape, fitting)) {
       throw InputError(fmt::format("{} does not fit axis {} of {} with `block_size` {}",
                                    to_string(parameter), axis, to_string(x_), block_));
     }
@@ -100,7 +100,7 @@ Value along_axis(NodeContext& node, const Value& parameter, size_t rank, int64_t
   if (element_count(parameter.shape) == 1) return reshaped(node, parameter, {});
   if (parameter.rank() != 1) return parameter;
   return reshaped(node, parameter,
-                  joined(parameter.shape, Shape(rank - axis_in(axis, rank) - 1, 1)));
+                  joined(parameter.shape, Extents(rank - axis_in(axis, rank) - 1, 1)));
 }
 
 DynamicallyQuantized quantized_dynamically(NodeContext& node, const Value& x) {

@@ -16,7 +16,7 @@ namespace {
 /// Widynski's counter-based generator, "Squares", which needs only products and sums of u64.
 class Noise {
  public:
-  Noise(NodeContext& node, Shape shape) : arena_(node.arena()), shape_(std::move(shape)) {
+  Noise(NodeContext& node, Extents shape) : arena_(node.arena()), shape_(std::move(shape)) {
     element_count(shape_);
     const std::optional<double> seed = node.attribute<double>("seed");
     seed_ = seed ? mix(1, std::bit_cast<uint64_t>(*seed)) : mix(0, node.builder().fresh_seed());
@@ -46,7 +46,7 @@ class Noise {
 
  private:
   Arena& arena_;
-  Shape shape_;
+  Extents shape_;
   uint64_t seed_;
 };
 
@@ -54,7 +54,7 @@ template <bool is_normal>
 Outputs random_tensor(NodeContext& node) {
   const Value like = node.op().ends_with("Like")
                          ? node.input(0)
-                         : Value{.shape = required(node.attribute<Integers>("shape"), "shape")};
+                         : Value{.shape = as_extents(required(node.attribute<Integers>("shape"), "shape"))};
   const Type type = node.type("dtype", like.type);
   if (!is_float(type)) throw InputError("it cannot give " + std::string(to_string(type)));
   const double offset = node.real(is_normal ? "mean" : "low", 0);
@@ -102,7 +102,7 @@ Outputs dropout(NodeContext& node) {
   if (!ratio)
     return {x, node.compute(x.shape, [&](Indices) { return node.arena().number(mask_type, 1); })};
   const Value drawn =
-      node.builder().constant(numpy_uniform(seed ? *seed : node.builder().fresh_seed(), x.shape));
+      node.builder().constant(numpy_uniform(seed ? *seed : node.builder().fresh_seed(), fixed(x.shape)));
   const Expr gain = as_type(x.type == Type::F64 ? x.type : Type::F32,
                             quotient(literal_like(ratio, 1), -ratio + 1));
   return {

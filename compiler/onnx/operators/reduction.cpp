@@ -123,12 +123,12 @@ Outputs find_index(NodeContext& node) {
   const std::vector<bool> reduced = axes_between(axis, axis + 1, x.rank());
   if (!node.flag("select_last_index")) return {reduce_axes(node, x, reducer, reduced, keep)};
 
-  const int64_t last = std::max<int64_t>(x.shape[axis] - 1, 0);
+  const Extent last = max(x.shape[axis] - 1, 0);
   const Value reversed = node.compute(x.shape, [&](Indices i) {
-    return x[with_index(i, axis, node.arena().index(last) - i[axis])];
+    return x[with_index(i, axis, last.beside(i[axis]) - i[axis])];
   });
   return {mapped(node, reduce_axes(node, reversed, reducer, reduced, keep),
-                 [&](Expr found) { return node.arena().integer(Type::I64, last) - found; })};
+                 [&](Expr found) { return last.beside(found) - found; })};
 }
 
 Outputs global_average_pool(NodeContext& node) {
@@ -165,10 +165,10 @@ Value reduce_axes(NodeContext& node, const Value& x, Reducer reducer,
   return reduce_axes(node, x.shape, reducer, reduced, keep, [&](Indices i) { return x[i]; });
 }
 
-Value reduce_axes(NodeContext& node, const Shape& shape, Reducer reducer,
+Value reduce_axes(NodeContext& node, const Extents& shape, Reducer reducer,
                   const std::vector<bool>& reduced, bool keep, const Term& term) {
-  Shape results;
-  Shape over;
+  Extents results;
+  Extents over;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     (reduced[axis] ? over : results).push_back(shape[axis]);
     if (reduced[axis] && keep) results.push_back(1);
@@ -183,14 +183,15 @@ Value reduce_axes(NodeContext& node, const Shape& shape, Reducer reducer,
   });
 }
 
-Value mean_of(NodeContext& node, const Shape& shape, const std::vector<bool>& reduced, bool keep,
+Value mean_of(NodeContext& node, const Extents& shape, const std::vector<bool>& reduced, bool keep,
               const Term& term) {
   const Value sum = reduce_axes(node, shape, Reducer::Sum, reduced, keep, term);
-  const int64_t count = element_count(shape) / std::max<int64_t>(element_count(sum.shape), 1);
+  Extent count = 1;
+  for (size_t axis = 0; axis < shape.size(); ++axis) count = count * (reduced[axis] ? shape[axis] : 1);
   return mapped(node, sum, [&](Expr total) { return quotient(total, count); });
 }
 
-CorrectedMean::CorrectedMean(NodeContext& node, const Shape& shape,
+CorrectedMean::CorrectedMean(NodeContext& node, const Extents& shape,
                              const std::vector<bool>& reduced, const Term& term)
     : rough(mean_of(node, shape, reduced, true, term)),
       correction(mean_of(node, shape, reduced, true,
@@ -202,7 +203,7 @@ Expr CorrectedMean::operator()(Indices i) const {
   return rough[i] + select(lt(make(Op::Abs, {more}), literal_like(more, HUGE_VAL)), more, 0);
 }
 
-Expr CorrectedMean::centered(Expr element, const Shape& shape, Indices i) const {
+Expr CorrectedMean::centered(Expr element, const Extents& shape, Indices i) const {
   return element - broadcast(rough, shape, i) - broadcast(correction, shape, i);
 }
 

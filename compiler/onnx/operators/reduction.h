@@ -13,21 +13,21 @@ using Term = std::function<Expr(Indices)>;
 Value reduce_axes(NodeContext& node, const Value& x, Reducer reducer,
                   const std::vector<bool>& reduced, bool keep);
 /// Likewise, of a `term` for each element of a tensor of this shape.
-Value reduce_axes(NodeContext& node, const Shape& shape, Reducer reducer,
+Value reduce_axes(NodeContext& node, const Extents& shape, Reducer reducer,
                   const std::vector<bool>& reduced, bool keep, const Term& term);
-Value mean_of(NodeContext& node, const Shape& shape, const std::vector<bool>& reduced, bool keep,
+Value mean_of(NodeContext& node, const Extents& shape, const std::vector<bool>& reduced, bool keep,
               const Term& term);
 
 /// A rounded mean is off by a share of the values' size, which may dwarf their spread. But the
 /// differences from it are exact, and their own mean corrects it. So a constant row centers to 0.
 struct CorrectedMean {
   /// Each axis that is `reduced` stays, with the extent 1.
-  CorrectedMean(NodeContext& node, const Shape& shape, const std::vector<bool>& reduced,
+  CorrectedMean(NodeContext& node, const Extents& shape, const std::vector<bool>& reduced,
                 const Term& term);
 
   Expr operator()(Indices i) const;
   /// `element` less its mean, where it lies at `i` in a tensor of this shape.
-  Expr centered(Expr element, const Shape& shape, Indices i) const;
+  Expr centered(Expr element, const Extents& shape, Indices i) const;
 
   Value rough;
   Value correction;

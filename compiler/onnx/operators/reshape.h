@@ -6,6 +6,6 @@
 namespace tilesmith {
 
 /// `shape` holds as many elements as `x`.
-Value reshaped(NodeContext& node, const Value& x, const Shape& shape);
+Value reshaped(NodeContext& node, const Value& x, const Extents& shape);
 
 }  // namespace tilesmith

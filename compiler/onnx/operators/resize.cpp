@@ -20,22 +20,25 @@
 namespace tilesmith {
 namespace {
 
-/// A fraction. Rounding 18/14 first would put the output 9 just short of the cell 7.
+/// An f32 that the node gives, or else the ratio of two extents. Rounding 18/14 first would put the
+/// output 9 just short of the cell 7.
 struct Scale {
-  double numerator = 1;
-  double denominator = 1;
-  bool is_rounded = false;  ///< It was given as an f32, and not by two sizes.
+  Extent numerator = 1;
+  Extent denominator = 1;
+  std::optional<double> given = {};
 
-  double value() const { return numerator / denominator; }
-  double applied_to(int64_t extent) const {
-    return static_cast<double>(extent) * numerator / denominator;
+  bool is_one() const { return given ? *given == 1 : numerator == denominator; }
+  double applied_to(const Extent& extent) const {
+    const auto number = [](const Extent& e) { return static_cast<double>(e.fixed()); };
+    return given ? number(extent) * *given
+                 : number(extent) * number(numerator) / number(denominator);
   }
+  double value() const { return applied_to(1); }
   /// The f32 for 0.2 is a little more, so in f64 the output 1 would fall just short of the cell 5.
   /// Runtimes divide in f32. Where that gives the edge or the middle of a cell, so does this.
   Expr undone(Expr place) const {
-    const Expr exact =
-        quotient(place * literal_like(place, denominator), literal_like(place, numerator));
-    if (!is_rounded) return exact;
+    if (!given) return quotient(place * denominator, numerator);
+    const Expr exact = quotient(place, literal_like(place, *given));
     const Expr rounded = cast(Type::F64, cast(Type::F32, exact));
     const Expr is_on_boundary = eq(make(Op::Floor, {rounded * 2}), rounded * 2);
     return select(both(is_on_boundary, lt(make(Op::Abs, {exact}), 1 << 22)), rounded, exact);
@@ -44,8 +47,8 @@ struct Scale {
 
 struct ResizedAxis {
   size_t axis;
-  int64_t input;
-  int64_t output;
+  Extent input;
+  Extent output;
   Scale scale;
   Expr start = {};  ///< Of the region of interest, as a share of the input.
   Expr end = {};
@@ -81,11 +84,11 @@ Sampling read_sampling(NodeContext& node) {
 
 /// An empty tensor stands for an input that is left out.
 bool is_given(NodeContext& node, size_t place) {
-  return node.has_input(place) && element_count(node.input(place).shape) > 0;
+  return node.has_input(place) && element_count(node.input(place).shape) != 0;
 }
 
 void require_list(const Value& list, std::string_view name, size_t length) {
-  if (list.shape == Shape{static_cast<int64_t>(length)}) return;
+  if (equate(list.shape, {static_cast<int64_t>(length)})) return;
   throw InputError(fmt::format("`{}` needs {} values, but is {}", name, length, to_string(list)));
 }
 
@@ -94,22 +97,31 @@ int64_t whole_extent(double extent) {
   throw InputError(fmt::format("an axis cannot take the extent {}", extent));
 }
 
-void scale_by(std::span<ResizedAxis> axes, const Array& scales) {
+/// In f32, as the scale is: 0.7 is a little less than 7/10, but is meant to take 10 to 7.
+Extent scaled_extent(NodeContext& node, const Extent& input, const Scale& scale) {
+  if (!input.is_open()) return whole_extent(round_to(Type::F32, scale.applied_to(input)));
+  const double factor = *scale.given;
+  if (factor == std::floor(factor)) return input * whole_extent(factor);
+  if (int exponent = 0; std::frexp(factor, &exponent) == 0.5) return input / whole_extent(1 / factor);
+  const Expr exact = node.arena().floating(Type::F64, factor) * input;
+  return node.extent_of(cast(Type::I64, cast(Type::F32, exact)),
+                        input * whole_extent(std::ceil(factor)));
+}
+
+void scale_by(NodeContext& node, std::span<ResizedAxis> axes, const Array& scales) {
   for (int64_t k = 0; ResizedAxis& axis : axes) {
     const double scale = scales.float_at(k++);
     if (!(scale > 0)) throw InputError(fmt::format("the scale {} is not positive", scale));
-    axis.scale = {.numerator = scale, .is_rounded = true};
-    // In f32, as the scale is: 0.7 is a little less than 7/10, but is meant to take 10 to 7.
-    axis.output = whole_extent(round_to(Type::F32, axis.scale.applied_to(axis.input)));
+    axis.scale = {.given = scale};
+    axis.output = scaled_extent(node, axis.input, axis.scale);
   }
 }
 
-void scale_to(std::span<ResizedAxis> axes, const Integers& sizes, std::string_view policy) {
+void scale_to(std::span<ResizedAxis> axes, const Extents& sizes, std::string_view policy) {
   for (size_t k = 0; ResizedAxis& axis : axes) {
-    axis.output = whole_extent(static_cast<double>(sizes[k++]));
-    if (axis.input > 0) {
-      axis.scale = {static_cast<double>(axis.output), static_cast<double>(axis.input)};
-    }
+    axis.output = sizes[k++];
+    if (!axis.output.is_open()) whole_extent(static_cast<double>(axis.output.fixed()));
+    if (axis.input != 0) axis.scale = {axis.output, axis.input};
   }
   if (policy == "stretch") return;
   const auto [least, most] =
@@ -136,10 +148,10 @@ std::vector<ResizedAxis> read_axes(NodeContext& node, const Value& x, const Samp
   }
   if (is_given(node, scales)) {
     require_list(node.input(scales), "scales", axes.size());
-    scale_by(axes, node.values_of(scales, Domain::Float));
+    scale_by(node, axes, node.values_of(scales, Domain::Float));
   } else {
     require_list(node.input(3), "sizes", axes.size());
-    scale_to(axes, node.integers_of(3), policy);
+    scale_to(axes, node.extents_of(3), policy);
   }
 
   const bool has_region = node.opset() >= 11 && is_given(node, 1);
@@ -160,22 +172,24 @@ std::vector<ResizedAxis> read_axes(NodeContext& node, const Value& x, const Samp
 /// Where in the input the output `x`, an f64, lies.
 Expr place_of(Expr x, const ResizedAxis& axis, std::string_view coordinates) {
   const auto number = [&](double value) { return literal_like(x, value); };
-  const auto input = static_cast<double>(axis.input);
+  const auto middle = [&](const Extent& extent) { return (extent - 1).beside(x) * number(0.5); };
+  const auto unless_alone = [&](Expr place, Expr alone) {
+    if (!axis.output.is_open()) return axis.output == 1 ? alone : place;
+    return select(gt(axis.output.length(x.arena()), 1), place, alone);
+  };
   const Expr center = axis.scale.undone(x + number(0.5));
   if (coordinates == "asymmetric") return axis.scale.undone(x);
   if (coordinates == "tf_half_pixel_for_nn") return center;
   if (coordinates == "tf_crop_and_resize") {
-    if (axis.output == 1) return (axis.start + axis.end) * number((input - 1) / 2);
-    return quotient(x * (axis.end - axis.start) * (axis.input - 1), axis.output - 1) +
-           axis.start * (axis.input - 1);
+    return unless_alone(quotient(x * (axis.end - axis.start) * (axis.input - 1), axis.output - 1) +
+                            axis.start * (axis.input - 1),
+                        (axis.start + axis.end) * middle(axis.input));
   }
-  if (coordinates == "half_pixel_symmetric") {
-    // The middle of the output lies at the middle of the input.
-    const double middle = static_cast<double>(axis.output - 1) / 2;
-    return axis.scale.undone(x - number(middle)) + number((input - 1) / 2);
-  }
-  if (coordinates != "half_pixel" && axis.output == 1) return number(0);
-  if (coordinates == "align_corners") return quotient(x * (axis.input - 1), axis.output - 1);
+  if (coordinates == "half_pixel_symmetric")
+    return axis.scale.undone(x - middle(axis.output)) + middle(axis.input);
+  if (coordinates == "align_corners")
+    return unless_alone(quotient(x * (axis.input - 1), axis.output - 1), number(0));
+  if (coordinates != "half_pixel") return unless_alone(center - number(0.5), number(0));
   return center - number(0.5);
 }
 
@@ -183,7 +197,7 @@ Expr nearest_cell(Expr place, const ResizedAxis& axis, std::string_view rounding
   // Opset 10 has no say in it. Its runtimes round down when enlarging, and up when shrinking.
   if (rounding.empty()) rounding = axis.scale.value() < 1 ? "ceil" : "floor";
   // A tie that the scale's rounding has moved is still one, as in ONNX Runtime.
-  const Expr half = literal_like(place, axis.scale.is_rounded ? 0.500001 : 0.5);
+  const Expr half = literal_like(place, axis.scale.given ? 0.500001 : 0.5);
   if (rounding == "round_prefer_floor") return make(Op::Ceil, {place - half});
   if (rounding == "round_prefer_ceil") return make(Op::Floor, {place + half});
   return make(rounding == "floor" ? Op::Floor : Op::Ceil, {place});
@@ -193,7 +207,7 @@ Expr read_at(const Value& x, Indices i, const ResizedAxis& axis, Expr cell) {
   return x[with_index(i, axis.axis, clamped_index(cell, axis.input))];
 }
 
-Value pick_nearest(NodeContext& node, const Value& x, const Shape& shape, const ResizedAxis& axis,
+Value pick_nearest(NodeContext& node, const Value& x, const Extents& shape, const ResizedAxis& axis,
                    const Value& place, const Sampling& sampling) {
   const Value cell = node.compute(place.shape, [&](Indices i) {
     return cast(Type::I64, nearest_cell(place[i], axis, sampling.rounding));
@@ -202,12 +216,12 @@ Value pick_nearest(NodeContext& node, const Value& x, const Shape& shape, const 
       shape, [&](Indices i) { return read_at(x, i, axis, cell[i.subspan(axis.axis, 1)]); });
 }
 
-Value interpolate(NodeContext& node, const Value& x, const Shape& shape, const ResizedAxis& axis,
+Value interpolate(NodeContext& node, const Value& x, const Extents& shape, const ResizedAxis& axis,
                   const Value& place, const Sampling& sampling) {
   const double squeeze = sampling.antialias ? std::min(axis.scale.value(), 1.0) : 1;
   const int64_t radius = whole_extent(std::ceil((sampling.mode == "linear" ? 1 : 2) / squeeze));
-  const Shape taps = {2 * radius};
-  const Shape table = joined(place.shape, taps);
+  const Extents taps = {2 * radius};
+  const Extents table = joined(place.shape, taps);
   const Value cell = node.compute(table, [&](Indices i) {
     return cast(Type::I64, make(Op::Floor, {place[i.first(1)]})) +
            cast(Type::I64, plus(i[1], 1 - radius));
@@ -247,17 +261,17 @@ Outputs resize(NodeContext& node) {
   Value y = blends && !is_float(x.type) ? node.converted(x, Type::F64) : x;
   std::vector<std::pair<ResizedAxis, Value>> places;
   for (const ResizedAxis& axis : read_axes(node, x, sampling)) {
-    if (axis.scale.value() == 1 && axis.output == axis.input && !sampling.crops()) continue;
-    if (axis.input == 0 && axis.output > 0) {
+    if (axis.scale.is_one() && axis.output == axis.input && !sampling.crops()) continue;
+    if (!ensure_at_most(min(axis.output, 1), axis.input)) {
       throw InputError(fmt::format("axis {} of {} has nothing to resize", axis.axis, to_string(x)));
     }
     const Value place = node.compute({axis.output}, [&](Indices i) {
       return place_of(cast(Type::F64, i[0]), axis, sampling.coordinates);
     });
-    Shape shape = y.shape;
+    Extents shape = y.shape;
     shape[axis.axis] = axis.output;
     y = element_count(shape) == 0
-            ? node.builder().constant(Array(y.type, shape))
+            ? node.zeros(y.type, shape)
             : (blends ? interpolate : pick_nearest)(node, y, shape, axis, place, sampling);
     places.emplace_back(axis, place);
   }

@@ -21,7 +21,7 @@ struct AxisTaps {
 };
 
 void require_cells(const Value& x) {
-  if (element_count(slice_of(x.shape, 2)) == 0)
+  if (!ensure_at_most(1, element_count(slice_of(x.shape, 2))))
     throw InputError(fmt::format("{} has nothing to sample", to_string(x)));
 }
 
@@ -31,7 +31,7 @@ struct GridSampling {
   bool aligns_corners;
 
   /// Where a coordinate that runs from -1 to 1 lies among the cells.
-  Expr place_of(Expr coordinate, int64_t extent) const {
+  Expr place_of(Expr coordinate, const Extent& extent) const {
     const Expr half = literal_like(coordinate, 0.5);
     const Expr place = aligns_corners ? (coordinate + 1) * half * (extent - 1)
                                       : ((coordinate + 1) * extent - 1) * half;
@@ -40,10 +40,10 @@ struct GridSampling {
   }
 
   /// The cell that stands in for one beyond the edge. With zeros there is none, and it stays out.
-  Expr padded_cell(Expr cell, int64_t extent) const {
+  Expr padded_cell(Expr cell, const Extent& extent) const {
     if (padding == "zeros") return cell;
     if (padding == "border" || extent == 1) return min(max(cell, 0), extent - 1);
-    const int64_t period = 2 * (aligns_corners ? extent - 1 : extent);
+    const Extent period = 2 * (aligns_corners ? extent - 1 : extent);
     const Expr phase = floormod(cell, period);
     return min(phase, -phase + (aligns_corners ? period : period - 1));
   }
@@ -51,14 +51,14 @@ struct GridSampling {
 
 AxisTaps grid_taps(NodeContext& node, const Value& x, const Value& grid, size_t axis,
                    const GridSampling& sampling) {
-  const int64_t extent = x.shape[axis];
+  const Extent extent = x.shape[axis];
   // The grid lists the last axis first.
   const Expr part = node.arena().index(static_cast<int64_t>(x.rank() - 1 - axis));
   const auto place = [&](Indices i) {
     return sampling.place_of(grid[with_index(i, grid.rank() - 1, part)], extent);
   };
   const auto step = [&](Indices i) { return plus(i.back(), -((sampling.taps - 1) / 2)); };
-  const Shape table = joined(slice_of(grid.shape, 0, grid.rank() - 1), {sampling.taps});
+  const Extents table = joined(slice_of(grid.shape, 0, grid.rank() - 1), {sampling.taps});
   return {node.compute(table,
                        [&](Indices i) {
                          const Expr below = cast(Type::I64, make(Op::Floor, {place(i)}));
@@ -77,7 +77,7 @@ Outputs grid_sample(NodeContext& node) {
   require_rank(given, 3);
   require_cells(given);
   require_exact_rank(grid, "grid", given.rank());
-  const Shape samples = slice_of(grid.shape, 1, grid.rank() - 1);
+  const Extents samples = slice_of(grid.shape, 1, grid.rank() - 1);
   require_shape(grid, "grid", joined(joined({given.shape[0]}, samples), {std::ssize(samples)}));
   const std::string_view mode = node.opset() < 20
                                     ? node.choice("mode", {"bilinear", "nearest", "bicubic"})
@@ -94,7 +94,7 @@ Outputs grid_sample(NodeContext& node) {
   for (size_t axis = 2; axis < x.rank(); ++axis)
     axes.push_back(grid_taps(node, x, grid, axis, sampling));
 
-  const Shape taps(blends ? axes.size() : 0, sampling.taps);
+  const Extents taps(blends ? axes.size() : 0, sampling.taps);
   const Value y = node.reduce(
       joined(slice_of(x.shape, 0, 2), samples), Reducer::Sum, taps, [&](Indices i, Indices r) {
         std::vector<Expr> source = {i[0], i[1]};
@@ -126,9 +126,9 @@ struct RegionSampling {
 /// A region that is data may need any number of samples. But they are then over half a cell apart,
 /// so few can lie in the image. The tables begin just before it, and end just after it.
 AxisTaps region_taps(NodeContext& node, const Value& x, const Value& regions, size_t axis,
-                     int64_t bins, const RegionSampling& sampling) {
+                     const Extent& bins, const RegionSampling& sampling) {
   Arena& arena = node.arena();
-  const int64_t extent = x.shape[axis];
+  const Extent extent = x.shape[axis];
   const auto number = [&](double value) { return arena.floating(Type::F64, value); };
   struct Sample {
     Expr place;
@@ -159,7 +159,7 @@ AxisTaps region_taps(NodeContext& node, const Value& x, const Value& regions, si
                   select(both(exists, both(ge(place, -1), le(place, extent))),
                          is_mean ? quotient(number(1), count) : number(1), 0)};
   };
-  const Shape table = {regions.shape[0], bins,
+  const Extents table = {regions.shape[0], bins,
                        sampling.ratio > 0 ? sampling.ratio : (2 * extent) + 6, 2};
   return {node.compute(table,
                        [&](Indices i) {
@@ -192,23 +192,23 @@ Outputs roi_align(NodeContext& node) {
                                             {"half_pixel", "output_half_pixel"}) == "half_pixel",
       .ratio = std::max<int64_t>(node.integer("sampling_ratio", 0), 0),
       .reducer = node.choice("mode", {"avg", "max"}) == "avg" ? Reducer::Sum : Reducer::Maximum};
-  const Shape shape = {images.shape[0], x.shape[1], node.integer("output_height", 1),
+  const Extents shape = {images.shape[0], x.shape[1], node.integer("output_height", 1),
                        node.integer("output_width", 1)};
-  if (element_count(shape) == 0) return {node.builder().constant(Array(x.type, shape))};
+  if (element_count(shape) == 0) return {node.zeros(x.type, shape)};
   if (x.shape[0] == 0) throw InputError(fmt::format("{} has no image", to_string(x)));
   check_picks(node, images.shape, x.shape[0], [&](Indices n) { return images[n]; });
 
   const AxisTaps rows = region_taps(node, x, regions, 2, shape[2], sampling);
   const AxisTaps columns = region_taps(node, x, regions, 3, shape[3], sampling);
-  const Shape row_taps = slice_of(rows.cell.shape, 2);
-  const Shape column_taps = slice_of(columns.cell.shape, 2);
+  const Extents row_taps = slice_of(rows.cell.shape, 2);
+  const Extents column_taps = slice_of(columns.cell.shape, 2);
   const auto along_row = [&](Indices i, Indices r) {
     const std::array tap = {i[0], i[3], r[0], r[1]};
     const Expr image = clamped_index(floormod(images[i.first(1)], x.shape[0]), x.shape[0]);
     return weighted(x[std::array{image, i[1], i[2], clamped_index(columns.cell[tap], x.shape[3])}],
                     columns.weight[tap]);
   };
-  const auto over_rows = [&](const Shape& taps, const std::function<Expr(Indices, Indices)>& row) {
+  const auto over_rows = [&](const Extents& taps, const std::function<Expr(Indices, Indices)>& row) {
     return node.reduce(shape, sampling.reducer, taps, [&](Indices i, Indices r) {
       const std::array tap = {i[0], i[2], r[0], r[1]};
       return weighted(

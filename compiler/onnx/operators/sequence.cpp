@@ -18,7 +18,7 @@ Outputs reverse_sequence(NodeContext& node) {
   const size_t time = axis_in(node.integer("time_axis", 0), x.rank());
   if (batch == time) throw InputError("`batch_axis` and `time_axis` are the same");
   require_shape(lengths, "sequence_lens", {x.shape[batch]});
-  const int64_t longest = x.shape[time];
+  const Extent longest = x.shape[time];
   check_picks(node, lengths.shape, longest + 1, [&](Indices n) { return lengths[n]; });
   return {node.compute(x.shape, [&](Indices i) {
     const Expr length = clamped_index(lengths[i.subspan(batch, 1)], longest + 1);
@@ -34,13 +34,13 @@ Outputs tensor_scatter(NodeContext& node) {
   const bool is_circular = node.choice("mode", {"linear", "circular"}) == "circular";
   if (axis == 0) throw InputError("`axis` is that of the batch");
   require_exact_rank(update, "update", cache.rank());
-  const int64_t capacity = cache.shape[axis];
-  const int64_t length = update.shape[axis];
-  Shape fitting = cache.shape;
-  fitting[axis] = std::min(length, capacity);
+  const Extent capacity = cache.shape[axis];
+  const Extent length = update.shape[axis];
+  Extents fitting = cache.shape;
+  fitting[axis] = min(length, capacity);
   require_shape(update, "update", fitting);
 
-  const Shape batch = {cache.shape[0]};
+  const Extents batch = {cache.shape[0]};
   const Value starts =
       node.has_input(2)
           ? node.converted(node.input(2, Domain::Integer), Type::I64)

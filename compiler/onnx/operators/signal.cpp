@@ -16,7 +16,7 @@ namespace {
 
 struct Fourier {
   size_t axis;
-  int64_t length;  ///< Of the whole signal, to which the input is cut or padded.
+  Extent length;  ///< Of the whole signal, to which the input is cut or padded.
   bool is_inverse;
   /// The signal is real, and the spectrum lacks the half that mirrors the other.
   bool is_onesided;
@@ -24,7 +24,7 @@ struct Fourier {
 
 void require_parts(const Value& x) {
   require_rank(x, 2);
-  if (x.shape.back() != 1 && x.shape.back() != 2)
+  if (x.shape.back().fixed() != 1 && x.shape.back() != 2)
     throw InputError(fmt::format("the last axis of {} is neither 1 nor 2", to_string(x)));
 }
 
@@ -44,16 +44,16 @@ Value roots_of_unity(NodeContext& node, const Fourier& fourier) {
 /// `x` is of f64, and so is the result.
 Value transformed(NodeContext& node, const Value& x, const Fourier& fourier) {
   const auto [axis, length, is_inverse, is_onesided] = fourier;
-  if (length < 1 || length > INT32_MAX)
+  if (!ensure_at_most(1, length) || !ensure_at_most(length, INT32_MAX))
     throw InputError(fmt::format("a transform cannot have the length {}", length));
   if (is_onesided && !is_inverse && x.shape.back() == 2)
     throw InputError("a complex signal has no one-sided spectrum");
-  const int64_t half = (length / 2) + 1;
+  const Extent half = (length / 2) + 1;
   const bool gives_reals = is_onesided && is_inverse;
-  Shape shape = x.shape;
+  Extents shape = x.shape;
   shape[axis] = is_onesided && !is_inverse ? half : length;
   shape.back() = gives_reals ? 1 : 2;
-  const Shape terms = {std::min(x.shape[axis], gives_reals ? half : length), x.shape.back()};
+  const Extents terms = {min(x.shape[axis], gives_reals ? half : length), x.shape.back()};
   const Value roots = roots_of_unity(node, fourier);
   Value sums = node.reduce(shape, Reducer::Sum, terms, [&](Indices i, Indices r) {
     Expr term = x[with_index(with_index(i, axis, r[0]), x.rank() - 1, r[1])];
@@ -66,6 +66,11 @@ Value transformed(NodeContext& node, const Value& x, const Fourier& fourier) {
   return node.compute(shape, [&](Indices i) { return quotient(sums[i], length); });
 }
 
+Extent given_length(NodeContext& node, size_t place, const Extent& otherwise) {
+  if (!node.has_input(place)) return otherwise;
+  return node.extent_of(scalar_in(node.input(place, Domain::Integer), "length"));
+}
+
 Outputs dft(NodeContext& node) {
   const Value x = node.input(0, Domain::Float);
   require_parts(x);
@@ -75,9 +80,8 @@ Outputs dft(NodeContext& node) {
       .is_inverse = node.flag("inverse"),
       .is_onesided = node.flag("onesided")};
   if (fourier.axis + 1 == x.rank()) throw InputError("`axis` is that of the two parts");
-  const int64_t extent = x.shape[fourier.axis];
-  fourier.length = node.integer_of(1).value_or(
-      fourier.is_inverse && fourier.is_onesided ? 2 * (extent - 1) : extent);
+  const Extent extent = x.shape[fourier.axis];
+  fourier.length = given_length(node, 1, fourier.is_inverse && fourier.is_onesided ? 2 * (extent - 1) : extent);
   return {node.converted(transformed(node, node.converted(x, Type::F64), fourier), x.type)};
 }
 
@@ -87,14 +91,13 @@ Outputs stft(NodeContext& node) {
   require_parts(x);
   const int64_t step = required(node.integer_of(1), "frame_step");
   const std::optional<Value> window = node.optional_input(2, Domain::Float);
-  const int64_t length =
-      node.integer_of(3).value_or(window ? element_count(window->shape) : x.shape[1]);
+  const Extent length = given_length(node, 3, window ? element_count(window->shape) : x.shape[1]);
   if (window) require_shape(*window, "window", {length});
-  if (step < 1 || step > max_elements || length < 1 || length > x.shape[1]) {
+  if (step < 1 || step > max_elements || !ensure_at_most(1, length) || !ensure_at_most(length, x.shape[1])) {
     throw InputError(
         fmt::format("frames of {} at steps of {} do not fit {}", length, step, to_string(x)));
   }
-  const Shape shape = {x.shape[0], ((x.shape[1] - length) / step) + 1, length, x.shape[2]};
+  const Extents shape = {x.shape[0], ((x.shape[1] - length) / step) + 1, length, x.shape[2]};
   const Value frames = node.compute(shape, [&](Indices i) {
     const Expr sample = as_type(Type::F64, x[std::array{i[0], times(i[1], step) + i[2], i[3]}]);
     return window ? sample * as_type(Type::F64, (*window)[i.subspan(2, 1)]) : sample;

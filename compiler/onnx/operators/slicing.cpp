@@ -10,7 +10,6 @@
 #include "onnx/operators/elementwise.h"
 #include "onnx/operators/indexing.h"
 #include "onnx/operators/reshape.h"
-#include "support/rounding.h"
 
 namespace tilesmith {
 namespace {
@@ -18,7 +17,7 @@ namespace {
 /// An input of `Concat`, and where it starts.
 struct Piece {
   Value value;
-  int64_t start;
+  Extent start;
 };
 
 /// By bisection.
@@ -33,7 +32,7 @@ Expr piece_at(std::span<const Piece> pieces, size_t axis, Indices indices) {
 
 Value concatenated(NodeContext& node, const std::vector<Value>& values, size_t axis) {
   if (values.size() == 1) return values[0];
-  Shape shape = values[0].shape;
+  Extents shape = values[0].shape;
   shape[axis] = 0;
   std::vector<Piece> pieces;
   for (const Value& value : values) {
@@ -47,16 +46,17 @@ Value concatenated(NodeContext& node, const std::vector<Value>& values, size_t a
 Outputs concat(NodeContext& node) {
   const Value first = node.input(0);
   const size_t axis = axis_in(required(node.attribute<int64_t>("axis"), "axis"), first.rank());
+  if (node.input_count() > 1) allow_empty(first.shape[axis]);
   std::vector<Value> values;
   for (size_t place = 0; place < node.input_count(); ++place) {
     const Value value = node.input_like(place, 0);
-    Shape fitting = first.shape;
+    Extents fitting = first.shape;
     if (value.rank() == first.rank()) fitting[axis] = value.shape[axis];
-    if (value.shape != fitting) {
+    if (!equate(value.shape, fitting)) {
       throw InputError(fmt::format("{} and {} cannot be joined along axis {}", to_string(first),
                                    to_string(value), axis));
     }
-    if (value.shape[axis] > 0) values.push_back(value);
+    if (value.shape[axis] != 0) values.push_back(value);
   }
   if (values.empty()) return {first};
   const auto join = [&](const std::vector<Value>& run) { return concatenated(node, run, axis); };
@@ -64,29 +64,33 @@ Outputs concat(NodeContext& node) {
 }
 
 struct Stride {
-  int64_t start;
+  Expr start;
   int64_t step;
-  int64_t count;
+  Extent count;
 };
 
-Stride clamp_slice(int64_t start, int64_t end, int64_t step, int64_t extent) {
+/// `start` and `end` are of i64, and may be data.
+Stride clamp_slice(NodeContext& node, Expr start, Expr end, int64_t step, const Extent& extent) {
   if (step == 0) throw InputError("a step is 0");
-  if (extent == 0) return {0, 1, 0};
+  if (extent == 0) return {node.arena().index(0), 1, 0};
   // Any longer step picks the same one element.
-  step = std::clamp(step, -extent, extent);
-  const auto clamped = [&](int64_t position, int64_t least) {
-    return std::clamp(position < 0 ? position + extent : position, least,
-                      step > 0 ? extent : extent - 1);
+  step = std::clamp(step, -extent.most(), extent.most());
+  const auto clamped = [&](Expr position, int64_t least) {
+    const Expr counted = select(lt(position, 0), max(position, -extent - 1) + extent, position);
+    return min(max(counted, least), step > 0 ? extent : extent - 1);
   };
   start = clamped(start, 0);
-  const int64_t distance = step > 0 ? clamped(end, 0) - start : start - clamped(end, -1);
-  return {start, step, distance > 0 ? ((distance - 1) / std::abs(step)) + 1 : 0};
+  const Expr distance = step > 0 ? clamped(end, 0) - start : start - clamped(end, -1);
+  const Extent count =
+      node.extent_of(max(floordiv(distance + (std::abs(step) - 1), std::abs(step)), 0), extent);
+  const std::optional<Extent> known = node.builder().known_extent(start);
+  return {known ? known->length(node.arena()) : clamped_index(start, extent), step, count};
 }
 
 Outputs slice(NodeContext& node) {
   const Value x = node.input(0);
-  const Integers starts = required(node.integers_of("starts", 10, 1), "starts");
-  const Integers ends = required(node.integers_of("ends", 10, 2), "ends");
+  const std::vector<Expr> starts = required(node.elements_of("starts", 10, 1), "starts");
+  const std::vector<Expr> ends = required(node.elements_of("ends", 10, 2), "ends");
   const Integers axes = node.integers_of("axes", 10, 3).value_or(first_axes(starts.size()));
   const Integers steps = node.has_input(4) ? node.integers_of(4) : Integers(starts.size(), 1);
   if (ends.size() != starts.size() || axes.size() != starts.size() ||
@@ -95,37 +99,36 @@ Outputs slice(NodeContext& node) {
   }
   axes_in(axes, x.rank());
 
-  Shape shape = x.shape;
+  Extents shape = x.shape;
   std::map<size_t, Stride> strides;
   for (size_t k = 0; k < axes.size(); ++k) {
     const size_t axis = axis_in(axes[k], x.rank());
-    strides[axis] = clamp_slice(starts[k], ends[k], steps[k], x.shape[axis]);
+    strides[axis] = clamp_slice(node, starts[k], ends[k], steps[k], x.shape[axis]);
     shape[axis] = strides[axis].count;
   }
   return {node.compute(shape, [&](Indices i) {
     std::vector<Expr> source = slice_of(i, 0);
-    for (const auto& [axis, stride] : strides) {
+    for (const auto& [axis, stride] : strides)
       source[axis] = plus(times(i[axis], stride.step), stride.start);
-    }
     return x[source];
   })};
 }
 
-Value part_of(NodeContext& node, const Value& x, size_t axis, int64_t start, int64_t length) {
-  Shape shape = x.shape;
+Value part_of(NodeContext& node, const Value& x, size_t axis, const Extent& start, const Extent& length) {
+  Extents shape = x.shape;
   shape[axis] = length;
   return node.compute(shape,
                       [&](Indices i) { return x[with_index(i, axis, plus(i[axis], start))]; });
 }
 
 /// Where each part starts, and then where the last one ends.
-Integers part_starts(const Integers& lengths, const Value& x, size_t axis) {
-  Integers starts = {0};
-  for (const int64_t length : lengths) {
-    if (length < 0 || length > x.shape[axis] - starts.back()) break;
+Extents part_starts(const Extents& lengths, const Value& x, size_t axis) {
+  Extents starts = {0};
+  for (const Extent& length : lengths) {
+    if (length.most() < 0 || length.least() > x.shape[axis].most() - starts.back().least()) break;
     starts.push_back(starts.back() + length);
   }
-  if (starts.size() <= lengths.size() || starts.back() != x.shape[axis]) {
+  if (starts.size() <= lengths.size() || !equate(starts.back(), x.shape[axis])) {
     throw InputError(fmt::format("the parts [{}] do not make up axis {} of {}",
                                  fmt::join(lengths, ", "), axis, to_string(x)));
   }
@@ -136,7 +139,7 @@ Outputs split(NodeContext& node) {
   const Value x = node.input(0);
   const size_t axis = axis_in(node.integer("axis", 0), x.rank());
   const auto count = static_cast<int64_t>(node.output_count());
-  Integers lengths = node.integers_of("split", 13, 1).value_or(Integers());
+  Extents lengths = node.extents_of("split", 13, 1).value_or(Extents());
   if (lengths.empty() && count > 0) {
     lengths.assign(count, ceil_div(x.shape[axis], count));
     // Since opset 18 the last part may be smaller.
@@ -145,7 +148,7 @@ Outputs split(NodeContext& node) {
   if (std::ssize(lengths) != count || node.integer("num_outputs", count) != count) {
     throw InputError(fmt::format("it has {} outputs, but asks for another number of parts", count));
   }
-  const Integers starts = part_starts(lengths, x, axis);
+  const Extents starts = part_starts(lengths, x, axis);
   Outputs parts;
   for (int64_t k = 0; k < count; ++k)
     parts.push_back(part_of(node, x, axis, starts[k], lengths[k]));
@@ -167,12 +170,12 @@ Outputs sequence_at(NodeContext& node) {
   const Value x = node.input(0);
   const size_t axis = axis_in(node.integer("axis", 0), x.rank());
   const bool keeps_axis = node.flag("keepdims", true) || node.has_input(1);
-  const int64_t extent = x.shape[axis];
   if (node.has_input(1) && node.input(1).rank() > 0) {
-    const Integers lengths = node.integers_of(1);
+    const Extents lengths = node.extents_of(1);
     const int64_t k = position_among(node, std::ssize(lengths));
     return {part_of(node, x, axis, part_starts(lengths, x, axis)[k], lengths[k])};
   }
+  const int64_t extent = x.shape[axis].fixed();
   const int64_t length = node.has_input(1) ? node.integers_of(1)[0] : 1;
   if (length < 1) throw InputError(fmt::format("the parts cannot have the length {}", length));
   const int64_t start =

@@ -55,8 +55,8 @@ Outputs softmax(NodeContext& node) {
 Outputs hardmax(NodeContext& node) {
   const Value x = node.input(0, Domain::Float);
   const auto [axis, end] = row_axes(node, x);
-  const Shape row = {element_count(slice_of(x.shape, axis, end))};
-  const Shape shape = joined(joined(slice_of(x.shape, 0, axis), row), slice_of(x.shape, end));
+  const Extents row = {element_count(slice_of(x.shape, axis, end))};
+  const Extents shape = joined(joined(slice_of(x.shape, 0, axis), row), slice_of(x.shape, end));
   const Value best = reduce_axes(node, reshaped(node, x, shape), Reducer::ArgMax,
                                  axes_between(axis, axis + 1, shape.size()), true);
   const Value marks = node.compute(shape, [&](Indices i) {

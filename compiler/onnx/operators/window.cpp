@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "onnx/operators/indexing.h"
-#include "support/rounding.h"
 
 namespace tilesmith {
 namespace {
@@ -52,18 +51,18 @@ std::pair<Window, std::string_view> read_attributes(NodeContext& node, const Val
   return {window, padding};
 }
 
-void share_padding(WindowAxis& axis, int64_t needed, std::string_view padding) {
-  const int64_t total = std::max<int64_t>(needed, 0);
+void share_padding(WindowAxis& axis, const Extent& needed, std::string_view padding) {
+  const Extent total = max(needed, 0);
   axis.before = padding == "SAME_UPPER" ? total / 2 : total - (total / 2);
   axis.after = total - axis.before;
 }
 
-int64_t count_windows(const WindowAxis& axis, bool ceil_mode) {
-  const int64_t slack = axis.before + axis.input + axis.after - axis.span();
+Extent count_windows(const WindowAxis& axis, bool ceil_mode) {
+  const Extent slack = axis.before + axis.input + axis.after - axis.span();
   if (!ceil_mode) return (slack / axis.stride) + 1;
-  const int64_t last = ceil_div(std::max<int64_t>(slack, 0), axis.stride);
+  const Extent last = ceil_div(max(slack, 0), axis.stride);
   // A window that would start in the padding after the input is left out.
-  return last * axis.stride < axis.before + axis.input ? last + 1 : last;
+  return min(last + 1, max(last, ceil_div(axis.before + axis.input, axis.stride)));
 }
 
 }  // namespace
@@ -77,8 +76,8 @@ Window read_window(NodeContext& node, const Value& x, const Shape& kernel, bool 
     }
     return window;
   }
-  Shape spans;
-  Shape extents;
+  Extents spans;
+  Extents extents;
   for (const WindowAxis& axis : window) {
     spans.push_back(axis.span());
     extents.push_back(axis.before + axis.input + axis.after);
@@ -87,7 +86,7 @@ Window read_window(NodeContext& node, const Value& x, const Shape& kernel, bool 
     // The specification's two formulas for VALID give the same number.
     const bool rounds_up = ceil_mode && padding != "VALID";
     // Rounding up lets the last window stick out by less than a stride, even if it is the first.
-    if (spans[d] - extents[d] >= (rounds_up ? window[d].stride : 1)) {
+    if (!ensure_at_most(spans[d] - (rounds_up ? window[d].stride - 1 : 0), extents[d])) {
       throw InputError(fmt::format("the window [{}] is larger than the padded input [{}]",
                                    fmt::join(spans, ", "), fmt::join(extents, ", ")));
     }
@@ -106,15 +105,15 @@ Window read_transposed_window(NodeContext& node, const Value& x, const Shape& ke
   for (size_t d = 0; d < window.size(); ++d) {
     WindowAxis& axis = window[d];
     axis.output = axis.input;
-    const int64_t strided = element_count(std::array{axis.output, axis.stride});
-    const int64_t whole = strided - axis.stride + axis.span() + extra[d];
+    const Extent strided = element_count(Extents{axis.output, axis.stride});
+    const Extent whole = strided - axis.stride + axis.span() + extra[d];
     if (asked || padding.starts_with("SAME")) {
       axis.input = asked ? (*asked)[d] : strided;
       share_padding(axis, whole - axis.input, padding);
     } else {
       axis.input = whole - axis.before - axis.after;
     }
-    if (axis.input < 0) {
+    if (!ensure_at_most(0, axis.input)) {
       throw InputError(
           fmt::format("the padding {} is larger than the output {} that it is cut from",
                       axis.before + axis.after, whole));
@@ -123,8 +122,8 @@ Window read_transposed_window(NodeContext& node, const Value& x, const Shape& ke
   return window;
 }
 
-Shape output_extents(const Window& window) {
-  Shape extents;
+Extents output_extents(const Window& window) {
+  Extents extents;
   for (const WindowAxis& axis : window) extents.push_back(axis.output);
   return extents;
 }
@@ -141,20 +140,20 @@ Expr is_within(const Window& window, Indices positions, bool with_padding) {
   Expr within = positions.front().arena().boolean(true);
   for (size_t d = 0; d < window.size(); ++d) {
     const WindowAxis& axis = window[d];
-    const int64_t begin = with_padding ? 0 : axis.before;
-    const int64_t end = axis.before + axis.input + (with_padding ? axis.after : 0);
-    if (begin > 0) within = both(within, ge(positions[d], begin));
-    if (end < axis.reach()) within = both(within, lt(positions[d], end));
+    const Extent begin = with_padding ? 0 : axis.before;
+    const Extent end = axis.before + axis.input + (with_padding ? axis.after : 0);
+    if (begin.most() > 0) within = both(within, ge(positions[d], begin));
+    if (!is_at_most(axis.reach(), end)) within = both(within, lt(positions[d], end));
   }
   return within;
 }
 
 Value padded(NodeContext& node, const Value& x, const Window& window, Expr fill) {
-  Shape shape = slice_of(x.shape, 0, 2);
+  Extents shape = slice_of(x.shape, 0, 2);
   bool reaches_outside = false;
   for (const WindowAxis& axis : window) {
     shape.push_back(axis.reach());
-    reaches_outside |= axis.before > 0 || axis.reach() > axis.input;
+    reaches_outside |= axis.before.most() > 0 || !is_at_most(axis.reach(), axis.input);
   }
   if (!reaches_outside) return x;
   return node.compute(shape, [&](Indices i) {

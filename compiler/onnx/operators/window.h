@@ -9,17 +9,17 @@ namespace tilesmith {
 
 /// One spatial axis. Positions are counted from the start of the padding.
 struct WindowAxis {
-  int64_t input;
+  Extent input;
   int64_t kernel;
   int64_t stride;
   int64_t dilation;
-  int64_t before;  ///< Padding.
-  int64_t after;
-  int64_t output;
+  Extent before;  ///< Padding.
+  Extent after;
+  Extent output;
 
   int64_t span() const { return ((kernel - 1) * dilation) + 1; }
   /// How many positions the windows reach. Under `ceil_mode` that may pass the padding's end.
-  int64_t reach() const { return output == 0 ? 0 : ((output - 1) * stride) + span(); }
+  Extent reach() const { return output == 0 ? 0 : ((output - 1) * stride) + span(); }
 };
 
 using Window = std::vector<WindowAxis>;
@@ -30,7 +30,7 @@ Window read_window(NodeContext& node, const Value& x, const Shape& kernel, bool 
 /// `input` that of the result.
 Window read_transposed_window(NodeContext& node, const Value& x, const Shape& kernel);
 
-Shape output_extents(const Window& window);
+Extents output_extents(const Window& window);
 
 /// The position that each `tap` of the kernel reads for `output`. Both are spatial indices.
 std::vector<Expr> window_positions(const Window& window, Indices output, Indices tap);

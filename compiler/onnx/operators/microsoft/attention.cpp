@@ -37,15 +37,15 @@ std::optional<double> given_scale(NodeContext& node) {
 }
 
 /// Cuts the last axis.
-Triple cut_in_three(NodeContext& node, const Value& x, const Integers& sizes) {
-  const auto fits = [](int64_t size) { return size > 0 && size <= max_elements; };
+Triple cut_in_three(NodeContext& node, const Value& x, const Extents& sizes) {
+  const auto fits = [](const Extent& size) { return size.most() > 0 && size.most() <= max_elements; };
   if (sizes.size() != 3 || !std::ranges::all_of(sizes, fits) || x.rank() == 0 ||
-      sizes[0] + sizes[1] + sizes[2] != x.shape.back()) {
+      !equate(sizes[0] + sizes[1] + sizes[2], x.shape.back())) {
     throw InputError(
         fmt::format("{} does not split into [{}]", to_string(x), fmt::join(sizes, ", ")));
   }
   Triple parts;
-  int64_t start = 0;
+  Extent start = 0;
   for (size_t part = 0; part < parts.size(); start += sizes[part++]) {
     parts[part] = node.compute(
         joined(slice_of(x.shape, 0, x.rank() - 1), {sizes[part]}),
@@ -56,25 +56,25 @@ Triple cut_in_three(NodeContext& node, const Value& x, const Integers& sizes) {
 
 /// Whether a padding mask keeps the key of the score at `i`. It lists where each sequence ends, and
 /// then perhaps where each starts. Or else it has a flag for each key, or for each query and key.
-Expr is_kept(const Value& mask, const Shape& scores, Indices i) {
-  const int64_t batch = scores[0];
+Expr is_kept(const Value& mask, const Extents& scores, Indices i) {
+  const Extent batch = scores[0];
   if (mask.rank() == 2) return gt(broadcast(mask, {batch, scores[3]}, std::array{i[0], i[3]}), 0);
   if (mask.rank() == 3)
     return gt(broadcast(mask, {batch, scores[2], scores[3]}, std::array{i[0], i[2], i[3]}), 0);
   const Expr key = cast(mask.type, i[3]);
-  if (mask.shape == Shape{batch}) return lt(key, mask[i.first(1)]);
-  if (mask.shape == Shape{2 * batch})
+  if (batch != 0 && mask.shape == Extents{2 * batch})
     return both(lt(key, mask[i.first(1)]), ge(key, mask[std::array{i[0] + batch}]));
+  if (equate(mask.shape, {batch})) return lt(key, mask[i.first(1)]);
   throw InputError(fmt::format("the mask {} is not supported", to_string(mask)));
 }
 
 /// `heads` have their past in them, which is `past` long. Padding is not hidden, but outweighed.
-Value attend_with_padding(NodeContext& node, const Triple& heads, int64_t past,
+Value attend_with_padding(NodeContext& node, const Triple& heads, const Extent& past,
                           const std::optional<Value>& mask, const std::optional<Value>& bias) {
   const double penalty = node.real("mask_filter_value", -10000);
   // A lone query is the newest position, and sees all keys.
-  const KeyWindow window = {.after = node.flag("unidirectional") && heads[0].shape[2] > 1 ? 0 : -1};
-  if (window.after == 0 && heads[1].shape[2] != past + heads[0].shape[2])
+  const KeyWindow window = {.after = node.flag("unidirectional") && heads[0].shape[2].most() > 1 ? 0 : -1};
+  if (window.after == 0 && !equate(heads[1].shape[2], past + heads[0].shape[2]))
     throw InputError("`unidirectional` is not supported unless each query has a key of its own");
   const Value scores = attention_scores(node, heads[0], heads[1], given_scale(node));
   const Value masked = node.compute(scores.shape, [&](Indices i) {
@@ -93,9 +93,8 @@ Outputs self_attention(NodeContext& node, const Value& projected, const std::opt
   require_unset(node, {"do_rotary", "past_present_share_buffer"});
   node.ignore("rotary_embedding_dim");
   require_exact_rank(projected, "input", 3);
-  Triple heads = cut_in_three(
-      node, projected,
-      node.attribute<Integers>("qkv_hidden_sizes").value_or(Integers(3, projected.shape[2] / 3)));
+  const std::optional<Integers> widths = node.attribute<Integers>("qkv_hidden_sizes");
+  Triple heads = cut_in_three(node, projected, widths ? as_extents(*widths) : Extents(3, projected.shape[2] / 3));
   for (Value& part : heads) part = split_heads(node, part, head_count(node));
   if (past) {
     require_exact_rank(*past, "past", 5);
@@ -141,7 +140,7 @@ Outputs multi_head_attention(NodeContext& node) {
   require_rank(heads[2], 3);
   std::optional<Triple> biases;
   if (node.has_input(3)) {
-    const int64_t width = heads[2].shape.back() * (heads[2].rank() == 4 ? heads[2].shape[1] : 1);
+    const Extent width = heads[2].shape.back() * (heads[2].rank() == 4 ? heads[2].shape[1] : 1);
     biases = cut_in_three(node, node.input(3), {heads[0].shape[2], heads[0].shape[2], width});
   }
   for (size_t part = 0; part < heads.size(); ++part) {
@@ -150,7 +149,7 @@ Outputs multi_head_attention(NodeContext& node) {
     if (biases) heads[part] = node.apply("Add", {heads[part], (*biases)[part]});
     heads[part] = split_heads(node, heads[part], head_count(node));
   }
-  const int64_t fresh = heads[1].shape[2];
+  const Extent fresh = heads[1].shape[2];
   heads[1] = after_past(node, node.optional_input(6), heads[1]);
   heads[2] = after_past(node, node.optional_input(7), heads[2]);
   return {attend_with_padding(node, heads, heads[1].shape[2] - fresh,
@@ -169,7 +168,7 @@ Rotation rotation_at(NodeContext& node, size_t place, const Value& positions, bo
 }
 
 /// [batch, position]: `length` positions from each of `starts` on.
-Value positions_from(NodeContext& node, const Value& starts, int64_t length) {
+Value positions_from(NodeContext& node, const Value& starts, const Extent& length) {
   return node.compute({starts.shape[0], length},
                       [&](Indices i) { return starts[i.first(1)] + cast(starts.type, i[1]); });
 }
@@ -188,7 +187,7 @@ Outputs microsoft_rotary_embedding(NodeContext& node) {
                  {1}),
         x.shape[x.rank() - 2]);
   require_exact_rank(node.input(2), "cos_cache", 2);
-  const int64_t turned = 2 * node.input(2).shape[1];
+  const int64_t turned = 2 * node.input(2).shape[1].fixed();
   if (const int64_t asked = node.integer("rotary_embedding_dim", 0); asked != 0 && asked != turned)
     throw InputError(
         fmt::format("the angles {} do not turn {} elements", to_string(node.input(2)), asked));
@@ -199,8 +198,8 @@ Outputs microsoft_rotary_embedding(NodeContext& node) {
 
 /// A cache of `capacity` positions: the past up to each sequence's start, then `fresh`, then zeros.
 Value extended_cache(NodeContext& node, const std::optional<Value>& past, const Value& fresh,
-                     const Value& starts, int64_t capacity) {
-  const int64_t length = fresh.shape[2];
+                     const Value& starts, const Extent& capacity) {
+  const Extent length = fresh.shape[2];
   if (past)
     require_shape(*past, "past", {fresh.shape[0], fresh.shape[1], past->shape[2], fresh.shape[3]});
   return node.compute({fresh.shape[0], fresh.shape[1], capacity, fresh.shape[3]}, [&](Indices i) {
@@ -209,7 +208,7 @@ Value extended_cache(NodeContext& node, const std::optional<Value>& past, const 
       return from[with_index(i, 2, clamped_index(position, from.shape[2]))];
     };
     const Expr newer = select(both(ge(step, 0), lt(step, length)), read(fresh, step), 0);
-    return past && past->shape[2] > 0 ? select(lt(step, 0), read(*past, i[2]), newer) : newer;
+    return past && past->shape[2] != 0 ? select(lt(step, 0), read(*past, i[2]), newer) : newer;
   });
 }
 
@@ -220,9 +219,9 @@ Outputs group_query_attention(NodeContext& node) {
   const int64_t shared_heads = head_count(node, "kv_num_heads");
   const Value first = node.input(0, Domain::Float);
   require_exact_rank(first, "query", 3);
-  const int64_t length = first.shape[1];
-  if (length == 0) throw InputError("it has no query");
-  const int64_t size = first.shape[2] / (query_heads + (2 * shared_heads));
+  const Extent length = first.shape[1];
+  if (!ensure_at_most(1, length)) throw InputError("it has no query");
+  const Extent size = first.shape[2] / (query_heads + (2 * shared_heads));
   Triple heads = node.has_input(1)
                      ? Triple{first, node.input_like(1, 0), node.input_like(2, 0)}
                      : cut_in_three(node, first,
@@ -235,11 +234,11 @@ Outputs group_query_attention(NodeContext& node) {
 
   // `seqlens_k` has each sequence's last position. A first prompt is padded at its end instead.
   const Value given = node.converted(node.input(5, Domain::Integer), Type::I64);
-  if (element_count(given.shape) != first.shape[0])
+  if (!equate(element_count(given.shape), first.shape[0]))
     require_shape(given, "seqlens_k", {first.shape[0]});
   const Value lasts = reshaped(node, given, {first.shape[0]});
-  const int64_t total = required(node.integer_of(6), "total_sequence_length");
-  if (total < length) throw InputError(fmt::format("`total_sequence_length` is below {}", length));
+  const Extent total = node.extent_of(scalar_in(node.input(6, Domain::Integer), "total_sequence_length"));
+  if (!ensure_at_most(length, total)) throw InputError(fmt::format("`total_sequence_length` is below {}", length));
   const Value starts = node.compute(
       lasts.shape, [&](Indices n) { return min(max(lasts[n] - (length - 1), 0), total - length); });
   const bool is_interleaved = node.flag("rotary_interleaved");
@@ -253,9 +252,10 @@ Outputs group_query_attention(NodeContext& node) {
     if (node.has_input(part + 2)) {
       past = node.input_like(part + 2, 0);
       require_exact_rank(*past, "past", 4);
+      allow_empty(past->shape[2]);
     }
     heads[part] =
-        extended_cache(node, past, heads[part], starts, std::max(total, past ? past->shape[2] : 0));
+        extended_cache(node, past, heads[part], starts, max(total, past ? past->shape[2] : 0));
   }
 
   const int64_t reach = node.integer("local_window_size", -1);

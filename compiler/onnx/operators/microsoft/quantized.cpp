@@ -142,12 +142,12 @@ Outputs matmul_n_bits(NodeContext& node) {
   if ((bits != 2 && bits != 4 && bits != 8) || block < 8 || block % 8 != 0 || block > INT32_MAX)
     throw InputError(fmt::format("blocks of {} weights of {} bits are not supported", block, bits));
   require_rank(given, 1);
-  const Shape rows = slice_of(given.shape, 0, given.rank() - 1);
+  const Extents rows = slice_of(given.shape, 0, given.rank() - 1);
   require_shape(given, "A", joined(rows, {depth}));
   const int64_t fields = 8 / bits;
   const int64_t blocks = ceil_div(depth, block);
   // Older files have these flat.
-  const auto shaped = [&](size_t place, std::string_view name, const Shape& shape) {
+  const auto shaped = [&](size_t place, std::string_view name, const Extents& shape) {
     const Value value = node.input(place);
     if (element_count(value.shape) != element_count(shape)) require_shape(value, name, shape);
     return reshaped(node, value, shape);
@@ -169,7 +169,7 @@ Outputs matmul_n_bits(NodeContext& node) {
     return cast(a.type, bit_field((*zeros)[std::array{i[0], floordiv(i[1], fields)}],
                                   floormod(i[1], fields), bits));
   };
-  const Shape terms = {blocks, block / fields, fields};
+  const Extents terms = {blocks, block / fields, fields};
   const Value weights = node.compute(joined({columns}, terms), [&](Indices i) {
     return (cast(a.type, bit_field(packed[i.first(3)], i[3], bits)) - zero_at(i)) *
            as_type(a.type, scales[i.first(2)]);
