@@ -14,12 +14,12 @@
 namespace tilesmith {
 namespace {
 
-constexpr int64_t length = 512;
-constexpr int64_t tensor_bytes = length * sizeof(int64_t);
+constexpr int64_t element_total = 512;
+constexpr int64_t tensor_bytes = element_total * sizeof(int64_t);
 bool workers_share_a_cell = false;
 
-/// `to[i] = from[length - 1 - i] + 1`, through each worker's own workspace. Two in a row so read
-/// what other workers wrote.
+/// `to[i] = from[element_total - 1 - i] + 1`, through each worker's own workspace. Two in a row so
+/// read what other workers wrote.
 void reverse(void* const* arguments, std::byte* workspace, ParallelFor parallel_for, void* pool) {
   std::array tensors = {static_cast<int64_t*>(arguments[0]), static_cast<int64_t*>(arguments[1]),
                         reinterpret_cast<int64_t*>(workspace)};
@@ -27,21 +27,21 @@ void reverse(void* const* arguments, std::byte* workspace, ParallelFor parallel_
     const auto [from, to, cells] = *static_cast<decltype(tensors)*>(closure);
     volatile int64_t& cell = cells[workers_share_a_cell ? 0 : worker];
     for (int64_t i = begin; i < end; ++i) {
-      cell = from[length - 1 - i];
+      cell = from[element_total - 1 - i];
       to[i] = cell + 1;
     }
     // Or on few cores the caller would do all the work.
     std::this_thread::yield();
   };
-  parallel_for(pool, body, &tensors, length);
+  parallel_for(pool, body, &tensors, element_total);
 }
 
 std::string manifest_of_two_calls() {
   using enum Plan::Area;
   return serialize(Manifest{
       .cpu = {.architecture = host_architecture},
-      .plan = {.inputs = {{"A", Type::I64, {length}}},
-               .outputs = {{"B", Type::I64, {length}}},
+      .plan = {.inputs = {{"A", Type::I64, {element_total}}},
+               .outputs = {{"B", Type::I64, {element_total}}},
                .scratch = {tensor_bytes},
                .calls = {{.arguments = {{Input}, {Scratch}}}, {.arguments = {{Scratch}, {Output}}}},
                .worker_workspace = sizeof(int64_t)},
@@ -55,14 +55,14 @@ constexpr KernelEntry only_body = reverse;
 
 /// Returns whether a run that was let in gave the right values.
 bool runs_rightly(TilesmithContext* context, int64_t seed) {
-  Array a(Type::I64, {length});
-  const Array b(Type::I64, {length});
-  for (int64_t i = 0; i < length; ++i) a.set_int(i, seed + i);
+  Array a(Type::I64, {element_total});
+  const Array b(Type::I64, {element_total});
+  for (int64_t i = 0; i < element_total; ++i) a.set_int(i, seed + i);
   const std::array tensors = {to_dlpack(a), to_dlpack(b)};
   TilesmithError error;
   if (tilesmith_model()->run(context, tensors.data(), 1, &tensors[1], 1, &error) != TILESMITH_OK)
     return std::string_view(error.message).contains("in use");
-  for (int64_t i = 0; i < length; ++i) {
+  for (int64_t i = 0; i < element_total; ++i) {
     if (b.int_at(i) != seed + i + 2) return false;
   }
   return true;
