@@ -126,24 +126,29 @@ Job library_job(const JobArguments& arguments) {
   Names names;
   for (const Plan::Port& input : library.inputs()) names.push_back(input.name);
   const auto files = assignments(arguments.inputs, names, "--input");
+  GivenShapes given(arguments.shapes, names, library.size_names());
+  std::map<std::string, int64_t> sizes;
+  for (const auto& [name, range] : given.sizes) {
+    if (range.min != range.max)
+      throw InputError("a library's ranges were fixed when it was compiled");
+    sizes.emplace(name, range.min);
+  }
   Names open;
-  Arrays samples;
-  const GivenShapes shapes(arguments.shapes, names, {});
   for (size_t place = 0; place < names.size(); ++place) {
     const Plan::Port& input = library.inputs()[place];
     const ExportedModel::Sample& sample = library.samples()[place];
     if (!sample.pinned || sample.seed == ExportedModel::seed_of_indices) open.push_back(input.name);
-    if (files.contains(input.name)) {
-      job.inputs.emplace(input.name, read_input(input, files.at(input.name)));
-    } else {
-      const auto shape = shapes.inputs.find(input.name);
-      samples.emplace(input.name,
-                      sample_values(input.type, sample,
-                                    shape == shapes.inputs.end() ? sample.shape : shape->second));
-    }
+    if (!files.contains(input.name)) continue;
+    job.inputs.emplace(input.name, read_input(input, files.at(input.name)));
+    given.inputs[input.name] = job.inputs.at(input.name).shape();
   }
   require_given(open, job.inputs, arguments);
-  job.inputs.merge(samples);
+  const std::vector<Shape> shapes = library.input_shapes(given.inputs, sizes);
+  for (size_t place = 0; place < names.size(); ++place) {
+    if (job.inputs.contains(names[place])) continue;
+    job.inputs.emplace(names[place], sample_values(library.inputs()[place].type,
+                                                   library.samples()[place], shapes[place]));
+  }
   return job;
 }
 

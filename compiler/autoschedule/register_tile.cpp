@@ -15,6 +15,7 @@ namespace {
 constexpr double reuse_worth_packing = 16;
 /// Multiply-adds that must be independent to hide their latency.
 constexpr double accumulators_to_fill_pipeline = 8;
+constexpr int64_t usual_open_extent = 128;
 
 /// How many elements a load moves as `axis` advances, if that is constant.
 std::optional<int64_t> stride_along(const IndexedProgram& program, const Stage& stage, Expr load,
@@ -90,8 +91,13 @@ double cycles_for_a_term(int64_t rows, int64_t vectors, std::span<const TileOper
 /// The mean over the whole tiles and the smaller ones at the edges, which get code of their own.
 double cost_of(const RegisterTile& tile, std::span<const TileOperand> operands,
                std::span<const Axis> axes) {
-  const int64_t width = axes[tile.lane_axis].extent;
-  const int64_t height = tile.row_axis ? axes[*tile.row_axis].extent : 1;
+  // An open axis is taken to be of a usual length, with half a tile left over.
+  const auto likely = [](const Axis& axis, int64_t size) {
+    if (!axis.open || axis.extent <= size) return axis.extent;
+    return (std::min(axis.extent - size, usual_open_extent) / size * size) + ceil_div(size, 2);
+  };
+  const int64_t width = likely(axes[tile.lane_axis], tile.width());
+  const int64_t height = tile.row_axis ? likely(axes[*tile.row_axis], tile.rows) : 1;
   const auto pieces = [](int64_t extent, int64_t size) {
     return std::array{std::pair(size, extent / size), std::pair(extent % size, int64_t{1})};
   };

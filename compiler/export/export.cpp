@@ -72,6 +72,7 @@ void add_gpu_code(Manifest& manifest, const Model& model, std::span<const TaskCa
 
 void add_samples(Manifest& manifest, const Model& model, const ExportOptions& options) {
   const SizeValues sizes = usual_sizes(model, options.sample_sizes);
+  for (const Expr size : sizes_of(model)) manifest.sample_sizes.push_back(sizes.at(size.name()));
   for (const auto& [name, tensor] : model.inputs) {
     Manifest::Sample& sample = manifest.samples.emplace_back();
     sample.shape = shape_at(model.workload[tensor], sizes);

@@ -29,6 +29,7 @@ constexpr auto cpu_pipeline = std::to_array<Pass>({
     {"simplify-addresses", passes::simplify},
     {"trim", passes::trim},
     {"fit-loops", passes::fit_loops},
+    {"unswitch", passes::unswitch},
     {"hoist-indices", passes::hoist_indices},
     {"lower-divisions", passes::lower_divisions},
     {"narrow", passes::narrow},

@@ -18,6 +18,7 @@ void flatten(Kernel& kernel, const Analyzer& analyzer);
 void unroll(Kernel& kernel, const Analyzer& analyzer);
 void fit_loops(Kernel& kernel, const Analyzer& analyzer);
 void fit_launches(Kernel& kernel, const Analyzer& analyzer);  ///< In fit_loops.cpp.
+void unswitch(Kernel& kernel, const Analyzer& analyzer);
 void hoist_indices(Kernel& kernel, const Analyzer& analyzer);
 void lower_divisions(Kernel& kernel, const Analyzer& analyzer);
 void narrow(Kernel& kernel, const Analyzer& analyzer);

@@ -99,8 +99,8 @@ TEST(Import, OneInputFixesASymbolForAll) {
   const Model model = import_model(onnx, {.shapes = {{"z", {3, 1}}}});
   EXPECT_EQ(model.workload[model.inputs[0].tensor].shape, (Shape{3, 2}));
 
-  EXPECT_TRUE(
-      import_error(onnx).contains("f32[N, 2] has open dimensions: fix them with --shape x="));
+  const Model open = import_model(onnx);
+  EXPECT_EQ(declaration_of(open, open.workload[open.outputs[0].tensor]), "f32[N, 2]");
   EXPECT_TRUE(import_error(onnx, {.shapes = {{"x", {3, 2}}, {"z", {4, 1}}}})
                   .ends_with("the dimension \"N\" is given as 3 and as 4"));
   EXPECT_TRUE(import_error(onnx, {.inputs = {{"x", Array(Type::F64, {3, 2})}}})
@@ -115,7 +115,10 @@ TEST(Import, OnlyAnInputThatDecidesAShapeBecomesAConst) {
   ASSERT_EQ(model.inputs.size(), 1);
   EXPECT_EQ(model.inputs[0].name, "x");
   EXPECT_EQ(model.workload[model.outputs[0].tensor].shape, (Shape{2, 2}));
-  EXPECT_TRUE(import_error(onnx).contains("depends on the values of the input \"s\""));
+  EXPECT_EQ(import_model(onnx).inputs.size(), 2);
+  EXPECT_TRUE(
+      import_error(onnx_model("(float[1] x, int64[1] a) => (float y) { y = Squeeze(x, a) }"))
+          .contains("depends on the values of the input \"a\""));
 }
 
 TEST(Import, AGivenInputOverridesItsInitializer) {

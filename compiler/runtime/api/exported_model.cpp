@@ -4,11 +4,11 @@
 #include <elf.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
 
-#include <algorithm>
 #include "runtime/api/dlpack.h"
 #include "runtime/api/tilesmith.h"
 #include "runtime/raw_array.h"
@@ -121,6 +121,40 @@ ExportedModel::ExportedModel(const std::string& path) : path_(path), library_(lo
 
 bool ExportedModel::has_open_sizes() const {
   return table_->abi_version >= 2 && table_->size_count > 0;
+}
+
+std::vector<std::string> ExportedModel::size_names() const {
+  std::vector<std::string> names(has_open_sizes() ? table_->size_count : 0);
+  for (size_t size = 0; size < names.size(); ++size) names[size] = table_->sizes[size].name;
+  return names;
+}
+
+std::vector<Shape> ExportedModel::input_shapes(
+    const std::map<std::string, Shape, std::less<>>& shapes,
+    const std::map<std::string, int64_t>& sizes) const {
+  std::vector<Shape> all(inputs_.size());
+  std::ranges::transform(inputs_, all.begin(), &Plan::Port::shape);
+  if (!has_open_sizes()) return all;
+  std::vector<int64_t> values(table_->size_count);
+  for (size_t size = 0; size < values.size(); ++size) values[size] = table_->sizes[size].sample;
+  for (size_t input = 0; input < inputs_.size(); ++input) {
+    const auto given = shapes.find(inputs_[input].name);
+    if (given == shapes.end() || given->second.size() != all[input].size()) continue;
+    for (size_t axis = 0; axis < all[input].size(); ++axis) {
+      const int64_t size = table_->input_details[input].size_places[axis];
+      if (size >= 0) values[size] = given->second[axis];
+    }
+  }
+  for (size_t size = 0; size < values.size(); ++size) {
+    if (sizes.contains(table_->sizes[size].name)) values[size] = sizes.at(table_->sizes[size].name);
+  }
+  for (size_t input = 0; input < inputs_.size(); ++input) {
+    TilesmithError error;
+    require_ok(table_->shape_at(&table_->inputs[input], values.data(), all[input].data(), &error),
+               error, path_);
+    if (shapes.contains(inputs_[input].name)) all[input] = shapes.at(inputs_[input].name);
+  }
+  return all;
 }
 
 ExportedContext::ExportedContext(ExportedModel model, int threads)

@@ -1,6 +1,7 @@
 // The caller's side of tilesmith.h.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -35,6 +36,11 @@ class ExportedModel {
   const std::vector<Plan::Port>& outputs() const { return outputs_; }
   /// One for each input.
   const std::vector<Sample>& samples() const { return samples_; }
+  std::vector<std::string> size_names() const;
+  /// A shape for each input, to go with those of some inputs and the values of some sizes, by their
+  /// names. The other sizes are those of the samples. Throws InputError for one out of range.
+  std::vector<Shape> input_shapes(const std::map<std::string, Shape, std::less<>>& shapes,
+                                  const std::map<std::string, int64_t>& sizes) const;
 
  private:
   friend class ExportedContext;

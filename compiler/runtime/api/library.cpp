@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <cstdio>
-
 #include <deque>
+
 #include "runtime/api/dlpack.h"
 #include "runtime/api/manifest.h"
 #include "runtime/api/tilesmith.h"
@@ -185,10 +185,18 @@ std::vector<TilesmithPort> public_ports() {
 /// Likewise.
 std::vector<TilesmithPortDetail> public_details() {
   static std::deque<std::string> declarations;
+  static std::deque<std::vector<int64_t>> places;
   std::vector<TilesmithPortDetail> details;
   for (const auto* list : {&manifest().plan.inputs, &manifest().plan.outputs}) {
-    for (const Plan::Port& port : *list)
-      details.push_back({.declaration = declarations.emplace_back(declaration_of(port)).c_str()});
+    for (const Plan::Port& port : *list) {
+      std::ranges::transform(port.open_shape, places.emplace_back(port.shape.size(), -1).begin(),
+                             [](const Formula& length) {
+                               const Formula::Step& last = length.steps.back();
+                               return last.op == Op::Size ? last.first : -1;
+                             });
+      details.push_back({.declaration = declarations.emplace_back(declaration_of(port)).c_str(),
+                         .size_places = places.back().data()});
+    }
   }
   for (size_t input = 0; input < manifest().samples.size(); ++input)
     details[input].sample_shape = manifest().samples[input].shape.data();
@@ -198,8 +206,28 @@ std::vector<TilesmithPortDetail> public_details() {
 std::vector<TilesmithSize> public_sizes() {
   std::vector<TilesmithSize> sizes;
   for (const auto& [name, least, most] : manifest().plan.sizes)
-    sizes.push_back({name.c_str(), least, most});
+    sizes.push_back({name.c_str(), least, most, manifest().sample_sizes[sizes.size()]});
   return sizes;
+}
+
+const TilesmithModel& public_model();
+
+int shape_at(const TilesmithPort* port, const int64_t* sizes, int64_t* shape,
+             TilesmithError* error) {
+  return status_of(error, [&] {
+    const Plan& plan = manifest().plan;
+    const std::span ports(public_model().inputs, plan.inputs.size() + plan.outputs.size());
+    const size_t place =
+        std::ranges::find(ports, port, [](const auto& own) { return &own; }) - ports.begin();
+    if (place == ports.size()) throw InputError("the port is not one of this library's");
+    if ((sizes == nullptr && !plan.sizes.empty()) || (shape == nullptr && port->ndim > 0))
+      throw InputError("the sizes or the place for the shape are NULL");
+    PlanSizes values(plan);
+    for (size_t size = 0; size < plan.sizes.size(); ++size) values.set(size, sizes[size]);
+    const size_t inputs = plan.inputs.size();
+    std::ranges::copy(
+        values.shape_of(place < inputs ? plan.inputs[place] : plan.outputs[place - inputs]), shape);
+  });
 }
 
 const TilesmithModel& public_model() {
@@ -222,7 +250,8 @@ const TilesmithModel& public_model() {
                                        .size_count = sizes.size(),
                                        .input_details = details.data(),
                                        .output_details = details.data() + plan.inputs.size(),
-                                       .run_and_keep = run_and_keep};
+                                       .run_and_keep = run_and_keep,
+                                       .shape_at = shape_at};
   return model;
 }
 

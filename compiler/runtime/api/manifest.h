@@ -35,9 +35,10 @@ struct Manifest {
   std::string target;
   Cpu cpu;
   Plan plan;
-  std::vector<Extent> constants;  ///< They stand for the plan's, which are not serialized.
-  std::vector<Sample> samples;    ///< One for each input.
-  size_t kernels = 0;             ///< Those in native code.
+  std::vector<Extent> constants;      ///< They stand for the plan's, which are not serialized.
+  std::vector<Sample> samples;        ///< One for each input.
+  std::vector<int64_t> sample_sizes;  ///< One for each of the plan's sizes.
+  size_t kernels = 0;                 ///< Those in native code.
   std::optional<Gpu> gpu;
 };
 

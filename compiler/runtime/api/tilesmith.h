@@ -43,6 +43,7 @@ struct TilesmithSize {
   const char* name;
   int64_t least;
   int64_t most;
+  int64_t sample; /* Its value in each `sample_shape`. */
 };
 
 /* More of a port. */
@@ -50,6 +51,8 @@ struct TilesmithPortDetail {
   const char* declaration; /* As in `f32[batch, 3]`. */
   /* For an input, the shape that `pinned` has, and at which `tilesmith run` generates values. */
   const int64_t* sample_shape;
+  /* For each dimension, its place in `sizes` if it is one of those alone, and otherwise -1. */
+  const int64_t* size_places;
 };
 
 /* The threads and the memory for one run at a time. Contexts share nothing that changes. */
@@ -91,6 +94,9 @@ struct TilesmithModel {
    * be inputs of that run, as a language model's cache is. */
   int (*run_and_keep)(struct TilesmithContext* context, const DLTensor* inputs, size_t input_count,
                       DLTensor* outputs, size_t output_count, struct TilesmithError* error);
+  /* Fills in the `shape` that one of `inputs` or `outputs` has, given a value for each size. */
+  int (*shape_at)(const struct TilesmithPort* port, const int64_t* sizes, int64_t* shape,
+                  struct TilesmithError* error);
 };
 
 /* Valid until the library is unloaded. NULL only if memory has run out. */
