@@ -10,9 +10,17 @@ std::vector<TensorName> operands_of(const Tensor& tensor) {
   std::vector<TensorName> operands;
   if (!tensor.definition) return operands;
   for (const Expr load : loads_in(tensor.definition->value)) {
-    if (load.tensor() != tensor.name && std::ranges::count(operands, load.tensor()) == 0) operands.push_back(load.tensor());
+    if (load.tensor() != tensor.name && std::ranges::count(operands, load.tensor()) == 0)
+      operands.push_back(load.tensor());
   }
   return operands;
+}
+
+Expr with_tensor_renamed(Expr value, TensorName from, TensorName to) {
+  return transform(value, [&](Expr e) {
+    const bool is_renamed = e.op() == Op::Load && e.tensor() == from;
+    return is_renamed ? e.arena().load(to, e.type(), e.operands()) : e;
+  });
 }
 
 std::map<TensorName, int> reader_counts(const Workload& workload) {

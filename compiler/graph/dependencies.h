@@ -12,6 +12,9 @@ namespace tilesmith {
 /// The other tensors that a definition reads, each once, in order of first appearance.
 std::vector<TensorName> operands_of(const Tensor& tensor);
 
+/// `value`, reading `to` wherever it reads `from`.
+Expr with_tensor_renamed(Expr value, TensorName from, TensorName to);
+
 /// How many tensors read each.
 std::map<TensorName, int> reader_counts(const Workload& workload);
 

@@ -87,6 +87,37 @@ TEST(ConstantFolding, KeepsQuantizedWeightsQuantized) {
   EXPECT_EQ(to_string(folded.tensors.back().definition->value), "X[k] * (f32(W[j, k]) * S[j])");
 }
 
+TEST(GraphPasses, LeaveAScanItsAxesAndMergeEqualOnes) {
+  const auto [model, inputs] = model_with_values(parse_case(R"(
+    input X: f32[2, 6]
+    const W: f32[8, 2, 2]
+    let C[f<8, x<5]: f32 = sum(c<2, r<2; X[c, x + r] * W[f, c, r])
+    let A[f<8, x<5]: f32 = scan(f; select(f > 0, A[f - 1, 4 - x], 0.0) + C[f, x])
+    let B[f<8, x<5]: f32 = scan(f; select(f > 0, B[f - 1, 4 - x], 0.0) + C[f, x])
+    output Y[f<8, x<5]: f32 = A[f, x] + B[f, x])")
+                                                     .workload);
+  EXPECT_EQ(merge_common_tensors(model.workload).find("B"), nullptr);
+  const Workload moved = move_channels_last(model.workload);
+  EXPECT_EQ(moved.find("C")->shape, (Shape{5, 8}));
+  EXPECT_EQ(moved.find("A")->shape, (Shape{8, 5}));
+  ThreadPool pool(1);
+  EXPECT_EQ(
+      text_of(run_model(model, inputs, pool).at("Y")),
+      text_of(run_model(model, inputs, pool, {.skipped = {"common-nodes", "fusion", "layout"}})
+                  .at("Y")));
+}
+
+TEST(ConstantFolding, FoldsAScanOfQuantizedWeights) {
+  Workload model = parse_case(R"(
+    input X: i32[300]
+    const W: i8[300]
+    let S[t<300]: i32 = scan(t; select(t > 0, S[t - 1], 1) + i32(W[t]))
+    output Y[t<300]: i32 = X[t] + S[t])")
+                       .workload;
+  model.tensors[1].values = Array(Type::I8, {300});
+  EXPECT_EQ(fold_constants(model).find("S")->values.value().int_at(299), 1);
+}
+
 TEST(CommonNodes, TellsZerosOfEitherSignApart) {
   const Workload model = parse_case(R"(
     const A: f32[] = [0.0]

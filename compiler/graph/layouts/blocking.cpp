@@ -25,6 +25,7 @@ Shape blocked_shape(const Shape& shape, size_t channels, int64_t block) {
 }
 
 std::optional<size_t> channel_axis(const Definition& definition, const Channels& known) {
+  if (definition.step) return std::nullopt;
   if (const auto product = product_in(definition)) {
     for (size_t axis = definition.axes.size(); axis-- > 0;) {
       const Expr var = definition.axes[axis].var;

@@ -75,12 +75,14 @@ class BatchNormFolder {
       return nullptr;
     }
     const Tensor& source = result_[e.tensor()];
-    const bool is_private = source.role == Role::Let && readers_.at(source.name) == 1;
+    const bool is_private =
+        source.role == Role::Let && !source.definition->step && readers_.at(source.name) == 1;
     return is_private && source.definition->axes == reader.axes ? &source : nullptr;
   }
 
   std::optional<Pattern> match(const Tensor& tensor) const {
-    if (!tensor.definition || tensor.definition->reducer) return std::nullopt;
+    if (!tensor.definition || tensor.definition->reducer || tensor.definition->step)
+      return std::nullopt;
     const Definition& norm = *tensor.definition;
     if (norm.value.op() != Op::Add || norm.value[0].op() != Op::Mul ||
         norm.value[0][0].op() != Op::Sub) {

@@ -4,9 +4,10 @@
 // let B[i<4]: f32 = exp(X[i])
 // output Y[i<4]: f32 = A[i] + B[i]   ->   output Y[i<4]: f32 = A[i] + A[i]
 
+#include <algorithm>
 #include <tuple>
 
-#include <algorithm>
+#include "graph/dependencies.h"
 #include "graph/passes.h"
 #include "ir/traverse.h"
 
@@ -19,11 +20,18 @@ constexpr size_t largest_compared_bytes = 4096;
 /// Equal keys mean equal values.
 using Key = std::tuple<Type, Shape, std::string, std::optional<Reducer>, Shape, std::vector<Expr>>;
 
+/// That of a scan, with one name for whichever scan it is.
+Expr unnamed_value(const Tensor& scan) {
+  Arena& arena = scan.definition->value.arena();
+  return with_tensor_renamed(scan.definition->value, scan.name, arena.tensor(".self"));
+}
+
 std::optional<Key> key_of(const Tensor& tensor) {
   if (const auto& definition = tensor.definition) {
     std::vector<Expr> parts = variables_of(definition->axes);
     for (const Axis& axis : definition->reduction_axes) parts.push_back(axis.var);
-    parts.push_back(definition->value);
+    if (definition->step) parts.push_back(definition->step);
+    parts.push_back(definition->step ? unnamed_value(tensor) : definition->value);
     std::ranges::copy(tensor.open_shape, std::back_inserter(parts));
     std::ranges::copy(open_shape_of(definition->reduction_axes), std::back_inserter(parts));
     return Key(tensor.type, tensor.shape, "", definition->reducer,

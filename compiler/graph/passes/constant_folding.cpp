@@ -50,11 +50,16 @@ std::map<TensorName, Constant> constants_in(Workload& model) {
   return constants;
 }
 
+/// Whether a reader could use the value in the place of an element.
+bool is_formula(const std::optional<Definition>& definition) {
+  return definition && !definition->reducer && !definition->step;
+}
+
 /// Whether a let is a wider copy of 8-bit weights, by way of a few cheap operations.
 bool widens_weights(const Tensor& tensor, const std::map<TensorName, Constant>& constants) {
   constexpr int64_t few_weights = 256;
   constexpr uint32_t deepest = 32;
-  if (!tensor.definition || tensor.definition->reducer || size_of(tensor.type) == 1) return false;
+  if (!is_formula(tensor.definition) || size_of(tensor.type) == 1) return false;
   const Expr value = tensor.definition->value;
   bool is_cheap = value.depth() <= deepest;
   for_each_node(value, [&](Expr e) { is_cheap = is_cheap && e.op() < Op::Exp; });
@@ -72,7 +77,7 @@ Expr reading_sources(Expr value, const std::map<TensorName, Constant>& constants
     if (e.op() != Op::Load || !constants.contains(e.tensor())) return e;
     const Constant& read = constants.at(e.tensor());
     const std::optional<Definition>& let = read.tensor->definition;
-    if (!let || let->reducer || (let->value.op() != Op::Load && !read.widens_weights)) return e;
+    if (!is_formula(let) || (let->value.op() != Op::Load && !read.widens_weights)) return e;
     Substitution axes;
     for (size_t i = 0; i < let->axes.size(); ++i) axes.emplace(let->axes[i].var, e[i]);
     return substitute(let->value, axes);

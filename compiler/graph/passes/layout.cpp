@@ -31,7 +31,7 @@ std::vector<T> moved_last(std::vector<T> items, size_t place) {
 /// Any kind of convolution. Quantized weights are widened as they are read, and so are no plain
 /// load.
 std::optional<Product> convolved(const Definition& definition) {
-  if (definition.reducer != Reducer::Sum || definition.reduction_axes.size() < 2)
+  if (definition.reducer != Reducer::Sum || definition.reduction_axes.size() < 2 || definition.step)
     return std::nullopt;
   if (const std::optional<Product> plain = product_in(definition)) return plain;
   const Expr term = definition.value;
@@ -79,7 +79,9 @@ Moves choose_moves(const Workload& model) {
   }
   Moves moves;
   for (const Tensor& tensor : model.tensors) {
-    if (tensor.role != Role::Let || pinned.contains(tensor.name)) continue;
+    // The order of a scan's axes says which elements it may read.
+    if (tensor.role != Role::Let || tensor.definition->step || pinned.contains(tensor.name))
+      continue;
     const Definition& definition = *tensor.definition;
     const auto axis =
         convolved(definition) ? filter_axis(definition) : inherited_axis(definition, moves);

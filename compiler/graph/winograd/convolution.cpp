@@ -29,7 +29,7 @@ std::optional<Slide> slide_of(const Definition& definition, const Product& produ
 bool follows_a_reduction(const Workload& workload, const Tensor& tensor) {
   return std::ranges::any_of(needed_for(workload, {tensor.name}), [&](TensorName name) {
     const std::optional<Definition>& definition = workload[name].definition;
-    return name != tensor.name && definition && definition->reducer;
+    return name != tensor.name && definition && (definition->reducer || definition->step);
   });
 }
 
