@@ -22,15 +22,18 @@ F32 = np.finfo(np.float32)
 
 NORMS = {"BatchNormalization", "GroupNormalization", "InstanceNormalization", "LayerNormalization"}
 NORMS |= {"MeanVarianceNormalization"}
+RECURRENT = {"DynamicQuantizeLSTM", "GRU", "LSTM", "RNN"}
 SUMS = NORMS | {
     *("AveragePool", "Conv", "ConvTranspose", "CumSum", "Einsum", "Gemm", "GlobalAveragePool"),
     *("HardSigmoid", "HardSwish", "MatMul", "Mean", "Range", "ReduceLogSum", "ReduceLogSumExp"),
     *("ReduceMean", "ReduceSum", "Resize", "Sum", "Attention", "Col2Im", "DFT", "GridSample"),
-    *("RoiAlign", "RotaryEmbedding", "STFT", "Upsample"),
+    *("RoiAlign", "RotaryEmbedding", "STFT", "Upsample", "ScatterElements", "ScatterND"),
+    *RECURRENT,
 }
 # These add to 1, or take the logarithm of a sum that may be near it.
 NEAR_ONE = {"Gelu", "LogSoftmax", "ReduceLogSum", "ReduceLogSumExp"}
 NEAR_ONE |= {"BlackmanWindow", "HammingWindow", "HannWindow"}
+NEAR_ONE |= RECURRENT
 PROBES = 4
 NUDGE = 2.0**-30
 

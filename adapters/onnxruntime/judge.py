@@ -18,11 +18,16 @@ def indices_and_extents(node: Node) -> list[tuple[Array, Array | int]]:
     """Each operand that picks elements, with the extent of what it picks from."""
     first, second, third = (node.operand(place) for place in range(3))
     match node.op:
-        case "Gather" | "GatherElements":
+        case "Gather" | "GatherElements" | "Scatter" | "ScatterElements":
             return [(second, first.shape[node.attribute("axis", 0)])]
-        case "GatherND":
+        case "GatherND" | "ScatterND":
             inner = first.shape[node.attribute("batch_dims", 0) :]
             return [(second, np.array(inner[: second.shape[-1]]))]
+        case "Compress":
+            axis = node.attribute("axis")
+            return [(np.flatnonzero(second), first.size if axis is None else first.shape[axis])]
+        case "RNN" | "GRU" | "LSTM" | "DynamicQuantizeLSTM":
+            return [(node.operand(4), first.shape[node.attribute("layout", 0)] + 1)]
         case "ReverseSequence":
             return [(second, first.shape[node.attribute("time_axis", 0)] + 1)]
         case "RoiAlign":

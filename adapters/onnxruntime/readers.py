@@ -10,6 +10,7 @@ import onnx.reference
 import onnxruntime
 
 from adapters.arrays import Array
+from adapters.onnxruntime.recurrences import layers_for
 from adapters.onnxruntime.repairs import IN_F64, snap_places
 
 Arrays = dict[str, Array]
@@ -96,7 +97,9 @@ class Evaluator:
         # Before opset 14 it takes `momentum` for a sign of training, which the outputs decide.
         if node.op_type == "BatchNormalization" and len(node.output) == 1:
             opset.version = max(opset.version, 14)
-        self.session = onnx.reference.ReferenceEvaluator(self.model, new_ops=IN_F64)
+        self.session = onnx.reference.ReferenceEvaluator(
+            self.model, new_ops=IN_F64 + layers_for(node)
+        )
 
     def run(self, node: Node, changed: Arrays | None = None) -> list[Array]:
         wide = {} if node.op in TYPED else node.floats()

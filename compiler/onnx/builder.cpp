@@ -65,6 +65,9 @@ ModelBuilder::Facts ModelBuilder::facts_of(const Tensor& tensor) const {
 
 Value ModelBuilder::add(std::string_view label, Tensor tensor) {
   tensor.name = arena().tensor(fmt::format("{}_{}", label, label_counts_[std::string(label)]++));
+  if (tensor.definition && tensor.definition->step)
+    tensor.definition->value =
+        with_tensor_renamed(tensor.definition->value, own_name(), tensor.name);
   facts_.emplace(tensor.name, facts_of(tensor));
   Value value = {&arena(), tensor.name, tensor.type, as_extents(tensor.shape)};
   std::ranges::transform(tensor.open_shape, value.shape.begin(), [&](Expr length) {
@@ -103,6 +106,15 @@ Value ModelBuilder::let(std::string_view label, Definition definition) {
   const Value value = add(label, std::move(tensor));
   const std::optional<Extents> elements = known_elements(named(value.name));
   return elements ? listing(value.type, fixed(value.shape), *elements) : value;
+}
+
+Value ModelBuilder::scan(std::string_view label, Definition definition) {
+  for (auto [earlier, end] = scans_.equal_range(definition.value); earlier != end; ++earlier) {
+    if (earlier->second.first == definition) return earlier->second.second;
+  }
+  Value value = let(label, definition);
+  scans_.emplace(definition.value, std::pair(definition, value));
+  return value;
 }
 
 /// For a short list that is worked out from open sizes. What does not vary with them is then a

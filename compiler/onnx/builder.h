@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 
 #include "graph/fold.h"
 #include "graph/model.h"
@@ -45,9 +46,14 @@ class ModelBuilder {
   std::vector<Axis> axes(char letter, const Extents& shape);
 
   /// `values` are used only if the input turns out to decide a shape.
-  Value input(const std::string& port, Type type, const Extents& shape, std::optional<Array> values);
+  Value input(const std::string& port, Type type, const Extents& shape,
+              std::optional<Array> values);
   Value constant(Array values);
   Value let(std::string_view label, Definition definition);
+  /// `definition` reads itself as `own_name()`. An equal scan is defined only once, so that the
+  /// sizes that are read from two such are equal too.
+  Value scan(std::string_view label, Definition definition);
+  TensorName own_name() { return arena().tensor(".self"); }
   /// A tensor of integers or bools that holds `elements`. It is a const unless one is open.
   Value listing(Type type, const Shape& shape, const Extents& elements);
   /// Makes `value` an output, or else a copy of it.
@@ -106,6 +112,7 @@ class ModelBuilder {
   std::map<TensorName, Facts> facts_;
   std::map<Expr, Extent> extents_;  ///< What each length of an axis stands for.
   std::map<Expr, Extent> read_sizes_;
+  std::unordered_multimap<Expr, std::pair<Definition, Value>> scans_;  ///< By their values.
   std::vector<SizeReading> readings_;
   std::map<TensorName, Input> inputs_;
   std::map<std::string, int> label_counts_;

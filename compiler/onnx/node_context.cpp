@@ -38,7 +38,8 @@ Value NodeContext::input(size_t place, Domain domain) {
   inputs_read_.insert(place);
   const Value& value = *inputs_[place];
   if (!admits(domain, value.type)) {
-    constexpr std::array domains = {"anything", "numbers", "integers", "floats", "bools", "integers"};
+    constexpr std::array domains = {"anything", "numbers", "integers",
+                                    "floats",   "bools",   "integers"};
     throw InputError(fmt::format("input {} is {}, but only {} are supported", place,
                                  to_string(value), domains[static_cast<size_t>(domain)]));
   }
@@ -204,6 +205,23 @@ Value NodeContext::reduce(const Extents& shape, Reducer reducer, const Extents& 
 
 Value NodeContext::zeros(Type type, const Extents& shape) {
   return compute(shape, [&](Indices) { return arena().number(type, 0); });
+}
+
+Value NodeContext::scan(Type type, const Extents& shape, size_t step,
+                        const std::function<Expr(const Value&, Indices)>& element) {
+  return scan(type, shape, step, {}, {},
+              [&](const Value& self, Indices i, Indices) { return element(self, i); });
+}
+
+Value NodeContext::scan(Type type, const Extents& shape, size_t step, Reducer reducer,
+                        const Extents& over,
+                        const std::function<Expr(const Value&, Indices, Indices)>& term) {
+  Definition definition = {.axes = axes('i', shape), .reduction_axes = axes('r', over)};
+  if (!over.empty()) definition.reducer = reducer;
+  definition.step = definition.axes[step].var;
+  definition.value = term({&arena(), builder().own_name(), type, shape},
+                          variables_of(definition.axes), variables_of(definition.reduction_axes));
+  return builder().scan(label(), std::move(definition));
 }
 
 Value NodeContext::converted(const Value& value, Type type) {

@@ -55,7 +55,9 @@ class NodeContext {
   /// An integer with no variables, as an extent. If it depends on data, then each run reads it back
   /// between two tasks, and ends if it is negative. It is at most `bound`.
   Extent extent_of(Expr number, const std::optional<Extent>& bound = {});
-  Extent read_size(const Value& scalar, const Extent& bound) { return extent_of(scalar[{}], bound); }
+  Extent read_size(const Value& scalar, const Extent& bound) {
+    return extent_of(scalar[{}], bound);
+  }
   /// Likewise for the elements of an input.
   Extents extents_of(size_t place);
   std::optional<Extents> extents_of(std::string_view name, int64_t moved, size_t place);
@@ -84,11 +86,18 @@ class NodeContext {
   Value apply(std::string_view op, Inputs inputs, Attributes attributes = {},
               int64_t opset = newest_opset);
 
-  std::vector<Axis> axes(char letter, const Extents& shape) { return builder().axes(letter, shape); }
+  std::vector<Axis> axes(char letter, const Extents& shape) {
+    return builder().axes(letter, shape);
+  }
   Value compute(const Extents& shape, const std::function<Expr(Indices)>& element);
   Value reduce(const Extents& shape, Reducer reducer, const Extents& over,
                const std::function<Expr(Indices, Indices)>& term);
   Value zeros(Type type, const Extents& shape);
+  /// A scan of this type along the axis `step`. Its formula gets the tensor that it defines.
+  Value scan(Type type, const Extents& shape, size_t step,
+             const std::function<Expr(const Value&, Indices)>& element);
+  Value scan(Type type, const Extents& shape, size_t step, Reducer reducer, const Extents& over,
+             const std::function<Expr(const Value&, Indices, Indices)>& term);
   Value converted(const Value& value, Type type);
   /// f16 and bf16 as f32, and anything else as it is.
   Value widened(const Value& value);

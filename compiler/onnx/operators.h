@@ -43,15 +43,20 @@ std::span<const OnnxOperator> normalization_operators();
 std::span<const OnnxOperator> pooling_operators();
 std::span<const OnnxOperator> quantization_operators();
 std::span<const OnnxOperator> random_operators();
+std::span<const OnnxOperator> recurrent_operators();
 std::span<const OnnxOperator> reduction_operators();
 std::span<const OnnxOperator> requantizing_operators();
 std::span<const OnnxOperator> reshape_operators();
 std::span<const OnnxOperator> resize_operators();
 std::span<const OnnxOperator> sampling_operators();
+std::span<const OnnxOperator> scatter_operators();
+std::span<const OnnxOperator> selection_operators();
 std::span<const OnnxOperator> sequence_operators();
 std::span<const OnnxOperator> signal_operators();
 std::span<const OnnxOperator> slicing_operators();
 std::span<const OnnxOperator> softmax_operators();
+std::span<const OnnxOperator> sorting_operators();
+std::span<const OnnxOperator> suppression_operators();
 std::span<const OnnxOperator> trigonometry_operators();
 
 }  // namespace tilesmith

@@ -23,8 +23,10 @@ std::span<const Recipe> nesting_recipes();
 std::span<const Recipe> pointwise_recipes();
 std::span<const Recipe> quantized_recipes();
 std::span<const Recipe> random_recipes();
+std::span<const Recipe> recurrent_recipes();
 std::span<const Recipe> reduction_recipes();
 std::span<const Recipe> sampling_recipes();
+std::span<const Recipe> selection_recipes();
 std::span<const Recipe> transformer_recipes();
 std::vector<Recipe> all_recipes();
 
@@ -33,6 +35,10 @@ void add_batch_normalization(GraphBuilder& graph, const Edge& x);
 
 /// A kernel that fits `x`, and the attributes that place it.
 std::pair<Shape, Attributes> draw_window(GraphBuilder& graph, const Edge& x, bool may_dilate);
+
+/// Indices into an axis. Those that are known when compiling are in range. Others may go far
+/// outside it.
+Edge draw_picks(GraphBuilder& graph, Type type, const Shape& shape, int64_t extent);
 
 inline Type draw_byte(GraphBuilder& graph) {
   return graph.choices().pick({Type::U8, Type::I8});

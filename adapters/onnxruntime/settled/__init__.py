@@ -11,7 +11,8 @@ from adapters.onnxruntime.settled import (
     integers,
     resize,
     sampling,
+    selection,
     windows,
 )
 
-__all__ = ["attention", "drawn", "floats", "integers", "resize", "sampling", "windows"]
+__all__ = ["attention", "drawn", "floats", "integers", "resize", "sampling", "selection", "windows"]

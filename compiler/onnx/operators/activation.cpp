@@ -1,5 +1,7 @@
 // output Y[n<2, c<8]: f32 = select(X[n, c] < 0.0, X[n, c] * 0.01, X[n, c])
 
+#include "onnx/operators/activation.h"
+
 #include <numbers>
 
 #include "onnx/operators/elementwise.h"
@@ -48,11 +50,6 @@ Outputs shrink(NodeContext& node) {
   });
 }
 
-/// `x` where it is positive, and otherwise `alpha * (exp(exponent) - 1)`.
-Expr exponential_unit(Expr x, double alpha, Expr exponent) {
-  return select(gt(x, 0), x, make(Op::Expm1, {exponent}) * literal_like(x, alpha));
-}
-
 Outputs elu(NodeContext& node) {
   const double alpha = node.real("alpha", 1);
   return map(node, Domain::Float, [&](Expr x) { return exponential_unit(x, alpha, x); });
@@ -84,10 +81,6 @@ Outputs gelu(NodeContext& node) {
   });
 }
 
-Expr sigmoid(Expr x) {
-  return quotient(literal_like(x, 1), make(Op::Exp, {-x}) + 1);
-}
-
 /// The power never overflows, since a large `x` may bring the product back into range.
 Outputs swish(NodeContext& node) {
   const double alpha = node.real("alpha", 1);
@@ -98,21 +91,8 @@ Outputs swish(NodeContext& node) {
   });
 }
 
-/// `log(exp(x) + 1)`, in a form that neither overflows nor loses a small result.
-Expr softplus(Expr x) {
-  return max(x, 0) + make(Op::Log1p, {make(Op::Exp, {-make(Op::Abs, {x})})});
-}
-
-Expr softsign(Expr x) {
-  return quotient(x, make(Op::Abs, {x}) + 1);
-}
-
 Expr mish(Expr x) {
   return x * make(Op::Tanh, {softplus(x)});
-}
-
-Expr ramp(Expr x, double slope, double offset) {
-  return max(min(x * literal_like(x, slope) + literal_like(x, offset), 1), 0);
 }
 
 Outputs hard_sigmoid(NodeContext& node) {
@@ -147,6 +127,26 @@ constexpr auto activation_family = std::to_array<OnnxOperator>({
 });
 
 }  // namespace
+
+Expr exponential_unit(Expr x, double alpha, Expr exponent) {
+  return select(gt(x, 0), x, make(Op::Expm1, {exponent}) * literal_like(x, alpha));
+}
+
+Expr ramp(Expr x, double slope, double offset) {
+  return max(min(x * literal_like(x, slope) + literal_like(x, offset), 1), 0);
+}
+
+Expr sigmoid(Expr x) {
+  return quotient(literal_like(x, 1), make(Op::Exp, {-x}) + 1);
+}
+
+Expr softplus(Expr x) {
+  return max(x, 0) + make(Op::Log1p, {make(Op::Exp, {-make(Op::Abs, {x})})});
+}
+
+Expr softsign(Expr x) {
+  return quotient(x, make(Op::Abs, {x}) + 1);
+}
 
 std::span<const OnnxOperator> activation_operators() {
   return activation_family;

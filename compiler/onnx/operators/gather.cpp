@@ -27,32 +27,6 @@ Expr safe_index(Expr pick, const Value& x, size_t axis, const Extents& result) {
   return clamped_index(select(lt(near, 0), near + extent, near), extent);
 }
 
-/// Checks every element of `picks`. Its last axis runs along `extents` if there are several.
-void check_picks(NodeContext& node, const Value& picks, const Extents& extents) {
-  if (const std::optional<Array> known = node.builder().known(picks)) {
-    Integers needed(extents.size());
-    for (int64_t offset = 0; offset < known->size(); ++offset) {
-      const int64_t index = known->int_at(offset);
-      const Extent extent = extents[offset % std::ssize(extents)];
-      const IndexRange range = {.extent = extent.most()};
-      const uint64_t distance =
-          distance_of(is_signed(picks.type) || index >= 0 ? index : INT64_MAX);
-      if (!range.holds(distance)) throw InputError(range.complaint(distance));
-      int64_t& least = needed[offset % std::ssize(extents)];
-      least = std::max(least, static_cast<int64_t>(distance / 2) + 1);
-    }
-    for (size_t k = 0; k < extents.size(); ++k) ensure_at_most(needed[k], extents[k]);
-  } else if (extents.size() == 1) {
-    check_picks(node, picks.shape, extents[0], [&](Indices r) { return picks[r]; });
-  } else {
-    for (int64_t k = 0; k < std::ssize(extents); ++k) {
-      check_picks(node, slice_of(picks.shape, 0, picks.rank() - 1), extents[k], [&](Indices r) {
-        return picks[joined(slice_of(r, 0), {node.arena().index(k)})];
-      });
-    }
-  }
-}
-
 InputError misfit(const Value& x, const Value& picks) {
   return InputError(fmt::format("the indices {} do not fit {}", to_string(picks), to_string(x)));
 }
@@ -138,6 +112,31 @@ constexpr auto gather_family = std::to_array<OnnxOperator>({
 });
 
 }  // namespace
+
+void check_picks(NodeContext& node, const Value& picks, const Extents& extents) {
+  if (const std::optional<Array> known = node.builder().known(picks)) {
+    Integers needed(extents.size());
+    for (int64_t offset = 0; offset < known->size(); ++offset) {
+      const int64_t index = known->int_at(offset);
+      const Extent extent = extents[offset % std::ssize(extents)];
+      const IndexRange range = {.extent = extent.most()};
+      const uint64_t distance =
+          distance_of(is_signed(picks.type) || index >= 0 ? index : INT64_MAX);
+      if (!range.holds(distance)) throw InputError(range.complaint(distance));
+      int64_t& least = needed[offset % std::ssize(extents)];
+      least = std::max(least, static_cast<int64_t>(distance / 2) + 1);
+    }
+    for (size_t k = 0; k < extents.size(); ++k) ensure_at_most(needed[k], extents[k]);
+  } else if (extents.size() == 1) {
+    check_picks(node, picks.shape, extents[0], [&](Indices r) { return picks[r]; });
+  } else {
+    for (int64_t k = 0; k < std::ssize(extents); ++k) {
+      check_picks(node, slice_of(picks.shape, 0, picks.rank() - 1), extents[k], [&](Indices r) {
+        return picks[joined(slice_of(r, 0), {node.arena().index(k)})];
+      });
+    }
+  }
+}
 
 void check_picks(NodeContext& node, const Extents& shape, const Extent& extent,
                  const std::function<Expr(Indices)>& pick) {

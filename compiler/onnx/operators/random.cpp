@@ -13,7 +13,7 @@
 namespace tilesmith {
 namespace {
 
-/// Widynski's counter-based generator, "Squares", which needs only products and sums of u64.
+/// Widynski's counter-based generator, "Squares".
 class Noise {
  public:
   Noise(NodeContext& node, Extents shape) : arena_(node.arena()), shape_(std::move(shape)) {
@@ -24,16 +24,14 @@ class Noise {
 
   /// An f32 in (0, 1). Each `stream` gives an element another one.
   Expr uniform(Indices i, uint64_t stream = 0) const {
-    constexpr int64_t half = int64_t{1} << 32;
     const Expr key = arena_.integer(Type::U64, static_cast<int64_t>(mix(seed_, stream) | 1U));
     const Expr start = (cast(Type::U64, flattened(arena_, i, shape_)) + 1) * key;
     const auto step = [&](Expr x, Expr added) {
       const Expr square = x * x + added;
-      return floordiv(square, half) + square * half;
+      return binary(Op::BitOr, binary(Op::Shr, square, 32), binary(Op::Shl, square, 32));
     };
     const Expr x = step(step(step(start, start), start + key), start);
-    const Expr bits =
-        cast(Type::F32, cast(Type::I32, floordiv(x * x + start + key, int64_t{1} << 41)));
+    const Expr bits = cast(Type::F32, cast(Type::I32, binary(Op::Shr, x * x + start + key, 41)));
     return (bits + literal_like(bits, 0.5)) * literal_like(bits, 0x1p-23);
   }
 
@@ -52,9 +50,10 @@ class Noise {
 
 template <bool is_normal>
 Outputs random_tensor(NodeContext& node) {
-  const Value like = node.op().ends_with("Like")
-                         ? node.input(0)
-                         : Value{.shape = as_extents(required(node.attribute<Integers>("shape"), "shape"))};
+  const Value like =
+      node.op().ends_with("Like")
+          ? node.input(0)
+          : Value{.shape = as_extents(required(node.attribute<Integers>("shape"), "shape"))};
   const Type type = node.type("dtype", like.type);
   if (!is_float(type)) throw InputError("it cannot give " + std::string(to_string(type)));
   const double offset = node.real(is_normal ? "mean" : "low", 0);
@@ -101,8 +100,8 @@ Outputs dropout(NodeContext& node) {
   const Expr ratio = dropped_share(node);
   if (!ratio)
     return {x, node.compute(x.shape, [&](Indices) { return node.arena().number(mask_type, 1); })};
-  const Value drawn =
-      node.builder().constant(numpy_uniform(seed ? *seed : node.builder().fresh_seed(), fixed(x.shape)));
+  const Value drawn = node.builder().constant(
+      numpy_uniform(seed ? *seed : node.builder().fresh_seed(), fixed(x.shape)));
   const Expr gain = as_type(x.type == Type::F64 ? x.type : Type::F32,
                             quotient(literal_like(ratio, 1), -ratio + 1));
   return {

@@ -237,17 +237,6 @@ void trilu(GraphBuilder& graph, std::string_view op) {
             attributes);
 }
 
-/// Those that are known when compiling are in range. Others may go far outside it.
-Edge draw_picks(GraphBuilder& graph, Type type, const Shape& shape, int64_t extent) {
-  if (graph.choices().chance(1, 3)) {
-    const Edge picks = graph.input(type, shape);
-    return graph.choices().chance(1, 4) ? graph.add("Neg", {picks}) : picks;
-  }
-  std::vector<double> picks(13);
-  for (double& pick : picks) pick = static_cast<double>(graph.draw_axis(extent));
-  return graph.numbers(type, shape, picks);
-}
-
 void gather(GraphBuilder& graph, std::string_view op) {
   Choices& choices = graph.choices();
   const Edge x = graph.operand({.least_rank = 1, .may_be_empty = false});
@@ -385,6 +374,16 @@ constexpr auto movement_table = std::to_array<Recipe>({
 });
 
 }  // namespace
+
+Edge draw_picks(GraphBuilder& graph, Type type, const Shape& shape, int64_t extent) {
+  if (graph.choices().chance(1, 3)) {
+    const Edge picks = graph.input(type, shape);
+    return graph.choices().chance(1, 4) ? graph.add("Neg", {picks}) : picks;
+  }
+  std::vector<double> picks(13);
+  for (double& pick : picks) pick = static_cast<double>(graph.draw_axis(extent));
+  return graph.numbers(type, shape, picks);
+}
 
 std::span<const Recipe> movement_recipes() {
   return movement_table;

@@ -38,7 +38,7 @@ void global_pool(GraphBuilder& graph, std::string_view op) {
   graph.add(op, {graph.operand({Float, 3})});
 }
 
-void cumulative_sum(GraphBuilder& graph, std::string_view op) {
+void cumulative(GraphBuilder& graph, std::string_view op) {
   const Edge x = graph.operand({Number, 1});
   Attributes attributes;
   maybe(graph, attributes, "exclusive", draw_flag(graph));
@@ -118,7 +118,8 @@ constexpr auto reduction_table = std::to_array<Recipe>({
     {"ArgMax", find_index},
     {"ArgMin", find_index},
     {"BatchNormalization", batch_normalization, 7, 4},
-    {"CumSum", cumulative_sum, 11},
+    {"CumProd", cumulative, 26},
+    {"CumSum", cumulative, 11},
     {"GlobalAveragePool", global_pool},
     {"GlobalMaxPool", global_pool},
     {"GroupNormalization", group_normalization, 18},

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "onnx/operators.h"
 #include "onnx/operators/indexing.h"
@@ -119,15 +120,39 @@ Outputs dynamic_quantize_matmul(NodeContext& node) {
                       node.optional_input(4)})};
 }
 
-/// The field at the index `place` of a byte, counted from the low end. A product that wraps drops
-/// the fields above it, so that no division is by a variable.
+/// An `LSTM` whose weights are transposed and quantized. The runtime also rounds the input and the
+/// hidden state to 8 bits, which is left out here.
+Outputs quantized_lstm(NodeContext& node) {
+  const auto weights = [&](size_t place, size_t grid) {
+    const Value bytes = node.input(place, Domain::Integer);
+    require_exact_rank(bytes, place == 1 ? "W" : "R", 3);
+    const Extents shape = {bytes.shape[0], bytes.shape[2], bytes.shape[1]};
+    const Value scales = node.input(grid, Domain::Float);
+    const Value zeros = node.input_like(grid + 1, place);
+    // One for each direction, or for each of its rows.
+    require_shape(scales, "scale", slice_of(shape, 0, scales.rank() < 2 ? 1 : 2));
+    require_shape(zeros, "zero_point", scales.shape);
+    return node.compute(shape, [&](Indices i) {
+      const Indices own = i.first(scales.rank());
+      const Expr steps =
+          cast(Type::I32, bytes[std::array{i[0], i[2], i[1]}]) - cast(Type::I32, zeros[own]);
+      return cast(scales.type, steps) * scales[own];
+    });
+  };
+  Inputs inputs = {node.input(0), weights(1, 8), weights(2, 10)};
+  for (size_t place = 3; place < 8; ++place) inputs.push_back(node.optional_input(place));
+  const OnnxNode plain = {
+      .op = "LSTM",
+      .outputs = {"Y", "Y_h", "Y_c"},
+      .attributes = node.attributes({"activation_alpha", "activation_beta", "activations", "clip",
+                                     "direction", "hidden_size", "input_forget"})};
+  return node.scope().apply(plain, std::move(inputs), newest_opset);
+}
+
+/// The field at the index `place` of a byte, counted from the low end.
 Expr bit_field(Expr byte, Expr place, int64_t bits) {
   if (bits == 8) return byte;
-  Expr lift = byte.arena().integer(Type::U8, 1);
-  for (int64_t field = 0; field < (8 / bits) - 1; ++field)
-    lift =
-        select(eq(place, field), byte.arena().integer(Type::U8, 256 >> (bits * (field + 1))), lift);
-  return floordiv(byte * lift, 256 >> bits);
+  return binary(Op::BitAnd, binary(Op::Shr, byte, cast(Type::U8, place * bits)), (1 << bits) - 1);
 }
 
 /// Each column of the weights is cut into blocks, with a scale and a zero point each.
@@ -188,6 +213,7 @@ Outputs matmul_n_bits(NodeContext& node) {
 
 constexpr auto microsoft_quantized_family = std::to_array<OnnxOperator>({
     {"com.microsoft.DequantizeLinear", as_standard},
+    {"com.microsoft.DynamicQuantizeLSTM", quantized_lstm},
     {"com.microsoft.DynamicQuantizeMatMul", dynamic_quantize_matmul},
     {"com.microsoft.MatMulIntegerToFloat", matmul_integer_to_float},
     {"com.microsoft.MatMulNBits", matmul_n_bits},
