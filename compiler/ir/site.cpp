@@ -23,6 +23,17 @@ bool mentions(std::span<const Expr> bindings, const Loop& loop) {
   return std::ranges::any_of(bindings, [&](Expr binding) { return contains(binding, loop.var); });
 }
 
+/// The number of loops outside those through which the stage carries its own results: the loops of
+/// its reduction, and of its steps.
+size_t carried_depth(const Site& site) {
+  const Stage& stage = *site.stage;
+  if (!stage.definition.step) return site.reduction_depth();
+  const Expr step = stage.bindings[step_axis(stage.definition)];
+  const auto first =
+      std::ranges::find_if(site.loops, [&](const Loop* loop) { return contains(step, loop->var); });
+  return std::min<size_t>(site.reduction_depth(), first - site.loops.begin());
+}
+
 /// Leaves the loops around it in `path`.
 template <class Entity, class Id>
 const Entity* descend_to(Id id, std::span<const Node> body, LoopPath& path) {
@@ -109,7 +120,8 @@ std::vector<Axis> axes_of(std::span<const Loop* const> loops) {
 }
 
 bool reads(const Stage& stage, TensorName tensor) {
-  return tensor != stage.tensor && loads_any(stage.definition.value, [&](TensorName read) { return read == tensor; });
+  return tensor != stage.tensor &&
+         loads_any(stage.definition.value, [&](TensorName read) { return read == tensor; });
 }
 
 std::vector<Site> writers_of(std::span<const Site> sites, TensorName tensor) {
@@ -162,7 +174,7 @@ LoopPath home_of(std::span<const Site> sites, const Buffer& buffer) {
     if (!writes && !reads(*site.stage, buffer.name)) continue;
     if (!home) home = site.loops;
     home->resize(
-        std::min(shared_depth(*home, site.loops), writes ? site.reduction_depth() : SIZE_MAX));
+        std::min(shared_depth(*home, site.loops), writes ? carried_depth(site) : SIZE_MAX));
   }
   if (!home) return {};
   if (buffer.rolling)

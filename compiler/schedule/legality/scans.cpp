@@ -33,29 +33,25 @@ bool counts_upwards(const Site& site, Expr step, std::span<const Loop* const> lo
 }
 
 /// What is wrong, as the end of a sentence about the scan.
-std::optional<std::string> disorder_of(const Edit& edit, std::span<const Site> sites,
-                                       const Site& site) {
+std::optional<std::string> disorder_of(const Edit& edit, const Site& site) {
   const Stage& stage = *site.stage;
   const Buffer& buffer = edit.program.buffer(stage.tensor);
-  if (stage.part != Stage::Part::Whole || writers_of(sites, stage.tensor).size() > 1 ||
-      buffer.rolling)
-    return "must stay one stage, with all its steps in its storage";
+  if (stage.part != Stage::Part::Whole) return "cannot be started apart from its steps";
+  if (buffer.rolling) return "needs its earlier steps, which a rolling buffer would drop";
 
   const Expr step = stage.bindings[step_axis(stage.definition)];
   LoopPath step_loops;
-  size_t first = site.loops.size();
   size_t end = 0;
   for (size_t depth = 0; depth < site.loops.size(); ++depth) {
     const Loop& loop = *site.loops[depth];
     if (!contains(step, loop.var) || axis_of(loop).extent <= 1) continue;
-    if (is_concurrent(loop.kind)) return fmt::format("takes its steps in {}, one after another", name_of(loop));
+    if (is_concurrent(loop.kind))
+      return fmt::format("takes its steps in {}, one after another", name_of(loop));
     step_loops.push_back(&loop);
-    first = std::min(first, depth);
     end = depth + 1;
   }
   if (!counts_upwards(site, step, step_loops, edit.arith())) return "must take its steps in order";
   if (site.reduction_depth() < end) return "must finish the reduction of each step before the next";
-  if (home_of(sites, buffer).size() > first) return "would lose its earlier steps";
 
   std::vector<Axis> fixed;
   std::vector<Axis> free;
@@ -66,7 +62,8 @@ std::optional<std::string> disorder_of(const Edit& edit, std::span<const Site> s
     (is_fixed ? fixed : free).push_back(axis_of(*loop));
   }
   Access written = results_of(site, 0);
-  std::erase_if(written.loops, [&](const Axis& loop) { return std::ranges::count(fixed, loop) > 0; });
+  std::erase_if(written.loops,
+                [&](const Axis& loop) { return std::ranges::count(fixed, loop) > 0; });
   for (Access read : loads_of(site, stage.tensor, 0)) {
     read.loops = free;
     if (!covers(edit.arith(), fixed, {&written, 1}, read, buffer.shape))
@@ -79,12 +76,12 @@ std::optional<std::string> disorder_of(const Edit& edit, std::span<const Site> s
 
 Refusable<void> check_scans(const Edit& edit) {
   if (!edit.enforces(checks::scan)) return {};
-  const std::vector<Site> sites = sites_of(edit.program);
-  for (const Site& site : sites) {
+  for (const Site& site : sites_of(edit.program)) {
     const Stage& stage = *site.stage;
-    if (!stage.definition.step || !is_carried(stage.tensor, stage.definition, step_axis(stage.definition)))
+    if (!stage.definition.step ||
+        !is_carried(stage.tensor, stage.definition, step_axis(stage.definition)))
       continue;
-    if (const auto why = disorder_of(edit, sites, site))
+    if (const auto why = disorder_of(edit, site))
       return refuse(checks::scan, fmt::format("the scan {} {}", stage.tensor.str(), *why));
   }
   return {};
@@ -93,7 +90,8 @@ Refusable<void> check_scans(const Edit& edit) {
 bool carries_along(const Site& site, const Loop& loop) {
   const Stage& stage = *site.stage;
   for (size_t axis = 0; stage.definition.step && axis < stage.bindings.size(); ++axis) {
-    if (contains(stage.bindings[axis], loop.var) && is_carried(stage.tensor, stage.definition, axis))
+    if (contains(stage.bindings[axis], loop.var) &&
+        is_carried(stage.tensor, stage.definition, axis))
       return true;
   }
   return false;
