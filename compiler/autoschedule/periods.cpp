@@ -45,6 +45,16 @@ std::vector<int64_t> periods_of(const IndexedProgram& program, const Stage& stag
   return periods;
 }
 
+int64_t period_of_steps(const Definition& scan) {
+  const Expr value = scan.value;
+  if (value.op() != Op::Select || !is_comparison(value[0].op())) return 1;
+  const Expr turn = value[0][0];
+  if (turn.op() != Op::FloorMod || turn[0] != scan.step || !turn[1].is_const()) return 1;
+  const int64_t turns = turn[1].int_value();
+  return turns > 1 && turns <= std::min(2 * most_cases, scan.axes[step_axis(scan)].extent) ? turns
+                                                                                           : 1;
+}
+
 bool has_cases(const IndexedProgram& program, const Stage& stage) {
   return std::ranges::any_of(periods_of(program, stage), [](int64_t period) { return period > 1; });
 }

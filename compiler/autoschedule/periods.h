@@ -9,6 +9,9 @@ namespace tilesmith {
 /// For each axis of the stage, after how many steps its cases repeat: 1 if it has none.
 std::vector<int64_t> periods_of(const IndexedProgram& program, const Stage& stage);
 
+/// Likewise for the steps of a scan, in which the members of a tuple take turns.
+int64_t period_of_steps(const Definition& scan);
+
 bool has_cases(const IndexedProgram& program, const Stage& stage);
 
 }  // namespace tilesmith

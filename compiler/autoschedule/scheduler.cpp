@@ -3,9 +3,10 @@
 #include <algorithm>
 
 #include "analysis/constant_nests.h"
+#include "analysis/scatter.h"
+#include "autoschedule/periods.h"
 #include "ir/traverse.h"
 #include "support/rounding.h"
-#include "analysis/scatter.h"
 
 namespace tilesmith {
 
@@ -36,7 +37,9 @@ std::vector<std::string> Scheduler::unscheduled() const {
 
 bool Scheduler::should_inline(const Site& site) const {
   const Stage& stage = *site.stage;
-  if (stage.definition.reducer || stage.definition.step || program().buffer(stage.tensor).role == Role::Output) return false;
+  if (stage.definition.reducer || stage.definition.step ||
+      program().buffer(stage.tensor).role == Role::Output)
+    return false;
   // Each step of a chain would copy all that came before it, to save one store in hundreds.
   constexpr uint32_t deepest = 128;
   if (stage.definition.value.depth() > deepest) return false;
@@ -67,17 +70,22 @@ void Scheduler::inline_cheap_stages() {
   }
 }
 
-/// Independent rows, then the steps, then the terms, and in lanes the last axis of a step.
+/// Independent rows, then the steps, then the terms, and in lanes the last axis of a step. The
+/// turns of a tuple's members are unrolled.
 void Scheduler::schedule_scan(const std::string& stage, const Definition& definition) {
   scheduled.insert(stage);
-  // A GPU's lowering gives each independent row a thread.
-  if (program().target.is_gpu()) return;
   LoopNames loops = own_loops(stage);
   const auto rows = static_cast<ptrdiff_t>(step_axis(definition));
   const auto last = loops.begin() + std::ssize(definition.axes) - 1;
+  if (const int64_t turns = period_of_steps(definition); turns > 1) {
+    const LoopNames parts = steps.take(step::split(loops[rows], {rest, turns}));
+    steps.take(step::run_as(parts[1], LoopKind::Unrolled));
+  }
+  // A GPU's lowering gives each independent row a thread.
+  if (program().target.is_gpu()) return;
   if (last - loops.begin() > rows) {
     std::rotate(last, last + 1, loops.end());
-    steps.attempt(step::reorder(loops));
+    if (definition.reducer) steps.attempt(step::reorder({last, loops.end()}));
     steps.attempt(step::run_as(loops.back(), LoopKind::Vector));
   }
   run_in_parallel({loops.begin(), loops.begin() + rows}, work_of(definition));
@@ -95,11 +103,13 @@ void Scheduler::schedule_scatter(const std::string& stage, const Definition& def
   for (size_t axis = 0; axis < places.size(); ++axis) {
     const Axis& own = definition.axes[axis];
     const auto depends = [&](Expr place) { return place && contains(place, own.var); };
-    const bool is_row = axis + 1 == places.size() && !own.open && std::ranges::none_of(places, depends);
+    const bool is_row =
+        axis + 1 == places.size() && !own.open && std::ranges::none_of(places, depends);
     (places[axis] ? picked : is_row ? row : outer).push_back(loops[axis]);
     if (places[axis]) work /= static_cast<double>(own.extent);
   }
-  steps.take(step::reorder(joined({outer, {loops.begin() + std::ssize(places), loops.end()}, picked, row})));
+  steps.take(step::reorder(
+      joined({outer, {loops.begin() + std::ssize(places), loops.end()}, picked, row})));
   if (program().target.is_gpu()) return;
   if (!row.empty()) steps.attempt(step::run_as(row[0], LoopKind::Vector));
   run_in_parallel(outer, work);

@@ -4,6 +4,7 @@
 
 #include "analysis/access_sets.h"
 #include "ir/build.h"
+#include "lower/storage_folding.h"
 #include "schedule/rewrites/caching.h"
 #include "schedule/rewrites/placement.h"
 
@@ -106,6 +107,7 @@ Program realize(Program program, const ArithOptions& options) {
   for (Buffer& buffer : program.buffers) {
     if (buffer.rolling) roll(program, buffer, options);
   }
+  fold_storage(program, options);
   pack_constants(program);
   unroll_small_loops(program.body, -1);
   return program;

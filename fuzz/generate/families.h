@@ -39,6 +39,8 @@ void add_normalization(WorkloadBuilder& builder, const Tensor& x);
 
 // recurrences.cpp
 void add_scan(WorkloadBuilder& builder, const Tensor& x);
+void add_coupled_scans(WorkloadBuilder& builder, const Tensor& x);
+void add_fold(WorkloadBuilder& builder, const Tensor& x);
 void add_scatter(WorkloadBuilder& builder, const Tensor& x);
 
 // windows.cpp

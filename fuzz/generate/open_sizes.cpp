@@ -53,6 +53,10 @@ class Opener {
     if (number % value_ == 0 && choices_.chance(2, 3)) return size_ * (number / value_);
     if (number < max_size && std::abs(number - value_) <= reach_)
       return number > value_ ? size_ + (number - value_) : size_ - (value_ - number);
+    // The steps of a fold, and the places of its results among them.
+    if (const int64_t turns = number / value_; turns > 1 && turns <= 4 && number % value_ > 0 &&
+                                               number % value_ <= turns && choices_.chance(2, 3))
+      return (size_ * turns) + (number % value_);
     if (number == value_ / 2 && choices_.chance(1, 2)) return floordiv(size_, 2);
     if (number == (value_ + 1) / 2 && choices_.chance(1, 2)) return floordiv(size_ + 1, 2);
     return constant;

@@ -45,6 +45,8 @@ constexpr std::array families = std::to_array<Family>({
     {.add = add_softmax, .weight = 2, .most_stages = 4, .type = Type::F32},
     {.add = add_normalization, .weight = 2, .most_stages = 3, .type = Type::F32},
     {.add = add_scan, .weight = 6},
+    {.add = add_coupled_scans, .weight = 2, .most_stages = 3},
+    {.add = add_fold, .weight = 3, .most_stages = 4, .most_rank = 4, .takes_empty = true},
     {.add = add_scatter, .weight = 3},
     {.add = add_stencil, .weight = 9},
     {.add = add_pooling, .weight = 4, .most_stages = 2},

@@ -152,6 +152,11 @@ Token Tokens::next() {
   return token;
 }
 
+void Tokens::require_room(size_t count, size_t limit, std::string_view what) const {
+  if (count >= limit)
+    throw InputError(fmt::format("the limit is {} {}", limit, what), peek().position);
+}
+
 bool Tokens::continues_list() {
   return accept(",") && !at(Token::Kind::Newline) && !at("]") && !at(":");
 }

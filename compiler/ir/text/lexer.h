@@ -35,6 +35,8 @@ class Tokens {
   /// "expected `description`, found ..." at the cursor. One of `words` may be suggested.
   [[noreturn]] void fail(std::string_view description,
                          const std::vector<std::string_view>& words = {}) const;
+  /// Fails at the cursor unless there is room for one more than `count`.
+  void require_room(size_t count, size_t limit, std::string_view what) const;
   /// After an item of a list with no brackets of its own: takes a comma, and tells if more follow.
   bool continues_list();
 

@@ -79,8 +79,36 @@ TEST(Parse, ErrorsNameThePlaceAndTheCause) {
   EXPECT_EQ(parse_error("output B[]: f32 = 1 + sum(k<2; 1)"),
             "t.tile:1:23: error: `sum` must be the whole right-hand side");
   EXPECT_EQ(parse_error("input A: f32[2]\n"), "t.tile:2:1: error: the workload has no output");
-  EXPECT_EQ(parse_error("format 2"),
-            "t.tile:1:8: error: this version of Tilesmith reads formats up to 1, not format 2");
+  EXPECT_EQ(parse_error("format 3"),
+            "t.tile:1:8: error: this version of Tilesmith reads formats up to 2, not format 3");
+}
+
+TEST(Parse, ATupleIsOneScanInWhichItsMembersTakeTurns) {
+  EXPECT_EQ(to_string(parse_case("output (A, B)[]: i8 = fold(k<9; a = 0, b = 1; b, a + b)")),
+            R"(format 2
+let A_steps[k<20]: i8 = scan(k; select(k % 2 < 1, )"
+            R"(select(k // 2 < 1, 0, A_steps[(k // 2 - 1) * 2 + 1]), select(k // 2 < 1, 1, )"
+            R"(A_steps[(k // 2 - 1) * 2] + A_steps[(k // 2 - 1) * 2 + 1])))
+output A[]: i8 = A_steps[18]
+output B[]: i8 = A_steps[19]
+)");
+}
+
+TEST(Parse, ErrorsInTuplesNameThePlaceAndTheCause) {
+  const auto error_in = [](const std::string& rest) { return parse_error("output (A, B)" + rest); };
+  EXPECT_EQ(error_in("[]: i8 = 1"),
+            "t.tile:1:23: error: expected `fold` or `scan`, which give a tuple, found `1`");
+  EXPECT_EQ(error_in("[]: i8 = fold(k<2; a = 0; a)"),
+            "t.tile:1:38: error: expected `,` and an item for B, found `;`");
+  EXPECT_EQ(error_in("[]: i8 = fold(k<2; a = 0, a = 0; a, a)"),
+            "t.tile:1:40: error: the accumulator a is declared twice");
+  EXPECT_EQ(error_in("[]: (i8, u8) = fold(k<2; a = 0, b = 0; a, a)"),
+            "t.tile:1:56: error: the types differ: B is declared u8, but its value is i8");
+  EXPECT_EQ(
+      error_in("[t<2]: (i8, u8) = scan(t; sum(k<2; 1), 1)"),
+      "t.tile:1:9: error: a tuple that has a reduction has one type, and one kind of reduction");
+  EXPECT_EQ(parse_error("output (A, A)[t<2]: i8 = scan(t; 1, 1)"),
+            "t.tile:1:12: error: A is already declared, on line 1");
 }
 
 /// With the stack that the command has.

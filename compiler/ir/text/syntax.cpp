@@ -105,9 +105,10 @@ class SyntaxParser {
       node.kind = Syntax::Kind::Subscript;
       tokens_.list_until("]", read_operand);
     } else if (tokens_.accept("(")) {
-      if (reducer_named(node.text) || node.text == "scan") {
+      if (reducer_named(node.text) || node.text == "scan" || node.text == "fold") {
         throw InputError(fmt::format("`{}` must be the whole right-hand side", node.text), position,
-                         node.text == "scan" ? "give the scan a `let` of its own" : "give the reduction a `let` of its own");
+                         fmt::format("give the {} a `let` of its own",
+                                     reducer_named(node.text) ? "reduction" : node.text));
       }
       node.kind = Syntax::Kind::Call;
       tokens_.list_until(")", read_operand);
