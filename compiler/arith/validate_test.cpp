@@ -42,6 +42,14 @@ TEST(Validate, NamesAPointAtFault) {
             "3: A[i - 1] reads out of bounds (dimension 0 has extent 8) at i = 0");
 }
 
+TEST(Validate, AScanReadsOnlyEarlierStepsOfItsOwnRow) {
+  EXPECT_EQ(complaint("[t<8, j<8]: f32 = scan(t; select(t > 0, B[t - 1, 7 - j], A[j]))"), "");
+  EXPECT_EQ(complaint("[t<8]: f32 = scan(t; B[max(t - 1, 0)])"),
+            "3: B[max(t - 1, 0)] reads a step that is not an earlier one at t = 0");
+  EXPECT_EQ(complaint("[j<8, t<8]: f32 = scan(t; select(t > 0, B[7 - j, t - 1], A[j]))"),
+            "3: B[7 - j, t - 1] must keep the index j, whose axis comes before the scan's");
+}
+
 TEST(Validate, RejectsWhatItCannotProve) {
   EXPECT_TRUE(complaint("[i<8]: f32 = A[index(N[i])]").ends_with("it depends on data"));
   EXPECT_TRUE(complaint("[i<9999, j<9999]: i64 = i64(9 // (i * i - 2 * j * j + 3))")

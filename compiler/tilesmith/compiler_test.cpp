@@ -65,6 +65,21 @@ TEST(Api, BadInputNamesItsCause) {
           [] { return Kernel(Schedule(Workload("const C: i8[]\noutput B[]: i8 = C[]"))); });
 }
 
+TEST(Api, OneKernelRunsAtEverySize) {
+  Kernel kernel(Schedule::by_default(
+      Workload("size n = 1:4\ninput A: i8[n]\noutput B[i<n]: i8 = A[n - 1 - i]")));
+  for (const std::string text : {"abc", "d", "efgh"}) {
+    const View b = kernel.run({{"A", {text.data(), text.size()}}}, {{"n", text.size()}}).at("B");
+    EXPECT_EQ(std::string(static_cast<const char*>(b.data), b.bytes),
+              std::string(text.rbegin(), text.rend()));
+  }
+  const std::vector<int8_t> five(5);
+  for (const int64_t n : {4, 5})
+    EXPECT_EQ(error_of([&] { kernel.run({{"A", five}}, {{"n", n}}); }).kind(),
+              Error::Kind::BadInput);
+  EXPECT_EQ(error_of([&] { kernel.run({{"A", five}}); }).kind(), Error::Kind::BadInput);
+}
+
 TEST(Api, ExportsALibrary) {
   const ScratchFolder folder;
   Schedule::by_default(scaled_sums()).export_library(folder / "sums.so");
