@@ -5,7 +5,7 @@ set(portable_runtime
     support/machine/control_groups.cpp support/machine/cpu.cpp support/error.cpp support/machine/huge_pages.cpp
     support/source.cpp ir/array.cpp ir/type.cpp
     support/machine/available_cpus.cpp runtime/cpu_runner.cpp runtime/index_range.cpp
-    runtime/formula.cpp runtime/plan_runner.cpp runtime/plan_sizes.cpp
+    runtime/formula.cpp runtime/kept_cache.cpp runtime/plan_runner.cpp runtime/plan_sizes.cpp
     runtime/guest.cpp runtime/raw_array.cpp runtime/stack.cpp
     runtime/thread_pool.cpp runtime/gpu/cuda.cpp
     runtime/gpu/device_code.cpp runtime/gpu/device_runner.cpp runtime/gpu/library.cpp

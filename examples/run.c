@@ -51,6 +51,9 @@ static void save(const DLTensor* tensor, const char* path) {
 int main(int argc, char** argv) {
   const struct TilesmithModel* model = tilesmith_model();
   if (!model) fail(TILESMITH_MISSING, argv[0], "out of memory");
+  if (model->abi_version >= 2 && model->size_count > 0) {
+    fail(TILESMITH_BAD_INPUT, model->sizes[0].name, "is open, and a file of bytes has no shape");
+  }
   const size_t inputs = model->input_count;
   const size_t all = inputs + model->output_count;
   if ((size_t)argc != 1 + all) {

@@ -54,6 +54,7 @@ class Port(c.Structure):
 
 
 TENSORS = (c.POINTER(DLTensor), c.c_size_t)
+RUN = c.CFUNCTYPE(c.c_int, c.c_void_p, *TENSORS, *TENSORS, c.POINTER(Error))
 
 
 class Model(c.Structure):
@@ -66,9 +67,15 @@ class Model(c.Structure):
         ("outputs", c.POINTER(Port)),
         ("output_count", c.c_size_t),
         ("create", c.CFUNCTYPE(c.c_int, c.c_int, c.POINTER(c.c_void_p), c.POINTER(Error))),
-        ("run", c.CFUNCTYPE(c.c_int, c.c_void_p, *TENSORS, *TENSORS, c.POINTER(Error))),
+        ("run", RUN),
         ("device", c.CFUNCTYPE(c.c_char_p, c.c_void_p)),
         ("destroy", c.CFUNCTYPE(None, c.c_void_p)),
+        # Since version 2.
+        ("sizes", c.c_void_p),
+        ("size_count", c.c_size_t),
+        ("input_details", c.c_void_p),
+        ("output_details", c.c_void_p),
+        ("run_and_keep", RUN),
     )
 
 
@@ -83,9 +90,19 @@ def load(path: Path) -> Model:
     return model
 
 
-def empty(port: Port) -> NDArray[Any]:
+def empty(port: Port | DLTensor) -> NDArray[Any]:
     dtype = f"{NUMPY_KINDS[port.dtype.code]}{port.dtype.bits // 8}"
     return np.empty(port.shape[: port.ndim], dtype)
+
+
+def copy_of(kept: DLTensor) -> NDArray[Any]:
+    array = empty(kept)
+    if array.size > 0:
+        steps = kept.strides[: kept.ndim] if kept.strides else []
+        strides = [step * array.itemsize for step in steps] or None
+        memory = memoryview((c.c_byte * array.nbytes).from_address(kept.data))
+        array[...] = np.ndarray(array.shape, array.dtype, memory, strides=strides)
+    return array
 
 
 def tensor(array: NDArray[Any]) -> DLTensor:
@@ -116,8 +133,13 @@ class Context:
 
     def run(self, inputs: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
         dense = [np.require(array, array.dtype.newbyteorder("="), ["C", "A"]) for array in inputs]
+        sources = (DLTensor * len(dense))(*map(tensor, dense))
+        if self.model.abi_version >= 2 and self.model.size_count > 0:
+            kept = (DLTensor * self.model.output_count)()
+            self.call(self.model.run_and_keep, self.handle, sources, len(sources), kept, len(kept))
+            return [copy_of(output) for output in kept]
         outputs = [empty(port) for port in self.model.outputs[: self.model.output_count]]
-        sources, results = ((DLTensor * len(of))(*map(tensor, of)) for of in (dense, outputs))
+        results = (DLTensor * len(outputs))(*map(tensor, outputs))
         self.call(self.model.run, self.handle, sources, len(sources), results, len(results))
         return outputs
 

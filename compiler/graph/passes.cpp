@@ -1,5 +1,6 @@
 #include "graph/passes.h"
 
+#include "graph/caches.h"
 #include "graph/dependencies.h"
 
 namespace tilesmith {
@@ -12,6 +13,8 @@ std::span<const GraphPass> graph_passes() {
       {"constant-folding", fold_constants},
       {"common-nodes", merge_common_tensors},
       {"layout", move_channels_last},
+      {"tied-weights", store_tied_weights_in_panels},
+      {"cache-layout", store_caches_by_step},
       {"fusion"},
       {"weight-packing"},
       {"memory-plan"},

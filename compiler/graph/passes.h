@@ -44,5 +44,6 @@ Workload fold_batch_norms(Workload model);
 Workload fold_constants(Workload model);
 Workload merge_common_tensors(Workload model);
 Workload move_channels_last(Workload model);
+Workload store_tied_weights_in_panels(Workload model);
 
 }  // namespace tilesmith

@@ -24,6 +24,8 @@ CpuRunner::CpuRunner(Plan followed, std::vector<KernelEntry> bodies, ThreadPool&
       inputs_(plan().inputs.size()),
       outputs_(plan().outputs.size()) {
   for (const int64_t bytes : plan().scratch) scratch_.push_back(unfilled_bytes(bytes));
+  for (const Plan::Cache& cache : plan().caches)
+    caches_.emplace_back(cache, plan().inputs[cache.input].type);
   for (const Plan::Call& call : plan().calls) {
     arguments_.resize(std::max(arguments_.size(), call.arguments.size()));
   }
@@ -37,6 +39,8 @@ void CpuRunner::run(std::span<void* const> inputs, std::span<void* const> output
   for (size_t port = 0; keeps_outputs_ && port < outputs_.size(); ++port) {
     if (plan().outputs[port].open_shape.empty()) outputs_[port] = keep_output(port, inputs_);
   }
+  for (KeptCache& cache : caches_)
+    cache.begin(inputs_, sizes().shape_of(plan().inputs[cache.place().input]));
   follow_calls(after_call);
 }
 
@@ -46,7 +50,11 @@ void CpuRunner::set_up(std::span<const KernelEntry> setups) {
 
 void CpuRunner::reserve(const Plan::Place& block, int64_t bytes) {
   if (block.area == Plan::Area::Output) {
-    if (keeps_outputs_) outputs_[block.index] = keep_output(block.index, inputs_);
+    const KeptCache* cache = cache_with(&Plan::Cache::output, block.index);
+    if (keeps_outputs_ && (cache == nullptr || !cache->is_lent))
+      outputs_[block.index] = keep_output(block.index, inputs_);
+  } else if (KeptCache* cache = cache_with(&Plan::Cache::block, block.index)) {
+    scratch_[block.index] = cache->grow_to(sizes().shape_of(plan().outputs[cache->place().output]));
   } else if (Array& memory = scratch_[block.index]; memory.size() < bytes) {
     memory = unfilled_bytes(grown(memory.size(), bytes));
   }
@@ -57,7 +65,31 @@ void CpuRunner::reserve_workspace(int64_t common, int64_t per_worker) {
   if (workspace_.size() < bytes) workspace_ = unfilled_bytes(grown(workspace_.size(), bytes));
 }
 
+KeptCache* CpuRunner::cache_with(size_t Plan::Cache::* member, size_t place) {
+  const auto found = std::ranges::find(
+      caches_, place, [&](const KeptCache& cache) { return cache.place().*member; });
+  return found == caches_.end() ? nullptr : &*found;
+}
+
+/// The kernel is told that there is no past, and writes after it.
+void CpuRunner::append_to(const KeptCache& cache, std::span<const int64_t> sizes) {
+  Plan::Call call = {.kernel = plan().calls[cache.place().appending_call].kernel,
+                     .arguments = plan().calls[cache.place().appending_call].arguments};
+  for (Plan::Place& place : call.arguments) {
+    if (place.area == Plan::Area::Scratch && place.index == cache.place().block)
+      place.offset = cache.kept_bytes();
+  }
+  const std::vector<size_t>& order = plan().calls[cache.place().appending_call].sizing->sizes;
+  std::vector<int64_t> without_past(sizes.begin(), sizes.end());
+  without_past[std::ranges::find(order, cache.place().size) - order.begin()] = 0;
+  enter(call, bodies_[call.kernel], without_past);
+}
+
 void CpuRunner::call(size_t place, std::span<const int64_t> sizes) {
+  const KeptCache* copied = cache_with(&Plan::Cache::copying_call, place);
+  if (copied != nullptr && copied->is_lent) return;
+  const KeptCache* grown = cache_with(&Plan::Cache::appending_call, place);
+  if (grown != nullptr && grown->kept_bytes() > 0) return append_to(*grown, sizes);
   enter(plan().calls[place], bodies_[plan().calls[place].kernel], sizes);
 }
 

@@ -24,6 +24,7 @@ class CpuRunner final : public PlanRunner {
   void set_up(std::span<const KernelEntry> setups);
 
   std::span<const Array> scratch() const { return scratch_; }
+  std::span<KeptCache> caches() override { return caches_; }
 
  private:
   void reserve(const Plan::Place& block, int64_t bytes) override;
@@ -32,9 +33,14 @@ class CpuRunner final : public PlanRunner {
   void read(const Plan::Place& place, std::span<std::byte> bytes) override;
   void enter(const Plan::Call& call, KernelEntry entry, std::span<const int64_t> sizes);
 
+  /// Null unless the `member` of a cache is `place`.
+  KeptCache* cache_with(size_t Plan::Cache::* member, size_t place);
+  void append_to(const KeptCache& cache, std::span<const int64_t> sizes);
+
   std::vector<KernelEntry> bodies_;
   ThreadPool* pool_;
   std::vector<Array> scratch_;
+  std::vector<KeptCache> caches_;
   Array workspace_;
   std::vector<void*> arguments_;
   // Of the run in progress.

@@ -4,9 +4,9 @@
 
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
-#include <tuple>
 #include "ir/array.h"
 #include "runtime/formula.h"
 #include "runtime/index_range.h"
@@ -89,6 +89,18 @@ struct Plan {
     std::optional<Sizing> sizing = {};
   };
 
+  /// An output that is an input with more steps along `axis`. The plan is right without knowing of
+  /// it. A runner that does can save both copies, as runtime/kept_cache.h says.
+  struct Cache {
+    size_t input = 0;
+    size_t output = 0;
+    size_t axis = 0;
+    size_t size = 0;            ///< The input's extent along that axis.
+    size_t appending_call = 0;  ///< It fills `block` with all the steps, one after another.
+    size_t copying_call = 0;    ///< It makes the output of that.
+    size_t block = 0;           ///< Of scratch memory, which nothing else uses.
+  };
+
   std::vector<Port> inputs;
   std::vector<Port> outputs;  ///< Two of one name get the same values.
   std::vector<Array> constants;
@@ -100,6 +112,7 @@ struct Plan {
   int64_t worker_workspace = 0;
   std::vector<Size> sizes = {};
   std::vector<Requirement> requirements = {};  ///< On the sizes that the inputs give.
+  std::vector<Cache> caches = {};
 };
 
 inline std::string declaration_of(const Plan::Port& port) {
@@ -108,8 +121,8 @@ inline std::string declaration_of(const Plan::Port& port) {
 
 /// For support/serialize.h: constants travel apart.
 inline auto members(Plan& plan) {
-  auto& [a, b, constants, c, d, e, f, g, h] = plan;
-  return std::tie(a, b, c, d, e, f, g, h);
+  auto& [a, b, constants, c, d, e, f, g, h, i] = plan;
+  return std::tie(a, b, c, d, e, f, g, h, i);
 }
 
 }  // namespace tilesmith

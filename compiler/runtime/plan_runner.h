@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include "runtime/kept_cache.h"
 #include "runtime/plan.h"
 #include "runtime/plan_sizes.h"
 
@@ -33,6 +34,8 @@ class PlanRunner {
                    const AfterCall& after_call) = 0;
   /// Those of the last run that was given none. The next run may read them, and ends their life.
   std::span<const Array> kept_outputs() const { return kept_; }
+  /// Those of the plan's caches that this runner keeps in host memory.
+  virtual std::span<KeptCache> caches() { return {}; }
 
  protected:
   void follow_calls(const AfterCall& after_call);

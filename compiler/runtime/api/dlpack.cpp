@@ -20,13 +20,24 @@ std::string describe(DLDataType type, std::span<const int64_t> shape) {
                      type.lanes);
 }
 
-/// A stride along an extent of 1 is never used, and libraries differ in what they put there.
-bool is_dense(std::span<const int64_t> shape, const int64_t* strides) {
+/// Whether a tensor has the strides `wanted`, or without those is dense. A stride along an extent
+/// of 1 is never used, and libraries differ in what they put there.
+bool has_strides(ShapeView shape, const int64_t* strides, const int64_t* wanted = nullptr) {
   int64_t dense = 1;
-  for (size_t axis = shape.size(); strides != nullptr && axis-- > 0; dense *= shape[axis]) {
-    if (shape[axis] != 1 && strides[axis] != dense) return false;
+  for (size_t axis = shape.size(); axis-- > 0; dense *= shape[axis]) {
+    const auto along = [&](const int64_t* list) { return list == nullptr ? dense : list[axis]; };
+    if (shape[axis] != 1 && along(strides) != along(wanted)) return false;
   }
   return true;
+}
+
+/// Returns the end of the copy.
+std::byte* copy_densely(const std::byte* from, ShapeView shape, const int64_t* strides, int64_t unit,
+                        std::byte* to) {
+  if (has_strides(shape, strides)) return std::copy_n(from, element_count(shape) * unit, to);
+  for (int64_t i = 0; i < shape[0]; ++i)
+    to = copy_densely(from + (i * strides[0] * unit), shape.subspan(1), strides + 1, unit, to);
+  return to;
 }
 
 InputError wrong_tensor(const Plan::Port& port, std::string_view role, const std::string& cause) {
@@ -49,7 +60,7 @@ ShapeView checked_shape(const DLTensor& tensor, const Plan::Port& port, std::str
 }
 
 void* checked_address(const DLTensor& tensor, const Plan::Port& port, ShapeView wanted,
-                      std::string_view role) {
+                      std::string_view role, const KeptCache* cache) {
   const auto error = [&](const std::string& cause) { return wrong_tensor(port, role, cause); };
   const ShapeView shape = checked_shape(tensor, port, role);
   if (from_dlpack(tensor.dtype) != port.type || !std::ranges::equal(shape, wanted)) {
@@ -57,13 +68,17 @@ void* checked_address(const DLTensor& tensor, const Plan::Port& port, ShapeView 
                             describe(tensor.dtype, shape)));
   }
   if (element_count(shape) == 0) return nullptr;
-  if (!is_dense(shape, tensor.strides)) {
+  if (tensor.data == nullptr) throw error("has no data");
+  void* address = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
+  if (cache != nullptr && cache->holds(address, shape)) {
+    if (has_strides(shape, tensor.strides, cache->strides().data())) return address;
+    throw error("is the cache that the last run gave, but without its strides");
+  }
+  if (!has_strides(shape, tensor.strides)) {
     throw error(fmt::format("must be dense and row-major, but has the strides [{}] for {}",
                             fmt::join(std::span(tensor.strides, shape.size()), ", "),
                             to_string(port.type, shape)));
   }
-  if (tensor.data == nullptr) throw error("has no data");
-  void* address = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
   if (reinterpret_cast<uintptr_t>(address) % size_of(port.type) != 0) {
     throw error(
         fmt::format("must be aligned to {} bytes, but is at {}", size_of(port.type), address));
@@ -108,18 +123,38 @@ DLTensor to_dlpack(const Array& array) {
           .shape = const_cast<int64_t*>(array.shape().data())};
 }
 
-CallerTensors::CallerTensors(const Plan& plan, PlanSizes& sizes)
-    : sizes_(&sizes),
-      inputs_{"input", plan.inputs},
-      outputs_{"output", plan.outputs},
-      shapes_(plan.inputs.size()) {}
+DLTensor to_dlpack(const KeptCache& cache) {
+  DLTensor tensor = to_dlpack(cache.output());
+  tensor.shape = const_cast<int64_t*>(cache.shape().data());
+  tensor.strides = const_cast<int64_t*>(cache.strides().data());
+  return tensor;
+}
+
+Array from_dlpack(const DLTensor& tensor, Type type) {
+  const Shape shape(tensor.shape, tensor.shape + tensor.ndim);
+  auto* data = static_cast<std::byte*>(tensor.data);
+  if (has_strides(shape, tensor.strides)) return {type, shape, {std::shared_ptr<void>(), data}};
+  Array dense(type, shape);
+  copy_densely(data, shape, tensor.strides, size_of(type), dense.bytes().data());
+  return dense;
+}
+
+CallerTensors::CallerTensors(PlanRunner& runner)
+    : sizes_(&runner.sizes()),
+      caches_(runner.caches()),
+      inputs_{"input", runner.plan().inputs},
+      outputs_{"output", runner.plan().outputs},
+      shapes_(inputs_.ports.size()) {}
 
 void CallerTensors::accept(Accepted& list, const DLTensor* tensors) const {
   for (size_t i = 0; i < list.ports.size(); ++i) {
     const Plan::Port& port = list.ports[i];
     const Shape open = port.open_shape.empty() ? Shape() : sizes_->shape_of(port);
     const ShapeView shape = open.empty() ? port.shape : open;
-    list.addresses[i] = checked_address(tensors[i], port, shape, list.role);
+    const auto cache = std::ranges::find_if(
+        caches_, [&](const KeptCache& own) { return &list == &inputs_ && own.place().input == i; });
+    list.addresses[i] = checked_address(tensors[i], port, shape, list.role,
+                                        cache == caches_.end() ? nullptr : &*cache);
     list.bytes[i] = byte_count(port.type, shape);
   }
 }

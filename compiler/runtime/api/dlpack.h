@@ -5,11 +5,10 @@
 
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
-#include <string_view>
-#include "runtime/plan.h"
-#include "runtime/plan_sizes.h"
+#include "runtime/plan_runner.h"
 
 namespace tilesmith {
 
@@ -17,14 +16,17 @@ DLDataType to_dlpack(Type type);
 std::optional<Type> from_dlpack(DLDataType type);
 /// It points into `array`.
 DLTensor to_dlpack(const Array& array);
+DLTensor to_dlpack(const KeptCache& cache);
+/// It points into a tensor that is dense, and is a copy of any other.
+Array from_dlpack(const DLTensor& tensor, Type type);
 
 /// Checks a caller's tensors against a plan's ports. Unless those are open, it allocates only when
 /// it is made. Members throw InputError, which names the port and the cause, unless a PlanRunner
 /// can take the tensors.
 class CallerTensors {
  public:
-  /// Both outlive this.
-  CallerTensors(const Plan& plan, PlanSizes& sizes);
+  /// The runner outlives this.
+  explicit CallerTensors(PlanRunner& runner);
 
   /// These return the addresses. The inputs come first, and give the sizes.
   std::span<void* const> accept_inputs(const DLTensor* tensors, size_t count);
@@ -44,6 +46,7 @@ class CallerTensors {
   void require_apart() const;
 
   PlanSizes* sizes_;
+  std::span<const KeptCache> caches_;
   Accepted inputs_;
   Accepted outputs_;
   std::vector<ShapeView> shapes_;

@@ -186,9 +186,7 @@ const Arrays& ExportedContext::run(const Arrays& inputs) {
              error, model_.path_);
   for (size_t i = 0; i < to.size(); ++i) {
     const Plan::Port& port = model_.outputs_[i];
-    kept_outputs_.insert_or_assign(
-        port.name, Array(port.type, {to[i].shape, to[i].shape + to[i].ndim},
-                         {std::shared_ptr<void>(), static_cast<std::byte*>(to[i].data)}));
+    kept_outputs_.insert_or_assign(port.name, from_dlpack(to[i], port.type));
   }
   return kept_outputs_;
 }

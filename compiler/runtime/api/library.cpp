@@ -109,7 +109,7 @@ std::unique_ptr<TilesmithContext> new_context(int threads) {
         plan, std::vector(bodies.begin(), bodies.end()),
         context->pool.emplace(threads == 0 ? available_cpus() : threads));
   }
-  context->tensors.emplace(plan, context->runner->sizes());
+  context->tensors.emplace(*context->runner);
   return context;
 }
 
@@ -140,6 +140,7 @@ int run_context(TilesmithContext* context, const DLTensor* inputs, size_t input_
                 const DLTensor* outputs, size_t output_count, TilesmithError* error) {
   return run_in_turn(context, error, [&](CallerTensors& tensors, PlanRunner& runner) {
     const std::span<void* const> from = tensors.accept_inputs(inputs, input_count);
+    for (KeptCache& cache : runner.caches()) cache.is_lent = false;
     runner.run(from, tensors.accept_outputs(outputs, output_count), {});
   });
 }
@@ -148,8 +149,10 @@ int run_and_keep(TilesmithContext* context, const DLTensor* inputs, size_t input
                  DLTensor* outputs, size_t output_count, TilesmithError* error) {
   return run_in_turn(context, error, [&](CallerTensors& tensors, PlanRunner& runner) {
     tensors.require_room(outputs, output_count);
+    for (KeptCache& cache : runner.caches()) cache.is_lent = true;
     runner.run(tensors.accept_inputs(inputs, input_count), {}, {});
     for (size_t i = 0; i < output_count; ++i) outputs[i] = to_dlpack(runner.kept_outputs()[i]);
+    for (const KeptCache& cache : runner.caches()) outputs[cache.place().output] = to_dlpack(cache);
   });
 }
 
