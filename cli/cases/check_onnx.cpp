@@ -22,8 +22,17 @@ OnnxCheck::OnnxCheck(const std::filesystem::path& file, const JobArguments& give
 }
 
 Verdict OnnxCheck::run(const CheckOptions& options, const GraphOptions& passes) {
-  if (sets_.empty()) sets_ = fuzz::plausible_data_sets(onnx_, import_options(onnx_, given_));
-  Verdict verdict = check_model(onnx_, sets_, options, passes);
+  const ImportOptions given = import_options(onnx_, given_);
+  if (sets_.empty()) sets_ = fuzz::plausible_data_sets(onnx_, given);
+  // What the user has fixed or bounded is so in the kernels too, as it is for `compile`.
+  CheckOptions shaped = options;
+  shaped.import = [&](const OnnxModel& onnx, const ImportOptions& more) {
+    ImportOptions all = given;
+    all.shapes.insert(more.shapes.begin(), more.shapes.end());
+    all.inputs.insert(more.inputs.begin(), more.inputs.end());
+    return options.import(onnx, all);
+  };
+  Verdict verdict = check_model(onnx_, sets_, shaped, passes);
   if (verdict.finding || has_witness_) return verdict;
   if (!why_unread_.empty()) {
     verdict.skip(std::string(fuzz::second_reading), why_unread_);

@@ -26,6 +26,9 @@ namespace {
 
 using oracle::Equivalence;
 
+/// Of those that people write by hand.
+constexpr std::array<int64_t, 5> usual_blocks = {4, 8, 16, 32, 64};
+
 oracle::EquivalenceOptions with_fresh_keys(const JobArguments& job, const SizeValues& sizes = {}) {
   return {.seed = oracle::fresh_seed(),
           .threads = static_cast<int>(job.threads.value_or(available_cpus())),
@@ -41,10 +44,32 @@ std::vector<SizeValues> sizes_to_cover(const Model& model, std::span<const int64
     sizes.emplace(size.name(), size.arena().open_size(size.name(), least, most));
   }
   const bool is_model = !model.size_labels.empty();
-  return oracle::edge_sizes(model.workload, sizes, tiles,
-                            {.first = first,
-                             .most_choices = is_model ? size_t{8} : 32,
-                             .most_iterations = is_model ? 0x1p29 : 0x1p26});
+  std::vector<SizeValues> choices;
+  for (const SizeValues& edge : oracle::edge_sizes(model.workload, sizes, tiles,
+                                                   {.first = first,
+                                                    .most_choices = is_model ? size_t{8} : 32,
+                                                    .most_iterations = is_model ? 0x1p29 : 0x1p26})) {
+    const SizeValues accepted = accepted_near(model, edge).value_or(edge);
+    if (std::ranges::count(choices, accepted) == 0) choices.push_back(accepted);
+  }
+  return choices;
+}
+
+/// Those that depend on data too, under the user's names.
+SizeValues labelled(const Model& model, const SizeValues& sizes) {
+  SizeValues all;
+  for (const Expr size : sizes_of(model))
+    all.emplace(with_labels(model, size), sizes.at(size.name()));
+  return all;
+}
+
+/// `given`, with each input's shape at these sizes.
+ImportOptions shaped_at(ImportOptions given, const Model& model, const SizeValues& sizes) {
+  for (const auto& [name, tensor] : model.inputs) {
+    if (!model.workload[tensor].open_shape.empty())
+      given.shapes[name] = shape_at(model.workload[tensor], sizes);
+  }
+  return given;
 }
 
 /// Keeps the worse verdict on each part, and goes on to the next sizes until one is `different`.
@@ -54,7 +79,7 @@ Verification at_each(const Model& model, std::span<const SizeValues> choices,
   for (const SizeValues& sizes : choices) {
     std::vector<VerifiedPart> parts = verify(sizes);
     if (sizes.empty()) return {std::move(parts)};
-    const std::string where = to_string(all.sizes.emplace_back(with_labels(model, sizes)));
+    const std::string where = to_string(all.sizes.emplace_back(labelled(model, sizes)));
     for (size_t i = 0; i < parts.size(); ++i) {
       Equivalence& found = parts[i].equivalence;
       if (!found.holds()) found.message.insert(0, "at " + where + ", ");
@@ -134,17 +159,20 @@ VerifiedPart between_tasks(const oracle::ModelHistory& history, const Job& job,
                        .is_task = false};
   if (part.equivalence.holds()) return part;
   const OnnxModel onnx = read_onnx(request.job.file);
-  const ImportOptions given = import_options(onnx, request.job);
+  const ImportOptions given = shaped_at(import_options(onnx, request.job), job.model, sizes);
   seek_data_set(part, onnx, fuzz::plausible_data_sets(onnx, given), request);
   return part;
 }
 
-VerifiedPart verify_models(const VerifyRequest& request, const std::string& other_file) {
-  const OnnxModel onnx = read_onnx(request.job.file);
-  const OnnxModel other = read_onnx(other_file);
-  const ImportOptions given = import_options(onnx, request.job);
-  const Model second = import_model(other, import_options(other, request.job));
-  const auto [ours, theirs] = oracle::side_by_side(import_model(onnx, given), second);
+/// The shapes of their inputs are fixed.
+VerifiedPart compare_formulas(const Model& first, const Model& second,
+                              const VerifyRequest& request) {
+  if (depends_on_data(first) || depends_on_data(second)) {
+    return {request.job.file,
+            {Equivalence::Verdict::Unknown,
+             "two models cannot be shown alike where data decides a size, a branch or a loop"}};
+  }
+  const auto [ours, theirs] = oracle::side_by_side(first, second);
   // A .tile file could not list more, within the limit on its size.
   constexpr int64_t most_listed = 1 << 21;
   int64_t listed = 0;
@@ -152,16 +180,32 @@ VerifiedPart verify_models(const VerifyRequest& request, const std::string& othe
     listed += tensor.definition ? 0 : element_count(tensor.shape);
   oracle::EquivalenceOptions options = with_fresh_keys(request.job);
   if (listed > most_listed) options.seconds_for_a_witness = 0;
-  VerifiedPart part = saving(request.job.file, verify_same(ours, theirs, options), request);
-  if (part.equivalence.holds() || part.saved) return part;
+  return saving(request.job.file, verify_same(ours, theirs, options), request);
+}
 
-  std::vector<DataSet> sets = fuzz::plausible_data_sets(onnx, given);
-  {
-    oracle::NativeModel code(second);
-    for (DataSet& set : sets) set.outputs = code.run(set.inputs);
-  }
-  seek_data_set(part, onnx, sets, request);
-  return part;
+Verification verify_models(const VerifyRequest& request, const std::string& other_file) {
+  const OnnxModel onnx = read_onnx(request.job.file);
+  const OnnxModel other = read_onnx(other_file);
+  const ImportOptions given = import_options(onnx, request.job);
+  const ImportOptions other_given = import_options(other, request.job);
+  const Model open = import_model(onnx, given);
+  return at_each(open, sizes_to_cover(open, usual_blocks), [&](const SizeValues& sizes) {
+    const ImportOptions shaped = shaped_at(given, open, sizes);
+    const Model second = import_model(other, shaped_at(other_given, open, sizes));
+    VerifiedPart part =
+        compare_formulas(sizes.empty() ? open : import_model(onnx, shaped), second, request);
+    if (part.equivalence.holds() || part.saved) return std::vector{part};
+
+    std::vector<DataSet> sets = fuzz::plausible_data_sets(onnx, shaped);
+    try {
+      oracle::NativeModel code(second);
+      for (DataSet& set : sets) set.outputs = code.run(set.inputs);
+    } catch (const InputError&) {
+      return std::vector{part};
+    }
+    seek_data_set(part, onnx, sets, request);
+    return std::vector{part};
+  });
 }
 
 }  // namespace
@@ -215,7 +259,7 @@ Verification verify_pair(const VerifyRequest& request, const std::string& other)
   if (is_model != (extension_of(other) == ".onnx"))
     throw InputError("--same-as compares two .tile files or two models, not one of each");
   Console::status("verifying");
-  if (is_model) return {{verify_models(request, other)}};
+  if (is_model) return verify_models(request, other);
   if (!job.inputs.empty()) throw InputError("with --same-as, --input is for ONNX models");
   Model ours = whole_model(load_tile(job.file).tile.workload);
   const Workload theirs = load_tile(other).tile.workload;
@@ -224,9 +268,7 @@ Verification verify_pair(const VerifyRequest& request, const std::string& other)
     if (!sizes_of(ours.workload).contains(name))
       throw InputError(fmt::format("only {} has the size {}", other, name));
   }
-  // The edges of blocks that people write by hand.
-  constexpr std::array<int64_t, 5> blocks = {4, 8, 16, 32, 64};
-  return at_each(ours, sizes_to_cover(ours, blocks), [&](const SizeValues& sizes) {
+  return at_each(ours, sizes_to_cover(ours, usual_blocks), [&](const SizeValues& sizes) {
     return std::vector{
         saving(job.file, verify_same(ours.workload, theirs, with_fresh_keys(job, sizes)), request)};
   });

@@ -10,6 +10,18 @@
 #include "support/text/encoding.h"
 
 namespace tilesmith {
+namespace {
+
+std::vector<SizeSetting> settings_of(const Model& model) {
+  std::vector<SizeSetting> settings;
+  for (const BlockExit& exit : model.exits) {
+    for (const Jump& jump : exit.jumps)
+      settings.insert(settings.end(), jump.settings.begin(), jump.settings.end());
+  }
+  return settings;
+}
+
+}  // namespace
 
 std::vector<Axis> axes_over(Arena& arena, char letter, const Shape& extents) {
   if (extents.size() > max_rank) {
@@ -40,9 +52,18 @@ std::vector<Expr> sizes_of(const Model& model) {
     collect_sizes(requirement.left, sizes);
     collect_sizes(requirement.right, sizes);
   }
+  for (const SizeSetting& setting : settings_of(model)) {
+    collect_sizes(setting.size, sizes);
+    collect_sizes(setting.length, sizes);
+  }
   std::vector<Expr> listed;
   for (const auto& [name, size] : sizes) listed.push_back(size);
   return listed;
+}
+
+bool depends_on_data(const Model& model, Expr size) {
+  return std::ranges::count(model.readings, size, &SizeReading::size) > 0 ||
+         std::ranges::count(settings_of(model), size, &SizeSetting::size) > 0;
 }
 
 Interval range_of(const Model& model, Expr size) {
@@ -60,7 +81,7 @@ std::string with_labels(const Model& model, Expr length) {
 SizeValues with_labels(const Model& model, const SizeValues& sizes) {
   SizeValues labelled;
   for (const Expr size : sizes_of(model)) {
-    if (std::ranges::count(model.readings, size, &SizeReading::size) == 0)
+    if (!depends_on_data(model, size))
       labelled.emplace(with_labels(model, size), sizes.at(size.name()));
   }
   return labelled;

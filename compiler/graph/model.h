@@ -7,6 +7,7 @@
 #include <map>
 #include <span>
 #include "arith/analyzer.h"
+#include "graph/control_flow.h"
 #include "ir/case.h"
 #include "ir/workload.h"
 #include "runtime/index_range.h"
@@ -38,6 +39,7 @@ struct SizeRequirement {
   Expr left;
   Expr right;
   std::string complaint;
+  size_t block = 0;  ///< It binds only the runs that come to this one.
 };
 
 struct Model {
@@ -53,6 +55,7 @@ struct Model {
   std::map<std::string, Interval, std::less<>> narrowed = {};
   std::vector<SizeReading> readings = {};
   std::vector<SizeRequirement> requirements = {};
+  std::vector<BlockExit> exits = {};  ///< Of its branches and loops.
 };
 
 /// One axis for each extent, named `i0`, `i1`, ... after `letter`.
@@ -63,6 +66,13 @@ std::vector<Axis> axes_over(char letter, std::span<const Expr> lengths);
 
 /// In the order of its plan.
 std::vector<Expr> sizes_of(const Model& model);
+
+/// Whether a size is read, or set by a jump, and so does not follow from the inputs' shapes.
+bool depends_on_data(const Model& model, Expr size);
+/// Whether the values of the inputs may decide a size, or which blocks run.
+inline bool depends_on_data(const Model& model) {
+  return !model.readings.empty() || !model.exits.empty();
+}
 
 /// With the range that `narrowed` gives it, if any.
 Interval range_of(const Model& model, Expr size);

@@ -4,6 +4,8 @@
 
 #include "graph/dependencies.h"
 #include "graph/planner.h"
+#include "ir/build.h"
+#include "ir/sizes.h"
 #include "runtime/plan_sizes.h"
 #include "support/choices.h"
 
@@ -81,6 +83,43 @@ SizeValues sizes_from(const Model& model, const Arrays& inputs) {
   std::map<std::string, Shape, std::less<>> shapes;
   for (const auto& [name, values] : inputs) shapes.emplace(name, values.shape());
   return sizes_from(model, shapes);
+}
+
+std::optional<SizeValues> accepted_near(const Model& model, SizeValues sizes) {
+  constexpr int64_t farthest = 128;
+  std::vector<SizeRequirement> requirements;
+  Sizes involved;
+  for (const SizeRequirement& requirement : model.requirements) {
+    Sizes own;
+    collect_sizes(requirement.left - requirement.right, own);
+    const auto is_read = [&](const auto& size) { return depends_on_data(model, size.second); };
+    if (!runs_once(requirement.block, model.exits) || std::ranges::any_of(own, is_read)) continue;
+    requirements.push_back(requirement);
+    involved.merge(own);
+  }
+  const auto unmet_at = [&](const SizeValues& values) {
+    return std::ranges::count_if(requirements, [&](const SizeRequirement& requirement) {
+      return value_of(requirement.left, values) != value_of(requirement.right, values);
+    });
+  };
+  // Each round makes the least change to one size that meets more of them.
+  const auto improve = [&](int64_t unmet) {
+    for (int64_t step = 1; step <= 2 * farthest; ++step) {
+      for (const auto& [name, size] : involved) {
+        SizeValues changed = sizes;
+        const int64_t value = changed.at(name) += step % 2 == 1 ? (step + 1) / 2 : -step / 2;
+        const auto [least, most] = range_of(model, size);
+        if (value < least || value > most || unmet_at(changed) >= unmet) continue;
+        sizes = changed;
+        return true;
+      }
+    }
+    return false;
+  };
+  for (int64_t unmet = unmet_at(sizes); unmet > 0; unmet = unmet_at(sizes)) {
+    if (!improve(unmet)) return std::nullopt;
+  }
+  return sizes;
 }
 
 Model narrowed_to(Model model, const SizeValues& sizes) {

@@ -20,6 +20,10 @@ SizeValues usual_sizes(const Model& model, SizeValues given = {});
 SizeValues sizes_from(const Model& model, const std::map<std::string, Shape, std::less<>>& shapes);
 SizeValues sizes_from(const Model& model, const Arrays& inputs);
 
+/// `sizes`, with those that follow from the inputs' shapes raised or lowered a little, until they
+/// meet what every run requires of them. Nothing if no such sizes are near.
+std::optional<SizeValues> accepted_near(const Model& model, SizeValues sizes);
+
 /// `model`, whose runs are held to these sizes.
 Model narrowed_to(Model model, const SizeValues& sizes);
 

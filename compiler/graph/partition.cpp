@@ -17,9 +17,14 @@ constexpr size_t max_task_operands = 100;
 
 using Members = std::vector<size_t>;
 
+/// A reduction or a scan.
+bool is_anchor(const Tensor& tensor) {
+  return tensor.definition && (tensor.definition->reducer || tensor.definition->step);
+}
+
 /// A reduction along one tensor, and so no product of two. It may also read earlier statistics.
 bool is_statistic(const Tensor& tensor) {
-  if (!tensor.definition || !tensor.definition->reducer) return false;
+  if (!tensor.definition || !tensor.definition->reducer || tensor.definition->step) return false;
   std::set<TensorName> walked;
   for (const Expr load : loads_in(tensor.definition->value)) {
     const auto walks = [&](const Axis& axis) { return contains(load, axis.var); };
@@ -51,8 +56,7 @@ class Grouping {
     }
     // Last first: where two anchors meet in a sum, the later one takes it.
     for (size_t place = tensors_.size(); place-- > 0;) {
-      const auto& definition = tensors_[place].definition;
-      if (!definition || !definition->reducer || tails_[place]) continue;
+      if (!is_anchor(tensors_[place]) || tails_[place]) continue;
       const Members members = grown(
           place, [&](size_t next, const Members& before) { return is_elementwise(next, before); });
       for (const size_t member : members) join(member, members.back());
@@ -80,6 +84,10 @@ class Grouping {
     if (tensor.shape.size() < rank ||
         !std::ranges::equal(std::span(shape).first(rank), std::span(tensor.shape).first(rank)))
       return false;
+    for (size_t i = 0; i < rank; ++i) {
+      if (tensor.definition->axes[i].open != tensors_[members[0]].definition->axes[i].open)
+        return false;
+    }
     return std::ranges::all_of(loads_in(tensor.definition->value), [&](Expr load) {
       const auto is_read = [&](size_t member) { return tensors_[member].name == load.tensor(); };
       if (std::ranges::none_of(members, is_read)) return true;
@@ -92,7 +100,7 @@ class Grouping {
 
   bool is_elementwise(size_t place, const Members& members) const {
     const Tensor& tensor = tensors_[place];
-    return !tensor.definition->reducer && tensor.shape == tensors_[members[0]].shape &&
+    return !is_anchor(tensor) && tensor.shape == tensors_[members[0]].shape &&
            keeps_indices(place, members, tensor.shape.size());
   }
 
@@ -103,7 +111,7 @@ class Grouping {
     const size_t rank = shape.rend() - std::find_if(shape.rbegin(), shape.rend(),
                                                     [](int64_t extent) { return extent != 1; });
     const Members members = grown(statistic, [&](size_t next, const Members& before) {
-      return (!tensors_[next].definition->reducer || is_statistic(tensors_[next])) &&
+      return (!is_anchor(tensors_[next]) || is_statistic(tensors_[next])) &&
              keeps_indices(next, before, rank);
     });
     const Tensor& last = tensors_[members.back()];
@@ -172,9 +180,8 @@ std::set<TensorName> tied_weights(const Workload& model) {
 }
 
 std::string main_name(const Workload& model, const Members& members) {
-  const auto anchor = std::ranges::find_if(members, [&](size_t member) {
-    return model.tensors[member].definition->reducer.has_value();
-  });
+  const auto anchor = std::ranges::find_if(
+      members, [&](size_t member) { return is_anchor(model.tensors[member]); });
   return model.tensors[anchor == members.end() ? members.back() : *anchor].name.str();
 }
 

@@ -45,8 +45,8 @@ struct Partition {
 };
 
 /// A task has one output and, unless it works on rows one by one as a softmax does, at most one
-/// reduction, its anchor. With the anchor go the elementwise tensors after it, and then whatever
-/// other tensors are read by that task alone:
+/// reduction or scan, its anchor. With the anchor go the elementwise tensors after it, and then
+/// whatever other tensors are read by that task alone:
 ///
 ///     let Pad[c<8, x<10]: f32 = select(x >= 1 and x < 9, X[c, x - 1], 0.0)    # a producer
 ///     let Conv[f<4, x<8]: f32 = sum(c<8, r<3; Pad[c, x + r] * W[f, c, r])     # the anchor

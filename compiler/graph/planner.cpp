@@ -1,9 +1,9 @@
 #include "graph/planner.h"
 
 #include <algorithm>
-
 #include <array>
 #include <set>
+
 #include "analysis/memory_plan.h"
 #include "driver/formulas.h"
 #include "ir/build.h"
@@ -20,7 +20,11 @@ using Place = Plan::Place;
 class PlanBuilder {
  public:
   PlanBuilder(const Model& model, std::span<const TaskCall> calls, MemoryReuse reuse)
-      : plan(plan_of_ports(model)), sizes_(sizes_of(model)), requirements_(model.requirements) {
+      : plan(plan_of_ports(model)),
+        arena_(*model.workload.arena),
+        sizes_(sizes_of(model)),
+        requirements_(model.requirements),
+        exits_(model.exits) {
     for (const Tensor& tensor : model.workload.tensors) tensors_.emplace(tensor.name, &tensor);
     place_ports(model.inputs, Area::Input);
     place_ports(model.outputs, Area::Output);
@@ -29,6 +33,7 @@ class PlanBuilder {
       unread_.insert(size.name());
     }
     plan.requirements = take_requirements();
+    find_blocks(calls);
     for (const auto& [farthest, range] : model.index_checks)
       checks_[farthest] = {places_[farthest] = scratch(sizeof(uint64_t)), range};
     add_intermediates(calls, model.shares_memory ? reuse : MemoryReuse::Never);
@@ -65,7 +70,20 @@ class PlanBuilder {
       if (const auto check = checks_.extract(name)) added.check = check.mapped();
     }
     if (!sizes_.empty()) added.sizing = sizing_of(call, kernel);
+    if (block_ < exits_.size() && plan.calls.size() == starts_[block_ + 1]) {
+      added.exit = plan_exit(exits_[block_++]);
+      on_entry_.push_back(take_requirements());
+    }
     return added;
+  }
+
+  Plan finish() && {
+    for (size_t block = 0; block < exits_.size(); ++block) {
+      std::vector<Plan::Jump>& jumps = plan.calls[starts_[block + 1] - 1].exit.value().jumps;
+      for (size_t i = 0; i < jumps.size(); ++i)
+        jumps[i].requirements = on_entry_[exits_[block].jumps[i].to - 1];
+    }
+    return std::move(plan);
   }
 
   Place place_of(const Buffer& parameter, const TaskArguments& arguments) {
@@ -84,10 +102,64 @@ class PlanBuilder {
 
   size_t place_of_size(Expr size) const { return formula_of(size, sizes_).sizes().front(); }
 
-  /// Those whose sizes are all known by now.
+  /// Nothing reads a block's last tensor, so the block ends with the last call that has it.
+  void find_blocks(std::span<const TaskCall> calls) {
+    if (exits_.empty()) return;
+    std::map<TensorName, size_t> ends;
+    for (size_t call = 0; call < calls.size(); ++call) {
+      for (const auto& [parameter, name] : calls[call].arguments) ends[name] = call + 1;
+    }
+    for (const auto& [last, jumps] : exits_) {
+      starts_.push_back(ends.at(last));
+      give_own_block(last);
+      for (const Jump& jump : jumps) {
+        for (const auto& [from, to] : jump.handovers) {
+          swapped_.insert(from);
+          give_own_block(from);
+          give_own_block(to);
+        }
+        for (const auto& [from, to] : jump.rows) give_own_block(from);
+        for (const TensorName stack : jump.stacks) give_own_block(stack);
+      }
+    }
+  }
+
+  void give_own_block(TensorName name) {
+    const Tensor& tensor = named(name);
+    if (!places_.contains(name))
+      places_[name] =
+          scratch(tensor.open_shape.empty() ? byte_count(tensor.type, tensor.shape) : 0);
+  }
+
+  Formula bytes_of(const Tensor& tensor) const {
+    Expr bytes = arena_.index(size_of(tensor.type));
+    for (const Expr length : lengths_of(arena_, tensor)) bytes = bytes * length;
+    return formula_of(bytes, sizes_);
+  }
+
+  /// Without its requirements.
+  Plan::Exit plan_exit(const BlockExit& exit) const {
+    const auto block_of = [&](TensorName name) { return places_.at(name).index; };
+    Plan::Exit planned;
+    if (exit.jumps.size() > 1) planned.flag = places_.at(exit.last);
+    for (const Jump& jump : exit.jumps) {
+      Plan::Jump& own = planned.jumps.emplace_back(Plan::Jump{.to = starts_[jump.to]});
+      for (const auto& [from, to] : jump.rows)
+        own.rows.push_back({block_of(from), bytes_of(named(from)), block_of(to)});
+      for (const TensorName stack : jump.stacks) own.stacks.push_back(block_of(stack));
+      for (const auto& [size, length] : jump.settings)
+        own.settings.push_back({place_of_size(size), formula_of(length, sizes_)});
+      for (const auto& [from, to] : jump.handovers)
+        own.swaps.push_back({block_of(from), block_of(to)});
+    }
+    return planned;
+  }
+
+  /// Those of this block whose sizes are all known by now.
   std::vector<Plan::Requirement> take_requirements() {
     std::vector<Plan::Requirement> known;
     std::erase_if(requirements_, [&](const SizeRequirement& requirement) {
+      if (requirement.block != block_) return false;
       Sizes named;
       collect_sizes(requirement.left - requirement.right, named);
       if (std::ranges::any_of(named,
@@ -118,11 +190,10 @@ class PlanBuilder {
         unread_.erase(sizes_[sizing.reading->size].name());
         sizing.requirements = take_requirements();
       }
-      if (tensor.role < Role::Let || tensor.open_shape.empty() || !sized_.insert(name).second)
-        continue;
-      Expr bytes = tensor.open_shape[0] * size_of(tensor.type);
-      for (const Expr length : std::span(tensor.open_shape).subspan(1)) bytes = bytes * length;
-      sizing.needs.push_back({places_.at(name), formula_of(bytes, sizes_)});
+      // A swap may have left a smaller block in the place of a tensor with a fixed shape.
+      const bool may_lack_room = !tensor.open_shape.empty() || swapped_.contains(name);
+      if (tensor.role >= Role::Let && may_lack_room && sized_.insert(name).second)
+        sizing.needs.push_back({places_.at(name), bytes_of(tensor)});
     }
     return sizing;
   }
@@ -134,7 +205,7 @@ class PlanBuilder {
     for (size_t call = 0; call < calls.size(); ++call) {
       for (const auto& [parameter, name] : calls[call].arguments) {
         const Tensor& tensor = named(name);
-        if (tensor.role != Role::Let) continue;
+        if (tensor.role < Role::Let || places_.contains(name)) continue;
         const auto [known, is_new] = numbers.emplace(name, tensors.size());
         if (is_new) {
           tensors.push_back(name);
@@ -145,6 +216,8 @@ class PlanBuilder {
       if (const auto& condition = calls[call].only_if)
         lifetimes[numbers.at(condition->flag)].last = call;
     }
+
+    last_through_loops(lifetimes);
 
     std::array<std::vector<TensorName>, 2> by_kind;
     std::array<std::vector<Lifetime>, 2> spans;
@@ -158,6 +231,19 @@ class PlanBuilder {
     if (reuse == MemoryReuse::Never) return;
     share_a_block(by_kind[0], spans[0]);
     share_slots(by_kind[1], spans[1]);
+  }
+
+  /// What a loop reads from before it, every trip needs. Inner loops end first.
+  void last_through_loops(std::span<Lifetime> lifetimes) const {
+    for (size_t block = 0; block < exits_.size(); ++block) {
+      for (const Jump& jump : exits_[block].jumps) {
+        if (jump.to > block) continue;
+        for (Lifetime& lifetime : lifetimes) {
+          if (lifetime.first < starts_[jump.to] && lifetime.last >= starts_[jump.to])
+            lifetime.last = std::max(lifetime.last, starts_[block + 1] - 1);
+        }
+      }
+    }
   }
 
   void share_a_block(std::span<const TensorName> tensors, std::span<const Lifetime> lifetimes) {
@@ -177,6 +263,7 @@ class PlanBuilder {
     }
   }
 
+  Arena& arena_;
   std::vector<Expr> sizes_;
   std::vector<SizeRequirement> requirements_;     ///< Those that the plan does not have yet.
   std::map<TensorName, Plan::Reading> readings_;  ///< Likewise.
@@ -186,6 +273,12 @@ class PlanBuilder {
   std::map<TensorName, Place> places_;
   std::map<TensorName, Plan::Check> checks_;  ///< Those that no call has yet.
   std::map<std::string_view, size_t> constants_;
+
+  const std::vector<BlockExit>& exits_;
+  std::vector<size_t> starts_ = {0};                      ///< The first call of each basic block.
+  size_t block_ = 0;                                      ///< That of the next call.
+  std::set<TensorName> swapped_;                          ///< What jumps hand over.
+  std::vector<std::vector<Plan::Requirement>> on_entry_;  ///< To each block after the first.
 };
 
 }  // namespace
@@ -236,7 +329,7 @@ Plan plan_for_cpu(const Model& model, std::span<const TaskCall> calls,
       }
     }
   }
-  return std::move(builder.plan);
+  return std::move(builder).finish();
 }
 
 Plan plan_for_device(const Model& model, std::span<const TaskCall> calls,
@@ -253,7 +346,7 @@ Plan plan_for_device(const Model& model, std::span<const TaskCall> calls,
       call.arguments.push_back(builder.place_of(parameter, arguments));
     }
   }
-  return std::move(builder.plan);
+  return std::move(builder).finish();
 }
 
 }  // namespace tilesmith

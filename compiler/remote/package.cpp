@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "driver/device_kernel.h"
 #include "graph/model_inputs.h"
 #include "graph/planner.h"
+#include "ir/sizes.h"
 #include "lower/open_sizes.h"
 #include "support/files/scratch_folder.h"
 #include "support/process/run_program.h"
@@ -80,11 +83,20 @@ KernelPackage package_kernel(const Module& module, const SizeValues& sizes) {
   return {package_of(std::move(plan), {&module, 1}), std::move(constants)};
 }
 
+bool can_load(const Model& model) {
+  Sizes sizes;
+  for (const Port& output : model.outputs) {
+    for (const Expr length : model.workload[output.tensor].open_shape) collect_sizes(length, sizes);
+  }
+  return std::ranges::none_of(
+      sizes, [&](const auto& size) { return depends_on_data(model, size.second); });
+}
+
 void load_model(Worker& worker, const Model& model, std::span<const TaskCall> calls,
                 std::span<const Module> modules, const Arrays& inputs) {
   const MachineInfo machine = worker.machine();
-  if (!model.readings.empty())
-    throw InputError("a worker cannot run a model that has sizes which depend on data");
+  if (!can_load(model))
+    throw InputError("a worker cannot run a model whose outputs' shapes depend on data");
   Plan plan = plan_for_device(narrowed_to(model, sizes_from(model, inputs)), calls, modules,
                               machine.device ? MemoryReuse::Never : MemoryReuse::ByLifetime);
   load_with(worker, package_of(std::move(plan), modules), inputs);

@@ -24,4 +24,7 @@ KernelPackage package_kernel(const Module& module, const SizeValues& sizes = {})
 void load_model(Worker& worker, const Model& model, std::span<const TaskCall> calls,
                 std::span<const Module> modules, const Arrays& inputs);
 
+/// A worker has to know the shapes of the outputs before a run.
+bool can_load(const Model& model);
+
 }  // namespace tilesmith::remote

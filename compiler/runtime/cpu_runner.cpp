@@ -66,6 +66,14 @@ void CpuRunner::read(const Plan::Place& place, std::span<std::byte> bytes) {
                     bytes.begin());
 }
 
+void CpuRunner::write(size_t block, std::span<const std::byte> bytes) {
+  std::ranges::copy(bytes, scratch_[block].bytes().begin());
+}
+
+void CpuRunner::swap_blocks(const Plan::Swap& blocks) {
+  std::swap(scratch_[blocks.from], scratch_[blocks.to]);
+}
+
 void CpuRunner::enter(const Plan::Call& call, KernelEntry entry, std::span<const int64_t> sizes) {
   const auto address_of = [&](const Plan::Place& place) -> void* {
     switch (place.area) {

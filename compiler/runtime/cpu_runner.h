@@ -30,6 +30,8 @@ class CpuRunner final : public PlanRunner {
   void reserve_workspace(int64_t common, int64_t per_worker) override;
   void call(size_t place, std::span<const int64_t> sizes) override;
   void read(const Plan::Place& place, std::span<std::byte> bytes) override;
+  void write(size_t block, std::span<const std::byte> bytes) override;
+  void swap_blocks(const Plan::Swap& blocks) override;
   void enter(const Plan::Call& call, KernelEntry entry, std::span<const int64_t> sizes);
 
   std::vector<KernelEntry> bodies_;

@@ -81,12 +81,48 @@ struct Plan {
     std::vector<Requirement> requirements;  ///< Those that can be checked after that.
   };
 
+  struct Setting {
+    size_t size = 0;
+    Formula value;
+  };
+
+  /// Two whole blocks of scratch memory, which change places. So a loop carries its values on
+  /// without a copy.
+  struct Swap {
+    size_t from = 0;
+    size_t to = 0;
+  };
+
+  /// A block of scratch memory whose bytes are appended to those collected for the block `stack`.
+  struct Row {
+    size_t block = 0;
+    Formula bytes;
+    size_t stack = 0;
+  };
+
+  /// Its parts take effect in this order.
+  struct Jump {
+    std::vector<Row> rows;
+    std::vector<size_t> stacks;     ///< Each gets the rows collected for it, and starts anew.
+    std::vector<Setting> settings;  ///< All at once.
+    std::vector<Swap> swaps;
+    std::vector<Requirement> requirements;
+    size_t to = 0;  ///< A call, or the end of the list.
+  };
+
+  /// With a `flag`, which is a bool, there is a jump for false and one for true. Otherwise one.
+  struct Exit {
+    std::optional<Place> flag;
+    std::vector<Jump> jumps;
+  };
+
   struct Call {
     size_t kernel = 0;
     std::vector<Place> arguments;  ///< One for each of the kernel's parameters.
     std::optional<Condition> only_if = {};
     std::optional<Check> check = {};  ///< Of what this call has written.
     std::optional<Sizing> sizing = {};
+    std::optional<Exit> exit = {};  ///< Without one, the next call follows.
   };
 
   std::vector<Port> inputs;

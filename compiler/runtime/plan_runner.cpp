@@ -20,9 +20,34 @@ void PlanRunner::prepare(const Plan::Sizing& sizing) {
   reserve_workspace(sizing.workspace.at(values), sizing.worker_workspace.at(values));
 }
 
+size_t PlanRunner::leave_by(const Plan::Exit& exit) {
+  const Plan::Jump& jump = exit.jumps[exit.flag && value_at<bool>(*exit.flag) ? 1 : 0];
+  for (const auto& [block, length, stack] : jump.rows) {
+    std::vector<std::byte>& rows = stacks_[stack];
+    const int64_t bytes = length.at(sizes_.values());
+    rows.resize(rows.size() + bytes);
+    read({Plan::Area::Scratch, block}, std::span(rows).last(bytes));
+  }
+  for (const size_t stack : jump.stacks) {
+    std::vector<std::byte>& rows = stacks_[stack];
+    reserve({Plan::Area::Scratch, stack}, std::ssize(rows));
+    write(stack, rows);
+    rows.clear();
+  }
+  new_sizes_.resize(jump.settings.size());
+  for (size_t i = 0; i < new_sizes_.size(); ++i)
+    new_sizes_[i] = jump.settings[i].value.at(sizes_.values());
+  for (size_t i = 0; i < new_sizes_.size(); ++i) sizes_.set(jump.settings[i].size, new_sizes_[i]);
+  for (const Plan::Swap& blocks : jump.swaps) swap_blocks(blocks);
+  sizes_.require(jump.requirements);
+  return jump.to;
+}
+
 void PlanRunner::follow_calls(const AfterCall& after_call) {
-  for (size_t place = 0; place < plan_.calls.size(); ++place) {
-    const auto& [kernel, arguments, condition, check, sizing] = plan_.calls[place];
+  // The last run may have ended with an error in a loop.
+  for (auto& [block, rows] : stacks_) rows.clear();
+  for (size_t place = 0; place < plan_.calls.size();) {
+    const auto& [kernel, arguments, condition, check, sizing, exit] = plan_.calls[place];
     call_sizes_.clear();
     if (sizing) prepare(*sizing);
     if (!condition || value_at<bool>(condition->flag) == condition->wanted)
@@ -32,9 +57,11 @@ void PlanRunner::follow_calls(const AfterCall& after_call) {
       sizes_.set(sizing->reading->size, value_at<int64_t>(sizing->reading->value));
       sizes_.require(sizing->requirements);
     }
-    if (!after_call) continue;
-    wait();
-    after_call(place);
+    if (after_call) {
+      wait();
+      after_call(place);
+    }
+    place = exit ? leave_by(*exit) : place + 1;
   }
 }
 

@@ -1,11 +1,12 @@
 // Follows a plan.
 #pragma once
 
-#include <functional>
-#include <span>
-
 #include <algorithm>
 #include <array>
+#include <functional>
+#include <map>
+#include <span>
+
 #include "runtime/plan.h"
 #include "runtime/plan_sizes.h"
 
@@ -47,6 +48,9 @@ class PlanRunner {
   virtual void call(size_t place, std::span<const int64_t> sizes) = 0;
   /// From scratch memory, once the calls so far have ended.
   virtual void read(const Plan::Place& place, std::span<std::byte> bytes) = 0;
+  /// To the start of a block of scratch memory.
+  virtual void write(size_t block, std::span<const std::byte> bytes) = 0;
+  virtual void swap_blocks(const Plan::Swap& blocks) = 0;
   virtual void wait() {}
 
  private:
@@ -58,10 +62,14 @@ class PlanRunner {
   }
 
   void prepare(const Plan::Sizing& sizing);
+  /// Returns the place of the next call.
+  size_t leave_by(const Plan::Exit& exit);
 
   Plan plan_;
   PlanSizes sizes_;
   std::vector<int64_t> call_sizes_;
+  std::vector<int64_t> new_sizes_;
+  std::map<size_t, std::vector<std::byte>> stacks_;  ///< The rows so far, by their block.
   std::vector<Array> kept_;
   /// Two for each output, of which the first holds it. The other may be an input by then.
   std::vector<std::array<Array, 2>> kept_memory_;

@@ -36,6 +36,10 @@ void PlanSizes::require_sources() const {
   std::vector<bool> is_known = is_given_;
   for (const Plan::Call& call : plan_->calls) {
     if (call.sizing && call.sizing->reading) is_known[call.sizing->reading->size] = true;
+    if (!call.exit) continue;
+    for (const Plan::Jump& jump : call.exit->jumps) {
+      for (const Plan::Setting& setting : jump.settings) is_known[setting.size] = true;
+    }
   }
   for (size_t size = 0; size < is_known.size(); ++size) {
     if (is_known[size]) continue;

@@ -19,7 +19,7 @@ class PlanSizes {
   /// The plan outlives this.
   explicit PlanSizes(const Plan& plan);
 
-  /// That each size follows from the inputs' shapes, or is read by a call.
+  /// That each size follows from the inputs' shapes, or is set by a call or a jump.
   void require_sources() const;
   bool follows_from_inputs(size_t size) const { return is_given_[size]; }
 

@@ -30,15 +30,16 @@ class ModelTrial {
   ModelTrial(OnnxModel onnx, const Arrays& inputs)
       : onnx_(std::move(onnx)),
         inputs_(inputs_of(onnx_, inputs)),
-        model_(import_model(onnx_, {.inputs = inputs_})),
-        values_(oracle::given_values(model_, inputs_)) {}
+        path_(oracle::path_of(import_model(onnx_, {.inputs = inputs_}), inputs_,
+                              16 * CheckOptions().iteration_limit, foreign)) {}
 
   bool is_too_large() const {
-    return oracle::iteration_count(model_.workload) > 16 * CheckOptions().iteration_limit;
+    return path_.end == oracle::ModelPath::End::TooLong;
   }
   std::optional<std::string> undefined_for(const Peer& peer) const {
+    if (path_.end != oracle::ModelPath::End::Reached) return "a size or a jump is not certain";
     if (leaves_a_range()) return "an index is out of range";
-    return undefined_in(model_.workload, values_, peer);
+    return undefined_in(path_.model.workload, path_.values, peer);
   }
 
   Json::object_t request_for(const std::string& variant) const {
@@ -59,8 +60,8 @@ class ModelTrial {
       return is_wrong ? std::optional(discrepancy_in(reply)) : std::nullopt;
     }
     if (open) tolerance.absolute += open->slack;
-    const oracle::Answers answers(model_.workload, values_, INT64_MAX, {}, foreign);
-    for (const Port& port : model_.outputs) {
+    const oracle::Answers answers(path_.model.workload, path_.values, INT64_MAX, {}, foreign);
+    for (const Port& port : path_.model.outputs) {
       const auto name = [](const oracle::Answers::Output& output) { return output.tensor->name; };
       const auto& output = *std::ranges::find(answers.outputs(), port.tensor, name);
       if (auto wrong = discrepancy_in(reply, port.name, output, tolerance)) return wrong;
@@ -101,9 +102,9 @@ class ModelTrial {
 
  private:
   bool leaves_a_range() const {
-    if (model_.index_checks.empty()) return false;
-    const oracle::Answers answers(model_.workload, values_, INT64_MAX, {}, foreign);
-    return std::ranges::any_of(model_.index_checks, [&](const IndexCheck& check) {
+    if (path_.model.index_checks.empty()) return false;
+    const oracle::Answers answers(path_.model.workload, path_.values, INT64_MAX, {}, foreign);
+    return std::ranges::any_of(path_.model.index_checks, [&](const IndexCheck& check) {
       return !check.range.holds(std::get<oracle::Integer>(answers.at(check.farthest, 0)).value);
     });
   }
@@ -115,13 +116,14 @@ class ModelTrial {
     start.nodes.resize(count);
     start.outputs = start.nodes.back().outputs;
     std::erase(start.outputs, "");
-    return ModelTrial(without_unread_tensors(std::move(start)), inputs_);
+    ModelTrial trial(without_unread_tensors(std::move(start)), inputs_);
+    if (trial.path_.end != oracle::ModelPath::End::Reached) return std::nullopt;
+    return trial;
   }
 
   OnnxModel onnx_;
   Arrays inputs_;
-  Model model_;
-  Arrays values_;
+  oracle::ModelPath path_;
 };
 
 Comparison blame(const ModelTrial& whole, const std::string& variant, Discrepancy wrong,

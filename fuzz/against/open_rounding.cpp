@@ -27,8 +27,8 @@ struct Survey {
 
 Survey survey_of(OnnxModel onnx, const Arrays& inputs, const std::string& name) {
   onnx.outputs = {name};
-  const Model model = import_model(onnx, {.inputs = inputs});
-  const oracle::Answers answers(model.workload, oracle::given_values(model, inputs));
+  const oracle::ModelPath path = oracle::path_of(import_model(onnx, {.inputs = inputs}), inputs);
+  const oracle::Answers answers(path.model.workload, path.values);
   const auto& [tensor, elements] = answers.outputs().front();
   std::vector<double> sizes;
   for (const auto& element : elements) {

@@ -9,8 +9,11 @@
 #include "onnx/import.h"
 #include "onnx/input_shapes.h"
 #include "oracle/check/answers.h"
-#include "oracle/check/models/imported_model.h"
+#include "oracle/check/models/model_path.h"
 #include "support/choices.h"
+#include "fuzz/graph/open_dimensions.h"
+#include "ir/sizes.h"
+#include "graph/passes.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -77,12 +80,34 @@ std::vector<DataSet> generated(const OnnxModel& onnx, std::span<const ValueStyle
 
 std::vector<DataSet> generate_data_sets(const OnnxModel& onnx, std::span<const ValueStyle> styles,
                                         const ImportOptions& given) {
-  return generated(onnx, styles, given, /*has_masks=*/false);
+  if (!has_open_inputs(onnx, given)) return generated(onnx, styles, given, /*has_masks=*/false);
+  const Model model = import_model(onnx, given);
+  std::vector<DataSet> sets;
+  sets.reserve(styles.size());
+  for (const ValueStyle style : styles) {
+    const ImportOptions shaped = with_drawn_shapes(given, model, static_cast<uint64_t>(style));
+    sets.push_back(generated(onnx, {&style, 1}, shaped, /*has_masks=*/false).front());
+  }
+  return sets;
 }
 
 std::vector<DataSet> plausible_data_sets(const OnnxModel& onnx, const ImportOptions& given) {
-  return generated(onnx, std::array{ValueStyle::Real, ValueStyle::Whole}, given,
-                   /*has_masks=*/true);
+  constexpr std::array styles = {ValueStyle::Real, ValueStyle::Whole};
+  if (!has_open_inputs(onnx, given)) return generated(onnx, styles, given, /*has_masks=*/true);
+  // Beyond one vector and with a rest, and then as small as can be.
+  constexpr int64_t affordable = int64_t{1} << 33;
+  const Model model = import_model(onnx, given);
+  const SizeValues usual = usual_sizes(model);
+  const ImportOptions odd = with_shapes(
+      given, model, [&](Expr size) { return usual.at(size.name()) == 1 ? 2 : 33; }, affordable);
+  const ImportOptions least = with_shapes(given, model, [](Expr) { return 1; }, affordable);
+  std::vector<DataSet> sets = generated(onnx, styles, odd, /*has_masks=*/true);
+  if (least.shapes == odd.shapes) return sets;
+  for (DataSet& set : generated(onnx, styles, least, /*has_masks=*/true)) {
+    set.name += " of the least shapes";
+    sets.push_back(std::move(set));
+  }
+  return sets;
 }
 
 void embed_data_sets(OnnxModel& onnx, std::span<const DataSet> sets) {
@@ -117,18 +142,20 @@ std::vector<DataSet> data_sets_of_case(OnnxModel& onnx, std::span<const ValueSty
     set.inputs = plausible_data_sets(onnx, {.inputs = set.inputs})[0].inputs;
   if (!sets.empty()) return sets;
   const std::optional<Model> model = imported(onnx, {});
-  const bool is_real = model && oracle::iteration_count(model->workload) > real_size;
+  const bool is_real = model && oracle::iteration_count(at_sizes(model->workload, with_small_sizes(*model))) > real_size;
   return is_real ? plausible_data_sets(onnx) : generate_data_sets(onnx, styles);
 }
 
 std::optional<Arrays> reference_outputs(const OnnxModel& onnx, const Arrays& inputs) {
-  Model model = import_model(onnx, {.inputs = inputs});
-  if (oracle::iteration_count(model.workload) > real_size) return std::nullopt;
+  std::optional<Model> whole = imported(onnx, {.inputs = inputs});
+  if (!whole) return std::nullopt;
   for (const GraphPass& pass : graph_passes()) {
-    if (pass.changes_rounding) model.workload = pass.rewrite(std::move(model.workload));
+    if (pass.changes_rounding) whole->workload = pass.rewrite(std::move(whole->workload));
   }
-  const Arrays values = oracle::given_values(model, inputs);
-  const oracle::Answers answers(model.workload, values);
+  const oracle::ModelPath path = oracle::path_of(*whole, inputs, real_size);
+  if (path.end != oracle::ModelPath::End::Reached) return std::nullopt;
+  const Model& model = path.model;
+  const oracle::Answers answers(model.workload, path.values);
   Arrays outputs;
   for (const auto& [name, tensor] : model.outputs) {
     Array output(model.workload[tensor].type, model.workload[tensor].shape);

@@ -12,13 +12,15 @@ namespace tilesmith::fuzz {
 
 /// One in each style. An input's values follow from its name, type and shape, and so stay as they
 /// are while the graph around it is reduced. Indices are in range, but for the extreme style.
-/// `given` has the shapes of open inputs, and the values of some. Throws InputError.
+/// `given` has the shapes and the values of some inputs. Dimensions that it leaves open get other
+/// sizes in each set. Throws InputError.
 std::vector<DataSet> generate_data_sets(const OnnxModel& onnx,
                                         std::span<const ValueStyle> styles = value_styles,
                                         const ImportOptions& given = {});
 
 /// For a user's model, which expects inputs that mean something: reals and whole numbers, with
-/// indices in range and other integers, which are mostly masks, 0 or 1.
+/// indices in range and other integers, which are mostly masks, 0 or 1. Open dimensions get two
+/// choices of sizes.
 std::vector<DataSet> plausible_data_sets(const OnnxModel& onnx, const ImportOptions& given = {});
 
 /// Puts data sets among the model's initializers, so that a case is one file.
@@ -32,8 +34,8 @@ std::vector<DataSet> data_sets_of_case(OnnxModel& onnx,
                                        std::span<const ValueStyle> styles = value_styles);
 
 /// The middle of the range that each element may lie in. As in `check_model`, the reference takes
-/// the imported graph after the passes that change rounding, and no others. Nothing for a model
-/// that is too large for it.
+/// the imported graph after the passes that change rounding, and no others. The model is imported
+/// for these very inputs. Nothing if that fails, or the reference does not come to the end.
 std::optional<Arrays> reference_outputs(const OnnxModel& onnx, const Arrays& inputs);
 
 }  // namespace tilesmith::fuzz

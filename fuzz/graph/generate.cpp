@@ -7,6 +7,8 @@
 #include "onnx/node_order.h"
 #include "onnx/operators.h"
 #include "oracle/semantics/reference.h"
+#include "fuzz/graph/open_dimensions.h"
+#include "ir/sizes.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -47,15 +49,21 @@ OnnxModel grow(GraphBuilder graph, int64_t steps, Mix mix) {
   for (; (steps > 0 && graph.model().nodes.size() < most_nodes) || graph.model().nodes.empty();
        --steps) {
     GraphBuilder longer = graph;
+    const bool takes_open_edges = graph.has_open_edge() && choices.chance(2, 3);
+    longer.offer_open_edges(takes_open_edges);
     try {
       if (!graph.model().nodes.empty() && choices.chance(1, 16)) repeat_a_node(longer);
       const Recipe recipe = draw_recipe(choices, graph.opset(), mix);
       recipe.add(longer, recipe.op);
+    } catch (const InputError&) {
+      if (takes_open_edges) continue;
+      return longer.model();
     } catch (const std::exception&) {
       // Running the case meets the same error, and reports it.
       return longer.model();
     }
-    if (oracle::iteration_count(import_model(longer.model()).workload) <= most_iterations)
+    const Model model = import_model(longer.model());
+    if (oracle::iteration_count(at_sizes(model.workload, with_small_sizes(model))) <= most_iterations)
       graph = longer;
   }
   return std::move(graph).finish();
@@ -79,6 +87,7 @@ OnnxModel generate_graph(Choices& choices, Mix mix) {
 }
 
 OnnxModel mutate_graph(Choices& choices, OnnxModel model, Mix mix) {
+  model = with_fixed_dimensions(std::move(model));
   model.nodes.resize(choices.below(std::min(model.nodes.size(), most_nodes - 1) + 1));
   model.outputs.clear();
   return grow(GraphBuilder(choices, without_unread_tensors(std::move(model))),
@@ -91,7 +100,7 @@ OnnxModel without_unread_tensors(OnnxModel model) {
   std::erase_if(model.inputs, [&](const OnnxInput& input) { return !read.contains(input.name); });
   std::erase_if(model.initializers, [&](const auto& entry) { return !read.contains(entry.first); });
   const auto calls = [&](const OnnxNode& node) { return model.functions.contains(node.op); };
-  const auto nests = [](const OnnxNode& node) { return node.op == "If"; };
+  const auto nests = [](const OnnxNode& node) { return node.op == "If" || node.attributes.contains("body"); };
   if (std::ranges::none_of(model.nodes, calls) && std::ranges::none_of(model.nodes, nests))
     model.functions.clear();
   return model;

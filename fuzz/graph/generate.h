@@ -16,7 +16,7 @@ enum class Mix : uint8_t {
 /// finding.
 OnnxModel generate_graph(Choices& choices, Mix mix = Mix::Networks);
 
-/// Keeps the first nodes of `model`, and adds new ones.
+/// Keeps the first nodes of `model`, and adds new ones. Open dimensions are fixed.
 OnnxModel mutate_graph(Choices& choices, OnnxModel model, Mix mix = Mix::Networks);
 
 /// Drops the inputs and the initializers that nothing reads, and the functions if none is called.

@@ -6,6 +6,8 @@
 #include "onnx/import.h"
 #include "onnx/node_order.h"
 #include "onnx/operators/indexing.h"
+#include "fuzz/graph/open_dimensions.h"
+#include "ir/sizes.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -20,10 +22,12 @@ std::vector<Edge> edges_named(OnnxModel model, const std::vector<std::string>& n
   if (names.empty()) return {};
   model.outputs = names;
   const Model imported = import_model(model);
+  const SizeValues sizes = with_small_sizes(imported);
   std::vector<Edge> edges;
   edges.reserve(names.size());
   for (const auto& [name, tensor] : imported.outputs) {
-    edges.push_back({name, imported.workload[tensor].type, imported.workload[tensor].shape});
+    const Tensor& own = imported.workload[tensor];
+    edges.push_back({name, own.type, shape_at(own, sizes), !own.open_shape.empty()});
   }
   return edges;
 }
@@ -41,6 +45,10 @@ GraphBuilder::GraphBuilder(Choices& choices, OnnxModel model)
   std::erase(tensors, "");
   names_.insert(tensors.begin(), tensors.end());
   edges_ = edges_named(model_, tensors);
+}
+
+bool GraphBuilder::has_open_edge() const {
+  return std::ranges::any_of(edges_, &Edge::is_open);
 }
 
 Type GraphBuilder::draw_type(Domain domain) {
@@ -85,6 +93,7 @@ Shape GraphBuilder::draw_narrower(Shape shape) {
 Edge GraphBuilder::operand(const Wanted& wanted) {
   for (size_t place = edges_.size(); place-- > 0;) {
     Edge edge = edges_[place];
+    if (edge.is_open && !offers_open_edges_) continue;
     if (edge.rank() < wanted.least_rank || edge.rank() > wanted.most_rank ||
         (element_count(edge.shape) == 0 && !wanted.may_be_empty) || choices_->chance(1, 4)) {
       continue;
@@ -102,6 +111,7 @@ Edge GraphBuilder::operand(const Wanted& wanted) {
 Edge GraphBuilder::tensor(Type type, const Shape& shape) {
   for (size_t place = edges_.size(); place-- > 0;) {
     const Edge& edge = edges_[place];
+    if (edge.is_open && !offers_open_edges_) continue;
     if (edge.type == type && edge.shape == shape && choices_->chance(1, 2)) return edge;
   }
   return choices_->chance(1, 2) ? weights(type, shape) : input(type, shape);

@@ -13,6 +13,7 @@ struct Edge {
   std::string name;
   Type type = Type::F32;
   Shape shape;
+  bool is_open = false;  ///< Data decides its shape, of which `shape` is only an example.
 
   int64_t rank() const { return std::ssize(shape); }
 };
@@ -36,6 +37,11 @@ class GraphBuilder {
   Choices& choices() const { return *choices_; }
   int64_t opset() const { return model_.opset; }
   const OnnxModel& model() const { return model_; }
+
+  bool has_open_edge() const;
+  /// Whether recipes get operands whose shapes depend on data. They take those shapes for fixed, so
+  /// the importer or a run may then rightly refuse the node.
+  void offer_open_edges(bool offers) { offers_open_edges_ = offers; }
 
   Type draw_type(Domain domain);
   Shape draw_shape(int64_t rank, bool may_be_empty = false);
@@ -83,6 +89,7 @@ class GraphBuilder {
   OnnxModel model_;
   std::vector<Edge> edges_;  ///< Inputs and results, oldest first.
   std::set<std::string> names_;
+  bool offers_open_edges_ = false;
 };
 
 }  // namespace tilesmith::fuzz

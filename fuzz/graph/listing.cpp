@@ -54,7 +54,7 @@ std::string listing_of(const OnnxModel& model) {
   for (const auto& [name, type, shape] : model.inputs) {
     std::vector<std::string> extents;
     for (const auto& [extent, symbol] : shape.value_or(std::vector<Dimension>()))
-      extents.push_back(extent ? std::to_string(*extent) : "?");
+      extents.push_back(extent ? std::to_string(*extent) : symbol.empty() ? "?" : symbol);
     add(fmt::format("input {}: {}[{}]", name, to_string(type), fmt::join(extents, ", ")));
   }
   for (const auto& [name, values] : model.initializers)

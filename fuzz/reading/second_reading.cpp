@@ -56,13 +56,22 @@ class Reading {
   /// Runs the first set, and those after it that the same code serves. Returns how many that is.
   size_t observe(std::span<const DataSet> sets) {
     announce("import");
-    const Model model = context_.plant.import(with_all_outputs(onnx_), {.inputs = sets[0].inputs});
+    const Model model = import_for(with_all_outputs(onnx_), sets[0].inputs, context_.plant.import, verdict_);
     announce("graph");
     oracle::NativeModel code(model);
     observations_.clear();
+    size_t served = 0;
     for (const DataSet& set : sets) {
-      if (!serves(model, sets[0].inputs, set.inputs)) break;
-      Observation& seen = observations_.emplace_back(set.name, code.run(set.inputs));
+      if (served > 0 && !serves(model, sets[0].inputs, set.inputs)) break;
+      ++served;
+      try {
+        observations_.emplace_back(set.name, code.run(set.inputs));
+      } catch (const InputError&) {
+        // A size or an index in a loop is out of range, and there are no values to show.
+        context_.counters.count("refused data sets");
+        continue;
+      }
+      Observation& seen = observations_.back();
       for (const IndexCheck& check : model.index_checks) {
         if (!check.range.holds(seen.values.at(oracle::NativeModel::output_for(check)).int_at(0)))
           seen.stopped.insert(check.range.node);
@@ -70,11 +79,12 @@ class Reading {
       for (const Arrays* given : {&set.inputs, &onnx_.initializers})
         seen.values.insert(given->begin(), given->end());
     }
-    return observations_.size();
+    return served;
   }
 
   /// Small nodes go together, since each request costs the readers a fork.
   void judge_nodes() {
+    if (observations_.empty()) return;
     constexpr size_t most_nodes = 32;
     constexpr int64_t most_elements = 1 << 18;
     for (std::span rest = onnx_.nodes; !rest.empty() && !verdict_.finding;) {
@@ -102,6 +112,19 @@ class Reading {
     if (context_.on_phase) context_.on_phase(phase);
   }
 
+  /// A dimension is open if the data sets differ in it.
+  OnnxInput declared_for_all_sets(const std::string& name) const {
+    const Array& first = observations_[0].values.at(name);
+    OnnxInput input = declaration_of(name, first.type(), first.shape());
+    for (const Observation& seen : observations_) {
+      for (size_t axis = 0; axis < first.shape().size(); ++axis) {
+        if (seen.values.at(name).shape()[axis] != first.shape()[axis])
+          input.shape->at(axis) = {.symbol = fmt::format("{}.{}", name, axis)};
+      }
+    }
+    return input;
+  }
+
   /// The node as a model, after the one that makes its sequence if it reads one.
   OnnxModel alone(const OnnxNode& node) const {
     OnnxModel part = {.opset = onnx_.opset, .outputs = node.outputs, .functions = onnx_.functions};
@@ -114,8 +137,7 @@ class Reading {
     for (const OnnxNode& member : part.nodes) {
       for (const std::string& name : names_read_by(member)) {
         if (values.contains(name) && std::ranges::count(part.inputs, name, &OnnxInput::name) == 0)
-          part.inputs.push_back(
-              declaration_of(name, values.at(name).type(), values.at(name).shape()));
+          part.inputs.push_back(declared_for_all_sets(name));
       }
     }
     return part;

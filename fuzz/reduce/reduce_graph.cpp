@@ -12,6 +12,8 @@
 #include "onnx/import.h"
 #include "onnx/node_order.h"
 #include "oracle/native/native_model.h"
+#include "fuzz/graph/open_dimensions.h"
+#include "oracle/check/models/check_model.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -98,6 +100,46 @@ bool drop_nodes(const Graph& graph, const Offer& offer) {
   return false;
 }
 
+/// Likewise in the branches and the bodies of `nodes`, at any depth.
+bool drop_within(const std::vector<OnnxNode>& nodes,
+                 const std::function<bool(std::vector<OnnxNode>)>& offer) {
+  for (size_t place = 0; place < nodes.size(); ++place) {
+    for (const auto& [name, attribute] : nodes[place].attributes) {
+      const auto* inner = std::get_if<Subgraph>(&attribute);
+      if (inner == nullptr) continue;
+      const auto offer_inner = [&](std::vector<OnnxNode> fewer) {
+        OnnxGraph body = **inner;
+        body.nodes = std::move(fewer);
+        std::vector<OnnxNode> changed = nodes;
+        changed[place].attributes[name] = std::make_shared<const OnnxGraph>(std::move(body));
+        return offer(std::move(changed));
+      };
+      const std::vector<OnnxNode>& own = (*inner)->nodes;
+      for (auto last = std::ssize(own); last-- > 0;) {
+        std::vector<OnnxNode> fewer = own;
+        fewer.erase(fewer.begin() + last);
+        if (offer_inner(fewer)) return true;
+        if (own[last].op == "Identity" || own[last].outputs.empty()) continue;
+        for (const std::string& operand : own[last].inputs) {
+          fewer = own;
+          fewer[last] = {.op = "Identity", .inputs = {operand}, .outputs = {own[last].outputs[0]}};
+          if (!operand.empty() && offer_inner(fewer)) return true;
+        }
+      }
+      if (drop_within(own, offer_inner)) return true;
+    }
+  }
+  return false;
+}
+
+bool drop_inner_nodes(const Graph& graph, const Offer& offer) {
+  return drop_within(graph.model.nodes, [&](std::vector<OnnxNode> nodes) {
+    Graph changed = graph;
+    changed.model.nodes = std::move(nodes);
+    return offer(changed);
+  });
+}
+
 Graph pruned(Graph graph) {
   graph.model = without_unread_tensors(std::move(graph.model));
   std::erase_if(graph.data, [&](const auto& entry) {
@@ -127,16 +169,22 @@ Graph with_results_given(const Graph& graph, size_t first, size_t end, bool keep
   }
 
   const Arrays inputs = plausible_data_sets(start, {.inputs = graph.data})[0].inputs;
-  const Model model = import_model(start, {.inputs = graph.data});
+  Verdict unheard;
+  const Model model = import_for(start, inputs, import_model, unheard);
   const Arrays values = keeps_values ? oracle::NativeModel(model).run(inputs) : Arrays();
   const auto is_input = [&](TensorName name) { return model.workload[name].role == Role::Input; };
   for (const auto& [name, tensor] : model.outputs) {
+    const Tensor& result = model.workload[tensor];
     if (keeps_values && std::ranges::none_of(needed_for(model.workload, {tensor}), is_input)) {
       rest.model.initializers.emplace(name, values.at(name));
       continue;
     }
-    rest.model.inputs.push_back(
-        declaration_of(name, model.workload[tensor].type, model.workload[tensor].shape));
+    OnnxInput& input =
+        rest.model.inputs.emplace_back(declaration_of(name, result.type, result.shape));
+    for (size_t axis = 0; axis < result.open_shape.size(); ++axis) {
+      if (result.open_shape[axis].has_sizes())
+        input.shape->at(axis) = {.symbol = with_labels(model, result.open_shape[axis])};
+    }
     if (keeps_values && !graph.data.empty()) rest.data.emplace(name, values.at(name));
   }
   return rest;
@@ -234,6 +282,7 @@ bool shrink_tensors(const Graph& graph, const Offer& offer) {
     Shape& shape = shapes[input.name] = {};
     for (const Dimension& dimension : input.shape.value_or(std::vector<Dimension>()))
       shape.push_back(dimension.extent.value_or(0));
+    if (graph.data.contains(input.name)) shape = graph.data.at(input.name).shape();
   }
   for (const auto& [name, shape] : shapes) {
     for (size_t axis = 0; axis < shape.size(); ++axis) {
@@ -253,15 +302,46 @@ bool shrink_tensors(const Graph& graph, const Offer& offer) {
   return false;
 }
 
-/// With one of its data sets each, to whose shapes the inputs are fixed. Stored outputs are of the
-/// whole graph, and go.
+/// Each open dimension in turn, at its extent in one of the data sets.
+bool fix_dimensions(const Graph& graph, const Offer& offer) {
+  if (!has_open_inputs(graph.model)) return false;
+  const auto bytes = isolated([&](const Board&) {
+    OnnxModel model = graph.model;
+    embed_data_sets(model, generate_data_sets(model, value_styles, {.inputs = graph.data}));
+    return encode_onnx(model);
+  });
+  if (!bytes) return false;
+  OnnxModel with_sets = decode_case(*bytes);
+  for (const DataSet& set : take_data_sets(with_sets)) {
+    for (size_t place = 0; place < graph.model.inputs.size(); ++place) {
+      const auto& [name, type, shape] = graph.model.inputs[place];
+      for (size_t axis = 0; shape && set.inputs.contains(name) && axis < shape->size(); ++axis) {
+        if (shape->at(axis).extent) continue;
+        Graph fixed = graph;
+        const Dimension extent = {.extent = set.inputs.at(name).shape()[axis]};
+        const std::string& symbol = shape->at(axis).symbol;
+        fixed.model.inputs[place].shape->at(axis) = extent;
+        for (OnnxInput& input : fixed.model.inputs) {
+          if (!input.shape || symbol.empty()) continue;
+          std::ranges::replace_if(
+              *input.shape, [&](const Dimension& other) { return other.symbol == symbol; }, extent);
+        }
+        if (offer(fixed)) return true;
+      }
+    }
+  }
+  return false;
+}
+
+/// With one of its data sets each. Stored outputs are of the whole graph, and go.
 std::vector<Graph> starting_points(OnnxModel model) {
   const std::vector<DataSet> sets = take_data_sets(model);
   if (sets.empty()) return {{model}};
   std::vector<Graph> graphs;
   for (const DataSet& set : sets) {
     for (OnnxInput& input : graphs.emplace_back(model, set.inputs).model.inputs) {
-      if (const auto given = set.inputs.find(input.name); given != set.inputs.end())
+      const auto given = set.inputs.find(input.name);
+      if (given != set.inputs.end() && !input.shape)
         input = declaration_of(input.name, input.type, given->second.shape());
     }
   }
@@ -293,7 +373,7 @@ std::string reduce_graph(std::string bytes, const StillFails& still_fails) {
   for (bool shrank = true; shrank;) {
     shrank = false;
     for (const auto edit : {end_sooner, drop_dead_nodes, start_later, drop_outputs, drop_data,
-                            drop_nodes, give_results, drop_options, shrink_tensors}) {
+                            drop_nodes, give_results, drop_inner_nodes, drop_options, fix_dimensions, shrink_tensors}) {
       while (edit(Graph(best), offer)) shrank = true;
     }
   }

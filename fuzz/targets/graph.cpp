@@ -15,6 +15,7 @@
 #include "oracle/check/models/check_model.h"
 #include "oracle/semantics/reference.h"
 #include "support/text/encoding.h"
+#include "fuzz/graph/open_dimensions.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -27,20 +28,27 @@ bool is_sampled(std::string_view bytes, uint64_t count) {
   return mix_text(0, bytes) % count == 0;
 }
 
-template <Mix mix = Mix::Networks>
-std::string generate_model_case(Choices& choices, Context& /*context*/) {
-  return encode_onnx(generate_graph(choices, mix));
+enum class Dimensions : uint8_t { Fixed, SomeOpen };
+
+std::string model_case(OnnxModel onnx, Dimensions dimensions, Choices& choices) {
+  const bool opens = dimensions == Dimensions::SomeOpen && choices.chance(1, 3);
+  return encode_onnx(opens ? with_open_dimensions(choices, std::move(onnx)) : onnx);
 }
 
-template <Mix mix = Mix::Networks>
+template <Mix mix = Mix::Networks, Dimensions dimensions = Dimensions::SomeOpen>
+std::string generate_model_case(Choices& choices, Context& /*context*/) {
+  return model_case(generate_graph(choices, mix), dimensions, choices);
+}
+
+template <Mix mix = Mix::Networks, Dimensions dimensions = Dimensions::SomeOpen>
 std::string mutate_model_case(std::string_view bytes, Choices& choices, Context& context) {
   // The readers take so long that each case should be new in every node.
   if (mix == Mix::Operators && choices.chance(3, 4))
-    return generate_model_case<mix>(choices, context);
+    return generate_model_case<mix, dimensions>(choices, context);
   try {
-    return encode_onnx(mutate_graph(choices, decode_case(bytes), mix));
+    return model_case(mutate_graph(choices, decode_case(bytes), mix), dimensions, choices);
   } catch (const InputError&) {
-    return generate_model_case<mix>(choices, context);
+    return generate_model_case<mix, dimensions>(choices, context);
   }
 }
 
@@ -53,6 +61,14 @@ std::vector<ValueStyle> styles_for(const OnnxModel& onnx, const Context& context
   return styles;
 }
 
+void add_reference_outputs(const OnnxModel& onnx, std::vector<DataSet>& sets) {
+  for (DataSet& set : sets) {
+    if (set.outputs) continue;
+    set.outputs = reference_outputs(onnx, set.inputs);
+    if (set.outputs) set.origin = Origin::Reference;
+  }
+}
+
 std::optional<Failure> check_graph(OnnxModel onnx, bool exports, Context& context,
                                    GraphOptions passes = {}) {
   // As for `schedule`, one case in nine is optimized in full.
@@ -61,7 +77,12 @@ std::optional<Failure> check_graph(OnnxModel onnx, bool exports, Context& contex
       context,
       {.optimization = is_optimized ? Optimization::Full : Optimization::Minimal, .threads = 2});
   passes.after_pass = context.plant.after_graph_pass;
-  const std::vector<DataSet> sets = data_sets_of_case(onnx, styles_for(onnx, context, 1));
+  std::vector<DataSet> sets = data_sets_of_case(onnx, styles_for(onnx, context, 1));
+  if (has_open_inputs(onnx)) {
+    context.counters.count("open dimensions");
+    // The import with open dimensions is also held to those with fixed ones.
+    add_reference_outputs(onnx, sets);
+  }
   const Verdict verdict =
       check_model(onnx, sets,
                   {.import = context.plant.import,
@@ -121,11 +142,7 @@ void write_folder(std::string_view bytes, const ScratchFolder& folder) {
   std::vector<DataSet> sets = data_sets_of_case(onnx);
   // First without outputs, for a model that the importer fails on.
   write_test_folder(folder, whole, sets);
-  for (DataSet& set : sets) {
-    if (set.outputs) continue;
-    set.outputs = reference_outputs(onnx, set.inputs);
-    if (set.outputs) set.origin = Origin::Reference;
-  }
+  add_reference_outputs(onnx, sets);
   write_test_folder(folder, whole, sets);
 }
 
@@ -158,7 +175,8 @@ std::optional<Failure> run_damaged(std::string_view bytes, Context& context) {
   context.counters.count("verdict/accepted");
   const bool is_sought =
       context.exhaustive || !context.blame_sought.empty() || is_sampled(bytes, 16);
-  if (is_sought && is_small(model.workload)) return check_graph(onnx, false, context);
+  // A damaged loop may never end, and damaged data may ask for any size.
+  if (is_sought && !depends_on_data(model) && is_small(model.workload)) return check_graph(onnx, false, context);
   optimize(model, {.skipped = {"constant-folding"}});
   return std::nullopt;
 }
@@ -200,8 +218,8 @@ extern const FuzzTarget spelling_target = {
     .extension = ".onnx",
     .share = 2,
     .has_comments = false,
-    .generate = generate_model_case<Mix::Operators>,
-    .mutate = mutate_model_case<Mix::Operators>,
+    .generate = generate_model_case<Mix::Operators, Dimensions::Fixed>,
+    .mutate = mutate_model_case<Mix::Operators, Dimensions::Fixed>,
     .run = run_spellings,
     .reduce = reduce_graph,
     .listing = listing,

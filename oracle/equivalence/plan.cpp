@@ -3,9 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
+#include <utility>
 
 #include "graph/dependencies.h"
 #include "ir/build.h"
+#include "ir/sizes.h"
 #include "lower/open_sizes.h"
 #include "oracle/equivalence/restate.h"
 
@@ -52,8 +55,10 @@ class PlanReader {
 
     std::map<TensorName, TensorName> names;
     for (const Tensor& tensor : meaning.tensors) {
+      // A scan reads itself.
+      if (tensor.definition) names.emplace(tensor.name, fresh_name());
       const Tensor& own = tensor.definition
-                              ? add(define(fresh_name(), Role::Let,
+                              ? add(define(names.at(tensor.name), Role::Let,
                                            copied(*tensor.definition, arena_,
                                                   [&](TensorName name) { return names.at(name); })))
                               : read(places.at(tensor.name.str()), tensor.type, tensor.shape);
@@ -72,16 +77,43 @@ class PlanReader {
         throw Misplanned{"writes over what it reads"};
     }
     for (const auto& [parameter, name] : meant.arguments) {
-      if (call.check && std::ranges::count(model_.index_checks, name, &IndexCheck::farthest) > 0)
+      const Tensor* own = meaning.find(parameter);
+      if (own == nullptr || own->role != Role::Output ||
+          model_.workload[name].role != Role::Output ||
+          std::ranges::count(model_.outputs, name, &Port::tensor) > 0)
+        continue;
+      if (blocks_.at(name) != block_) throw Misplanned{"is in the wrong branch or loop"};
+      const auto reading = std::ranges::find(model_.readings, name, &SizeReading::value);
+      if (std::ranges::count(model_.index_checks, name, &IndexCheck::farthest) > 0) {
+        if (!call.check) throw Misplanned{"leaves indices unchecked"};
         give_out(call.check->farthest, name);
-      if (sizing.reading && std::ranges::count(model_.readings, name, &SizeReading::value) > 0)
+      } else if (reading != model_.readings.end()) {
+        if (!sizing.reading || open_.at(sizing.reading->size) != reading->size)
+          throw Misplanned{"does not read its size"};
         give_out(sizing.reading->value, name);
+      } else {
+        give_out(places.at(parameter), name);
+      }
     }
+  }
+
+  /// Ends the block with the call at `place`, and begins the next.
+  void leave(const Plan::Exit& exit, size_t place) {
+    if (block_ >= model_.exits.size()) throw Misplanned{"jumps where the model does not"};
+    const auto& [last, jumps] = model_.exits[block_];
+    if (exit.jumps.size() != jumps.size() || exit.flag.has_value() != (jumps.size() > 1))
+      throw Misplanned{"has other jumps than the model"};
+    if (exit.flag) require_held(*exit.flag, last);
+    if (std::exchange(entries_[++block_].start, place + 1).value_or(place + 1) != place + 1)
+      throw Misplanned{"ends a block, but a jump goes elsewhere for the next"};
+    for (size_t i = 0; i < jumps.size(); ++i) take(exit.jumps[i], jumps[i]);
+    enter(entries_[block_]);
   }
 
   void require_flag(const Plan::Condition& condition) { read(condition.flag, Type::Bool, {}); }
 
   Workload finish() && {
+    if (block_ != model_.exits.size()) throw Misplanned{"comes too soon, for a jump is missing"};
     for (size_t index = 0; const Port& output : model_.outputs)
       give_out({Plan::Area::Output, index++}, output.tensor);
     return without_dead_tensors(std::move(result_));
@@ -93,6 +125,94 @@ class PlanReader {
     int64_t bytes;
     size_t tensor;
   };
+
+  /// What all the jumps to a basic block, so far, agree on.
+  struct Entry {
+    std::optional<size_t> start;  ///< Its first call.
+    std::optional<std::vector<Contents>> held;
+    std::map<TensorName, size_t> parameters;  ///< The block of scratch memory that each is in.
+    size_t time = 0;                          ///< The count of reads before it.
+  };
+
+  void require_held(const Plan::Place& place, TensorName name) {
+    const Tensor& wanted = model_.workload[name];
+    const TensorName held = read(place, wanted.type, wanted.shape).name;
+    if (element_count(wanted.shape) > 0 && (!given_out_.contains(name) || given_out_[name] != held))
+      throw Misplanned{"jumps with another tensor in the place of " + name.str()};
+  }
+
+  void take(const Plan::Jump& jump, const Jump& meant) {
+    const auto is_set = [&](const Plan::Setting& ours, const SizeSetting& theirs) {
+      return open_.at(ours.size) == theirs.size &&
+             ours.value.at(values_) == value_of(theirs.length, sizes_);
+    };
+    Entry& entry = entries_[meant.to];
+    if (entry.start.value_or(jump.to) != jump.to || jump.swaps.size() != meant.handovers.size() ||
+        jump.rows.size() != meant.rows.size() || jump.stacks.size() != meant.stacks.size() ||
+        !std::ranges::equal(jump.settings, meant.settings, is_set))
+      throw Misplanned{"has other jumps than the model"};
+    entry.start = jump.to;
+
+    std::set<size_t> changed;
+    const auto assign = [&](TensorName parameter, size_t block) {
+      if (!changed.insert(block).second ||
+          entry.parameters.emplace(parameter, block).first->second != block)
+        throw Misplanned{"hands " + parameter.str() + " over in the wrong place"};
+    };
+    const auto collect = [&](TensorName stack, size_t block) {
+      if (stacks_.emplace(stack, block).first->second != block ||
+          stack_owners_.emplace(block, stack).first->second != stack)
+        throw Misplanned{"collects the rows of " + stack.str() + " in the wrong place"};
+    };
+    for (size_t i = 0; i < jump.rows.size(); ++i) {
+      const Tensor& row = model_.workload[meant.rows[i].from];
+      require_held({Plan::Area::Scratch, jump.rows[i].block}, row.name);
+      if (jump.rows[i].bytes.at(values_) != byte_count(row.type, row.shape))
+        throw Misplanned{"collects a row of the wrong size"};
+      collect(meant.rows[i].to, jump.rows[i].stack);
+    }
+    for (size_t i = 0; i < jump.stacks.size(); ++i) {
+      collect(meant.stacks[i], jump.stacks[i]);
+      assign(meant.stacks[i], jump.stacks[i]);
+    }
+    for (size_t i = 0; i < jump.swaps.size(); ++i) {
+      require_held({Plan::Area::Scratch, jump.swaps[i].from}, meant.handovers[i].from);
+      assign(meant.handovers[i].to, jump.swaps[i].to);
+      if (!changed.insert(jump.swaps[i].from).second) throw Misplanned{"swaps a block twice"};
+    }
+    arrive(entry, changed, /*is_back=*/meant.to < block_);
+  }
+
+  /// With what is held now, but for the `changed` blocks of scratch memory.
+  void arrive(Entry& entry, const std::set<size_t>& changed, bool is_back) {
+    const auto is_lost = [&](const Contents& old) {
+      const Contents* now = contents_of(old.place, old.bytes);
+      return now == nullptr || now->tensor != old.tensor ||
+             (old.place.area == Plan::Area::Scratch && changed.contains(old.place.index));
+    };
+    if (!entry.held) entry.held = held_;
+    for (const Contents& old : *entry.held) {
+      if (is_back && last_reads_[old.tensor] > entry.time && is_lost(old))
+        throw Misplanned{"repeats a loop that has written over what it reads"};
+    }
+    std::erase_if(*entry.held, is_lost);
+  }
+
+  /// Its parameters are inputs, since a verdict holds whatever values they have.
+  void enter(Entry& entry) {
+    if (!entry.held) throw Misplanned{"is followed by one that nothing jumps to"};
+    held_ = *entry.held;
+    entry.time = reads_;
+    for (const Tensor& tensor : model_.workload.tensors) {
+      if (tensor.role != Role::Input || blocks_.at(tensor.name) != block_) continue;
+      const Tensor& parameter = add(
+          {.name = arena_.tensor(tensor.name.str()), .type = tensor.type, .shape = tensor.shape});
+      const auto block = entry.parameters.find(tensor.name);
+      if (block == entry.parameters.end()) continue;
+      resize({Plan::Area::Scratch, block->second}, byte_count(tensor.type, tensor.shape));
+      hold({Plan::Area::Scratch, block->second}, parameter);
+    }
+  }
 
   /// A block that grows loses what it held.
   void resize(const Plan::Place& block, int64_t bytes) {
@@ -151,6 +271,7 @@ class PlanReader {
     if (found == nullptr)
       throw Misplanned{"uses memory that is unwritten, or that another tensor has taken over"};
     const Tensor& tensor = result_.tensors[found->tensor];
+    last_reads_[found->tensor] = ++reads_;
     if (tensor.type != type || tensor.shape != shape)
       throw Misplanned{fmt::format("takes an {} for an {}", to_string(tensor.type, tensor.shape),
                                    to_string(type, shape))};
@@ -160,12 +281,16 @@ class PlanReader {
   void give_out(const Plan::Place& place, TensorName name) {
     const Tensor& wanted = model_.workload[name];
     const TensorName held = read(place, wanted.type, wanted.shape).name;
+    given_out_[name] = held;
     Tensor output = result_[held];
     const std::vector<Axis> axes = axes_over(arena_, 'i', wanted.shape);
+    const TensorName own = arena_.tensor(name.str());
     // Its own definition keeps the two workloads alike in writing.
-    add(define(arena_.tensor(name.str()), Role::Output,
-               output.definition.value_or(
-                   Definition{.axes = axes, .value = output.at(arena_, variables_of(axes))})));
+    add(define(own, Role::Output,
+               output.definition
+                   ? copied(*output.definition, arena_,
+                            [&](TensorName read) { return read == held ? own : read; })
+                   : Definition{.axes = axes, .value = output.at(arena_, variables_of(axes))}));
   }
 
   Plan plan_;
@@ -176,6 +301,15 @@ class PlanReader {
   Workload result_;
   Arena& arena_ = *result_.arena;
   std::vector<Contents> held_;
+  std::map<TensorName, TensorName> given_out_;  ///< What stood for each of the model's outputs.
+
+  std::map<TensorName, size_t> blocks_ = blocks_of(model_.workload, model_.exits);
+  size_t block_ = 0;
+  std::map<size_t, Entry> entries_;
+  std::map<TensorName, size_t> stacks_;
+  std::map<size_t, TensorName> stack_owners_;
+  size_t reads_ = 0;
+  std::map<size_t, size_t> last_reads_;  ///< By tensor.
 };
 
 }  // namespace
@@ -193,6 +327,7 @@ std::expected<Workload, std::string> workload_of(const Plan& plan, const Model& 
       if (call.only_if) reader.require_flag(*call.only_if);
       if (!call.only_if || call.only_if->wanted == guards_say)
         reader.follow(call, calls[place], tasks[call.kernel]);
+      if (call.exit) reader.leave(*call.exit, place);
     }
     return std::move(reader).finish();
   } catch (const Misplanned& fault) {

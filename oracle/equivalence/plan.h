@@ -1,6 +1,10 @@
 // What a plan computes, read back as one workload: each call's definitions, on whatever the memory
 // that it is given holds by then. So a tensor that is overwritten too soon shows, as does a wrong
 // argument.
+//
+// Each basic block is read once, with its parameters as inputs and what it hands on as outputs. It
+// starts with the memory that every jump to it leaves intact, and a jump back must leave intact
+// all that the loop has read from before. So by induction a verdict holds for any number of trips.
 #pragma once
 
 #include <expected>

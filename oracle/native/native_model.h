@@ -8,10 +8,10 @@ namespace tilesmith::oracle {
 class NativeModel {
  public:
   /// Its gathers clamp their indices. What would be checked is among the outputs instead, by the
-  /// name of its tensor after a NUL.
+  /// name of its tensor after a NUL. Those in branches and loops are still checked.
   explicit NativeModel(Model model, const PassNames& skipped = {});
 
-  /// The arrays are the caller's own.
+  /// The arrays are the caller's own. Throws InputError.
   Arrays run(const Arrays& inputs);
 
   static std::string output_for(const IndexCheck& check) { return '\0' + check.farthest.str(); }

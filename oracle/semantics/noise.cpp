@@ -2,14 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <set>
 
 #include "graph/dependencies.h"
+#include "ir/sizes.h"
 #include "ir/traverse.h"
 #include "onnx/operators/indexing.h"
 #include "oracle/interpret/execution.h"
 #include "oracle/semantics/scalar.h"
 #include "support/choices.h"
+#include "support/error.h"
 
 namespace tilesmith::oracle {
 namespace {
@@ -39,36 +42,48 @@ class Disturber {
   Arena& arena() const { return *model_.workload.arena; }
 
   /// `value`, off by up to `size` times itself. Each call and each point of `axes` has its own.
+  Expr disturbed(Expr value, Expr size, std::span<const Axis> axes) {
+    Expr place = arena().index(static_cast<int64_t>(mix(0, ++sources_) % period));
+    int64_t stride = 1;
+    for (const Axis& axis : std::views::reverse(axes)) {
+      place = place + (axis.var * stride);
+      stride = std::max<int64_t>(stride * (axis.extent % period) % period, 1);
+    }
+    const Expr noise = arena().load(noise_, Type::F32, std::array{floormod(place, period)});
+    return value * (as_type(value.type(), noise * size) + 1);
+  }
+
   Expr disturbed(Expr value, double size, std::span<const Axis> axes) {
-    const Expr place = flattened(arena(), variables_of(axes), extents_of(axes));
-    const auto start = static_cast<int64_t>(mix(0, ++sources_) % period);
-    const Expr noise = arena().load(noise_, Type::F32, std::array{floormod(place + start, period)});
-    return value * (as_type(value.type(), noise) * literal_like(value, size) + 1);
+    return disturbed(value, arena().floating(Type::F32, size), axes);
   }
 
   /// The rounding of a chain of additions is like an error in each term, which grows as the root
   /// of their number.
   void disturb_sum(Definition& sum) {
-    const auto terms = static_cast<double>(element_count(extents_of(sum.reduction_axes)));
-    const double size = roundoff(sum.value.type()) * std::sqrt(std::clamp(terms, 16.0, 8192.0));
+    const auto number = [&](double value) { return arena().floating(Type::F32, value); };
+    Expr terms = number(1);
+    for (const Axis& axis : sum.reduction_axes) terms = terms * cast(Type::F32, axis.length());
+    const Expr size = make(Op::Sqrt, {min(max(terms, number(16)), number(8192))}) *
+                      number(roundoff(sum.value.type()));
     const Expr term = sum.value.op() == Op::Select ? sum.value[1] : sum.value;
     const auto is_walked = [&](Expr factor) {
       return factor.op() == Op::Load &&
              std::ranges::any_of(sum.reduction_axes,
                                  [&](const Axis& axis) { return contains(factor, axis.var); });
     };
-    if (term.op() != Op::Mul || !std::ranges::all_of(term.operands(), is_walked)) {
+    if (sum.step || term.op() != Op::Mul || !std::ranges::all_of(term.operands(), is_walked)) {
       sum.value = disturbed(sum.value, size, joined(sum.axes, sum.reduction_axes));
       return;
     }
     // A product has far more terms than its operands have elements.
     const Expr factor = term[varying_.contains(term[0].tensor()) ? 0 : 1];
-    const std::vector<Axis> axes = axes_over(arena(), 'i', model_.workload[factor.tensor()].shape);
+    const std::vector<Axis> axes =
+        axes_over('i', lengths_of(arena(), model_.workload[factor.tensor()]));
     const Expr element = with_operands(factor, variables_of(axes));
     const TensorName name = arena().tensor("Disturbed_" + std::to_string(sources_));
     const Tensor& operand = model_.workload.tensors.emplace_back(
         define(name, Role::Let,
-               {.axes = axes, .value = disturbed(element, size * product_factor_, axes)}));
+               {.axes = axes, .value = disturbed(element, size * number(product_factor_), axes)}));
     sum.value = substitute(sum.value, {{factor, operand.at(arena(), factor.operands())}});
   }
 
@@ -113,18 +128,40 @@ class Disturber {
 NoiseMeter::NoiseMeter(const Model& imported, bool allows_winograd)
     : model_(Disturber(imported, allows_winograd).finish()) {}
 
-Arrays NoiseMeter::measure(Arrays inputs) {
+Array Noise::of(const std::string& output, const Shape& shape) const {
+  const auto found = moves.find(output);
+  if (found != moves.end() && found->second.shape() == shape) return found->second;
+  Array unknown(Type::F64, shape);
+  for (int64_t i = 0; i < unknown.size(); ++i) unknown.set_float(i, infinity);
+  return unknown;
+}
+
+Noise NoiseMeter::measure(Arrays inputs) {
   Array& noise =
       inputs.try_emplace(std::string(noise_port), Type::F32, Shape{period}).first->second;
-  const Arrays calm = model_.run(inputs);
-  Arrays moves;
+  const auto outputs = [&] {
+    try {
+      return model_.run(inputs);
+    } catch (const InputError&) {
+      return Arrays();
+    }
+  };
+  const Arrays calm = outputs();
+  Noise result;
+  auto& [moves, changes_shapes] = result;
   for (const auto& [name, values] : calm) moves.try_emplace(name, Type::F64, values.shape());
 
   Choices choices(0);
   for (int run = 0; run < runs; ++run) {
     for (int64_t i = 0; i < period; ++i)
       noise.set_float(i, static_cast<double>(choices.between(-1024, 1024)) / 1024);
-    for (const auto& [name, values] : model_.run(inputs)) {
+    const Arrays moved = outputs();
+    const auto shape_of = [](const auto& output) { return output.second.shape(); };
+    if (!std::ranges::equal(moved, calm, {}, shape_of, shape_of)) {
+      changes_shapes = true;
+      continue;
+    }
+    for (const auto& [name, values] : moved) {
       Array& most = moves.at(name);
       const Array& still = calm.at(name);
       for (int64_t i = 0; i < values.size(); ++i) {
@@ -136,7 +173,7 @@ Arrays NoiseMeter::measure(Arrays inputs) {
       }
     }
   }
-  return moves;
+  return result;
 }
 
 }  // namespace tilesmith::oracle

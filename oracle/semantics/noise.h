@@ -11,13 +11,22 @@
 
 namespace tilesmith::oracle {
 
+struct Noise {
+  Arrays
+      moves;  ///< For each output, in f64. They are infinite where a run differs in being finite.
+  /// Whether some run gave other shapes, or ended with an error. It has no part in `moves`.
+  bool changes_shapes = false;
+
+  /// Infinite throughout, if the output had another shape.
+  Array of(const std::string& output, const Shape& shape) const;
+};
+
 class NoiseMeter {
  public:
   /// A Winograd form has several times the error of the product that it stands for.
   NoiseMeter(const Model& imported, bool allows_winograd);
 
-  /// For each output, in f64. It is infinite where a run differs in being finite.
-  Arrays measure(Arrays inputs);
+  Noise measure(Arrays inputs);
 
  private:
   NativeModel model_;

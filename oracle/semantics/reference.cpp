@@ -3,12 +3,12 @@
 #include <deque>
 #include <vector>
 
+#include <map>
 #include "ir/text/print.h"
 #include "oracle/semantics/expr_graph.h"
 #include "oracle/semantics/reduction.h"
 #include "support/choices.h"
 #include "support/error.h"
-#include <map>
 
 namespace tilesmith::oracle {
 namespace {
@@ -328,15 +328,20 @@ int64_t iteration_count(const Workload& workload) {
 }
 
 struct Reference::State {
-  Work work;
-  std::deque<Elements> tensors;
+  const Arrays& inputs;
+  Latitude latitude;
+  Work work = {};
+  std::deque<Elements> tensors = {};
 };
 
 Reference::Reference(const Workload& workload, const Arrays& inputs, const Latitude& latitude)
-    : state_(std::make_unique<State>()) {
-  for (const Tensor& tensor : workload.tensors) {
-    state_->tensors.emplace_back(tensor, inputs, state_->tensors, state_->work, latitude);
-  }
+    : state_(std::make_unique<State>(inputs, latitude)) {
+  for (const Tensor& tensor : workload.tensors) add(tensor);
+}
+
+void Reference::add(const Tensor& tensor) {
+  state_->tensors.emplace_back(tensor, state_->inputs, state_->tensors, state_->work,
+                               state_->latitude);
 }
 
 Reference::Reference(Reference&&) noexcept = default;

@@ -24,6 +24,9 @@ class Reference {
   Reference(Reference&&) noexcept;
   ~Reference();
 
+  /// One more, after those that it has. It too must outlive this.
+  void add(const Tensor& tensor);
+
   /// The element at a row-major `offset`; or nothing, if `work` would pass `work_limit`.
   std::optional<Expected> element(TensorName tensor, int64_t offset,
                                   int64_t work_limit = INT64_MAX);

@@ -43,6 +43,12 @@ Workload merge_common_tensors(Workload model) {
   std::map<Key, TensorName> firsts;
   std::map<TensorName, TensorName> replaced;
   for (Tensor& tensor : model.tensors) {
+    // Another block starts here, and the last may not have run. See graph/control_flow.h.
+    if (tensor.role == Role::Input) {
+      std::erase_if(firsts, [](const auto& first) {
+        return !std::get<std::vector<Expr>>(first.first).empty();
+      });
+    }
     if (tensor.definition) {
       tensor.definition->value = transform(tensor.definition->value, [&](Expr e) {
         if (e.op() != Op::Load || !replaced.contains(e.tensor())) return e;

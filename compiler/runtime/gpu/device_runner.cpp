@@ -76,6 +76,14 @@ void DeviceRunner::read(const Plan::Place& place, std::span<std::byte> bytes) {
   device_->read(blocks(place.area)[place.index].memory, bytes);
 }
 
+void DeviceRunner::write(size_t block, std::span<const std::byte> bytes) {
+  device_->write(blocks(Plan::Area::Scratch)[block].memory, bytes);
+}
+
+void DeviceRunner::swap_blocks(const Plan::Swap& pair) {
+  std::swap(blocks(Plan::Area::Scratch)[pair.from], blocks(Plan::Area::Scratch)[pair.to]);
+}
+
 std::span<std::byte> DeviceRunner::host_bytes(const Plan::Port& port, void* address) {
   return {static_cast<std::byte*>(address),
           static_cast<size_t>(byte_count(port.type, sizes().shape_of(port)))};
@@ -90,16 +98,16 @@ void DeviceRunner::run(std::span<void* const> inputs, std::span<void* const> out
 }
 
 void DeviceRunner::upload(std::span<void* const> inputs, std::span<void* const> outputs) {
-  const auto write = [&](Plan::Area area, std::span<const Plan::Port> ports,
-                         std::span<void* const> from) {
+  const auto send = [&](Plan::Area area, std::span<const Plan::Port> ports,
+                        std::span<void* const> from) {
     for (size_t i = 0; i < from.size(); ++i) {
       const std::span<std::byte> bytes = host_bytes(ports[i], from[i]);
       grow(blocks(area)[i], std::ssize(bytes));
       device_->write(blocks(area)[i].memory, bytes);
     }
   };
-  write(Plan::Area::Input, plan().inputs, inputs);
-  write(Plan::Area::Output, plan().outputs, outputs);
+  send(Plan::Area::Input, plan().inputs, inputs);
+  send(Plan::Area::Output, plan().outputs, outputs);
 }
 
 void DeviceRunner::launch(const AfterCall& after_call) {

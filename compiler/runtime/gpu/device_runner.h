@@ -39,6 +39,8 @@ class DeviceRunner final : public PlanRunner {
   void reserve_workspace(int64_t common, int64_t per_worker) override;
   void call(size_t place, std::span<const int64_t> sizes) override;
   void read(const Plan::Place& place, std::span<std::byte> bytes) override;
+  void write(size_t block, std::span<const std::byte> bytes) override;
+  void swap_blocks(const Plan::Swap& pair) override;
   void wait() override { device_->finish(); }
 
   void grow(Block& block, int64_t bytes);

@@ -8,11 +8,13 @@
 #include "export/fresh_process.h"
 #include "graph/compile_tasks.h"
 #include "graph/executable.h"
+#include "graph/model_inputs.h"
 #include "ir/text/print.h"
 #include "oracle/check/compilation.h"
 #include "oracle/equivalence/equivalence.h"
 #include "oracle/native/gpu_code.h"
 #include "oracle/native/runner.h"
+#include "remote/package.h"
 #include "support/files/scratch_folder.h"
 
 namespace tilesmith::oracle {
@@ -45,16 +47,17 @@ class ModelCheck {
       judge(run);
     if (options.runner && !verdict_.finding) check_on_runner();
     if (options.export_models && !verdict_.finding) check_export();
-    if (const int64_t count = judge_->doubts(); count > 0 && options.insists) {
-      verdict_.undecided = fmt::format(
-          "on every data set, rounding alone could move {} of its elements too far to tell", count);
-    }
+    if (options.insists && verdict_.undecided.empty()) verdict_.undecided = judge_->doubts();
   }
 
   const Workload& workload() const { return model_.workload; }
   const std::vector<Task>& tasks() const { return parts_.tasks; }
 
  private:
+  SizeValues first_sizes() const {
+    return usual_sizes(model_, sizes_from(model_, sets_[0].inputs));
+  }
+
   void apply(const GraphOptions& passes) {
     std::string running(untraced);
     std::optional<Finding> wrong;
@@ -70,7 +73,7 @@ class ModelCheck {
       if (pass.changes_rounding) {
         // The pass is checked here, and from now on the values are held to what it has made.
         const Equivalence same = verify_form(before, after, Equivalence::Verdict::OverReals,
-                                             {.threads = options_.threads});
+                                             {.threads = options_.threads, .sizes = first_sizes()});
         if (!same.is_followed) {
           verdict_.skip("fingerprints", same.message);
         } else if (!same.holds()) {
@@ -161,6 +164,8 @@ class ModelCheck {
   }
 
   void check_on_runner() {
+    if (!remote::can_load(model_))
+      return verdict_.skip("runner", "the shapes of the outputs depend on data");
     const auto [target, cpu, sizes] = platform_of(options_.schedule.target, options_);
     Run run = {.oracle = "runner",
                .latitude = latitude_of(target, options_.runner->machine(target))};

@@ -3,6 +3,7 @@
 
 #include "oracle/check/answers.h"
 #include "oracle/check/check.h"
+#include "oracle/check/models/model_path.h"
 #include "oracle/check/models/stored_outputs.h"
 #include "oracle/semantics/noise.h"
 
@@ -11,7 +12,7 @@ namespace tilesmith::oracle {
 /// The blame for a fault that has yet to be traced to a task or a pass.
 inline constexpr std::string_view untraced = "graph";
 
-/// A model's outputs, or the message about an index that was out of range.
+/// A model's outputs, or the message about an index or a size that was out of range.
 using ModelResult = std::expected<Arrays, std::string>;
 
 class ModelJudge {
@@ -24,13 +25,21 @@ class ModelJudge {
   /// `oracle` is what ran the model. Leaves any finding in the verdict.
   void judge(const DataSet& set, std::string_view oracle, const ModelResult& result,
              Latitude latitude);
-  /// The output elements that nothing so far could have shown to be wrong.
-  int64_t doubts() const { return doubts_.count(); }
+  /// Why the data sets so far could have passed a wrong model. Empty if they could not.
+  std::string doubts() const;
 
  private:
-  void judge_refusal(const DataSet& set, const std::string& message, const Answers* answers);
-  void judge_outputs(const DataSet& set, const Arrays& outputs, const Answers& answers);
-  void compare_with(const DataSet& set, const Arrays& outputs, const Answers* answers);
+  /// What the reference makes of a data set. It has answers if the path reached its end.
+  struct Expectation {
+    ModelPath path;
+    std::optional<Answers> answers;
+  };
+
+  void expect(const DataSet& set, Latitude latitude, Expectation& expected);
+  void judge_refusal(const DataSet& set, const std::string& message, const Expectation& expected);
+  void judge_outputs(const DataSet& set, const Arrays& outputs, const Expectation& expected);
+  void compare_with(const DataSet& set, const Arrays& outputs, const Expectation& expected);
+  void compare_with_unfused(const DataSet& set, const Arrays& outputs, const Expectation& expected);
   void report(const Fault& fault, std::string_view blame);
 
   const Model& imported_;
@@ -39,12 +48,11 @@ class ModelJudge {
   const CheckOptions& options_;
   Verdict& verdict_;
   Doubts doubts_;
+  std::string undecided_path_;  ///< Why nothing could judge some data set.
+  bool has_judged_ = false;
   // Each is compiled when it is first needed.
   std::optional<NativeModel> unfused_;
   std::optional<NoiseMeter> noise_;
 };
-
-/// What the reference needs: the consts and the inputs, by the workload's names for them.
-Arrays given_values(const Model& model, const Arrays& inputs);
 
 }  // namespace tilesmith::oracle
