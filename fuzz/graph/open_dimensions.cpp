@@ -100,7 +100,7 @@ SizeValues with_small_sizes(const Model& model, SizeValues sizes) {
 }
 
 ImportOptions with_shapes(ImportOptions given, const Model& model,
-                          const std::function<int64_t(Expr size)>& wish, int64_t most_iterations) {
+                          const std::function<int64_t(Expr size)>& wish, int64_t most_work) {
   SizeValues sizes;
   SizeValues least;
   for (const Expr size : sizes_of(model)) {
@@ -109,7 +109,7 @@ ImportOptions with_shapes(ImportOptions given, const Model& model,
     least[size.name()] = std::max<int64_t>(size.least(), 1);
   }
   const auto spare = [&](const auto& size) { return size.second - least.at(size.first); };
-  while (!sizes.empty() && work_at(model, sizes) > static_cast<double>(most_iterations)) {
+  while (!sizes.empty() && work_at(model, sizes) > static_cast<double>(most_work)) {
     const auto largest = std::ranges::max_element(sizes, {}, spare);
     if (spare(*largest) <= 0) break;
     largest->second -= (spare(*largest) + 1) / 2;

@@ -20,10 +20,10 @@ OnnxModel with_open_dimensions(Choices& choices, OnnxModel onnx);
 OnnxModel with_fixed_dimensions(OnnxModel onnx);
 
 /// `given`, and a shape for each open input of `model`. Each size is near what `wish` says for
-/// it, as far as the model accepts it and then takes no more than `most_iterations`. Throws
+/// it, as far as the model accepts it and then takes no more than `most_work` iterations. Throws
 /// InputError if no such sizes are found.
 ImportOptions with_shapes(ImportOptions given, const Model& model,
-                          const std::function<int64_t(Expr size)>& wish, int64_t most_iterations);
+                          const std::function<int64_t(Expr size)>& wish, int64_t most_work);
 
 /// Likewise for a generated graph. The sizes follow from their labels and `seed`, and so stay as
 /// they are while the graph is reduced.
