@@ -120,8 +120,8 @@ class Runtime:
             for node in nodes
             if is_standard(node)
         ]
-        # The nodes inside a branch or a function need the model's opset, or a recent one.
-        nests = nodes[-1].op_type == "If" or not is_standard(nodes[-1])
+        # The nodes inside a subgraph or a function need the model's opset, or a recent one.
+        nests = nodes[-1].op_type in ("If", "Loop", "Scan") or not is_standard(nodes[-1])
         opset.version = min(opset.version, NESTED_OPSET) if nests else max(7, *versions)
         for function in self.model.functions:
             function.opset_import[0].version = opset.version

@@ -77,11 +77,7 @@ Value ModelBuilder::add(std::string_view label, Tensor tensor) {
 
 Value ModelBuilder::input(const std::string& port, Type type, const Extents& shape,
                           std::optional<Array> values) {
-  const std::vector<Axis> own = axes('i', shape);
-  Value value = add("Input", {.role = Role::Input,
-                              .type = type,
-                              .shape = extents_of(own),
-                              .open_shape = open_shape_of(own)});
+  Value value = parameter("Input", type, shape);
   facts_.at(value.name).can_fold = values.has_value();
   inputs_.emplace(value.name, Input{port, std::move(values)});
   return value;
@@ -146,9 +142,50 @@ TensorName ModelBuilder::output(const Value& value) {
     tensor.role = Role::Output;
     return tensor.name;
   }
+  return hand_on("Output", value);
+}
+
+Value ModelBuilder::parameter(std::string_view label, Type type, const Extents& shape) {
+  const std::vector<Axis> own = axes('i', shape);
+  return add(label, {.role = Role::Input,
+                     .type = type,
+                     .shape = extents_of(own),
+                     .open_shape = open_shape_of(own)});
+}
+
+TensorName ModelBuilder::hand_on(std::string_view label, const Value& value) {
   const std::vector<Axis> own = axes('i', value.shape);
-  return add("Output", define({}, Role::Output, {.axes = own, .value = value[variables_of(own)]}))
+  return add(label, define({}, Role::Output, {.axes = own, .value = value[variables_of(own)]}))
       .name;
+}
+
+size_t ModelBuilder::end_block(TensorName last, Next next) {
+  invariant(last == workload_.tensors.back().name, "a block does not end with its last tensor");
+  exits_.push_back({.last = last});
+  if (next == Next::Inside) read_outside_.push_back(read_sizes_);
+  read_sizes_ = read_outside_.back();
+  if (next == Next::After) read_outside_.pop_back();
+  sizes_.enter_block(exits_.size(), !read_outside_.empty());
+  parameter("Block", Type::Bool, {});
+  return exits_.size() - 1;
+}
+
+ModelBuilder::Mark ModelBuilder::mark() const {
+  return {sizes_.mark(),       workload_.tensors.size(),
+          readings_.size(),    index_checks_.size(),
+          exits_.size(),       read_sizes_,
+          read_outside_.size()};
+}
+
+void ModelBuilder::rewind(const Mark& mark) {
+  sizes_.rewind(mark.sizes);
+  workload_.tensors.resize(mark.tensors);
+  readings_.resize(mark.readings);
+  index_checks_.resize(mark.index_checks);
+  exits_.resize(mark.exits);
+  read_sizes_ = mark.read_sizes;
+  read_outside_.resize(mark.depth);
+  sizes_.enter_block(exits_.size(), !read_outside_.empty());
 }
 
 std::optional<Array> ModelBuilder::known(const Value& value) const {
@@ -160,6 +197,8 @@ void ModelBuilder::refuse_to_evaluate(TensorName name) {
   for (const TensorName operand : operands_of(tensor)) {
     if (!facts_.at(operand).can_fold) refuse_to_evaluate(operand);
   }
+  if (tensor.role == Role::Input && !inputs_.contains(name))
+    throw InputError("it needs to know, when compiling, a value that a branch or a loop makes");
   if (tensor.role == Role::Input) {
     throw InputError(fmt::format("its shape depends on the values of the input {:?}, so give those",
                                  inputs_.at(name).port));
@@ -212,11 +251,12 @@ Extent ModelBuilder::extent(std::string_view label, Expr number,
 }
 
 void ModelBuilder::finish(Model& model) && {
-  for (const auto& [farthest, range] : index_checks_)
-    model.index_checks.push_back({output(farthest), range});
+  model.index_checks = std::move(index_checks_);
+  model.exits = std::move(exits_);
   model.readings = std::move(readings_);
   sizes_.describe_in(model);
   model.workload = with_safe_reads(std::move(workload_));
+  separate_blocks(model.workload, model.exits);
 }
 
 }  // namespace tilesmith

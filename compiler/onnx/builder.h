@@ -45,7 +45,8 @@ class ModelBuilder {
   std::vector<Axis> axes(char letter, const Extents& shape);
 
   /// `values` are used only if the input turns out to decide a shape.
-  Value input(const std::string& port, Type type, const Extents& shape, std::optional<Array> values);
+  Value input(const std::string& port, Type type, const Extents& shape,
+              std::optional<Array> values);
   Value constant(Array values);
   Value let(std::string_view label, Definition definition);
   /// A tensor of integers or bools that holds `elements`. It is a const unless one is open.
@@ -55,7 +56,7 @@ class ModelBuilder {
 
   /// Has each run end with an error unless the range holds the distance in the scalar `farthest`.
   void check_indices(const Value& farthest, IndexRange range) {
-    index_checks_.emplace_back(farthest, std::move(range));
+    index_checks_.push_back({output(farthest), std::move(range)});
   }
 
   /// The values of a const.
@@ -74,6 +75,39 @@ class ModelBuilder {
   std::optional<Extent> known_extent(Expr number) { return symbolic_.extent_of(number); }
   /// That, or else a size that each run reads back. It ends the run if it is negative.
   Extent extent(std::string_view label, Expr number, const std::optional<Extent>& bound);
+
+  std::optional<std::pair<Extent, Extent>> equality_in(Expr condition) {
+    return symbolic_.equality_in(condition);
+  }
+  /// Whether `value` depends on an input or a parameter.
+  bool reads_inputs(const Value& value) const { return facts_.at(value.name).reads_inputs; }
+
+  // Branches and loops, as in graph/control_flow.h.
+
+  /// Where the next block lies: within a branch or a loop that begins, in the other arm of a
+  /// branch, or after the one that ends.
+  enum class Next : uint8_t { Inside, Beside, After };
+  /// `last` is the newest tensor. Returns the number of the block that it ends.
+  size_t end_block(TensorName last, Next next);
+  /// Of a block that has ended.
+  std::vector<Jump>& jumps_of(size_t block) { return exits_[block].jumps; }
+  Value parameter(std::string_view label, Type type, const Extents& shape);
+  /// A copy of `value` for a jump to take.
+  TensorName hand_on(std::string_view label, const Value& value);
+
+  /// How far the import has come.
+  struct Mark {
+    OpenSizes::Mark sizes;
+    size_t tensors = 0;
+    size_t readings = 0;
+    size_t index_checks = 0;
+    size_t exits = 0;
+    std::map<Expr, Extent> read_sizes;
+    size_t depth = 0;
+  };
+  Mark mark() const;
+  /// Forgets all that has come since.
+  void rewind(const Mark& mark);
 
   /// Another one each time, for the random operators that bring none.
   uint64_t fresh_seed() { return seeds_drawn_++; }
@@ -109,7 +143,10 @@ class ModelBuilder {
   std::vector<SizeReading> readings_;
   std::map<TensorName, Input> inputs_;
   std::map<std::string, int> label_counts_;
-  std::vector<std::pair<Value, IndexRange>> index_checks_;
+  std::vector<IndexCheck> index_checks_;
+  std::vector<BlockExit> exits_;
+  /// For each branch or loop that the current block is in, the sizes that were read before it.
+  std::vector<std::map<Expr, Extent>> read_outside_;
   uint64_t seeds_drawn_ = 0;
 };
 

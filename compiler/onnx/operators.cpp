@@ -19,6 +19,7 @@ std::vector<OnnxOperator> all_families() {
       elementwise_operators(),
       function_body_operators(),
       gather_operators(),
+      loop_operators(),
       matmul_operators(),
       microsoft_attention_operators(),
       microsoft_fused_operators(),

@@ -34,6 +34,7 @@ std::span<const OnnxOperator> einsum_operators();
 std::span<const OnnxOperator> elementwise_operators();
 std::span<const OnnxOperator> function_body_operators();
 std::span<const OnnxOperator> gather_operators();
+std::span<const OnnxOperator> loop_operators();
 std::span<const OnnxOperator> matmul_operators();
 std::span<const OnnxOperator> microsoft_attention_operators();
 std::span<const OnnxOperator> microsoft_fused_operators();

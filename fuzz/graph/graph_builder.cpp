@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "driver/inputs.h"
+#include "fuzz/graph/open_dimensions.h"
+#include "ir/sizes.h"
 #include "onnx/import.h"
 #include "onnx/node_order.h"
 #include "onnx/operators/indexing.h"
-#include "fuzz/graph/open_dimensions.h"
-#include "ir/sizes.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -32,8 +32,8 @@ std::vector<Edge> edges_named(OnnxModel model, const std::vector<std::string>& n
   return edges;
 }
 
-GraphBuilder::GraphBuilder(Choices& choices, OnnxModel model)
-    : choices_(&choices), model_(std::move(model)) {
+GraphBuilder::GraphBuilder(Choices& choices, OnnxModel model, Mix mix)
+    : choices_(&choices), model_(std::move(model)), mix_(mix) {
   std::vector<std::string> tensors;
   tensors.reserve(model_.inputs.size());
   for (const OnnxInput& input : model_.inputs) tensors.push_back(input.name);
@@ -191,6 +191,36 @@ Edge GraphBuilder::add(std::string_view op, const std::vector<Edge>& inputs, Att
 Edge GraphBuilder::add_sequence(std::string_view op, const std::vector<Edge>& inputs,
                                 Attributes attributes) {
   return {.name = append(op, inputs, std::move(attributes), 1).outputs.front()};
+}
+
+Subgraph GraphBuilder::subgraph(Edges parameters, const std::function<Edges(const Edges&)>& fill,
+                                size_t declared) {
+  const auto outer_nodes = std::ssize(model_.nodes);
+  const auto outer_inputs = std::ssize(model_.inputs);
+  const auto outer_edges = std::ssize(edges_);
+  // While it is filled, it is part of this graph, so that the importer can tell its shapes.
+  OnnxGraph inner;
+  for (Edge& parameter : parameters) {
+    parameter.name = input(parameter.type, parameter.shape).name;
+    edges_.back().is_open = parameter.is_open;
+    inner.inputs.push_back(parameter.name);
+    if (inner.inputs.size() <= declared)
+      inner.declared.emplace(parameter.name, model_.inputs.back());
+  }
+  ++depth_;
+  for (const Edge& result : fill(parameters))
+    inner.outputs.push_back(append("Identity", {result}, {}, 1).outputs.front());
+  --depth_;
+  inner.nodes.assign(model_.nodes.begin() + outer_nodes, model_.nodes.end());
+  model_.nodes.resize(outer_nodes);
+  const auto own_inputs = model_.inputs.begin() + outer_inputs;
+  model_.inputs.erase(own_inputs, own_inputs + std::ssize(parameters));
+  edges_.erase(edges_.begin() + outer_edges, edges_.end());
+  return std::make_shared<const OnnxGraph>(std::move(inner));
+}
+
+std::optional<Edge> GraphBuilder::newest() const {
+  return edges_.empty() ? std::nullopt : std::optional(edges_.back());
 }
 
 OnnxModel GraphBuilder::finish() && {

@@ -1,8 +1,11 @@
 // An ONNX graph that is being generated.
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <set>
 
+#include "fuzz/graph/generate.h"
 #include "onnx/node_context.h"
 #include "support/choices.h"
 
@@ -32,11 +35,14 @@ std::vector<Edge> edges_named(OnnxModel model, const std::vector<std::string>& n
 class GraphBuilder {
  public:
   /// Goes on from the nodes of `model`. Throws InputError if they are not valid.
-  GraphBuilder(Choices& choices, OnnxModel model);
+  GraphBuilder(Choices& choices, OnnxModel model, Mix mix = Mix::Networks);
 
   Choices& choices() const { return *choices_; }
   int64_t opset() const { return model_.opset; }
   const OnnxModel& model() const { return model_; }
+  Mix mix() const { return mix_; }
+  /// How many subgraphs the next node is in.
+  int depth() const { return depth_; }
 
   bool has_open_edge() const;
   /// Whether recipes get operands whose shapes depend on data. They take those shapes for fixed, so
@@ -76,6 +82,15 @@ class GraphBuilder {
     model_.functions.emplace(op, function);
   }
 
+  using Edges = std::vector<Edge>;
+  /// The nodes that `fill` adds, as a subgraph. It gets an input like each of `parameters`, may
+  /// read all that the graph has, and returns the outputs. The first `declared` inputs list their
+  /// types.
+  Subgraph subgraph(Edges parameters, const std::function<Edges(const Edges&)>& fill,
+                    size_t declared = 0);
+  /// The newest tensor, if there is one.
+  std::optional<Edge> newest() const;
+
   std::string fresh_name(char letter);
 
   /// Most results that nothing reads become outputs, and so do a few that something does.
@@ -90,6 +105,8 @@ class GraphBuilder {
   std::vector<Edge> edges_;  ///< Inputs and results, oldest first.
   std::set<std::string> names_;
   bool offers_open_edges_ = false;
+  Mix mix_;
+  int depth_ = 0;
 };
 
 }  // namespace tilesmith::fuzz

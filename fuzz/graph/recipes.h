@@ -18,6 +18,7 @@ struct Recipe {
 };
 
 std::span<const Recipe> contraction_recipes();
+std::span<const Recipe> control_flow_recipes();
 std::span<const Recipe> movement_recipes();
 std::span<const Recipe> nesting_recipes();
 std::span<const Recipe> pointwise_recipes();
@@ -27,6 +28,10 @@ std::span<const Recipe> reduction_recipes();
 std::span<const Recipe> sampling_recipes();
 std::span<const Recipe> transformer_recipes();
 std::vector<Recipe> all_recipes();
+Recipe draw_recipe(Choices& choices, int64_t opset, Mix mix);
+
+/// An `If` whose condition is data.
+void add_branch_on_data(GraphBuilder& graph);
 
 /// `x` has channels.
 void add_batch_normalization(GraphBuilder& graph, const Edge& x);

@@ -27,7 +27,7 @@ Json blame_for(const PlantedFault& fault) {
 }  // namespace
 
 std::string_view PlantedFault::target() const {
-  constexpr std::array targets = {"schedule", "schedule", "schedule", "gpu",   "graph",
+  constexpr std::array targets = {"schedule", "schedule", "schedule", "gpu",    "graph",
                                   "import",   "long-sum", "forms",    "layers", "sizes"};
   return targets[static_cast<size_t>(area)];
 }
@@ -46,6 +46,7 @@ std::span<const PlantedFault> planted_faults() {
     std::ranges::move(accuracy_faults(), std::back_inserter(faults));
     add(Area::Sizes, size_faults());
     std::ranges::move(open_faults(), std::back_inserter(faults));
+    std::ranges::move(loop_faults(), std::back_inserter(faults));
     return faults;
   }();
   return all;
@@ -67,8 +68,9 @@ std::vector<const PlantedFault*> planted_faults_named(std::string_view names) {
 }
 
 Json::object_t to_json(const PlantedFault& fault) {
-  constexpr std::array areas = {"arithmetic", "primitives", "lowering", "GPU code",  "graph passes",
-                                "import",     "long sums",  "forms",    "real sizes", "open sizes"};
+  constexpr std::array areas = {"arithmetic",   "primitives", "lowering",  "GPU code",
+                                "graph passes", "import",     "long sums", "forms",
+                                "real sizes",   "open sizes"};
   constexpr std::array doors = {"false rule",     "waived check",   "corrupted pass",
                                 "corrupted pass", "corrupted pass", "misreading"};
   constexpr std::array places = {"broadly", "at a boundary", "where steps meet"};

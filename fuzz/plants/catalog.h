@@ -89,5 +89,6 @@ std::vector<PlantedFault> import_faults();
 std::vector<PlantedFault> accuracy_faults();
 std::vector<PlantedFault> size_faults();
 std::vector<PlantedFault> open_faults();
+std::vector<PlantedFault> loop_faults();
 
 }  // namespace tilesmith::fuzz

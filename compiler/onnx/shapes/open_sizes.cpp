@@ -51,6 +51,7 @@ void OpenSizes::declare(const std::string& label, std::optional<Interval> range)
 
 void OpenSizes::begin_attempt() {
   ++attempts_;
+  enter_block(0, /*is_conditional=*/false);
   requirements_.clear();
   labels_.clear();
   for (const Dimension& dimension : dimensions_)
@@ -60,6 +61,22 @@ void OpenSizes::begin_attempt() {
 void OpenSizes::describe_in(Model& model) const {
   model.size_labels = labels_;
   model.requirements = requirements_;
+}
+
+void OpenSizes::add_requirement(const Extent& a, const Extent& b, const std::string& complaint) {
+  requirements_.push_back(
+      {a.length(arena()), b.length(arena()), fmt::format("{}: {}", node_, complaint), block_});
+}
+
+void OpenSizes::rewind(Mark mark) {
+  requirements_.resize(mark.requirements);
+  while (labels_.size() > mark.sizes) labels_.erase(size_name(labels_.size() - 1));
+}
+
+bool OpenSizes::has_sizes_since(Mark mark, const Extent& extent) const {
+  return std::ranges::any_of(sizes_in(extent.length(arena())), [&](const auto& size) {
+    return size_number(size.second) >= mark.sizes;
+  });
 }
 
 Extent OpenSizes::dimension(const std::string& label) {
@@ -102,21 +119,23 @@ bool OpenSizes::require(Op relation, const Extent& a, const Extent& b) {
   const Expr left = (relation == Op::Eq ? a : max(a, b)).length(arena());
   const Expr right = b.length(arena());
   const auto is_same = [&](const SizeRequirement& known) {
-    return std::minmax(known.left, known.right) == std::minmax(left, right);
+    return (known.block == 0 || known.block == block_) &&
+           std::minmax(known.left, known.right) == std::minmax(left, right);
   };
   if (std::ranges::any_of(requirements_, is_same)) return true;
   const Expr condition = binary(relation, (a - b).length(arena()), 0);
   if (const Expr known = analyzer_.simplify(condition); known.is_const()) return known.is(1);
 
-  if (attempts_ < max_attempts) {
+  if (attempts_ < max_attempts && !is_conditional_) {
     if (relation == Op::Eq && eliminate(a - b)) start_again();
     for (const auto& [name, size] : sizes_in(condition)) {
       if (narrow(size, condition)) start_again();
     }
   }
-  requirements_.push_back({left, right,
-                           fmt::format("{}: {} must be {}{}", node_, a,
-                                       relation == Op::Eq ? "" : "at most ", b)});
+  requirements_.push_back(
+      {left, right,
+       fmt::format("{}: {} must be {}{}", node_, a, relation == Op::Eq ? "" : "at most ", b),
+       block_});
   return true;
 }
 
@@ -151,12 +170,12 @@ bool OpenSizes::narrow(Expr size, Expr condition) {
     const Expr part = arena().open_size(size.name(), least, most);
     return analyzer_.simplify(substitute(condition, {{size, part}})).is(0);
   };
-  const int64_t least = *std::ranges::partition_point(
-      std::views::iota(size.least(), size.most()),
-      [&](int64_t last) { return fails(size.least(), last); });
-  const int64_t end = *std::ranges::partition_point(
-      std::views::iota(least + 1, size.most() + 1),
-      [&](int64_t first) { return !fails(first, size.most()); });
+  const int64_t least =
+      *std::ranges::partition_point(std::views::iota(size.least(), size.most()),
+                                    [&](int64_t last) { return fails(size.least(), last); });
+  const int64_t end =
+      *std::ranges::partition_point(std::views::iota(least + 1, size.most() + 1),
+                                    [&](int64_t first) { return !fails(first, size.most()); });
   if (least > size.least()) dimension->range.min = least;
   if (end <= size.most()) dimension->range.max = end - 1;
   return least > size.least() || end <= size.most();
@@ -170,7 +189,8 @@ void OpenSizes::start_again() {
 
 void OpenSizes::make_room(const Extents& shape) {
   std::vector<Expr> lengths(shape.size());
-  std::ranges::transform(shape, lengths.begin(), [&](const Extent& e) { return e.length(arena()); });
+  std::ranges::transform(shape, lengths.begin(),
+                         [&](const Extent& e) { return e.length(arena()); });
   for (bool has_shortened = false;; has_shortened = true) {
     double count = 1;
     Sizes sizes;

@@ -42,6 +42,24 @@ class OpenSizes {
   /// Gives the model the labels and the requirements of this attempt.
   void describe_in(Model& model) const;
 
+  /// They belong to this basic block from now on. Those of one that a run may skip say nothing of
+  /// the inputs' dimensions.
+  void enter_block(size_t block, bool is_conditional) {
+    block_ = block;
+    is_conditional_ = is_conditional;
+  }
+  void add_requirement(const Extent& a, const Extent& b, const std::string& complaint);
+
+  /// How far an attempt has come.
+  struct Mark {
+    size_t sizes = 0;
+    size_t requirements = 0;
+  };
+  Mark mark() const { return {labels_.size(), requirements_.size()}; }
+  /// Forgets the sizes and the requirements that have come since.
+  void rewind(Mark mark);
+  bool has_sizes_since(Mark mark, const Extent& extent) const;
+
   Extent dimension(const std::string& label);
   /// A new size that depends on data. Without a `bound`, it goes as far as a dimension does.
   Expr add_size(const std::string& label, const std::optional<Extent>& bound);
@@ -87,6 +105,8 @@ class OpenSizes {
   std::map<std::string, std::string, std::less<>> labels_;
   std::vector<SizeRequirement> requirements_;
   std::string node_;
+  size_t block_ = 0;
+  bool is_conditional_ = false;
 };
 
 }  // namespace tilesmith

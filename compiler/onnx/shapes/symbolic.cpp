@@ -56,7 +56,8 @@ bool is_exact_in(Type type, const Dyadic& x) {
   if (!is_float(type)) return least >= lowest(type) && (type == Type::U64 || most <= highest(type));
   // Far from where the type's exponent ends.
   const int64_t limit = int64_t{1} << precision(type);
-  return least >= -limit && most <= limit && (is_half(type) ? x.shift == 0 : std::abs(x.shift) < 64);
+  return least >= -limit && most <= limit &&
+         (is_half(type) ? x.shift == 0 : std::abs(x.shift) < 64);
 }
 
 /// 1 or 0, if one of the two is certain.
@@ -168,6 +169,14 @@ Expr SymbolicValues::with_originals(Expr e) {
     }
     return original;
   });
+}
+
+std::optional<std::pair<Extent, Extent>> SymbolicValues::equality_in(Expr condition) {
+  while (condition && condition.op() == Op::Load) condition = element(condition);
+  if (!condition || condition.op() != Op::Eq) return std::nullopt;
+  const std::optional<Extent> left = extent_of(condition[0]);
+  const std::optional<Extent> right = extent_of(condition[1]);
+  return left && right ? std::optional(std::pair(*left, *right)) : std::nullopt;
 }
 
 std::optional<Dyadic> SymbolicValues::follow(Expr e) {

@@ -3,13 +3,14 @@
 //   let Shape[i<2]: i64 = select(i == 0, i64(batch), i64(tokens))
 //   let Half[]: f32 = ceil(f32(Shape[1]) / 2.0)                    Half[] is (tokens + 1) // 2
 //
-// Definitions are inlined at constant indices. An operation is followed only if it is exact at every
-// size: an integer cannot wrap, a float needs no rounding, and a condition has one outcome.
+// Definitions are inlined at constant indices. An operation is followed only if it is exact at
+// every size: an integer cannot wrap, a float needs no rounding, and a condition has one outcome.
 #pragma once
 
 #include <functional>
 #include <optional>
 #include <unordered_map>
+#include <utility>
 
 #include "ir/workload.h"
 #include "onnx/shapes/extent.h"
@@ -34,6 +35,8 @@ class SymbolicValues {
   std::optional<Extent> extent_of(Expr e);
   /// `e` with each element that is only a copy of another replaced by the original.
   Expr with_originals(Expr e);
+  /// The two sides of a condition that tests extents for equality.
+  std::optional<std::pair<Extent, Extent>> equality_in(Expr condition);
 
  private:
   std::optional<Dyadic> follow(Expr e);

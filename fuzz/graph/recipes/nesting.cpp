@@ -18,6 +18,7 @@ Subgraph subgraph_of(std::vector<OnnxNode> nodes) {
 /// The branches read `x` from outside, and their results may differ in shape.
 void branch(GraphBuilder& graph, std::string_view op) {
   Choices& choices = graph.choices();
+  if (choices.chance(2, 3)) return add_branch_on_data(graph);
   const Edge x = graph.operand({Float});
   const auto draw_branch = [&] {
     const std::string first = graph.fresh_name('b');
@@ -74,7 +75,7 @@ void call(GraphBuilder& graph, std::string_view op) {
 }
 
 constexpr auto nesting_table = std::to_array<Recipe>({
-    {"If", branch, 11},
+    {"If", branch, 11, 6},
     {"local.Outer", call, 13},
 });
 
