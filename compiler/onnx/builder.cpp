@@ -65,6 +65,9 @@ ModelBuilder::Facts ModelBuilder::facts_of(const Tensor& tensor) const {
 
 Value ModelBuilder::add(std::string_view label, Tensor tensor) {
   tensor.name = arena().tensor(fmt::format("{}_{}", label, label_counts_[std::string(label)]++));
+  if (tensor.definition && tensor.definition->step)
+    tensor.definition->value =
+        with_tensor_renamed(tensor.definition->value, own_name(), tensor.name);
   facts_.emplace(tensor.name, facts_of(tensor));
   Value value = {&arena(), tensor.name, tensor.type, as_extents(tensor.shape)};
   std::ranges::transform(tensor.open_shape, value.shape.begin(), [&](Expr length) {
@@ -99,6 +102,15 @@ Value ModelBuilder::let(std::string_view label, Definition definition) {
   const Value value = add(label, std::move(tensor));
   const std::optional<Extents> elements = known_elements(named(value.name));
   return elements ? listing(value.type, fixed(value.shape), *elements) : value;
+}
+
+Value ModelBuilder::scan(std::string_view label, Definition definition) {
+  for (auto [earlier, end] = reusable_.scans.equal_range(definition.value); earlier != end; ++earlier) {
+    if (earlier->second.first == definition) return earlier->second.second;
+  }
+  Value value = let(label, definition);
+  reusable_.scans.emplace(definition.value, std::pair(definition, value));
+  return value;
 }
 
 /// For a short list that is worked out from open sizes. What does not vary with them is then a
@@ -162,10 +174,10 @@ TensorName ModelBuilder::hand_on(std::string_view label, const Value& value) {
 size_t ModelBuilder::end_block(TensorName last, Next next) {
   invariant(last == workload_.tensors.back().name, "a block does not end with its last tensor");
   exits_.push_back({.last = last});
-  if (next == Next::Inside) read_outside_.push_back(read_sizes_);
-  read_sizes_ = read_outside_.back();
-  if (next == Next::After) read_outside_.pop_back();
-  sizes_.enter_block(exits_.size(), !read_outside_.empty());
+  if (next == Next::Inside) outside_.push_back(reusable_);
+  reusable_ = outside_.back();
+  if (next == Next::After) outside_.pop_back();
+  sizes_.enter_block(exits_.size(), !outside_.empty());
   parameter("Block", Type::Bool, {});
   return exits_.size() - 1;
 }
@@ -173,8 +185,8 @@ size_t ModelBuilder::end_block(TensorName last, Next next) {
 ModelBuilder::Mark ModelBuilder::mark() const {
   return {sizes_.mark(),       workload_.tensors.size(),
           readings_.size(),    index_checks_.size(),
-          exits_.size(),       read_sizes_,
-          read_outside_.size()};
+          exits_.size(), reusable_,
+          outside_.size()};
 }
 
 void ModelBuilder::rewind(const Mark& mark) {
@@ -183,9 +195,9 @@ void ModelBuilder::rewind(const Mark& mark) {
   readings_.resize(mark.readings);
   index_checks_.resize(mark.index_checks);
   exits_.resize(mark.exits);
-  read_sizes_ = mark.read_sizes;
-  read_outside_.resize(mark.depth);
-  sizes_.enter_block(exits_.size(), !read_outside_.empty());
+  reusable_ = mark.reusable;
+  outside_.resize(mark.depth);
+  sizes_.enter_block(exits_.size(), !outside_.empty());
 }
 
 std::optional<Array> ModelBuilder::known(const Value& value) const {
@@ -242,12 +254,12 @@ Extent ModelBuilder::extent(std::string_view label, Expr number,
                             const std::optional<Extent>& bound) {
   if (const std::optional<Extent> known = known_extent(number)) return *known;
   number = as_type(Type::I64, symbolic_.with_originals(number));
-  if (const auto earlier = read_sizes_.find(number); earlier != read_sizes_.end())
+  if (const auto earlier = reusable_.read_sizes.find(number); earlier != reusable_.read_sizes.end())
     return earlier->second;
   const Value value = add(label, define({}, Role::Let, {.value = number}));
   if (can_evaluate(value)) return evaluate(value).int_at(0);
   readings_.push_back({sizes_.add_size(value.name.str(), bound), output(value)});
-  return read_sizes_[number] = Extent(sizes_, readings_.back().size);
+  return reusable_.read_sizes[number] = Extent(sizes_, readings_.back().size);
 }
 
 void ModelBuilder::finish(Model& model) && {

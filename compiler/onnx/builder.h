@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 
 #include "graph/fold.h"
 #include "graph/model.h"
@@ -49,6 +50,10 @@ class ModelBuilder {
               std::optional<Array> values);
   Value constant(Array values);
   Value let(std::string_view label, Definition definition);
+  /// `definition` reads itself as `own_name()`. An equal scan is defined only once, so that the
+  /// sizes that are read from two such are equal too.
+  Value scan(std::string_view label, Definition definition);
+  TensorName own_name() { return arena().tensor(".self"); }
   /// A tensor of integers or bools that holds `elements`. It is a const unless one is open.
   Value listing(Type type, const Shape& shape, const Extents& elements);
   /// Makes `value` an output, or else a copy of it.
@@ -95,6 +100,12 @@ class ModelBuilder {
   /// A copy of `value` for a jump to take.
   TensorName hand_on(std::string_view label, const Value& value);
 
+  /// What is made only once. A branch or a loop takes its own with it when it ends.
+  struct Reusable {
+    std::map<Expr, Extent> read_sizes;
+    std::unordered_multimap<Expr, std::pair<Definition, Value>> scans;  ///< By their values.
+  };
+
   /// How far the import has come.
   struct Mark {
     OpenSizes::Mark sizes;
@@ -102,7 +113,7 @@ class ModelBuilder {
     size_t readings = 0;
     size_t index_checks = 0;
     size_t exits = 0;
-    std::map<Expr, Extent> read_sizes;
+    Reusable reusable;
     size_t depth = 0;
   };
   Mark mark() const;
@@ -139,14 +150,14 @@ class ModelBuilder {
   SymbolicValues symbolic_;
   std::map<TensorName, Facts> facts_;
   std::map<Expr, Extent> extents_;  ///< What each length of an axis stands for.
-  std::map<Expr, Extent> read_sizes_;
+  Reusable reusable_;
   std::vector<SizeReading> readings_;
   std::map<TensorName, Input> inputs_;
   std::map<std::string, int> label_counts_;
   std::vector<IndexCheck> index_checks_;
   std::vector<BlockExit> exits_;
-  /// For each branch or loop that the current block is in, the sizes that were read before it.
-  std::vector<std::map<Expr, Extent>> read_outside_;
+  /// For each branch or loop that the current block is in, what was reusable before it.
+  std::vector<Reusable> outside_;
   uint64_t seeds_drawn_ = 0;
 };
 
