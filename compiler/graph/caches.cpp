@@ -129,7 +129,10 @@ Workload store_caches_by_step(Workload model) {
   std::set<TensorName> inputs;
   std::map<TensorName, std::pair<TensorName, size_t>> moved;
   for (Tensor& tensor : std::exchange(model.tensors, {})) {
-    if (tensor.role == Role::Input) inputs.insert(tensor.name);
+    if (tensor.role == Role::Input) {
+      inputs.insert(tensor.name);
+      moved.clear();  // A basic block may start here, and those read no earlier let.
+    }
     if (tensor.definition && !moved.empty()) {
       tensor.definition->value = transform(tensor.definition->value, [&](Expr e) {
         if (e.op() != Op::Load || !moved.contains(e.tensor())) return e;
