@@ -10,6 +10,7 @@
 
 #include "onnx/operators.h"
 #include "onnx/operators/indexing.h"
+#include "onnx/operators/reshape.h"
 
 namespace tilesmith {
 namespace {
@@ -81,19 +82,23 @@ Outputs dft(NodeContext& node) {
       .is_onesided = node.flag("onesided")};
   if (fourier.axis + 1 == x.rank()) throw InputError("`axis` is that of the two parts");
   const Extent extent = x.shape[fourier.axis];
-  fourier.length = given_length(node, 1, fourier.is_inverse && fourier.is_onesided ? 2 * (extent - 1) : extent);
+  fourier.length =
+      given_length(node, 1, fourier.is_inverse && fourier.is_onesided ? 2 * (extent - 1) : extent);
   return {node.converted(transformed(node, node.converted(x, Type::F64), fourier), x.type)};
 }
 
 Outputs stft(NodeContext& node) {
-  const Value x = node.input(0, Domain::Float);
+  const Value given = node.input(0, Domain::Float);
+  // PyTorch exports a real signal without the axis of its parts.
+  const Value x = given.rank() == 2 ? reshaped(node, given, joined(given.shape, {1})) : given;
   require_exact_rank(x, "signal", 3);
   require_parts(x);
   const int64_t step = required(node.integer_of(1), "frame_step");
   const std::optional<Value> window = node.optional_input(2, Domain::Float);
   const Extent length = given_length(node, 3, window ? element_count(window->shape) : x.shape[1]);
   if (window) require_shape(*window, "window", {length});
-  if (step < 1 || step > max_elements || !ensure_at_most(1, length) || !ensure_at_most(length, x.shape[1])) {
+  if (step < 1 || step > max_elements || !ensure_at_most(1, length) ||
+      !ensure_at_most(length, x.shape[1])) {
     throw InputError(
         fmt::format("frames of {} at steps of {} do not fit {}", length, step, to_string(x)));
   }

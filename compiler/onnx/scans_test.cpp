@@ -1,0 +1,150 @@
+// The operators that are made of scans and scatters, at lengths that ONNX's node tests do not
+// reach. Each model is compiled once, with open sizes, and held to the plain algorithm.
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "onnx/testing.h"
+
+namespace tilesmith {
+namespace {
+
+class OpenModel {
+ public:
+  explicit OpenModel(const std::string& graph)
+      : model_(import_model(onnx_model(graph))),
+        parts_(optimize(model_, {})),
+        executable_(model_, parts_.calls, compile_tasks(parts_.tasks), pool_) {}
+
+  Array run(const Arrays& inputs) { return executable_.run(inputs).at("y"); }
+
+ private:
+  ThreadPool pool_{2};
+  Model model_;
+  Partition parts_;
+  Executable executable_;
+};
+
+/// Whole numbers up to `most`.
+Array drawn_floats(const Shape& shape, int64_t most, Choices& choices) {
+  Array values(Type::F32, shape);
+  for (int64_t offset = 0; offset < values.size(); ++offset)
+    values.set_float(offset, static_cast<double>(choices.between(0, most)));
+  return values;
+}
+
+std::vector<int64_t> integers_in(const Array& values) {
+  std::vector<int64_t> integers(values.size());
+  for (int64_t offset = 0; offset < values.size(); ++offset)
+    integers[offset] = values.int_at(offset);
+  return integers;
+}
+
+std::vector<int64_t> stable_order(const Array& keys, bool largest) {
+  std::vector<int64_t> order(keys.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto key = [&](int64_t k) {
+    return std::pair(std::isnan(keys.float_at(k)),
+                     std::isnan(keys.float_at(k)) ? 0 : keys.float_at(k));
+  };
+  std::ranges::stable_sort(
+      order, [&](int64_t a, int64_t b) { return largest ? key(a) > key(b) : key(a) < key(b); });
+  return order;
+}
+
+TEST(TopK, RanksLongRowsWithTiesAndNaN) {
+  Choices choices(0);
+  for (const bool largest : {false, true}) {
+    OpenModel model("(float[n] x) => (int64 y) <int64[1] k = {50}> { v, y = TopK<largest = " +
+                    std::to_string(static_cast<int>(largest)) + ">(x, k) }");
+    for (const int64_t length : {50, 51, 1000, 150'001}) {
+      Array x = drawn_floats({length}, length / 8, choices);
+      for (int odd = 0; odd < 40; ++odd)
+        x.set_float(choices.between(0, length - 1), choices.pick({NAN, INFINITY, -INFINITY}));
+      std::vector<int64_t> expected = stable_order(x, largest);
+      expected.resize(50);
+      EXPECT_EQ(integers_in(model.run({{"x", x}})), expected) << length;
+    }
+  }
+}
+
+TEST(TopK, TakesItsCountFromData) {
+  Choices choices(0);
+  OpenModel model("(float[100000] x, int64[1] k) => (int64 y) { v, y = TopK(x, k) }");
+  const Array x = drawn_floats({100'000}, 5000, choices);
+  for (const int64_t count : {0, 1, 77, 100'000}) {
+    std::vector<int64_t> expected = stable_order(x, true);
+    expected.resize(count);
+    const Array k = array_of("i64[1] = [" + std::to_string(count) + "]");
+    EXPECT_EQ(integers_in(model.run({{"x", x}, {"k", k}})), expected) << count;
+  }
+}
+
+/// For one image and class, with the thresholds 0.25 and 10.
+std::vector<int64_t> greedy_choice(const Array& boxes, const Array& scores, size_t limit) {
+  const auto overlap = [&](int64_t a, int64_t b) {
+    double area = 1;
+    for (int64_t axis = 0; axis < 2; ++axis) {
+      const auto ends = [&](int64_t box) {
+        return std::minmax(
+            {boxes.float_at((4 * box) + axis), boxes.float_at((4 * box) + axis + 2)});
+      };
+      area *= std::max(
+          std::min(ends(a).second, ends(b).second) - std::max(ends(a).first, ends(b).first), 0.0);
+    }
+    return area;
+  };
+  std::vector<int64_t> kept;
+  std::vector<int64_t> triples;
+  for (const int64_t box : stable_order(scores, true)) {
+    const auto hides = [&](int64_t other) {
+      return 5 * overlap(box, other) > overlap(box, box) + overlap(other, other);
+    };
+    if (kept.size() == limit || scores.float_at(box) <= 10 || std::ranges::any_of(kept, hides))
+      continue;
+    kept.push_back(box);
+    triples.insert(triples.end(), {0, 0, box});
+  }
+  return triples;
+}
+
+TEST(NonMaxSuppression, ChoosesGreedilyUpToItsLimit) {
+  Choices choices(0);
+  for (const int64_t limit : {int64_t{7}, int64_t{100}, INT64_MAX}) {
+    OpenModel model(
+        "(float[1, n, 4] b, float[1, 1, n] s) => (int64 y) <int64 m = {" + std::to_string(limit) +
+        "}, float o = {0.25}, float t = {10}> { y = NonMaxSuppression(b, s, m, o, t) }");
+    for (const int64_t count : {1, 6, 15, 300, 2000}) {
+      const Array boxes = drawn_floats({1, count, 4}, 12, choices);
+      const Array scores = drawn_floats({1, 1, count}, 100, choices);
+      EXPECT_EQ(integers_in(model.run({{"b", boxes}, {"s", scores}})),
+                greedy_choice(boxes, scores, limit))
+          << count << " boxes, at most " << limit;
+    }
+  }
+}
+
+/// With a step for each pair of an element and an update, this would take hours.
+TEST(ScatterND, AssignsThroughAMaskOfAMillionElements) {
+  OpenModel model(R"((float[n] x) => (float y) <float half = {0.5}> {
+    m = Greater(x, half) a = NonZero(m) at = Transpose(a)
+    picked = Compress(x, m) negated = Neg(picked) y = ScatterND(x, at, negated) })");
+  Choices choices(0);
+  for (const int64_t most : {0, 3}) {
+    const Array x = drawn_floats({1'000'000}, most, choices);
+    const Array y = model.run({{"x", x}});
+    for (int64_t k = 0; k < x.size(); ++k) ASSERT_EQ(y.float_at(k), -x.float_at(k)) << k;
+  }
+}
+
+TEST(CumSum, StaysAccurateOverMillionsOfTerms) {
+  Array x(Type::F32, {1 << 22});
+  for (int64_t k = 0; k < x.size(); ++k) x.set_float(k, 0.1);
+  const Array y =
+      OpenModel("(float[n] x) => (float y) <int64 a = {0}> { y = CumSum(x, a) }").run({{"x", x}});
+  EXPECT_NEAR(y.float_at(x.size() - 1), 419430.4, 0.05);
+}
+
+}  // namespace
+}  // namespace tilesmith
