@@ -63,6 +63,9 @@ Expr steady_condition(For& loop, const Analyzer& in_loop) {
   std::vector<Axis> between;
   std::vector<Test> tests;
   collect(loop.body, between, tests);
+  // A guard on a length implies the one on its capacity. A version for the latter alone would have
+  // no guard that the loop could be fitted to.
+  std::ranges::stable_partition(tests, &Expr::has_sizes, &Test::condition);
   Expr steady = loop.var.arena().boolean(true);
   for (const Test& test : tests) {
     if (!contains(test.condition, loop.var)) continue;
