@@ -1,8 +1,8 @@
 // Branches and loops that data decides.
 //
 // The second reading takes such a node as a whole, and could not tell the rounding of one node in
-// it from a fault of the next. So under Mix::Operators a body holds only operations that are exact,
-// or that end it. Otherwise it holds any nodes.
+// it from a fault of the next. So under Mix::Operators a body holds only operations that are exact.
+// Otherwise it holds any nodes.
 
 #include <algorithm>
 
