@@ -105,7 +105,8 @@ Value ModelBuilder::let(std::string_view label, Definition definition) {
 }
 
 Value ModelBuilder::scan(std::string_view label, Definition definition) {
-  for (auto [earlier, end] = reusable_.scans.equal_range(definition.value); earlier != end; ++earlier) {
+  for (auto [earlier, end] = reusable_.scans.equal_range(definition.value); earlier != end;
+       ++earlier) {
     if (earlier->second.first == definition) return earlier->second.second;
   }
   Value value = let(label, definition);
@@ -183,9 +184,9 @@ size_t ModelBuilder::end_block(TensorName last, Next next) {
 }
 
 ModelBuilder::Mark ModelBuilder::mark() const {
-  return {sizes_.mark(),       workload_.tensors.size(),
-          readings_.size(),    index_checks_.size(),
-          exits_.size(), reusable_,
+  return {sizes_.mark(),    workload_.tensors.size(),
+          readings_.size(), index_checks_.size(),
+          exits_.size(),    reusable_,
           outside_.size()};
 }
 
@@ -253,6 +254,11 @@ std::optional<Array> ModelBuilder::folded(const Value& value) {
 Extent ModelBuilder::extent(std::string_view label, Expr number,
                             const std::optional<Extent>& bound) {
   if (const std::optional<Extent> known = known_extent(number)) return *known;
+  return own_size(label, number, bound);
+}
+
+Extent ModelBuilder::own_size(std::string_view label, Expr number,
+                              const std::optional<Extent>& bound) {
   number = as_type(Type::I64, symbolic_.with_originals(number));
   if (const auto earlier = reusable_.read_sizes.find(number); earlier != reusable_.read_sizes.end())
     return earlier->second;

@@ -80,6 +80,9 @@ class ModelBuilder {
   std::optional<Extent> known_extent(Expr number) { return symbolic_.extent_of(number); }
   /// That, or else a size that each run reads back. It ends the run if it is negative.
   Extent extent(std::string_view label, Expr number, const std::optional<Extent>& bound);
+  /// A size that is read back even if it follows from others. Its readers then know nothing of
+  /// those.
+  Extent own_size(std::string_view label, Expr number, const std::optional<Extent>& bound);
 
   std::optional<std::pair<Extent, Extent>> equality_in(Expr condition) {
     return symbolic_.equality_in(condition);

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "ir/sizes.h"
 #include "onnx/operators.h"
 #include "onnx/operators/elementwise.h"
 #include "onnx/operators/indexing.h"
@@ -30,7 +31,9 @@ Expr piece_at(std::span<const Piece> pieces, size_t axis, Indices indices) {
                 piece_at(pieces.subspan(half), axis, indices));
 }
 
-Value concatenated(NodeContext& node, const std::vector<Value>& values, size_t axis) {
+/// With `has_own_size`, the joined extent is a new size, and not the sum of the parts'.
+Value concatenated(NodeContext& node, const std::vector<Value>& values, size_t axis,
+                   bool has_own_size = false) {
   if (values.size() == 1) return values[0];
   Extents shape = values[0].shape;
   shape[axis] = 0;
@@ -40,7 +43,25 @@ Value concatenated(NodeContext& node, const std::vector<Value>& values, size_t a
     shape[axis] += value.shape[axis];
     element_count(shape);
   }
+  if (has_own_size)
+    shape[axis] =
+        node.builder().own_size("Concat", shape[axis].length(node.arena()), shape[axis].most());
   return node.compute(shape, [&](Indices i) { return piece_at(pieces, axis, i); });
+}
+
+/// A detector joins a list for each class, each with a size of its own. Proofs about a sum of so
+/// many are slow, here and in every later node. So runs of them are joined first, under one size
+/// each.
+std::vector<Value> with_few_sizes(NodeContext& node, std::vector<Value> values, size_t axis) {
+  constexpr size_t few = 8;
+  constexpr size_t run = 6;
+  Sizes sizes;
+  for (const Value& value : values) collect_sizes(value.shape[axis].length(node.arena()), sizes);
+  if (sizes.size() <= few || values.size() == 1) return values;
+  std::vector<Value> runs;
+  for (size_t first = 0; first < values.size(); first += run)
+    runs.push_back(concatenated(node, slice_of(values, first, first + run), axis, true));
+  return with_few_sizes(node, runs, axis);
 }
 
 Outputs concat(NodeContext& node) {
@@ -60,7 +81,7 @@ Outputs concat(NodeContext& node) {
   }
   if (values.empty()) return {first};
   const auto join = [&](const std::vector<Value>& run) { return concatenated(node, run, axis); };
-  return {join(few_enough(values, join))};
+  return {join(few_enough(with_few_sizes(node, values, axis), join))};
 }
 
 struct Stride {
@@ -114,7 +135,8 @@ Outputs slice(NodeContext& node) {
   })};
 }
 
-Value part_of(NodeContext& node, const Value& x, size_t axis, const Extent& start, const Extent& length) {
+Value part_of(NodeContext& node, const Value& x, size_t axis, const Extent& start,
+              const Extent& length) {
   Extents shape = x.shape;
   shape[axis] = length;
   return node.compute(shape,
