@@ -120,7 +120,8 @@ Outcome bench(const BenchArguments& arguments, const Console& console) {
       runner.device.empty() ? fmt::format("--threads {}", job.threads) : "on " + runner.device,
       job.library ? "loaded" : "compiled", compile_ms / 1000));
 
-  if (!job.sizes.empty()) console.print("at " + to_string(with_labels(job.model, job.sizes)));
+  if (const SizeValues sizes = with_labels(job.model, job.sizes); !sizes.empty())
+    console.print("at " + to_string(sizes));
   Outcome outcome = {.json = {{"median_ms", middle},
                               {"min_ms", least},
                               {"max_ms", most},

@@ -53,6 +53,7 @@ std::vector<Axis> ModelBuilder::axes(char letter, const Extents& shape) {
 
 ModelBuilder::Facts ModelBuilder::facts_of(const Tensor& tensor) const {
   Facts facts = {.place = workload_.tensors.size(), .reads_inputs = tensor.role == Role::Input};
+  facts.can_fold = !facts.reads_inputs;
   if (!tensor.definition) return facts;
   facts.can_fold =
       !depends_on_sizes(*tensor.definition) && work_of(*tensor.definition) <= max_shape_iterations;
@@ -105,7 +106,8 @@ Value ModelBuilder::let(std::string_view label, Definition definition) {
 }
 
 Value ModelBuilder::scan(std::string_view label, Definition definition) {
-  for (auto [earlier, end] = reusable_.scans.equal_range(definition.value); earlier != end; ++earlier) {
+  for (auto [earlier, end] = reusable_.scans.equal_range(definition.value); earlier != end;
+       ++earlier) {
     if (earlier->second.first == definition) return earlier->second.second;
   }
   Value value = let(label, definition);
@@ -183,9 +185,9 @@ size_t ModelBuilder::end_block(TensorName last, Next next) {
 }
 
 ModelBuilder::Mark ModelBuilder::mark() const {
-  return {sizes_.mark(),       workload_.tensors.size(),
-          readings_.size(),    index_checks_.size(),
-          exits_.size(), reusable_,
+  return {sizes_.mark(),    workload_.tensors.size(),
+          readings_.size(), index_checks_.size(),
+          exits_.size(),    reusable_,
           outside_.size()};
 }
 

@@ -15,6 +15,7 @@ struct EdgeSizeOptions {
   size_t most_choices = 24;
   /// Of the workload, at one choice. The top of a range may take 16 times as many.
   double most_iterations = 0x1p22;
+  double element_cost = 1;  ///< What an element of an open tensor counts for, in iterations.
   uint64_t seed = 0;
 };
 
