@@ -10,6 +10,7 @@ import onnx.reference
 import onnxruntime
 
 from adapters.arrays import Array
+from adapters.onnxruntime.loops import LOOPS
 from adapters.onnxruntime.recurrences import layers_for
 from adapters.onnxruntime.repairs import IN_F64, snap_places
 
@@ -98,7 +99,7 @@ class Evaluator:
         if node.op_type == "BatchNormalization" and len(node.output) == 1:
             opset.version = max(opset.version, 14)
         self.session = onnx.reference.ReferenceEvaluator(
-            self.model, new_ops=IN_F64 + layers_for(node)
+            self.model, new_ops=IN_F64 + LOOPS + layers_for(node)
         )
 
     def run(self, node: Node, changed: Arrays | None = None) -> list[Array]:

@@ -193,23 +193,28 @@ Edge GraphBuilder::add_sequence(std::string_view op, const std::vector<Edge>& in
   return {.name = append(op, inputs, std::move(attributes), 1).outputs.front()};
 }
 
-Subgraph GraphBuilder::subgraph(Edges parameters, const std::function<Edges(const Edges&)>& fill,
-                                size_t declared) {
+Subgraph GraphBuilder::subgraph(Edges parameters, const std::function<Edges(const Edges&)>& fill) {
   const auto outer_nodes = std::ssize(model_.nodes);
   const auto outer_inputs = std::ssize(model_.inputs);
   const auto outer_edges = std::ssize(edges_);
   // While it is filled, it is part of this graph, so that the importer can tell its shapes.
   OnnxGraph inner;
+  // ONNX Runtime needs the ranks. The extents may yet be opened.
+  const auto declare = [&](const Edge& port) {
+    inner.declared[port.name] = {port.name, port.type, std::vector<Dimension>(port.rank())};
+  };
   for (Edge& parameter : parameters) {
     parameter.name = input(parameter.type, parameter.shape).name;
     edges_.back().is_open = parameter.is_open;
     inner.inputs.push_back(parameter.name);
-    if (inner.inputs.size() <= declared)
-      inner.declared.emplace(parameter.name, model_.inputs.back());
+declare(parameter);
   }
   ++depth_;
-  for (const Edge& result : fill(parameters))
-    inner.outputs.push_back(append("Identity", {result}, {}, 1).outputs.front());
+  for (Edge result : fill(parameters)) {
+    result.name = append("Identity", {result}, {}, 1).outputs.front();
+    inner.outputs.push_back(result.name);
+    declare(result);
+  }
   --depth_;
   inner.nodes.assign(model_.nodes.begin() + outer_nodes, model_.nodes.end());
   model_.nodes.resize(outer_nodes);

@@ -84,10 +84,8 @@ class GraphBuilder {
 
   using Edges = std::vector<Edge>;
   /// The nodes that `fill` adds, as a subgraph. It gets an input like each of `parameters`, may
-  /// read all that the graph has, and returns the outputs. The first `declared` inputs list their
-  /// types.
-  Subgraph subgraph(Edges parameters, const std::function<Edges(const Edges&)>& fill,
-                    size_t declared = 0);
+  /// read all that the graph has, and returns the outputs.
+  Subgraph subgraph(Edges parameters, const std::function<Edges(const Edges&)>& fill);
   /// The newest tensor, if there is one.
   std::optional<Edge> newest() const;
 

@@ -9,10 +9,21 @@ from adapters.onnxruntime.settled import (
     drawn,
     floats,
     integers,
+    loops,
     resize,
     sampling,
     selection,
     windows,
 )
 
-__all__ = ["attention", "drawn", "floats", "integers", "resize", "sampling", "selection", "windows"]
+__all__ = [
+    "attention",
+    "drawn",
+    "floats",
+    "integers",
+    "loops",
+    "resize",
+    "sampling",
+    "selection",
+    "windows",
+]

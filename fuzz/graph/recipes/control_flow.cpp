@@ -122,7 +122,7 @@ void add_loop(GraphBuilder& graph, std::string_view /*op*/) {
                      resized(graph, carried.back(), first));
     return results;
   };
-  const Subgraph body = graph.subgraph(parameters, fill, 2);
+  const Subgraph body = graph.subgraph(parameters, fill);
   graph.add("Loop", joined(Edges{limit, enters}, initial), {{"body", body}},
             body->outputs.size() - 1);
 }
