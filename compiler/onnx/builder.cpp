@@ -53,6 +53,7 @@ std::vector<Axis> ModelBuilder::axes(char letter, const Extents& shape) {
 
 ModelBuilder::Facts ModelBuilder::facts_of(const Tensor& tensor) const {
   Facts facts = {.place = workload_.tensors.size(), .reads_inputs = tensor.role == Role::Input};
+  facts.can_fold = !facts.reads_inputs;
   if (!tensor.definition) return facts;
   facts.can_fold =
       !depends_on_sizes(*tensor.definition) && work_of(*tensor.definition) <= max_shape_iterations;
