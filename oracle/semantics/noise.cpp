@@ -1,6 +1,7 @@
 #include "oracle/semantics/noise.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <ranges>
 #include <set>
@@ -17,7 +18,9 @@
 namespace tilesmith::oracle {
 namespace {
 
-constexpr int runs = 8;
+/// Among many elements, some hardly move in a few runs by chance. So there is a run for each
+/// doubling of their number.
+constexpr int fewest_runs = 8;
 /// Random numbers in [-1, 1], which repeat with a prime period.
 constexpr int64_t period = 4099;
 constexpr std::string_view noise_port("\0noise", 6);
@@ -151,6 +154,9 @@ Noise NoiseMeter::measure(Arrays inputs) {
   auto& [moves, changes_shapes] = result;
   for (const auto& [name, values] : calm) moves.try_emplace(name, Type::F64, values.shape());
 
+  uint64_t elements = 0;
+  for (const auto& [name, values] : calm) elements += values.size();
+  const int runs = std::max(fewest_runs, static_cast<int>(std::bit_width(elements)));
   Choices choices(0);
   for (int run = 0; run < runs; ++run) {
     for (int64_t i = 0; i < period; ++i)
