@@ -4,7 +4,7 @@ It ignores `sequence_lens`, `clip`, `input_forget` and most activations, and doe
 Runtime's quantized LSTM. Any other node is left to it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,12 @@ States = list[Array]
 
 QUANTIZED = "DynamicQuantizeLSTM"
 LSTM_FUNCTIONS = ["Sigmoid", "Tanh", "Tanh"]
-USUAL = {"RNN": ["Tanh"], "GRU": ["Sigmoid", "Tanh"], "LSTM": LSTM_FUNCTIONS, QUANTIZED: LSTM_FUNCTIONS}
+USUAL = {
+    "RNN": ["Tanh"],
+    "GRU": ["Sigmoid", "Tanh"],
+    "LSTM": LSTM_FUNCTIONS,
+    QUANTIZED: LSTM_FUNCTIONS,
+}
 # Each formula, and the defaults of the parameters that it takes.
 FORMULAS: dict[str, tuple[Callable[..., Any], list[float]]] = {
     "Affine": (lambda x, a, b: a * x + b, [1, 0]),
@@ -49,7 +54,9 @@ def dequantized(weights: Array, scale: Array, zero: Array) -> Array:
 class Direction:
     """The formulas of one time step."""
 
-    def __init__(self, op: str, given: dict[str, Any], functions: list[Function], *weights: Array) -> None:
+    def __init__(
+        self, op: str, given: dict[str, Any], functions: list[Function], *weights: Array
+    ) -> None:
         self.op, self.given, self.functions = op, given, functions
         self.w, self.r, bias, self.peepholes = weights
         self.w_bias, self.r_bias = np.split(bias, 2)
@@ -74,15 +81,19 @@ class Direction:
 
         def peeping(x: Array, place: int, cell: Array) -> Array:
             has_peepholes = self.peepholes.size > 0
-            return self.gate(0, x + np.split(self.peepholes, 3)[place] * cell if has_peepholes else x)
+            return self.gate(
+                0, x + np.split(self.peepholes, 3)[place] * cell if has_peepholes else x
+            )
 
         i = peeping(i, 0, c)
-        c = (1 - i if self.given.get("input_forget") else peeping(f, 2, c)) * c + i * self.gate(1, g)
+        c = (1 - i if self.given.get("input_forget") else peeping(f, 2, c)) * c + i * self.gate(
+            1, g
+        )
         return [peeping(o, 1, c) * self.functions[2](c), c]
 
 
-def run_layer(self: Any, *operands: Any, **given: Any) -> Any:
-    op = self.onnx_node.op_type
+def layer(op: str, operands: Sequence[Any], given: dict[str, Any]) -> tuple[States, float]:
+    """The results, and the largest magnitude of a state on the way."""
     x, w, r, bias, lengths, h, c, peepholes, *grids = [*operands, *[None] * (8 - len(operands))]
     if op == QUANTIZED:
         w, r = dequantized(w, *grids[:2]), dequantized(r, *grids[2:])
@@ -95,20 +106,32 @@ def run_layer(self: Any, *operands: Any, **given: Any) -> Any:
     states = [np.zeros(shape) if a is None else time_first(a).copy() for a in (h, c)]
     lengths = np.full(x.shape[1], len(x)) if lengths is None else lengths
     parameters = [[*(given.get(f"activation_{name}") or ())] for name in ("alpha", "beta")]
-    functions = [function_of(name, parameters) for name in given.get("activations") or USUAL[op] * 2]
-    y = np.zeros((len(x), *shape))
+    functions = [
+        function_of(name, parameters) for name in given.get("activations") or USUAL[op] * 2
+    ]
+    y, peak = np.zeros((len(x), *shape)), 0.0
     for d in range(len(w)):
         own_bias = np.zeros(2 * w.shape[1]) if bias is None else bias[d]
         own_peepholes = np.zeros(0) if peepholes is None else peepholes[d]
-        direction = Direction(op, given, functions[d * len(USUAL[op]) :], w[d], r[d], own_bias, own_peepholes)
+        direction = Direction(
+            op, given, functions[d * len(USUAL[op]) :], w[d], r[d], own_bias, own_peepholes
+        )
         for t in range(len(x))[:: -1 if d or given.get("direction") == "reverse" else 1]:
             running = t < lengths
-            for state, new in zip(states, direction.step(x[t], states[0][d], states[1][d]), strict=True):
+            for state, new in zip(
+                states, direction.step(x[t], states[0][d], states[1][d]), strict=True
+            ):
                 state[d, running] = new[running]
             y[t, d, running] = states[0][d, running]
+            peak = float(np.abs(states).max(initial=peak))
     lasts = [time_first(np.where(lengths[:, None] > 0, state, 0)) for state in states]
     y = y.transpose(2, 0, 1, 3) if given.get("layout") else y
-    return (y, *lasts)[: len(self.onnx_node.output)]
+    return [y, *lasts], peak
+
+
+def run_layer(self: Any, *operands: Any, **given: Any) -> Any:
+    results, _ = layer(self.onnx_node.op_type, operands, given)
+    return tuple(results[: len(self.onnx_node.output)])
 
 
 def layers_for(node: Any) -> list[type]:

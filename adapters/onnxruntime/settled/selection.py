@@ -3,7 +3,9 @@
 import numpy as np
 
 from adapters.arrays import Array
-from adapters.onnxruntime.settled.kind import BOTH, EVALUATOR, RUNTIME, Case, settled
+from adapters.onnxruntime.accuracy import RECURRENT, largest
+from adapters.onnxruntime.recurrences import dequantized, layer
+from adapters.onnxruntime.settled.kind import BOTH, RUNTIME, Case, settled
 
 
 @settled(RUNTIME, of="TopK")
@@ -18,7 +20,43 @@ def ranking_nan(case: Case) -> bool:
     return bool(np.isnan(case.node.operand(0)).any())
 
 
+@settled(*BOTH, of="NonMaxSuppression")
+def a_score_that_is_nan(case: Case) -> bool:
+    """It has no place in either reader's order. Tilesmith ranks it first, as PyTorch does."""
+    return bool(np.isnan(case.node.operand(1)).any())
+
+
 @settled(*BOTH, of="NonZero")
 def the_indices_of_a_scalar(case: Case) -> bool:
     """The specification gives them no row. Both give one, as NumPy once did."""
     return case.node.operand(0).ndim == 0
+
+
+@settled(*BOTH, of=" ".join(RECURRENT))
+def terms_that_dwarf_a_gate(case: Case) -> bool:
+    """Their rounding opens or shuts it, and a huge state multiplies the rounding of the gate."""
+    node = case.node
+    floats = {name: x.astype(np.float64) for name, x in node.floats().items()}
+    operands = [(node.inputs | floats).get(name) for name in node.proto.input]
+    given = {each.name: node.attribute(each.name) for each in node.proto.attribute}
+    given["activations"] = [name.decode() for name in given.get("activations", [])]
+    _, peak = layer(node.op, operands, given)
+    return not all(size < 2.0**12 for size in (peak, *map(largest, floats.values())))
+
+
+@settled(RUNTIME, of="DynamicQuantizeLSTM")
+def states_rounded_to_8_bits(case: Case) -> Array | bool:
+    """The runtime rounds the input and the hidden state, and each time step can amplify that."""
+    node, x = case.node, case.node.operand(0)
+    if case.theirs is None or case.exact is None or case.theirs.shape != case.exact.shape:
+        return False
+    if b"ThresholdedRelu" in node.attribute("activations", []):
+        return True
+    w, r = (
+        largest(np.abs(dequantized(*map(node.operand, places))).sum(-1))
+        for places in ((1, 8, 9), (2, 10, 11))
+    )
+    state = max(1, largest(case.exact), largest(node.operand(5)), largest(node.operand(6)))
+    gain = state * (2 + r + largest(node.operand(7)))
+    reach = (largest(x) * w + state * r) / 128 * state * gain ** (len(x) - 1)
+    return np.asarray(np.abs(case.theirs - case.exact) <= reach)
