@@ -9,7 +9,8 @@
 // Why that is enough. What the stage reads of itself has a smaller t, so it belongs to an earlier
 // iteration of the step loops, whatever the other loops between them are at. That iteration has
 // ended, since any reduction lies inside it. A loop on a GPU's axes runs side by side with all the
-// others wherever it stands, so it counts as fixed.
+// others wherever it stands, so it counts as fixed. After `loop_partition`, what an earlier part
+// wrote counts too.
 
 #pragma once
 
