@@ -22,6 +22,6 @@ struct Agreement {
 };
 
 /// Under the context's planted faults. Nothing if the case has no kernel.
-std::optional<Agreement> agreement_on(const Case& tile, Context& context);
+std::optional<Agreement> agreement_on(const Case& open, Context& context);
 
 }  // namespace tilesmith::fuzz

@@ -145,6 +145,8 @@ Equivalence verify_kernel(const Case& tile, const Kernel& kernel,
                           const EquivalenceOptions& options) {
   const Sizes open = sizes_of(tile.workload);
   if (open.empty()) return verify_closed(tile, kernel, options);
+  for (const auto& [name, size] : open)
+    invariant(options.sizes.contains(name), "a kernel is verified at a value of each size");
   Equivalence found =
       verify_closed(at_sizes(tile, options.sizes), at_sizes(kernel, options.sizes), options);
   if (!found.evidence) return found;
