@@ -194,9 +194,13 @@ void add_scatter(WorkloadBuilder& builder, const Tensor& x) {
   const Tensor places = builder.operand(draw_integer_type(choices), extents_of(placed));
   const Expr given = builder.read(places, variables_of(placed));
   const Expr own = axes[along].var;
+  // Most places that data gives would be out of range, and hit nothing.
+  const Expr near = choices.chance(1, 4)
+                        ? given
+                        : floormod(given, std::min<int64_t>(axes[along].extent + 1, 100));
   const Expr is_hit =
       choices.pick({eq(own, floormod(cast(Type::Index, given), axes[along].extent)),
-                    eq(cast(Type::Index, given), own), eq(cast(given.type(), own), given)});
+                    eq(cast(Type::Index, near), own), eq(cast(near.type(), own), near)});
   const Reducer reducer =
       choices.pick({Reducer::Sum, Reducer::Sum, Reducer::Maximum, Reducer::Minimum});
   const Expr term =

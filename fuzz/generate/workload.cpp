@@ -47,7 +47,7 @@ constexpr std::array families = std::to_array<Family>({
     {.add = add_scan, .weight = 6},
     {.add = add_coupled_scans, .weight = 2, .most_stages = 3},
     {.add = add_fold, .weight = 3, .most_stages = 4, .most_rank = 4, .takes_empty = true},
-    {.add = add_scatter, .weight = 3},
+    {.add = add_scatter, .weight = 5},
     {.add = add_stencil, .weight = 9},
     {.add = add_pooling, .weight = 4, .most_stages = 2},
     {.add = add_convolution, .weight = 6, .most_stages = 2, .least_rank = 2},
