@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <numeric>
+#include <utility>
 
 #include "support/text/ascii.h"
 
@@ -37,11 +39,14 @@ size_t slips_between(std::string_view a, std::string_view b) {
 std::string did_you_mean(std::string_view word, const std::vector<std::string_view>& known) {
   if (word.size() > longest_word) return {};
   std::string guess;
-  size_t too_many = (word.size() / 3) + 1;
+  // Of two that are as near, the one that starts more like the word. Fewer is better in both.
+  std::pair<size_t, ptrdiff_t> best = {(word.size() / 3) + 1, PTRDIFF_MIN};
   for (const std::string_view candidate : known) {
-    if (candidate.size() >= word.size() + too_many) continue;
-    if (const size_t slips = slips_between(word, candidate); slips < too_many) {
-      too_many = slips;
+    if (candidate.size() > word.size() + best.first) continue;
+    const std::pair distance = {slips_between(word, candidate),
+                                word.end() - std::ranges::mismatch(word, candidate, alike).in1};
+    if (distance < best) {
+      best = distance;
       guess = fmt::format("did you mean `{}`?", candidate);
     }
   }
