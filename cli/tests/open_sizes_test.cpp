@@ -43,7 +43,7 @@ output Y[i<n]: i32 = X[i, 0] * Total[1] + i32(n)
     command.back() = "X=many.npy";
     const Finished refused = tilesmith(command);
     EXPECT_EQ(refused.exit, 2);
-    EXPECT_TRUE(refused.err.contains("n is 301, outside its range 1:300")) << refused.err;
+    EXPECT_TRUE(refused.err.contains(R"("n" is 301, outside its range 1:300)")) << refused.err;
   }
 };
 
@@ -61,15 +61,15 @@ TEST_F(OpenSizes, OneLibraryServesThemAll) {
 
 TEST_F(OpenSizes, ShapeFixesOneOrBoundsIt) {
   const Json fixed = succeeding({"compile", "a.tile", "--shape", "n=3", "-o", "a.so"});
-  EXPECT_TRUE(fixed["sizes"].empty());
-  EXPECT_EQ(fixed["outputs"][0]["shape"], Json::parse("[3]"));
+  EXPECT_EQ(fixed["sizes"], Json::parse(R"([{"name": "n", "least": 3, "most": 3}])"));
   succeeding({"compile", "a.tile", "--shape", "n=1:2", "-o", "a.so"});
   EXPECT_TRUE(tilesmith({"run", "a.so", "--input", "X=three.npy"}).err.contains("range 1:2"));
   EXPECT_EQ(tilesmith({"compile", "a.tile", "--shape", "n=301", "-o", "a.so"}).exit, 2);
 }
 
 TEST_F(OpenSizes, VerifySaysWhichItCovered) {
-  write("a.tile", read_file(path("a.tile")) + "schedule\n i = loops(Y)\n split(i, [_, 8])\n");
+  write("a.tile", read_file(path("a.tile")) +
+                      "schedule\n i = loops(Y)\n io, _ = split(i, [_, 8])\n parallel(io)\n");
   const Json all = succeeding({"verify", "a.tile"});
   EXPECT_EQ(all["verdict"], "equivalent");
   for (const int n : {1, 7, 8, 9, 300})
