@@ -53,6 +53,7 @@ std::vector<Axis> ModelBuilder::axes(char letter, const Extents& shape) {
 
 ModelBuilder::Facts ModelBuilder::facts_of(const Tensor& tensor) const {
   Facts facts = {.place = workload_.tensors.size(), .reads_inputs = tensor.role == Role::Input};
+  facts.can_fold = !facts.reads_inputs;
   if (!tensor.definition) return facts;
   facts.can_fold =
       !depends_on_sizes(*tensor.definition) && work_of(*tensor.definition) <= max_shape_iterations;
@@ -80,11 +81,7 @@ Value ModelBuilder::add(std::string_view label, Tensor tensor) {
 
 Value ModelBuilder::input(const std::string& port, Type type, const Extents& shape,
                           std::optional<Array> values) {
-  const std::vector<Axis> own = axes('i', shape);
-  Value value = add("Input", {.role = Role::Input,
-                              .type = type,
-                              .shape = extents_of(own),
-                              .open_shape = open_shape_of(own)});
+  Value value = parameter("Input", type, shape);
   facts_.at(value.name).can_fold = values.has_value();
   inputs_.emplace(value.name, Input{port, std::move(values)});
   return value;
@@ -109,11 +106,12 @@ Value ModelBuilder::let(std::string_view label, Definition definition) {
 }
 
 Value ModelBuilder::scan(std::string_view label, Definition definition) {
-  for (auto [earlier, end] = scans_.equal_range(definition.value); earlier != end; ++earlier) {
+  for (auto [earlier, end] = reusable_.scans.equal_range(definition.value); earlier != end;
+       ++earlier) {
     if (earlier->second.first == definition) return earlier->second.second;
   }
   Value value = let(label, definition);
-  scans_.emplace(definition.value, std::pair(definition, value));
+  reusable_.scans.emplace(definition.value, std::pair(definition, value));
   return value;
 }
 
@@ -158,9 +156,50 @@ TensorName ModelBuilder::output(const Value& value) {
     tensor.role = Role::Output;
     return tensor.name;
   }
+  return hand_on("Output", value);
+}
+
+Value ModelBuilder::parameter(std::string_view label, Type type, const Extents& shape) {
+  const std::vector<Axis> own = axes('i', shape);
+  return add(label, {.role = Role::Input,
+                     .type = type,
+                     .shape = extents_of(own),
+                     .open_shape = open_shape_of(own)});
+}
+
+TensorName ModelBuilder::hand_on(std::string_view label, const Value& value) {
   const std::vector<Axis> own = axes('i', value.shape);
-  return add("Output", define({}, Role::Output, {.axes = own, .value = value[variables_of(own)]}))
+  return add(label, define({}, Role::Output, {.axes = own, .value = value[variables_of(own)]}))
       .name;
+}
+
+size_t ModelBuilder::end_block(TensorName last, Next next) {
+  invariant(last == workload_.tensors.back().name, "a block does not end with its last tensor");
+  exits_.push_back({.last = last});
+  if (next == Next::Inside) outside_.push_back(reusable_);
+  reusable_ = outside_.back();
+  if (next == Next::After) outside_.pop_back();
+  sizes_.enter_block(exits_.size(), !outside_.empty());
+  parameter("Block", Type::Bool, {});
+  return exits_.size() - 1;
+}
+
+ModelBuilder::Mark ModelBuilder::mark() const {
+  return {sizes_.mark(),    workload_.tensors.size(),
+          readings_.size(), index_checks_.size(),
+          exits_.size(),    reusable_,
+          outside_.size()};
+}
+
+void ModelBuilder::rewind(const Mark& mark) {
+  sizes_.rewind(mark.sizes);
+  workload_.tensors.resize(mark.tensors);
+  readings_.resize(mark.readings);
+  index_checks_.resize(mark.index_checks);
+  exits_.resize(mark.exits);
+  reusable_ = mark.reusable;
+  outside_.resize(mark.depth);
+  sizes_.enter_block(exits_.size(), !outside_.empty());
 }
 
 std::optional<Array> ModelBuilder::known(const Value& value) const {
@@ -172,6 +211,8 @@ void ModelBuilder::refuse_to_evaluate(TensorName name) {
   for (const TensorName operand : operands_of(tensor)) {
     if (!facts_.at(operand).can_fold) refuse_to_evaluate(operand);
   }
+  if (tensor.role == Role::Input && !inputs_.contains(name))
+    throw InputError("it needs to know, when compiling, a value that a branch or a loop makes");
   if (tensor.role == Role::Input) {
     throw InputError(fmt::format("its shape depends on the values of the input {:?}, so give those",
                                  inputs_.at(name).port));
@@ -215,20 +256,21 @@ Extent ModelBuilder::extent(std::string_view label, Expr number,
                             const std::optional<Extent>& bound) {
   if (const std::optional<Extent> known = known_extent(number)) return *known;
   number = as_type(Type::I64, symbolic_.with_originals(number));
-  if (const auto earlier = read_sizes_.find(number); earlier != read_sizes_.end())
+  if (const auto earlier = reusable_.read_sizes.find(number); earlier != reusable_.read_sizes.end())
     return earlier->second;
   const Value value = add(label, define({}, Role::Let, {.value = number}));
   if (can_evaluate(value)) return evaluate(value).int_at(0);
   readings_.push_back({sizes_.add_size(value.name.str(), bound), output(value)});
-  return read_sizes_[number] = Extent(sizes_, readings_.back().size);
+  return reusable_.read_sizes[number] = Extent(sizes_, readings_.back().size);
 }
 
 void ModelBuilder::finish(Model& model) && {
-  for (const auto& [farthest, range] : index_checks_)
-    model.index_checks.push_back({output(farthest), range});
+  model.index_checks = std::move(index_checks_);
+  model.exits = std::move(exits_);
   model.readings = std::move(readings_);
   sizes_.describe_in(model);
   model.workload = with_safe_reads(std::move(workload_));
+  separate_blocks(model.workload, model.exits);
 }
 
 }  // namespace tilesmith

@@ -61,7 +61,7 @@ class ModelBuilder {
 
   /// Has each run end with an error unless the range holds the distance in the scalar `farthest`.
   void check_indices(const Value& farthest, IndexRange range) {
-    index_checks_.emplace_back(farthest, std::move(range));
+    index_checks_.push_back({output(farthest), std::move(range)});
   }
 
   /// The values of a const.
@@ -80,6 +80,45 @@ class ModelBuilder {
   std::optional<Extent> known_extent(Expr number) { return symbolic_.extent_of(number); }
   /// That, or else a size that each run reads back. It ends the run if it is negative.
   Extent extent(std::string_view label, Expr number, const std::optional<Extent>& bound);
+
+  std::optional<std::pair<Extent, Extent>> equality_in(Expr condition) {
+    return symbolic_.equality_in(condition);
+  }
+  /// Whether `value` depends on an input or a parameter.
+  bool reads_inputs(const Value& value) const { return facts_.at(value.name).reads_inputs; }
+
+  // Branches and loops, as in graph/control_flow.h.
+
+  /// Where the next block lies: within a branch or a loop that begins, in the other arm of a
+  /// branch, or after the one that ends.
+  enum class Next : uint8_t { Inside, Beside, After };
+  /// `last` is the newest tensor. Returns the number of the block that it ends.
+  size_t end_block(TensorName last, Next next);
+  /// Of a block that has ended.
+  std::vector<Jump>& jumps_of(size_t block) { return exits_[block].jumps; }
+  Value parameter(std::string_view label, Type type, const Extents& shape);
+  /// A copy of `value` for a jump to take.
+  TensorName hand_on(std::string_view label, const Value& value);
+
+  /// What is made only once. A branch or a loop takes its own with it when it ends.
+  struct Reusable {
+    std::map<Expr, Extent> read_sizes;
+    std::unordered_multimap<Expr, std::pair<Definition, Value>> scans;  ///< By their values.
+  };
+
+  /// How far the import has come.
+  struct Mark {
+    OpenSizes::Mark sizes;
+    size_t tensors = 0;
+    size_t readings = 0;
+    size_t index_checks = 0;
+    size_t exits = 0;
+    Reusable reusable;
+    size_t depth = 0;
+  };
+  Mark mark() const;
+  /// Forgets all that has come since.
+  void rewind(const Mark& mark);
 
   /// Another one each time, for the random operators that bring none.
   uint64_t fresh_seed() { return seeds_drawn_++; }
@@ -111,12 +150,14 @@ class ModelBuilder {
   SymbolicValues symbolic_;
   std::map<TensorName, Facts> facts_;
   std::map<Expr, Extent> extents_;  ///< What each length of an axis stands for.
-  std::map<Expr, Extent> read_sizes_;
-  std::unordered_multimap<Expr, std::pair<Definition, Value>> scans_;  ///< By their values.
+  Reusable reusable_;
   std::vector<SizeReading> readings_;
   std::map<TensorName, Input> inputs_;
   std::map<std::string, int> label_counts_;
-  std::vector<std::pair<Value, IndexRange>> index_checks_;
+  std::vector<IndexCheck> index_checks_;
+  std::vector<BlockExit> exits_;
+  /// For each branch or loop that the current block is in, what was reusable before it.
+  std::vector<Reusable> outside_;
   uint64_t seeds_drawn_ = 0;
 };
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "driver/inputs.h"
+#include "fuzz/graph/open_dimensions.h"
+#include "ir/sizes.h"
 #include "onnx/import.h"
 #include "onnx/node_order.h"
 #include "onnx/operators/indexing.h"
@@ -20,16 +22,18 @@ std::vector<Edge> edges_named(OnnxModel model, const std::vector<std::string>& n
   if (names.empty()) return {};
   model.outputs = names;
   const Model imported = import_model(model);
+  const SizeValues sizes = with_small_sizes(imported);
   std::vector<Edge> edges;
   edges.reserve(names.size());
   for (const auto& [name, tensor] : imported.outputs) {
-    edges.push_back({name, imported.workload[tensor].type, imported.workload[tensor].shape});
+    const Tensor& own = imported.workload[tensor];
+    edges.push_back({name, own.type, shape_at(own, sizes), !own.open_shape.empty()});
   }
   return edges;
 }
 
-GraphBuilder::GraphBuilder(Choices& choices, OnnxModel model)
-    : choices_(&choices), model_(std::move(model)) {
+GraphBuilder::GraphBuilder(Choices& choices, OnnxModel model, Mix mix)
+    : choices_(&choices), model_(std::move(model)), mix_(mix) {
   std::vector<std::string> tensors;
   tensors.reserve(model_.inputs.size());
   for (const OnnxInput& input : model_.inputs) tensors.push_back(input.name);
@@ -41,6 +45,10 @@ GraphBuilder::GraphBuilder(Choices& choices, OnnxModel model)
   std::erase(tensors, "");
   names_.insert(tensors.begin(), tensors.end());
   edges_ = edges_named(model_, tensors);
+}
+
+bool GraphBuilder::has_open_edge() const {
+  return std::ranges::any_of(edges_, &Edge::is_open);
 }
 
 Type GraphBuilder::draw_type(Domain domain) {
@@ -85,6 +93,7 @@ Shape GraphBuilder::draw_narrower(Shape shape) {
 Edge GraphBuilder::operand(const Wanted& wanted) {
   for (size_t place = edges_.size(); place-- > 0;) {
     Edge edge = edges_[place];
+    if (edge.is_open && !offers_open_edges_) continue;
     if (edge.rank() < wanted.least_rank || edge.rank() > wanted.most_rank ||
         (element_count(edge.shape) == 0 && !wanted.may_be_empty) || choices_->chance(1, 4)) {
       continue;
@@ -102,6 +111,7 @@ Edge GraphBuilder::operand(const Wanted& wanted) {
 Edge GraphBuilder::tensor(Type type, const Shape& shape) {
   for (size_t place = edges_.size(); place-- > 0;) {
     const Edge& edge = edges_[place];
+    if (edge.is_open && !offers_open_edges_) continue;
     if (edge.type == type && edge.shape == shape && choices_->chance(1, 2)) return edge;
   }
   return choices_->chance(1, 2) ? weights(type, shape) : input(type, shape);
@@ -181,6 +191,36 @@ Edge GraphBuilder::add(std::string_view op, const std::vector<Edge>& inputs, Att
 Edge GraphBuilder::add_sequence(std::string_view op, const std::vector<Edge>& inputs,
                                 Attributes attributes) {
   return {.name = append(op, inputs, std::move(attributes), 1).outputs.front()};
+}
+
+Subgraph GraphBuilder::subgraph(Edges parameters, const std::function<Edges(const Edges&)>& fill,
+                                size_t declared) {
+  const auto outer_nodes = std::ssize(model_.nodes);
+  const auto outer_inputs = std::ssize(model_.inputs);
+  const auto outer_edges = std::ssize(edges_);
+  // While it is filled, it is part of this graph, so that the importer can tell its shapes.
+  OnnxGraph inner;
+  for (Edge& parameter : parameters) {
+    parameter.name = input(parameter.type, parameter.shape).name;
+    edges_.back().is_open = parameter.is_open;
+    inner.inputs.push_back(parameter.name);
+    if (inner.inputs.size() <= declared)
+      inner.declared.emplace(parameter.name, model_.inputs.back());
+  }
+  ++depth_;
+  for (const Edge& result : fill(parameters))
+    inner.outputs.push_back(append("Identity", {result}, {}, 1).outputs.front());
+  --depth_;
+  inner.nodes.assign(model_.nodes.begin() + outer_nodes, model_.nodes.end());
+  model_.nodes.resize(outer_nodes);
+  const auto own_inputs = model_.inputs.begin() + outer_inputs;
+  model_.inputs.erase(own_inputs, own_inputs + std::ssize(parameters));
+  edges_.erase(edges_.begin() + outer_edges, edges_.end());
+  return std::make_shared<const OnnxGraph>(std::move(inner));
+}
+
+std::optional<Edge> GraphBuilder::newest() const {
+  return edges_.empty() ? std::nullopt : std::optional(edges_.back());
 }
 
 OnnxModel GraphBuilder::finish() && {
