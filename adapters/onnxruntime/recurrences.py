@@ -48,7 +48,8 @@ def function_of(name: str, given: list[list[float]]) -> Function:
 
 def dequantized(weights: Array, scale: Array, zero: Array) -> Array:
     each = (len(weights), 1, -1)
-    return np.swapaxes((weights.astype(float) - zero.reshape(each)) * scale.reshape(each), 1, 2)
+    real: Array = (weights.astype(float) - zero.reshape(each)) * scale.reshape(each)
+    return np.swapaxes(real, 1, 2)
 
 
 class Direction:
@@ -94,7 +95,8 @@ class Direction:
 
 def layer(op: str, operands: Sequence[Any], given: dict[str, Any]) -> tuple[States, float]:
     """The results, and the largest magnitude of a state on the way."""
-    x, w, r, bias, lengths, h, c, peepholes, *grids = [*operands, *[None] * (8 - len(operands))]
+    padded: list[Any] = [*operands, *[None] * (8 - len(operands))]
+    x, w, r, bias, lengths, h, c, peepholes, *grids = padded
     if op == QUANTIZED:
         w, r = dequantized(w, *grids[:2]), dequantized(r, *grids[2:])
 

@@ -5,7 +5,7 @@ import numpy as np
 from adapters.arrays import Array
 from adapters.onnxruntime.accuracy import RECURRENT, largest
 from adapters.onnxruntime.recurrences import dequantized, layer
-from adapters.onnxruntime.settled.kind import BOTH, RUNTIME, Case, settled
+from adapters.onnxruntime.settled.kind import BOTH, EVALUATOR, RUNTIME, Case, settled
 
 
 @settled(RUNTIME, of="TopK")
@@ -26,6 +26,21 @@ def a_score_that_is_nan(case: Case) -> bool:
     return bool(np.isnan(case.node.operand(1)).any())
 
 
+@settled(EVALUATOR, of="NonMaxSuppression")
+def areas_beyond_f32(case: Case) -> bool:
+    """They overflow or underflow in PyTorch and the runtime too."""
+    boxes = case.node.operand(0).astype(np.float64)
+    return bool((np.abs(np.log2(np.abs(boxes[boxes != 0]))) > 60).any())
+
+
+@settled(*BOTH, of="ScatterElements ScatterND")
+def the_extreme_of_updates_with_nan(case: Case) -> Array | bool:
+    """PyTorch passes it on. Both readers drop it or not, by its place among the updates."""
+    node = case.node
+    has_nan = any(np.isnan(x).any() for x in node.floats().values())
+    return has_nan and node.attribute("reduction") in ("max", "min") and np.isnan(case.ours)
+
+
 @settled(*BOTH, of="NonZero")
 def the_indices_of_a_scalar(case: Case) -> bool:
     """The specification gives them no row. Both give one, as NumPy once did."""
@@ -42,6 +57,13 @@ def terms_that_dwarf_a_gate(case: Case) -> bool:
     given["activations"] = [name.decode() for name in given.get("activations", [])]
     _, peak = layer(node.op, operands, given)
     return not all(size < 2.0**12 for size in (peak, *map(largest, floats.values())))
+
+
+@settled(RUNTIME, of=" ".join(RECURRENT))
+def the_default_alpha_of_a_gate(case: Case) -> bool:
+    """It is 1 for the operators of these names. The runtime takes 0."""
+    named = {b"Affine", b"ThresholdedRelu"} & set(case.node.attribute("activations", []))
+    return bool(named) and case.node.attribute("activation_alpha") is None
 
 
 @settled(RUNTIME, of="DynamicQuantizeLSTM")
