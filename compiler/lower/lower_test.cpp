@@ -32,6 +32,16 @@ TEST(Lower, ATileIsAllocatedItsOwnSize) {
   EXPECT_EQ(kernel.workspace.total(2), 0);
 }
 
+TEST(Lower, AParallelLoopEndsWithItsSizeWhereTilesDoNotDivideTheCapacity) {
+  const Kernel kernel =
+      lowered(R"(
+    size n = 0:1000
+    input A: f32[4, n]
+    output B[j<4, i<n]: f32 = A[j, i] * 2.0)",
+              "j, i = loops(B)\nio, _ = split(i, [_, 6])\nf = fuse(j, io)\nparallel(f)");
+  EXPECT_TRUE(all<For>(kernel.body).at(0).extent.has_sizes());
+}
+
 TEST(Lower, LargeTilesGoToEachWorkersWorkspace) {
   const Kernel kernel =
       lowered(blur, "i = loops(C)\nio, _ = split(i, [_, 5000])\ncompute_at(B, io)\nparallel(io)");
