@@ -1,8 +1,8 @@
 // Branches and loops that data decides.
 //
 // The second reading takes such a node as a whole, and could not tell the rounding of one node in
-// it from a fault of the next. So under Mix::Operators a body holds only operations that are exact,
-// or that end it. Otherwise it holds any nodes.
+// it from a fault of the next. So under Mix::Operators a body holds only operations that are exact.
+// Otherwise it holds any nodes.
 
 #include <algorithm>
 
@@ -122,7 +122,7 @@ void add_loop(GraphBuilder& graph, std::string_view /*op*/) {
                      resized(graph, carried.back(), first));
     return results;
   };
-  const Subgraph body = graph.subgraph(parameters, fill, 2);
+  const Subgraph body = graph.subgraph(parameters, fill);
   graph.add("Loop", joined(Edges{limit, enters}, initial), {{"body", body}},
             body->outputs.size() - 1);
 }
