@@ -18,8 +18,8 @@ Model cached_model() {
     input New: f32[b, 2, n, 4]
     input Past: f32[b, 2, past, 4]
     let Twice[i<b, h<2, t<n, e<4]: f32 = New[i, h, t, e] * 2.0
-    output Present[i<b, h<2, t<past + n, e<4]: f32 =
-      select(t < past, Past[i, h, t, e], Twice[i, h, t - past, e])
+    output Present[i<b, h<2, t<past + n, e<4]: f32 = select(t < past,
+      Past[i, h, t, e], Twice[i, h, t - past, e])
     output Y[i<b, h<2, e<4]: f32 = sum(t<past + n; Present[i, h, t, e] * f32(t % 3)))");
 }
 

@@ -49,8 +49,9 @@ void DeclarationParser::open_size() {
 
 /// A whole number, or an expression of sizes.
 Expr DeclarationParser::length() {
-  const bool is_plain = tokens_.at(",", 1) || tokens_.at("]", 1) || tokens_.at(";", 1);
-  if (tokens_.at("-") || (is_plain && !is_valid_name(tokens_.peek().text)))
+  const size_t end = tokens_.at("-") ? 2 : 1;
+  const bool is_plain = tokens_.at(",", end) || tokens_.at("]", end) || tokens_.at(";", end);
+  if (is_plain && !is_valid_name(tokens_.peek().text))
     return arena().index(whole_number(arena(), tokens_, Type::Index, "an extent"));
   const Position position = tokens_.peek().position;
   const auto size_named = [&](const Syntax& syntax) {
