@@ -104,7 +104,8 @@ struct Reach {
     if (const auto* allocate = std::get_if<Allocate>(&statement)) own.insert(allocate->buffer.name);
     if (const auto* branch = std::get_if<If>(&statement)) {
       const Expr then = under(branch->condition, branch->then, analyzer);
-      return branch->otherwise.empty() ? then : max(then, of(branch->otherwise, analyzer));
+      if (branch->otherwise.empty()) return then;
+      return max(then, under(negation(branch->condition), branch->otherwise, analyzer));
     }
     const std::vector<const Block*> inner = blocks_of(statement);
     return inner.empty() ? var.arena().index(0) : of(*inner[0], inside(statement, analyzer));
