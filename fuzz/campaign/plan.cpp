@@ -35,8 +35,11 @@ std::vector<std::vector<Slice>> plan_slices(std::span<const int64_t> shares, Clo
   const int64_t total = std::accumulate(shares.begin(), shares.end(), int64_t{0});
   std::vector<std::vector<Slice>> slices(static_cast<size_t>(jobs));
   if (total == 0) return slices;
+  // However small its share, each target gets a case if there are enough.
+  const int64_t least = cases && *cases >= std::ssize(shares) ? 1 : 0;
   const auto cases_up_to = [&](int64_t place) {
-    return static_cast<int64_t>(__int128{*cases} * place / (__int128{total} * jobs));
+    const int64_t shared = *cases - (least * std::ssize(shares));
+    return static_cast<int64_t>(__int128{shared} * place / (__int128{total} * jobs));
   };
   int64_t place = 0;
   for (size_t target = 0; target < shares.size(); ++target) {
@@ -47,7 +50,8 @@ std::vector<std::vector<Slice>> plan_slices(std::span<const int64_t> shares, Clo
       slices[static_cast<size_t>(job)].push_back(
           {.target = target,
            .time = time / total * (next - place),
-           .cases = cases ? cases_up_to(next) - cases_up_to(place) : INT64_MAX});
+           .cases = cases ? cases_up_to(next) - cases_up_to(place) + (next == end ? least : 0)
+                          : INT64_MAX});
       place = next;
     }
   }
