@@ -77,7 +77,7 @@ TEST_F(JobTest, RunNamesTheCauseOfBadInput) {
         read_file(path("a.tile")) + "schedule\n  k = loops(S)\n  parallel(k)\nexpect refused\n");
   expect_bad_input({"gone.onnx"}, "cannot read gone.onnx: No such file");
   expect_bad_input({"cut.onnx"}, "cut.onnx: error: this is not an ONNX model, or it is truncated");
-  expect_bad_input({"m.onnx"}, "--shape x=");
+  expect_bad_input({"m.onnx"}, R"(no values for "x")");
   expect_bad_input({"m.onnx", "--shape", "x=1,a"}, "`1,a` is not a shape");
   expect_bad_input({"m.onnx", "--input", "x=i.npy"}, "takes f32[N, 1, 4], but i32[4] was given");
   expect_bad_input({"a.tile", "--input", "A=i.npy"}, "A is i32[3], but i.npy holds i32[4]");
