@@ -159,3 +159,17 @@ def a_tie_between_two_steps(case: Case) -> Array | bool:
     has_many_ties = node.op.endswith("Pool") and node.operand(1) == node.operand(3)
     are_few = np.count_nonzero(gaps) <= max(4, gaps.size / 3)
     return np.asarray((gaps <= 1) & (are_few or has_many_ties))
+
+
+BYTE_PRODUCTS = """ConvInteger DynamicQuantizeLSTM DynamicQuantizeMatMul MatMulInteger
+    MatMulIntegerToFloat QAttention QGemm QLinearConv QLinearMatMul"""
+
+
+@settled(RUNTIME, of=BYTE_PRODUCTS)
+def two_products_of_bytes_beyond_16_bits(case: Case) -> bool:
+    """On a CPU without VNNI, the runtime adds pairs of u8 times i8 in an i16 that saturates."""
+    node = case.node
+    data, weights = node.operand(0), node.operand(3 if node.op.startswith(("QG", "QL")) else 1)
+    most = 255 if is_float(data) else largest(data)
+    is_mixed = data.dtype != np.int8 and weights.dtype == np.int8
+    return is_mixed and 2 * most * largest(weights) >= 2**15
