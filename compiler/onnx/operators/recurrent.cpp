@@ -123,7 +123,7 @@ class RecurrentLayer {
   std::optional<Value> optional_input(size_t place, std::string_view name,
                                       const Extents& shape) const {
     if (!node_.has_input(place)) return std::nullopt;
-    const Value value = node_.input_like(place, 0);
+    Value value = node_.input_like(place, 0);
     require_shape(value, name, shape);
     return value;
   }

@@ -13,7 +13,6 @@
 // overlaps. So it is kept if that is below the limit, and that is then its slot.
 
 #include <array>
-#include <cmath>
 
 #include "onnx/operators.h"
 #include "onnx/operators/indexing.h"
@@ -52,7 +51,7 @@ Candidates candidates_of(NodeContext& node, const Value& scores) {
   const Value most =
       node.reduce({}, Reducer::Maximum, rows, [&](Indices, Indices r) { return counts[r]; });
   const Value keys = node.compute(scores.shape, [&](Indices i) {
-    return select(passes(i), scores[i], literal_like(scores[i], -INFINITY));
+    return select(passes(i), scores[i], identity_of(node.arena(), Reducer::Maximum, scores.type));
   });
   return {ranked(node, keys, node.extent_of(max(most[{}], 0), boxes), true), counts};
 }
