@@ -255,6 +255,11 @@ std::optional<Array> ModelBuilder::folded(const Value& value) {
 Extent ModelBuilder::extent(std::string_view label, Expr number,
                             const std::optional<Extent>& bound) {
   if (const std::optional<Extent> known = known_extent(number)) return *known;
+  return own_size(label, number, bound);
+}
+
+Extent ModelBuilder::own_size(std::string_view label, Expr number,
+                              const std::optional<Extent>& bound) {
   number = as_type(Type::I64, symbolic_.with_originals(number));
   if (const auto earlier = reusable_.read_sizes.find(number); earlier != reusable_.read_sizes.end())
     return earlier->second;
