@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <filesystem>
+#include <algorithm>
+#include <set>
 
 #include "cli/command.h"
 #include "cli/job/job.h"
@@ -41,8 +43,17 @@ Json::array_t list_ports(const Model& model, std::span<const Port> ports, std::s
 
 Json::array_t list_sizes(const Model& model, const Console& console) {
   Json::array_t listed;
-  for (const auto& [name, least, most] : plan_of_ports(model).sizes) {
-    console.print(fmt::format("size {} = {}:{}", printable(name), least, most));
+  const Plan plan = plan_of_ports(model);
+  std::set<size_t> of_ports;
+  for (const auto* ports : {&plan.inputs, &plan.outputs}) {
+    for (const Plan::Port& port : *ports) {
+      for (const Formula& length : port.open_shape)
+        std::ranges::copy(length.sizes(), std::inserter(of_ports, of_ports.end()));
+    }
+  }
+  for (const auto& [name, least, most] : plan.sizes) {
+    if (of_ports.contains(listed.size()))
+      console.print(fmt::format("size {} = {}:{}", printable(name), least, most));
     listed.emplace_back(Json::object_t{{"name", name}, {"least", least}, {"most", most}});
   }
   return listed;

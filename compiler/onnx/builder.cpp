@@ -60,7 +60,11 @@ ModelBuilder::Facts ModelBuilder::facts_of(const Tensor& tensor) const {
   for (const TensorName operand : operands_of(tensor)) {
     facts.reads_inputs |= facts_.at(operand).reads_inputs;
     facts.can_fold &= facts_.at(operand).can_fold;
+    facts.work += facts_.at(operand).work;
   }
+  // A length that half a network works out is read back, even if its inputs are given.
+  if (facts.reads_inputs) facts.work += work_of(*tensor.definition);
+  facts.can_fold &= facts.work <= 4 * max_shape_iterations;
   return facts;
 }
 

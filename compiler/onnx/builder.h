@@ -139,6 +139,7 @@ class ModelBuilder {
     size_t place = 0;
     bool reads_inputs = false;
     bool can_fold = true;
+    double work = 0;  ///< Along every path from the inputs.
   };
 
   Value add(std::string_view label, Tensor tensor);

@@ -17,9 +17,9 @@ Arrays inputs_at(const OnnxModel& onnx, const std::map<std::string, int64_t>& ex
   return inputs;
 }
 
-class OpenModel {
+class CompiledOnce {
  public:
-  explicit OpenModel(const std::string& graph, const Dimensions& dimensions = {})
+  explicit CompiledOnce(const std::string& graph, const Dimensions& dimensions = {})
       : onnx(onnx_model(graph)), model(import_model(onnx, {.dimensions = dimensions})) {
     const Partition parts = optimize(model);
     executable_.emplace(model, parts.calls, compile_tasks(parts.tasks), pool_);
@@ -68,13 +68,13 @@ TEST(OpenModels, AgreeWithFixedOnes) {
            "y = ArgMax<axis = 2, select_last_index = 1>(x)",
        }) {
     SCOPED_TRACE(body);
-    OpenModel("(float[batch, 2, length] x) => (float y) { " + body + " }")
+    CompiledOnce("(float[batch, 2, length] x) => (float y) { " + body + " }")
         .expect_as_when_fixed({1, 2, 7, 16, 3});
   }
 }
 
 TEST(OpenModels, ADimensionGivesWayToWhatItMustEqual) {
-  OpenModel open(R"((float[past] a, float[n] b, float[total] m) => (float y) {
+  CompiledOnce open(R"((float[past] a, float[n] b, float[total] m) => (float y) {
     c = Concat<axis = 0>(a, b) y = Mul(c, m) })");
   EXPECT_EQ(sizes_of(open.model).size(), 2);
   EXPECT_EQ(open.range(0).min, 0);
@@ -83,7 +83,7 @@ TEST(OpenModels, ADimensionGivesWayToWhatItMustEqual) {
 }
 
 TEST(OpenModels, ATableBoundsTheLength) {
-  OpenModel open(R"((float[n] x) => (float y) {
+  CompiledOnce open(R"((float[n] x) => (float y) {
     table = Constant<value_floats = [1.0, 2.0, 3.0, 4.0, 5.0]>() zero = Constant<value_ints = [0]>()
     n = Shape(x) part = Slice(table, zero, n) y = Add(x, part) })");
   EXPECT_EQ(open.range(0), (Interval{1, 5}));
@@ -92,7 +92,7 @@ TEST(OpenModels, ATableBoundsTheLength) {
 }
 
 TEST(OpenModels, ARunChecksWhatNoRangeCan) {
-  OpenModel open(
+  CompiledOnce open(
       "(float[n] x) => (float y) { s = Constant<value_ints = [-1, 2]>() y = Reshape(x, s) }",
       {{"n", {2, 64}}});
   open.expect_as_when_fixed({2, 64});
@@ -101,7 +101,7 @@ TEST(OpenModels, ARunChecksWhatNoRangeCan) {
 }
 
 TEST(OpenModels, AShapeThatIsDataIsReadBack) {
-  OpenModel reshape("(float[6] x, int64[2] s) => (float y) { y = Reshape(x, s) }");
+  CompiledOnce reshape("(float[6] x, int64[2] s) => (float y) { y = Reshape(x, s) }");
   const Array x = array_of("f32[6] = [1, 2, 3, 4, 5, 6]");
   const auto as = [&](const std::string& shape) {
     return reshape.result({{"x", x}, {"s", array_of("i64[2] = " + shape)}});
@@ -110,7 +110,11 @@ TEST(OpenModels, AShapeThatIsDataIsReadBack) {
   EXPECT_EQ(as("[0, 1]"), text_of(x.reshaped({6, 1})));
   EXPECT_TRUE(input_error_of([&] { as("[4, 2]"); }).starts_with("the Reshape node"));
 
-  OpenModel slice("(float[6] x, int64[1] a, int64[1] b) => (float y) { y = Slice(x, a, b) }");
+  CompiledOnce expand("(float[6] x, int64[2] s) => (float y) { y = Expand(x, s) }");
+  EXPECT_EQ(expand.result({{"x", x}, {"s", array_of("i64[2] = [1, 1]")}}),
+            text_of(x.reshaped({1, 6})));
+
+  CompiledOnce slice("(float[6] x, int64[1] a, int64[1] b) => (float y) { y = Slice(x, a, b) }");
   const auto from = [&](const std::string& start) {
     return slice.result(
         {{"x", x}, {"a", array_of("i64[1] = " + start)}, {"b", array_of("i64[1] = [-1]")}});
@@ -120,7 +124,7 @@ TEST(OpenModels, AShapeThatIsDataIsReadBack) {
 }
 
 TEST(OpenModels, AnIndexIsCheckedAgainstTheOpenExtent) {
-  OpenModel open("(float[n] x, int64[1] k) => (float y) { y = Gather(x, k) }");
+  CompiledOnce open("(float[n] x, int64[1] k) => (float y) { y = Gather(x, k) }");
   const auto at = [&](const std::string& index) {
     return open.result({{"x", array_of("f32[2] = [7, 8]")}, {"k", array_of("i64[1] = " + index)}});
   };
@@ -135,7 +139,7 @@ TEST(OpenModels, WhatMustBeFixedIsNamed) {
 }
 
 TEST(OpenModels, TiedWeightsAreStoredOnceInPanels) {
-  OpenModel open(R"((float[n, 3] x) => (float y) {
+  CompiledOnce open(R"((float[n, 3] x) => (float y) {
     a = Constant<value = float {0}>() b = Constant<value = float {60}>() c = Constant<value = float {1}>()
     s = Constant<value_ints = [20, 3]>() r = Range(a, b, c) w = Reshape(r, s)
     k = ArgMax<axis = 1, keepdims = 0>(x) e = Gather(w, k) y = Gemm<transB = 1>(e, w) })");

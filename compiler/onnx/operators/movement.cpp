@@ -14,7 +14,17 @@ namespace {
 
 Outputs expand(NodeContext& node) {
   const Value x = node.input(0);
-  const Extents shape = broadcast_shape(x.shape, node.extents_of(1));
+  const std::vector<Expr> given = node.elements_of(1);
+  Extents asked;
+  for (const Expr length : given) {
+    // A 1 that is data keeps the extent, which is worked out before it is read back.
+    const size_t from_end = given.size() - asked.size();
+    const Extent own = from_end <= x.rank() ? x.shape[x.rank() - from_end] : 1;
+    const bool is_plain = own == 1 || node.builder().known_extent(length);
+    asked.push_back(is_plain ? node.extent_of(length)
+                             : node.extent_of(select(eq(length, 1), own.beside(length), length), own));
+  }
+  const Extents shape = broadcast_shape(x.shape, asked);
   if (shape == x.shape) return {x};
   return {node.compute(shape, [&](Indices i) { return broadcast(x, shape, i); })};
 }
