@@ -6,14 +6,14 @@
 #include "fuzz/graph/case_file.h"
 #include "fuzz/graph/data_sets.h"
 #include "fuzz/graph/generate.h"
+#include "fuzz/graph/open_dimensions.h"
 #include "fuzz/isolate.h"
 #include "fuzz/reduce/reduce.h"
 #include "graph/dependencies.h"
 #include "onnx/import.h"
 #include "onnx/node_order.h"
-#include "oracle/native/native_model.h"
-#include "fuzz/graph/open_dimensions.h"
 #include "oracle/check/models/check_model.h"
+#include "oracle/native/native_model.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -138,6 +138,45 @@ bool drop_inner_nodes(const Graph& graph, const Offer& offer) {
     changed.model.nodes = std::move(nodes);
     return offer(changed);
   });
+}
+
+/// A result of a branch or a loop goes with the subgraphs' outputs, and a carried one with its
+/// inputs too.
+OnnxNode without_result(OnnxNode node, ptrdiff_t place) {
+  const auto erase = [](std::vector<std::string>& names, ptrdiff_t at) {
+    if (at >= 0 && at < std::ssize(names)) names.erase(names.begin() + at);
+  };
+  const auto walked = node.attributes.find("num_scan_inputs");
+  const auto* count =
+      walked == node.attributes.end() ? nullptr : std::get_if<int64_t>(&walked->second);
+  const ptrdiff_t first_carried = node.op == "Loop" ? 2 : 0;
+  for (auto& [name, attribute] : node.attributes) {
+    const auto* inner = std::get_if<Subgraph>(&attribute);
+    if (inner == nullptr) continue;
+    OnnxGraph body = **inner;
+    if (first_carried + place < std::ssize(body.inputs) - (count == nullptr ? 0 : *count)) {
+      erase(node.inputs, std::ssize(node.inputs) - std::ssize(body.inputs) + first_carried + place);
+      erase(body.inputs, first_carried + place);
+    }
+    erase(body.outputs, std::ssize(body.outputs) - std::ssize(node.outputs) + place);
+    attribute = std::make_shared<const OnnxGraph>(std::move(body));
+  }
+  erase(node.outputs, place);
+  return node;
+}
+
+bool drop_inner_results(const Graph& graph, const Offer& offer) {
+  for (size_t place = 0; place < graph.model.nodes.size(); ++place) {
+    const OnnxNode& node = graph.model.nodes[place];
+    if (node.op != "If" && !node.attributes.contains("body")) continue;
+    for (auto result = std::ssize(node.outputs); result-- > 0 && node.outputs.size() > 1;) {
+      Graph fewer = graph;
+      fewer.model.nodes[place] = without_result(node, result);
+      std::erase(fewer.model.outputs, node.outputs[result]);
+      if (offer(fewer)) return true;
+    }
+  }
+  return false;
 }
 
 Graph pruned(Graph graph) {
@@ -373,7 +412,8 @@ std::string reduce_graph(std::string bytes, const StillFails& still_fails) {
   for (bool shrank = true; shrank;) {
     shrank = false;
     for (const auto edit : {end_sooner, drop_dead_nodes, start_later, drop_outputs, drop_data,
-                            drop_nodes, give_results, drop_inner_nodes, drop_options, fix_dimensions, shrink_tensors}) {
+                            drop_nodes, give_results, drop_inner_results, drop_inner_nodes,
+                            drop_options, fix_dimensions, shrink_tensors}) {
       while (edit(Graph(best), offer)) shrank = true;
     }
   }
