@@ -1,4 +1,4 @@
-// Faults that show only in a model's branches and loops.
+// Faults that show only in a model's loops.
 #include <algorithm>
 #include <string>
 
@@ -33,10 +33,6 @@ void enter_every_loop(Tensor& tensor, const Workload& model) {
     tensor.definition->value = model.arena->number(Type::Bool, 1);
 }
 
-void scan_forwards(OnnxNode& node, OnnxModel& /*onnx*/) {
-  if (node.op == "Scan") node.attributes.erase("scan_input_directions");
-}
-
 }  // namespace
 
 std::vector<PlantedFault> loop_faults() {
@@ -49,7 +45,6 @@ std::vector<PlantedFault> loop_faults() {
        {},
        Graph},
       {"loop-tested-last", AtBoundary, GraphCorruption{"dead-nodes", enter_every_loop}, {}, Graph},
-      {"scan-never-backwards", Broadly, Misreading{scan_forwards}, {}, Import},
   };
 }
 

@@ -174,8 +174,8 @@ void add_scan(GraphBuilder& graph, std::string_view /*op*/) {
 }
 
 constexpr auto control_flow_table = std::to_array<Recipe>({
-    {"Loop", add_loop, 11, 6},
-    {"Scan", add_scan, 8, 4},
+    {"Loop", add_loop, 11, 16},
+    {"Scan", add_scan, 8, 6},
 });
 
 }  // namespace
