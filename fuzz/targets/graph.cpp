@@ -6,16 +6,18 @@
 #include "fuzz/graph/data_sets.h"
 #include "fuzz/graph/generate.h"
 #include "fuzz/graph/listing.h"
+#include "fuzz/graph/open_dimensions.h"
 #include "fuzz/graph/random_tuning.h"
 #include "fuzz/graph/spellings.h"
 #include "fuzz/reading/second_reading.h"
 #include "fuzz/reduce/reduce.h"
 #include "fuzz/tiles.h"
+#include "ir/sizes.h"
 #include "onnx/import.h"
 #include "oracle/check/models/check_model.h"
+#include "oracle/check/models/model_path.h"
 #include "oracle/semantics/reference.h"
 #include "support/text/encoding.h"
-#include "fuzz/graph/open_dimensions.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -69,6 +71,29 @@ void add_reference_outputs(const OnnxModel& onnx, std::vector<DataSet>& sets) {
   }
 }
 
+/// The reducer's edits can leave a small graph with a loop that all but never ends. That is no hang
+/// of Tilesmith's, and waiting for it would take most of a reduction.
+void drop_endless_sets(const OnnxModel& onnx, std::vector<DataSet>& sets) try {
+  constexpr int64_t small_graph = 1 << 18;
+  const auto nests = [](const OnnxNode& node) {
+    return node.op == "Loop" || node.op == "If" || node.op == "Scan";
+  };
+  if (std::ranges::none_of(onnx.nodes, nests)) return;
+  const Model model = import_model(onnx);
+  if (!has_loop(model.exits) ||
+      oracle::iteration_count(at_sizes(model.workload, with_small_sizes(model))) > small_graph)
+    return;
+  std::vector<DataSet> ending;
+  for (const DataSet& set : sets) {
+    if (oracle::path_of(model, set.inputs, 256 * small_graph).end !=
+        oracle::ModelPath::End::TooLong)
+      ending.push_back(set);
+  }
+  sets = std::move(ending);
+} catch (const InputError&) {
+  return;  // The check meets the same error.
+}
+
 std::optional<Failure> check_graph(OnnxModel onnx, bool exports, Context& context,
                                    GraphOptions passes = {}) {
   // As for `schedule`, one case in nine is optimized in full.
@@ -78,6 +103,7 @@ std::optional<Failure> check_graph(OnnxModel onnx, bool exports, Context& contex
       {.optimization = is_optimized ? Optimization::Full : Optimization::Minimal, .threads = 2});
   passes.after_pass = context.plant.after_graph_pass;
   std::vector<DataSet> sets = data_sets_of_case(onnx, styles_for(onnx, context, 1));
+  drop_endless_sets(onnx, sets);
   if (has_open_inputs(onnx)) {
     context.counters.count("open dimensions");
     // The import with open dimensions is also held to those with fixed ones.
@@ -176,7 +202,8 @@ std::optional<Failure> run_damaged(std::string_view bytes, Context& context) {
   const bool is_sought =
       context.exhaustive || !context.blame_sought.empty() || is_sampled(bytes, 16);
   // A damaged loop may never end, and damaged data may ask for any size.
-  if (is_sought && !depends_on_data(model) && is_small(model.workload)) return check_graph(onnx, false, context);
+  if (is_sought && !depends_on_data(model) && is_small(model.workload))
+    return check_graph(onnx, false, context);
   optimize(model, {.skipped = {"constant-folding"}});
   return std::nullopt;
 }
