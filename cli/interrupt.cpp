@@ -4,9 +4,9 @@
 
 #include <csignal>
 #include <mutex>
+#include <thread>
 #include <utility>
 
-#include <thread>
 #include "support/files/temporary.h"
 #include "support/process/descendants.h"
 

@@ -1,14 +1,14 @@
 // Gives a command the process that it needs: deep stacks, a temporary folder, a status line,
 // an ear for Ctrl-C, and a report if it crashes.
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include <csignal>
-#include <cstring>
-
-#include <malloc.h>
 #include <cstdio>
+#include <cstring>
 #include <future>
+
 #include "cli/dispatch.h"
 #include "cli/interrupt.h"
 #include "cli/reproducer.h"

@@ -38,7 +38,8 @@ static int64_t likeliest(const DLTensor* logits) {
 int main(int argc, char** argv) {
   const struct TilesmithModel* model = tilesmith_model();
   if (!model) fail(TILESMITH_MISSING, "out of memory");
-  if (argc < 3 || atoi(argv[1]) < 0) fail(TILESMITH_BAD_INPUT, "give a count, and then a prompt's ids");
+  if (argc < 3 || atoi(argv[1]) < 0)
+    fail(TILESMITH_BAD_INPUT, "give a count, and then a prompt's ids");
   const size_t caches = model->output_count - 1;
   if (model->input_count != FIRST_CACHE + caches) fail(TILESMITH_BAD_INPUT, "its ports do not fit");
 
@@ -56,7 +57,7 @@ int main(int argc, char** argv) {
   /* At first each cache is [1, heads, 0, size]. */
   DLTensor* inputs = zeros(model->input_count + model->output_count, sizeof *inputs);
   DLTensor* outputs = inputs + model->input_count;
-  int64_t(*shapes)[4] = zeros(model->input_count, sizeof *shapes);
+  int64_t (*shapes)[4] = zeros(model->input_count, sizeof *shapes);
   for (size_t i = 0; i < model->input_count; ++i) {
     const struct TilesmithPort* port = &model->inputs[i];
     if (port->ndim != (i < FIRST_CACHE ? 2 : 4)) fail(TILESMITH_BAD_INPUT, "its ports do not fit");

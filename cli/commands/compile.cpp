@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
 #include "cli/command.h"

@@ -3,9 +3,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <atomic>
 #include <memory>
 
-#include <atomic>
 #include "arith/rules/rules.h"
 #include "cli/cases/findings.h"
 #include "cli/command.h"

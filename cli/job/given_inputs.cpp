@@ -2,9 +2,9 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <charconv>
 
-#include <algorithm>
 #include "graph/model_inputs.h"
 #include "ir/sizes.h"
 #include "onnx/import.h"

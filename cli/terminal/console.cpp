@@ -1,18 +1,18 @@
 #include "cli/terminal/console.h"
 
 #include <fmt/core.h>
+#include <poll.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <mutex>
 #include <sstream>
 #include <utility>
 
-#include <poll.h>
-#include <unistd.h>
-#include <csignal>
 #include "cli/interrupt.h"
 #include "cli/terminal/terminal.h"
 #include "support/files/writing.h"

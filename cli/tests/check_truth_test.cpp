@@ -1,10 +1,10 @@
 // `check` passes only what it could tell, and what it passes is right.
 #include <regex>
-#include "support/json.h"
 
 #include "cli/tests/testing.h"
 #include "onnx/testing.h"
 #include "oracle/check/models/test_folder.h"
+#include "support/json.h"
 
 namespace tilesmith::cli {
 namespace {

@@ -1,11 +1,11 @@
 // `compile`, and the commands that take what it writes.
 
-#include "support/json.h"
-
 #include <fmt/core.h>
+
 #include "cli/tests/testing.h"
 #include "onnx/testing.h"
 #include "runtime/npy.h"
+#include "support/json.h"
 
 namespace tilesmith::cli {
 namespace {

@@ -1,7 +1,6 @@
-#include "support/json.h"
-
 #include "cli/tests/testing.h"
 #include "ir/text/parse.h"
+#include "support/json.h"
 
 namespace tilesmith::cli {
 namespace {

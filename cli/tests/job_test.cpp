@@ -1,12 +1,11 @@
 // `run`, `show` and `bench`, end to end.
 
-#include "support/json.h"
-
 #include "cli/tests/testing.h"
 #include "lower/lower.h"
 #include "onnx/testing.h"
 #include "runtime/npy.h"
 #include "support/files/installation.h"
+#include "support/json.h"
 
 namespace tilesmith::cli {
 namespace {

@@ -1,11 +1,11 @@
 #include "ir/limits.h"
-#include "ir/text/syntax.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "cli/tests/testing.h"
+#include "ir/text/syntax.h"
 #include "onnx/file.h"
 #include "support/text/encoding.h"
 

@@ -1,6 +1,5 @@
-#include "support/json.h"
-
 #include "cli/tests/testing.h"
+#include "support/json.h"
 
 namespace tilesmith::cli {
 namespace {

@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 
 #include <random>
-#include "support/json.h"
 
 #include "cli/tests/testing.h"
 #include "fuzz/graph/data_sets.h"
 #include "onnx/testing.h"
 #include "oracle/check/models/test_folder.h"
 #include "support/files/installation.h"
+#include "support/json.h"
 #include "tune/store/sqlite.h"
 
 namespace tilesmith::cli {

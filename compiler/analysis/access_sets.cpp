@@ -3,10 +3,9 @@
 #include <algorithm>
 
 #include "analysis/iteration_map.h"
+#include "analysis/point_sets.h"
 #include "arith/enumerate.h"
 #include "ir/build.h"
-
-#include "analysis/point_sets.h"
 
 namespace tilesmith {
 namespace {

@@ -1,6 +1,7 @@
+#include "analysis/region.h"
+
 #include <gtest/gtest.h>
 
-#include "analysis/region.h"
 #include "arith/testing.h"
 
 namespace tilesmith::arith {

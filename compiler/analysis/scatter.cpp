@@ -54,7 +54,8 @@ Expr condition_of_change(const Store& store) {
 bool collect_sure_stores(const Block& block, std::vector<const Store*>& stores,
                          std::vector<Expr>& bound) {
   return std::ranges::all_of(block, [&](const Statement& statement) {
-    if (const auto* store = std::get_if<Store>(&statement)) return stores.emplace_back(store)->shuffle == 0;
+    if (const auto* store = std::get_if<Store>(&statement))
+      return stores.emplace_back(store)->shuffle == 0;
     const auto* loop = std::get_if<For>(&statement);
     if (loop == nullptr || Analyzer().bounds(loop->extent).min < 1) return false;
     bound.push_back(loop->var);
@@ -83,7 +84,8 @@ Expr only_iteration(const For& loop) {
   while (const auto* inner = std::get_if<For>(first)) first = inner->body.data();
   // Most loops end here, and so cost no analysis.
   const auto* store = std::get_if<Store>(first);
-  if (store == nullptr || !condition_of_change(*store) || !collect_sure_stores(loop.body, stores, bound))
+  if (store == nullptr || !condition_of_change(*store) ||
+      !collect_sure_stores(loop.body, stores, bound))
     return {};
   const int64_t extent = Analyzer().bounds(loop.extent).max;
   const Expr only = needed_value(condition_of_change(*store), loop.var, extent);

@@ -116,9 +116,11 @@ class Validator {
     const size_t step = step_axis(scan);
     for (size_t axis = 0; axis < step; ++axis) {
       if (load[axis] == scan.axes[axis].var) continue;
-      fail({.node = load, .hint = fmt::format("declare {} after {}", scan.axes[axis].var.name(), scan.step.name())},
-           fmt::format("{} must keep the index {}, whose axis comes before the scan's", abridged(load),
-                       scan.axes[axis].var.name()));
+      fail({.node = load,
+            .hint =
+                fmt::format("declare {} after {}", scan.axes[axis].var.name(), scan.step.name())},
+           fmt::format("{} must keep the index {}, whose axis comes before the scan's",
+                       abridged(load), scan.axes[axis].var.name()));
     }
     if (!proves(context, lt(load[step], scan.step)))
       enumerate({load, lt(load[step], scan.step), "reads a step that is not an earlier one", ""});

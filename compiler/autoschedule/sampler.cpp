@@ -1,6 +1,7 @@
 #include "autoschedule/sampler.h"
 
 #include <algorithm>
+
 #include "support/rounding.h"
 
 namespace tilesmith {

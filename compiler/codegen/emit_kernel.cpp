@@ -2,14 +2,15 @@
 
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
+
 #include <utility>
 
+#include "analysis/scatter.h"
 #include "arith/machine_arithmetic.h"
 #include "codegen/emit_expr.h"
 #include "lower/walk.h"
 #include "support/error.h"
 #include "support/rounding.h"
-#include "analysis/scatter.h"
 
 namespace tilesmith {
 namespace {

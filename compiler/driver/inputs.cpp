@@ -1,8 +1,10 @@
 #include "driver/inputs.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
+
 #include "support/choices.h"
 #include "support/error.h"
 #include "support/machine/memory.h"

@@ -60,17 +60,20 @@ TEST_F(CacheTest, GivesWhatCopyingWould) {
     DLTensor past = outputs_[0];
     Array restart(Type::F32, {0});
     if (turn == 0 || choices.between(0, 19) == 0) {
-      restart = small_numbers(Type::F32, {choices.between(1, 3), 2, choices.between(0, 5), 4}, turn);
+      restart =
+          small_numbers(Type::F32, {choices.between(1, 3), 2, choices.between(0, 5), 4}, turn);
       past = to_dlpack(restart);
     } else if (choices.between(0, 4) == 0) {
       shape.assign(past.shape, past.shape + 4);
       shape[2] = choices.between(0, shape[2]);
       past.shape = shape.data();
     }
-    const Array fresh = small_numbers(Type::F32, {past.shape[0], 2, choices.between(1, 8), 4}, turn);
+    const Array fresh =
+        small_numbers(Type::F32, {past.shape[0], 2, choices.between(1, 8), 4}, turn);
     const Arrays& expected = copying.run({{"New", fresh}, {"Past", from_dlpack(past, Type::F32)}});
     ASSERT_EQ(step(fresh, past), TILESMITH_OK) << error_.message;
-    ASSERT_EQ(bytes_of(from_dlpack(outputs_[0], Type::F32)), bytes_of(expected.at("Present"))) << turn;
+    ASSERT_EQ(bytes_of(from_dlpack(outputs_[0], Type::F32)), bytes_of(expected.at("Present")))
+        << turn;
     ASSERT_EQ(bytes_of(from_dlpack(outputs_[1], Type::F32)), bytes_of(expected.at("Y"))) << turn;
   }
 }

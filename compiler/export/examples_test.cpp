@@ -1,6 +1,7 @@
 // The programs in examples/, on this CPU and on emulated ones.
 
 #include <algorithm>
+
 #include "export/embedded.h"
 #include "export/testing.h"
 #include "runtime/npy.h"

@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 #include <sys/resource.h>
 
+#include <algorithm>
+#include <csignal>
 #include <filesystem>
 #include <iterator>
 #include <sstream>
 
-#include <algorithm>
-#include <csignal>
 #include "export/fresh_process.h"
 #include "export/testing.h"
 

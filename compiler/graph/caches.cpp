@@ -34,7 +34,8 @@ std::optional<Appending> appending_in(const Tensor& tensor) {
   const Expr value = tensor.definition->value;
   if (value.op() != Op::Select || value[0].op() != Op::Lt || value[1].op() != Op::Load) return {};
   const Appending found = {value[0][0], value[0][1], value[1]};
-  if (found.step.op() != Op::Var || found.size.op() != Op::Size || found.size.least() > 0) return {};
+  if (found.step.op() != Op::Var || found.size.op() != Op::Size || found.size.least() > 0)
+    return {};
   const Expr fresh = substitute(value[2], {{found.step - found.size, value.arena().index(0)}});
   if (contains(fresh, found.size) || contains(fresh, found.step)) return {};
   return found;
@@ -90,7 +91,8 @@ class CacheFinder {
   bool only_shifts(const Tensor& steps, const Appending& appending, size_t axis) const {
     const auto [step, size, past] = appending;
     Arena& arena = size.arena();
-    const std::vector<Expr> before = with_first<Expr>(lengths_of(arena, *tensors_.at(past.tensor())), axis);
+    const std::vector<Expr> before =
+        with_first<Expr>(lengths_of(arena, *tensors_.at(past.tensor())), axis);
     const std::vector<Expr> after = lengths_of(arena, steps);
     if (before[0] != size || contains(Analyzer().simplify(after[0] - size), size) ||
         contains(steps.definition->value[2], past))

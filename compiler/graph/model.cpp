@@ -1,7 +1,10 @@
 #include "graph/model.h"
+
 #include <fmt/core.h>
 #include <fmt/ranges.h>
+
 #include <algorithm>
+
 #include "ir/limits.h"
 #include "ir/sizes.h"
 #include "ir/text/print.h"

@@ -1,11 +1,11 @@
 // A whole model, as one workload.
 #pragma once
 
+#include <map>
+#include <span>
 #include <string>
 #include <vector>
 
-#include <map>
-#include <span>
 #include "arith/analyzer.h"
 #include "graph/control_flow.h"
 #include "ir/case.h"

@@ -52,7 +52,7 @@ Excerpt excerpt(const Workload& model, std::span<const size_t> members,
             operand.role == Role::Const && !unpacked.contains(name) ? Role::Const : Role::Input);
     }
     Definition& definition = adopt(tensor, member == members.back() ? Role::Output : Role::Let)
- .definition.emplace(*tensor.definition);
+                                 .definition.emplace(*tensor.definition);
     definition.value = transform(definition.value, [&](Expr e) {
       return e.op() == Op::Load ? arena.load(renamed.at(e.tensor()), e.type(), e.operands()) : e;
     });

@@ -3,10 +3,10 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 
-#include <set>
 #include "ir/workload.h"
 
 namespace tilesmith {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "support/error.h"
 #include "ir/traverse.h"
+#include "support/error.h"
 
 namespace tilesmith {
 namespace {

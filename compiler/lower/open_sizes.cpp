@@ -1,8 +1,8 @@
 #include "lower/open_sizes.h"
 
 #include <algorithm>
-
 #include <utility>
+
 #include "ir/build.h"
 #include "lower/walk.h"
 

@@ -48,8 +48,8 @@ Model imported(const OnnxModel& onnx, const ImportOptions& options) {
     for (const auto& [extent, symbol] : input.shape) {
       if (extent) continue;
       const auto given = options.dimensions.find(symbol);
-      sizes.declare(symbol,
-                    given == options.dimensions.end() ? std::nullopt : std::optional(given->second));
+      sizes.declare(
+          symbol, given == options.dimensions.end() ? std::nullopt : std::optional(given->second));
     }
   }
   for (Folder folder;;) {

@@ -54,13 +54,15 @@ TEST(OpenModels, AgreeWithFixedOnes) {
   for (const std::string body : {
            "s = Constant<value_ints = [-1, 2]>() y = Reshape(x, s)",
            "s = Shape(x) y = ConstantOfShape(s)",
-           "n = Size(x) a = Constant<value_int = 1>() b = Constant<value_int = 3>() y = Range(a, n, b)",
+           "n = Size(x) a = Constant<value_int = 1>() b = Constant<value_int = 3>() y = Range(a, "
+           "n, b)",
            "a = Constant<value_ints = [-2]>() b = Constant<value_ints = [-99]>() "
            "k = Constant<value_ints = [2]>() y = Slice(x, a, b, k, a)",
            "p = Constant<value_ints = [0, 0, 2, 0, 0, 3]>() y = Pad<mode = \"reflect\">(x, p)",
            "y = MaxPool<kernel_shape = [3], strides = [2], pads = [1, 1], ceil_mode = 1>(x)",
            "y = AveragePool<kernel_shape = [2], strides = [3], auto_pad = \"SAME_LOWER\">(x)",
-           "w = Constant<value = float[2, 1, 3] {1, 2, 3, 4, 5, 6}>() y = ConvTranspose<strides = [2]>(x, w)",
+           "w = Constant<value = float[2, 1, 3] {1, 2, 3, 4, 5, 6}>() y = ConvTranspose<strides = "
+           "[2]>(x, w)",
            "s = Constant<value_floats = [1.0, 1.0, 1.7]>() y = Resize(x, , s)",
            "t = Transpose<perm = [0, 2, 1]>(x) y = MatMul(t, x)",
            "k = Constant<value_int = -1>() y = Gather<axis = 2>(x, k)",
@@ -79,7 +81,8 @@ TEST(OpenModels, ADimensionGivesWayToWhatItMustEqual) {
   EXPECT_EQ(sizes_of(open.model).size(), 2);
   EXPECT_EQ(open.range(0).min, 0);
   EXPECT_EQ(open.error_at({{"past", 0}, {"n", 3}, {"total", 3}}), "no error");
-  EXPECT_TRUE(open.error_at({{"past", 2}, {"n", 3}, {"total", 4}}).contains("the input \"m\" must be"));
+  EXPECT_TRUE(
+      open.error_at({{"past", 2}, {"n", 3}, {"total", 4}}).contains("the input \"m\" must be"));
 }
 
 TEST(OpenModels, ATableBoundsTheLength) {
@@ -129,12 +132,14 @@ TEST(OpenModels, AnIndexIsCheckedAgainstTheOpenExtent) {
     return open.result({{"x", array_of("f32[2] = [7, 8]")}, {"k", array_of("i64[1] = " + index)}});
   };
   EXPECT_EQ(at("[-2]"), text_of(array_of("f32[1] = [7]")));
-  EXPECT_TRUE(input_error_of([&] { at("[2]"); })
-                  .ends_with("the index 2 is out of range for an axis of n elements"));
+  EXPECT_TRUE(input_error_of([&] {
+                at("[2]");
+              }).ends_with("the index 2 is out of range for an axis of n elements"));
 }
 
 TEST(OpenModels, WhatMustBeFixedIsNamed) {
-  const OnnxModel onnx = onnx_model("(float[1, 1, 9] x, float[1, 1, k] w) => (float y) { y = Conv(x, w) }");
+  const OnnxModel onnx =
+      onnx_model("(float[1, 1, 9] x, float[1, 1, k] w) => (float y) { y = Conv(x, w) }");
   EXPECT_TRUE(input_error_of([&] { import_model(onnx); }).ends_with("give --shape k=N"));
 }
 

@@ -22,7 +22,8 @@ int64_t inputs_within(const Array& memory, std::span<void* const> inputs) {
 bool KeptCache::holds(const void* address, std::span<const int64_t> shape) const {
   if (address != memory_.bytes().data() || shape.size() != shape_.size()) return false;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (axis == place_.axis ? shape[axis] > shape_[axis] : shape[axis] != shape_[axis]) return false;
+    if (axis == place_.axis ? shape[axis] > shape_[axis] : shape[axis] != shape_[axis])
+      return false;
   }
   return true;
 }

@@ -18,7 +18,9 @@ class KeptCache {
 
   const Plan::Cache& place() const { return place_; }
   /// The last run's output, and its strides in elements.
-  Array output() const { return {type_, shape_, {std::shared_ptr<void>(), memory_.bytes().data()}}; }
+  Array output() const {
+    return {type_, shape_, {std::shared_ptr<void>(), memory_.bytes().data()}};
+  }
   const Shape& shape() const { return shape_; }
   const Shape& strides() const { return strides_; }
   /// Whether a tensor at `address` is that output, or its first steps.

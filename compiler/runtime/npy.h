@@ -4,10 +4,10 @@
 // for the `bfloat16` of the package ml_dtypes.
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 
-#include <filesystem>
 #include "ir/array.h"
 
 namespace tilesmith {

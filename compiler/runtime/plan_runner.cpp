@@ -1,6 +1,7 @@
 #include "runtime/plan_runner.h"
 
 #include <algorithm>
+
 #include "support/error.h"
 
 namespace tilesmith {

@@ -1,8 +1,8 @@
 #include "runtime/thread_pool.h"
 
 #include <fmt/core.h>
-
 #include <pthread.h>
+
 #include <algorithm>
 #include <atomic>
 #include <chrono>

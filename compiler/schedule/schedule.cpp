@@ -3,18 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <mutex>
 #include <numeric>
 #include <utility>
 
-#include <mutex>
 #include "ir/limits.h"
 #include "ir/text/print.h"
 #include "ir/verify.h"
 #include "schedule/legality/pins.h"
+#include "schedule/legality/scans.h"
 #include "schedule/primitive.h"
 #include "schedule/rewrites/placement.h"
 #include "support/text/spelling.h"
-#include "schedule/legality/scans.h"
 
 namespace tilesmith {
 namespace {

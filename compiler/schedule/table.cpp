@@ -78,9 +78,9 @@ const Schema* find_schema(std::string_view primitive) {
 }
 
 std::span<const Check> common_checks() {
-  static constexpr std::array all = {checks::stale,      checks::results, checks::too_large,
-                                     checks::decomposed, checks::order,   checks::coverage,
-                                     checks::race,       checks::repeat,  checks::scan, checks::pinned};
+  static constexpr std::array all = {
+      checks::stale,    checks::results, checks::too_large, checks::decomposed, checks::order,
+      checks::coverage, checks::race,    checks::repeat,    checks::scan,       checks::pinned};
   return all;
 }
 

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-
 #include <bit>
 #include <mutex>
 #include <utility>
+
 #include "arith/validate.h"
 #include "driver/device_kernel.h"
 #include "export/export.h"

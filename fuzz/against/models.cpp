@@ -33,9 +33,7 @@ class ModelTrial {
         path_(oracle::path_of(import_model(onnx_, {.inputs = inputs_}), inputs_,
                               16 * CheckOptions().iteration_limit, foreign)) {}
 
-  bool is_too_large() const {
-    return path_.end == oracle::ModelPath::End::TooLong;
-  }
+  bool is_too_large() const { return path_.end == oracle::ModelPath::End::TooLong; }
   std::optional<std::string> undefined_for(const Peer& peer) const {
     if (path_.end != oracle::ModelPath::End::Reached) return "a size or a jump is not certain";
     if (leaves_a_range()) return "an index is out of range";

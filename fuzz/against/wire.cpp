@@ -2,14 +2,14 @@
 
 #include <fmt/ranges.h>
 
+#include "ir/case.h"
 #include "ir/operators.h"
 #include "ir/site.h"
 #include "schedule/arguments.h"
 #include "schedule/edit.h"
+#include "support/error.h"
 #include "support/overloaded.h"
 #include "support/text/hex.h"
-#include "ir/case.h"
-#include "support/error.h"
 
 namespace tilesmith::fuzz {
 namespace {

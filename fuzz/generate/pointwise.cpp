@@ -80,7 +80,8 @@ void add_nibbles(WorkloadBuilder& builder, const Tensor& x) {
   };
   builder.stage("Nibbles", axes,
                 packs ? packed_nibbles(byte_at(last * 2), byte_at(last * 2 + 1))
-                      : nibble_of(byte_at(floordiv(last, 2)), last, builder.choices.pick({Type::I8, Type::U8})));
+                      : nibble_of(byte_at(floordiv(last, 2)), last,
+                                  builder.choices.pick({Type::I8, Type::U8})));
 }
 
 void add_rule_instances(WorkloadBuilder& builder, const Tensor& x, std::span<const Expr> patterns) {

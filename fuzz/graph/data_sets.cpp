@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <numeric>
 
+#include "fuzz/graph/open_dimensions.h"
 #include "graph/model_inputs.h"
+#include "graph/passes.h"
+#include "ir/sizes.h"
 #include "onnx/import.h"
 #include "onnx/input_shapes.h"
 #include "oracle/check/answers.h"
 #include "oracle/check/models/model_path.h"
 #include "support/choices.h"
-#include "fuzz/graph/open_dimensions.h"
-#include "ir/sizes.h"
-#include "graph/passes.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -142,7 +142,8 @@ std::vector<DataSet> data_sets_of_case(OnnxModel& onnx, std::span<const ValueSty
     set.inputs = plausible_data_sets(onnx, {.inputs = set.inputs})[0].inputs;
   if (!sets.empty()) return sets;
   const std::optional<Model> model = imported(onnx, {});
-  const bool is_real = model && oracle::iteration_count(at_sizes(model->workload, with_small_sizes(*model))) > real_size;
+  const bool is_real = model && oracle::iteration_count(at_sizes(
+                                    model->workload, with_small_sizes(*model))) > real_size;
   return is_real ? plausible_data_sets(onnx) : generate_data_sets(onnx, styles);
 }
 

@@ -207,7 +207,7 @@ Subgraph GraphBuilder::subgraph(Edges parameters, const std::function<Edges(cons
     parameter.name = input(parameter.type, parameter.shape).name;
     edges_.back().is_open = parameter.is_open;
     inner.inputs.push_back(parameter.name);
-declare(parameter);
+    declare(parameter);
   }
   ++depth_;
   for (Edge result : fill(parameters)) {

@@ -8,8 +8,8 @@
 #include "graph/model_inputs.h"
 #include "ir/sizes.h"
 #include "onnx/input_shapes.h"
-#include "oracle/semantics/reference.h"
 #include "oracle/check/models/check_model.h"
+#include "oracle/semantics/reference.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -60,7 +60,8 @@ size_t open_input_sizes(const Model& model) {
 
 bool has_open_inputs(const OnnxModel& onnx, const ImportOptions& given) {
   return std::ranges::any_of(onnx.inputs, [&](const OnnxInput& input) {
-    return has_open_dimension(input) && !given.inputs.contains(input.name) && !given.shapes.contains(input.name);
+    return has_open_dimension(input) && !given.inputs.contains(input.name) &&
+           !given.shapes.contains(input.name);
   });
 }
 
@@ -118,7 +119,8 @@ ImportOptions with_shapes(ImportOptions given, const Model& model,
   if (!accepted) accepted = accepted_near(model, least);
   if (!accepted) throw InputError("no sizes were found that the model accepts: give --shape");
   for (const auto& [name, tensor] : model.inputs) {
-    if (!given.inputs.contains(name)) given.shapes[name] = shape_at(model.workload[tensor], *accepted);
+    if (!given.inputs.contains(name))
+      given.shapes[name] = shape_at(model.workload[tensor], *accepted);
   }
   return given;
 }

@@ -56,7 +56,8 @@ class Reading {
   /// Runs the first set, and those after it that the same code serves. Returns how many that is.
   size_t observe(std::span<const DataSet> sets) {
     announce("import");
-    const Model model = import_for(with_all_outputs(onnx_), sets[0].inputs, context_.plant.import, verdict_);
+    const Model model =
+        import_for(with_all_outputs(onnx_), sets[0].inputs, context_.plant.import, verdict_);
     announce("graph");
     oracle::NativeModel code(model);
     observations_.clear();

@@ -2,6 +2,7 @@
 // pool with work. Fingerprints judge every element of each.
 
 #include <cmath>
+
 #include "fuzz/generate/case.h"
 #include "fuzz/generate/gpu_shapes.h"
 #include "fuzz/generate/layers.h"

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+
 #include "ir/text/print.h"
 #include "oracle/semantics/samples.h"
 #include "oracle/semantics/scalar.h"

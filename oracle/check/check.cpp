@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
-#include <map>
 #include "arith/validate.h"
 #include "ir/text/print.h"
 #include "lower/open_sizes.h"

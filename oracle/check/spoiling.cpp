@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+
 #include "graph/winograd/winograd.h"
 #include "oracle/check/answers.h"
 #include "oracle/semantics/samples.h"

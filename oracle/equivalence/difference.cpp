@@ -1,6 +1,7 @@
 #include "oracle/equivalence/difference.h"
 
 #include <set>
+
 #include "ir/traverse.h"
 #include "oracle/interpret/execution.h"
 #include "oracle/lanes/algebra.h"

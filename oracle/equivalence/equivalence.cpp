@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <future>
-
 #include <random>
 #include <utility>
+
 #include "lower/open_sizes.h"
 #include "lower/walk.h"
 #include "oracle/check/answers.h"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <cstring>
+
 #include "oracle/equivalence/integers.h"
 #include "oracle/semantics/scalar.h"
 

@@ -16,8 +16,8 @@
 #pragma once
 
 #include <optional>
-
 #include <set>
+
 #include "ir/workload.h"
 #include "oracle/equivalence/hashes.h"
 #include "oracle/equivalence/prime_field.h"

@@ -8,6 +8,7 @@
 #pragma once
 
 #include <expected>
+
 #include "graph/model.h"
 #include "graph/partition.h"
 #include "ir/kernel.h"

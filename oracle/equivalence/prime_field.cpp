@@ -1,10 +1,10 @@
 #include "oracle/equivalence/prime_field.h"
 
+#include <algorithm>
 #include <boost/multiprecision/miller_rabin.hpp>
 #include <cmath>
-
-#include <algorithm>
 #include <cstring>
+
 #include "support/choices.h"
 
 namespace tilesmith::oracle {

@@ -34,7 +34,8 @@ bool join_reductions(Definition& definition, const Workload& workload) {
                                                                    {Op::Min, Reducer::Minimum}});
   const auto* found =
       std::ranges::find(reducers, definition.value.op(), &std::pair<Op, Reducer>::first);
-  if (definition.reducer || definition.step || found == reducers.end() || is_half(definition.value.type()))
+  if (definition.reducer || definition.step || found == reducers.end() ||
+      is_half(definition.value.type()))
     return false;
   const auto is_part = [&](Expr e) {
     if (e.op() != Op::Load) return false;
@@ -118,7 +119,8 @@ Workload with_inlined(Workload workload, const std::function<bool(const Tensor&)
       for (size_t i = 0; i < source.axes.size(); ++i) at.emplace(source.axes[i].var, e[i]);
       return substitute(source.value, at);
     });
-    if (tensor.role == Role::Let && !tensor.definition->reducer && !tensor.definition->step && is_wanted(tensor))
+    if (tensor.role == Role::Let && !tensor.definition->reducer && !tensor.definition->step &&
+        is_wanted(tensor))
       inlined.emplace(tensor.name, &*tensor.definition);
   }
   return workload;

@@ -1,9 +1,9 @@
 #include "oracle/equivalence/witness.h"
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 
-#include <algorithm>
 #include "driver/inputs.h"
 #include "oracle/interpret/execution.h"
 #include "oracle/semantics/scalar.h"

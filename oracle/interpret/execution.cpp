@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+
 #include "oracle/semantics/scalar.h"
 
 namespace tilesmith::oracle {

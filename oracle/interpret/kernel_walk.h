@@ -2,9 +2,9 @@
 // beforehand. That is all of the loop interpreter, and what one thread does in the GPU simulator.
 #pragma once
 
+#include <deque>
 #include <vector>
 
-#include <deque>
 #include "ir/kernel.h"
 #include "oracle/interpret/shadow_memory.h"
 #include "oracle/semantics/expr_graph.h"

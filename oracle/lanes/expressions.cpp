@@ -1,8 +1,8 @@
 #include "oracle/lanes/expressions.h"
 
 #include <algorithm>
-
 #include <utility>
+
 #include "ir/build.h"
 #include "ir/traverse.h"
 #include "support/error.h"
@@ -307,8 +307,7 @@ LaneExpressions::Slot LaneExpressions::side_of(Expr select, bool holds) {
   return slot;
 }
 
-LaneExpressions::Slot LaneExpressions::stored(Expr value,
-                                              const std::function<bool(Expr)>& is_total,
+LaneExpressions::Slot LaneExpressions::stored(Expr value, const std::function<bool(Expr)>& is_total,
                                               int alignment) {
   done_ = {};
   leads_to_total_ = {};

@@ -4,10 +4,10 @@
 // have any within its bounds. So all the elements that it could pick are read, and hashed with the
 // choices that lead to them. The result says the same whatever the layout of the tensor.
 
-#include <numeric>
-
 #include <algorithm>
+#include <numeric>
 #include <utility>
+
 #include "oracle/lanes/warp.h"
 #include "support/choices.h"
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <ranges>
+
 #include "oracle/lanes/warp.h"
 #include "support/rounding.h"
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <algorithm>
+
 #include "oracle/lanes/program.h"
 
 namespace tilesmith::oracle {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include "oracle/semantics/scalar.h"
 
 namespace tilesmith::oracle {

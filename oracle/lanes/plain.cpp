@@ -1,9 +1,9 @@
 #include "oracle/lanes/plain.h"
 
-#include <future>
-
 #include <algorithm>
+#include <future>
 #include <ranges>
+
 #include "graph/dependencies.h"
 #include "graph/model.h"
 #include "graph/product.h"
@@ -102,8 +102,10 @@ Block nest_for(const Tensor& tensor) {
   if (!exists.is(1)) body = block_of(If{exists, std::move(body), {}});
   body = block_of(For{lane, arena.index(lanes), LoopKind::Vector, std::move(body)});
   // A scan's steps are outermost, and all on one thread.
-  body = block_of(For{group, arena.index(groups), steps ? LoopKind::Serial : LoopKind::Parallel, std::move(body)});
-  return steps ? block_of(For{steps->var, steps->length(), LoopKind::Serial, std::move(body)}) : body;
+  body = block_of(For{group, arena.index(groups), steps ? LoopKind::Serial : LoopKind::Parallel,
+                      std::move(body)});
+  return steps ? block_of(For{steps->var, steps->length(), LoopKind::Serial, std::move(body)})
+               : body;
 }
 
 /// The lanes of a large product run along its last axis. A factor that has that axis further up is
@@ -112,8 +114,8 @@ Workload with_factors_in_rows(const Workload& workload) {
   Arena& arena = *workload.arena;
   Workload result = {.arena = workload.arena};
   for (Tensor tensor : workload.tensors) {
-    if (tensor.definition && !tensor.definition->step && product_in(*tensor.definition) && !tensor.shape.empty() &&
-        work_of(*tensor.definition) > work_for_threads) {
+    if (tensor.definition && !tensor.definition->step && product_in(*tensor.definition) &&
+        !tensor.shape.empty() && work_of(*tensor.definition) > work_for_threads) {
       Definition& sum = *tensor.definition;
       const Product factors = *product_in(sum);
       for (const Expr load : {factors.data, factors.weights}) {
@@ -162,7 +164,8 @@ Arrays run_plainly(const Workload& workload, const Algebra& algebra, const WordS
 
     kernel.body = nest_for(tensor);
     const LaneProgram program = lane_program(kernel, needed);
-    const int parts = tensor.definition->step || work_of(*tensor.definition) < work_for_threads ? 1 : threads;
+    const int parts =
+        tensor.definition->step || work_of(*tensor.definition) < work_for_threads ? 1 : threads;
     const auto run_part = [&](int part) {
       try {
         run_lanes(program, algebra, parameters,

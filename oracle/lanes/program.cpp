@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
-#include <ranges>
 #include "ir/build.h"
 #include "ir/intrinsics.h"
 #include "ir/traverse.h"
@@ -19,7 +19,8 @@ namespace {
 
 class StepWriter {
  public:
-  StepWriter(const Kernel& kernel, const Workload& workload) : kernel_(kernel), staged_(staged_tensors(kernel)) {
+  StepWriter(const Kernel& kernel, const Workload& workload)
+      : kernel_(kernel), staged_(staged_tensors(kernel)) {
     for (const Tensor& tensor : workload.tensors) {
       if (tensor.definition && tensor.definition->step) scans_.insert(tensor.name.str());
     }
@@ -234,9 +235,11 @@ class StepWriter {
     if (owner < Owner::Iteration || (owner == Owner::Iteration && launch_ != nullptr))
       shared_writes_.emplace(team_, storage.region);
 
-    const bool is_scan = scans_.contains(store.tensor.str().substr(0, store.tensor.str().find('.')));
+    const bool is_scan =
+        scans_.contains(store.tensor.str().substr(0, store.tensor.str().find('.')));
     const auto is_total = [&](Expr load) {
-      return is_scan ? load.tensor() == store.tensor && std::ranges::equal(load.operands(), store.indices)
+      return is_scan ? load.tensor() == store.tensor &&
+                           std::ranges::equal(load.operands(), store.indices)
                      : origin_of(load.tensor()) == origin_of(store.tensor);
     };
     for (int lane = 0; lane < store.lanes; ++lane) {

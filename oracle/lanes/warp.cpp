@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <cstring>
-
 #include <numeric>
+
 #include "oracle/semantics/scalar.h"
 
 namespace tilesmith::oracle {

@@ -1,9 +1,9 @@
 // Up to 64 lanes that go through a program's statements together, and the values that they hold.
 #pragma once
 
+#include <deque>
 #include <unordered_map>
 
-#include <deque>
 #include "oracle/interpret/execution.h"
 #include "oracle/lanes/memory.h"
 

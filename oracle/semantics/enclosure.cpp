@@ -1,9 +1,9 @@
 #include "oracle/semantics/enclosure.h"
 
+#include <algorithm>
 #include <cfloat>
 #include <vector>
 
-#include <algorithm>
 #include "ir/operators.h"
 
 namespace tilesmith::oracle {

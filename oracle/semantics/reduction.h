@@ -1,9 +1,9 @@
 // Reductions whose results hold for every order and grouping of their terms.
 #pragma once
 
+#include <algorithm>
 #include <climits>
 
-#include <algorithm>
 #include "ir/workload.h"
 #include "oracle/semantics/enclosure.h"
 

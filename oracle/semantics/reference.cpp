@@ -1,9 +1,9 @@
 #include "oracle/semantics/reference.h"
 
 #include <deque>
+#include <map>
 #include <vector>
 
-#include <map>
 #include "ir/text/print.h"
 #include "oracle/semantics/expr_graph.h"
 #include "oracle/semantics/reduction.h"

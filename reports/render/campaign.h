@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+
 #include "fuzz/campaign/result.h"
 
 namespace tilesmith::reports {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <set>
+
 #include "fuzz/campaign/reach.h"
 #include "fuzz/reading/second_reading.h"
 

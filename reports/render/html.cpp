@@ -4,9 +4,9 @@
 #include <llvm/Transforms/Utils/LongestCommonSequence.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
-#include <ranges>
 #include "reports/render/markup.h"
 #include "support/files/writing.h"
 

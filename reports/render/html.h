@@ -1,12 +1,12 @@
 // Static pages that need no network and no script. All text that goes in stays text.
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <span>
 #include <string>
 #include <string_view>
 
-#include <filesystem>
 #include "reports/render/chart.h"
 #include "reports/render/table.h"
 

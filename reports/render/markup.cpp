@@ -1,6 +1,7 @@
 #include "reports/render/markup.h"
 
 #include <fmt/core.h>
+
 #include <sstream>
 
 namespace tilesmith::reports {

@@ -1,6 +1,7 @@
 #include "reports/render/tuning_json.h"
 
 #include <fmt/core.h>
+
 #include "support/files/reading.h"
 
 namespace tilesmith::tune {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+
 #include "support/json.h"
 #include "tune/status.h"
 

@@ -71,8 +71,7 @@ Expr fold(Op op, Type type, std::span<const Expr> operands) {
     const Wide value = type == Type::Index ? std::min<Wide>(a, INT64_MAX) : a;
     return arena.integer(type, static_cast<int64_t>(value));
   }
-  if (is_bitwise(op))
-    return arena.integer(type, on_bits(op, type, a, operands.back().int_value()));
+  if (is_bitwise(op)) return arena.integer(type, on_bits(op, type, a, operands.back().int_value()));
   const std::optional<Wide> result = compute(op, a, value_of(operands.back()));
   if (type == Type::Index && !(result && fits_64_bits(*result))) return {};
   return arena.integer(type, static_cast<int64_t>(result.value_or(is_remainder(op) ? a : 0)));

@@ -203,9 +203,10 @@ std::string Operations::on_integers(Op op, Type type, const std::string& x, cons
     case Op::Shr: {
       // C says nothing of a count that is negative, or not below the width.
       const int width = 8 * size_of(type);
-      const std::string body = fmt::format(
-          "return (u64)y < {} ? {} : {};", width, op == Op::Shl ? wrapping(type, "x", "<<", "y") : "x >> y",
-          op == Op::Shr && is_signed(type) ? fmt::format("x >> {}", width - 1) : "0");
+      const std::string body =
+          fmt::format("return (u64)y < {} ? {} : {};", width,
+                      op == Op::Shl ? wrapping(type, "x", "<<", "y") : "x >> y",
+                      op == Op::Shr && is_signed(type) ? fmt::format("x >> {}", width - 1) : "0");
       return fmt::format("{}({}, {})", define(name, type, type, 2, body), x, y);
     }
     case Op::Abs:

@@ -3,10 +3,11 @@
 #include <fmt/format.h>
 
 #include <utility>
+
+#include "analysis/scatter.h"
 #include "arith/machine_arithmetic.h"
 #include "codegen/gpu/expressions.h"
 #include "support/error.h"
-#include "analysis/scatter.h"
 
 namespace tilesmith {
 namespace gpu {
@@ -115,7 +116,7 @@ class FunctionPrinter {
       lines_.open(fmt::format("if ((u64){} < {})", index, trips));
       lines_.add(fmt::format("const i64 {} = {};", names_.of(loop.var), bare(index)));
     } else {
-    lines_.open(fmt::format("for (i64 {0} = 0; {0} < {1}; ++{0})", names_.of(loop.var), trips));
+      lines_.open(fmt::format("for (i64 {0} = 0; {0} < {1}; ++{0})", names_.of(loop.var), trips));
     }
     print(loop.body);
     lines_.close();

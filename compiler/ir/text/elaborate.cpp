@@ -76,7 +76,8 @@ std::optional<Type> fallback_type(const Syntax& syntax) {
 }
 
 std::string_view describe(Domain domain) {
-  constexpr std::array names = {"values", "numbers", "integers", "floats", "bools", "data integers"};
+  constexpr std::array names = {"values", "numbers", "integers",
+                                "floats", "bools",   "data integers"};
   return names[static_cast<size_t>(domain)];
 }
 
@@ -122,7 +123,8 @@ class Elaborator {
     indices.reserve(syntax.operands.size());
     for (const Syntax& index : syntax.operands)
       indices.push_back(typed(index, Type::Index, "a subscript"));
-    return environment_.element ? environment_.element(tensor, indices) : tensor.at(arena_, indices);
+    return environment_.element ? environment_.element(tensor, indices)
+                                : tensor.at(arena_, indices);
   }
 
   Expr conversion(const Syntax& syntax) {

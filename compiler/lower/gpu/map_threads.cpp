@@ -10,8 +10,8 @@
 #include "lower/gpu/map_threads.h"
 
 #include <algorithm>
-
 #include <utility>
+
 #include "lower/expander.h"
 #include "lower/gpu/cross_thread.h"
 #include "lower/gpu/legality.h"

@@ -8,8 +8,8 @@
 
 #include <algorithm>
 #include <map>
-
 #include <utility>
+
 #include "analysis/region.h"
 #include "ir/build.h"
 #include "lower/accesses.h"

@@ -65,7 +65,8 @@ Value masked_scores(NodeContext& node, const Value& scores, const Extent& past) 
   if (lengths && node.has_input(4)) throw InputError("it has both `nonpad_kv_seqlen` and a past");
   // A mask may end before the keys do. Only before opset 24 does a last axis of 1 broadcast.
   Extents covered = scores.shape;
-  if (mask && mask->rank() > 0 && (node.opset() >= 24 || (mask->shape.back() != 1 && !mask->shape.back().is_open())))
+  if (mask && mask->rank() > 0 &&
+      (node.opset() >= 24 || (mask->shape.back() != 1 && !mask->shape.back().is_open())))
     covered[3] = min(covered[3], mask->shape.back());
   return node.compute(scores.shape, [&](Indices i) {
     Expr score = scores[i];

@@ -71,7 +71,8 @@ Outputs eye_like(NodeContext& node) {
   const Value like = node.input(0);
   if (like.rank() != 2) throw InputError(fmt::format("{} is not a matrix", to_string(like)));
   const Type type = node.type("dtype", like.type);
-  const int64_t diagonal = std::clamp(node.integer("k", 0), -like.shape[0].most(), like.shape[1].most());
+  const int64_t diagonal =
+      std::clamp(node.integer("k", 0), -like.shape[0].most(), like.shape[1].most());
   return {
       node.compute(like.shape, [&](Indices i) { return cast(type, eq(i[1] - i[0], diagonal)); })};
 }

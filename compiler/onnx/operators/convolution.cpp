@@ -146,7 +146,8 @@ Value convolve_transposed(NodeContext& node, const Value& x, const Value& w) {
     return where(exists, w[joined({groups.channel(i[rank], i[rank + 1]), own}, place)]);
   });
   const Value source = padded(node, x, dense, node.arena().number(x.type, 0));
-  const Extents sums = joined(joined({x.shape[0]}, phases), joined({filters}, output_extents(dense)));
+  const Extents sums =
+      joined(joined({x.shape[0]}, phases), joined({filters}, output_extents(dense)));
   const Value sum = node.reduce(sums, Reducer::Sum, terms, [&](Indices i, Indices r) {
     const std::vector<Expr> positions = window_positions(dense, i.subspan(rank + 2), r.subspan(1));
     const Expr product = source[joined({i[0], groups.channel(i[rank + 1], r[0])}, positions)] *

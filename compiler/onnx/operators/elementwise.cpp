@@ -4,8 +4,8 @@
 
 #include <cfloat>
 #include <cmath>
-
 #include <utility>
+
 #include "onnx/operators/indexing.h"
 
 namespace tilesmith {

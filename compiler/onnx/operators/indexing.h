@@ -60,7 +60,8 @@ Expr scalar_in(const Value& value, std::string_view name);
 Expr flattened(Arena& arena, Indices indices, const Extents& shape);
 std::vector<Expr> unflattened(Expr offset, const Extents& shape);
 
-/// NumPy's rule, except that an open extent is never the 1 that is repeated: it must equal the other.
+/// NumPy's rule, except that an open extent is never the 1 that is repeated: it must equal the
+/// other.
 Extents broadcast_shape(const Extents& a, const Extents& b);
 /// Where a tensor of the shape `from` is read for the element at `indices` of its broadcast `to`.
 std::vector<Expr> broadcast_indices(const Extents& from, const Extents& to, Indices indices);

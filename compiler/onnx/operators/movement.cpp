@@ -21,8 +21,9 @@ Outputs expand(NodeContext& node) {
     const size_t from_end = given.size() - asked.size();
     const Extent own = from_end <= x.rank() ? x.shape[x.rank() - from_end] : 1;
     const bool is_plain = own == 1 || node.builder().known_extent(length);
-    asked.push_back(is_plain ? node.extent_of(length)
-                             : node.extent_of(select(eq(length, 1), own.beside(length), length), own));
+    asked.push_back(is_plain
+                        ? node.extent_of(length)
+                        : node.extent_of(select(eq(length, 1), own.beside(length), length), own));
   }
   const Extents shape = broadcast_shape(x.shape, asked);
   if (shape == x.shape) return {x};
@@ -80,7 +81,8 @@ struct Blocks {
 Blocks read_blocks(NodeContext& node, const Value& x, bool from_depth) {
   const int64_t size = required(node.attribute<int64_t>("blocksize"), "blocksize");
   if (x.rank() != 4 || size < 1 || size > INT32_MAX ||
-      !(from_depth ? divides(size * size, x.shape[1]) : divides(size, x.shape[2]) && divides(size, x.shape[3]))) {
+      !(from_depth ? divides(size * size, x.shape[1])
+                   : divides(size, x.shape[2]) && divides(size, x.shape[3]))) {
     throw InputError(fmt::format("`blocksize` {} does not fit {}", size, to_string(x)));
   }
   return {size, node.choice("mode", {"DCR", "CRD"}) == "CRD"};

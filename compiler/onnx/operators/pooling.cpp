@@ -21,7 +21,8 @@ struct Pooled {
 };
 
 Pooled pool(NodeContext& node, const Value& x, Reducer reducer) {
-  const Extents kernel = as_extents(required(node.attribute<Integers>("kernel_shape"), "kernel_shape"));
+  const Extents kernel =
+      as_extents(required(node.attribute<Integers>("kernel_shape"), "kernel_shape"));
   const Window window = read_window(node, x, fixed(kernel), node.flag("ceil_mode"));
   const Value source = padded(node, x, window, identity_of(node.arena(), reducer, x.type));
   const Extents shape = joined(slice_of(x.shape, 0, 2), output_extents(window));
@@ -42,7 +43,8 @@ Value offsets_of_maxima(NodeContext& node, const Value& x, const Pooled& pooled,
     const Expr wins =
         both(is_within(window, positions, false), either(eq(cell, peak[i]), ne(cell, cell)));
     for (size_t d = 0; d < window.size(); ++d) positions[d] = plus(positions[d], -window[d].before);
-    return select(wins, cast(Type::I64, flattened(arena, positions, plane)), cells.beside(arena.integer(Type::I64, 0)));
+    return select(wins, cast(Type::I64, flattened(arena, positions, plane)),
+                  cells.beside(arena.integer(Type::I64, 0)));
   });
   return node.compute(peak.shape, [&](Indices i) {
     Expr offset = first[i];

@@ -124,9 +124,8 @@ Outputs find_index(NodeContext& node) {
   if (!node.flag("select_last_index")) return {reduce_axes(node, x, reducer, reduced, keep)};
 
   const Extent last = max(x.shape[axis] - 1, 0);
-  const Value reversed = node.compute(x.shape, [&](Indices i) {
-    return x[with_index(i, axis, last.beside(i[axis]) - i[axis])];
-  });
+  const Value reversed = node.compute(
+      x.shape, [&](Indices i) { return x[with_index(i, axis, last.beside(i[axis]) - i[axis])]; });
   return {mapped(node, reduce_axes(node, reversed, reducer, reduced, keep),
                  [&](Expr found) { return last.beside(found) - found; })};
 }
@@ -187,7 +186,8 @@ Value mean_of(NodeContext& node, const Extents& shape, const std::vector<bool>& 
               const Term& term) {
   const Value sum = reduce_axes(node, shape, Reducer::Sum, reduced, keep, term);
   Extent count = 1;
-  for (size_t axis = 0; axis < shape.size(); ++axis) count = count * (reduced[axis] ? shape[axis] : 1);
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    count = count * (reduced[axis] ? shape[axis] : 1);
   return mapped(node, sum, [&](Expr total) { return quotient(total, count); });
 }
 

@@ -102,7 +102,8 @@ Extent scaled_extent(NodeContext& node, const Extent& input, const Scale& scale)
   if (!input.is_open()) return whole_extent(round_to(Type::F32, scale.applied_to(input)));
   const double factor = *scale.given;
   if (factor == std::floor(factor)) return input * whole_extent(factor);
-  if (int exponent = 0; std::frexp(factor, &exponent) == 0.5) return input / whole_extent(1 / factor);
+  if (int exponent = 0; std::frexp(factor, &exponent) == 0.5)
+    return input / whole_extent(1 / factor);
   const Expr exact = node.arena().floating(Type::F64, factor) * input;
   return node.extent_of(cast(Type::I64, cast(Type::F32, exact)),
                         input * whole_extent(std::ceil(factor)));

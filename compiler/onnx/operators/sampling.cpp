@@ -160,7 +160,7 @@ AxisTaps region_taps(NodeContext& node, const Value& x, const Value& regions, si
                          is_mean ? quotient(number(1), count) : number(1), 0)};
   };
   const Extents table = {regions.shape[0], bins,
-                       sampling.ratio > 0 ? sampling.ratio : (2 * extent) + 6, 2};
+                         sampling.ratio > 0 ? sampling.ratio : (2 * extent) + 6, 2};
   return {node.compute(table,
                        [&](Indices i) {
                          return cast(Type::I64, sample_at(i).place) + cast(Type::I64, i[3]);
@@ -193,7 +193,7 @@ Outputs roi_align(NodeContext& node) {
       .ratio = std::max<int64_t>(node.integer("sampling_ratio", 0), 0),
       .reducer = node.choice("mode", {"avg", "max"}) == "avg" ? Reducer::Sum : Reducer::Maximum};
   const Extents shape = {images.shape[0], x.shape[1], node.integer("output_height", 1),
-                       node.integer("output_width", 1)};
+                         node.integer("output_width", 1)};
   if (element_count(shape) == 0) return {node.zeros(x.type, shape)};
   if (x.shape[0] == 0) throw InputError(fmt::format("{} has no image", to_string(x)));
   check_picks(node, images.shape, x.shape[0], [&](Indices n) { return images[n]; });
@@ -208,7 +208,8 @@ Outputs roi_align(NodeContext& node) {
     return weighted(x[std::array{image, i[1], i[2], clamped_index(columns.cell[tap], x.shape[3])}],
                     columns.weight[tap]);
   };
-  const auto over_rows = [&](const Extents& taps, const std::function<Expr(Indices, Indices)>& row) {
+  const auto over_rows = [&](const Extents& taps,
+                             const std::function<Expr(Indices, Indices)>& row) {
     return node.reduce(shape, sampling.reducer, taps, [&](Indices i, Indices r) {
       const std::array tap = {i[0], i[2], r[0], r[1]};
       return weighted(

@@ -32,8 +32,8 @@ bool has_strides(ShapeView shape, const int64_t* strides, const int64_t* wanted 
 }
 
 /// Returns the end of the copy.
-std::byte* copy_densely(const std::byte* from, ShapeView shape, const int64_t* strides, int64_t unit,
-                        std::byte* to) {
+std::byte* copy_densely(const std::byte* from, ShapeView shape, const int64_t* strides,
+                        int64_t unit, std::byte* to) {
   if (has_strides(shape, strides)) return std::copy_n(from, element_count(shape) * unit, to);
   for (int64_t i = 0; i < shape[0]; ++i)
     to = copy_densely(from + (i * strides[0] * unit), shape.subspan(1), strides + 1, unit, to);

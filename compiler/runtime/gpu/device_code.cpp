@@ -1,6 +1,7 @@
 #include "runtime/gpu/device_code.h"
 
 #include <fmt/core.h>
+
 #include <algorithm>
 
 namespace tilesmith {

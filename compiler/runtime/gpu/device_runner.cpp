@@ -1,4 +1,5 @@
 #include "runtime/gpu/device_runner.h"
+
 #include <algorithm>
 #include <utility>
 

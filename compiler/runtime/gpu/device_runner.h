@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+
 #include "runtime/gpu/device_code.h"
 #include "runtime/plan_runner.h"
 

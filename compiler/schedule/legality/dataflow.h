@@ -25,6 +25,7 @@
 #pragma once
 
 #include <set>
+
 #include "schedule/primitive.h"
 
 namespace tilesmith {

@@ -9,6 +9,7 @@
 // I starts the reduction, just before the loop.
 
 #include <algorithm>
+
 #include "schedule/legality/dataflow.h"
 #include "schedule/rewrites/placement.h"
 

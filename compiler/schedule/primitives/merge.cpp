@@ -10,8 +10,8 @@
 // stay.
 
 #include <algorithm>
-
 #include <utility>
+
 #include "analysis/access_sets.h"
 #include "arith/enumerate.h"
 #include "schedule/legality/dataflow.h"

@@ -1,6 +1,7 @@
 #include "schedule/rewrites/inlining.h"
 
 #include <algorithm>
+
 #include "ir/limits.h"
 #include "schedule/legality/dataflow.h"
 
@@ -42,7 +43,8 @@ Outcome inline_into_readers(Edit& edit, StageId id) {
   }
   if (stage.definition.reducer || stage.definition.step) {
     return refuse(checks::inlines_reduction,
-                  fmt::format("{} is a {}, which is no expression", stage.tensor.str(), stage.definition.step ? "scan" : "reduction"),
+                  fmt::format("{} is a {}, which is no expression", stage.tensor.str(),
+                              stage.definition.step ? "scan" : "reduction"),
                   "compute_at computes it where it is needed");
   }
   if (const auto sole = check_sole_writer(edit, id); !sole) return std::unexpected(sole.error());

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,7 +11,6 @@
 #include <random>
 #include <utility>
 
-#include <sys/param.h>
 #include "support/error.h"
 #include "support/files/reading.h"
 

@@ -12,8 +12,8 @@
 #include <span>
 #include <string>
 #include <string_view>
-
 #include <vector>
+
 #include "support/files/temporary.h"
 
 namespace tilesmith {

@@ -2,6 +2,7 @@
 
 #include <spawn.h>
 #include <unistd.h>
+
 #include <csignal>
 
 namespace tilesmith {

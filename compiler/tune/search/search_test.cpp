@@ -1,9 +1,10 @@
 #include "tune/search/search.h"
 
-#include <cmath>
-
 #include <pthread.h>
+
+#include <cmath>
 #include <csignal>
+
 #include "tune/testing.h"
 
 namespace tilesmith::tune {

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 #include <sqlite3.h>
+#include <unistd.h>
 
 #include <cstring>
-
-#include <unistd.h>
 #include <filesystem>
+
 #include "support/error.h"
 #include "support/files/installation.h"
 #include "support/files/temporary.h"

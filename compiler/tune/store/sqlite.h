@@ -9,6 +9,7 @@
 #include <string>
 #include <variant>
 #include <vector>
+
 #include "support/error.h"
 
 struct sqlite3;

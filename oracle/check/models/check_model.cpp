@@ -77,8 +77,8 @@ void check_and_blame(const Model& model, std::span<const DataSet> sets, const Ch
   }
 }
 
-/// Where `model` reads a size from its data, `run` may work that out when compiling, from the values
-/// of the inputs. That is other code.
+/// Where `model` reads a size from its data, `run` may work that out when compiling, from the
+/// values of the inputs. That is other code.
 void check_for_values(const OnnxModel& onnx, const Model& model, const DataSet& set,
                       const CheckOptions& options, const GraphOptions& passes, Verdict& verdict) {
   Model fixed;
@@ -145,7 +145,8 @@ Model import_for(const OnnxModel& onnx, const Arrays& inputs, const Importer& im
   } catch (const InputError& error) {
     // `run` takes such a model all the same, since its inputs fix its shapes.
     Model fixed = import(onnx, {.inputs = inputs});
-    if (std::ranges::any_of(onnx.inputs, has_open_dimension)) verdict.skip("open dimensions", error.what());
+    if (std::ranges::any_of(onnx.inputs, has_open_dimension))
+      verdict.skip("open dimensions", error.what());
     return fixed;
   }
 }

@@ -38,7 +38,9 @@ std::optional<double> given_scale(NodeContext& node) {
 
 /// Cuts the last axis.
 Triple cut_in_three(NodeContext& node, const Value& x, const Extents& sizes) {
-  const auto fits = [](const Extent& size) { return size.most() > 0 && size.most() <= max_elements; };
+  const auto fits = [](const Extent& size) {
+    return size.most() > 0 && size.most() <= max_elements;
+  };
   if (sizes.size() != 3 || !std::ranges::all_of(sizes, fits) || x.rank() == 0 ||
       !equate(sizes[0] + sizes[1] + sizes[2], x.shape.back())) {
     throw InputError(
@@ -73,7 +75,8 @@ Value attend_with_padding(NodeContext& node, const Triple& heads, const Extent& 
                           const std::optional<Value>& mask, const std::optional<Value>& bias) {
   const double penalty = node.real("mask_filter_value", -10000);
   // A lone query is the newest position, and sees all keys.
-  const KeyWindow window = {.after = node.flag("unidirectional") && heads[0].shape[2].most() > 1 ? 0 : -1};
+  const KeyWindow window = {
+      .after = node.flag("unidirectional") && heads[0].shape[2].most() > 1 ? 0 : -1};
   if (window.after == 0 && !equate(heads[1].shape[2], past + heads[0].shape[2]))
     throw InputError("`unidirectional` is not supported unless each query has a key of its own");
   const Value scores = attention_scores(node, heads[0], heads[1], given_scale(node));
@@ -94,7 +97,8 @@ Outputs self_attention(NodeContext& node, const Value& projected, const std::opt
   node.ignore("rotary_embedding_dim");
   require_exact_rank(projected, "input", 3);
   const std::optional<Integers> widths = node.attribute<Integers>("qkv_hidden_sizes");
-  Triple heads = cut_in_three(node, projected, widths ? as_extents(*widths) : Extents(3, projected.shape[2] / 3));
+  Triple heads = cut_in_three(node, projected,
+                              widths ? as_extents(*widths) : Extents(3, projected.shape[2] / 3));
   for (Value& part : heads) part = split_heads(node, part, head_count(node));
   if (past) {
     require_exact_rank(*past, "past", 5);
@@ -237,8 +241,10 @@ Outputs group_query_attention(NodeContext& node) {
   if (!equate(element_count(given.shape), first.shape[0]))
     require_shape(given, "seqlens_k", {first.shape[0]});
   const Value lasts = reshaped(node, given, {first.shape[0]});
-  const Extent total = node.extent_of(scalar_in(node.input(6, Domain::Integer), "total_sequence_length"));
-  if (!ensure_at_most(length, total)) throw InputError(fmt::format("`total_sequence_length` is below {}", length));
+  const Extent total =
+      node.extent_of(scalar_in(node.input(6, Domain::Integer), "total_sequence_length"));
+  if (!ensure_at_most(length, total))
+    throw InputError(fmt::format("`total_sequence_length` is below {}", length));
   const Value starts = node.compute(
       lasts.shape, [&](Indices n) { return min(max(lasts[n] - (length - 1), 0), total - length); });
   const bool is_interleaved = node.flag("rotary_interleaved");
