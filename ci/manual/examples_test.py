@@ -30,7 +30,7 @@ def shortened(command):
     command = re.sub(r"--cases \d+", "--cases 2", re.sub(r" +#.*", "", command))
     command = re.sub(r" --(time|jobs|seed) \w+", "", command)
     command = command.replace("total_time=60", "total_time=1")
-    if re.search(r"tilesmith fuzz (?!.*--first)", command):
+    if re.search(r"tilesmith fuzz\b(?!.*--first)", command):
         return command + " --time 3s --jobs 1 --seed 1"
     return command + " --trials 2" if "tilesmith tune " in command else command
 

@@ -55,6 +55,8 @@ TEST(GraphPasses, EachCanBeTurnedOff) {
   for (const GraphPass& pass : graph_passes()) {
     // These do nothing without a database, and are tested with one.
     if (pass.name == "layout-planning" || pass.name == "winograd") continue;
+    // These work on open sizes, and are tested with them.
+    if (pass.name == "tied-weights" || pass.name == "cache-layout") continue;
     const GraphOptions options = {.skipped = {std::string(pass.name)}};
     EXPECT_NE(tasks_without(options.skipped), tasks_without({})) << pass.name;
     EXPECT_EQ(text_of(run_model(import_model(small_network()), inputs, pool, options).at("y")),
