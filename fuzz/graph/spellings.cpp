@@ -128,9 +128,10 @@ void declare_outputs(Respelling& respelling) {
         *respelling.graph().mutable_output(place++)->mutable_type()->mutable_tensor_type();
     tensor.set_elem_type(onnx_code(made.type));
     tensor.mutable_shape()->clear_dim();
-    for (const int64_t extent : respelling.choices.chance(1, 8) ? Shape() : made.shape)
-      tensor.mutable_shape()->add_dim()->set_dim_value(respelling.choices.chance(1, 4) ? -1
-                                                                                       : extent);
+    for (const int64_t extent : respelling.choices.chance(1, 8) ? Shape() : made.shape) {
+      const bool is_unknown = !made.open_shape.empty() || respelling.choices.chance(1, 4);
+      tensor.mutable_shape()->add_dim()->set_dim_value(is_unknown ? -1 : extent);
+    }
   }
 }
 
@@ -226,7 +227,10 @@ void misfit_input(Respelling& respelling) {
   auto& tensor = *respelling.graph().mutable_input(0)->mutable_type()->mutable_tensor_type();
   switch (respelling.choices.below(5)) {
     case 0: return tensor.clear_shape();
-    case 1: return tensor.mutable_shape()->add_dim()->set_dim_param("unfixed");
+    case 1:
+      tensor.mutable_shape()->add_dim()->set_dim_param("extra");
+      respelling.options.shapes[input.name] = shape;
+      return;
     case 2: respelling.options.shapes["absent"] = shape; return;
     case 3:
       respelling.options.inputs.emplace(input.name,
@@ -281,6 +285,13 @@ std::expected<std::string, std::string> meaning_of(const Respelling& respelling)
   return std::unexpected(error.what());
 }
 
+/// Of the model in its plain spelling. An input's values count where they decide a size.
+std::optional<std::string> meant_by(const Respelling& respelling) try {
+  return to_string(import_model(respelling.plain, {.inputs = respelling.options.inputs}).workload);
+} catch (const InputError&) {
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<std::string> misread_spelling(std::string_view bytes) {
@@ -295,12 +306,12 @@ std::optional<std::string> misread_spelling(std::string_view bytes) {
   fs::create_directories(folder / "inside/weights");
   // The opset stays while a case is reduced.
   Choices choices(plain.opset + (32 * plain.nodes.back().op.size()));
-  const std::string meant = to_string(imported.workload);
   for (int round = 0; round < 4; ++round) {
     Respelling respelling = {file, plain, imported, folder, choices};
     respell(respelling);
     const auto meaning = meaning_of(respelling);
-    if (meaning != meant)
+    const std::optional<std::string> meant = meant_by(respelling);
+    if (meant ? meaning != *meant : meaning.has_value())
       return "written in another way, it " +
              (meaning ? "becomes\n" + *meaning : "is refused: " + meaning.error());
   }
