@@ -33,6 +33,10 @@ std::vector<Anchor> anchors_of(const Program& program, const Definition& consume
     first_term.emplace(axis.var, arena.index(0));
   }
   const Analyzer anywhere = outer.with(consumer.axes);
+  // An element without terms reads nothing, so its indices need not be in range.
+  const bool has_terms = std::ranges::all_of(consumer.reduction_axes, [&](const Axis& axis) {
+    return anywhere.can_prove(gt(axis.length(), 0));
+  });
   const std::vector<Site> sites = sites_of(program);
   std::vector<GuardedLoad> loads = guarded_loads_in(consumer.value);
   std::ranges::stable_partition(loads, [](const GuardedLoad& read) { return read.guard.is(1); });
@@ -63,7 +67,7 @@ std::vector<Anchor> anchors_of(const Program& program, const Definition& consume
     for (size_t i = 0; i < anchor.shape.size(); ++i) {
       Expr& index = anchor.indices[i];
       if (is_index_arithmetic(index) &&
-          (guard.is(1) ||
+          ((guard.is(1) && has_terms) ||
            (anywhere.can_speculate(index) && anywhere.can_prove(in_range(index, anchor.shape[i])))))
         continue;
       index = arena.index(0);

@@ -69,8 +69,11 @@ std::vector<Placement> placements_of(const Edit& edit, const Definition& whole,
 
   Definition terms{.axes = whole.axes, .value = whole.value};
   std::ranges::copy(whole.reduction_axes, std::back_inserter(terms.axes));
-  for (Anchor& anchor : anchors_of(edit.program, terms, path, outer))
+  for (size_t place = 0; Anchor& anchor : anchors_of(edit.program, terms, path, outer)) {
+    // An element starts with its first term, even at sizes that leave it none.
+    anchor.is_sure &= placements[place++].anchor->is_sure;
     placements.push_back({terms, std::move(anchor)});
+  }
   return placements;
 }
 
