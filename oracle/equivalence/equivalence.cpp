@@ -18,6 +18,7 @@
 #include "oracle/lanes/numbers.h"
 #include "oracle/lanes/plain.h"
 #include "oracle/native/native.h"
+#include "oracle/semantics/edge_sizes.h"
 #include "oracle/semantics/scalar.h"
 #include "support/machine/memory.h"
 
@@ -28,6 +29,9 @@ using Judged = Equivalence::Verdict;
 
 /// Beyond this many iterations, a thread and LLVM are worth their start.
 constexpr int64_t many_iterations = 1 << 20;
+/// About a minute's work.
+constexpr double most_steps_to_pick_from = 0x1p32;
+
 /// The workload with the lets inlined that the kernel has no buffer for, nor a cache of.
 Workload stored_alike(const Workload& workload, const Kernel& kernel) {
   std::set<std::string> stored;
@@ -74,6 +78,10 @@ Rival kernel_on_numbers(const Workload& workload, const Kernel& kernel, const La
 Equivalence judge_kernel(const Case& tile, const Kernel& kernel,
                          const EquivalenceOptions& options) {
   const Workload& workload = tile.workload;
+  for (const Tensor& tensor : workload.tensors) {
+    if (steps_to_pick_from(tensor) > most_steps_to_pick_from)
+      throw CannotFollow{"a scan in which data chooses among so many earlier steps"};
+  }
   const LaneProgram program = lane_program(kernel, workload);
   double words = 0;
   for (const LaneProgram::Region& region : program.regions)

@@ -204,6 +204,20 @@ TEST(VerifyKernel, SeesARaceThatLeavesTheValuesRightWhenItRunsInOrder) {
   EXPECT_EQ(found.kind, Finding::Kind::Race);
 }
 
+TEST(VerifyKernel, GivesUpAtOnceOnALongScanThatGathersFromItself) {
+  const auto verdict_at = [](int steps) {
+    const Case tile = parse_case(
+        fmt::format("input P: i32[{0}]\noutput S[t<{0}]: i32 = "
+                    "scan(t; select(t > 0, S[min(max(index(P[t]), 0), t - 1)], 0) + P[t])",
+                    steps));
+    const CompileOptions options = compile_options({}, native_cpu(), CompileOptions::Goal::Kernel);
+    return verify_kernel(tile, compile(tile.workload, tile.trace, options).value().kernel, {})
+        .verdict;
+  };
+  EXPECT_EQ(verdict_at(100), Equivalence::Verdict::Equivalent);
+  EXPECT_EQ(verdict_at(100'000), Equivalence::Verdict::Unknown);
+}
+
 TEST(PrimeField, AgreesWithArithmeticIn128Bits) {
   for (uint64_t seed = 0; seed < 20; ++seed) {
     const PrimeField field(seed);

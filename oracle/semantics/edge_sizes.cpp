@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "ir/traverse.h"
 #include "support/choices.h"
 
 namespace tilesmith::oracle {
@@ -10,6 +11,7 @@ namespace {
 
 /// The elements of its inputs count too: they have to be made.
 double cost_at(const Workload& workload, const SizeValues& values, double element_cost) {
+  constexpr double pick_cost = 32;
   double total = 0;
   for (const Tensor& tensor : workload.tensors) {
     if (tensor.role == Role::Const) continue;
@@ -18,7 +20,7 @@ double cost_at(const Workload& workload, const SizeValues& values, double elemen
     if (!tensor.open_shape.empty()) total += points * (element_cost - 1);
     for (const Axis& axis : tensor.definition.value_or(Definition()).reduction_axes)
       points *= static_cast<double>(std::max<int64_t>(value_of(axis.length(), values), 1));
-    total += points;
+    total += points + (pick_cost * steps_to_pick_from(tensor, values));
   }
   return total;
 }
@@ -54,6 +56,21 @@ bool make_affordable(SizeValues& values, const Workload& workload, const Sizes& 
 }
 
 }  // namespace
+
+double steps_to_pick_from(const Tensor& tensor, const SizeValues& values) {
+  if (!tensor.definition || !tensor.definition->step) return 0;
+  const Definition& scan = *tensor.definition;
+  const auto picks = [&](Expr load) {
+    return load.tensor() == tensor.name && std::ranges::any_of(load.operands(), [](Expr index) {
+             return !loads_in(index).empty();
+           });
+  };
+  if (std::ranges::none_of(loads_in(scan.value), picks)) return 0;
+  auto count = static_cast<double>(
+      value_of(std::ranges::find(scan.axes, scan.step, &Axis::var)->length(), values));
+  for (const int64_t extent : shape_at(tensor, values)) count *= static_cast<double>(extent);
+  return count;
+}
 
 std::vector<SizeValues> edge_sizes(const Workload& workload, const Sizes& sizes,
                                    std::span<const int64_t> tiles, const EdgeSizeOptions& options) {

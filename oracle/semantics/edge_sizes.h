@@ -19,6 +19,10 @@ struct EdgeSizeOptions {
   uint64_t seed = 0;
 };
 
+/// For a scan that reads itself where data says: the earlier steps that all its elements could
+/// pick, each of which a fingerprint has to hash. 0 for any other tensor.
+double steps_to_pick_from(const Tensor& tensor, const SizeValues& values = {});
+
 /// Choices of a value for every size, no two alike. Each size gets both ends of its range and 1,
 /// then each of `tiles` and both its neighbours. Where that costs too much the other sizes are
 /// halved, and then the edge is left out, or the top of the range halved too. A workload with no
