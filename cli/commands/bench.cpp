@@ -10,6 +10,7 @@
 #include "ir/sizes.h"
 #include "support/files/writing.h"
 #include "support/median.h"
+#include "support/text/spelling.h"
 #include "tune/store/structure.h"
 
 namespace tilesmith::cli {
@@ -98,6 +99,15 @@ void write_perf_map(const Job& job, const Runner& runner) {
   Console::note("The names of the tasks are in " + path);
 }
 
+/// Random values can make a size or an index that the model rejects.
+void warm_up(const BenchArguments& arguments, const Job& job, const Runner& runner) try {
+  sample(arguments.time / 5, 1, runner.time);
+} catch (const InputError& error) {
+  if (arguments.job.inputs.size() >= job.inputs.size()) throw;
+  throw InputError(error.what() + on_a_hint_line("the inputs that were not given are random. Give "
+                                                 "those that matter with --input or --shape"));
+}
+
 Outcome bench(const BenchArguments& arguments, const Console& console) {
   const auto start = Clock::now();
   const Job job = load_runnable_job(arguments.job);
@@ -109,7 +119,7 @@ Outcome bench(const BenchArguments& arguments, const Console& console) {
 
   if (arguments.perf_map) write_perf_map(job, runner);
   Console::status("timing");
-  sample(arguments.time / 5, 1, runner.time);
+  warm_up(arguments, job, runner);
   const std::vector<double> samples = sample(arguments.time, 3, runner.time);
   const double middle = median(samples);
   const auto [least, most] = std::ranges::minmax(samples);

@@ -118,6 +118,14 @@ TEST_F(JobTest, AnIndexOutOfRangeIsAnErrorAndGeneratedOnesAreInRange) {
   expect_bad_input({"g.onnx", "--input", "i=i.npy", "--target", "opencl"}, "the index 3 ");
 }
 
+TEST_F(JobTest, BenchSaysWhenItsRandomInputsMayBeAtFault) {
+  write("k.onnx", onnx_proto("(float[9] x, int64[1] k) => (float y, int64 z) { y, z = TopK(x, k) }")
+                      .SerializeAsString());
+  const Finished finished = tilesmith({"bench", "k.onnx"});
+  EXPECT_EQ(finished.exit, 2);
+  EXPECT_TRUE(finished.err.contains("the inputs that were not given are random")) << finished.err;
+}
+
 TEST_F(JobTest, AnOutputThatIsListedTwiceShiftsNoOther) {
   write("d.onnx",
         onnx_proto("(float[1, 1, 4] x) => (float a, float a, float b) { a = Neg(x) b = Abs(x) }")
