@@ -37,6 +37,11 @@ def indices_and_extents(node: Node) -> list[tuple[Array, Array | int]]:
         case "com.microsoft.RotaryEmbedding":
             steps = np.arange(first.shape[-2]) if second.ndim < 2 else 0
             return [(second + steps, len(third))]
+        case "GroupQueryAttention":
+            lasts, total, length = node.operand(5), node.operand(6).item(), first.shape[1]
+            ends = np.clip(lasts, length - 1, total - 1)
+            rotations = [(ends, len(node.operand(7)))] if node.attribute("do_rotary") else []
+            return [(lasts, total), *rotations]
         case "TensorScatter" if node.attribute("mode") != "circular":
             axis = node.attribute("axis", -2)
             return [(third + step, first.shape[axis]) for step in (0, second.shape[axis] - 1)]

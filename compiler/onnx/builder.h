@@ -125,6 +125,8 @@ class ModelBuilder {
 
   /// Another one each time, for the random operators that bring none.
   uint64_t fresh_seed() { return seeds_drawn_++; }
+  /// The trip's number, an i64, in each loop around the node that is being defined.
+  std::vector<Expr>& trips() { return trips_; }
 
   /// Gives the model all but its ports.
   void finish(Model& model) &&;
@@ -163,6 +165,7 @@ class ModelBuilder {
   /// For each branch or loop that the current block is in, what was reusable before it.
   std::vector<Reusable> outside_;
   uint64_t seeds_drawn_ = 0;
+  std::vector<Expr> trips_;
 };
 
 }  // namespace tilesmith

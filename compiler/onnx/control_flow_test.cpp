@@ -144,6 +144,25 @@ TEST(Loops, AScanWalksAndStacksAlongAnyAxisInEitherDirection) {
             "i32[2] = [1, 102]; i32[2, 1] = [1, 102]");
 }
 
+TEST(Loops, EachTripDrawsItsOwnNumbers) {
+  for (const std::string draw : {
+           "u = RandomUniform<shape = [64], seed = 1.0>()",
+           "r = Constant<value_float = 0.5>() u = Dropout(x, r, c)",
+       }) {
+    // Of the nine rows that two nested loops draw, it counts the ordered pairs that differ.
+    CompiledFlow run(R"((int64 m, float[64] x) => (float distinct) {
+      all = Loop <body = o (int64 i, bool b) => (bool b, float rows) {
+        rows = Loop <body = n (int64 j, bool c) => (bool c, float u) { )" +
+                     draw + R"( }> (m, b) }> (m)
+      s = Constant<value_ints = [-1, 1, 64]>() p = Reshape(all, s) q = Transpose<perm = [1, 0, 2]>(p)
+      d = Sub(p, q) far = ReduceL1<axes = [2], keepdims = 0>(d) apart = Sign(far)
+      distinct = ReduceSum<keepdims = 0>(apart) })");
+    std::string ones = "f32[64] = [1";
+    for (int k = 1; k < 64; ++k) ones += ", 1";
+    EXPECT_EQ(run({"i64[] = [3]", ones + "]"}), "f32[] = [72.0]") << draw;
+  }
+}
+
 TEST(Loops, AScanOfOpset8HasALengthForEachEntry) {
   CompiledFlow run(R"((int64[2] lengths, int32[2] s, int32[2, 3] x) => (int32 last, int32 sums) {
     last, sums = Scan <num_scan_inputs = 1, directions = [1],

@@ -67,6 +67,8 @@ TEST(OpenModels, AgreeWithFixedOnes) {
            "t = Transpose<perm = [0, 2, 1]>(x) y = MatMul(t, x)",
            "k = Constant<value_int = -1>() y = Gather<axis = 2>(x, k)",
            "s = Shape(x) y = Tile(x, s)",
+           "a = Constant<value_ints = [-1]>() b = Constant<value_ints = [99999999]>() "
+           "last = Slice(x, a, b, a) c = Concat<axis = 2>(x, last) y = Sub(c, last)",
            "y = ArgMax<axis = 2, select_last_index = 1>(x)",
        }) {
     SCOPED_TRACE(body);
@@ -124,6 +126,34 @@ TEST(OpenModels, AShapeThatIsDataIsReadBack) {
   };
   EXPECT_EQ(from("[-3]"), text_of(array_of("f32[2] = [4, 5]")));
   EXPECT_EQ(from("[9223372036854775807]"), "f32[0] = []");
+}
+
+TEST(OpenModels, ASliceOfOneElementIsRepeated) {
+  CompiledOnce second(R"((float[n] x) => (float y) {
+    a = Constant<value_ints = [1]>() b = Constant<value_ints = [2]>() s = Slice(x, a, b) y = Mul(s, x) })");
+  EXPECT_EQ(second.range(0).min, 2);
+  second.expect_as_when_fixed({2, 9});
+
+  CompiledOnce any(
+      "(float[n] x, int64[1] a, int64[1] b) => (float y) { s = Slice(x, a, b) y = Sub(x, s) }");
+  const auto between = [&](const std::string& start, const std::string& end) {
+    return any.result({{"x", array_of("f32[3] = [1, 2, 4]")},
+                       {"a", array_of("i64[1] = " + start)},
+                       {"b", array_of("i64[1] = " + end)}});
+  };
+  EXPECT_EQ(between("[1]", "[2]"), text_of(array_of("f32[3] = [-1, 0, 2]")));
+  EXPECT_EQ(between("[0]", "[3]"), text_of(array_of("f32[3] = [0, 0, 0]")));
+  EXPECT_TRUE(input_error_of([&] { between("[0]", "[2]"); }).contains("must be 1 or n"));
+}
+
+TEST(OpenModels, PaddingThatIsDataMayCut) {
+  for (const std::string mode : {"constant", "edge"}) {
+    CompiledOnce pad("(float[n] x, int64[2] p) => (float y) { y = Pad<mode = \"" + mode +
+                     "\">(x, p) }");
+    EXPECT_EQ(
+        pad.result({{"x", array_of("f32[3] = [1, 2, 4]")}, {"p", array_of("i64[2] = [-2, 1]")}}),
+        text_of(array_of(mode == "edge" ? "f32[2] = [4, 4]" : "f32[2] = [4, 0]")));
+  }
 }
 
 TEST(OpenModels, AnIndexIsCheckedAgainstTheOpenExtent) {

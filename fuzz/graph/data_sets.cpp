@@ -155,6 +155,7 @@ std::optional<Arrays> reference_outputs(const OnnxModel& onnx, const Arrays& inp
   }
   const oracle::ModelPath path = oracle::path_of(*whole, inputs, real_size);
   if (path.end != oracle::ModelPath::End::Reached) return std::nullopt;
+  if (path.has_stack_of_no_rows && has_open_inputs(onnx)) return std::nullopt;
   const Model& model = path.model;
   const oracle::Answers answers(model.workload, path.values);
   Arrays outputs;

@@ -35,7 +35,8 @@ std::vector<DataSet> data_sets_of_case(OnnxModel& onnx,
 
 /// The middle of the range that each element may lie in. As in `check_model`, the reference takes
 /// the imported graph after the passes that change rounding, and no others. The model is imported
-/// for these very inputs. Nothing if that fails, or the reference does not come to the end.
+/// for these very inputs. Nothing if that fails, or the reference does not come to the end. Nor if
+/// a loop with scan outputs takes no trips, since open dimensions may give those another shape.
 std::optional<Arrays> reference_outputs(const OnnxModel& onnx, const Arrays& inputs);
 
 }  // namespace tilesmith::fuzz

@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "fuzz/graph/case_file.h"
+#include "fuzz/graph/open_dimensions.h"
 #include "ir/text/print.h"
 #include "onnx/import.h"
 #include "onnx/node_order.h"
@@ -211,9 +212,12 @@ void misdeclare_output(Respelling& respelling) {
   declare_outputs(respelling);
   auto& tensor = *respelling.graph().mutable_output(0)->mutable_type()->mutable_tensor_type();
   auto& dimensions = *tensor.mutable_shape()->mutable_dim();
+  const Tensor& made = respelling.imported.workload[respelling.imported.outputs[0].tensor];
   if (respelling.choices.chance(1, 3)) {
     tensor.set_elem_type(tensor.elem_type() == TensorProto::FLOAT ? TensorProto::INT8
                                                                   : TensorProto::FLOAT);
+  } else if (!made.open_shape.empty()) {
+    while (dimensions.size() <= std::ssize(made.shape)) dimensions.Add();
   } else {
     (dimensions.empty() || respelling.choices.chance(1, 2) ? *dimensions.Add() : dimensions[0])
         .set_dim_value(1 << 30);
@@ -299,7 +303,7 @@ std::optional<std::string> misread_spelling(std::string_view bytes) {
   const Model imported = import_model(plain);
   onnx::ModelProto file;
   // Written anew, so that it is in the one spelling that the others are made from.
-  if (plain.nodes.empty() || has_unread_sequence(plain) ||
+  if (plain.nodes.empty() || has_open_inputs(plain) || has_unread_sequence(plain) ||
       !file.ParseFromString(encode_onnx(plain)))
     return std::nullopt;
   const ScratchFolder folder;

@@ -152,6 +152,16 @@ def a_scale_at_the_ends_of_f32(case: Case) -> bool:
     return bool((np.abs(np.log2(np.abs(scale[scale != 0]))) > 100).any())
 
 
+@settled(*BOTH, of="BatchNormalization")
+def a_distance_from_the_mean_beyond_f32(case: Case) -> Array | bool:
+    """The specification subtracts the mean first. The runtime scales both before it does."""
+    x, mean = (case.node.operand(place).astype(np.float64) for place in (0, 3))
+    if case.place != 0 or x.ndim < 2:
+        return False
+    spread = mean.reshape(mean.shape + (1,) * (x.ndim - 1 - mean.ndim))
+    return np.abs(x - spread) > np.finfo(np.float32).max
+
+
 @settled(*BOTH, of=" ".join(NORMS))
 def an_infinite_scale(case: Case) -> bool:
     """It makes NaN of an element at its mean, and an infinity of one that is a rounding away."""

@@ -5,7 +5,7 @@ import numpy as np
 from adapters.arrays import Array
 from adapters.onnxruntime.accuracy import RECURRENT, largest
 from adapters.onnxruntime.recurrences import dequantized, layer
-from adapters.onnxruntime.settled.kind import BOTH, EVALUATOR, RUNTIME, Case, settled
+from adapters.onnxruntime.settled.kind import BOTH, EVALUATOR, RUNTIME, Case, is_finite, settled
 
 
 @settled(RUNTIME, of="TopK")
@@ -57,6 +57,13 @@ def terms_that_dwarf_a_gate(case: Case) -> bool:
     given["activations"] = [name.decode() for name in given.get("activations", [])]
     _, peak = layer(node.op, operands, given)
     return not all(size < 2.0**12 for size in (peak, *map(largest, floats.values())))
+
+
+@settled(RUNTIME, of=" ".join(RECURRENT))
+def a_softplus_that_overflows(case: Case) -> bool:
+    """The runtime takes the exponential of a gate's whole argument."""
+    has_one = b"Softplus" in case.node.attribute("activations", [])
+    return has_one and case.theirs is not None and not is_finite(case.theirs)
 
 
 @settled(RUNTIME, of=" ".join(RECURRENT))

@@ -100,9 +100,10 @@ def a_scale_for_each_filter(case: Case) -> bool:
 
 
 @settled(RUNTIME, of="Col2Im")
-def padded_columns_of_no_plane(case: Case) -> bool:
-    """With one or three spatial axes, the runtime adds some of the padding to the image."""
-    return case.ours.ndim != 4 and any(case.node.attribute("pads", []))
+def spread_columns_of_no_plane(case: Case) -> bool:
+    """With one or three spatial axes, the runtime misplaces columns that are padded or dilated."""
+    is_dilated = any(step != 1 for step in case.node.attribute("dilations", []))
+    return case.ours.ndim != 4 and (is_dilated or any(case.node.attribute("pads", [])))
 
 
 @settled(RUNTIME, of="QLinearAveragePool")

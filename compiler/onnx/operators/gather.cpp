@@ -140,7 +140,8 @@ void check_picks(NodeContext& node, const Value& picks, const Extents& extents) 
 
 void check_picks(NodeContext& node, const Extents& shape, const Extent& extent,
                  const std::function<Expr(Indices)>& pick) {
-  if (element_count(shape) == 0) return;
+  // No index is in the range of an empty axis, so there must be none.
+  if (element_count(shape) == 0 || (extent == 0 && equate(element_count(shape), 0))) return;
   const Value farthest = node.reduce({}, Reducer::Maximum, shape, [&](Indices, Indices r) {
     const Expr given = pick(r);
     const Expr index =

@@ -99,8 +99,8 @@ Extents broadcast_shape(const Extents& a, const Extents& b) {
   Extents shape = a.size() < b.size() ? b : a;
   for (size_t axis = 0; axis < shorter.size(); ++axis) {
     Extent& extent = shape[shape.size() - shorter.size() + axis];
-    if (extent == 1) extent = shorter[axis];
-    if (shorter[axis] != 1 && !equate(shorter[axis], extent)) {
+    if (repeats(extent, shorter[axis])) extent = shorter[axis];
+    if (!repeats(shorter[axis], extent) && !equate(shorter[axis], extent)) {
       throw InputError(fmt::format("the shapes [{}] and [{}] do not broadcast", fmt::join(a, ", "),
                                    fmt::join(b, ", ")));
     }
@@ -116,7 +116,9 @@ std::vector<Expr> broadcast_indices(const Extents& from, const Extents& to, Indi
   const size_t lead = to.size() - from.size();
   std::vector<Expr> read = slice_of(indices, lead, to.size());
   for (size_t axis = 0; axis < from.size(); ++axis) {
-    if (from[axis] == 1 && to[lead + axis] != 1) read[axis] = read[axis].arena().index(0);
+    if (from[axis] == to[lead + axis] || !repeats(from[axis], to[lead + axis])) continue;
+    read[axis] = from[axis].most() == 1 ? read[axis].arena().index(0)
+                                        : clamped_index(read[axis], from[axis]);
   }
   return read;
 }

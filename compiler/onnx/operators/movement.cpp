@@ -127,9 +127,16 @@ Outputs trilu(NodeContext& node) {
   })};
 }
 
+/// An amount that is data may be negative, which no size can be. So what is read back is the length
+/// that it gives the axis.
+Extent amount_of(NodeContext& node, Expr amount, const Extent& length) {
+  if (const std::optional<Extent> known = node.builder().known_extent(amount)) return *known;
+  return node.extent_of(amount + length) - length;
+}
+
 /// Padding for each axis: all that goes before, and then all that goes after.
 Extents read_pads(NodeContext& node, const Value& x) {
-  const Extents given = required(node.extents_of("pads", 11, 1), "pads");
+  const std::vector<Expr> given = required(node.elements_of("pads", 11, 1), "pads");
   const Integers axes = node.has_input(3) ? node.integers_of(3) : first_axes(x.rank());
   axes_in(axes, x.rank());
   if (given.size() != 2 * axes.size()) {
@@ -139,8 +146,9 @@ Extents read_pads(NodeContext& node, const Value& x) {
   Extents pads(2 * x.rank());
   for (size_t k = 0; k < axes.size(); ++k) {
     const size_t axis = axis_in(axes[k], x.rank());
-    const Extent before = pads[axis] = given[k];
-    const Extent after = pads[x.rank() + axis] = given[axes.size() + k];
+    const Extent before = pads[axis] = amount_of(node, given[k], x.shape[axis]);
+    const Extent after = pads[x.rank() + axis] =
+        amount_of(node, given[axes.size() + k], x.shape[axis]);
     if (max(before, after).least() > max_elements || min(before, after).most() < -max_elements ||
         !ensure_at_most(0, x.shape[axis] + before + after)) {
       throw InputError(fmt::format("axis {} of {} cannot be padded by {} and {}", axis,

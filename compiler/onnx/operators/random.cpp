@@ -1,5 +1,6 @@
-// Operators that draw random numbers. Each element's number follows from a seed and its offset, so
-// a model gives the same results on every run, target and number of threads.
+// Operators that draw random numbers. Each element's number follows from a seed, its offset and the
+// trips of the loops around it, so a model gives the same results on every run, target and number
+// of threads.
 
 #include <bit>
 #include <cmath>
@@ -16,16 +17,19 @@ namespace {
 /// Widynski's counter-based generator, "Squares".
 class Noise {
  public:
-  Noise(NodeContext& node, Extents shape) : arena_(node.arena()), shape_(std::move(shape)) {
+  Noise(NodeContext& node, Extents shape, std::optional<double> seed)
+      : arena_(node.arena()), shape_(std::move(shape)), first_(arena_.integer(Type::U64, 1)) {
     element_count(shape_);
-    const std::optional<double> seed = node.attribute<double>("seed");
+    // Each trip counts from a place of its own, far from the others.
+    for (uint64_t depth = 0; const Expr trip : node.builder().trips())
+      first_ = first_ + cast(Type::U64, trip) * odd_number(mix(2, depth++));
     seed_ = seed ? mix(1, std::bit_cast<uint64_t>(*seed)) : mix(0, node.builder().fresh_seed());
   }
 
   /// An f32 in (0, 1). Each `stream` gives an element another one.
   Expr uniform(Indices i, uint64_t stream = 0) const {
-    const Expr key = arena_.integer(Type::U64, static_cast<int64_t>(mix(seed_, stream) | 1U));
-    const Expr start = (cast(Type::U64, flattened(arena_, i, shape_)) + 1) * key;
+    const Expr key = odd_number(mix(seed_, stream));
+    const Expr start = (cast(Type::U64, flattened(arena_, i, shape_)) + first_) * key;
     const auto step = [&](Expr x, Expr added) {
       const Expr square = x * x + added;
       return binary(Op::BitOr, binary(Op::Shr, square, 32), binary(Op::Shl, square, 32));
@@ -43,8 +47,13 @@ class Noise {
   }
 
  private:
+  Expr odd_number(uint64_t bits) const {
+    return arena_.integer(Type::U64, static_cast<int64_t>(bits | 1U));
+  }
+
   Arena& arena_;
   Extents shape_;
+  Expr first_;  ///< The counter of the first element.
   uint64_t seed_;
 };
 
@@ -58,7 +67,7 @@ Outputs random_tensor(NodeContext& node) {
   if (!is_float(type)) throw InputError("it cannot give " + std::string(to_string(type)));
   const double offset = node.real(is_normal ? "mean" : "low", 0);
   const double spread = is_normal ? node.real("scale", 1) : node.real("high", 1) - offset;
-  const Noise noise(node, like.shape);
+  const Noise noise(node, like.shape, node.attribute<double>("seed"));
   return {node.compute(like.shape, [&](Indices i) {
     const Expr drawn = is_normal ? noise.normal(i) : noise.uniform(i);
     return as_type(type, drawn * literal_like(drawn, spread) + literal_like(drawn, offset));
@@ -93,6 +102,16 @@ Expr dropped_share(NodeContext& node) {
   return known && known->int_at(0) == 0 ? Expr() : select(trains, ratio, 0);
 }
 
+/// An f64 in [0, 1) for each element. NumPy's would be the same in every trip of a loop.
+Value dropout_draws(NodeContext& node, const Extents& shape, std::optional<int64_t> seed) {
+  if (node.builder().trips().empty()) {
+    return node.builder().constant(
+        numpy_uniform(seed ? *seed : node.builder().fresh_seed(), fixed(shape)));
+  }
+  const Noise noise(node, shape, seed);
+  return node.compute(shape, [&](Indices i) { return cast(Type::F64, noise.uniform(i)); });
+}
+
 Outputs dropout(NodeContext& node) {
   const Value x = node.input(0, Domain::Float);
   const std::optional<int64_t> seed = node.attribute<int64_t>("seed");
@@ -100,8 +119,7 @@ Outputs dropout(NodeContext& node) {
   const Expr ratio = dropped_share(node);
   if (!ratio)
     return {x, node.compute(x.shape, [&](Indices) { return node.arena().number(mask_type, 1); })};
-  const Value drawn = node.builder().constant(
-      numpy_uniform(seed ? *seed : node.builder().fresh_seed(), fixed(x.shape)));
+  const Value drawn = dropout_draws(node, x.shape, seed);
   const Expr gain = as_type(x.type == Type::F64 ? x.type : Type::F32,
                             quotient(literal_like(ratio, 1), -ratio + 1));
   return {

@@ -32,7 +32,9 @@ class LoopBlocks {
       }
       carried_.push_back(builder_.parameter("Carried", value.type, shape));
     }
+    builder_.trips().push_back(number_[{}]);
     trip_ = loop.body(number_, carried_);
+    builder_.trips().pop_back();
   }
 
   /// Those that the body changes, though they were taken to stay.

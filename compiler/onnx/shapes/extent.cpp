@@ -78,6 +78,17 @@ bool ensure_at_most(const Extent& a, const Extent& b) {
   return a.least() <= b.most() && (a.is_open() ? a : b).sizes_->require(Op::Le, a, b);
 }
 
+bool repeats(const Extent& from, const Extent& to) {
+  if (!from.is_open() || to.most() <= 1) return from == 1;
+  if (from.most() <= 1) return equate(from, 1);
+  OpenSizes& sizes = *from.sizes_;
+  if (from.least() > 1 || !sizes.depends_on_data(from) || sizes.depends_on_data(to)) return false;
+  const auto distance = [&](const Extent& other) { return max(from - other, other - from); };
+  sizes.add_requirement(min(distance(1), distance(to)), 0,
+                        fmt::format("{} must be 1 or {}", from, to));
+  return true;
+}
+
 void allow_empty(const Extent& extent) {
   if (extent.is_open()) extent.sizes_->allow_empty(extent.length_);
 }

@@ -56,6 +56,10 @@ class Extent {
   /// could. Reads that rely on them are clamped later, by safe_reads.h.
   friend bool equate(const Extent& a, const Extent& b);
   friend bool ensure_at_most(const Extent& a, const Extent& b);
+  /// Whether a broadcast repeats `from` along `to`, at least in some runs. It then sees to it that
+  /// no run goes on unless `from` is 1 or `to`. An open extent is repeated only if it cannot be
+  /// more than 1, or if it depends on data and `to` does not.
+  friend bool repeats(const Extent& from, const Extent& to);
   friend Extent element_count(const std::vector<Extent>& shape);
   /// Lets a dimension of the inputs start from 0 and not from 1, as a cache's length does.
   friend void allow_empty(const Extent& extent);

@@ -63,9 +63,18 @@ void OpenSizes::describe_in(Model& model) const {
   model.requirements = requirements_;
 }
 
+bool OpenSizes::is_required(Expr left, Expr right) const {
+  return std::ranges::any_of(requirements_, [&](const SizeRequirement& known) {
+    return (known.block == 0 || known.block == block_) &&
+           std::minmax(known.left, known.right) == std::minmax(left, right);
+  });
+}
+
 void OpenSizes::add_requirement(const Extent& a, const Extent& b, const std::string& complaint) {
-  requirements_.push_back(
-      {a.length(arena()), b.length(arena()), fmt::format("{}: {}", node_, complaint), block_});
+  const Expr left = a.length(arena());
+  const Expr right = b.length(arena());
+  if (!is_required(left, right))
+    requirements_.push_back({left, right, fmt::format("{}: {}", node_, complaint), block_});
 }
 
 void OpenSizes::rewind(Mark mark) {
@@ -116,13 +125,8 @@ OpenSizes::Dimension* OpenSizes::dimension_of(Expr size) {
 }
 
 bool OpenSizes::require(Op relation, const Extent& a, const Extent& b) {
-  const Expr left = (relation == Op::Eq ? a : max(a, b)).length(arena());
-  const Expr right = b.length(arena());
-  const auto is_same = [&](const SizeRequirement& known) {
-    return (known.block == 0 || known.block == block_) &&
-           std::minmax(known.left, known.right) == std::minmax(left, right);
-  };
-  if (std::ranges::any_of(requirements_, is_same)) return true;
+  const Extent left = relation == Op::Eq ? a : max(a, b);
+  if (is_required(left.length(arena()), b.length(arena()))) return true;
   const Expr condition = binary(relation, (a - b).length(arena()), 0);
   if (const Expr known = analyzer_.simplify(condition); known.is_const()) return known.is(1);
 
@@ -132,10 +136,8 @@ bool OpenSizes::require(Op relation, const Extent& a, const Extent& b) {
       if (narrow(size, condition)) start_again();
     }
   }
-  requirements_.push_back(
-      {left, right,
-       fmt::format("{}: {} must be {}{}", node_, a, relation == Op::Eq ? "" : "at most ", b),
-       block_});
+  add_requirement(left, b,
+                  fmt::format("{} must be {}{}", a, relation == Op::Eq ? "" : "at most ", b));
   return true;
 }
 

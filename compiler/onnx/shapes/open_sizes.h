@@ -61,6 +61,9 @@ class OpenSizes {
   bool has_sizes_since(Mark mark, const Extent& extent) const;
 
   Extent dimension(const std::string& label);
+  bool depends_on_data(const Extent& extent) const {
+    return has_sizes_since({.sizes = dimensions_.size()}, extent);
+  }
   /// A new size that depends on data. Without a `bound`, it goes as far as a dimension does.
   Expr add_size(const std::string& label, const std::optional<Extent>& bound);
 
@@ -87,6 +90,7 @@ class OpenSizes {
     Expr replacement = {};
   };
 
+  bool is_required(Expr left, Expr right) const;
   /// Null for a size that depends on data.
   Dimension* dimension_of(Expr size);
   Expr length_of(size_t dimension);

@@ -108,6 +108,7 @@ class PathFinder {
     const std::vector<const Tensor*> rows = std::exchange(rows_[parameter.name], {});
     const Shape shape = shape_at(parameter, sizes_);
     invariant(shape.at(0) == std::ssize(rows), "a stack has another number of rows");
+    path_.has_stack_of_no_rows |= rows.empty();
     const std::vector<Axis> axes = axes_over(arena_, 'i', shape);
     const Expr value =
         rows.empty() ? arena_.number(parameter.type, 0) : row_among(rows, 0, variables_of(axes));

@@ -28,6 +28,7 @@ struct ModelPath {
   Model model = {};
   Arrays values = {};  ///< Of its inputs and consts.
   int64_t iterations = 0;
+  bool has_stack_of_no_rows = false;  ///< ONNX does not say what shape that has.
 };
 
 /// `inputs` go by the names of their ports. Throws InputError if their shapes do not fit.

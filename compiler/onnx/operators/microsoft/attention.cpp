@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "onnx/operators.h"
+#include "onnx/operators/gather.h"
 #include "onnx/operators/indexing.h"
 #include "onnx/operators/reshape.h"
 
@@ -192,10 +193,14 @@ Outputs microsoft_rotary_embedding(NodeContext& node) {
         x.shape[x.rank() - 2]);
   require_exact_rank(node.input(2), "cos_cache", 2);
   const int64_t turned = 2 * node.input(2).shape[1].fixed();
-  if (const int64_t asked = node.integer("rotary_embedding_dim", 0); asked != 0 && asked != turned)
+  const int64_t heads = node.integer("num_heads", 0);
+  Extent asked = node.integer("rotary_embedding_dim", 0);
+  if (asked == 0 && x.rank() == 4) asked = x.shape[3];
+  if (asked == 0) asked = heads > 0 ? x.shape.back() / heads : turned;
+  if (!equate(asked, turned)) {
     throw InputError(
         fmt::format("the angles {} do not turn {} elements", to_string(node.input(2)), asked));
-  const int64_t heads = node.integer("num_heads", 0);
+  }
   return {rotated(node, x, heads != 0 || turned == 0 ? heads : x.shape.back() / turned,
                   rotation_at(node, 2, positions, node.flag("interleaved")))};
 }
@@ -245,6 +250,7 @@ Outputs group_query_attention(NodeContext& node) {
       node.extent_of(scalar_in(node.input(6, Domain::Integer), "total_sequence_length"));
   if (!ensure_at_most(length, total))
     throw InputError(fmt::format("`total_sequence_length` is below {}", length));
+  check_picks(node, lasts, {total});
   const Value starts = node.compute(
       lasts.shape, [&](Indices n) { return min(max(lasts[n] - (length - 1), 0), total - length); });
   const bool is_interleaved = node.flag("rotary_interleaved");
