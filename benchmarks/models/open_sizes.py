@@ -52,7 +52,9 @@ def main() -> None:
             sizes = drawn_shape(given.ranges, draws)
             options = [f"--shape={size}" for size in sizes]
             tilesmith("compile", given.model, "-o", fixed, *options)
-            turns = [(milliseconds(fixed), milliseconds(opened, *options)) for _ in range(given.turns)]
+            turns = [
+                (milliseconds(fixed), milliseconds(opened, *options)) for _ in range(given.turns)
+            ]
             fixed_ms, open_ms = map(statistics.median, zip(*turns, strict=True))
             ratios.append(fixed_ms / open_ms)
             print(*sizes, f"fixed {fixed_ms:.4g} ms, open {open_ms:.4g} ms: {ratios[-1]:.2f}")
