@@ -16,14 +16,15 @@ namespace {
 struct Claim {
   std::vector<Axis> fixed;
   std::vector<Access> writes;
-  Access read;  ///< For a race, only its loop.
+  Access read;       ///< For a race, only its loop.
+  Shape shape = {};  ///< Of the tensor. The same writes need not fill a larger one.
 
   static bool same(const Access& a, const Access& b) {
     return a.condition == b.condition && a.indices == b.indices &&
            std::ranges::is_permutation(a.loops, b.loops);
   }
   bool has_writes_of(const Claim& other) const {
-    return std::ranges::equal(writes, other.writes, same);
+    return shape == other.shape && std::ranges::equal(writes, other.writes, same);
   }
   bool operator==(const Claim& other) const {
     return same(read, other.read) && has_writes_of(other) &&
@@ -170,13 +171,13 @@ Refusable<void> check_order(const Edit& edit, const Neighbourhood& near) {
 
 Claim whole_claim(Arena& arena, std::vector<Site> writers, const Buffer& buffer) {
   const std::vector<Axis> all = element_axes(arena, buffer.shape);
-  Claim claim{.read = {all, arena.boolean(true), variables_of(all)}};
+  Claim claim{.read = {all, arena.boolean(true), variables_of(all)}, .shape = buffer.shape};
   for (const Site& writer : supply_of(std::move(writers), {}).writers)
     claim.writes.push_back(results_of(writer, 0));
   return claim;
 }
 
-std::vector<Flow> flows_of(const Edit& edit, std::span<const Site> sites,
+std::vector<Flow> flows_of(const Edit& edit, const auto& program, std::span<const Site> sites,
                            const std::set<TensorName>& tensors) {
   std::vector<Flow> flows;
   const Writers writers(sites);
@@ -186,7 +187,8 @@ std::vector<Flow> flows_of(const Edit& edit, std::span<const Site> sites,
       if (!tensors.contains(tensor) || tensor == sites[i].stage->tensor) continue;
       const Supply supply = supply_of(writers.of(tensor, 0, i), sites[i].loops);
       Claim claim{.fixed = axes_of(std::span(sites[i].loops).first(supply.depth)),
-                  .read = access_of(sites[i], read, supply.depth)};
+                  .read = access_of(sites[i], read, supply.depth),
+                  .shape = program.buffer(tensor).shape};
       for (const Site& writer : supply.writers)
         claim.writes.push_back(results_of(writer, supply.depth));
       flows.push_back({sites[i].stage, tensor, std::move(claim)});
@@ -202,9 +204,10 @@ std::vector<Flow> flows_of(const Edit& edit, std::span<const Site> sites,
 
 Refusable<void> check_coverage(const Edit& edit, const Neighbourhood& near,
                                const Established& established) {
-  const std::vector<Flow> known = flows_of(edit, near.before, near.tensors);
+  const std::vector<Flow> known = flows_of(edit, edit.before(), near.before, near.tensors);
   auto next = known.begin();
-  for (const auto& [reader, tensor, claim] : flows_of(edit, near.after, near.tensors)) {
+  for (const auto& [reader, tensor, claim] :
+       flows_of(edit, edit.program, near.after, near.tensors)) {
     // Most are as they were, and in the same order.
     if (const auto same = std::ranges::find(next, known.end(), claim, &Flow::claim);
         same != known.end()) {
