@@ -45,7 +45,7 @@ class CacheTest : public ExportTest {
   void* handle_ = nullptr;
   const TilesmithModel* model_ = nullptr;
   TilesmithContext* context_ = nullptr;
-  std::array<DLTensor, 2> outputs_ = {};
+  std::array<DLTensor, 2> outputs_ = {{{.device = {kDLCPU, 0}}, {.device = {kDLCPU, 0}}}};
   TilesmithError error_ = {};
 };
 

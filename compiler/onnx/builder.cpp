@@ -109,7 +109,7 @@ Value ModelBuilder::let(std::string_view label, Definition definition) {
   return elements ? listing(value.type, fixed(value.shape), *elements) : value;
 }
 
-Value ModelBuilder::scan(std::string_view label, Definition definition) {
+Value ModelBuilder::scan(std::string_view label, const Definition& definition) {
   for (auto [earlier, end] = reusable_.scans.equal_range(definition.value); earlier != end;
        ++earlier) {
     if (earlier->second.first == definition) return earlier->second.second;

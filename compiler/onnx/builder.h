@@ -52,7 +52,7 @@ class ModelBuilder {
   Value let(std::string_view label, Definition definition);
   /// `definition` reads itself as `own_name()`. An equal scan is defined only once, so that the
   /// sizes that are read from two such are equal too.
-  Value scan(std::string_view label, Definition definition);
+  Value scan(std::string_view label, const Definition& definition);
   TensorName own_name() { return arena().tensor(".self"); }
   /// A tensor of integers or bools that holds `elements`. It is a const unless one is open.
   Value listing(Type type, const Shape& shape, const Extents& elements);

@@ -221,7 +221,7 @@ Value NodeContext::scan(Type type, const Extents& shape, size_t step, Reducer re
   definition.step = definition.axes[step].var;
   definition.value = term({&arena(), builder().own_name(), type, shape},
                           variables_of(definition.axes), variables_of(definition.reduction_axes));
-  return builder().scan(label(), std::move(definition));
+  return builder().scan(label(), definition);
 }
 
 Value NodeContext::converted(const Value& value, Type type) {

@@ -32,9 +32,9 @@ bool is_sampled(std::string_view bytes, uint64_t count) {
 
 enum class Dimensions : uint8_t { Fixed, SomeOpen };
 
-std::string model_case(OnnxModel onnx, Dimensions dimensions, Choices& choices) {
+std::string model_case(const OnnxModel& onnx, Dimensions dimensions, Choices& choices) {
   const bool opens = dimensions == Dimensions::SomeOpen && choices.chance(1, 3);
-  return encode_onnx(opens ? with_open_dimensions(choices, std::move(onnx)) : onnx);
+  return encode_onnx(opens ? with_open_dimensions(choices, onnx) : onnx);
 }
 
 template <Mix mix = Mix::Networks, Dimensions dimensions = Dimensions::SomeOpen>

@@ -70,7 +70,7 @@ std::optional<int64_t> divided(Op op, Type integer, int64_t a, int64_t b) {
 
 int64_t shifted(Op op, Type integer, int64_t a, int64_t count) {
   const bool fills_with_ones = op == Op::Shr && less(integer, a, 0);
-  if (count < 0 || count >= 8 * size_of(integer)) return fills_with_ones ? -1 : 0;
+  if (count < 0 || count >= int64_t{8} * size_of(integer)) return fills_with_ones ? -1 : 0;
   const auto bits = static_cast<uint64_t>(a);
   if (op == Op::Shl) return wrapped(integer, bits << count);
   return static_cast<int64_t>(fills_with_ones ? ~(~bits >> count) : bits >> count);
