@@ -77,6 +77,7 @@ tilesmith_layer(tune USES remote LINKS SQLite::SQLite3 ${XGBOOST_LIBRARY})
 
 # Tests write their models in ONNX's text syntax.
 target_link_libraries(graph_test PRIVATE onnx)
+target_link_libraries(export_test PRIVATE onnx)
 
 # Tests load this in the place of NVIDIA's driver.
 add_library(stand_in_driver SHARED runtime/gpu/stand_in/driver.cpp)

@@ -67,6 +67,17 @@ TEST_F(OpenSizes, ShapeFixesOneOrBoundsIt) {
   EXPECT_EQ(tilesmith({"compile", "a.tile", "--shape", "n=301", "-o", "a.so"}).exit, 2);
 }
 
+TEST_F(OpenSizes, AllShapesTogetherMustGiveEachOneValue) {
+  const auto run = [&](const std::string& inputs) {
+    write("b.tile", "size n = 1:100 at 6\n" + inputs + "output Y[i<n]: i32 = 0\n");
+    return tilesmith({"run", "b.tile", "--generate-inputs"});
+  };
+  const std::string halves = "input A: f32[n // 2]\n";
+  EXPECT_TRUE(run(halves + "input B: f32[3 * n]\n").out.contains("i32[6]"));
+  EXPECT_TRUE(run("input B: f32[n % 2]\n" + halves).out.contains("i32[6]"));
+  EXPECT_TRUE(run(halves).err.contains("fit the size \"n\" at both 6 and 7"));
+}
+
 TEST_F(OpenSizes, VerifySaysWhichItCovered) {
   write("a.tile", read_file(path("a.tile")) +
                       "schedule\n i = loops(Y)\n io, _ = split(i, [_, 8])\n parallel(io)\n");

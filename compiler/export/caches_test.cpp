@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "export/testing.h"
+#include "onnx/testing.h"
 #include "runtime/api/dlpack.h"
 #include "runtime/api/tilesmith.h"
 #include "support/choices.h"
@@ -94,6 +95,41 @@ TEST_F(CacheTest, MovesOnlyWhenItsLengthHasDoubled) {
   EXPECT_EQ(step(fresh, misread), TILESMITH_BAD_INPUT);
   EXPECT_STREQ(error_.message,
                "the input \"Past\" is the cache that the last run gave, but without its strides");
+}
+
+TEST_F(ExportTest, WhatAFailedRunWasGivenCanBeGivenAgain) {
+  export_model(import_model(onnx_model(
+                   R"((float[1, 2, past, 1] Past, float[1, 2, n, 1] New, float[m] Log, int64[1] j)
+        => (float Present, float Longer, float y) {
+      Present = Concat<axis = 2>(Past, New) flat = ReduceSum<axes = [0, 1, 3], keepdims = 0>(Present)
+      Longer = Pad<pads = [0, 1]>(Log) y = Gather(flat, j) })",
+                   10)),
+               library_);
+  void* handle = dlopen(library_.c_str(), RTLD_NOW);
+  const auto* model =
+      reinterpret_cast<decltype(&tilesmith_model)>(dlsym(handle, "tilesmith_model"))();
+  TilesmithContext* context = nullptr;
+  ASSERT_EQ(model->create(1, &context, nullptr), TILESMITH_OK);
+  const Array one = array_of("f32[1, 2, 1, 1] = [1, 2]");
+  const Array many = small_numbers(Type::F32, {1, 2, 40, 1}, 0);
+  const Array log = array_of("f32[1] = [7]");
+  Array j(Type::I64, {1});
+  std::array outputs = {to_dlpack(one), to_dlpack(log), to_dlpack(j)};
+  const auto step = [&](const Array& fresh, int64_t index) {
+    j.set_int(0, index);
+    const std::array inputs = {outputs[0], to_dlpack(fresh), outputs[1], to_dlpack(j)};
+    return model->run_and_keep(context, inputs.data(), 4, outputs.data(), 3, nullptr);
+  };
+  ASSERT_EQ(step(one, 0), TILESMITH_OK);
+  ASSERT_NE(outputs[0].strides, nullptr);
+  EXPECT_EQ(step(one, 99), TILESMITH_BAD_INPUT);
+  EXPECT_EQ(step(many, 99), TILESMITH_BAD_INPUT);
+  ASSERT_EQ(step(one, 0), TILESMITH_OK);
+  EXPECT_EQ(text_of(from_dlpack(outputs[0], Type::F32)),
+            text_of(array_of("f32[1, 2, 3, 1] = [1, 1, 1, 2, 2, 2]")));
+  EXPECT_EQ(text_of(from_dlpack(outputs[1], Type::F32)), text_of(array_of("f32[3] = [7, 0, 0]")));
+  model->destroy(context);
+  dlclose(handle);
 }
 
 TEST_F(ExportTest, TheExampleGeneratesTokens) {

@@ -6,46 +6,14 @@
 #include <array>
 #include <optional>
 
+#include "ir/length_ends.h"
 #include "ir/traverse.h"
 #include "support/error.h"
 
 namespace tilesmith {
 namespace {
 
-/// Both included.
-struct Ends {
-  __int128 least;
-  __int128 most;
-};
-
-__int128 rounded_down(__int128 dividend, __int128 divisor) {
-  return (dividend / divisor) - (dividend % divisor < 0 ? 1 : 0);
-}
-
-/// Nothing if the operation is none of a length, or may divide by less than 1.
-std::optional<Ends> combined(Op op, Ends a, Ends b) {
-  const auto at_corners = [&](auto operate) {
-    const auto [least, most] = std::minmax({operate(a.least, b.least), operate(a.least, b.most),
-                                            operate(a.most, b.least), operate(a.most, b.most)});
-    return Ends{least, most};
-  };
-  if (is_integer_division(op) && b.least < 1) return std::nullopt;
-  switch (op) {
-    case Op::Neg: return Ends{-a.most, -a.least};
-    case Op::Add: return at_corners(std::plus());
-    case Op::Sub: return at_corners(std::minus());
-    case Op::Mul: return at_corners(std::multiplies());
-    case Op::Min: return Ends{std::min(a.least, b.least), std::min(a.most, b.most)};
-    case Op::Max: return Ends{std::max(a.least, b.least), std::max(a.most, b.most)};
-    case Op::FloorDiv: return at_corners(rounded_down);
-    case Op::FloorMod: {
-      if (a.least < a.most || b.least < b.most) return Ends{0, b.most - 1};
-      const __int128 remainder = a.least - (rounded_down(a.least, b.least) * b.least);
-      return Ends{remainder, remainder};
-    }
-    default: return std::nullopt;
-  }
-}
+using Ends = LengthEnds<__int128>;
 
 std::optional<Ends> ends_of(Expr root, const SizeValues& values) {
   constexpr __int128 largest = __int128{1} << 62;
@@ -61,7 +29,7 @@ std::optional<Ends> ends_of(Expr root, const SizeValues& values) {
     const auto operands = e.operands();
     if (operands.empty() || !known.contains(operands.front()) || !known.contains(operands.back()))
       return;
-    const auto ends = combined(e.op(), known.at(operands.front()), known.at(operands.back()));
+    const auto ends = combined_ends(e.op(), known.at(operands.front()), known.at(operands.back()));
     if (ends && ends->least >= -largest && ends->most <= largest) known[e] = *ends;
   });
   return known.contains(root) ? std::optional(known.at(root)) : std::nullopt;
@@ -87,7 +55,7 @@ bool is_length(Expr e) {
   for_each_node(e, [&](Expr part) {
     const bool is_leaf = part.is_const() || part.op() == Op::Size;
     is_one = is_one && part.type() == Type::Index &&
-             (is_leaf || combined(part.op(), {1, 1}, {1, 1}).has_value());
+             (is_leaf || combined_ends<int64_t>(part.op(), {1, 1}, {1, 1}).has_value());
   });
   return is_one;
 }

@@ -41,7 +41,12 @@ void CpuRunner::run(std::span<void* const> inputs, std::span<void* const> output
   }
   for (KeptCache& cache : caches_)
     cache.begin(inputs_, sizes().shape_of(plan().inputs[cache.place().input]));
-  follow_calls(after_call);
+  try {
+    follow_calls(after_call);
+  } catch (...) {
+    for (KeptCache& cache : caches_) cache.undo();
+    throw;
+  }
 }
 
 void CpuRunner::set_up(std::span<const KernelEntry> setups) {

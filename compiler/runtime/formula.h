@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ir/expr.h"
+#include "ir/length_ends.h"
 
 namespace tilesmith {
 
@@ -22,6 +23,9 @@ struct Formula {
 
   /// Within the sizes' ranges, no step overflows or divides by zero.
   int64_t at(std::span<const int64_t> sizes) const;
+  /// Bounds on that, as the size at `place` runs over `range`.
+  LengthEnds<int64_t> over(std::span<const int64_t> sizes, size_t place,
+                           LengthEnds<int64_t> range) const;
   /// The places of the sizes that it names, each once.
   std::vector<size_t> sizes() const;
 };

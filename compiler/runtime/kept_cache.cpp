@@ -32,6 +32,8 @@ void KeptCache::begin(std::span<void* const> inputs, const Shape& past) {
   std::erase_if(retired_, [&](const Array& old) { return inputs_within(old, inputs) == 0; });
   const bool resumes = holds(inputs[place_.input], past);
   kept_bytes_ = resumes ? byte_count(type_, past) : 0;
+  past_ = past;
+  has_moved_ = false;
   must_move_ = inputs_within(memory_, inputs) > (resumes ? 1 : 0);
 }
 
@@ -41,6 +43,7 @@ const Array& KeptCache::grow_to(const Shape& shape) {
     const Array larger = unfilled_bytes(2 * bytes);
     std::ranges::copy(memory_.bytes().first(kept_bytes_), larger.bytes().begin());
     retired_.push_back(std::exchange(memory_, larger));
+    has_moved_ = true;
   }
   shape_ = shape;
   strides_.resize(shape.size());
@@ -50,6 +53,12 @@ const Array& KeptCache::grow_to(const Shape& shape) {
   }
   strides_[place_.axis] = stride;
   return memory_;
+}
+
+void KeptCache::undo() {
+  if (kept_bytes_ == 0) return;
+  if (std::exchange(has_moved_, false)) std::swap(memory_, retired_.back());
+  shape_ = past_;
 }
 
 }  // namespace tilesmith

@@ -33,6 +33,9 @@ class KeptCache {
   /// Room for an output of this shape, which starts with those.
   const Array& grow_to(const Shape& shape);
 
+  /// After a run that failed: the input that it resumed can be given again.
+  void undo();
+
   /// Whether the caller takes `output`, and needs no dense copy of it.
   bool is_lent = false;
 
@@ -43,6 +46,8 @@ class KeptCache {
   std::vector<Array> retired_;  ///< Earlier memory, for as long as an input lies in it.
   Shape shape_;                 ///< Empty while the memory holds nothing.
   Shape strides_;
+  Shape past_;
+  bool has_moved_ = false;  ///< In this run, from the last of `retired_`.
   int64_t kept_bytes_ = 0;
   bool must_move_ = false;  ///< Another input lies in the memory.
 };

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 #include <set>
 
@@ -17,19 +18,29 @@ PlanSizes::PlanSizes(const Plan& plan) : plan_(&plan) {
     is_given_.push_back(size.least == size.most);
   }
   // A dimension that is a size alone comes first: it names the size best, and has one solution.
-  for (bool is_plain = true, progressed = true; progressed; is_plain = false) {
-    progressed = is_plain;
-    for (size_t input = 0; input < plan.inputs.size(); ++input) {
-      const std::vector<Formula>& shape = plan.inputs[input].open_shape;
-      for (size_t axis = 0; axis < shape.size(); ++axis) {
-        std::vector<size_t> unknown = shape[axis].sizes();
-        std::erase_if(unknown, [&](size_t size) { return is_given_[size]; });
-        if (unknown.size() != 1 || (is_plain && shape[axis].steps.size() > 1)) continue;
-        sources_.push_back({unknown[0], input, axis});
-        is_given_[unknown[0]] = progressed = true;
-      }
+  const auto is_plain = [&](Dimension dimension) { return length_of(dimension).steps.size() == 1; };
+  for (bool only_plain = true, progressed = true; progressed; only_plain = false) {
+    progressed = only_plain;
+    for (size_t size = 0; size < is_given_.size(); ++size) {
+      std::vector<Dimension> dimensions = dimensions_giving(size);
+      if (only_plain) std::erase_if(dimensions, std::not_fn(is_plain));
+      if (dimensions.empty()) continue;
+      sources_.push_back({size, std::move(dimensions)});
+      is_given_[size] = progressed = true;
     }
   }
+}
+
+std::vector<PlanSizes::Dimension> PlanSizes::dimensions_giving(size_t size) const {
+  std::vector<Dimension> dimensions;
+  for (size_t input = 0; !is_given_[size] && input < plan_->inputs.size(); ++input) {
+    for (size_t axis = 0; axis < plan_->inputs[input].open_shape.size(); ++axis) {
+      std::vector<size_t> unknown = length_of({input, axis}).sizes();
+      std::erase_if(unknown, [&](size_t other) { return is_given_[other]; });
+      if (unknown == std::vector{size}) dimensions.push_back({input, axis});
+    }
+  }
+  return dimensions;
 }
 
 void PlanSizes::require_sources() const {
@@ -57,30 +68,51 @@ void PlanSizes::set(size_t size, int64_t value) {
   values_[size] = value;
 }
 
-/// By bisection, which finds the least value if the length rises or falls with the size.
-void PlanSizes::solve(const Source& source, int64_t extent) {
-  const Formula& length = plan_->inputs[source.input].open_shape[source.axis];
-  if (length.steps.size() == 1) return set(source.size, extent);
-  const auto length_at = [&](int64_t value) {
-    values_[source.size] = value;
-    return length.at(values_);
-  };
-  int64_t low = plan_->sizes[source.size].least;
-  int64_t high = plan_->sizes[source.size].most;
-  const bool rises = length_at(low) <= length_at(high);
-  while (low < high) {
-    const int64_t middle = std::midpoint(low, high);
-    if (rises ? length_at(middle) < extent : length_at(middle) > extent) {
-      low = middle + 1;
+/// By bisection, which drops each part of the range in which some length cannot have its extent.
+std::vector<int64_t> PlanSizes::solutions(const Source& source,
+                                          std::span<const ShapeView> shapes) const {
+  const Plan::Size& size = plan_->sizes[source.size];
+  std::vector<int64_t> found;
+  for (std::vector<LengthEnds<int64_t>> parts = {{size.least, size.most}};
+       !parts.empty() && found.size() < 2;) {
+    const LengthEnds<int64_t> part = parts.back();
+    parts.pop_back();
+    const auto may_fit = [&](Dimension dimension) {
+      const auto [least, most] = length_of(dimension).over(values_, source.size, part);
+      const int64_t extent = shapes[dimension.input][dimension.axis];
+      return least <= extent && extent <= most;
+    };
+    if (!std::ranges::all_of(source.dimensions, may_fit)) continue;
+    if (part.least == part.most) {
+      found.push_back(part.least);
     } else {
-      high = middle;
+      const int64_t middle = std::midpoint(part.least, part.most);
+      parts.insert(parts.end(), {{middle + 1, part.most}, {part.least, middle}});
     }
   }
-  if (length_at(low) == extent) return;
+  return found;
+}
+
+void PlanSizes::solve(const Source& source, std::span<const ShapeView> shapes) {
+  const Dimension first = source.dimensions[0];
+  if (length_of(first).steps.size() == 1) return set(source.size, shapes[first.input][first.axis]);
+  const std::vector<int64_t> found = solutions(source, shapes);
+  if (found.size() == 1) return set(source.size, found[0]);
   const auto& [name, least, most] = plan_->sizes[source.size];
-  throw InputError(
-      fmt::format("no size {:?} in its range {}:{} makes dimension {} of the input {:?} {}", name,
-                  least, most, source.axis, plan_->inputs[source.input].name, extent));
+  if (!found.empty()) {
+    throw InputError(
+        fmt::format("the inputs' shapes fit the size {:?} at both {} and {}. Fix it "
+                    "with --shape when compiling, or add an input that gives it",
+                    name, found[0], found[1]));
+  }
+  std::vector<std::string> demands;
+  demands.reserve(source.dimensions.size());
+  for (const auto [input, axis] : source.dimensions) {
+    demands.push_back(fmt::format("dimension {} of the input {:?} {}", axis,
+                                  plan_->inputs[input].name, shapes[input][axis]));
+  }
+  throw InputError(fmt::format("no size {:?} in its range {}:{} makes {}", name, least, most,
+                               fmt::join(demands, " and ")));
 }
 
 void PlanSizes::take_inputs(std::span<const ShapeView> shapes) {
@@ -93,7 +125,7 @@ void PlanSizes::take_inputs(std::span<const ShapeView> shapes) {
   for (size_t input = 0; input < shapes.size(); ++input) {
     if (shapes[input].size() != plan_->inputs[input].shape.size()) reject(input, "");
   }
-  for (const Source& source : sources_) solve(source, shapes[source.input][source.axis]);
+  for (const Source& source : sources_) solve(source, shapes);
   for (size_t input = 0; input < shapes.size(); ++input) {
     const Plan::Port& port = plan_->inputs[input];
     if (!std::ranges::equal(shape_of(port), shapes[input]))

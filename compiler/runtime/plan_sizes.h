@@ -35,14 +35,23 @@ class PlanSizes {
   bool follows_from_inputs(const Plan::Port& port) const;
 
  private:
-  /// A dimension of an input, in which `size` is the only one that those before have not given.
-  struct Source {
-    size_t size;
+  struct Dimension {
     size_t input;
     size_t axis;
   };
+  /// The dimensions in which `size` is the only one that the sources before have not given.
+  struct Source {
+    size_t size;
+    std::vector<Dimension> dimensions;
+  };
 
-  void solve(const Source& source, int64_t extent);
+  const Formula& length_of(Dimension dimension) const {
+    return plan_->inputs[dimension.input].open_shape[dimension.axis];
+  }
+  std::vector<Dimension> dimensions_giving(size_t size) const;
+  /// The least two values, if there are as many, at which the source's dimensions fit `shapes`.
+  std::vector<int64_t> solutions(const Source& source, std::span<const ShapeView> shapes) const;
+  void solve(const Source& source, std::span<const ShapeView> shapes);
   /// As in `batch = 2, length = 17`.
   std::string describe(std::span<const Formula> formulas) const;
 

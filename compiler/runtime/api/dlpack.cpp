@@ -123,13 +123,6 @@ DLTensor to_dlpack(const Array& array) {
           .shape = const_cast<int64_t*>(array.shape().data())};
 }
 
-DLTensor to_dlpack(const KeptCache& cache) {
-  DLTensor tensor = to_dlpack(cache.output());
-  tensor.shape = const_cast<int64_t*>(cache.shape().data());
-  tensor.strides = const_cast<int64_t*>(cache.strides().data());
-  return tensor;
-}
-
 Array from_dlpack(const DLTensor& tensor, Type type) {
   const Shape shape(tensor.shape, tensor.shape + tensor.ndim);
   auto* data = static_cast<std::byte*>(tensor.data);
@@ -144,7 +137,8 @@ CallerTensors::CallerTensors(PlanRunner& runner)
       caches_(runner.caches()),
       inputs_{"input", runner.plan().inputs},
       outputs_{"output", runner.plan().outputs},
-      shapes_(inputs_.ports.size()) {}
+      shapes_(inputs_.ports.size()),
+      lent_(outputs_.ports.size()) {}
 
 void CallerTensors::accept(Accepted& list, const DLTensor* tensors) const {
   for (size_t i = 0; i < list.ports.size(); ++i) {
@@ -182,6 +176,17 @@ std::span<void* const> CallerTensors::accept_outputs(const DLTensor* tensors, si
   accept(outputs_, tensors);
   require_apart();
   return outputs_.addresses;
+}
+
+void CallerTensors::lend(std::span<const Array> kept, DLTensor* outputs) {
+  for (size_t i = 0; i < kept.size(); ++i) {
+    const auto cache =
+        std::ranges::find(caches_, i, [](const KeptCache& own) { return own.place().output; });
+    const bool is_cache = cache != caches_.end();
+    outputs[i] = is_cache ? to_dlpack(cache->output()) : to_dlpack(kept[i]);
+    outputs[i].shape = (lent_[i].shape = is_cache ? cache->shape() : kept[i].shape()).data();
+    if (is_cache) outputs[i].strides = (lent_[i].strides = cache->strides()).data();
+  }
 }
 
 void CallerTensors::require_apart() const {

@@ -16,7 +16,6 @@ DLDataType to_dlpack(Type type);
 std::optional<Type> from_dlpack(DLDataType type);
 /// It points into `array`.
 DLTensor to_dlpack(const Array& array);
-DLTensor to_dlpack(const KeptCache& cache);
 /// It points into a tensor that is dense, and is a copy of any other.
 Array from_dlpack(const DLTensor& tensor, Type type);
 
@@ -33,8 +32,15 @@ class CallerTensors {
   std::span<void* const> accept_outputs(const DLTensor* tensors, size_t count);
   /// For outputs that are yet to be filled in.
   void require_room(const DLTensor* outputs, size_t count) const;
+  /// Fills them in after a run. Their shapes stay as they are until this is called again.
+  void lend(std::span<const Array> kept, DLTensor* outputs);
 
  private:
+  struct Layout {
+    Shape shape;
+    Shape strides;
+  };
+
   struct Accepted {
     std::string_view role;
     std::span<const Plan::Port> ports;
@@ -50,6 +56,7 @@ class CallerTensors {
   Accepted inputs_;
   Accepted outputs_;
   std::vector<ShapeView> shapes_;
+  std::vector<Layout> lent_;
 };
 
 }  // namespace tilesmith

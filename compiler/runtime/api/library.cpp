@@ -151,8 +151,7 @@ int run_and_keep(TilesmithContext* context, const DLTensor* inputs, size_t input
     tensors.require_room(outputs, output_count);
     for (KeptCache& cache : runner.caches()) cache.is_lent = true;
     runner.run(tensors.accept_inputs(inputs, input_count), {}, {});
-    for (size_t i = 0; i < output_count; ++i) outputs[i] = to_dlpack(runner.kept_outputs()[i]);
-    for (const KeptCache& cache : runner.caches()) outputs[cache.place().output] = to_dlpack(cache);
+    tensors.lend(runner.kept_outputs(), outputs);
   });
 }
 

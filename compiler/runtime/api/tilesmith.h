@@ -85,14 +85,15 @@ struct TilesmithModel {
 
   /* The rest is there if `abi_version` is at least 2. */
 
-  const struct TilesmithSize* sizes;
+  const struct TilesmithSize* sizes; /* In no set order: find one by its name. */
   size_t size_count;
   const struct TilesmithPortDetail* input_details;
   const struct TilesmithPortDetail* output_details;
   /* As `run`, for a caller that does not know the outputs' shapes: it fills in each of `outputs`
    * whole. Their data and shapes are the context's, and last until its next run ends. So they can
-   * be inputs of that run. An output that appends to an input, as a language model's cache does,
-   * may have strides. Given back as that input, whole or cut short, it grows in place. */
+   * be inputs of that run, and if it fails, of the one after. An output that appends to an input,
+   * as a language model's cache does, may have strides. Given back as that input, whole or cut
+   * short, it grows in place. */
   int (*run_and_keep)(struct TilesmithContext* context, const DLTensor* inputs, size_t input_count,
                       DLTensor* outputs, size_t output_count, struct TilesmithError* error);
   /* Fills in the `shape` that one of `inputs` or `outputs` has, given a value for each size. */
