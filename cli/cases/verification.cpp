@@ -51,7 +51,8 @@ std::vector<SizeValues> sizes_to_cover(const Model& model, std::span<const int64
                            .most_choices = is_model ? size_t{8} : 32,
                            .most_iterations = is_model ? 0x1p29 : 0x1p26,
                            // Its fingerprint has to be stored, and is no part of a fast product.
-                           .element_cost = is_model ? 128.0 : 1.0})) {
+                           .element_cost = is_model ? 128.0 : 1.0,
+                           .uses_fingerprints = true})) {
     const SizeValues accepted = accepted_near(model, edge).value_or(edge);
     if (std::ranges::count(choices, accepted) == 0) choices.push_back(accepted);
   }

@@ -80,7 +80,9 @@ Checked check_path(const fs::path& path, const CheckArguments& arguments, CheckO
       .skipped = {arguments.skipped_passes.begin(), arguments.skipped_passes.end()}};
   if (!is_model_folder(path) && extension_of(path) != ".onnx") {
     if (!arguments.given.inputs.empty() || !arguments.given.shapes.empty())
-      throw InputError("--input and --shape are for ONNX models. A .tile file pins its own values");
+      throw InputError(
+          "--input and --shape are for ONNX models. A .tile file pins its own values, and `size n "
+          "= 1:9 at 5` a size to try first");
     const TileFile file = load_tile(path, arguments.target);
     follow(about(path, [&] { return fuzz::record_in(file.source.text); }), arguments, options);
     Verdict verdict = in_child([&] {

@@ -198,7 +198,11 @@ Job load_job(const JobArguments& arguments, const ModelObserver& observer) {
       extension_of(arguments.file) == ".onnx" ? onnx_job(arguments, observer) : tile_job(arguments);
   std::ranges::copy(files_named(arguments), std::back_inserter(job.files));
   job.sizes = sizes_from(job.model, job.inputs);
-  if (job.tile) job.sizes.insert(job.tile->sizes.begin(), job.tile->sizes.end());
+  for (const Expr size : sizes_of(job.model)) {
+    if (!job.tile || !job.tile->sizes.contains(size.name())) continue;
+    const auto [least, most] = range_of(job.model, size);
+    job.sizes.emplace(size.name(), std::clamp(job.tile->sizes.at(size.name()), least, most));
+  }
   job.sizes = usual_sizes(job.model, job.sizes);
   choose_machine(job, arguments);
   if (!arguments.database.empty()) use_database(job, arguments);

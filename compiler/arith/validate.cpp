@@ -29,6 +29,12 @@ std::string abridged(Expr e) {
   return text.size() <= max_length ? text : text.substr(0, max_length) + "...";
 }
 
+/// Wherever an axis has a value, its length `max(x, 0)` is `x`.
+Expr unclamped(Expr length) {
+  if (!length || length.op() != Op::Max) return length;
+  return length[1].is(0) ? length[0] : length[0].is(0) ? length[1] : length;
+}
+
 /// Something that must hold wherever a node is evaluated.
 struct Requirement {
   Expr node;
@@ -46,7 +52,8 @@ class Validator {
 
   /// `axes` are those of the variables that may be open.
   void check(Expr root, std::span<const Axis> axes = {}) {
-    axes_ = axes;
+    axes_.assign(axes.begin(), axes.end());
+    for (Axis& axis : axes_) axis.open = unclamped(axis.open);
     analyzer_ = knowing(variables_);
     knows_lengths_ = open_shape_of(axes).empty();
     walk(analyzer_.context(), root);
@@ -222,7 +229,7 @@ class Validator {
   Position fallback_;
   const Tensor* scan_ = nullptr;
   Analyzer analyzer_;
-  std::span<const Axis> axes_;
+  std::vector<Axis> axes_;
   bool knows_lengths_ = true;
   std::vector<Expr> guards_;
 };

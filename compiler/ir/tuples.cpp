@@ -202,6 +202,15 @@ std::vector<Tensor> folded(TensorName steps, std::vector<Tensor> members,
   std::vector<Expr> indices = variables_of(axes);
   indices.push_back(step - 1);
   Substitution before = point_at(terms, step - 1);
+  Expr is_first = lt(step, 1);
+  // With an empty axis there is no later step. This spells that out for the proofs of bounds.
+  const auto may_be_empty = [](const Axis& axis) {
+    return axis.open && capacity_of(-axis.open + 1) > 0;
+  };
+  if (terms.size() > 1 && std::ranges::any_of(terms, may_be_empty)) {
+    for (const Axis& axis : terms) is_first = either(is_first, lt(axis.length(), 1));
+    before[step] = min(before[step], terms[0].length() - 1);
+  }
   for (size_t i = 0; i < members.size(); ++i)
     before.emplace(accumulators[i].var, members[i].at(step.arena(), indices));
   for (size_t i = 0; i < members.size(); ++i) {
@@ -209,7 +218,7 @@ std::vector<Tensor> folded(TensorName steps, std::vector<Tensor> members,
     Definition& scan = *members[i].definition;
     scan.axes.push_back(axis_over(step, settled(count + 1)));
     scan.reduction_axes.clear();
-    scan.value = select(lt(step, 1), accumulators[i].start, scan.value);
+    scan.value = select(is_first, accumulators[i].start, scan.value);
     scan.step = step;
   }
   indices.back() = count;

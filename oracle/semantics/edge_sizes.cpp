@@ -3,24 +3,34 @@
 #include <algorithm>
 #include <set>
 
+#include "ir/build.h"
 #include "ir/traverse.h"
 #include "support/choices.h"
 
 namespace tilesmith::oracle {
 namespace {
 
+bool is_scatter(const Definition& definition) {
+  const auto matches_data = [](Expr part) { return part.op() == Op::Eq && part.reads_memory(); };
+  return definition.reducer && definition.value.op() == Op::Select &&
+         std::ranges::any_of(conjuncts(definition.value[0]), matches_data);
+}
+
 /// The elements of its inputs count too: they have to be made.
-double cost_at(const Workload& workload, const SizeValues& values, double element_cost) {
+double cost_at(const Workload& workload, const SizeValues& values, const EdgeSizeOptions& options) {
   constexpr double pick_cost = 32;
   double total = 0;
   for (const Tensor& tensor : workload.tensors) {
     if (tensor.role == Role::Const) continue;
     double points = 1;
     for (const int64_t extent : shape_at(tensor, values)) points *= static_cast<double>(extent);
-    if (!tensor.open_shape.empty()) total += points * (element_cost - 1);
+    if (!tensor.open_shape.empty()) total += points * (options.element_cost - 1);
     for (const Axis& axis : tensor.definition.value_or(Definition()).reduction_axes)
       points *= static_cast<double>(std::max<int64_t>(value_of(axis.length(), values), 1));
-    total += points + (pick_cost * steps_to_pick_from(tensor, values));
+    total += points;
+    if (!options.uses_fingerprints || !tensor.definition) continue;
+    total +=
+        pick_cost * (is_scatter(*tensor.definition) ? points : steps_to_pick_from(tensor, values));
   }
   return total;
 }
@@ -42,8 +52,8 @@ std::vector<int64_t> candidates_for(Expr size, std::span<const int64_t> tiles, C
 
 /// Shrinks all but `kept` first. Returns false if even the least sizes cost too much.
 bool make_affordable(SizeValues& values, const Workload& workload, const Sizes& sizes,
-                     std::string_view kept, double limit, double element_cost) {
-  while (cost_at(workload, values, element_cost) > limit) {
+                     std::string_view kept, double limit, const EdgeSizeOptions& options) {
+  while (cost_at(workload, values, options) > limit) {
     const auto largest = std::ranges::max_element(values, {}, [&](const auto& entry) {
       const int64_t spare = entry.second - std::max<int64_t>(sizes.at(entry.first).least(), 1);
       return std::tuple(spare > 0, entry.first != kept, spare);
@@ -96,7 +106,7 @@ std::vector<SizeValues> edge_sizes(const Workload& workload, const Sizes& sizes,
       for (const auto& [other, theirs] : candidates) values.emplace(other, choices.pick(theirs));
       const bool is_top = own[round] == sizes.at(name).most();
       if (make_affordable(values, workload, sizes, name,
-                          options.most_iterations * (is_top ? 16 : 1), options.element_cost) &&
+                          options.most_iterations * (is_top ? 16 : 1), options) &&
           (is_top || values.at(name) == own[round]))
         choose(values);
     }

@@ -16,6 +16,8 @@ struct EdgeSizeOptions {
   /// Of the workload, at one choice. The top of a range may take 16 times as many.
   double most_iterations = 0x1p22;
   double element_cost = 1;  ///< What an element of an open tensor counts for, in iterations.
+  /// They make a gather pay for each element that it could pick, and follow a scatter lane by lane.
+  bool uses_fingerprints = false;
   uint64_t seed = 0;
 };
 
