@@ -32,6 +32,8 @@ struct GridSampling {
 
   /// Where a coordinate that runs from -1 to 1 lies among the cells.
   Expr place_of(Expr coordinate, const Extent& extent) const {
+    // In f32, the fraction of a place in a wide image has few bits. The nearest cell is PyTorch's.
+    if (taps > 1) coordinate = as_type(Type::F64, coordinate);
     const Expr half = literal_like(coordinate, 0.5);
     const Expr place = aligns_corners ? (coordinate + 1) * half * (extent - 1)
                                       : ((coordinate + 1) * extent - 1) * half;
@@ -66,7 +68,7 @@ AxisTaps grid_taps(NodeContext& node, const Value& x, const Value& grid, size_t 
                        }),
           node.compute(table, [&](Indices i) {
             const Expr fraction = place(i) - make(Op::Floor, {place(i)});
-            const Expr distance = make(Op::Abs, {cast(grid.type, step(i)) - fraction});
+            const Expr distance = make(Op::Abs, {cast(fraction.type(), step(i)) - fraction});
             return as_type(x.type, interpolation_weight(distance, sampling.taps == 4, -0.75));
           })};
 }
