@@ -87,5 +87,5 @@ def states_rounded_to_8_bits(case: Case) -> Array | bool:
     )
     state = max(1, largest(case.exact), largest(node.operand(5)), largest(node.operand(6)))
     gain = state * (2 + r + largest(node.operand(7)))
-    reach = (largest(x) * w + state * r) / 128 * state * gain ** (len(x) - 1)
+    reach = (largest(x) * w + state * r) / 128 * state * np.power(gain, len(x) - 1.0)
     return np.asarray(np.abs(case.theirs - case.exact) <= reach)

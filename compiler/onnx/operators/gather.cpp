@@ -140,8 +140,10 @@ void check_picks(NodeContext& node, const Value& picks, const Extents& extents) 
 
 void check_picks(NodeContext& node, const Extents& shape, const Extent& extent,
                  const std::function<Expr(Indices)>& pick) {
-  // No index is in the range of an empty axis, so there must be none.
-  if (element_count(shape) == 0 || (extent == 0 && equate(element_count(shape), 0))) return;
+  if (element_count(shape) == 0) return;
+  // No index is in the range of an empty axis, so there must then be none.
+  if (extent.least() < 1 && ensure_at_most(min(element_count(shape), 1), extent) && extent == 0)
+    return;
   const Value farthest = node.reduce({}, Reducer::Maximum, shape, [&](Indices, Indices r) {
     const Expr given = pick(r);
     const Expr index =
