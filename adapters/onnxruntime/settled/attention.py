@@ -43,7 +43,8 @@ def largest_score(node: Node) -> float:
     """A bound on one term of it."""
 
     def most(*places: int) -> float:
-        return max(largest(node.operand(place)) for place in places)
+        sizes = [largest(node.operand(place)) for place in places]
+        return np.inf if np.isnan(sizes).any() else max(sizes)
 
     match node.op:
         case "Attention":
