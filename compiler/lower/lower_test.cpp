@@ -42,6 +42,16 @@ TEST(Lower, AParallelLoopEndsWithItsSizeWhereTilesDoNotDivideTheCapacity) {
   EXPECT_TRUE(all<For>(kernel.body).at(0).extent.has_sizes());
 }
 
+TEST(Lower, ALoopEndsWithItsSizeWhereItsFirstIterationIsPeeled) {
+  const Kernel kernel = lowered(R"(
+    size n = 1:1000000000
+    input A: f32[40, n]
+    output B[j<40, i<n]: f32 = select(i - j >= 0, A[j, i], 0.0))",
+                                "j, i = loops(B)\n_, ii = split(i, [_, 4096])\nvectorize(ii)");
+  for (const For& loop : all<For>(kernel.body))
+    EXPECT_TRUE(loop.extent.has_sizes() || loop.extent.int_value() <= 4096) << loop.var.name();
+}
+
 TEST(Lower, LargeTilesGoToEachWorkersWorkspace) {
   const Kernel kernel =
       lowered(blur, "i = loops(C)\nio, _ = split(i, [_, 5000])\ncompute_at(B, io)\nparallel(io)");

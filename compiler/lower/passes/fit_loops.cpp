@@ -112,7 +112,12 @@ struct Reach {
   }
 
   Expr under(Expr condition, const Block& block, const Analyzer& analyzer) {
-    const Expr allowed = trips_under(analyzer, condition, var, fixed);
+    Expr allowed = trips_under(analyzer, condition, var, fixed);
+    // The first iterations may have been peeled off, and then their guards have no `var`.
+    if (!allowed && contains(condition, var)) {
+      const int64_t last = analyzer.assuming(condition).bounds(var).max;
+      if (last < extent - 1) allowed = var.arena().index(last + 1);
+    }
     const Expr needed = of(block, analyzer);
     return !allowed ? needed : needed.is(extent) ? allowed : min(allowed, needed);
   }

@@ -68,6 +68,8 @@ class Timeline {
         keep_throughout(before);
       } else {
         for (Block* inner : blocks_of(statement)) record(*inner, memory, in_launch);
+        // No barrier can stand inside a guard, to order two uses of the same bytes.
+        if (in_launch && std::holds_alternative<If>(statement)) keep_throughout(before);
       }
     }
   }
