@@ -76,6 +76,13 @@ std::vector<DataSet> generated(const OnnxModel& onnx, std::span<const ValueStyle
   return sets;
 }
 
+/// The generator has made sure only of the sizes that the seed 0 draws.
+ImportOptions shaped_for(ValueStyle style, const ImportOptions& given, const Model& model) try {
+  return with_drawn_shapes(given, model, static_cast<uint64_t>(style));
+} catch (const InputError&) {
+  return with_drawn_shapes(given, model, 0);
+}
+
 }  // namespace
 
 std::vector<DataSet> generate_data_sets(const OnnxModel& onnx, std::span<const ValueStyle> styles,
@@ -85,7 +92,7 @@ std::vector<DataSet> generate_data_sets(const OnnxModel& onnx, std::span<const V
   std::vector<DataSet> sets;
   sets.reserve(styles.size());
   for (const ValueStyle style : styles) {
-    const ImportOptions shaped = with_drawn_shapes(given, model, static_cast<uint64_t>(style));
+    const ImportOptions shaped = shaped_for(style, given, model);
     sets.push_back(generated(onnx, {&style, 1}, shaped, /*has_masks=*/false).front());
   }
   return sets;

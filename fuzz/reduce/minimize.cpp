@@ -35,6 +35,8 @@ std::optional<Minimized> minimize(const FuzzTarget& target, const std::string& t
       if (!may_go_on()) return candidate == text;
       const std::optional<Failure> failure = run_isolated(target, candidate, running, limits);
       if (!alike(first, failure)) return false;
+      // Nearly any edit makes a case invalid, and for a reason of its own.
+      if (first->kind == invalid_case && failure->detail != first->detail) return false;
       result.failure = *failure;
       return true;
     });

@@ -34,6 +34,14 @@ def a_lone_causal_query_with_later_keys(case: Case) -> bool:
 
 
 @settled(EVALUATOR, of="Attention")
+def a_causal_mask_of_one_row(case: Case) -> bool:
+    """The evaluator takes the triangle of the mask before it repeats the row for each query."""
+    mask = case.node.operand(3)
+    is_repeated = mask.ndim > 1 and mask.shape[-2] == 1 < case.node.operand(0).shape[-2]
+    return bool(case.node.attribute("is_causal") and is_repeated)
+
+
+@settled(EVALUATOR, of="Attention")
 def the_scores_before_the_cap(case: Case) -> bool:
     """Stage 0 is the plain product. The evaluator gives it capped."""
     return case.place == 3 and case.node.attribute("qk_matmul_output_mode", 0) == 0

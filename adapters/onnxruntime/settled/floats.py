@@ -168,6 +168,14 @@ def an_infinite_scale(case: Case) -> bool:
     return not is_finite(case.node.operand(1))
 
 
+@settled(RUNTIME, of="QuickGelu")
+def the_tail_of_a_sigmoid(case: Case) -> Array | bool:
+    """The runtime's is within a few roundings of 1, which leaves a small one few digits."""
+    if case.theirs is None or case.theirs.shape != case.ours.shape:
+        return False
+    return np.asarray(np.abs(case.ours - case.theirs) <= 2.0**-22 * np.abs(case.node.operand(0)))
+
+
 @settled(*BOTH, of="ReduceLogSum")
 def the_logarithm_of_a_sum_that_cancels(case: Case) -> Array | bool:
     """The order of the terms is open, and decides on which side of 0 a rounding leaves it."""
