@@ -160,11 +160,12 @@ std::optional<Arrays> reference_outputs(const OnnxModel& onnx, const Arrays& inp
   for (const GraphPass& pass : graph_passes()) {
     if (pass.changes_rounding) whole->workload = pass.rewrite(std::move(whole->workload));
   }
-  const oracle::ModelPath path = oracle::path_of(*whole, inputs, real_size);
+  const oracle::Latitude latitude = {.adds_in_blocks = true};
+  const oracle::ModelPath path = oracle::path_of(*whole, inputs, real_size, latitude);
   if (path.end != oracle::ModelPath::End::Reached) return std::nullopt;
   if (path.has_stack_of_no_rows && has_open_inputs(onnx)) return std::nullopt;
   const Model& model = path.model;
-  const oracle::Answers answers(model.workload, path.values);
+  const oracle::Answers answers(model.workload, path.values, INT64_MAX, Shape(), latitude);
   Arrays outputs;
   for (const auto& [name, tensor] : model.outputs) {
     Array output(model.workload[tensor].type, model.workload[tensor].shape);
