@@ -145,8 +145,22 @@ void sequence_at(GraphBuilder& graph, std::string_view op) {
   graph.add(op, {sequence, scalar(choices.between(-count, count - 1))});
 }
 
+/// As in `x * x[:, -1:]`. Along an open axis, the slice is not known to have its one element.
+void repeated_slice(GraphBuilder& graph, std::string_view op) {
+  Choices& choices = graph.choices();
+  const Edge x = graph.operand({Float, 1, 5, false});
+  const int64_t axis = graph.draw_axis(x.rank());
+  const int64_t extent = x.shape[axis_in(axis, x.shape.size())];
+  const int64_t start = choices.between(-extent, extent - 1);
+  const Edge part = graph.add(
+      op, {x, graph.integers({start}), graph.integers({start == -1 ? INT64_MAX : start + 1}),
+           graph.integers({axis})});
+  graph.add("Mul", choices.chance(1, 2) ? std::vector{x, part} : std::vector{part, x});
+}
+
 void slice(GraphBuilder& graph, std::string_view op) {
   Choices& choices = graph.choices();
+  if (graph.opset() >= 10 && choices.chance(1, 4)) return repeated_slice(graph, op);
   std::vector inputs = {graph.operand({Any, 1})};
   const Shape shape = inputs[0].shape;
   Integers axes = graph.draw_axes(std::ssize(shape));
@@ -177,19 +191,6 @@ void slice(GraphBuilder& graph, std::string_view op) {
   if (graph.opset() >= 10 && (steps != Integers(steps.size(), 1) || choices.chance(1, 2)))
     inputs.push_back(graph.integers(steps));
   graph.add(op, inputs, attributes);
-}
-
-/// As in `x * x[:, -1:]`. Along an open axis, the slice is not known to have its one element.
-void repeated_slice(GraphBuilder& graph, std::string_view op) {
-  Choices& choices = graph.choices();
-  const Edge x = graph.operand({Float, 1, 5, false});
-  const int64_t axis = graph.draw_axis(x.rank());
-  const int64_t extent = x.shape[axis_in(axis, x.shape.size())];
-  const int64_t start = choices.between(-extent, extent - 1);
-  const Edge part = graph.add(
-      op, {x, graph.integers({start}), graph.integers({start == -1 ? INT64_MAX : start + 1}),
-           graph.integers({axis})});
-  graph.add("Mul", choices.chance(1, 2) ? std::vector{x, part} : std::vector{part, x});
 }
 
 void pad(GraphBuilder& graph, std::string_view op) {
@@ -376,7 +377,6 @@ constexpr auto movement_table = std::to_array<Recipe>({
     {"Resize", resize, 10, 8},
     {"SequenceAt", sequence_at, 11},
     {"Slice", slice, 7, 5},
-    {"Slice", repeated_slice, 10},
     {"SpaceToDepth", blocks},
     {"Split", split, 7, 3},
     {"Squeeze", squeeze},
