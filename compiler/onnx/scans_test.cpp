@@ -81,6 +81,21 @@ TEST(TopK, TakesItsCountFromData) {
   }
 }
 
+TEST(TopK, RanksRowsWhoseLengthALoopDecides) {
+  OpenModel model(R"((float[9, 2] x, int64 trips) => (int64 y)
+      <int64[1] k = {3}, int64[1] one = {1}, int64[1] end = {99}, bool yes = {1}> {
+    rest = Loop(trips, yes, x) <body = body (int64 i, bool go, float[?, ?] a)
+                                        => (bool on, float[?, ?] b) {
+      on = Identity(go)
+      b = Slice(a, one, end)
+    }>
+    v, y = TopK<axis = 0>(rest, k)
+  })");
+  const Array x = array_of("f32[9, 2] = [9, 9, 8, 8, 1, 7, 5, 2, 3, 6, 7, 0, 2, 4, 6, 1, 0, 5]");
+  EXPECT_EQ(integers_in(model.run({{"x", x}, {"trips", array_of("i64[] = [2]")}})),
+            (std::vector<int64_t>{3, 0, 5, 2, 1, 6}));
+}
+
 /// For one image and class, with the thresholds 0.25 and 10.
 std::vector<int64_t> greedy_choice(const Array& boxes, const Array& scores, size_t limit) {
   const auto overlap = [&](int64_t a, int64_t b) {

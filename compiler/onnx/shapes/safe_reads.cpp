@@ -47,7 +47,9 @@ Expr clamped_reads(const Tensor& reader, Declarations& declared, const Workload&
   Arena& arena = *whole.arena;
   std::map<Expr, std::set<size_t>> unsafe;
   for (const GuardedLoad& read : guarded_loads_in(reader.definition->value)) {
-    for (size_t axis = 0; axis < read.load.operands().size(); ++axis) {
+    // A scan reads its own row, and must keep the indices that say which.
+    const size_t first = read.load.tensor() == reader.name ? step_axis(*reader.definition) : 0;
+    for (size_t axis = first; axis < read.load.operands().size(); ++axis) {
       if (!stays_within(reader, read, axis, declared, whole)) unsafe[read.load].insert(axis);
     }
   }
