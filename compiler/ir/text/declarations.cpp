@@ -156,10 +156,6 @@ void DeclarationParser::pack_if_4_bit(Tensor& tensor) {
   tensor.type = Type::U8;
   if (!tensor.definition) return;
   Definition& definition = *tensor.definition;
-  if (definition.reducer || definition.step) {
-    throw InputError("a reduction or a scan cannot be stored in 4 bits", tensor.position,
-                     "give it a `let` of its own");
-  }
   Axis& last = definition.axes.back();
   last.extent /= 2;
   definition.value = packed_nibbles(substitute(definition.value, {{last.var, last.var * 2}}),

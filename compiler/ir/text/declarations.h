@@ -56,6 +56,7 @@ class DeclarationParser {
   std::vector<Tensor> head(Role role, Names& names);
   Expr new_variable(std::string_view what, Type type, Names& names);
   std::vector<Axis> axes_until(std::string_view close, Names& names);
+  void require_whole_bytes(std::span<const Tensor> members, std::string_view what) const;
   void for_each_member(std::span<Tensor> members, std::string_view close,
                        const std::function<void(Tensor&)>& read);
   void scan(std::span<Tensor> members, const Names& names);

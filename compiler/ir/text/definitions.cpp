@@ -66,8 +66,10 @@ std::vector<Tensor> DeclarationParser::definitions(Role role) {
   };
   std::vector<Accumulator> accumulators;
   if (accept_call("fold")) {
+    require_whole_bytes(members, "a fold");
     accumulators = fold(members, names);
   } else if (accept_call("scan")) {
+    require_whole_bytes(members, "a scan");
     scan(members, names);
   } else if (members.size() == 1) {
     value_or_reduction(members[0], names);
@@ -77,11 +79,6 @@ std::vector<Tensor> DeclarationParser::definitions(Role role) {
   if (members.size() == 1 && accumulators.empty()) return members;
 
   check_shared_reduction(members);
-  for (const Tensor& member : members) {
-    if (!nibbles_.contains(member.name)) continue;
-    throw InputError("a fold or a scan cannot be stored in 4 bits", member.position,
-                     "give it a `let` of its own");
-  }
   const TensorName steps = arena().tensor(members[0].name.str() + "_steps");
   std::vector<Tensor> tensors;
   at_position(position, [&] {
@@ -121,6 +118,15 @@ std::vector<Tensor> DeclarationParser::head(Role role, Names& names) {
   }
   tokens_.expect("=");
   return members;
+}
+
+void DeclarationParser::require_whole_bytes(std::span<const Tensor> members,
+                                            std::string_view what) const {
+  for (const Tensor& member : members) {
+    if (!nibbles_.contains(member.name)) continue;
+    throw InputError(fmt::format("{} cannot be stored in 4 bits", what), member.position,
+                     "give it a `let` of its own");
+  }
 }
 
 /// Reads a list that has an item for each member, and `close`.
@@ -202,6 +208,7 @@ void DeclarationParser::value_or_reduction(Tensor& tensor, Names names) {
     definition.value = value_for(tensor, names);
     return;
   }
+  require_whole_bytes({&tensor, 1}, "a reduction");
   tokens_.next();
   tokens_.expect("(");
   definition.reduction_axes = axes_until(";", names);
