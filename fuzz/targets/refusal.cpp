@@ -62,7 +62,8 @@ std::string_view outcome_of_forcing(const Case& tile, CheckOptions options,
   options.all_styles = true;
   if (forced.error || check(tile, options).finding) return "needed";
   const oracle::Equivalence found = oracle::verify_kernel(
-      tile, *forced.kernel, {.seconds_for_a_witness = 0.1, .most_steps = 1 << 24});
+      tile, *forced.kernel,
+      {.seconds_for_a_witness = 0.1, .most_steps = 1 << 24, .most_words = 1 << 24});
   return found.holds() ? "needless" : found.evidence ? "needed" : "undecided";
 }
 

@@ -86,6 +86,7 @@ Equivalence judge_kernel(const Case& tile, const Kernel& kernel,
   double words = 0;
   for (const LaneProgram::Region& region : program.regions)
     words += static_cast<double>(region.bytes) / static_cast<double>(region.word_bytes);
+  if (words > static_cast<double>(options.most_words)) throw CannotFollow{"so much memory"};
   // Each may have two marks beside it, and the plain loops need their own.
   if (words > many_iterations) require_memory(4 * sizeof(Word) * words, "its fingerprints");
   const Fingerprints algebra(options.seed);

@@ -218,6 +218,16 @@ TEST(VerifyKernel, GivesUpAtOnceOnALongScanThatGathersFromItself) {
   EXPECT_EQ(verdict_at(100'000), Equivalence::Verdict::Unknown);
 }
 
+TEST(VerifyKernel, GivesUpOnMoreMemoryThanItIsAllowed) {
+  const Case tile = parse_case("input X: f32[64]\noutput Y[i<64]: f32 = X[i] + 1");
+  const CompileOptions options = compile_options({}, native_cpu(), CompileOptions::Goal::Kernel);
+  const Kernel kernel = compile(tile.workload, tile.trace, options).value().kernel;
+  EXPECT_EQ(verify_kernel(tile, kernel, {.most_words = 1000}).verdict,
+            Equivalence::Verdict::Equivalent);
+  EXPECT_EQ(verify_kernel(tile, kernel, {.most_words = 100}).verdict,
+            Equivalence::Verdict::Unknown);
+}
+
 TEST(PrimeField, AgreesWithArithmeticIn128Bits) {
   for (uint64_t seed = 0; seed < 20; ++seed) {
     const PrimeField field(seed);
