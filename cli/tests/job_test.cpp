@@ -153,6 +153,14 @@ TEST_F(JobTest, RunRefusesAPoolWindowLargerThanItsInput) {
                    "padded input [5, 5]");
 }
 
+TEST_F(JobTest, RunRefusesAFusedOperatorWhoseOperandsDoNotFit) {
+  const std::string invalid = TILESMITH_SOURCE_DIR "/regressions/invalid/";
+  expect_bad_input({invalid + "skip-larger-than-its-input.onnx"},
+                   "f32[2, 1, 1] does not broadcast to f32[1, 1, 1]");
+  expect_bad_input({invalid + "sines-fewer-than-cosines.onnx"},
+                   "`sin_cache` is f32[1, 1], but needs the shape [2, 1]");
+}
+
 TEST_F(JobTest, RunWritesAllOutputsOrNone) {
   write("out/B.npy", "old");
   write("out/S.npy/in-the-way", "");

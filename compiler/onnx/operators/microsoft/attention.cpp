@@ -166,6 +166,7 @@ Outputs multi_head_attention(NodeContext& node) {
 
 /// By the angles that the caches at `place` and after it hold for `positions`.
 Rotation rotation_at(NodeContext& node, size_t place, const Value& positions, bool is_interleaved) {
+  require_shape(node.input(place + 1), "sin_cache", node.input(place).shape);
   const auto angles = [&](size_t cache) {
     return node.apply("Gather", {node.input(cache, Domain::Float), positions});
   };

@@ -1,5 +1,7 @@
 // What ONNX Runtime's optimizer fuses, taken apart again: the graph passes find their own fusions.
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "onnx/operators.h"
@@ -10,7 +12,11 @@ namespace {
 
 /// `x`, plus the input at `place` if there is one.
 Value plus_input(NodeContext& node, const Value& x, size_t place) {
-  return node.has_input(place) ? node.apply("Add", {x, node.input(place)}) : x;
+  if (!node.has_input(place)) return x;
+  const Value sum = node.apply("Add", {x, node.input(place)});
+  if (equate(sum.shape, x.shape)) return sum;
+  throw InputError(
+      fmt::format("{} does not broadcast to {}", to_string(node.input(place)), to_string(x)));
 }
 
 template <bool by_tanh>
@@ -30,8 +36,8 @@ Attributes small_epsilon(NodeContext& node) {
 /// Outputs 1 and 2 are statistics, which only training uses.
 template <bool is_centered>
 Outputs skip_normalization(NodeContext& node) {
-  const Value sum =
-      plus_input(node, node.apply("Add", {node.input(0), node.input(1)}), is_centered ? 4 : 3);
+  require_rank(node.input(1), 1);
+  const Value sum = plus_input(node, plus_input(node, node.input(0), 1), is_centered ? 4 : 3);
   const Value y =
       is_centered ? node.apply("LayerNormalization", {sum, node.input(2), node.optional_input(3)},
                                small_epsilon(node))
