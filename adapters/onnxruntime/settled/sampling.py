@@ -13,6 +13,23 @@ def regions_before_opset_16(case: Case) -> bool:
     return case.node.opset < 16
 
 
+@settled(EVALUATOR, of="RoiAlign")
+def a_bin_of_nearly_whole_cells(case: Case) -> Array | bool:
+    """PyTorch and the runtime count its samples in f32. In f64 it may get one more or fewer."""
+    node = case.node
+    if node.operand(1).dtype == np.float64 or node.attribute("sampling_ratio", 0) > 0:
+        return False
+    is_shifted = node.attribute("coordinate_transformation_mode", "half_pixel") == "half_pixel"
+
+    def samples(kind: type) -> Array:
+        corners: Array = node.operand(1).astype(kind) * kind(node.attribute("spatial_scale", 1))
+        corners -= kind(0.5 * is_shifted)
+        sizes = np.maximum(corners[:, 2:] - corners[:, :2], -np.inf if is_shifted else 1)
+        return np.asarray(np.ceil(sizes / np.array(case.ours.shape[:1:-1], kind)))
+
+    return np.asarray((samples(np.float32) != samples(np.float64)).any(1)).reshape(-1, 1, 1, 1)
+
+
 @settled(*BOTH, of="RoiAlign")
 def nan_in_a_region(case: Case) -> Array | bool:
     """Both make NaN of an infinite cell with no weight, and drop some NaNs from a maximum."""
@@ -36,7 +53,7 @@ def a_cubic_beyond_the_border(case: Case) -> bool:
 
 @settled(*BOTH, of="GridSample")
 def a_reflection_from_far_away(case: Case) -> bool:
-    """Both have the place as an f32, whose rounding then decides where in the image it lands."""
+    """The runtime has the place as an f32, whose rounding then decides where it lands."""
     reflects = case.node.attribute("padding_mode") == "reflection"
     return reflects and not largest(case.node.operand(1)) < 2.0**12
 

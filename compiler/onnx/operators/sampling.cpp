@@ -137,16 +137,22 @@ AxisTaps region_taps(NodeContext& node, const Value& x, const Value& regions, si
     Expr weight;
   };
   const auto sample_at = [&](Indices i) {
-    const auto corner = [&](size_t place) {
+    const auto corner = [&](Type type, size_t place) {
       const std::array at = {i[0], arena.index(static_cast<int64_t>(place))};
-      return as_type(Type::F64, regions[at]) * number(sampling.scale) -
-             number(sampling.is_half_pixel ? 0.5 : 0);
+      return as_type(type, regions[at]) * arena.floating(type, sampling.scale) -
+             arena.floating(type, sampling.is_half_pixel ? 0.5 : 0);
     };
-    const Expr size = corner(5 - axis) - corner(3 - axis);
-    const Expr bin = quotient(sampling.is_half_pixel ? size : max(size, 1), bins);
-    const Expr start = corner(3 - axis) + cast(Type::F64, i[1]) * bin;
+    const auto bin_in = [&](Type type) {
+      const Expr size = corner(type, 5 - axis) - corner(type, 3 - axis);
+      return quotient(sampling.is_half_pixel ? size : max(size, 1), bins);
+    };
+    const Expr bin = bin_in(Type::F64);
+    const Expr start = corner(Type::F64, 3 - axis) + cast(Type::F64, i[1]) * bin;
+    // PyTorch counts cells in the regions' type, where -0.6 to 0.4 is one cell and no more.
+    const Expr cells =
+        select(lt(make(Op::Abs, {bin}), 1 << 24), as_type(Type::F64, bin_in(regions.type)), bin);
     const Expr wanted =
-        sampling.ratio > 0 ? arena.number(Type::F64, sampling.ratio) : make(Op::Ceil, {bin});
+        sampling.ratio > 0 ? arena.number(Type::F64, sampling.ratio) : make(Op::Ceil, {cells});
     const Expr count = max(wanted, 1);
     Expr own = cast(Type::F64, i[2]);
     if (sampling.ratio == 0) {
