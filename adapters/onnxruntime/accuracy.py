@@ -31,7 +31,7 @@ SUMS = NORMS | {
     *RECURRENT,
 }
 # These add to 1, or take the logarithm of a sum that may be near it.
-NEAR_ONE = {"Gelu", "LogSoftmax", "ReduceLogSum", "ReduceLogSumExp"}
+NEAR_ONE = {"BiasGelu", "FastGelu", "Gelu", "LogSoftmax", "ReduceLogSum", "ReduceLogSumExp"}
 NEAR_ONE |= {"BlackmanWindow", "HammingWindow", "HannWindow"}
 NEAR_ONE |= RECURRENT
 PROBES = 4
@@ -72,6 +72,10 @@ def rough_terms(node: Node) -> float:
     return max([term, *sizes]) * CAREFUL / LOOSE
 
 
+def has_rounded_scale(node: Node) -> bool:
+    return bool((node.operand(1 if node.opset < 11 else 2) % 2**-10 != 0).any())
+
+
 class Truth:
     """What the evaluator gives for one node."""
 
@@ -87,7 +91,9 @@ class Truth:
         marks = np.where(np.isfinite(x), 0, np.random.default_rng(0).uniform(1, 2, x.shape))
         weight = self.evaluator.run(self.node, {name: marks})[0]
         rest = self.evaluator.run(self.node, {name: np.where(np.isfinite(x), x, 0)})[0]
-        self.results = [np.where(np.abs(weight) < 1e-12, rest, self.results[0])]
+        # 12 / 0.3 is the cell 40 in f32. In f64 it falls short, and the neighbours get a weight.
+        none = 1e-4 if has_rounded_scale(self.node) else 1e-12
+        self.results = [np.where(np.abs(weight) < none, rest, self.results[0])]
 
     def admits(self, place: int, values: Array, share: float) -> Array:
         """Probes cost several runs, and most results need none."""

@@ -12,7 +12,7 @@ import onnxruntime
 from adapters.arrays import Array
 from adapters.onnxruntime.loops import LOOPS
 from adapters.onnxruntime.recurrences import layers_for
-from adapters.onnxruntime.repairs import IN_F64, snap_places
+from adapters.onnxruntime.repairs import IN_F64, snap_places, widen_grid_places
 
 Arrays = dict[str, Array]
 
@@ -108,6 +108,11 @@ class Evaluator:
             self.start(wide)
         inputs = node.inputs | {name: array.astype(np.float64) for name, array in wide.items()}
         copies = {name: array.copy() for name, array in (inputs | (changed or {})).items()}
+        # Before opset 24 a mask's last axis of 1 broadcasts. The evaluator would pad it.
+        if node.op == "Attention" and node.opset < 24 and node.operand(3).shape[-1:] == (1,):
+            keys = sum(k.shape[-2] for k in (node.operand(1), node.operand(4)) if k.ndim > 1)
+            mask = node.proto.input[3]
+            copies[mask] = copies[mask].repeat(keys, -1)
         return [np.asarray(result) for result in self.session.run(None, copies)]
 
 
@@ -165,6 +170,7 @@ class Runtime:
 def prepare() -> None:
     """Each builds its table of operators when first used, which no fork should have to do."""
     snap_places()
+    widen_grid_places()
     model = onnx.parser.parse_model(
         '<ir_version: 10, opset_import: ["" : 21]> g (float[1] x) => (float[1] y) { y = Neg(x) }'
     )

@@ -94,12 +94,6 @@ def a_fused_norm_far_from_zero(case: Case) -> bool:
     return max(map(largest, terms)) > 16 * float(rows.std(-1).min())
 
 
-@settled(*BOTH, of="GroupNormalization")
-def groups_of_f64_far_from_zero(case: Case) -> bool:
-    """Before opset 21 both round the data to f32, and no `stash_type` can prevent it."""
-    return case.node.opset < 21 and not case.node.fits_f32() and largest(case.node.operand(0)) > 16
-
-
 @settled(RUNTIME, of="MeanVarianceNormalization")
 def a_variance_of_nearly_zero(case: Case) -> Array:
     """Likewise, and its epsilon is too small to hide that."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from adapters.arrays import Array
-from adapters.onnxruntime.accuracy import largest
+from adapters.onnxruntime.accuracy import has_rounded_scale, largest
 from adapters.onnxruntime.readers import Node, is_float
 from adapters.onnxruntime.settled.kind import (
     BOTH,
@@ -17,10 +17,6 @@ from adapters.onnxruntime.settled.kind import (
 
 def interpolates(node: Node) -> bool:
     return bool(node.attribute("mode", "nearest") != "nearest")
-
-
-def has_rounded_scale(node: Node) -> bool:
-    return bool((node.operand(1 if node.opset < 11 else 2) % 2**-10 != 0).any())
 
 
 def differs_by_a_slight_weight(case: Case, rounding: float = 0) -> Array | bool:
