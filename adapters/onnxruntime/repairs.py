@@ -27,11 +27,9 @@ def rms_norm(_: Any, x: Array, scale: Array, **given: Any) -> Any:
 def group_norm(_: Any, x: Array, scale: Array, bias: Array, **given: Any) -> Any:
     """`scale` and `bias` have an element for each channel, or before opset 21 for each group."""
     groups = x.reshape(len(x), given["num_groups"], -1)
-    centered = groups - row_mean(groups, 2)
-    normal = centered / np.sqrt(row_mean(centered**2, 2) + given["epsilon"])
-    return (
-        (normal.reshape(len(x), len(scale), -1) * scale[:, None] + bias[:, None]).reshape(x.shape),
-    )
+    normal = layer_norm(None, groups, np.ones(1), axis=2, epsilon=given["epsilon"])[0]
+    rows = normal.reshape(len(x), len(scale), -1)
+    return ((rows * scale[:, None] + bias[:, None]).reshape(x.shape),)
 
 
 def mean_variance_norm(_: Any, x: Array, **given: Any) -> Any:
