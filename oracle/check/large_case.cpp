@@ -13,8 +13,11 @@ bool verify_large_case(const Case& tile, const SizeValues& sizes, const Compilat
     if (options.on_activity) options.on_activity(oracle);
     // The keys follow from the case, so that a finding replays.
     return verify_kernel(tile, kernel,
-                         {mix(0, tile.seed.value_or(0)), options.threads, seconds_for_a_witness,
-                          options.fingerprint_limit, sizes});
+                         {.seed = mix(0, tile.seed.value_or(0)),
+                          .threads = options.threads,
+                          .seconds_for_a_witness = seconds_for_a_witness,
+                          .most_steps = options.fingerprint_limit,
+                          .sizes = sizes});
   };
   Equivalence found;
   try {

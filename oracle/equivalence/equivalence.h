@@ -32,8 +32,8 @@ struct EquivalenceOptions {
   int threads = 1;
   double seconds_for_a_witness = 20;
   int64_t most_steps = INT64_MAX;  ///< Of one run of a kernel.
-  SizeValues sizes = {};           ///< A verdict holds for one value of each open size.
   int64_t most_words = INT64_MAX;  ///< Of a kernel's memory.
+  SizeValues sizes = {};           ///< A verdict holds for one value of each open size.
 };
 
 /// `kernel` is what the compiler made of the case, as it stands after any pass.
