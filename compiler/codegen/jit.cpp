@@ -21,8 +21,9 @@ std::span<const std::byte> section_around(const std::string& object, const std::
 
 }  // namespace
 
-LoadedCode load_object(const std::string& object, const CodeOptions& options) {
-  // Making a session costs more than linking a kernel, so each thread keeps one. Each kernel has a
+std::vector<LoadedCode> load_object(const std::string& object, const CodeOptions& options,
+                                    size_t kernels) {
+  // Making a session costs more than linking a kernel, so each thread keeps one. Each object has a
   // library of its own in it.
   thread_local const std::shared_ptr<llvm::orc::LLJIT> session =
       unwrap(llvm::orc::LLJITBuilder()
@@ -42,12 +43,17 @@ LoadedCode load_object(const std::string& object, const CodeOptions& options) {
   const auto address_of = [&](const std::string& symbol) {
     return unwrap(session->lookup(library, symbol));
   };
-  const llvm::orc::ExecutorAddr body = address_of(body_symbol(options.number));
-  return {
-      .setup = address_of(setup_symbol(options.number)).toPtr<KernelEntry>(),
-      .body = body.toPtr<KernelEntry>(),
-      .text = section_around(object, body_symbol(options.number), body.toPtr<const std::byte*>()),
-      .memory = memory};
+  const std::string first = body_symbol(options.number);
+  const auto text = section_around(object, first, address_of(first).toPtr<const std::byte*>());
+  std::vector<LoadedCode> loaded;
+  loaded.reserve(kernels);
+  for (size_t number = options.number; loaded.size() < kernels; ++number) {
+    loaded.push_back({.setup = address_of(setup_symbol(number)).toPtr<KernelEntry>(),
+                      .body = address_of(body_symbol(number)).toPtr<KernelEntry>(),
+                      .text = text,
+                      .memory = memory});
+  }
+  return loaded;
 }
 
 }  // namespace tilesmith

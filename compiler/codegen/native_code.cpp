@@ -64,27 +64,56 @@ void add_attributes(llvm::Function& function, const CodeOptions& options) {
   function.addFnAttr("frame-pointer", "all");
 }
 
+void verify(const llvm::Function& function) {
+  std::string complaint;
+  llvm::raw_string_ostream out(complaint);
+  if (llvm::verifyFunction(function, &out))
+    internal_error("codegen made invalid LLVM IR: " + complaint);
+}
+
 }  // namespace
 
-std::string generate_code(const Kernel& kernel, const CodeOptions& options) {
+struct CodeBatch::State {
+  CodeOptions options;  ///< With the number of the next kernel.
   llvm::TargetMachine& machine = target_machine(options.cpu, options.optimization);
-  llvm::LLVMContext context;
-  context.setDiscardValueNames(options.form != CodeForm::Llvm);
-  llvm::Module module("kernel", context);
-  module.setTargetTriple(machine.getTargetTriple());
-  module.setDataLayout(machine.createDataLayout());
-  emit_kernel(kernel, module, options);
-  for (llvm::Function& function : module) {
-    if (!function.isDeclaration()) add_attributes(function, options);
-  }
+  llvm::LLVMContext context = {};
+  llvm::Module module{"kernel", context};
+};
 
-  llvm::SmallString<0> code;
-  llvm::raw_svector_ostream out(code);
-  if (llvm::verifyModule(module, &out))
-    internal_error("codegen made invalid LLVM IR: " + std::string(code));
+CodeBatch::CodeBatch(const CodeOptions& options) : state_(std::make_unique<State>(options)) {
+  state_->context.setDiscardValueNames(options.form != CodeForm::Llvm);
+  state_->module.setTargetTriple(state_->machine.getTargetTriple());
+  state_->module.setDataLayout(state_->machine.createDataLayout());
+}
+
+CodeBatch::~CodeBatch() = default;
+
+void CodeBatch::add(const Kernel& kernel) {
+  llvm::Module& module = state_->module;
+  const size_t earlier = module.size();
+  try {
+    emit_kernel(kernel, module, state_->options);
+    for (llvm::Function& function : llvm::drop_begin(module, earlier)) {
+      if (!function.isDeclaration()) add_attributes(function, state_->options);
+      verify(function);
+    }
+  } catch (...) {
+    // The kernel's functions refer to one another, and no earlier one refers to them.
+    for (llvm::Function& function : llvm::drop_begin(module, earlier)) function.dropAllReferences();
+    while (module.size() > earlier) module.getFunctionList().pop_back();
+    throw;
+  }
+  ++state_->options.number;
+}
+
+std::string CodeBatch::generate() && {
+  const std::unique_ptr<State> state = std::move(state_);
+  auto& [options, machine, context, module] = *state;
   if (options.optimization == Optimization::Full || options.sanitize)
     run_passes(module, machine, options);
 
+  llvm::SmallString<0> code;
+  llvm::raw_svector_ostream out(code);
   if (options.form == CodeForm::Llvm) {
     module.print(out, nullptr);
   } else {
@@ -96,6 +125,12 @@ std::string generate_code(const Kernel& kernel, const CodeOptions& options) {
     backend.run(module);
   }
   return std::string(code);
+}
+
+std::string generate_code(const Kernel& kernel, const CodeOptions& options) {
+  CodeBatch batch(options);
+  batch.add(kernel);
+  return std::move(batch).generate();
 }
 
 }  // namespace tilesmith

@@ -14,15 +14,16 @@ CompiledKernel::CompiledKernel(const Kernel& kernel, LoadedCode code)
       code_(std::move(code)) {}
 
 CompiledKernel::CompiledKernel(const Module& module)
-    : CompiledKernel(module.kernel, load_object(module.code, module.options)) {}
+    : CompiledKernel(module.kernel, load_object(module.code, module.options).front()) {}
 
 CompiledKernel::CompiledKernel(const Kernel& kernel, const CodeOptions& options)
-    : CompiledKernel(kernel, load_object(generate_code(kernel, options), options)) {}
+    : CompiledKernel(kernel, load_object(generate_code(kernel, options), options).front()) {}
 
 CompiledKernel CompiledKernel::without_body(const Kernel& kernel) {
   Kernel setup = kernel;
   setup.body.clear();
-  return {kernel, setup.setup.empty() ? LoadedCode() : load_object(generate_code(setup, {}), {})};
+  return {kernel,
+          setup.setup.empty() ? LoadedCode() : load_object(generate_code(setup, {}), {}).front()};
 }
 
 std::vector<std::optional<Array>> CompiledKernel::prepare(const Arrays& constants,

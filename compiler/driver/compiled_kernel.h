@@ -17,6 +17,8 @@ class CompiledKernel {
   explicit CompiledKernel(const Module& module);
   /// With other code than its module has, as the oracles try.
   CompiledKernel(const Kernel& kernel, const CodeOptions& options);
+  /// With its part of a batch.
+  CompiledKernel(const Kernel& kernel, LoadedCode code);
   /// For a kernel whose body is to run elsewhere.
   static CompiledKernel without_body(const Kernel& kernel);
 
@@ -37,8 +39,6 @@ class CompiledKernel {
   void run(std::span<void* const> arguments, std::byte* workspace, ThreadPool& pool) const;
 
  private:
-  CompiledKernel(const Kernel& kernel, LoadedCode code);
-
   std::shared_ptr<Arena> arena_;  ///< It holds the parameters' names.
   std::vector<Buffer> parameters_;
   std::set<TensorName> used_by_body_;
