@@ -14,10 +14,10 @@
 #include "oracle/check/blame.h"
 #include "oracle/check/expectations.h"
 #include "oracle/check/large_case.h"
+#include "oracle/check/native_batch.h"
 #include "oracle/interpret/interpreter.h"
 #include "oracle/lanes/plain.h"
 #include "oracle/native/gpu_code.h"
-#include "oracle/native/native.h"
 #include "oracle/native/runner.h"
 #include "oracle/semantics/edge_sizes.h"
 #include "oracle/semantics/samples.h"
@@ -35,6 +35,10 @@ constexpr int64_t steps_per_iteration = 16;
 constexpr size_t most_sizes = 32;
 constexpr size_t few_sizes = 6;
 
+/// Beyond this many iterations, a batch saves a case next to nothing, and its answers are much
+/// memory to keep.
+constexpr int64_t most_iterations_batched = int64_t{1} << 16;
+
 std::vector<ValueStyle> styles_to_try(const Case& tile, const CheckOptions& options) {
   std::vector<ValueStyle> styles = {seeded_style(tile)};
   if (!options.all_styles || !has_generated_inputs(tile)) return styles;
@@ -51,9 +55,10 @@ bool has_long_sum(const Workload& workload) {
 /// What is made of a kernel once, and serves every size and every style.
 struct Code {
   std::shared_ptr<GpuCode> gpu;
-  bool was_simulated = gpu != nullptr;           ///< Before it joined a batch.
-  std::map<size_t, CompiledKernel> native = {};  ///< By the place of its optimization.
+  bool was_simulated = gpu != nullptr;  ///< Before it joined a batch.
+  std::map<Optimization, CompiledKernel> native = {};
   std::optional<ThreadPool> pool = {};
+  NativeBatch::Sittings put_off = {};  ///< For the batch.
 };
 
 /// The oracles at work on one compiled case, at one value of each of its sizes.
@@ -86,13 +91,18 @@ class Examination {
   std::optional<Finding> interpret_kernel(const Arrays& inputs, Answers& answers, ValueStyle style);
   std::optional<Finding> run_gpu_code(const Arrays& inputs, Answers& answers);
   std::optional<Finding> run_remotely(const Arrays& inputs, Answers& answers);
-  Answers answers_for(const Arrays& inputs, Latitude latitude = {}) const;
+  Answers answers_for(const Workload& workload, const Arrays& inputs, Latitude latitude = {}) const;
   void run_plain_loops(const Arrays& inputs, Answers& answers);
   /// Without the interpreter's word that the kernel is right, any step or pass may be at fault.
   std::string_view suspect() const {
     return interpreted_ || code_.was_simulated ? "codegen" : "compiler";
   }
-  std::optional<Finding> run_code(const Arrays& inputs, Answers& answers, ValueStyle style);
+  std::optional<Finding> run_code(Sitting& sitting);
+  /// A wrong long sum is judged again, to tell it from an inaccurate one. So that does not wait.
+  bool waits_for_batch() const {
+    return options_.batch != nullptr && !is_strict_ && !is_large_ &&
+           iterations_ <= most_iterations_batched;
+  }
   int64_t step_limit() const {
     return std::min(options_.iteration_limit, INT64_MAX / steps_per_iteration) *
            steps_per_iteration;
@@ -117,9 +127,10 @@ class Examination {
   std::optional<remote::KernelPackage> package_;
 };
 
-Answers Examination::answers_for(const Arrays& inputs, Latitude latitude) const {
+Answers Examination::answers_for(const Workload& workload, const Arrays& inputs,
+                                 Latitude latitude) const {
   latitude.adds_in_blocks = is_strict_;
-  return {tile_.workload, inputs, options_.iteration_limit,
+  return {workload, inputs, options_.iteration_limit,
           is_large_ ? tile_sizes(compilation_.schedule->program()) : std::vector<int64_t>{},
           latitude};
 }
@@ -187,9 +198,11 @@ std::optional<Finding> Examination::insist() {
 
 std::optional<Finding> Examination::run_oracles(const Arrays& inputs, ValueStyle style,
                                                 bool settles_doubts) {
-  std::optional<Answers> answers;
-  std::optional<Finding> finding =
-      attempt("reference", options_, [&] { answers.emplace(answers_for(inputs)); });
+  auto sitting = std::make_unique<Sitting>(tile_.workload, sizes_, inputs, style);
+  std::optional<Answers>& answers = sitting->answers;
+  std::optional<Finding> finding = attempt("reference", options_, [&] {
+    answers.emplace(answers_for(sitting->workload, sitting->inputs));
+  });
   if (!finding) {
     verdict_.ran("reference");
     if (is_large_) run_plain_loops(inputs, *answers);
@@ -203,11 +216,16 @@ std::optional<Finding> Examination::run_oracles(const Arrays& inputs, ValueStyle
     finding = interpret_kernel(inputs, *answers, style);
   }
   // Code that the interpreter has seen go astray is not let loose on real memory.
-  if (!finding && !options_.optimizations.empty())
-    finding =
-        tile_.target.is_gpu() ? run_gpu_code(inputs, *answers) : run_code(inputs, *answers, style);
-  if (!finding && !options_.optimizations.empty() && options_.runner)
-    finding = run_remotely(inputs, *answers);
+  if (finding || options_.optimizations.empty()) return finding;
+  sitting->suspect = suspect();
+  if (tile_.target.is_gpu()) {
+    finding = run_gpu_code(inputs, *answers);
+  } else if (waits_for_batch()) {
+    code_.put_off.push_back(std::move(sitting));
+  } else {
+    finding = run_code(*sitting);
+  }
+  if (!finding && options_.runner) finding = run_remotely(inputs, *answers);
   return finding;
 }
 
@@ -259,42 +277,23 @@ std::optional<Finding> Examination::interpret_kernel(const Arrays& inputs, Answe
   return std::nullopt;
 }
 
-std::optional<Finding> Examination::run_code(const Arrays& inputs, Answers& answers,
-                                             ValueStyle style) {
+std::optional<Finding> Examination::run_code(Sitting& sitting) {
+  const Kernel& kernel = *compilation_.kernel;
   const std::span<const Optimization> levels = options_.optimizations;
   if (!code_.pool) code_.pool.emplace(options_.threads);
-  const auto flush =
-      style == ValueStyle::Real ? GuardedBytes::Flush::Start : GuardedBytes::Flush::End;
 
   // A large workload could take hours on code that is barely optimized.
-  for (size_t level = is_large_ ? levels.size() - 1 : 0; level < levels.size(); ++level) {
-    const auto in_native = [&](Finding finding) {
-      finding.oracle = "native";
-      finding.optimization = levels[level];
-      finding.before = to_string(*compilation_.kernel);
-      return finding;
-    };
+  for (const Optimization level : is_large_ ? levels.last(1) : levels) {
     if (!code_.native.contains(level)) {
       const auto build = [&] {
-        code_.native.try_emplace(level, *compilation_.kernel,
-                                 CodeOptions{.optimization = levels[level], .cpu = options_.cpu});
+        code_.native.try_emplace(level, kernel,
+                                 CodeOptions{.optimization = level, .cpu = options_.cpu});
       };
-      if (auto error = attempt("codegen", options_, build)) return in_native(*error);
+      if (auto error = attempt_codegen(kernel, level, options_, build)) return error;
     }
-    std::optional<Fault> fault;
-    const auto run = [&] {
-      fault =
-          answers.judge(run_native(code_.native.at(level), KernelCall(*compilation_.kernel, sizes_),
-                                   inputs, *code_.pool, flush));
-    };
-    if (auto error = attempt(suspect(), options_, run)) return in_native(*error);
-    verdict_.ran("native");
-    if (!fault) continue;
-    const bool full = levels[level] == Optimization::Full;
-    return in_native(
-        {.kind = fault->kind,
-         .blame = std::string(suspect()),
-         .message = fault->message + (full ? ", at full" : ", at minimal") + " optimization"});
+    if (auto finding = judge_native_run(kernel, level, code_.native.at(level), sitting, *code_.pool,
+                                        options_, verdict_))
+      return finding;
   }
   return std::nullopt;
 }
@@ -310,7 +309,8 @@ std::optional<Finding> Examination::run_gpu_code(const Arrays& inputs, Answers& 
   const auto judge = [&](const Execution& execution, const DeviceInfo& device) {
     std::optional<Fault> fault = answers.judge(execution);
     if (!fault || kernel.target.kind != Target::Kind::OpenCl) return fault;
-    return answers_for(inputs, opencl_latitude(device.rounds_division, device.keeps_subnormals))
+    return answers_for(tile_.workload, inputs,
+                       opencl_latitude(device.rounds_division, device.keeps_subnormals))
         .judge(execution);
   };
   // Where a kernel goes hardly depends on the inputs, so one slow simulation of a long one will do.
@@ -334,7 +334,7 @@ std::optional<Finding> Examination::run_remotely(const Arrays& inputs, Answers& 
         kernel.target, [&](remote::Worker& worker) { package_->load(worker, inputs); });
     const Latitude latitude = latitude_of(kernel.target, machine);
     fault = latitude == Latitude{} ? answers.judge(execution)
-                                   : answers_for(inputs, latitude).judge(execution);
+                                   : answers_for(tile_.workload, inputs, latitude).judge(execution);
   };
   if (auto error = attempt(suspect(), options_, run)) return error;
   verdict_.ran("runner");
@@ -374,9 +374,13 @@ Verdict examine(const Case& tile, const CheckOptions& options, const Compilation
     if (sizes.empty()) break;
     verdict.sizes.push_back(tilesmith::to_string(sizes));
     if (!verdict.finding) continue;
-    verdict.finding->message.insert(0, "at " + tilesmith::to_string(sizes) + ", ");
+    name_sizes(*verdict.finding, sizes);
     break;
   }
+  if (verdict.finding || code.put_off.empty()) return verdict;
+  // Some sizes may have run at once, but the batch has the last word.
+  std::erase(verdict.oracles, "native");
+  verdict.finding = options.batch->add(*compilation.kernel, std::move(code.put_off), options);
   return verdict;
 }
 

@@ -16,6 +16,7 @@
 namespace tilesmith {
 
 namespace oracle {
+class NativeBatch;
 class Runner;
 class Testbed;
 }  // namespace oracle
@@ -41,6 +42,9 @@ struct CheckOptions {
   std::shared_ptr<oracle::Testbed> testbed;
   /// Code also runs there, and default schedules are made for its CPU.
   std::shared_ptr<oracle::Runner> runner;
+  /// If it is set, a small case for a CPU that passes the other oracles joins it, and its native
+  /// runs are the batch's to make. It is for `cpu`, and for the only one of `optimizations`.
+  oracle::NativeBatch* batch = nullptr;
 
   /// Every style of generated values, or only `seeded_style`. That one is always tried first, so
   /// trying them all reproduces the finding that it alone gave.
