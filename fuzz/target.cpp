@@ -25,7 +25,8 @@ const Variant& use_variant(Context& context, const Variant& picked) {
   return context.variant;
 }
 
-std::optional<Failure> run_case(const FuzzTarget& target, std::string_view text, Context& context) {
+std::optional<Failure> run_as_case(const FuzzTarget& target, const Context& context,
+                                   const std::function<std::optional<Failure>()>& run) {
   const auto failure = [&](std::string_view kind, const std::exception& error) {
     return Failure{.kind = std::string(kind),
                    .blame = std::string(target.name),
@@ -33,7 +34,7 @@ std::optional<Failure> run_case(const FuzzTarget& target, std::string_view text,
                    .variant = context.variant};
   };
   try {
-    return target.run(text, context);
+    return run();
   } catch (const InputError& error) {
     return failure(invalid_case, error);
   } catch (const std::bad_alloc& error) {
@@ -45,6 +46,10 @@ std::optional<Failure> run_case(const FuzzTarget& target, std::string_view text,
   } catch (const std::exception& error) {
     return failure("internal-error", error);
   }
+}
+
+std::optional<Failure> run_case(const FuzzTarget& target, std::string_view text, Context& context) {
+  return run_as_case(target, context, [&] { return target.run(text, context); });
 }
 
 }  // namespace tilesmith::fuzz

@@ -24,6 +24,7 @@ namespace tilesmith::fuzz {
 
 class Adapter;
 struct GpuBatches;
+class NativeQueues;
 
 /// What lasts from one case to the next.
 struct Context {
@@ -60,6 +61,8 @@ struct Context {
   /// If it is set, a target may put off its slow oracles, and tell this of the cases that fail
   /// them.
   std::function<void(const Failure&, std::string_view text)> on_late_failure;
+  /// If it is set, the native runs of a CPU may wait there. Whoever sets it runs them.
+  std::shared_ptr<NativeQueues> native_queues;
   /// While a finding is reduced, its blame. Oracles that cannot give that may be left out.
   std::string blame_sought;
   /// Set when a case has left the process unfit for another, as a fault on a device does.
@@ -114,7 +117,10 @@ std::shared_ptr<oracle::Runner> runner_of(Context& context);
 /// Makes `picked` the variant of the case that is running, unless another is pinned.
 const Variant& use_variant(Context& context, const Variant& picked);
 
-/// `target.run`, with exceptions turned into findings.
+/// `run`, which is all or a part of a case of `target`, with exceptions turned into findings.
+std::optional<Failure> run_as_case(const FuzzTarget& target, const Context& context,
+                                   const std::function<std::optional<Failure>()>& run);
+/// Likewise for `target.run`.
 std::optional<Failure> run_case(const FuzzTarget& target, std::string_view text, Context& context);
 
 }  // namespace tilesmith::fuzz

@@ -53,6 +53,19 @@ TEST_F(FuzzCommand, RunsEveryTargetAndWritesItsReports) {
   EXPECT_FALSE(std::filesystem::is_empty(path("out/corpus/schedule")));
 }
 
+TEST_F(FuzzCommand, RunsNativelyEveryCaseThatLowers) {
+  const Finished fuzzed = tilesmith({"fuzz", "schedule", "sizes", "--empty-corpus", "--seed", "1",
+                                     "--jobs", "1", "--cases", "200", "--time", "1h", "--json"});
+  ASSERT_EQ(fuzzed.exit, 0) << fuzzed.err;
+  const auto report = Json::parse(fuzzed.out);
+  for (const Json& target : report.at("targets")) {
+    // The reference runs on just those that lower.
+    const Json& counters = target.at("counters");
+    EXPECT_EQ(counters.at("oracle/native"), counters.at("oracle/reference")) << target.at("name");
+    EXPECT_TRUE(target.at("histograms").contains("cases in a batch")) << target.at("name");
+  }
+}
+
 TEST_F(FuzzCommand, ReducesAGpuScheduleToTheStepsThatMatter) {
   write("conv.tile", R"(target cuda
     input X: f32[4, 6]
@@ -123,7 +136,7 @@ TEST_F(FuzzCommand, ResumesAfterAKillAndWritesItsReportOnAnInterrupt) {
 TEST_F(FuzzCommand, AWorkerThatDiesIsAFindingAndIsReplaced) {
   const Finished fuzzed = shell({"bash", "-c", R"sh(
 "$@" &
-until [[ -n $(ls out/corpus/schedule) ]]; do kill -0 $! || exit 99; sleep 0.05; done
+until (($(ls out/corpus/schedule | wc -l) > 8)); do kill -0 $! || exit 99; sleep 0.05; done
 kill -SEGV $(cat /proc/$!/task/*/children)
 wait $!)sh",
                                  "bash", TILESMITH_BINARY, "fuzz", "schedule", "--cases", "400",
@@ -131,6 +144,7 @@ wait $!)sh",
   ASSERT_EQ(fuzzed.exit, 1) << fuzzed.err;
   const auto report = Json::parse(fuzzed.out);
   EXPECT_EQ(report.at("cases"), 399);
+  EXPECT_GT(report.at("targets").at(0).at("counters").value("taken over", 0), 0);
   EXPECT_EQ(report.at("findings").at(0).at("kind"), "crash");
   EXPECT_EQ(report.at("findings").at(0).at("flaky"), true);
   const auto sorted = Json::parse(tilesmith({"triage", ".", "--json"}).out);

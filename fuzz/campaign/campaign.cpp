@@ -151,6 +151,7 @@ class Campaign {
 
   /// Returns whether the job still has work.
   bool tend(Job& job) {
+    Leftovers leftovers;
     if (job.shift) {
       const bool has_ended = job.shift->poll(should_stop()) || is_out_of_patience();
       for (Sighting& sighting : job.shift->take_sightings()) {
@@ -163,17 +164,20 @@ class Campaign {
       const std::optional<Slice> rest = job.shift->rest();
       if (rest) {
         job.slices.push_front(*rest);
+        leftovers = job.shift->leftovers();
         deadly_.insert(mix_text(0, job.shift->last_case()));
       }
       job.restarting = rest.has_value();
       job.shift.reset();
     }
+    // Leftovers get a worker, even if their slice is spent.
     std::erase_if(job.slices, [&](const Slice& slice) {
-      return should_stop() || slice.cases <= 0 || slice.time <= Clock::duration::zero();
+      const bool is_spent = slice.cases <= 0 || slice.time <= Clock::duration::zero();
+      return should_stop() || (is_spent && leftovers.empty());
     });
     if (job.slices.empty()) return false;
     job.shift = std::make_unique<Shift>(options_, folder_, job.slices.front(), choices_.bits(),
-                                        starting_corpus(job));
+                                        starting_corpus(job), std::move(leftovers));
     return true;
   }
 

@@ -1,9 +1,11 @@
 #include "fuzz/campaign/shift.h"
 
+#include <algorithm>
 #include <sstream>
 #include <utility>
 
 #include "fuzz/isolate.h"
+#include "fuzz/native_queues.h"
 #include "support/files/reading.h"
 #include "support/seconds.h"
 
@@ -24,8 +26,11 @@ Failure without_status_lines(Failure death) {
 }  // namespace
 
 Shift::Shift(const CampaignOptions& options, CampaignFolder& folder, const Slice& slice,
-             uint64_t seed, std::span<const fs::path> corpus)
-    : target_(*options.targets[slice.target]), slice_(slice), outbox_{folder.new_scratch()} {
+             uint64_t seed, std::span<const fs::path> corpus, Leftovers leftovers)
+    : target_(*options.targets[slice.target]),
+      slice_(slice),
+      outbox_{folder.new_scratch()},
+      unpinned_(std::move(leftovers.unpinned)) {
   outbox_.start_from(corpus);
   worker_ = start_worker(options.fuzzer,
                          {.target = std::string(target_.name),
@@ -37,7 +42,7 @@ Shift::Shift(const CampaignOptions& options, CampaignFolder& folder, const Slice
                           .coverage = folder.coverage(target_),
                           .corpus = folder.corpus(target_),
                           .cases = slice.cases},
-                         seed);
+                         seed, leftovers.backlog);
 }
 
 Shift::~Shift() {
@@ -48,9 +53,9 @@ Shift::~Shift() {
 
 bool Shift::poll(bool stop) {
   if (stop || Clock::now() - start_ >= slice_.time) worker_->board()->asked_to_stop = true;
-  const bool has_ended = worker_->ended();
+  has_ended_ = worker_->ended();
   require_sound(*worker_);
-  return has_ended;
+  return has_ended_;
 }
 
 std::vector<Sighting> Shift::take_sightings() {
@@ -62,8 +67,17 @@ std::vector<Sighting> Shift::take_sightings() {
     sightings.push_back(
         {&target_, failure_from(parse_json(record.substr(0, end))), record.substr(end + 1)});
   }
-  if (const auto death = failure_of(*worker_))
-    sightings.push_back({&target_, without_status_lines(*death), last_case()});
+  const std::optional<Failure> death = failure_of(*worker_);
+  if (death) sightings.push_back({&target_, without_status_lines(*death), last_case()});
+
+  const auto is_of_codegen = [](const Sighting& one) { return one.failure.blame == "codegen"; };
+  if (std::ranges::any_of(sightings, is_of_codegen)) unpinned_.reset();
+  if (death && death->blame == batch_phase) {
+    unpinned_ = std::move(sightings.back());
+    sightings.pop_back();
+  } else if (unpinned_ && has_ended_ && !death) {
+    sightings.push_back(*std::exchange(unpinned_, std::nullopt));
+  }
   return sightings;
 }
 
@@ -82,7 +96,8 @@ void Shift::add_to(TargetResult& result) const {
 
 std::optional<Slice> Shift::rest() const {
   if (!worker_->death()) return std::nullopt;
-  return Slice{slice_.target, slice_.time - (Clock::now() - start_),
+  return Slice{slice_.target,
+               std::max(slice_.time - (Clock::now() - start_), Clock::duration::zero()),
                slice_.cases - counters()["cases"] - 1};
 }
 

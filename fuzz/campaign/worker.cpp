@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "fuzz/campaign/corpus.h"
+#include "fuzz/native_queues.h"
 #include "support/files/reading.h"
 #include "support/files/writing.h"
 
@@ -75,12 +76,29 @@ Worker::Worker(const WorkerOptions& options, std::span<uint8_t> edges)
   prepare(target_, context_);
 }
 
+void Worker::take_over() {
+  const std::string backlog = (*board_)->backlog.read();
+  for (std::string_view rest = backlog; rest.contains('\0');) {
+    const std::string_view text = rest.substr(0, rest.find('\0'));
+    rest.remove_prefix(text.size() + 1);
+    // Should this case kill the worker, the next one gets only those after it.
+    (*board_)->backlog.post(rest);
+    context_.counters.count("taken over");
+    std::ranges::fill(edges_, 0);
+    run(text);
+  }
+}
+
 bool Worker::finished() const {
   return (*board_)->asked_to_stop || context_.counters["cases"] >= options_.cases;
 }
 
 std::optional<std::string> Worker::next_case(std::string_view text, uint64_t seed) {
-  replaying_ = false;
+  // Outside a campaign, libFuzzer would blame a late failure on the case that it ran last.
+  if (std::exchange(replaying_, false) && !options_.outbox.empty()) {
+    context_.native_queues = std::make_shared<NativeQueues>(
+        target_, [this](std::string_view backlog) { (*board_)->backlog.post(backlog); });
+  }
   const Clock::time_point start = Clock::now();
   (*board_)->text.post(text);
   (*board_)->phase.post("generator");
@@ -118,6 +136,24 @@ bool Worker::run(std::string_view text) {
   }
   if (Clock::now() - last_save_ > std::chrono::seconds(1)) save_counters();
   return !failure;
+}
+
+void Worker::run_full_batches() {
+  run_batches(NativeQueues::batch_size);
+}
+
+void Worker::finish() {
+  // After an interrupt, the campaign may not wait for the batches.
+  save_counters();
+  run_batches(1);
+  save_counters();
+}
+
+void Worker::run_batches(size_t at_least) {
+  if (!context_.native_queues) return;
+  const Clock::time_point start = Clock::now();
+  context_.native_queues->run(at_least, context_);
+  context_.counters.count("microseconds/running", microseconds_since(start));
 }
 
 void Worker::save_counters() {

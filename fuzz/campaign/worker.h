@@ -54,17 +54,24 @@ class Worker {
   /// `edges` count how often the running case has taken each edge of the compiler.
   Worker(const WorkerOptions& options, std::span<uint8_t> edges);
 
+  /// Runs the cases that waited for a batch when the worker before it died, each alone.
+  void take_over();
   bool finished() const;
   /// A new case, or a mutant of `text`. Nothing if libFuzzer should mutate the bytes.
   std::optional<std::string> next_case(std::string_view text, uint64_t seed);
   /// Whether the case passed.
   bool run(std::string_view text);
-  void save_counters();
+  /// For between two cases, so that neither gets the credit for the edges that a batch takes.
+  void run_full_batches();
+  /// Runs the cases that still wait for a batch, and saves the counters.
+  void finish();
 
   /// Moves each case that it starts from among those kept, if it adds coverage or fails.
   void distill();
 
  private:
+  void run_batches(size_t at_least);
+  void save_counters();
   void report(const Failure& failure, std::string_view text);
 
   const FuzzTarget& target_;

@@ -55,9 +55,11 @@ void require_fuzzer(const fs::path& fuzzer) {
     throw MissingDependency(fuzzer.string() + " is missing. Install or build all of Tilesmith");
 }
 
-std::unique_ptr<Child> start_worker(const fs::path& fuzzer, WorkerOptions options, uint64_t seed) {
+std::unique_ptr<Child> start_worker(const fs::path& fuzzer, WorkerOptions options, uint64_t seed,
+                                    std::string_view backlog) {
   const auto body = [&](const Board& board) {
     options.board = board.descriptor();
+    board->backlog.post(backlog);
     // What a worker that is killed leaves behind then goes with its outbox.
     setenv("TMPDIR", fs::absolute(Outbox{options.outbox}.temporary()).c_str(), 1);
     execute(command_line(fuzzer, options, seed), board);

@@ -48,9 +48,10 @@ size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
 size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size, unsigned seed) {
   // libFuzzer takes an exit from within `run` for a failure, and one from here as it comes.
   if (worker->finished()) {
-    or_give_up([] { worker->save_counters(); });
+    or_give_up([] { worker->finish(); });
     std::exit(EXIT_SUCCESS);
   }
+  or_give_up([] { worker->run_full_batches(); });
   const std::optional<std::string> text = worker->next_case(as_text(data, size), seed);
   if (!text) return LLVMFuzzerMutate(data, size, max_size);
   if (text->size() > max_size) return size;
@@ -71,6 +72,7 @@ int main(int argc, char** argv) {
     or_give_up([] { worker->distill(); });
     return EXIT_SUCCESS;
   }
+  or_give_up([] { worker->take_over(); });
 
   // The caller's own flags come later, and so count instead.
   words.insert(words.begin() + 1,

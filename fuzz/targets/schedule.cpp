@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "fuzz/generate/case.h"
+#include "fuzz/native_queues.h"
 #include "fuzz/reduce/reduce.h"
 #include "fuzz/tiles.h"
 #include "ir/text/parse.h"
@@ -36,7 +37,9 @@ std::optional<Failure> run_scheduled(std::string_view text, Context& context) {
   context.counters.count(fmt::format("threads/{}", options.threads));
   context.counters.count("CPU/" + options.cpu.name);
 
-  const Verdict verdict = check(tile, options);
+  const Verdict verdict = context.native_queues
+                              ? context.native_queues->check(tile, text, context.variant, options)
+                              : check(tile, options);
   count(context.counters, verdict, text);
   return failure_of(verdict, context);
 }

@@ -44,6 +44,7 @@ class Board {
     Slot<256> device;
     Slot<1024> variant;
     Slot<size_t{64} << 20U> text;
+    Slot<size_t{8} << 20U> backlog;  ///< Work that it has put off, for whoever takes over.
   };
 
   Board();
