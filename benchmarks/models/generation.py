@@ -28,7 +28,10 @@ CHAT_PROMPTS = (
 
 
 def empty_cache(config: transformers.PreTrainedConfig, batch: int) -> Cache:
-    empty = np.zeros((batch, config.num_key_value_heads, 0, config.head_dim), np.float32)
+    # GPT-2's configuration states neither, since its keys are shaped as its queries are.
+    heads = getattr(config, "num_key_value_heads", config.num_attention_heads)
+    size = getattr(config, "head_dim", config.hidden_size // config.num_attention_heads)
+    empty = np.zeros((batch, heads, 0, size), np.float32)
     return [empty] * 2 * int(config.num_hidden_layers)
 
 

@@ -25,7 +25,9 @@ class CachedDecoder(nn.Module):  # type: ignore[misc]
 
     def forward(self, ids: Tensor, mask: Tensor, positions: Tensor, *past: Tensor) -> list[Tensor]:
         cache = transformers.DynamicCache(zip(past[::2], past[1::2], strict=True))
-        result = self.model(ids, mask, positions, past_key_values=cache, use_cache=True)
+        result = self.model(
+            ids, attention_mask=mask, position_ids=positions, past_key_values=cache, use_cache=True
+        )
         return [result.logits, *(x for layer in cache.layers for x in (layer.keys, layer.values))]
 
 
@@ -56,6 +58,10 @@ def smollm2() -> CachedDecoder:
     """The weights are published in bf16, in which ONNX Runtime does not compute on a CPU."""
     model = transformers.AutoModelForCausalLM.from_pretrained(SMOLLM2, dtype=torch.float32)
     return CachedDecoder(model)
+
+
+def distilgpt2() -> CachedDecoder:
+    return CachedDecoder(transformers.AutoModelForCausalLM.from_pretrained("distilbert/distilgpt2"))
 
 
 def small_llama() -> CachedDecoder:

@@ -8,6 +8,8 @@ import torchvision  # type: ignore[import-not-found]
 import transformers
 from torch import nn
 
+WEIGHTED = nn.Conv2d | nn.Conv3d | nn.ConvTranspose2d | nn.ConvTranspose3d | nn.Linear
+
 
 def seeded(module: nn.Module, input_shape: tuple[int, ...]) -> nn.Module:
     """Gives `module` weights under which different inputs have clearly different outputs.
@@ -18,7 +20,7 @@ def seeded(module: nn.Module, input_shape: tuple[int, ...]) -> nn.Module:
     torch.manual_seed(0)
     module.eval()
     for layer in module.modules():
-        if isinstance(layer, nn.Conv2d | nn.Conv3d | nn.ConvTranspose3d | nn.Linear):
+        if isinstance(layer, WEIGHTED):
             nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
             if layer.bias is not None:
                 nn.init.normal_(layer.bias, std=0.05)
@@ -51,6 +53,23 @@ def inception_v3() -> nn.Module:
     return seeded(timm.create_model("inception_v3"), (1, 3, 299, 299))
 
 
+def torchvision_classifier(name: str) -> nn.Module:
+    return seeded(torchvision.models.get_model(name), (1, 3, 224, 224))
+
+
+def squeezenet() -> nn.Module:
+    """With no batch norm, its logits are mostly a constant, which the last bias takes away."""
+    network = torchvision_classifier("squeezenet1_1")
+    last = network.classifier[1]
+    with torch.no_grad():
+        last.bias -= last(network.features(picture((4, 3, 224, 224), seed=10))).mean((0, 2, 3))
+    return network
+
+
+def dinov2_small() -> nn.Module:
+    return transformers.AutoModel.from_pretrained("facebook/dinov2-small")
+
+
 def bert_base() -> nn.Module:
     return transformers.AutoModel.from_pretrained("google-bert/bert-base-uncased")
 
@@ -70,6 +89,40 @@ def volume_network() -> nn.Module:
         nn.Conv3d(16, 2, 1),
     )
     return seeded(layers, (1, 1, 48, 48, 48))
+
+
+class UNet(nn.Module):  # type: ignore[misc]
+    """One level of a U-Net, around the levels of half the resolution and twice the channels."""
+
+    def __init__(self, inputs: int, channels: int, levels_below: int) -> None:
+        super().__init__()
+        self.encode = two_convolutions(inputs, channels)
+        below = (
+            UNet(channels, 2 * channels, levels_below - 1)
+            if levels_below > 1
+            else two_convolutions(channels, 2 * channels)
+        )
+        self.below = nn.Sequential(
+            nn.MaxPool2d(2), below, nn.ConvTranspose2d(2 * channels, channels, 2, stride=2)
+        )
+        self.decode = two_convolutions(2 * channels, channels)
+
+    def forward(self, image: torch.Tensor) -> torch.Tensor:
+        skipped = self.encode(image)
+        return self.decode(torch.cat([skipped, self.below(skipped)], dim=1))
+
+
+def two_convolutions(inputs: int, channels: int) -> nn.Module:
+    layers = []
+    for width in (inputs, channels):
+        convolution = nn.Conv2d(width, channels, 3, padding=1, bias=False)
+        layers += [convolution, nn.BatchNorm2d(channels), nn.ReLU()]
+    return nn.Sequential(*layers)
+
+
+def unet() -> nn.Module:
+    layers = nn.Sequential(UNet(3, 16, levels_below=4), nn.Conv2d(16, 2, 1))
+    return seeded(layers, (1, 3, 256, 256))
 
 
 def lstm() -> nn.Module:

@@ -40,6 +40,10 @@ def classifier(module: Callable[[], nn.Module], shape: Shape, dynamo: bool = Tru
     return Recipe(unoptimized(module, dynamo=dynamo), partial(data_sets.pictures, [shape] * 2))
 
 
+def torchvision_classifier(name: str) -> Recipe:
+    return classifier(partial(networks.torchvision_classifier, name), IMAGE_224)
+
+
 def quantized_resnet18(convert: Callable[[Path, Path], None], operator: str) -> Recipe:
     inputs = partial(data_sets.pictures, [IMAGE_224] * 2)
     return Recipe(Converted("resnet18", convert), inputs, (operator,), tolerance=0.3)
@@ -81,6 +85,15 @@ RECIPES = {
     "resnet18-qoperator": quantized_resnet18(conversions.to_qoperator, "QLinearConv"),
     "vgg16": classifier(networks.vgg16, IMAGE_224),
     "inception-v3": classifier(networks.inception_v3, (1, 3, 299, 299)),
+    "squeezenet": classifier(networks.squeezenet, IMAGE_224),
+    "resnext50": torchvision_classifier("resnext50_32x4d"),
+    "shufflenet": torchvision_classifier("shufflenet_v2_x1_0"),
+    "mobilenet-v3": torchvision_classifier("mobilenet_v3_large"),
+    "unet": classifier(networks.unet, (1, 3, 256, 256)),
+    "dinov2-small": Recipe(
+        Exported(networks.dinov2_small, ("hidden", "pooled")),
+        partial(data_sets.pictures, [IMAGE_224] * 2),
+    ),
     "conv3d-48": classifier(networks.volume_network, (1, 1, 48, 48, 48)),
     "conv3d-96": classifier(networks.volume_network, (1, 1, 96, 96, 96)),
     "bert-base": Recipe(
@@ -99,6 +112,7 @@ RECIPES = {
         operators=("Attention", "BiasGelu", "SkipLayerNormalization"),
     ),
     "smollm2": cached_decoder(language_models.smollm2, layers=30, finish=generation.store),
+    "distilgpt2": cached_decoder(language_models.distilgpt2, layers=6),
     "llama-opset23": cached_decoder(
         language_models.small_llama, layers=2, opset=23, operators=("Attention", "RotaryEmbedding")
     ),
