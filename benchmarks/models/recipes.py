@@ -87,7 +87,11 @@ RECIPES = {
     "inception-v3": classifier(networks.inception_v3, (1, 3, 299, 299)),
     "squeezenet": classifier(networks.squeezenet, IMAGE_224),
     "resnext50": torchvision_classifier("resnext50_32x4d"),
-    "shufflenet": torchvision_classifier("shufflenet_v2_x1_0"),
+    # Unoptimized, it splits its channels through sequences, which ncnn cannot run.
+    "shufflenet": Recipe(
+        Exported(partial(networks.torchvision_classifier, "shufflenet_v2_x1_0")),
+        partial(data_sets.pictures, [IMAGE_224] * 2),
+    ),
     "mobilenet-v3": torchvision_classifier("mobilenet_v3_large"),
     "unet": classifier(networks.unet, (1, 3, 256, 256)),
     "dinov2-small": Recipe(
