@@ -27,9 +27,8 @@ def write_data_set(folder: Path, number: int, inputs: Arrays, outputs: Arrays) -
             onnx.save_tensor(tensor, data_set / f"{kind}_{position}.pb")
 
 
-def read_inputs(folder: Path) -> Arrays:
-    """Those of the first data set."""
-    tensors = map(onnx.load_tensor, sorted(folder.glob("test_data_set_0/input_*.pb")))
+def read_inputs(folder: Path, number: int) -> Arrays:
+    tensors = map(onnx.load_tensor, sorted(folder.glob(f"test_data_set_{number}/input_*.pb")))
     return {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in tensors}
 
 
@@ -37,5 +36,10 @@ def relative_error(actual: NDArray[Any], expected: NDArray[Any]) -> float:
     """The largest difference over the largest expected value. NaN or another shape is infinite."""
     if actual.shape != expected.shape:
         return math.inf
-    error = float(np.abs(actual - expected).max() / np.abs(expected).max())
+    if np.array_equal(actual, expected):
+        return 0.0
+    # Integers would wrap around, and truth values have no difference.
+    wide = expected.astype(np.result_type(expected, np.float32), copy=False)
+    with np.errstate(all="ignore"):
+        error = float(np.abs(actual - wide).max() / np.abs(wide).max())
     return math.inf if math.isnan(error) else error

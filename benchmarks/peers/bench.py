@@ -1,107 +1,69 @@
-"""Time models and single kernels under Tilesmith, ONNX Runtime and TVM, once their outputs agree.
+"""Time models and single kernels under Tilesmith and its peers, once their outputs agree.
 
 The contenders take turns, so that a change in the machine's speed falls on all.
 """
 
 import argparse
-import json
-import shutil
+import subprocess
 import sys
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-from bench_cases import CASES, TILESMITH, Case
-from bench_contenders import KEYS, TUNED, UNTUNED, CannotRunError, Contender, contender, json_of
-from bench_report import plot, tables
-from model_folder import TOLERANCE, relative_error
-from own_folder import claim, write_whole
-
-
-def prepare(one: Contender, case: Case, reuse: bool) -> Any:
-    """Builds it, and checks its outputs."""
-    record = one.folder / "built.json"
-    if not (reuse and record.exists()):
-        shutil.rmtree(one.folder, ignore_errors=True)
-        one.folder.mkdir()
-        write_whole(record, json.dumps(one.build()))
-    outputs = one.folder / "out"
-    outputs.mkdir(exist_ok=True)
-    one.run()
-    error = max(
-        relative_error(np.load(outputs / path.name), np.load(path))
-        for path in case.folder.glob("expected/*.npy")
-    )
-    shutil.rmtree(outputs)
-    if error > TOLERANCE:
-        raise CannotRunError(f"its outputs are off by {error:.1e} of the largest")
-    return {**json.loads(record.read_text()), "error": error, "ms": []}
-
-
-def measure(name: str, arguments: argparse.Namespace) -> Any:
-    folder = arguments.out / name
-    folder.mkdir(parents=True, exist_ok=True)
-    case = CASES[name](folder)
-    tuning = arguments.tune_models if case.is_model else arguments.tune_kernels
-    ready, results = {}, {}
-    for key in arguments.contenders:
-        print(f"{name}: preparing {KEYS[key]}", file=sys.stderr)
-        one = contender(key, case, arguments.threads, tuning)
-        try:
-            results[KEYS[key]] = prepare(one, case, key in arguments.reuse)
-            ready[KEYS[key]] = one
-        except CannotRunError as error:
-            results[KEYS[key]] = {"cannot_run": str(error)}
-
-    peaks = []
-    for _ in range(arguments.rounds):
-        peaks.append(
-            json_of(folder / "peak.log", TILESMITH.with_name("bench-peak"), arguments.threads)
-        )
-        for label, one in ready.items():
-            timed = one.bench(arguments.seconds)
-            results[label]["ms"].append(timed["median_ms"])
-            results[label]["peak_mb"] = timed["peak_mb"]
-    return {"bytes": case.least_bytes(), "peaks": peaks, "contenders": results}
+from bench_campaign import run_campaign
+from bench_case import ROOT
+from bench_cases import CASES, GROUPS, KERNELS
+from bench_contenders import CONTENDERS, OURS, PEERS
+from model_folder import MODELS
+from own_folder import claim
 
 
 def keys(text: str) -> list[str]:
-    if unknown := set(text.split(",")) - set(KEYS):
-        raise argparse.ArgumentTypeError(f"{min(unknown)} is not among {', '.join(KEYS)}")
-    return text.split(",")
+    named = {key for word in text.split(",") for key in (PEERS if word == "peers" else [word])}
+    if unknown := named - set(CONTENDERS):
+        raise argparse.ArgumentTypeError(
+            f"{min(unknown)} is not among {', '.join(CONTENDERS)} and peers"
+        )
+    return [key for key in CONTENDERS if key in named]
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="ci/bench", description=__doc__)
+    add = parser.add_argument
+    add("names", nargs="*", metavar="NAME", help=", ".join([*GROUPS, *CASES]))
+    add("--threads", type=int, default=2)
+    add("--rounds", type=int, default=5)
+    add("--seconds", type=float, default=1, help="for each contender in each round")
+    add("--tune-models", type=float, default=600, metavar="SECONDS")
+    add("--tune-kernels", type=float, default=60, metavar="SECONDS")
+    add("--precision", choices=["f32", "bf16"], default="f32", help="of Tilesmith and OpenVINO")
+    add(
+        "--contenders",
+        type=keys,
+        default=[*OURS, *PEERS],
+        help=f"among {','.join(CONTENDERS)}; peers stands for {','.join(PEERS)}",
+    )
+    add("--reuse", type=keys, default=[], help="those whose builds in DIR are kept")
+    add("--out", type=Path, default=Path("bench-out"), metavar="DIR")
+    return parser
+
+
+def export_missing(names: list[str]) -> None:
+    if missing := [name for name in names if name not in KERNELS and not (MODELS / name).exists()]:
+        subprocess.run([ROOT / "ci/models", *missing], check=True)
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="ci/bench", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(CASES))
-    parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--seconds", type=float, default=1, help="for each contender in each round")
-    parser.add_argument("--tune-models", type=float, default=600, metavar="SECONDS")
-    parser.add_argument("--tune-kernels", type=float, default=60, metavar="SECONDS")
-    parser.add_argument("--contenders", type=keys, default=list(KEYS), help=",".join(KEYS))
-    parser.add_argument("--reuse", type=keys, default=[], help="those whose builds in DIR are kept")
-    parser.add_argument("--out", type=Path, default=Path("bench-out"), metavar="DIR")
+    parser = make_parser()
     arguments = parser.parse_args()
-    if unknown := set(arguments.names) - set(CASES):
-        parser.error(f"no case is called {min(unknown)}; there are {', '.join(CASES)}")
     numbers = ("threads", "rounds", "seconds", "tune_models", "tune_kernels")
     if wrong := [name for name in numbers if getattr(arguments, name) <= 0]:
         parser.error(f"--{wrong[0].replace('_', '-')} must be positive")
 
+    names = [name for word in arguments.names or GROUPS for name in GROUPS.get(word, [word])]
+    if unknown := set(names) - set(CASES):
+        parser.error(f"no case is called {min(unknown)}; there are {', '.join([*GROUPS, *CASES])}")
     claim(arguments.out, "ci/bench")
-    stored = arguments.out / f"results-{arguments.threads}.json"
-    results = json.loads(stored.read_text()) if stored.exists() else {}
-    for name in arguments.names or CASES:
-        results[name] = measure(name, arguments)
-        results = {known: results[known] for known in CASES if known in results}
-        write_whole(stored, json.dumps(results, indent=1))
-    text = tables(results)
-    write_whole(stored.with_suffix(".md"), text)
-    plot(results, stored.with_suffix(".svg"))
-    print(text, end="")
-    ours = [r["contenders"].get(label, {}) for r in results.values() for label in (UNTUNED, TUNED)]
-    return 1 if any("cannot_run" in result for result in ours) else 0
+    export_missing(names)
+    return 0 if run_campaign(names, arguments) else 1
 
 
 if __name__ == "__main__":

@@ -1,10 +1,8 @@
 """What ci/bench times: the models of ci/models, and single kernels."""
 
-import math
 import re
 import subprocess
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,52 +10,29 @@ from typing import Any
 
 import numpy as np
 import onnx
-import onnxruntime
-from model_folder import MODELS, Arrays, read_inputs
-
-ROOT = MODELS.parent
-TILESMITH = ROOT / "build/bin/tilesmith"
-Shape = tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class Case:
-    """Its folder has the inputs as `in/NAME.npy`, and the outputs as `expected/NAME.npy`."""
-
-    folder: Path
-    ours: Path  # A .tile file or a model.
-    theirs: Path  # A model.
-
-    @property
-    def is_model(self) -> bool:
-        return self.folder.name in NETWORKS
-
-    def least_bytes(self) -> int:
-        """Its inputs, weights and outputs, each once."""
-        weights = onnx.load(self.theirs, load_external_data=False).graph.initializer
-        return sum(path.stat().st_size for path in self.folder.glob("[ie]*/*.npy")) + sum(
-            math.prod(w.dims) * onnx.helper.tensor_dtype_to_np_dtype(w.data_type).itemsize
-            for w in weights
-        )
+from bench_case import ROOT, TILESMITH, Case
+from bench_node import Node, Operand, Shape, Weight
+from bench_reference import fix_shapes, reference_outputs
+from model_folder import MODELS, TOLERANCE, Arrays, read_inputs
+from own_folder import write_whole
 
 
-def store(case: Case, inputs: Arrays) -> Case:
-    """The expected outputs are those of ONNX Runtime with every optimization off."""
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    session = onnxruntime.InferenceSession(case.theirs, options)
-    names = [output.name for output in session.get_outputs()]
-    outputs = dict(zip(names, session.run(names, inputs), strict=True))
-    for kind, arrays in (("in", inputs), ("expected", outputs)):
-        (case.folder / kind).mkdir(exist_ok=True)
-        for name, values in arrays.items():
-            np.save(case.folder / kind / f"{name}.npy", values)
+def network(
+    folder: Path, data_set: int = 0, tolerance: float = TOLERANCE, is_quantized: bool = False
+) -> Case:
+    """At the shapes of one data set. The copy holds its weights, which pnnx reads no other way."""
+    source, copy = MODELS / folder.name / "model.onnx", folder / "model.onnx"
+    case = Case(folder, copy, copy, tolerance, is_quantized)
+    stamp, origin = folder / "origin", f"data set {data_set}, {source.stat().st_mtime_ns}\n"
+    if not stamp.exists() or stamp.read_text() != origin:
+        inputs = read_inputs(source.parent, data_set)
+        expected = reference_outputs(source, inputs)
+        model = onnx.load(source)
+        fix_shapes(model, inputs, expected)
+        onnx.save(model, copy)
+        case.write(inputs, expected)
+        write_whole(stamp, origin)
     return case
-
-
-def network(folder: Path) -> Case:
-    model = MODELS / folder.name / "model.onnx"
-    return store(Case(folder, model, model), read_inputs(model.parent))
 
 
 def constants_of(tile: Path) -> Arrays:
@@ -95,18 +70,11 @@ def kernel(
 
     model, tile = folder / "model.onnx", ROOT / f"benchmarks/kernels/{folder.name}.tile"
     constants = constants_of(tile) if tile.exists() else draw(weights)
-    floats = partial(onnx.helper.make_tensor_value_info, elem_type=onnx.TensorProto.FLOAT)
-    graph = onnx.helper.make_graph(
-        [onnx.helper.make_node(op, [*inputs, *weights], [output], **attributes)],
-        folder.name,
-        [floats(name, shape=shape) for name, shape in inputs.items()],
-        [floats(output, shape=None)],
-        [onnx.numpy_helper.from_array(values, name) for name, values in constants.items()],
-    )
-    opsets = [onnx.helper.make_opsetid("", 18)]
-    made = onnx.helper.make_model(graph, opset_imports=opsets, ir_version=10)
-    onnx.save(onnx.shape_inference.infer_shapes(made), model)
-    return store(Case(folder, tile if tile.exists() else model, model), draw(inputs))
+    operands: list[Operand] = [*draw(inputs).values(), *(Weight(constants[n]) for n in weights)]
+    node = Node(op, *operands, names=[*inputs, *weights], outputs=[output], opset=18, **attributes)
+    case = Case(folder, tile if tile.exists() else model, model)
+    case.write(node.inputs, node.save(model))
+    return case
 
 
 def convolution(
@@ -123,9 +91,39 @@ def convolution(
     )
 
 
-# Those that the geometric means are taken over, and then the 3-d network.
-HEADLINE = ("resnet18", "vgg16", "inception-v3", "bert-base")
-NETWORKS = (*HEADLINE, "conv3d-48")
+# One token after a past of 33.
+decoder_step = partial(network, data_set=1)
+quantized = partial(network, is_quantized=True)
+
+NETWORKS: dict[str, Callable[[Path], Case]] = {
+    "resnet18": network,
+    "vgg16": network,
+    "inception-v3": network,
+    "squeezenet": network,
+    "resnext50": network,
+    "shufflenet": network,
+    "mobilenet-v3": network,
+    "unet": network,
+    "conv3d-48": network,
+    "dinov2-small": network,
+    # As in its recipe: PyTorch and ONNX Runtime are nearly 1e-4 apart on it themselves.
+    "whisper-encoder": partial(network, tolerance=3e-4),
+    "minilm": network,
+    "bert-base": network,
+    "t5-small": network,
+    "distilgpt2": decoder_step,
+    "smollm2": decoder_step,
+}
+# A sum that rounds another way can move an 8-bit activation by a whole step, and later layers pass
+# that on. So right results differ by a few steps, of which the largest value has at most 255.
+QUANTIZED: dict[str, Callable[[Path], Case]] = {
+    "resnet18-qdq": partial(quantized, tolerance=0.05),
+    # Its layers magnify such a step. ONNX Runtime is 0.2 from itself once it fuses the norms, and
+    # both results are 1.0 from that of the model in f32.
+    "minilm-quantized": partial(quantized, tolerance=0.4),
+    # Its activations are in f32, but OpenVINO rounds them to 8 bits.
+    "minilm-nbits": partial(quantized, tolerance=0.05),
+}
 KERNELS: dict[str, Callable[[Path], Case]] = {
     "matmul-1024": partial(
         kernel, "MatMul", {"A": (1024, 1024), "B": (1024, 1024)}, {}, output="C"
@@ -148,4 +146,5 @@ KERNELS: dict[str, Callable[[Path], Case]] = {
     ),
     "transpose": partial(kernel, "Transpose", {"X": (2048, 2048)}, {}),
 }
-CASES: dict[str, Callable[[Path], Case]] = {**dict.fromkeys(NETWORKS, network), **KERNELS}
+GROUPS = {"models": NETWORKS, "quantized": QUANTIZED, "kernels": KERNELS}
+CASES = NETWORKS | QUANTIZED | KERNELS

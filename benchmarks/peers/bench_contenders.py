@@ -1,130 +1,107 @@
-"""The four that ci/bench compares. Each step is a process, so none runs during another's turn."""
+"""Those that ci/bench compares, and their turns at one case."""
 
 import json
-import os
-import subprocess
-import sys
-import time
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Protocol
+from statistics import median
+from typing import Any
 
-from bench_cases import TILESMITH, Case
-
-UNTUNED, TUNED, ONNX_RUNTIME, TVM = "Tilesmith", "Tilesmith tuned", "ONNX Runtime", "TVM tuned"
-KEYS = {"untuned": UNTUNED, "tuned": TUNED, "onnxruntime": ONNX_RUNTIME, "tvm": TVM}
-
-
-class CannotRunError(Exception):
-    """The last line that a process wrote before it failed."""
+from bench_job import CannotRunError, Job
+from bench_worker import Worker
+from own_folder import write_whole
 
 
-def json_of(log: Path, *words: object) -> Any:
-    """The object that a process prints last, with its `seconds` and its `peak_mb` of memory."""
-    start = time.perf_counter()
-    usage = log.with_suffix(".memory")
-    # A child of this process would start with this one's peak.
-    command = ["time", "--quiet", "--format=%M", f"--output={usage}", *map(str, words)]
-    with log.open("w") as errors:
-        finished = subprocess.run(command, stdout=subprocess.PIPE, stderr=errors, check=False)
-    if finished.returncode != 0:
-        said = log.read_text(errors="replace").strip().splitlines() or [
-            f"exit {finished.returncode}"
-        ]
-        raise CannotRunError(said[-1].replace(os.fspath(Path.cwd()), "."))
-    output = finished.stdout.decode(errors="replace")
-    printed = json.loads(output[("\n" + output).rindex("\n{") :])
-    return {
-        **printed,
-        "seconds": time.perf_counter() - start,
-        "peak_mb": int(usage.read_text()) / 1e3,
-    }
+@dataclass(frozen=True)
+class Contender:
+    label: str
+    runtime: str
+    is_tuned: bool = False
+    has_bf16: bool = False
 
 
-class Contender(Protocol):
+CONTENDERS = {
+    "untuned": Contender("Tilesmith", "tilesmith", has_bf16=True),
+    "tuned": Contender("Tilesmith tuned", "tilesmith", is_tuned=True, has_bf16=True),
+    "onnxruntime": Contender("ONNX Runtime", "onnxruntime"),
+    "openvino": Contender("OpenVINO", "openvino", has_bf16=True),
+    "ncnn": Contender("ncnn", "ncnn"),
+    "tvm": Contender("TVM tuned", "tvm", is_tuned=True),
+}
+OURS = ("untuned", "tuned")
+PEERS = ("onnxruntime", "openvino", "ncnn")
+
+# By the contender's key. Each has what was measured and its times as `ms`, or else `cannot_run`.
+Results = dict[str, dict[str, Any]]
+
+
+class Entrant:
+    """One contender at one case. After a failure it does nothing more."""
+
+    def __init__(self, worker: Worker, job: Job) -> None:
+        self.worker, self.job = worker, job
+        self.result: dict[str, Any] = {}
+
     @property
-    def folder(self) -> Path: ...
+    def can_run(self) -> bool:
+        return "cannot_run" not in self.result
 
-    def build(self) -> Any:
-        """Gives `compile_s`, and may give `tuning_s`, `trials`, `flop` and a `note`."""
+    @contextmanager
+    def recording_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except CannotRunError as error:
+            self.result = {"cannot_run": str(error)}
 
-    def run(self) -> None:
-        """Leaves the outputs in `folder / "out"`."""
+    def build(self, reuse: bool = False) -> None:
+        """A failure is kept too, since a conversion can take long to fail."""
+        record = self.job.folder / "built.json"
+        if reuse and record.exists():
+            self.result = json.loads(record.read_text())
+            return
+        shutil.rmtree(self.job.folder, ignore_errors=True)
+        self.job.folder.mkdir()
+        with self.recording_failure():
+            self.result = self.worker.call("build", self.job)
+        write_whole(record, json.dumps(self.result))
 
-    def bench(self, seconds: float) -> Any:
-        """Gives `median_ms` and `peak_mb`."""
+    def load(self) -> None:
+        if self.can_run:
+            with self.recording_failure():
+                self.result |= {**self.worker.call("load", self.job), "ms": []}
 
-
-@dataclass(frozen=True)
-class Tilesmith:
-    case: Case
-    folder: Path
-    threads: int
-    tuning_seconds: float
-
-    def call(self, command: str, *words: object) -> Any:
-        return json_of(self.folder / f"{command}.log", TILESMITH, command, *words, "--json")
-
-    def build(self) -> Any:
-        built, records = {}, []
-        if self.tuning_seconds:
-            records = ["--db", self.folder / "tuning.db"]
-            options = [
-                "--time",
-                self.tuning_seconds,
-                "--threads",
-                self.threads,
-                "--out",
-                self.folder,
-            ]
-            tuned = self.call("tune", self.case.ours, *records, *options)
-            built = {"tuning_s": tuned["seconds"], "trials": tuned["trials"]}
-        compiled = self.call("compile", self.case.ours, *records, "-o", self.folder / "model.so")
-        return {**built, "compile_s": compiled["seconds"], "flop": compiled["flop"]}
-
-    def job(self) -> list[object]:
-        inputs = [f"--input={path.stem}={path}" for path in self.case.folder.glob("in/*.npy")]
-        return [self.folder / "model.so", "--threads", self.threads, *inputs]
-
-    def run(self) -> None:
-        self.call("run", *self.job(), "--output-dir", self.folder / "out")
-
-    def bench(self, seconds: float) -> Any:
-        return self.call("bench", *self.job(), "--time", seconds)
+    def time(self, seconds: float) -> None:
+        if self.can_run:
+            with self.recording_failure():
+                self.result["ms"].append(self.worker.call("time", seconds))
 
 
-@dataclass(frozen=True)
-class Peer:
-    case: Case
-    folder: Path
-    threads: int
-    tuning_seconds: float
-
-    def call(self, action: str, seconds: float) -> Any:
-        script = Path(__file__).with_name(f"bench_{self.folder.name}.py")
-        options = [
-            "--inputs",
-            self.case.folder / "in",
-            "--threads",
-            self.threads,
-            "--time",
-            seconds,
-        ]
-        log = self.folder / f"{action}.log"
-        return json_of(log, sys.executable, script, action, self.case.theirs, self.folder, *options)
-
-    def build(self) -> Any:
-        return self.call("build", self.tuning_seconds)
-
-    def run(self) -> None:
-        self.call("run", 0)
-
-    def bench(self, seconds: float) -> Any:
-        return self.call("bench", seconds)
+def take_turns(entrants: dict[str, Entrant], rounds: int, seconds: float) -> Results:
+    """So that a change in the machine's speed falls on all."""
+    for _ in range(rounds):
+        for entrant in entrants.values():
+            entrant.time(seconds)
+    return {key: entrant.result for key, entrant in entrants.items()}
 
 
-def contender(key: str, case: Case, threads: int, tuning_seconds: float) -> Contender:
-    kind = Tilesmith if KEYS[key] in (UNTUNED, TUNED) else Peer
-    return kind(
-        case, case.folder / key, threads, tuning_seconds if KEYS[key] in (TUNED, TVM) else 0
-    )
+def times_of(results: Results, key: str) -> list[float]:
+    return list(results.get(key, {}).get("ms", []))
+
+
+def fastest_peer(results: Results) -> str | None:
+    timed = [key for key in results if key not in OURS and times_of(results, key)]
+    return min(timed, key=lambda key: median(times_of(results, key)), default=None)
+
+
+def speed(results: Results, key: str) -> float | None:
+    """Over the fastest peer's, as the median over the rounds."""
+    peer = fastest_peer(results)
+    if not peer or not times_of(results, key):
+        return None
+    rounds = zip(times_of(results, key), times_of(results, peer), strict=True)
+    return median(theirs / ours for ours, theirs in rounds)
+
+
+def ours_failed(results: Results) -> bool:
+    return any("cannot_run" in results.get(key, {}) for key in OURS)

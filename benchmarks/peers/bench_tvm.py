@@ -1,17 +1,14 @@
 """TVM as a peer of ci/bench: Relax, with packed weights, tuned by MetaSchedule for a wall time."""
 
-import argparse
-import contextlib
 import json
 import os
-import sys
 import time
 from typing import Any
 
 import onnx
 import tvm
-from bench_onnxruntime import fold
-from bench_peer import Loaded, read_arrays, serve
+from bench_forms import fold
+from bench_job import Job, Loaded
 from tvm import relax
 from tvm.ir.utils import derived_object
 from tvm.relax.frontend.onnx import from_onnx
@@ -50,24 +47,24 @@ def build_candidate(module: Any, target: Any, _params: Any) -> Any:
     return tvm.driver.build(plain, target=target)
 
 
-def tune(module: Any, target: Any, arguments: argparse.Namespace) -> float:
+def tune(module: Any, target: Any, job: Job) -> float:
     """Ends with a round, and not before each task has had one: TVM has no default schedule.
 
     Gives the seconds that it searched, without the many that MetaSchedule takes to load.
     """
-    folder = str(arguments.folder)
+    folder = str(job.folder)
     tasks = meta_schedule.relax_integration.extract_tasks(module, target)
     search = meta_schedule.search_strategy.EvolutionarySearch(
         population_size=POPULATION, init_min_unmeasured=TRIALS_A_ROUND
     )
     contexts, weights = meta_schedule.relax_integration.extracted_tasks_to_tune_contexts(
-        tasks, folder, strategy=search, num_threads=arguments.threads, seed=1
+        tasks, folder, strategy=search, num_threads=job.threads, seed=1
     )
     start = time.perf_counter()
     tuned: set[int] = set()
 
     def is_over() -> bool:
-        return time.perf_counter() > start + arguments.time and len(tuned) == len(tasks)
+        return time.perf_counter() > start + job.tuning_seconds and len(tuned) == len(tasks)
 
     def after_round(_self: Any, _scheduler: Any, task: int, *_results: Any) -> None:
         tuned.add(task)
@@ -85,7 +82,7 @@ def tune(module: Any, target: Any, arguments: argparse.Namespace) -> float:
             max_trials_global=1_000_000,
             num_trials_per_iter=TRIALS_A_ROUND,
             builder=meta_schedule.builder.LocalBuilder(
-                max_workers=arguments.threads, f_build=build_candidate
+                max_workers=job.threads, f_build=build_candidate
             ),
             measure_callbacks=[*meta_schedule.MeasureCallback.create("default"), clock()],
         )
@@ -95,18 +92,17 @@ def tune(module: Any, target: Any, arguments: argparse.Namespace) -> float:
     return time.perf_counter() - start
 
 
-def build(arguments: argparse.Namespace) -> dict[str, Any]:
-    os.environ["TVM_NUM_THREADS"] = str(arguments.threads)  # For the candidates that it times.
-    folder, target = arguments.folder, host(arguments.threads)
-    model = onnx.load(fold(arguments.model, folder / "folded.onnx"))
+def build(job: Job) -> dict[str, Any]:
+    os.environ["TVM_NUM_THREADS"] = str(job.threads)  # For the candidates that it times.
+    folder, target = job.folder, host(job.threads)
+    model = onnx.load(fold(job.case.theirs, folder / "folded.onnx"))
     ports = [[port.name for port in ports] for ports in (model.graph.input, model.graph.output)]
     (folder / "ports.json").write_text(json.dumps(ports))
 
     start = time.perf_counter()
     module = tasks_of(model, target)
     imported = time.perf_counter()
-    with contextlib.redirect_stdout(sys.stderr):
-        searched = tune(module, target, arguments)
+    searched = tune(module, target, job)
     tuned = time.perf_counter()
     with target, tvm.transform.PassContext(opt_level=3):
         passes = [
@@ -117,18 +113,18 @@ def build(arguments: argparse.Namespace) -> dict[str, Any]:
         executable = tvm.compile(tvm.transform.Sequential(passes)(module), target)
     executable.export_library(str(folder / "model.so"))
     return {
-        "compile_s": imported - start + time.perf_counter() - tuned,
+        "build_s": imported - start + time.perf_counter() - tuned,
         "tuning_s": searched,
         "trials": len((folder / "database_tuning_record.json").read_text().splitlines()),
     }
 
 
-def load(arguments: argparse.Namespace) -> Loaded:
-    os.environ["TVM_NUM_THREADS"] = str(arguments.threads)
-    library = tvm.runtime.load_module(str(arguments.folder / "model.so"))
+def load(job: Job) -> Loaded:
+    os.environ["TVM_NUM_THREADS"] = str(job.threads)
+    library = tvm.runtime.load_module(str(job.folder / "model.so"))
     machine = relax.VirtualMachine(library, tvm.cpu())
-    inputs, outputs = json.loads((arguments.folder / "ports.json").read_text())
-    given = read_arrays(arguments.inputs)
+    inputs, outputs = json.loads((job.folder / "ports.json").read_text())
+    given = job.inputs()
     tensors = [tvm.runtime.tensor(given.pop(name)) for name in inputs]
     main = machine["main"]
 
@@ -138,7 +134,3 @@ def load(arguments: argparse.Namespace) -> Loaded:
         return dict(zip(outputs, arrays, strict=True))
 
     return lambda: main(*tensors), results
-
-
-if __name__ == "__main__":
-    serve(build, load)
