@@ -55,6 +55,9 @@ class Node:
     def model(self) -> onnx.ModelProto:
         domain, _, op = self.operator.rpartition(".")
         names = [name if x is not None else "" for name, x in self.operands.items()]
+        # OpenVINO fails on an empty name at the end.
+        while names and not names[-1]:
+            names.pop()
         graph = onnx.helper.make_graph(
             [onnx.helper.make_node(op, names, self.outputs, domain=domain, **self.attributes)],
             op,

@@ -111,9 +111,9 @@ def wait_until_idle() -> None:
 
 
 def reason(error: Exception) -> CannotRunError:
-    # OpenVINO starts with a line for each function that passed the error on.
-    lines = [line for line in str(error).splitlines() if not line.startswith("Exception from")]
-    text = " ".join(" ".join(lines).split()).replace(f"{ROOT}/", "") or repr(error)
+    # OpenVINO names each place in its source that passed the error on.
+    said = re.sub(r"(?m)^(Exception from|Check '.*' failed at) \S+$", "", str(error))
+    text = " ".join(said.split()).replace(f"{ROOT}/", "") or repr(error)
     return CannotRunError(text[:LONGEST_REASON])
 
 
