@@ -29,14 +29,15 @@ class Elementary {
   Elementary(Builder& builder, llvm::Type* floats)
       : b_(builder), floats_(floats), words_(floats->getWithNewType(builder.getInt32Ty())) {}
 
-  Value* exp(Value* x) {
+  Value* exp(Value* x, bool scales) {
     // Some CPUs take a hundred cycles to underflow, and masked scores of attention all would.
     Value* vanishes = b_.CreateFCmpOLT(x, number(-104));
     const auto [fraction, power] = exp_parts(b_.CreateSelect(vanishes, number(0), at_most(x, 89)));
-    // In two halves, since the result may be subnormal or infinite.
+    // Otherwise in two halves, since the result may be subnormal or infinite.
     Value* half = b_.CreateAShr(power, 1);
-    Value* result =
-        b_.CreateFMul(b_.CreateFMul(fraction, two_to(half)), two_to(b_.CreateSub(power, half)));
+    Value* result = scales ? b_.CreateLdexp(fraction, power)
+                           : b_.CreateFMul(b_.CreateFMul(fraction, two_to(half)),
+                                           two_to(b_.CreateSub(power, half)));
     return b_.CreateSelect(vanishes, number(0), result);
   }
 
@@ -112,11 +113,15 @@ Value* emit_elementary(Builder& builder, Op op, Value* x) {
   if (!x->getType()->getScalarType()->isFloatTy()) return nullptr;
   Elementary functions(builder, x->getType());
   switch (op) {
-    case Op::Exp: return functions.exp(x);
+    case Op::Exp: return functions.exp(x, /*scales=*/false);
     case Op::Tanh: return functions.tanh(x);
     case Op::Erf: return functions.erf(x);
     default: return nullptr;
   }
+}
+
+Value* emit_exp_by_scaling(Builder& builder, Value* x) {
+  return Elementary(builder, x->getType()).exp(x, /*scales=*/true);
 }
 
 }  // namespace tilesmith

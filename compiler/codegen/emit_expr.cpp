@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "codegen/elementary.h"
+
 namespace tilesmith {
 
 using llvm::BasicBlock;
@@ -65,6 +67,8 @@ Lanes ExprEmitter::emit_new(Expr e) {
                                : llvm::ConstantInt::get(type, e.int_value(), is_signed(e.type()))};
   }
   if (e.op() == Op::Var || e.op() == Op::Size) return frame_.variables.at(e);
+  if (const auto ahead = frame_.loaded.find(e); ahead != frame_.loaded.end())
+    return {from_memory(b_, e.type(), ahead->second)};
   if (e.op() == Op::Load)
     return {
         from_memory(b_, e.type(), load(b_, frame_.buffers.at(e.tensor()), emit(e[0]), active_))};
@@ -77,6 +81,8 @@ Lanes ExprEmitter::emit_new(Expr e) {
   llvm::SmallVector<Value*, 2> operands;
   for (const Expr operand : e.operands())
     operands.push_back(uniform ? emit(operand).value : emit_vector(operand));
+  if (e.op() == Op::Exp && e.type() == Type::F32 && features_.avx512)
+    return {emit_exp_by_scaling(b_, operands[0])};
   return {e.op() == Op::Cast ? convert(b_, e[0].type(), e.type(), operands[0])
                              : operate(b_, e.op(), e[0].type(), operands)};
 }

@@ -18,6 +18,8 @@ struct Frame {
   std::map<Expr, Lanes> variables;
   std::map<TensorName, Storage> buffers;
   ActiveLanes active;
+  /// Loads that have been done ahead, as they are in memory.
+  std::unordered_map<Expr, llvm::Value*> loaded;
 };
 
 /// Emits `then` where the scalar `condition` holds, and `otherwise` where it does not. If they

@@ -8,6 +8,7 @@
 #include "analysis/scatter.h"
 #include "arith/machine_arithmetic.h"
 #include "codegen/emit_expr.h"
+#include "codegen/transposes.h"
 #include "lower/walk.h"
 #include "support/error.h"
 #include "support/rounding.h"
@@ -44,7 +45,8 @@ class FunctionEmitter {
       const Buffer& parameter = kernel_.parameters[i];
       Value* base = b_.CreateLoad(pointer, b_.CreateConstGEP1_64(pointer, function_->getArg(0), i),
                                   parameter.name.str());
-      frame_.buffers[parameter.name] = {base, parameter.type, alias_tag(parameter.name.str())};
+      frame_.buffers[parameter.name] = {base, parameter.type, alias_tag(parameter.name.str()),
+                                        has_masks()};
     }
     for (size_t i = 0; i < kernel_.sizes.size() && &block == &kernel_.body && !block.empty(); ++i) {
       Value* values = frame_.buffers.at(kernel_.parameters.back().name).base;
@@ -74,6 +76,8 @@ class FunctionEmitter {
         metadata.createTBAAScalarTypeNode(name, metadata.createTBAARoot("buffers"));
     return metadata.createTBAAStructTagNode(type, type, 0);
   }
+
+  bool has_masks() const { return features_.avx512; }
 
   llvm::AllocaInst* stack_slot(llvm::Type* type, const llvm::Twine& name) const {
     Builder at_entry(&function_->getEntryBlock(), function_->getEntryBlock().begin());
@@ -149,7 +153,7 @@ class FunctionEmitter {
         allocate.offset
             ? Storage{b_.CreatePtrAdd(workspace_, bytes(*allocate.offset, allocate.open_offset),
                                       name),
-                      buffer.type, alias_tag("the workspace")}
+                      buffer.type, alias_tag("the workspace"), has_masks()}
             : Storage{
                   stack_slot(llvm::ArrayType::get(memory_type(b_, buffer.type), buffer.shape[0]),
                              name),
@@ -193,6 +197,16 @@ class FunctionEmitter {
     }
     const int64_t extent = loop.extent.int_value();
     if (extent <= 0) return;
+    if (const auto turned = turned_loads(loop, b_, frame_, features_); !turned.empty()) {
+      for (int64_t i = 0; i < extent; ++i) {
+        frame_.variables[loop.var] = {b_.getInt64(i)};
+        frame_.loaded = turned[i];
+        emit(loop.body);
+      }
+      frame_.loaded.clear();
+      frame_.variables.erase(loop.var);
+      return;
+    }
     if (loop.kind != LoopKind::Vector || extent == 1)
       return emit_iterations(loop, b_.getInt64(extent));
 
@@ -321,8 +335,9 @@ class FunctionEmitter {
 }  // namespace
 
 void emit_kernel(const Kernel& kernel, llvm::Module& module, const CodeOptions& options) {
-  const CpuFeatures features = {.byte_dot_product =
-                                    options.cpu.has("avx512vnni") && options.cpu.has("avx512vl")};
+  const CpuFeatures features = {
+      .byte_dot_product = options.cpu.has("avx512vnni") && options.cpu.has("avx512vl"),
+      .avx512 = options.cpu.has("avx512bw")};
   if (options.with_setup)
     FunctionEmitter(kernel, module, features).entry(setup_symbol(options.number), kernel.setup);
   FunctionEmitter(kernel, module, features).entry(body_symbol(options.number), kernel.body);

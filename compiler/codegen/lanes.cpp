@@ -1,12 +1,13 @@
 #include "codegen/lanes.h"
 
+#include <bit>
+
+#include "codegen/patterns.h"
+
 namespace tilesmith {
 namespace {
 
 using llvm::Value;
-
-/// Up to this stride, one wide load and a shuffle beat a load for each lane.
-constexpr int64_t widest_shuffled_stride = 4;
 
 class Accessor {
  public:
@@ -44,7 +45,43 @@ class Accessor {
     }
   }
 
+  Value* read(const Pattern& pattern, const ActiveLanes& active) {
+    Value* lanes = llvm::Constant::getNullValue(vector_of(active.count));
+    for (const Pattern::Window& window : pattern.windows) {
+      Value* elements = read(vector_of(window.size), address(pattern.base, window.first),
+                             window.is_within ? nullptr : mask_of(window, active));
+      std::vector<int> sides(active.count);
+      for (unsigned lane = 0; lane < active.count; ++lane)
+        sides[lane] = static_cast<int>(window.picks[lane] < 0 ? lane : lane + active.count);
+      lanes = b_.CreateShuffleVector(lanes, b_.CreateShuffleVector(elements, window.picks), sides);
+    }
+    return lanes;
+  }
+
+  void write(Value* value, const Pattern& pattern, const ActiveLanes& active) {
+    for (const Pattern::Window& window : pattern.windows) {
+      write(b_.CreateShuffleVector(value, lanes_of(window, -1)),
+            address(pattern.base, window.first), mask_of(window, active));
+    }
+  }
+
  private:
+  /// For each element of the window, a lane that has it, or else `none`.
+  static std::vector<int> lanes_of(const Pattern::Window& window, int none) {
+    std::vector<int> lanes(window.size, none);
+    for (int lane = 0; lane < std::ssize(window.picks); ++lane) {
+      if (window.picks[lane] >= 0) lanes[window.picks[lane]] = lane;
+    }
+    return lanes;
+  }
+
+  Value* mask_of(const Pattern::Window& window, const ActiveLanes& active) {
+    Value* mask =
+        active.mask != nullptr ? active.mask : b_.CreateVectorSplat(active.count, b_.getTrue());
+    return b_.CreateShuffleVector(mask, llvm::Constant::getNullValue(mask->getType()),
+                                  lanes_of(window, static_cast<int>(active.count)));
+  }
+
   Value* tagged(llvm::Instruction* access) const {
     access->setMetadata(llvm::LLVMContext::MD_tbaa, storage_.alias_tag);
     return access;
@@ -55,6 +92,11 @@ class Accessor {
   llvm::Type* element_;
   llvm::Align alignment_;
 };
+
+/// LLVM would cut such a vector into a piece for each bit of its length, where one mask will do.
+bool is_ragged(const Storage& storage, const ActiveLanes& active) {
+  return storage.takes_masks && active.count > 2 && !std::has_single_bit(active.count);
+}
 
 }  // namespace
 
@@ -75,19 +117,15 @@ Value* load(Builder& builder, const Storage& storage, const Lanes& offset,
   const int64_t count = active.count;
   const int64_t stride = offset.stride;
   llvm::Type* vector = memory.vector_of(count);
-  if (stride == 1) return memory.read(vector, memory.address(offset.value), active.mask);
+  if (stride == 1 && !is_ragged(storage, active))
+    return memory.read(vector, memory.address(offset.value), active.mask);
+  // One mask cannot say that either of two lanes wants an element.
+  const bool is_certain = active.mask == nullptr || llvm::isa<llvm::Constant>(active.mask);
+  if (const auto pattern = pattern_of(builder, offset, active);
+      pattern && (is_certain || !pattern->repeats))
+    return memory.read(*pattern, active);
   if (offset.is_vector() || active.mask != nullptr) {
     return memory.read(vector, memory.address(as_vector(builder, offset, count)), active.mask);
-  }
-  if (std::abs(stride) <= widest_shuffled_stride) {
-    // From the lowest lane's element to the highest's, and so all inside the buffer.
-    const int64_t lowest_lane = std::min<int64_t>(0, (count - 1) * stride);
-    Value* span = memory.read(memory.vector_of(((count - 1) * std::abs(stride)) + 1),
-                              memory.address(offset.value, lowest_lane), nullptr);
-    std::vector<int> picks(count);
-    for (int64_t lane = 0; lane < count; ++lane)
-      picks[lane] = static_cast<int>((lane * stride) - lowest_lane);
-    return builder.CreateShuffleVector(span, picks);
   }
   Value* lanes = llvm::PoisonValue::get(vector);
   for (int64_t lane = 0; lane < count; ++lane) {
@@ -102,7 +140,11 @@ void store(Builder& builder, const Storage& storage, const Lanes& offset, Value*
   Accessor memory(builder, storage);
   if (!stored->getType()->isVectorTy())
     return memory.write(stored, memory.address(offset.value), nullptr);
-  if (offset.stride == 1) return memory.write(stored, memory.address(offset.value), active.mask);
+  if (offset.stride == 1 && !is_ragged(storage, active))
+    return memory.write(stored, memory.address(offset.value), active.mask);
+  if (const auto pattern = storage.takes_masks ? pattern_of(builder, offset, active) : std::nullopt;
+      pattern && !pattern->repeats)
+    return memory.write(stored, *pattern, active);
   if (offset.is_vector() || active.mask != nullptr) {
     return memory.write(stored, memory.address(as_vector(builder, offset, active.count)),
                         active.mask);

@@ -24,6 +24,8 @@ struct Storage {
   llvm::Value* base = nullptr;
   Type type = Type::F32;
   llvm::MDNode* alias_tag = nullptr;  ///< Storage with different tags never overlaps.
+  /// Whether masks are cheap, and do not keep it out of registers as they would a stack slot.
+  bool takes_masks = false;
 };
 
 llvm::Value* as_vector(Builder& builder, const Lanes& lanes, unsigned count);

@@ -34,7 +34,7 @@ Value* call_libm(Builder& b, Op op, llvm::ArrayRef<Value*> operands) {
   return lanes;
 }
 
-/// No instruction has a fast-math flag, so LLVM fuses only what is asked for here.
+/// No arithmetic has a fast-math flag, so LLVM fuses only what is asked for here.
 Value* operate_on_floats(Builder& b, Op op, Type type, Value* x, Value* y) {
   switch (op) {
     case Op::Neg: return b.CreateFNeg(x);
@@ -49,10 +49,12 @@ Value* operate_on_floats(Builder& b, Op op, Type type, Value* x, Value* y) {
     case Op::Sqrt: return rounded(b, type, b.CreateUnaryIntrinsic(llvm::Intrinsic::sqrt, x));
     case Op::Min:
     case Op::Max: {
-      // The inner select is one instruction, and gives x if either is NaN.
-      Value* picked =
-          b.CreateSelect(op == Op::Min ? b.CreateFCmpOLT(y, x) : b.CreateFCmpOGT(y, x), y, x);
-      return b.CreateSelect(b.CreateFCmpUNO(y, y), y, picked);
+      // Without the order of zeros, which the language leaves open, that takes half the
+      // instructions.
+      llvm::FastMathFlags flags;
+      flags.setNoSignedZeros();
+      return b.CreateBinaryIntrinsic(
+          op == Op::Min ? llvm::Intrinsic::minimum : llvm::Intrinsic::maximum, x, y, flags);
     }
     case Op::Lt: return b.CreateFCmpOLT(x, y);
     case Op::Le: return b.CreateFCmpOLE(x, y);
