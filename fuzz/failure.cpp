@@ -11,13 +11,23 @@ namespace tilesmith::fuzz {
 namespace {
 
 constexpr std::string_view cache_word = "cache=";
+constexpr std::string_view cores_word = "cores=";
+
+/// The positive number after `name`.
+template <class Number>
+Number number_in(const std::string& word, std::string_view name, std::string_view unit) {
+  Number number = 0;
+  if (!(std::istringstream(word.substr(name.size())) >> number) || number < 1)
+    throw InputError(fmt::format("`{}` is not a number of {}", word, unit));
+  return number;
+}
 
 }  // namespace
 
 std::string features_of(const Cpu& cpu) {
   std::string text(to_string(cpu.architecture));
   for (const std::string& feature : cpu.features) text += ' ' + feature;
-  return text + ' ' + std::string(cache_word) + std::to_string(cpu.cache_bytes);
+  return fmt::format("{} {}{} {}{}", text, cache_word, cpu.cache_bytes, cores_word, cpu.cores);
 }
 
 std::string_view name_of(std::optional<Optimization> optimization) {
@@ -34,11 +44,12 @@ Variant parse_variant(const std::string& cpu, std::string_view optimization, int
   words >> word;
   Variant variant = {.cpu = cpu_named(word), .threads = static_cast<int>(threads)};
   while (words >> word) {
-    if (!word.starts_with(cache_word)) {
+    if (word.starts_with(cache_word)) {
+      variant.cpu.cache_bytes = number_in<int64_t>(word, cache_word, "bytes");
+    } else if (word.starts_with(cores_word)) {
+      variant.cpu.cores = number_in<int>(word, cores_word, "cores");
+    } else {
       variant.cpu.features.push_back(word);
-    } else if (!(std::istringstream(word.substr(cache_word.size())) >> variant.cpu.cache_bytes) ||
-               variant.cpu.cache_bytes < 1) {
-      throw InputError(fmt::format("`{}` is not a number of bytes", word));
     }
   }
   for (const Optimization level : {Optimization::Minimal, Optimization::Full}) {

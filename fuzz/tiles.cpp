@@ -34,6 +34,7 @@ Cpu cpu_numbered(uint64_t number) {
   }
   // In a tiny cache, small workloads get the schedules of large ones.
   if (number % 3 == 2) cpu.cache_bytes = int64_t{64} << (number / 3 % 10);
+  cpu.cores = 1 << (number / 5 % 4);
   return cpu;
 }
 

@@ -12,7 +12,8 @@ namespace tilesmith::cli {
 
 void Tuning::operator()(Workload& model, Partition& parts, const PassNames& skipped) const {
   const tune::Database records(database, tune::Database::Open::Existing);
-  const tune::Freedom freedom = tune::freedom_for(oracle::platform_of(target, options), skipped);
+  const tune::Freedom freedom =
+      tune::freedom_for(oracle::platform_of(target, options), skipped, is_model);
   *warnings = apply_records(records, freedom, model, parts);
   if (std::ranges::none_of(parts.tasks, [](const Task& task) { return task.tuned.has_value(); }))
     warnings->push_back(database + " has no schedule for it");
@@ -29,7 +30,9 @@ Verdict check_tuned(const Case& tile, const Tuning& tuning, const PassNames& ski
   Verdict verdict = check(tile, tuning.options);
   Workload model = tile.workload;
   Partition parts = single_task("the file", model);
-  tuning(model, parts, skipped);
+  Tuning for_tile = tuning;
+  for_tile.is_model = false;
+  for_tile(model, parts, skipped);
   const Task& task = parts.tasks[0];
   if (verdict.finding || !task.tuned) return tuning.noted_in(verdict);
   CheckOptions options = tuning.options;

@@ -13,6 +13,7 @@ struct Tuning {
   const std::string& database;
   const CheckOptions& options;
   Target target;
+  bool is_model = true;
   std::shared_ptr<std::vector<std::string>> warnings = std::make_shared<std::vector<std::string>>();
 
   void operator()(Workload& model, Partition& parts, const PassNames& skipped) const;

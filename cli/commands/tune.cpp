@@ -51,13 +51,14 @@ std::string run_name(const Job& job, const tune::TuneOptions& options) {
 
 tune::TuneOptions options_for(const Job& job, const TuneArguments& arguments) {
   const auto& skipped = arguments.job.skipped_passes;
-  tune::TuneOptions options = {.freedom = tune::freedom_for({job.target, job.cpu, job.sizes},
-                                                            {skipped.begin(), skipped.end()}),
-                               .own_schedule = job.tile ? job.tile->trace : std::nullopt,
-                               .trials = arguments.trials,
-                               .default_limit_seconds = in_seconds(arguments.timeout),
-                               .seed = arguments.seed.value_or(0),
-                               .findings = fs::path(arguments.out) / "findings"};
+  tune::TuneOptions options = {
+      .freedom = tune::freedom_for({job.target, job.cpu, job.sizes},
+                                   {skipped.begin(), skipped.end()}, /*is_model=*/!job.tile),
+      .own_schedule = job.tile ? job.tile->trace : std::nullopt,
+      .trials = arguments.trials,
+      .default_limit_seconds = in_seconds(arguments.timeout),
+      .seed = arguments.seed.value_or(0),
+      .findings = fs::path(arguments.out) / "findings"};
   if (!arguments.time.empty()) options.seconds = in_seconds(parse_duration(arguments.time));
   if (!options.seconds && !options.trials) options.seconds = usual_seconds;
   options.run = run_name(job, options);
@@ -205,6 +206,8 @@ Outcome run_tune(const TuneArguments& arguments, const Console& console) {
   }
   JobArguments untuned = arguments.job;
   untuned.database.clear();
+  // The tuner starts from the plain tasks, and makes their forms itself.
+  untuned.skipped_passes.emplace_back("winograd");
   Job job = load_job(untuned);
   // Tasks are measured on generated values, so a model's weights can go.
   job.model.workload = without_values(std::move(job.model.workload));

@@ -51,6 +51,35 @@ Job tile_job(const JobArguments& arguments) {
   return job;
 }
 
+void choose_machine(Job& job, const JobArguments& arguments) {
+  job.cpu = cpu_named(arguments.cpu);
+  job.threads = static_cast<int>(arguments.threads.value_or(available_cpus()));
+  if (arguments.runner.empty()) {
+    job.target = resolved(job.target);
+    return;
+  }
+  const auto threads = static_cast<int32_t>(arguments.threads.value_or(0));
+  job.worker = std::make_shared<remote::Worker>(
+      remote::WorkerOptions{arguments.runner, {job.target.kind, threads}});
+  const tune::Platform platform = tune::platform_of(job.target, job.worker->machine());
+  job.target = platform.target;
+  if (arguments.cpu == native_cpu_name) job.cpu = platform.cpu;
+  const auto has = [&](const std::string& feature) { return platform.cpu.has(feature); };
+  if (job.cpu.architecture != platform.cpu.architecture ||
+      !std::ranges::all_of(job.cpu.features, has))
+    throw InputError(fmt::format("the runner's CPU cannot run code for --cpu {}", arguments.cpu));
+  job.threads = job.worker->machine().threads;
+}
+
+void use_database(const tune::Database& database, Job& job, const JobArguments& arguments,
+                  Partition& parts) {
+  const tune::Freedom freedom = tune::freedom_for(
+      {job.target, job.cpu}, {arguments.skipped_passes.begin(), arguments.skipped_passes.end()},
+      /*is_model=*/!job.tile);
+  for (const std::string& warning : apply_records(database, freedom, job.model.workload, parts))
+    Console::note("warning: " + warning);
+}
+
 Job onnx_job(const JobArguments& arguments, const ModelObserver& observer) {
   Job job = {.source = {.name = arguments.file}};
   if (!arguments.target.empty()) job.target = parse_target(arguments.target);
@@ -74,12 +103,19 @@ Job onnx_job(const JobArguments& arguments, const ModelObserver& observer) {
     job.files.push_back(std::filesystem::path(arguments.file).parent_path() / file);
   onnx = {};  // Weights that the passes replace can now be freed.
   if (observer.after_import) observer.after_import(job.model);
-  job.parts = optimize(
-      job.model,
-      {.skipped = {arguments.skipped_passes.begin(), arguments.skipped_passes.end()},
-       .before_pass =
-           [](const GraphPass& pass) { Console::status(fmt::format("graph pass {}", pass.name)); },
-       .after_pass = observer.after_pass});
+  choose_machine(job, arguments);
+  GraphOptions passes = {
+      .skipped = {arguments.skipped_passes.begin(), arguments.skipped_passes.end()},
+      .cpu = cpu_unless_gpu(job.target, job.cpu),
+      .before_pass =
+          [](const GraphPass& pass) { Console::status(fmt::format("graph pass {}", pass.name)); },
+      .after_pass = observer.after_pass};
+  if (!arguments.database.empty()) {
+    passes.tune = [&](Workload& /*model*/, Partition& parts, const PassNames& /*skipped*/) {
+      use_database({arguments.database, tune::Database::Open::Existing}, job, arguments, parts);
+    };
+  }
+  job.parts = optimize(job.model, passes);
   job.inputs = options.inputs;
   return job;
 }
@@ -152,37 +188,14 @@ Job library_job(const JobArguments& arguments) {
   return job;
 }
 
-void choose_machine(Job& job, const JobArguments& arguments) {
-  job.cpu = cpu_named(arguments.cpu);
-  job.threads = static_cast<int>(arguments.threads.value_or(available_cpus()));
-  if (arguments.runner.empty()) {
-    job.target = resolved(job.target);
-    return;
-  }
-  const auto threads = static_cast<int32_t>(arguments.threads.value_or(0));
-  job.worker = std::make_shared<remote::Worker>(
-      remote::WorkerOptions{arguments.runner, {job.target.kind, threads}});
-  const tune::Platform platform = tune::platform_of(job.target, job.worker->machine());
-  job.target = platform.target;
-  if (arguments.cpu == native_cpu_name) job.cpu = platform.cpu;
-  const auto has = [&](const std::string& feature) { return platform.cpu.has(feature); };
-  if (job.cpu.architecture != platform.cpu.architecture ||
-      !std::ranges::all_of(job.cpu.features, has))
-    throw InputError(fmt::format("the runner's CPU cannot run code for --cpu {}", arguments.cpu));
-  job.threads = job.worker->machine().threads;
-}
-
-void use_database(Job& job, const JobArguments& arguments) {
+void use_database_for_tile(Job& job, const JobArguments& arguments) {
   const tune::Database database(arguments.database, tune::Database::Open::Existing);
-  const tune::Freedom freedom = tune::freedom_for(
-      {job.target, job.cpu}, {arguments.skipped_passes.begin(), arguments.skipped_passes.end()});
-  for (const std::string& warning : apply_records(database, freedom, job.model.workload, job.parts))
-    Console::note("warning: " + warning);
+  use_database(database, job, arguments, job.parts);
   if (!has_own_schedule(job)) return;
   // It gives way to a winner, and to the default if it was measured against that.
   const auto is_own = [](const tune::Record& record) { return tune::is_users(record.form); };
   if (job.parts.tasks[0].tuned ||
-      std::ranges::any_of(database.records(tune::key_of(job.tile->workload, freedom.platform)),
+      std::ranges::any_of(database.records(tune::key_of(job.tile->workload, {job.target, job.cpu})),
                           is_own))
     job.tile->trace.reset();
 }
@@ -204,8 +217,9 @@ Job load_job(const JobArguments& arguments, const ModelObserver& observer) {
     job.sizes.emplace(size.name(), std::clamp(job.tile->sizes.at(size.name()), least, most));
   }
   job.sizes = usual_sizes(job.model, job.sizes);
+  if (!job.tile) return job;
   choose_machine(job, arguments);
-  if (!arguments.database.empty()) use_database(job, arguments);
+  if (!arguments.database.empty()) use_database_for_tile(job, arguments);
   return job;
 }
 

@@ -6,9 +6,9 @@
 namespace tilesmith {
 
 CpuModel model_of(const Cpu& cpu) {
-  if (cpu.architecture == Architecture::AArch64) return {16, 32, cpu.cache_bytes};
-  if (cpu.has("avx512f")) return {64, 32, cpu.cache_bytes};
-  return {cpu.has("avx2") ? 32 : 16, 16, cpu.cache_bytes};
+  if (cpu.architecture == Architecture::AArch64) return {16, 32, cpu.cache_bytes, cpu.cores};
+  if (cpu.has("avx512f")) return {64, 32, cpu.cache_bytes, cpu.cores};
+  return {cpu.has("avx2") ? 32 : 16, 16, cpu.cache_bytes, cpu.cores};
 }
 
 Schedule default_schedule(const Workload& workload, const ScheduleOptions& options,

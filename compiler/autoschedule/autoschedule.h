@@ -12,6 +12,7 @@ struct CpuModel {
   int vector_bytes = 32;
   int vector_registers = 16;
   int64_t cache_bytes = usual_cache_bytes;
+  int cores = usual_cores;
 
   int64_t lanes(Type type) const { return vector_bytes / size_of(type); }
 };

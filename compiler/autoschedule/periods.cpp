@@ -8,18 +8,46 @@ namespace tilesmith {
 namespace {
 
 constexpr int64_t most_cases = 8;
+/// As many as the largest Winograd transform has.
+constexpr int64_t most_tested_cases = 12;
 
-/// From `axis == k` and `axis % m`.
-int64_t own_period(const Definition& definition, const Axis& axis) {
-  int64_t period = 1;
-  if (definition.reducer) return period;
+/// The last axis of a shuffle stays in lanes, which then pick their elements by a fixed pattern.
+bool repeats_within_a_vector(const Definition& definition, const Axis& axis, int64_t period) {
+  return axis == definition.axes.back() && most_cases % period == 0 &&
+         axis.extent >= 2 * most_cases;
+}
+
+bool tests_remainder(const Definition& definition, const Axis& axis) {
+  bool found = false;
   for_each_node(definition.value, [&](Expr e) {
-    const bool tests = e.op() == Op::Eq;
-    if ((!tests && e.op() != Op::FloorMod) || e[0] != axis.var || !e[1].is_const()) return;
-    const int64_t cases = tests ? axis.extent : std::min(e[1].int_value(), axis.extent);
-    if (cases <= most_cases) period = std::max(period, cases);
+    found = found || (e.op() == Op::Eq && e[0].op() == Op::FloorMod && e[0][0] == axis.var);
   });
-  return period;
+  return found;
+}
+
+/// From `axis == k`, or if no axis is tested so, from `axis % m`.
+int64_t own_period(const Definition& definition, const Axis& axis) {
+  if (definition.reducer) return 1;
+  int64_t tested = 1;
+  int64_t remainder = 1;
+  bool tests_an_axis = false;
+  for_each_node(definition.value, [&](Expr e) {
+    if ((e.op() != Op::Eq && e.op() != Op::FloorMod) || !e[1].is_const()) return;
+    if (e.op() == Op::FloorMod) {
+      const int64_t cases = std::min(e[1].int_value(), axis.extent);
+      if (e[0] == axis.var && cases <= most_cases) remainder = std::max(remainder, cases);
+      return;
+    }
+    const auto own = std::ranges::find(definition.axes, e[0], &Axis::var);
+    if (own != definition.axes.end() && own->extent <= most_tested_cases) {
+      tests_an_axis = true;
+      if (*own == axis) tested = axis.extent;
+    }
+  });
+  if (tests_an_axis) return tested;
+  return repeats_within_a_vector(definition, axis, remainder) && !tests_remainder(definition, axis)
+             ? 1
+             : remainder;
 }
 
 }  // namespace
@@ -53,6 +81,12 @@ int64_t period_of_steps(const Definition& scan) {
   const int64_t turns = turn[1].int_value();
   return turns > 1 && turns <= std::min(2 * most_cases, scan.axes[step_axis(scan)].extent) ? turns
                                                                                            : 1;
+}
+
+bool has_tested_cases(const Definition& definition) {
+  return std::ranges::any_of(definition.axes, [&](const Axis& axis) {
+    return tests_remainder(definition, axis) && own_period(definition, axis) > 1;
+  });
 }
 
 bool has_cases(const IndexedProgram& program, const Stage& stage) {

@@ -12,6 +12,9 @@ std::vector<int64_t> periods_of(const IndexedProgram& program, const Stage& stag
 /// Likewise for the steps of a scan, in which the members of a tuple take turns.
 int64_t period_of_steps(const Definition& scan);
 
+/// Whether it picks among cases by a remainder of an axis.
+bool has_tested_cases(const Definition& definition);
+
 bool has_cases(const IndexedProgram& program, const Stage& stage);
 
 }  // namespace tilesmith

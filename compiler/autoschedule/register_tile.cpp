@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "arith/analyzer.h"
 #include "ir/build.h"
@@ -15,6 +16,9 @@ namespace {
 constexpr double reuse_worth_packing = 16;
 /// Multiply-adds that must be independent to hide their latency.
 constexpr double accumulators_to_fill_pipeline = 8;
+/// More rows gain little, and the elements that their windows share would no longer fit the
+/// registers.
+constexpr int64_t tallest_tile = 14;
 constexpr int64_t usual_open_extent = 128;
 
 /// How many elements a load moves as `axis` advances, if that is constant.
@@ -38,13 +42,30 @@ std::optional<int64_t> stride_along(const IndexedProgram& program, const Stage& 
   return stride;
 }
 
+/// Whether lanes share elements that lie close together, as the filters of a group share its data.
+bool is_shared_by_neighbours(Expr load, Expr axis) {
+  bool divides = false;
+  const Expr rest = transform(load.operands().back(), [&](Expr e) {
+    const bool is_group = e.op() == Op::FloorDiv && e[0] == axis && e[1].is_const() &&
+                          std::has_single_bit(static_cast<uint64_t>(e[1].int_value()));
+    divides = divides || is_group;
+    return is_group ? e[1] : e;
+  });
+  const auto before = load.operands().first(load.operands().size() - 1);
+  return divides && !contains(rest, axis) &&
+         std::ranges::none_of(before, [&](Expr index) { return contains(index, axis); });
+}
+
 /// The dimension to block so that the load becomes contiguous, if a copy would pay.
 std::optional<size_t> packable_dimension(const IndexedProgram& program, const Stage& stage,
                                          Expr load, Expr axis) {
   const Buffer& buffer = program.buffer(load.tensor());
-  const bool pays = buffer.role == Role::Const ||
-                    work_of(stage.definition) >=
-                        reuse_worth_packing * static_cast<double>(element_count(buffer.shape));
+  // Turning squares is quicker than gathering their columns even once.
+  const bool is_turned =
+      !load.operands().empty() && !contains(load.operands().back(), axis) &&
+      std::ranges::count(stage.definition.reduction_axes, load.operands().back(), &Axis::var) > 0;
+  const double reuse = work_of(stage.definition) / static_cast<double>(element_count(buffer.shape));
+  const bool pays = buffer.role == Role::Const || reuse >= (is_turned ? 2 : reuse_worth_packing);
   const auto indices = load.operands();
   const auto plain = std::ranges::find(indices, axis);
   const bool is_only_use =
@@ -116,9 +137,34 @@ double cost_of(const RegisterTile& tile, std::span<const TileOperand> operands,
 
 }  // namespace
 
-RegisterTile best_tile_along(const IndexedProgram& program, const Stage& stage, size_t lane_axis,
-                             const CpuModel& cpu) {
-  const std::vector<Axis>& axes = stage.definition.axes;
+std::vector<Expr> loads_of_terms(const Definition& reduction) {
+  std::vector<Expr> loads = loads_in(reduction.value);
+  for (Expr& load : loads) {
+    load = transform(load, [&](Expr e) {
+      if (e.op() != Op::Add) return e;
+      const auto term = std::ranges::find(reduction.reduction_axes, e[1], &Axis::var);
+      return term != reduction.reduction_axes.end() && term->extent == 1 ? e[0] : e;
+    });
+  }
+  return loads;
+}
+
+Shape likely_extents(std::span<const Axis> axes, bool first_is_batch) {
+  Shape extents;
+  for (const Axis& axis : axes) {
+    const bool is_batch = first_is_batch && extents.empty() && axes.size() > 2;
+    extents.push_back(axis.open ? std::min(axis.extent, is_batch ? 1 : usual_open_extent)
+                                : axis.extent);
+  }
+  return extents;
+}
+
+RegisterTile best_tile_along(const IndexedProgram& program, const Stage& stage, const Shape& box,
+                             size_t lane_axis, const CpuModel& cpu) {
+  std::vector<Axis> axes = stage.definition.axes;
+  for (size_t axis = 0; axis < axes.size(); ++axis) {
+    if (box[axis] != axes[axis].extent) axes[axis] = {axes[axis].var, box[axis]};
+  }
   const Axis& along = axes[lane_axis];
   RegisterTile tile{
       .lane_axis = lane_axis,
@@ -128,14 +174,15 @@ RegisterTile best_tile_along(const IndexedProgram& program, const Stage& stage, 
   }
 
   std::vector<TileOperand> operands;
-  for (const Expr load : loads_in(stage.definition.value)) {
+  for (const Expr load : loads_of_terms(stage.definition)) {
     const auto stride = stride_along(program, stage, load, along);
     const auto dimension = packable_dimension(program, stage, load, along.var);
     const bool is_contiguous = stride == 0 || stride == 1;
     // Contiguous rows that lie far apart are packed too, so that a tile's operand is one stream.
     const bool packs = dimension && (!is_contiguous || along.extent > 4 * tile.lanes);
     if (packs) tile.packed.emplace_back(load.tensor(), *dimension);
-    const double cost = packs || is_contiguous             ? 1
+    const double cost = packs || is_contiguous                     ? 1
+                        : is_shared_by_neighbours(load, along.var) ? 1.25
                         : stride && std::abs(*stride) <= 4 ? 3
                                                            : static_cast<double>(tile.lanes);
     operands.push_back({.varies_in_lanes = stride != 0,
@@ -150,8 +197,15 @@ RegisterTile best_tile_along(const IndexedProgram& program, const Stage& stage, 
   const int64_t terms = element_count(extents_of(stage.definition.reduction_axes));
   const double storing = is_turned ? 1 / static_cast<double>(std::max<int64_t>(terms, 1)) : 0;
 
+  // The last tile of a last box, where neither is whole, would keep its guards.
+  const auto has_two_edges = [&](size_t axis, int64_t size) {
+    const Axis& whole = stage.definition.axes[axis];
+    return box[axis] < whole.extent && box[axis] % size != 0 &&
+           (whole.open || whole.extent % box[axis] != 0);
+  };
+
   std::optional<RegisterTile> best;
-  const int64_t most_rows = tile.row_axis ? axes[*tile.row_axis].extent : 1;
+  const int64_t most_rows = std::min(tile.row_axis ? axes[*tile.row_axis].extent : 1, tallest_tile);
   for (tile.vectors = 1; tile.vectors <= 8 && tile.width() - tile.lanes < along.extent;
        ++tile.vectors) {
     // The accumulators, one row of the vector operand, and a broadcast must all fit. With none to
@@ -160,6 +214,9 @@ RegisterTile best_tile_along(const IndexedProgram& program, const Stage& stage, 
          tile.rows <= most_rows && (tile.rows + 1) * tile.vectors < cpu.vector_registers * 15 / 16;
          ++tile.rows) {
       tile.cost = cost_of(tile, operands, axes) + storing;
+      if (has_two_edges(lane_axis, tile.width()) ||
+          (tile.row_axis && has_two_edges(*tile.row_axis, tile.rows)))
+        tile.cost *= 1.25;
       if (!best || tile.cost < best->cost) best = tile;
     }
   }
@@ -167,11 +224,11 @@ RegisterTile best_tile_along(const IndexedProgram& program, const Stage& stage, 
 }
 
 std::optional<RegisterTile> best_tile(const IndexedProgram& program, const Stage& stage,
-                                      const CpuModel& cpu) {
+                                      const Shape& box, const CpuModel& cpu) {
   std::optional<RegisterTile> best;
   for (size_t axis = stage.definition.axes.size(); axis-- > 0;) {
-    if (stage.definition.axes[axis].extent < 2) continue;
-    RegisterTile tile = best_tile_along(program, stage, axis, cpu);
+    if (box[axis] < 2) continue;
+    RegisterTile tile = best_tile_along(program, stage, box, axis, cpu);
     if (!best || tile.cost < best->cost) best = std::move(tile);
   }
   return best;

@@ -23,13 +23,21 @@ struct RegisterTile {
   int64_t width() const { return lanes * vectors; }
 };
 
-/// The cheapest with its lanes along an axis that is longer than 1.
-RegisterTile best_tile_along(const IndexedProgram& program, const Stage& stage, size_t lane_axis,
-                             const CpuModel& cpu);
+/// With `x` for `x + r`, where `r` is a tap of a window of 1.
+std::vector<Expr> loads_of_terms(const Definition& reduction);
 
-/// The cheapest tile. Nothing if the stage has no axis longer than 1.
+/// What a cost model takes the axes' extents to be: an open batch is often 1, whatever its
+/// capacity.
+Shape likely_extents(std::span<const Axis> axes, bool first_is_batch = false);
+
+/// The cheapest for a box of the stage's results, with its lanes along an axis that is longer than
+/// 1 there.
+RegisterTile best_tile_along(const IndexedProgram& program, const Stage& stage, const Shape& box,
+                             size_t lane_axis, const CpuModel& cpu);
+
+/// The cheapest tile. Nothing if the box has no axis longer than 1.
 std::optional<RegisterTile> best_tile(const IndexedProgram& program, const Stage& stage,
-                                      const CpuModel& cpu);
+                                      const Shape& box, const CpuModel& cpu);
 
 /// Whether no operand of a product is reused along the axis.
 bool is_batch(const Definition& definition, size_t axis);

@@ -10,6 +10,16 @@
 
 namespace tilesmith {
 
+/// A copy of a box of another tensor would lie no better than the box does.
+static bool is_slice(const Definition& definition) {
+  const Expr value = definition.value;
+  return value.op() == Op::Load &&
+         std::ranges::equal(value.operands(), definition.axes, [](Expr index, const Axis& axis) {
+           return index == axis.var ||
+                  (index.op() == Op::Add && index[0] == axis.var && index[1].is_const());
+         });
+}
+
 bool is_cheap(Expr value) {
   bool costly = false;
   for_each_node(value, [&](Expr e) { costly = costly || e.op() == Op::Div || e.op() >= Op::Exp; });
@@ -43,10 +53,17 @@ bool Scheduler::should_inline(const Site& site) const {
   // Each step of a chain would copy all that came before it, to save one store in hundreds.
   constexpr uint32_t deepest = 128;
   if (stage.definition.value.depth() > deepest) return false;
+  const bool tests_cases = has_tested_cases(stage.definition);
   double evaluations = 0;
   bool feeds_reduction = false;
   for (const Site& reader : program().readers_of(stage.tensor)) {
     const Definition& definition = reader.stage->definition;
+    // Its cases could no longer be unrolled.
+    const auto shifts = [&](Expr load) {
+      return load.tensor() == stage.tensor &&
+             std::ranges::any_of(load.operands(), [](Expr i) { return !i.operands().empty(); });
+    };
+    if (tests_cases && std::ranges::any_of(loads_in(definition.value), shifts)) return false;
     evaluations +=
         work_of(definition) * static_cast<double>(std::ranges::count(loads_in(definition.value),
                                                                      stage.tensor, &Expr::tensor));
@@ -54,7 +71,7 @@ bool Scheduler::should_inline(const Site& site) const {
   }
   const double repeats = evaluations / work_of(stage.definition);
   const bool pads = stage.definition.value.op() == Op::Select;
-  if (feeds_reduction) return repeats <= 1 && !pads;
+  if (feeds_reduction) return (repeats <= 1 && !pads) || is_slice(stage.definition);
   return repeats <= 1 || (repeats <= 4 && is_cheap(stage.definition.value));
 }
 

@@ -140,7 +140,7 @@ void export_library(const Model& model, std::span<const TaskCall> calls,
 }
 
 void export_model(Model model, const std::string& path, const ExportOptions& options) {
-  const Partition parts = optimize(model);
+  const Partition parts = optimize(model, {.cpu = cpu_unless_gpu(options.target, options.cpu)});
   export_library(model, parts.calls, compile_tasks(parts.tasks, options.for_driver()), path,
                  options);
 }

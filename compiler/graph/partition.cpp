@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 
+#include "graph/chains.h"
 #include "graph/dependencies.h"
 #include "ir/traverse.h"
 
@@ -66,8 +67,8 @@ class Grouping {
     }
   }
 
-  /// Each group's members, by its tail.
-  const std::map<size_t, std::set<size_t>>& groups() const { return groups_; }
+  const FusedGroups& groups() const { return groups_; }
+  const std::vector<std::set<size_t>>& readers() const { return readers_; }
 
  private:
   void join(size_t member, size_t tail) {
@@ -151,7 +152,7 @@ class Grouping {
   size_t most_members_;
   std::vector<std::set<size_t>> readers_;
   std::vector<std::optional<size_t>> tails_;
-  std::map<size_t, std::set<size_t>> groups_;
+  FusedGroups groups_;
   std::map<size_t, size_t> operand_counts_;  ///< By tail.
 };
 
@@ -195,7 +196,11 @@ Partition partition(const Workload& model, const PartitionOptions& options) {
     if (!options.packs_weights) unpacked.insert(tensor.name);
   }
   const Grouping grouping(model, options.fuses ? max_task_tensors : 1);
-  for (const auto& [tail, group] : grouping.groups()) {
+  const FusedGroups groups =
+      options.fuses && options.cache_bytes > 0
+          ? chained(model, grouping.readers(), grouping.groups(), options.cache_bytes)
+          : grouping.groups();
+  for (const auto& [tail, group] : groups) {
     const Members members(group.begin(), group.end());
     Excerpt task = excerpt(model, members, unpacked);
     const auto [known, is_new] = tasks_by_text.emplace(task.text, result.tasks.size());

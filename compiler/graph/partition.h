@@ -14,7 +14,7 @@ struct Task {
   Workload workload;
   /// From a tuning database, in the place of the default schedule.
   std::optional<Trace> tuned = {};
-  /// Whether tuning chose a workload that rounds differently from the model's.
+  /// Whether its workload is a form that rounds differently from the model's.
   bool is_rewritten = false;
   /// True of the two tasks that follow a rewritten one: its guard, and then its plain form.
   bool stands_by = false;
@@ -35,6 +35,8 @@ struct TaskCall {
 struct PartitionOptions {
   /// Otherwise each tensor is a task.
   bool fuses = true;
+  /// Of the CPU for which tasks are chained, or 0 if none are. See chains.h.
+  int64_t cache_bytes = 0;
   /// Otherwise a task takes its consts as inputs, and so prepares nothing when it is compiled.
   bool packs_weights = true;
 };
@@ -52,6 +54,8 @@ struct Partition {
 ///     let Conv[f<4, x<8]: f32 = sum(c<8, r<3; Pad[c, x + r] * W[f, c, r])     # the anchor
 ///     let Sum[f<4, x<8]: f32 = Conv[f, x] + Skip[f, x]                        # its epilogue
 ///     output Y[f<4, x<8]: f32 = max(Sum[f, x], 0.0)
+///
+/// For a CPU, some of those are then joined into chains.
 Partition partition(const Workload& model, const PartitionOptions& options = {});
 
 /// The whole of a workload as one task, under its own names.

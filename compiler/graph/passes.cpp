@@ -2,6 +2,7 @@
 
 #include "graph/caches.h"
 #include "graph/dependencies.h"
+#include "graph/forms.h"
 
 namespace tilesmith {
 
@@ -12,13 +13,15 @@ std::span<const GraphPass> graph_passes() {
       {"dead-nodes", without_dead_tensors},
       {"constant-folding", fold_constants},
       {"common-nodes", merge_common_tensors},
+      {"movements", collapse_movements},
+      {"flat-groups", merge_groups},
       {"layout", move_channels_last},
       {"tied-weights", store_tied_weights_in_panels},
       {"cache-layout", store_caches_by_step},
       {"fusion"},
+      {"chaining"},
       {"weight-packing"},
       {"memory-plan"},
-      // These two are chosen by a tuning database.
       {"layout-planning"},
       {"winograd"},
   });
@@ -35,8 +38,18 @@ Partition optimize(Model& model, const GraphOptions& options) {
   }
   model.shares_memory = runs("memory-plan");
   Partition parts =
-      partition(model.workload, {.fuses = runs("fusion"), .packs_weights = runs("weight-packing")});
-  if (options.tune) options.tune(model.workload, parts, options.skipped);
+      partition(model.workload,
+                {.fuses = runs("fusion"),
+                 .cache_bytes = options.cpu && runs("chaining") ? options.cpu->cache_bytes : 0,
+                 .packs_weights = runs("weight-packing")});
+  if (options.tune) {
+    options.tune(model.workload, parts, options.skipped);
+  } else if (options.cpu && runs("winograd")) {
+    const auto usual = [&](size_t task) {
+      return usual_form(parts.tasks[task].workload, *options.cpu);
+    };
+    parts = with_forms(parts.tasks, parts.calls, usual, model.workload);
+  }
   return parts;
 }
 

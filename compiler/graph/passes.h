@@ -9,6 +9,7 @@
 
 #include "graph/model.h"
 #include "graph/partition.h"
+#include "support/machine/cpu.h"
 
 namespace tilesmith {
 
@@ -29,12 +30,19 @@ using PassNames = std::set<std::string, std::less<>>;
 struct GraphOptions {
   /// A model is right without any of them.
   PassNames skipped;
+  /// The CPU that the tasks are shaped for. Nothing for a GPU.
+  std::optional<Cpu> cpu = native_cpu();
   std::function<void(const GraphPass& pass)> before_pass;
   /// Only those that rewrite the model.
   std::function<void(const GraphPass& pass, Workload& model)> after_pass;
-  /// Gives the tasks their layouts and schedules.
+  /// Gives the tasks their layouts, forms and schedules, in the place of the usual ones.
   std::function<void(Workload& model, Partition& parts, const PassNames& skipped)> tune;
 };
+
+/// For `GraphOptions::cpu`.
+inline std::optional<Cpu> cpu_unless_gpu(const Target& target, const Cpu& cpu) {
+  return target.is_gpu() ? std::nullopt : std::optional(cpu);
+}
 
 /// Rewrites `model`, and cuts it into tasks.
 Partition optimize(Model& model, const GraphOptions& options = {});
@@ -43,6 +51,8 @@ Partition optimize(Model& model, const GraphOptions& options = {});
 Workload fold_batch_norms(Workload model);
 Workload fold_constants(Workload model);
 Workload merge_common_tensors(Workload model);
+Workload collapse_movements(Workload model);
+Workload merge_groups(Workload model);
 Workload move_channels_last(Workload model);
 Workload store_tied_weights_in_panels(Workload model);
 

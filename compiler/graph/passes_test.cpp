@@ -53,8 +53,10 @@ TEST(GraphPasses, EachCanBeTurnedOff) {
   const std::string expected = text_of(outputs_of(small_network(), inputs).at("y"));
   ThreadPool pool(1);
   for (const GraphPass& pass : graph_passes()) {
-    // These do nothing without a database, and are tested with one.
+    // These do nothing to so small a network without a database, and are tested with one.
     if (pass.name == "layout-planning" || pass.name == "winograd") continue;
+    // These need larger networks, and are tested with chains.
+    if (pass.name == "chaining" || pass.name == "movements" || pass.name == "flat-groups") continue;
     // These work on open sizes, and are tested with them.
     if (pass.name == "tied-weights" || pass.name == "cache-layout") continue;
     const GraphOptions options = {.skipped = {std::string(pass.name)}};

@@ -70,6 +70,14 @@ Arrays constants_of(const TaskArguments& arguments,
   return constants;
 }
 
+std::vector<const Tensor*> interface_of(const Workload& workload) {
+  std::vector<const Tensor*> tensors;
+  for (const Tensor& tensor : workload.tensors) {
+    if (tensor.role != Role::Let) tensors.push_back(&tensor);
+  }
+  return tensors;
+}
+
 Workload task_workload(const Excerpt& excerpt) {
   try {
     Workload workload = parse_case(excerpt.text).workload;

@@ -43,9 +43,15 @@ std::optional<Prefetch> prefetch_for(const Program& program,
   while (end != site.loops.begin() &&
          (end[-1]->kind == LoopKind::Unrolled || end[-1]->extent.is(1)))
     --end;
+  // Each iteration of the loops before these walks the whole constant anew.
+  const std::vector<Expr> loads = loads_in(site.stage->definition.value);
+  const Expr load =
+      in_loop_terms(*site.stage, *std::ranges::find(loads, constant->name, &Expr::tensor));
+  const auto begin = std::find_if(site.loops.begin(), end,
+                                  [&](const Loop* loop) { return contains(load, loop->var); });
   Expr byte = program.arena->index(distance);
   int64_t step = bytes_of(*constant);
-  for (const Loop* loop : std::span(site.loops.begin(), end)) {
+  for (const Loop* loop : std::span(begin, end)) {
     step = ((step - 1) / std::max<int64_t>(axis_of(*loop).extent, 1)) + 1;
     byte = byte + (loop->var * step);
   }

@@ -13,17 +13,8 @@
 namespace tilesmith::tune {
 namespace {
 
-std::string winograd_name(int64_t tile) {
-  return fmt::format("winograd-{}", tile);
-}
-
-std::optional<int64_t> tile_of(std::string_view form) {
-  const auto* tile = std::ranges::find(winograd_tiles, form, winograd_name);
-  return tile == winograd_tiles.end() ? std::nullopt : std::optional(*tile);
-}
-
 std::optional<Workload> form_named(const Workload& task, std::string_view name) {
-  const std::optional<int64_t> tile = tile_of(name);
+  const std::optional<int64_t> tile = winograd_tile_of(name);
   return tile ? with_winograd(task, *tile) : task;
 }
 
@@ -33,12 +24,18 @@ Failure refusal_of(const InputError& error) {
 
 }  // namespace
 
-Freedom freedom_for(const Platform& platform, const PassNames& skipped) {
-  Freedom freedom = {.platform = platform, .winograd = !skipped.contains("winograd")};
+Freedom freedom_for(const Platform& platform, const PassNames& skipped, bool is_model) {
+  Freedom freedom = {
+      .platform = platform, .winograd = !skipped.contains("winograd"), .is_model = is_model};
   const int64_t lanes = model_of(platform.cpu).lanes(Type::F32);
   if (!platform.target.is_gpu() && !skipped.contains("layout-planning"))
     freedom.blocks = {lanes, 4 * lanes};
   return freedom;
+}
+
+ChosenForm default_form(const Workload& task, const Freedom& freedom) {
+  const bool may_change = freedom.is_model && freedom.winograd && !freedom.platform.target.is_gpu();
+  return may_change ? usual_form(task, freedom.platform.cpu) : ChosenForm{task};
 }
 
 std::vector<Space> spaces_of(const Workload& task, const Freedom& freedom,
@@ -48,17 +45,22 @@ std::vector<Space> spaces_of(const Workload& task, const Freedom& freedom,
   if (own) spaces.insert(spaces.begin(), {"own", task, own});
   for (const int64_t tile : winograd_tiles) {
     if (auto rewritten = freedom.winograd ? with_winograd(task, tile) : std::nullopt)
-      spaces.push_back({winograd_name(tile), *std::move(rewritten)});
+      spaces.push_back({name_of_form(tile), *std::move(rewritten)});
   }
   return spaces;
 }
 
-bool changes_rounding(std::string_view form) {
-  return tile_of(form).has_value();
+std::string name_of_form(std::optional<int64_t> winograd_tile) {
+  return winograd_tile ? fmt::format("winograd-{}", *winograd_tile) : "plain";
 }
 
-Workload guard_of(const Workload& task, std::string_view form) {
-  return winograd_guard(task, tile_of(form).value());
+std::optional<int64_t> winograd_tile_of(std::string_view form) {
+  const auto* tile = std::ranges::find(winograd_tiles, form, name_of_form);
+  return tile == winograd_tiles.end() ? std::nullopt : std::optional(*tile);
+}
+
+bool changes_rounding(std::string_view form) {
+  return winograd_tile_of(form).has_value();
 }
 
 bool is_users(std::string_view form) {

@@ -1,6 +1,7 @@
 // The forms of a task: workloads with its interface and its values, each with a space of its own.
 #pragma once
 
+#include "graph/forms.h"
 #include "graph/passes.h"
 #include "tune/failure.h"
 #include "tune/space/space.h"
@@ -13,20 +14,26 @@ struct Freedom {
   Platform platform;
   std::vector<int64_t> blocks;  ///< Of channels, for the layout planner.
   bool winograd = true;
+  /// A model's tasks may be in Winograd form even where nothing has been measured.
+  bool is_model = false;
 };
 
 /// Blocks of one and of four vectors on a CPU. A GPU's kernels gather their tiles in shared memory,
 /// and keep the plain layout.
-Freedom freedom_for(const Platform& platform, const PassNames& skipped = {});
+Freedom freedom_for(const Platform& platform, const PassNames& skipped = {}, bool is_model = false);
 
-/// `plain`, and for 3x3 convolutions `winograd-2` and `winograd-4`. A file's own schedule is one
-/// more; a template is the only one.
+/// What a task is without a winner.
+ChosenForm default_form(const Workload& task, const Freedom& freedom);
+
+/// `plain`, and for convolutions `winograd-2`, `winograd-4` and `winograd-6`. A file's own schedule
+/// is one more; a template is the only one.
 std::vector<Space> spaces_of(const Workload& task, const Freedom& freedom,
                              const std::optional<Trace>& own = std::nullopt);
 
+std::string name_of_form(std::optional<int64_t> winograd_tile);
+/// Nothing for a form that rounds as the task does.
+std::optional<int64_t> winograd_tile_of(std::string_view form);
 bool changes_rounding(std::string_view form);
-/// For a form that does: what says when the plain one has to run in its place.
-Workload guard_of(const Workload& task, std::string_view form);
 /// Whether its steps are those of the user's file.
 bool is_users(std::string_view form);
 

@@ -23,6 +23,7 @@ TaskTuner::TaskTuner(Session& session, const Task& task, size_t number)
     : session_(session),
       platform_(session.options.freedom.platform),
       workload_(task.workload),
+      usual_(default_form(workload_, session.options.freedom)),
       number_(number),
       key_(key_of(task.workload, platform_)),
       status_{.name = task.name, .flop = key_.flop},
@@ -74,19 +75,20 @@ bool TaskTuner::is_done() const {
 }
 
 Fallible<remote::KernelPackage> TaskTuner::build_default() const {
-  return each_isolated<Package>(1, [&](size_t) { return package_of(workload_, {}, platform_); })[0];
+  return each_isolated<Package>(
+      1, [&](size_t) { return package_of(usual_.workload, {}, platform_); })[0];
 }
 
 Fallible<void> TaskTuner::measure_default() {
   if (default_) return {};
   const Fallible<Package> package = build_default();
   if (!package) {
-    contest_.log(package.error(), workload_, "");
+    contest_.log(package.error(), usual_.workload, "");
     return std::unexpected(package.error());
   }
-  const auto judge = judges_[""] = session_.options.judge_for(workload_, std::nullopt);
-  Contender contender = {*package, judge->values(), workload_};
-  const Program program = program_of(workload_, {}, platform_);
+  const auto judge = judge_of(name_of_form(usual_.winograd_tile), usual_.workload);
+  Contender contender = {*package, judge->values(), usual_.workload};
+  const Program program = program_of(usual_.workload, {}, platform_);
   const Fallible<double> ms =
       contest_.time(contender, {.limit_seconds = session_.options.default_limit_seconds},
                     inspection_by(judge, program));
@@ -185,10 +187,12 @@ void TaskTuner::follow_database() {
   best_.reset();
 }
 
-std::shared_ptr<Judge> TaskTuner::judge_of(size_t space) {
-  const Space& form = search_->spaces()[space];
-  std::shared_ptr<Judge>& judge = judges_[changes_rounding(form.name) ? form.name : ""];
-  if (!judge) judge = session_.options.judge_for(form.workload, workload_);
+std::shared_ptr<Judge> TaskTuner::judge_of(const std::string& form, const Workload& workload) {
+  const bool is_rewritten = changes_rounding(form);
+  std::shared_ptr<Judge>& judge = judges_[is_rewritten ? form : ""];
+  if (!judge)
+    judge = session_.options.judge_for(workload,
+                                       is_rewritten ? std::optional(workload_) : std::nullopt);
   return judge;
 }
 
@@ -228,7 +232,7 @@ void TaskTuner::try_candidate(const Candidate& candidate, const Fallible<Package
   std::optional<int64_t> beaten;
   if (ms && *ms < margin * *status_.best_ms) {
     const Program program = program_of(space.workload, trace_of(space, candidate), platform_);
-    ms = challenge(contender, inspection_by(judge_of(candidate.space), program), beaten);
+    ms = challenge(contender, inspection_by(judge_of(space.name, space.workload), program), beaten);
   }
   if (const std::optional<Failure> failure = beaten ? objection_to(candidate) : std::nullopt) {
     contest_.log(*failure, space.workload, candidate.trace);
@@ -266,8 +270,8 @@ std::optional<Failure> TaskTuner::objection_to(const Candidate& winner) {
       compile_options(platform_.target, platform_.cpu, CompileOptions::Goal::Kernel);
   const double start = session_.spent().seconds;
   const Module module = accepted(compile(space.workload, trace_of(space, winner), options));
-  auto failure =
-      judge_of(winner.space)->objection(module.kernel, module.schedule.program(), platform_);
+  auto failure = judge_of(space.name, space.workload)
+                     ->objection(module.kernel, module.schedule.program(), platform_);
   verify_seconds_ = session_.spent().seconds - start;
   return failure;
 }

@@ -46,7 +46,7 @@ class TaskTuner {
   void unseat(const Failure& failure);
   void begin_search();
   void follow_database();
-  std::shared_ptr<Judge> judge_of(size_t space);
+  std::shared_ptr<Judge> judge_of(const std::string& form, const Workload& workload);
 
   void try_candidate(const Candidate& candidate, const Fallible<Package>& package);
   std::optional<Failure> objection_to(const Candidate& winner);
@@ -58,6 +58,7 @@ class TaskTuner {
   Session& session_;
   const Platform& platform_;
   Workload workload_;
+  ChosenForm usual_;  ///< The form of the default.
   size_t number_;
   TaskKey key_;
   TaskStatus status_;

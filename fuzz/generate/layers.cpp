@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "graph/winograd/winograd.h"
 #include "ir/text/parse.h"
 
 namespace tilesmith::fuzz {
@@ -87,6 +88,39 @@ std::string product_layer(Choices& choices) {
          fmt::format("output Y{} = C[h, i, j] + Skip[h, i, j]", axes);
 }
 
+/// What a CPU computes band by band: an attention, or a depthwise convolution between two of 1x1.
+std::string chain_of_layers(Choices& choices) {
+  if (choices.chance(1, 2)) {
+    return fmt::format(
+        R"(input Q: f32[{0}, {1}, {3}]
+           input K: f32[{0}, {2}, {3}]
+           input V: f32[{0}, {2}, {3}]
+           let Scores[h<{0}, i<{1}, j<{2}]: f32 = sum(k<{3}; Q[h, i, k] * K[h, j, k])
+           let Top[h<{0}, i<{1}]: f32 = maximum(j<{2}; Scores[h, i, j])
+           let Power[h<{0}, i<{1}, j<{2}]: f32 = exp(Scores[h, i, j] - Top[h, i])
+           let Total[h<{0}, i<{1}]: f32 = sum(j<{2}; Power[h, i, j])
+           let Share[h<{0}, i<{1}, j<{2}]: f32 = Power[h, i, j] / Total[h, i]
+           output Y[h<{0}, i<{1}, k<{3}]: f32 = sum(j<{2}; Share[h, i, j] * V[h, j, k]))",
+        choices.pick({1, 2, 6}), draw_tokens(choices), draw_tokens(choices),
+        choices.pick({32, 64}));
+  }
+  const int64_t side = draw_side(choices);
+  const int64_t stride = choices.pick({1, 2});
+  return fmt::format(
+      R"(input X: f32[{0}, {0}, {3}]
+         const Widen: f32[{4}, {3}]
+         const W: f32[{4}, 3, 3]
+         const Narrow: f32[{3}, {4}]
+         let Wide[y<{0}, x<{0}, f<{4}]: f32 = sum(c<{3}; X[y, x, c] * Widen[f, c])
+         let Pad[y<{0} + 2, x<{0} + 2, f<{4}]: f32 = select(
+           y >= 1 and y <= {0} and x >= 1 and x <= {0}, max(Wide[y - 1, x - 1, f], 0.0), 0.0)
+         let Window[y<{1}, x<{1}, f<{4}]: f32 = sum(
+           r<3, s<3; Pad[y * {2} + r, x * {2} + s, f] * W[f, r, s])
+         output Y[y<{1}, x<{1}, c<{3}]: f32 = sum(f<{4}; Window[y, x, f] * Narrow[c, f]))",
+      side, ((side - 1) / stride) + 1, stride, choices.pick({8, 16, 24, 58}),
+      draw_channels(choices));
+}
+
 /// What works on rows one by one: a softmax, a layer norm of embeddings, or the best class.
 std::string row_layer(Choices& choices) {
   constexpr std::array<std::string_view, 4> layers = {
@@ -114,11 +148,13 @@ std::string row_layer(Choices& choices) {
 }  // namespace
 
 Workload generate_layer(Choices& choices, double most_work) {
-  const auto draw =
-      choices.pick({sliding_layer, sliding_layer, product_layer, product_layer, row_layer});
+  const auto draw = choices.pick(
+      {sliding_layer, sliding_layer, product_layer, product_layer, row_layer, chain_of_layers});
   // A tape that has run out gives the least of each extent, so this ends.
   for (;;) {
     Workload layer = parse_case(draw(choices)).workload;
+    if (choices.chance(1, 2))
+      layer = with_winograd(layer, choices.pick(winograd_tiles)).value_or(layer);
     double work = 0;
     // An iteration that no product is in takes several times as long.
     for (const Tensor& tensor : layer.tensors) {

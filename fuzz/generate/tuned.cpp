@@ -45,25 +45,34 @@ Workload padded_convolution(Choices& choices) {
   const int64_t batch = choices.between(1, 2);
   const int64_t channels = choices.pick({1, 2, 3, 5, 16});
   const int64_t filters = choices.pick({1, 3, 4, 8, 9, 18});
-  const int64_t height = choices.between(1, 5);
+  // The window along the rows may be one that no form takes, as the depth of a volume is.
+  const int64_t rows = choices.pick({3, 3, 3, 1, 2, 5, 7});
+  const int64_t columns = choices.pick({3, 3, 3, 5, 7});
+  const int64_t stride = choices.pick({1, 1, 1, 2});
+  const int64_t height = choices.between(1, rows * columns > 9 ? 3 : 7);
   const int64_t width = choices.between(1, 9);
-  const char* const role = choices.pick({"const", "input"});
-  const std::string text =
-      fmt::format(R"(
+  const bool is_open = choices.chance(1, 6);
+  const std::string text = fmt::format(
+      R"({size}
     input X: f32[{n}, {c}, {h}, {w}]
-    {role} W: f32[{f}, {c}, 3, 3]
+    {role} W: f32[{f}, {c}, {r}, {s}]
     let Pad[n<{n}, c<{c}, y<{h2}, x<{w2}]: f32 = select(
-      y >= 1 and y <= {h} and x >= 1 and x <= {w}, X[n, c, y - 1, x - 1], 0.0)
-    output Y[n<{n}, f<{f}, y<{h}, x<{w}]: f32 = sum(
-      c<{c}, r<3, s<3; Pad[n, c, y + r, x + s] * W[f, c, r, s]))",
-                  fmt::arg("n", batch), fmt::arg("c", channels), fmt::arg("f", filters),
-                  fmt::arg("h", height), fmt::arg("w", width), fmt::arg("h2", height + 2),
-                  fmt::arg("w2", width + 2), fmt::arg("role", role));
+      y >= {top} and y < {h} + {top} and x >= {left} and x < {w} + {left},
+      X[n, c, y - {top}, x - {left}], 0.0)
+    output Y[n<{n}, f<{f}, y<{h3}, x<{w}]: f32 = sum(
+      c<{c}, r<{r}, s<{s}; Pad[n, c, {y} + r, x + s] * W[f, c, r, s]))",
+      fmt::arg("size", is_open ? "size images = 1:3" : ""),
+      fmt::arg("n", is_open ? "images" : std::to_string(batch)), fmt::arg("c", channels),
+      fmt::arg("f", filters), fmt::arg("h", height), fmt::arg("w", width), fmt::arg("r", rows),
+      fmt::arg("s", columns), fmt::arg("top", rows / 2), fmt::arg("left", columns / 2),
+      fmt::arg("h2", height + rows - 1), fmt::arg("w2", width + columns - 1),
+      fmt::arg("h3", ((height - 1) / stride) + 1), fmt::arg("y", stride == 1 ? "y" : "y * 2"),
+      fmt::arg("role", choices.pick({"const", "input"})));
   const Workload workload = parse_case(text).workload;
   // Or the targets that try its forms would pass with nothing to try.
   invariant(with_winograd(workload, winograd_tiles[0]).has_value(),
             "a plain convolution has no Winograd form");
-  return choices.chance(1, 2) ? extend_workload(choices, workload) : workload;
+  return !is_open && choices.chance(1, 2) ? extend_workload(choices, workload) : workload;
 }
 
 Workload long_sum(Choices& choices) {

@@ -63,7 +63,8 @@ std::vector<Recipe> all_recipes() {
   for (const auto family :
        {pointwise_recipes(), movement_recipes(), reduction_recipes(), contraction_recipes(),
         control_flow_recipes(), nesting_recipes(), quantized_recipes(), random_recipes(),
-        recurrent_recipes(), sampling_recipes(), selection_recipes(), transformer_recipes()}) {
+        recurrent_recipes(), sampling_recipes(), selection_recipes(), transformer_recipes(),
+        block_recipes()}) {
     recipes.insert(recipes.end(), family.begin(), family.end());
   }
   return recipes;

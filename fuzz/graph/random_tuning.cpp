@@ -48,10 +48,8 @@ void require_best_plan(const LayoutPlanner& planner, const Workload& model, uint
 
 void tune_at_random(uint64_t seed, Counters& counters, Workload& model, Partition& parts,
                     const PassNames& skipped) {
-  tune::Freedom freedom = tune::freedom_for({}, skipped);
+  tune::Freedom freedom = tune::freedom_for({}, skipped, /*is_model=*/true);
   if (!freedom.blocks.empty()) freedom.blocks = {2, 3, 4};
-  // A model's reference would not round alike. The target `space` covers those forms.
-  freedom.winograd = false;
   const ScratchFolder folder;
   tune::Database database(folder / "tuning.db", tune::Database::Open::OrCreate);
 
@@ -66,7 +64,9 @@ void tune_at_random(uint64_t seed, Counters& counters, Workload& model, Partitio
     const auto ms = static_cast<double>(choices.between(1, planner.is_conversion(place) ? 3 : 100));
     database.set_default_ms(key, ms);
     if (choices.chance(1, 2)) continue;
-    const tune::Space space = {"plain", task};
+    // A Winograd form keeps the reference from judging the whole model, so most tasks stay plain.
+    const std::vector<tune::Space> spaces = tune::spaces_of(task, freedom);
+    const tune::Space& space = spaces[choices.chance(1, 3) ? choices.below(spaces.size()) : 0];
     std::string trace = to_string(space.draw(freedom.platform, Decider({}, choices.bits())).trace);
     if (choices.chance(1, 10)) trace.resize(choices.below(trace.size() + 1));
     database.add(key,
@@ -81,7 +81,8 @@ void tune_at_random(uint64_t seed, Counters& counters, Workload& model, Partitio
                  std::ssize(apply_records(database, freedom, model, parts)));
   for (const Task& task : parts.tasks) {
     counters.count(task.tuned ? "tuning/tuned tasks" : "tuning/default tasks");
-    if (task.name.contains(':'))
+    if (task.is_rewritten) counters.count("tuning/Winograd forms");
+    if (task.name.contains(':') && !task.stands_by)
       counters.count(task.name.contains("-to-") ? "tuning/conversions" : "tuning/blocked tasks");
   }
 }

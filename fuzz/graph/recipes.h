@@ -17,6 +17,7 @@ struct Recipe {
   int64_t until = newest_opset;
 };
 
+std::span<const Recipe> block_recipes();
 std::span<const Recipe> contraction_recipes();
 std::span<const Recipe> control_flow_recipes();
 std::span<const Recipe> movement_recipes();

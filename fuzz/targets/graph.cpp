@@ -99,8 +99,9 @@ std::optional<Failure> check_graph(OnnxModel onnx, bool exports, Context& contex
   // As for `schedule`, one case in nine is optimized in full.
   const bool is_optimized = context.exhaustive || (onnx.opset + std::ssize(onnx.nodes)) % 9 == 0;
   const Variant& variant = use_variant(
-      context,
-      {.optimization = is_optimized ? Optimization::Full : Optimization::Minimal, .threads = 2});
+      context, {.cpu = cpu_numbered(static_cast<uint64_t>(onnx.opset)),
+                .optimization = is_optimized ? Optimization::Full : Optimization::Minimal,
+                .threads = 2});
   passes.after_pass = context.plant.after_graph_pass;
   std::vector<DataSet> sets = data_sets_of_case(onnx, styles_for(onnx, context, 1));
   drop_endless_sets(onnx, sets);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "graph/winograd/winograd.h"
 #include "oracle/check/spoiling.h"
 #include "oracle/check/tuning_judge.h"
 #include "tune/forms.h"
@@ -43,7 +44,7 @@ Verdict check_forms(const Case& tile, const CheckOptions& options,
         break;
       }
     }
-    Workload guard = tune::guard_of(tile.workload, form.name);
+    Workload guard = winograd_guard(tile.workload, *tune::winograd_tile_of(form.name));
     if (after_guard) after_guard(guard);
     verdict.finding = finding_in(form, guard, tile, options);
   }

@@ -14,7 +14,6 @@
 #include "oracle/lanes/algebra.h"
 #include "oracle/lanes/plain.h"
 #include "support/text/encoding.h"
-#include "tune/store/structure.h"
 
 namespace tilesmith::oracle {
 namespace {
@@ -45,9 +44,9 @@ Workload with_names(const Workload& workload, std::map<TensorName, std::string> 
 Workload meaning_of(std::span<const Task> tasks, size_t place) {
   if (!tasks[place].is_rewritten) return tasks[place].workload;
   const Workload& plain = tasks[place + 2].workload;
-  const std::vector<const Tensor*> own = tune::interface_of(tasks[place].workload);
+  const std::vector<const Tensor*> own = interface_of(tasks[place].workload);
   std::map<TensorName, std::string> names;
-  for (size_t i = 0; const Tensor* parameter : tune::interface_of(plain))
+  for (size_t i = 0; const Tensor* parameter : interface_of(plain))
     names.emplace(parameter->name, own.at(i++)->name.str());
   return with_names(plain, std::move(names));
 }

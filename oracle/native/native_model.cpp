@@ -39,7 +39,7 @@ NativeModel::NativeModel(Model model, const PassNames& skipped)
     return true;
   });
   const Optimization level = is_small(model) ? Optimization::Minimal : Optimization::Full;
-  const Partition parts = optimize(model, {.skipped = skipped});
+  const Partition parts = optimize(model, {.skipped = skipped, .cpu = std::nullopt});
   executable_.emplace(model, parts.calls,
                       compile_tasks(parts.tasks, {.code = {.optimization = level}}), pool_);
 }

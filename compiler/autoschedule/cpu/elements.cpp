@@ -28,6 +28,10 @@ std::optional<size_t> crossing_axis(const Definition& definition, size_t lane) {
 
 }  // namespace
 
+bool CpuScheduler::is_transpose(const Definition& definition) {
+  return !definition.axes.empty() && crossing_axis(definition, definition.axes.size() - 1);
+}
+
 /// Outer loops, then cases or a few rows of a transpose, then lanes.
 void CpuScheduler::schedule_elements(const std::string& stage, const std::string& key) {
   const Stage whole = *steps.site(stage).stage;

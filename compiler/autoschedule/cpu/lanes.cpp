@@ -23,8 +23,9 @@ constexpr int64_t last_lanes = 4;
 bool CpuScheduler::can_factor_into_lanes(const Stage& reduction, int64_t least_vectors) const {
   const Definition& definition = reduction.definition;
   const Axis& last = definition.reduction_axes.back();
-  return !finds_index(*definition.reducer) &&
-         last.extent >= least_vectors * cpu_.lanes(definition.value.type()) &&
+  const int64_t lanes = cpu_.lanes(definition.value.type());
+  return !finds_index(*definition.reducer) && last.extent >= lanes &&
+         element_count(extents_of(definition.reduction_axes)) >= least_vectors * lanes &&
          runs_along(program(), reduction, last);
 }
 
@@ -33,8 +34,8 @@ bool CpuScheduler::chooses_tiles(const std::string& reduction, const std::string
   if (element_count(own_extents(reduction)) <= 1) return false;
   if (!can_factor_into_lanes(stage, 2)) return true;
   const auto lanes = static_cast<double>(cpu_.lanes(stage.definition.value.type()));
-  const bool usual =
-      !can_factor_into_lanes(stage, 4) || best_tile(program(), stage, cpu_)->cost <= 4 / lanes;
+  const bool usual = !can_factor_into_lanes(stage, 4) ||
+                     best_tile(program(), stage, own_extents(reduction), cpu_)->cost <= 4 / lanes;
   return sampler_.pick(key + "_tiles", {{0, usual ? 1U : 3U}, {1, usual ? 9U : 1U}}, usual ? 1 : 0)
              .value == 1;
 }
@@ -61,8 +62,10 @@ void CpuScheduler::schedule_in_lanes(std::string reduction, const std::string& k
   outer.resize(stage.definition.axes.size());
   if (can_factor_into_lanes(stage, 2)) {
     const int64_t lanes = cpu_.lanes(definition.value.type());
-    const int64_t most = std::min(8 * lanes, stage.definition.reduction_axes.back().extent / 2);
-    const Number width = sampler_.pick(key + "_partials", doublings(lanes, most), 2 * lanes);
+    const int64_t most =
+        std::clamp(stage.definition.reduction_axes.back().extent / 2, lanes, 8 * lanes);
+    const Number width = sampler_.pick(key + "_partials", doublings(lanes, most),
+                                       (most == 8 * lanes ? 4 : 2) * lanes);
     if (const auto partial = factor(reduction, width)) {
       const auto folded =
           width.value >= 4 * last_lanes ? factor(reduction, last_lanes) : std::nullopt;

@@ -22,12 +22,17 @@ struct Panels {
   int64_t width = 1;
   std::vector<size_t> outside;
   std::vector<size_t> inside;
+  /// If not 0, so much of the dimension is a band, whose panels are all used before the next
+  /// band's.
+  int64_t band = 0;
 
   /// `(v0, v1) -> [v1 // 4, v0, v1 % 4]`
   IndexMap map(Arena& arena) const {
     const std::vector<Expr> from = layout_parameters(arena, outside.size() + 1 + inside.size());
-    return {from,
-            in_order(from, floordiv(from[dimension], width), floormod(from[dimension], width))};
+    const Expr place = band > 0 ? floormod(from[dimension], band) : from[dimension];
+    IndexMap result = {from, in_order(from, floordiv(place, width), floormod(place, width))};
+    if (band > 0) result.results.insert(result.results.begin(), floordiv(from[dimension], band));
+    return result;
   }
 
   /// Names for the dimensions, with two in the place of the one that is cut.
@@ -81,11 +86,21 @@ bool CpuScheduler::goes_by_panels(const Definition& definition, const Tile& tile
   return broadcast > 0 && in_lanes > std::min(broadcast, static_cast<double>(cpu_.cache_bytes) / 2);
 }
 
+/// A cheap stage that only a packing copy reads, such as a transpose, is done on the way.
+void CpuScheduler::absorb(TensorName operand) {
+  const std::vector<Site> writers = program().writers_of(operand);
+  if (writers.size() != 1 || program().readers_of(operand).size() != 1 ||
+      !is_unscheduled(writers[0]) || !is_cheap(writers[0].stage->definition.value))
+    return;
+  const std::string stage = steps.name_of(operand);
+  if (steps.attempt(step::compute_inline(stage))) scheduled.insert(stage);
+}
+
 /// Constants always are. For an input that is a choice.
 void CpuScheduler::pack_operands(const std::string& stage, const Definition& definition,
                                  const Tile& tile, std::span<const size_t> term_order,
                                  const std::string& key) {
-  const std::vector<Expr> loads = loads_in(definition.value);
+  const std::vector<Expr> loads = loads_of_terms(definition);
   for (size_t operand = 0; operand < loads.size(); ++operand) {
     const Expr load = loads[operand];
     const size_t rank = load.operands().size();
@@ -102,16 +117,33 @@ void CpuScheduler::pack_operands(const std::string& stage, const Definition& def
         steps.attempt(step::cache_read(stage, steps.name_of(load.tensor()), Scope::Global));
     if (!cache) continue;
     const std::string& copy = cache->front();
-    const Panels panels =
-        panels_for(load, definition, along, tile.sizes[tile.lane()].value, term_order);
+    if (!when_compiling) absorb(load.tensor());
+    Panels panels = panels_for(load, definition, along, tile.sizes[tile.lane()].value, term_order);
+    if (when_compiling && tile.box[tile.lane()] < definition.axes[tile.lane()].extent)
+      panels.band = tile.box[tile.lane()];
     steps.attempt(step::transform_layout(copy, panels.map(*program().arena), 0));
     if (!when_compiling) place(copy, its_key);
 
     const LoopNames axes = own_loops(copy);
     const LoopNames parts = steps.take(step::split(axes[along], {rest, panels.width}));
     LoopNames order = panels.in_order(axes, parts[0], parts[1]);
+    // What lies the other way is turned in squares.
+    const Stage packing = *steps.site(copy).stage;
+    const auto runs = [&](size_t dimension) {
+      const Axis& axis = packing.definition.axes[dimension];
+      return axis.extent > 1 && runs_along(program(), packing, axis);
+    };
+    const bool turns =
+        !when_compiling && !runs(along) && !panels.inside.empty() && runs(panels.inside.back());
+    if (turns) {
+      const LoopNames rows =
+          steps.take(step::split(axes[panels.inside.back()], {rest, tile.usual.lanes}));
+      const LoopNames lanes = steps.take(step::split(parts[1], {rest, tile.usual.lanes}));
+      order.resize(order.size() - 2);
+      order.insert(order.end(), {rows[0], lanes[0], rows[1], lanes[1]});
+    }
     steps.take(step::reorder(order));
-    if (along + 1 == rank) steps.attempt(step::run_as(order.back(), LoopKind::Vector));
+    if (turns || runs(along)) steps.attempt(step::run_as(order.back(), LoopKind::Vector));
     order.resize(panels.outside.size() + 1);
     spread_over_threads(order, work_of(steps.site(copy).stage->definition));
     scheduled.insert(copy);
@@ -129,7 +161,7 @@ void CpuScheduler::choose_prefetch(const std::string& stage, const Definition& d
   int64_t row_tiles = 1;
   for (size_t axis = 0; axis < tile.sizes.size(); ++axis) {
     if (axis != tile.lane() && !is_batch(definition, axis))
-      row_tiles *= ceil_div(definition.axes[axis].extent, tile.sizes[axis].value);
+      row_tiles *= ceil_div(tile.box[axis], tile.sizes[axis].value);
   }
   const double panel = panel_bytes(definition, tile.sizes[tile.lane()].value);
   const auto whole = static_cast<int64_t>(std::min(panel, static_cast<double>(cpu_.cache_bytes)));

@@ -4,6 +4,7 @@
 // own.
 #pragma once
 
+#include "autoschedule/cpu/band_model.h"
 #include "autoschedule/register_tile.h"
 #include "autoschedule/sampler.h"
 #include "autoschedule/scheduler.h"
@@ -23,6 +24,7 @@ class CpuScheduler : Scheduler {
   struct Tile {
     RegisterTile usual;
     std::vector<Number> sizes;  ///< Along each axis.
+    Shape box;                  ///< The results that are cut into such tiles, at the stage's place.
 
     size_t lane() const { return usual.lane_axis; }
   };
@@ -40,12 +42,19 @@ class CpuScheduler : Scheduler {
   Shape own_extents(const std::string& stage) const;
   std::optional<std::string> reduction_before(const std::string& stage) const;
   void place(const std::string& stage, const std::string& key);
+  bool can_go_by_rows(const std::string& stage) const;
   int64_t depth_of_rows(const std::string& stage, int64_t count);
   void choose_parallel(const LoopNames& loops, double work, const std::string& key);
   /// Does nothing inside other loops.
   void spread_over_threads(const LoopNames& loops, double work);
 
+  // bands.cpp
+  std::vector<Stage> chain_before(const std::string& stage) const;
+  /// For a stage that reduces nothing. Its own loops then go over one band.
+  void cut_into_bands(const std::string& last, const std::string& key);
+
   // elements.cpp
+  static bool is_transpose(const Definition& definition);
   void schedule_elements(const std::string& stage, const std::string& key);
   /// The last axis in lanes and the others on threads, with nothing left to decide.
   void schedule_rows(const std::string& stage);
@@ -81,6 +90,7 @@ class CpuScheduler : Scheduler {
   bool is_constant(TensorName tensor) const;
   /// Whether each panel of the vector operand should serve all its rows before the next is begun.
   bool goes_by_panels(const Definition& definition, const Tile& tile) const;
+  void absorb(TensorName operand);
   void pack_operands(const std::string& stage, const Definition& definition, const Tile& tile,
                      std::span<const size_t> term_order, const std::string& key);
   void choose_prefetch(const std::string& stage, const Definition& definition, const Tile& tile,
@@ -88,8 +98,8 @@ class CpuScheduler : Scheduler {
 
   CpuModel cpu_;
   Sampler sampler_;
-  /// Whether stages usually go into their readers' outermost loops, and not to the root.
-  bool streams_ = false;
+  /// The stages that usually go into the loop over the bands, if not deeper.
+  std::set<std::string> banded_;
 };
 
 }  // namespace tilesmith

@@ -3,17 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "analysis/footprint.h"
 #include "autoschedule/cpu/scheduler.h"
 #include "autoschedule/periods.h"
+#include "ir/traverse.h"
 #include "schedule/sampling.h"
 
 namespace tilesmith {
 namespace {
 
-/// A tensor of this many bytes does not stay in a cache between two stages.
-constexpr int64_t streamed_bytes = int64_t{4} << 20;
 /// So many iterations keep the threads evenly busy.
 constexpr int64_t enough_to_share = 16;
 
@@ -23,21 +23,21 @@ bool is_open(const Loop* loop) {
   });
 }
 
+/// Whether each of two operands is used for several results.
+bool is_product(const Definition& reduction) {
+  return std::ranges::count_if(loads_in(reduction.value), [&](Expr load) {
+           return contains(load, reduction.reduction_axes.back().var) &&
+                  std::ranges::any_of(reduction.axes, [&](const Axis& axis) {
+                    return axis.extent > 1 && !contains(load, axis.var);
+                  });
+         }) > 1;
+}
+
 }  // namespace
 
 Schedule CpuScheduler::schedule() && {
   inline_cheap_stages();
   const std::vector<std::string> stages = unscheduled();
-  const auto branches = [&](const std::string& stage) {
-    return has_cases(program(), *steps.site(stage).stage);
-  };
-  const auto is_large = [&](const auto& entry) {
-    const Buffer& buffer = entry.second.buffer;
-    return buffer.role == Role::Let && !precomputed.contains(buffer.name) &&
-           byte_count(buffer.type, buffer.shape) > streamed_bytes;
-  };
-  if (std::ranges::any_of(stages, branches))
-    streams_ = sampler_.toss("streams", std::ranges::any_of(program().buffers(), is_large));
 
   int reductions = 0;
   int others = 0;
@@ -48,7 +48,11 @@ Schedule CpuScheduler::schedule() && {
       const std::string key = fmt::format("r{}", reductions++);
       place(*stage, key);
       if (chooses_tiles(*stage, key)) {
-        schedule_in_tiles(*stage, epilogue_of(*stage), key);
+        const std::string epilogue = epilogue_of(*stage);
+        scheduled.erase(*stage);
+        cut_into_bands(epilogue, key);
+        scheduled.insert(*stage);
+        schedule_in_tiles(*stage, epilogue, key);
       } else {
         schedule_in_lanes(*stage, key);
       }
@@ -61,8 +65,9 @@ Schedule CpuScheduler::schedule() && {
         steps.attempt(step::compute_inline(*stage))) {
       continue;
     }
-    place(*stage, key);
     scheduled.erase(*stage);
+    place(*stage, key);
+    cut_into_bands(*stage, key);
     const std::optional<std::string> reduction = reduction_before(*stage);
     scheduled.insert(*stage);
     const std::string its_key = fmt::format("r{}", reduction ? reductions++ : 0);
@@ -116,40 +121,60 @@ void CpuScheduler::place(const std::string& stage, const std::string& key) {
   const int64_t count = std::ranges::find_if(around, is_too_deep) - around.begin();
   const bool feeds_cases =
       count > 0 && has_cases(program(), producer) && has_cases(program(), *readers[0].stage);
-  const int64_t usual = feeds_cases ? count - 1 : streams_ ? 0 : depth_of_rows(stage, count);
+  const int64_t usual = feeds_cases ? count - 1 : depth_of_rows(stage, count);
   if (const auto loop = sampler_.place(key + "_at", stage, count, usual))
     steps.attempt(step::compute_at(stage, *loop));
 }
 
+/// A tile of products, a square of a transpose and a set of cases each span several rows.
+bool CpuScheduler::can_go_by_rows(const std::string& stage) const {
+  const Stage& whole = *steps.site(stage).stage;
+  if (whole.definition.reducer)
+    return can_factor_into_lanes(whole, 2) && !is_product(whole.definition);
+  const std::optional<std::string> reduction = reduction_before(stage);
+  if (reduction && !can_go_by_rows(*reduction)) return false;
+  return !has_cases(program(), whole) && !is_transpose(whole.definition);
+}
+
 /// The deepest of `count` places at which the stage has a whole row to itself and repeats nothing,
-/// so that its readers find that row in the nearest cache. -1 if there is none.
+/// so that its readers find that row in the nearest cache. Failing that its band, or -1.
 int64_t CpuScheduler::depth_of_rows(const std::string& stage, int64_t count) {
   const Stage whole = *steps.site(stage).stage;
   const Definition& definition = whole.definition;
-  if (count == 0 || (definition.reducer && !can_factor_into_lanes(whole, 2))) return -1;
-  const int64_t row = definition.axes.empty() ? 1 : definition.axes.back().extent;
-  const auto suits = [&](int64_t depth) {
-    if (!steps.attempt(step::compute_at(stage, name_of_place(steps, stage, depth)))) return false;
-    const Site site = steps.site(stage);
-    double work = 1;
-    for (const Loop* loop : site.loops) work *= static_cast<double>(axis_of(*loop).extent);
-    const bool has_row =
-        definition.reducer || definition.axes.empty() || axis_of(*site.loops.back()).extent == row;
-    const auto outside = std::span(site.loops).first(site.attachment_depth());
-    const bool leaves_threads_work = work < work_worth_threads ||
-                                     site.loops[0]->kind == LoopKind::Parallel ||
-                                     element_count(extents_of(axes_of(outside))) >= enough_to_share;
-    return has_row && leaves_threads_work && work <= work_of(definition);
+  const int64_t outermost = banded_.contains(stage) && count > 0 ? 0 : -1;
+  if (count == 0 || !can_go_by_rows(stage)) return outermost;
+
+  struct Trial {
+    double work = INFINITY;
+    int64_t row = 0;
+    bool leaves_threads_work = false;
   };
-  for (int64_t depth = count - 1; depth >= 0; --depth) {
-    bool is_suitable = false;
+  const auto try_at = [&](int64_t depth) {
+    Trial trial;
     steps.tentatively([&] {
-      is_suitable = suits(depth);
+      if (!steps.attempt(step::compute_at(stage, name_of_place(steps, stage, depth)))) return false;
+      const Site site = steps.site(stage);
+      trial = {.work = 1, .row = axis_of(*site.loops.back()).extent};
+      for (const Loop* loop : site.loops) trial.work *= static_cast<double>(axis_of(*loop).extent);
+      const auto outside = std::span(site.loops).first(site.attachment_depth());
+      trial.leaves_threads_work = trial.work < work_worth_threads ||
+                                  site.loops[0]->kind == LoopKind::Parallel ||
+                                  element_count(extents_of(axes_of(outside))) >= enough_to_share;
       return false;
     });
-    if (is_suitable) return depth;
+    return trial;
+  };
+  const bool has_rows = !definition.reducer && !definition.axes.empty();
+  const Trial least = outermost == 0 ? try_at(0)
+                                     : Trial{.work = work_of(definition),
+                                             .row = has_rows ? definition.axes.back().extent : 1};
+  for (int64_t depth = count - 1; depth > outermost; --depth) {
+    const Trial trial = try_at(depth);
+    if ((!has_rows || trial.row == least.row) && trial.leaves_threads_work &&
+        trial.work <= least.work)
+      return depth;
   }
-  return -1;
+  return outermost;
 }
 
 /// How many of the loops are fused and spread over threads. The rest stay as places for producers.

@@ -21,6 +21,7 @@ namespace tilesmith {
 namespace {
 
 constexpr int64_t longest_unrolled = 7;
+constexpr int64_t longest_short_sum = 256;
 
 enum class LanesGo : uint8_t { First, BeforeRows, Last };
 
@@ -70,7 +71,8 @@ std::optional<CpuScheduler::Tile> CpuScheduler::choose_tile(const Stage& reducti
                                                             const std::string& key) {
   std::vector<RegisterTile> tiles;
   for (size_t axis = extents.size(); axis-- > 0;) {
-    if (extents[axis] > 1) tiles.push_back(best_tile_along(program(), reduction, axis, cpu_));
+    if (extents[axis] > 1)
+      tiles.push_back(best_tile_along(program(), reduction, extents, axis, cpu_));
   }
   if (tiles.empty()) return std::nullopt;
   const RegisterTile best = std::ranges::min(tiles, {}, &RegisterTile::cost);
@@ -84,7 +86,7 @@ std::optional<CpuScheduler::Tile> CpuScheduler::choose_tile(const Stage& reducti
   const size_t lane =
       sampler_.pick(key + "_lanes", lane_axes, static_cast<int64_t>(best.lane_axis)).value;
   Tile tile = {*std::ranges::find(tiles, lane, &RegisterTile::lane_axis),
-               std::vector<Number>(extents.size(), 1)};
+               std::vector<Number>(extents.size(), 1), extents};
   tile.usual.lanes = std::min(tile.usual.lanes, extents[lane]);
 
   const int64_t lanes = tile.usual.lanes;
@@ -164,8 +166,15 @@ void CpuScheduler::schedule_in_tiles(const std::string& reduction, const std::st
         step::transform_layout(*partial, moved_last(*program().arena, rank + 1, tile->lane() + 1)));
   if (partial || !blocks) {
     const std::string summed = tiles_in_blocks(partial.value_or(reduction), *tile);
-    pack_operands(summed, definition, *tile, accumulate(summed, *tile, key), key);
     choose_prefetch(summed, definition, *tile, key);
+    pack_operands(summed, definition, *tile, accumulate(summed, *tile, key), key);
+  }
+  // A short sum would lose much of its time in spilling its tile for a loop to take.
+  if (element_count(extents_of(definition.reduction_axes)) <= longest_short_sum && !blocks &&
+      inner.back() == levels.inner[tile->lane()] &&
+      is_cheap(steps.site(epilogue).stage->definition.value)) {
+    for (const std::string& rows : std::span(inner).first(inner.size() - 1))
+      steps.take(step::run_as(rows, LoopKind::Unrolled));
   }
   steps.attempt(step::run_as(inner.back(), LoopKind::Vector));
   if (work_of(definition) < 8 * work_worth_threads &&
@@ -230,10 +239,13 @@ std::vector<size_t> CpuScheduler::accumulate(const std::string& stage, const Til
 
   std::vector<size_t> order(extents.size());
   std::iota(order.begin(), order.end(), 0);
+  const Definition sum = steps.site(stage).stage->definition;
   if (element_count(extents) > extents[0] && extents[0] > 1 &&
-      sampler_.toss(key + "_turns",
-                    first_terms_are_contiguous(steps.site(stage).stage->definition)))
-    std::ranges::rotate(order, order.begin() + 1);
+      sampler_.toss(key + "_turns", first_terms_are_contiguous(sum))) {
+    // In a grouped convolution only the neighbouring taps share any loads, so those stay innermost.
+    const bool is_grouped = is_batch(sum, sum.axes.size() - tile.sizes.size() + tile.lane());
+    std::rotate(order.begin(), order.begin() + 1, order.end() - (is_grouped ? 1 : 0));
+  }
   // Those of one term go outside, so that the last loop is the one worth unrolling.
   std::ranges::stable_partition(order, [&](size_t axis) { return extents[axis] == 1; });
   LoopNames terms = in_order({first_term, own.end()}, order);

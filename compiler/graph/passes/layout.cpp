@@ -42,14 +42,16 @@ std::optional<Product> convolved(const Definition& definition) {
 }
 
 /// The axis of a convolution's filters, if neighbouring filters read the same data or neighbouring
-/// data. In a grouped convolution they do neither.
+/// data. With one filter for each group of several channels they do neither.
 std::optional<size_t> filter_axis(const Definition& definition) {
   const auto [data, weights] = *convolved(definition);
   for (size_t axis = definition.axes.size(); axis-- > 0;) {
     const auto [filter, count, open] = definition.axes[axis];
     if (!contains(weights, filter)) continue;
+    bool is_divided = false;
+    for_each_node(data, [&](Expr e) { is_divided |= e.op() == Op::FloorDiv && e[0] == filter; });
     const bool is_grouped =
-        contains(data, filter) && std::ranges::count(data.operands(), filter) == 0;
+        contains(data, filter) && std::ranges::count(data.operands(), filter) == 0 && !is_divided;
     return count >= fewest_channels && !is_grouped ? std::optional(axis) : std::nullopt;
   }
   return std::nullopt;
@@ -70,11 +72,13 @@ std::optional<size_t> inherited_axis(const Definition& definition, const Moves& 
 }
 
 Moves choose_moves(const Workload& model) {
-  // A convolution that stays as it is runs along its rows, and so needs them contiguous.
+  // A convolution that stays as it is runs along its rows, and so needs them contiguous. One
+  // without a window turns them as it packs them.
   std::set<TensorName> pinned;
   for (const Tensor& tensor : model.tensors) {
     if (!tensor.definition || !convolved(*tensor.definition)) continue;
-    if (!filter_axis(*tensor.definition))
+    const Shape terms = extents_of(tensor.definition->reduction_axes);
+    if (!filter_axis(*tensor.definition) && element_count(terms) > terms[0])
       pinned.insert(convolved(*tensor.definition)->data.tensor());
   }
   Moves moves;

@@ -1,4 +1,4 @@
-// Stores tied weights in the panels that their product needs, where its rows are open.
+// Stores tied weights in the panels that their product needs, where it has several rows.
 //
 //   let E[t<n, k<576]: f32 = W[Ids[t], k]
 //   output Y[t<n, v<49152]: f32 = sum(k<576; X[t, k] * W[v, k])
@@ -7,9 +7,8 @@
 //   let Y_panels[p<3072, t<n, v<16]: f32 = sum(k<576; X[t, k] * W_panels[p, k, v])
 //   output Y[t<n, v<49152]: f32 = Y_panels[v // 16, t, v % 16]
 //
-// Tied weights are stored once, so no task packs a copy when it is compiled. With fixed rows, a
-// schedule knows whether packing in each run pays. With open ones it would pack all the weights for
-// a single token.
+// Tied weights are stored once, so no task packs a copy when it is compiled. Packing them in each
+// run would take longer than the product. A single row needs no panels.
 
 #include <algorithm>
 #include <array>
@@ -29,9 +28,12 @@ namespace {
 /// A cache line of f32.
 constexpr int64_t panel_width = 16;
 
-/// `W[v, k]`, in a sum over `k` with open rows whose last axis `v` indexes nothing else. Or null.
+/// `W[v, k]`, in a sum over `k` with several rows whose last axis `v` indexes nothing else. Or
+/// null.
 Expr columns_read_by(const Tensor& tensor) {
-  if (tensor.open_shape.empty() || !tensor.definition) return {};
+  if (!tensor.definition || tensor.shape.empty() ||
+      element_count(tensor.shape) <= tensor.shape.back())
+    return {};
   const auto& [axes, reducer, terms, value, step] = *tensor.definition;
   if (reducer != Reducer::Sum || step || terms.size() != 1 || value.op() != Op::Mul ||
       axes.back().open || axes.back().extent <= panel_width || contains(value[0], axes.back().var))
@@ -43,7 +45,7 @@ Expr columns_read_by(const Tensor& tensor) {
              : Expr();
 }
 
-std::set<TensorName> tied_to_open_products(const Workload& model) {
+std::set<TensorName> tied_to_products(const Workload& model) {
   std::set<TensorName> consts;
   std::set<TensorName> multiplied;
   std::set<TensorName> picked;
@@ -93,7 +95,7 @@ Tensor product_by_panels(Arena& arena, Tensor& product, Expr columns) {
 }  // namespace
 
 Workload store_tied_weights_in_panels(Workload model) {
-  const std::set<TensorName> tied = tied_to_open_products(model);
+  const std::set<TensorName> tied = tied_to_products(model);
   if (tied.empty()) return model;
   Arena& arena = *model.arena;
   const auto read_panels = [&](Tensor& tensor) {

@@ -1,11 +1,14 @@
 // A Winograd form gives each output an error in proportion to the largest element of its whole
-// tile. So it is safe while no output's own window is dwarfed by that tile, and all is finite:
+// tile. So it is safe while no output's own window is dwarfed by that tile, and all is finite.
 //
-// let Pixel[y<10, x<10]: f32 = maximum(c<16; abs(X[c, y, x]))
-// let Window[y<8, x<8]: f32 = maximum(r<3, s<3; Pixel[y + r, x + s])
-// let Tile[y<2, x<2]: f32 = maximum(r<4, s<4; Window[y * 4 + r, x * 4 + s])
-// output Spoils[]: bool = maximum(y<8, x<8; not Tile[y // 4, x // 4] <= Window[y, x] * 1024.0)
+// The data is looked at in cells, of which each window holds a whole one. For tiles of 4:
+//
+// let Cell[y<5, x<5]: f32 = maximum(r<2, s<2, c<16; abs(X[c, y * 2 + r, x * 2 + s]))
+// let Peak[y<2, x<2]: f32 = maximum(r<3, s<3; Cell[y * 2 + r, x * 2 + s])
+// let Least[y<2, x<2]: f32 = minimum(r<3, s<3; Cell[y * 2 + r, x * 2 + s])
+// output Spoils[]: bool = maximum(y<2, x<2; not Peak[y, x] <= Least[y, x] * 1024.0)
 
+#include <algorithm>
 #include <cmath>
 
 #include "graph/dependencies.h"
@@ -18,9 +21,12 @@
 namespace tilesmith {
 namespace {
 
-/// With tiles of 4 the error is about 2^-20 of the tile's largest element, and so 2^-10 of a
-/// window's.
-constexpr int64_t most_ratio = 1024;
+/// The error is about 2^-20 of the tile's largest element, and so 2^-10 of a window's. With more
+/// than six points it is up to four times that.
+int64_t most_ratio(const Convolution& convolution, int64_t tile) {
+  const auto is_large = [&](const Slide& slide) { return slide.points(tile) > 6; };
+  return std::ranges::any_of(convolution.slides, is_large) ? 256 : 1024;
+}
 
 class Guard {
  public:
@@ -31,11 +37,14 @@ class Guard {
   }
 
   void add(const Convolution& convolution) {
-    const std::vector<Slide>& slides = convolution.slides;
-    const std::vector<Axis> taps = {slides[0].tap, slides[1].tap};
-    const Expr tap_size = let({{convolution.filter, taps[0], taps[1]},
-                               Reducer::Maximum,
-                               {convolution.channel},
+    const int64_t ratio = most_ratio(convolution, tile_);
+    const Type type = convolution.product.data.type();
+    const auto number = [&](double value) { return workload_.arena->floating(type, value); };
+    std::vector<Axis> taps;
+    for (const Slide& slide : convolution.slides) taps.push_back(slide.tap);
+    std::vector<Axis> filter_taps = taps;
+    filter_taps.insert(filter_taps.begin(), convolution.filter);
+    const Expr tap_size = let({filter_taps, Reducer::Maximum, convolution.channels,
                                make(Op::Abs, {convolution.product.weights})});
     const Expr greatest = let({{convolution.filter}, Reducer::Maximum, taps, tap_size});
     const Expr least = let({{convolution.filter}, Reducer::Minimum, taps, tap_size});
@@ -43,40 +52,49 @@ class Guard {
     const Expr weight = let({{},
                              Reducer::Maximum,
                              {convolution.filter},
-                             select(le(greatest, least * most_ratio), greatest,
-                                    workload_.arena->floating(greatest.type(), HUGE_VAL))});
+                             select(le(greatest, least * ratio), greatest, number(HUGE_VAL))});
 
-    std::vector<Axis> pixels = convolution.batch;
-    std::vector<Axis> outputs = convolution.batch;
-    std::vector<Axis> tiles = convolution.batch;
-    std::vector<Axis> within;
-    Substitution at_first_tap;
-    Substitution in_window;
-    Substitution in_tile;
-    Substitution own_tile;
-    for (const auto& [position, tap, dimension] : slides) {
-      pixels.push_back({position.var, position.extent + 2});
-      outputs.push_back(position);
-      tiles.push_back({position.var, ceil_div(position.extent, tile_)});
-      within.push_back({tap.var, tile_});
-      at_first_tap.emplace(convolution.product.data[dimension], position.var);
-      in_window.emplace(position.var, position.var + tap.var);
-      in_tile.emplace(position.var, min(position.var * tile_ + tap.var, position.extent - 1));
-      own_tile.emplace(position.var, floordiv(position.var, tile_));
+    std::vector<Axis> cells = convolution.positions;
+    std::vector<Axis> tiles = convolution.positions;
+    std::vector<Axis> in_cell;
+    std::vector<Axis> in_tile;
+    Substitution element;
+    Substitution any_cell;
+    Substitution whole_cell;
+    for (const Slide& slide : convolution.slides) {
+      const auto& [position, tap, dimension] = slide;
+      const int64_t side = (tap.extent + 1) / 2;
+      const int64_t length = position.extent + tap.extent - 1;
+      const int64_t count = ceil_div(length, side);
+      std::ranges::find(cells, position)->extent = count;
+      std::ranges::find(tiles, position)->extent = ceil_div(position.extent, tile_);
+      in_cell.push_back({tap.var, side});
+      // A tile need not start where a cell does.
+      const int64_t span = slide.points(tile_) + (tile_ % side == 0 ? 0 : side - 1);
+      in_tile.push_back({tap.var, ceil_div(span, side)});
+      const Expr place = position.var * side + tap.var;
+      element.emplace(convolution.product.data[dimension],
+                      length % side == 0 ? place : min(place, length - 1));
+      const Expr cell = floordiv(position.var * tile_, side) + tap.var;
+      any_cell.emplace(position.var, min(cell, count - 1));
+      whole_cell.emplace(position.var, min(cell, ceil_div(position.extent - 1, side)));
     }
-    const Expr element = looked_through(substitute(convolution.product.data, at_first_tap));
-    const Expr pixel =
-        let({pixels, Reducer::Maximum, {convolution.channel}, make(Op::Abs, {element})});
-    const Expr window = let({outputs, Reducer::Maximum, taps, substitute(pixel, in_window)});
-    const Expr peak =
-        substitute(let({tiles, Reducer::Maximum, within, substitute(window, in_tile)}), own_tile);
+    in_cell.insert(in_cell.end(), convolution.channels.begin(), convolution.channels.end());
+    const Expr cell =
+        let({cells, Reducer::Maximum, in_cell,
+             make(Op::Abs, {looked_through(substitute(convolution.product.data, element))})});
+    const Expr peak = let({tiles, Reducer::Maximum, in_tile, substitute(cell, any_cell)});
+    const Expr window = let({tiles, Reducer::Minimum, in_tile, substitute(cell, whole_cell)});
 
-    // The transforms and the sum over the channels have 32 bits of room to grow.
-    const double largest = peak.type() == Type::F32 ? 0x1p96 : 0x1p992;
-    const Expr is_safe =
-        both(le(peak, window * most_ratio),
-             le(max(peak, 1) * max(weight, 1), workload_.arena->floating(peak.type(), largest)));
-    const Expr spoils = let({{}, Reducer::Maximum, outputs, negation(is_safe)});
+    // The transforms and the sum over the channels have 32 bits of room to grow, and the weights 46
+    // to shrink.
+    const Expr fits =
+        le(max(peak, 1) * max(weight, 1), number(type == Type::F32 ? 0x1p96 : 0x1p992));
+    const Expr keeps_digits =
+        either(eq(peak * weight, 0),
+               ge(min(peak, 1) * min(weight, 1), number(type == Type::F32 ? 0x1p-80 : 0x1p-976)));
+    const Expr is_safe = both(le(peak, window * ratio), both(fits, keeps_digits));
+    const Expr spoils = let({{}, Reducer::Maximum, tiles, negation(is_safe)});
     spoils_ = spoils_ ? let({.value = either(spoils_, spoils)}) : spoils;
   }
 
@@ -98,14 +116,18 @@ class Guard {
         .at(*workload_.arena, at);
   }
 
-  /// The definition in the place of the load, so that padding is not written out only to be read.
-  Expr looked_through(Expr load) const {
-    const std::optional<Definition>& definition = workload_[load.tensor()].definition;
-    if (!definition) return load;
-    Substitution at;
-    for (size_t i = 0; i < definition->axes.size(); ++i)
-      at.emplace(definition->axes[i].var, load[i]);
-    return substitute(definition->value, at);
+  /// Definitions in the places of loads, so that a padding or a concatenation is not written out
+  /// only to be read.
+  Expr looked_through(Expr value, int depth = 5) const {
+    if (depth == 0) return value;
+    return transform(value, [&](Expr load) {
+      if (load.op() != Op::Load || !workload_[load.tensor()].definition) return load;
+      const Definition& definition = *workload_[load.tensor()].definition;
+      Substitution at;
+      for (size_t i = 0; i < definition.axes.size(); ++i)
+        at.emplace(definition.axes[i].var, load[i]);
+      return substitute(looked_through(definition.value, depth - 1), at);
+    });
   }
 
   Workload workload_;
@@ -118,7 +140,8 @@ class Guard {
 Workload winograd_guard(const Workload& workload, int64_t tile) {
   Guard guard(workload, tile);
   for (const Tensor& tensor : workload.tensors) {
-    if (const auto convolution = convolution_in(workload, tensor)) guard.add(*convolution);
+    const auto convolution = convolution_in(workload, tensor);
+    if (convolution && convolution->allows(tile)) guard.add(*convolution);
   }
   return std::move(guard).finish();
 }

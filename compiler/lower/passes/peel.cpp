@@ -81,8 +81,26 @@ Expr steady_condition(For& loop, const Analyzer& in_loop) {
   return steady;
 }
 
-/// In a `Rare` part, which runs only at the edges, loops may shrink but nothing is copied.
-enum class Heat : uint8_t { Hot, Rare };
+/// In a `Rare` part, which runs only at the edges, loops may shrink but nothing is copied. A `Warm`
+/// one is an edge that holds whole nests, as a last band does. Its loops are cut, but get no
+/// versions.
+enum class Heat : uint8_t { Hot, Warm, Rare };
+
+/// Of loops inside one another.
+int depth_of(Block& block) {
+  int depth = 0;
+  for (Statement& statement : block) {
+    for (Block* inner : blocks_of(statement))
+      depth = std::max(depth, depth_of(*inner) + (std::holds_alternative<For>(statement) ? 1 : 0));
+  }
+  return depth;
+}
+
+Heat heat_of_edge(Block& edge, Heat around) {
+  // A tile has loops over its terms, rows, vectors and lanes.
+  constexpr int deeper_than_a_tile = 5;
+  return around != Heat::Rare && depth_of(edge) >= deeper_than_a_tile ? Heat::Warm : Heat::Rare;
+}
 
 Block peeled(Block block, const Analyzer& analyzer, Heat heat);
 
@@ -94,7 +112,8 @@ Block peeled_inside(Block block, const Analyzer& analyzer, Heat heat) {
                           loop->kind == LoopKind::Vector ? Heat::Rare : heat);
     } else if (auto* branch = std::get_if<If>(&statement)) {
       branch->then = peeled(std::move(branch->then), analyzer.assuming(branch->condition), heat);
-      branch->otherwise = peeled(std::move(branch->otherwise), analyzer, Heat::Rare);
+      const Heat edge = heat_of_edge(branch->otherwise, heat);
+      branch->otherwise = peeled(std::move(branch->otherwise), analyzer, edge);
     } else if (auto* allocate = std::get_if<Allocate>(&statement)) {
       allocate->body = peeled(std::move(allocate->body), analyzer, heat);
     }
@@ -162,8 +181,9 @@ Block peeled_loop(For loop, const Analyzer& analyzer, Heat heat) {
     const bool is_part =
         range.min >= 0 && range.min <= range.max && range.max < loop.extent.int_value();
     if (is_part && analyzer.with(loop.var, range).can_prove(steady)) {
-      if (auto parts = cut(loop, range, analyzer, is_hot && loop.kind != LoopKind::Parallel, heat))
-        return std::move(*parts);
+      const bool may_copy =
+          heat != Heat::Rare && loop.kind != LoopKind::Vector && loop.kind != LoopKind::Parallel;
+      if (auto parts = cut(loop, range, analyzer, may_copy, heat)) return std::move(*parts);
     }
     if ((is_hot && has_loops(loop.body)) || (steady.has_sizes() && is_row_of_vectors(loop))) {
       // A tile has two edges, and half of all tiles may lie at one or the other.

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "support/error.h"
+#include "support/machine/available_cpus.h"
 
 namespace tilesmith {
 namespace {
@@ -93,6 +94,7 @@ const Cpu& native_cpu() {
       if (feature.is_usable()) cpu.features.emplace_back(feature.name);
     }
     if (const int64_t bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0) cpu.cache_bytes = bytes;
+    cpu.cores = available_cpus();
     return cpu;
   }();
   return native;

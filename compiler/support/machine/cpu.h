@@ -21,6 +21,7 @@ std::string_view to_string(Architecture architecture);
 std::string_view triple_of(Architecture architecture);
 
 inline constexpr int64_t usual_cache_bytes = int64_t{512} << 10;
+inline constexpr int usual_cores = 8;
 
 struct Cpu {
   std::string name;
@@ -30,6 +31,8 @@ struct Cpu {
   std::vector<std::string> features;
   /// Of the second level, which a core has to itself. It only guides schedules.
   int64_t cache_bytes = usual_cache_bytes;
+  /// That will share the work. It too only guides schedules.
+  int cores = usual_cores;
 
   bool has(std::string_view feature) const;
   bool operator==(const Cpu&) const = default;

@@ -89,12 +89,4 @@ double flop_of(const Workload& workload) {
   return flop;
 }
 
-std::vector<const Tensor*> interface_of(const Workload& workload) {
-  std::vector<const Tensor*> tensors;
-  for (const Tensor& tensor : workload.tensors) {
-    if (tensor.role != Role::Let) tensors.push_back(&tensor);
-  }
-  return tensors;
-}
-
 }  // namespace tilesmith::tune

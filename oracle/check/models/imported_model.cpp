@@ -63,6 +63,7 @@ class ModelCheck {
     std::optional<Finding> wrong;
     Workload before;
     GraphOptions watched = passes;
+    watched.cpu = cpu_unless_gpu(options_.schedule.target, options_.cpu);
     watched.before_pass = [&](const GraphPass& pass) {
       running = pass.name;
       if (options_.on_activity) options_.on_activity(running);

@@ -97,11 +97,8 @@ void ModelJudge::judge(const DataSet& set, std::string_view oracle, const ModelR
   if (expected.answers) judge_outputs(set, *result, expected);
   if (set.outputs && !verdict_.finding) compare_with(set, *result, expected);
 
-  const bool is_large =
-      !has_winograd_ || verdict_.iterations / model_allowance > options_.iteration_limit;
   const bool needs_one =
-      set.is_balanced &&
-      (expected.answers ? options_.insists && doubts_.count() > 0 : is_large || options_.insists);
+      set.is_balanced && (!expected.answers || (options_.insists && doubts_.count() > 0));
   if (!verdict_.finding && !has_witness && needs_one) compare_with_unfused(set, *result, expected);
 }
 

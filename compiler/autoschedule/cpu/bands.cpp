@@ -1,0 +1,87 @@
+// A CPU's rule for a chain of stages with large tensors between them. See band_model.h.
+//
+//   what is computed whole
+//   parallel bands of the output
+//     each producer, as far as the band needs it
+//     the band
+
+#include <algorithm>
+
+#include "autoschedule/cpu/scheduler.h"
+#include "ir/traverse.h"
+
+namespace tilesmith {
+namespace {
+
+/// The tuner tries this many of the ways that the model likes best.
+constexpr int64_t most_ways = 12;
+constexpr size_t longest_chain = 24;
+
+/// Whether a reduction reads each element of its operand several times, as a product or a window
+/// does. Other stages can go row by row.
+bool reuses(const IndexedProgram& program, const Stage& reader, const Stage& producer) {
+  return reader.definition.reducer && reads(reader, producer.tensor) &&
+         work_of(reader.definition) >
+             static_cast<double>(element_count(program.buffer(producer.tensor).shape));
+}
+
+}  // namespace
+
+/// The unscheduled stages that serve only this one, in their order, and then itself.
+std::vector<Stage> CpuScheduler::chain_before(const std::string& stage) const {
+  std::vector<Stage> chain = {*steps.site(stage).stage};
+  const auto is_in_chain = [&](const Site& site) {
+    return std::ranges::count(chain, site.stage->tensor, &Stage::tensor) > 0;
+  };
+  // A producer joins when the last of its readers has.
+  for (size_t next = 0; next < chain.size() && chain.size() < longest_chain; ++next) {
+    for (const TensorName tensor : inputs_of(chain[next])) {
+      const std::vector<Site> writers = program().writers_of(tensor);
+      if (writers.size() == 1 && program().buffer(tensor).role == Role::Let &&
+          is_unscheduled(writers[0]) && !is_in_chain(writers[0]) &&
+          program().reading(tensor).size() <= longest_chain &&
+          std::ranges::all_of(program().readers_of(tensor), is_in_chain))
+        chain.push_back(*writers[0].stage);
+    }
+  }
+  std::ranges::reverse(chain);
+  return chain;
+}
+
+void CpuScheduler::cut_into_bands(const std::string& last, const std::string& key) {
+  if (steps.site(last).attachment_depth() > 0) return;
+  const std::vector<Stage> stages = chain_before(last);
+  const auto is_worth_keeping = [&](const Stage& producer) {
+    const Buffer& buffer = program().buffer(producer.tensor);
+    return byte_count(buffer.type, buffer.shape) > cpu_.cache_bytes / 64 &&
+           std::ranges::any_of(
+               stages, [&](const Stage& reader) { return reuses(program(), reader, producer); });
+  };
+  if (std::ranges::none_of(stages, is_worth_keeping)) return;
+
+  const std::vector<Bands> ways = ways_to_band(program(), stages, precomputed, cpu_);
+  std::vector<Option> ranks;
+  for (int64_t rank = 0; rank < std::ssize(ways); ++rank) {
+    if (rank < most_ways || ways[rank].sizes.empty()) ranks.push_back({rank, rank == 0 ? 6U : 1U});
+  }
+  const Bands& bands = ways[sampler_.pick(key + "_bands", ranks, 0).value];
+  if (bands.sizes.empty()) return;
+
+  const Definition& definition = stages.back().definition;
+  const Shape likely = likely_extents(definition.axes, /*first_is_batch=*/true);
+  LoopNames outer;
+  LoopNames inner = own_loops(last);
+  for (size_t axis = 0; axis < inner.size(); ++axis) {
+    const bool is_open_batch = likely[axis] == 1 && definition.axes[axis].open;
+    if (bands.sizes[axis] == likely[axis] && !is_open_batch) continue;
+    const LoopNames parts = steps.take(step::split(inner[axis], {rest, bands.sizes[axis]}));
+    outer.push_back(parts[0]);
+    inner[axis] = parts[1];
+  }
+  steps.take(step::reorder(joined({outer, inner})));
+  steps.take(step::run_as(outer.size() == 1 ? outer[0] : steps.take(step::fuse(outer))[0],
+                          LoopKind::Parallel));
+  for (const TensorName tensor : bands.inside) banded_.insert(steps.name_of(tensor));
+}
+
+}  // namespace tilesmith
