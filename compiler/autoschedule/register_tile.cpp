@@ -246,6 +246,30 @@ double panel_bytes(const Definition& definition, int64_t width) {
          static_cast<double>(width * size_of(definition.value.type()));
 }
 
+size_t axes_in_a_run(const IndexedProgram& program, const Stage& stage,
+                     std::span<const Axis> axes) {
+  const auto is_run = [&](std::span<const Axis> last) {
+    const auto has_one = [&](Expr e) {
+      return std::ranges::any_of(last, [&](const Axis& axis) { return contains(e, axis.var); });
+    };
+    // What is left once the loads that run along them are taken out must not depend on them.
+    Substitution running;
+    for (const Expr load : loads_in(stage.definition.value)) {
+      const Buffer& buffer = program.buffer(load.tensor());
+      const auto indices = load.operands();
+      if (indices.size() >= last.size() &&
+          std::ranges::equal(indices.last(last.size()), variables_of(last)) &&
+          std::ranges::equal(std::span(buffer.shape).last(last.size()), extents_of(last)) &&
+          std::ranges::none_of(indices.first(indices.size() - last.size()), has_one))
+        running.emplace(load, load.arena().number(load.type(), 0));
+    }
+    return !last[0].open && !has_one(substitute(stage.definition.value, running));
+  };
+  size_t count = std::min<size_t>(axes.size(), 1);
+  while (count < axes.size() && !axes.back().open && is_run(axes.last(count + 1))) ++count;
+  return count;
+}
+
 bool runs_along(const IndexedProgram& program, const Stage& stage, const Axis& axis) {
   return std::ranges::all_of(loads_in(stage.definition.value), [&](Expr load) {
     const auto stride = stride_along(program, stage, load, axis);

@@ -45,6 +45,9 @@ bool is_batch(const Definition& definition, size_t axis);
 /// What a tile of this width reads of its vector operand, over all the terms.
 double panel_bytes(const Definition& definition, int64_t width);
 
+/// How many of the last of `axes` make one run in memory for each load that has any of them.
+size_t axes_in_a_run(const IndexedProgram& program, const Stage& stage, std::span<const Axis> axes);
+
 /// Whether each load moves by one element, or not at all, as `axis` advances.
 bool runs_along(const IndexedProgram& program, const Stage& stage, const Axis& axis);
 

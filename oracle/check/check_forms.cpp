@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "graph/winograd/winograd.h"
+#include "ir/sizes.h"
 #include "oracle/check/spoiling.h"
 #include "oracle/check/tuning_judge.h"
 #include "tune/forms.h"
@@ -10,10 +13,20 @@
 namespace tilesmith {
 namespace {
 
+/// A batch of two shows whether one image spoils another.
+SizeValues sizes_to_try(const Workload& workload) {
+  SizeValues sizes;
+  for (const auto& [name, size] : sizes_of(workload))
+    sizes.emplace(name, std::clamp<int64_t>(2, size.least(), size.most()));
+  return sizes;
+}
+
 std::optional<Finding> finding_in(const tune::Space& form, const Workload& guard, const Case& tile,
                                   const CheckOptions& options) {
+  const SizeValues sizes = sizes_to_try(tile.workload);
   if (const auto fault =
-          oracle::spoiling(tile.workload, form.workload, guard, tile.seed.value_or(0)))
+          oracle::spoiling(at_sizes(tile.workload, sizes), at_sizes(form.workload, sizes),
+                           at_sizes(guard, sizes), tile.seed.value_or(0)))
     return Finding{.blame = "winograd",
                    .message = fmt::format("in the form {}, {}", form.name, *fault),
                    .oracle = "reference"};
@@ -39,7 +52,8 @@ Verdict check_forms(const Case& tile, const CheckOptions& options,
     verdict.ran(form.name);
     // The tuner's own test, which sees the outputs and so all that follows the convolution.
     if (options.insists) {
-      if (const auto fault = oracle::reference_judges()(form.workload, tile.workload)->straying()) {
+      const auto judges = oracle::reference_judges({}, sizes_to_try(tile.workload));
+      if (const auto fault = judges(form.workload, tile.workload)->straying()) {
         verdict.finding = {.blame = form.name, .message = *fault};
         break;
       }

@@ -25,6 +25,42 @@ bool reuses(const IndexedProgram& program, const Stage& reader, const Stage& pro
              static_cast<double>(element_count(program.buffer(producer.tensor).shape));
 }
 
+/// A softmax or a norm finishes a short row sooner than its statistics arrive. So it takes several
+/// rows through each stage, and their statistics share a vector.
+std::optional<Bands> bands_of_short_rows(std::span<const Stage> stages, const CpuModel& cpu) {
+  const Definition& result = stages.back().definition;
+  const int64_t lanes = cpu.lanes(result.value.type());
+  const size_t rank = result.axes.size();
+  if (rank < 2 || result.axes.back().open || result.axes.back().extent > 16 * lanes ||
+      result.axes[rank - 2].extent < lanes / 2 || work_of(result) < work_worth_threads)
+    return std::nullopt;
+  Bands bands = {.sizes = Shape(rank, 1)};
+  bands.sizes[rank - 2] = std::min(lanes, result.axes[rank - 2].extent);
+  bands.sizes[rank - 1] = result.axes.back().extent;
+  bool has_statistic = false;
+  for (const Stage& stage : stages) {
+    const Definition& own = stage.definition;
+    if (own.axes.size() + 1 < rank ||
+        !std::ranges::equal(std::span(own.axes).first(rank - 1),
+                            std::span(result.axes).first(rank - 1), {}, &Axis::extent,
+                            &Axis::extent) ||
+        work_of(own) > work_of(result))
+      return std::nullopt;
+    const auto keeps_rows = [&](Expr load) {
+      return std::ranges::count(stages, load.tensor(), &Stage::tensor) == 0 ||
+             std::ranges::equal(load.operands().first(rank - 1),
+                                std::span(own.axes).first(rank - 1),
+                                [](Expr index, const Axis& axis) {
+                                  return index == axis.var || axis.extent == 1;
+                                });
+    };
+    if (!std::ranges::all_of(loads_in(own.value), keeps_rows)) return std::nullopt;
+    has_statistic = has_statistic || own.reducer;
+    bands.inside.insert(stage.tensor);
+  }
+  return has_statistic ? std::optional(bands) : std::nullopt;
+}
+
 }  // namespace
 
 /// The unscheduled stages that serve only this one, in their order, and then itself.
@@ -51,6 +87,12 @@ std::vector<Stage> CpuScheduler::chain_before(const std::string& stage) const {
 void CpuScheduler::cut_into_bands(const std::string& last, const std::string& key) {
   if (steps.site(last).attachment_depth() > 0) return;
   const std::vector<Stage> stages = chain_before(last);
+  if (const std::optional<Bands> rows = bands_of_short_rows(stages, cpu_)) {
+    if (!sampler_.toss(key + "_short_rows", true)) return;
+    enter_bands(last, *rows);
+    for (const TensorName tensor : rows->inside) in_short_rows_.insert(steps.name_of(tensor));
+    return;
+  }
   const auto is_worth_keeping = [&](const Stage& producer) {
     const Buffer& buffer = program().buffer(producer.tensor);
     return byte_count(buffer.type, buffer.shape) > cpu_.cache_bytes / 64 &&
@@ -65,9 +107,11 @@ void CpuScheduler::cut_into_bands(const std::string& last, const std::string& ke
     if (rank < most_ways || ways[rank].sizes.empty()) ranks.push_back({rank, rank == 0 ? 6U : 1U});
   }
   const Bands& bands = ways[sampler_.pick(key + "_bands", ranks, 0).value];
-  if (bands.sizes.empty()) return;
+  if (!bands.sizes.empty()) enter_bands(last, bands);
+}
 
-  const Definition& definition = stages.back().definition;
+void CpuScheduler::enter_bands(const std::string& last, const Bands& bands) {
+  const Definition definition = steps.site(last).stage->definition;
   const Shape likely = likely_extents(definition.axes, /*first_is_batch=*/true);
   LoopNames outer;
   LoopNames inner = own_loops(last);
@@ -78,6 +122,7 @@ void CpuScheduler::cut_into_bands(const std::string& last, const std::string& ke
     outer.push_back(parts[0]);
     inner[axis] = parts[1];
   }
+  if (outer.empty()) return;
   steps.take(step::reorder(joined({outer, inner})));
   steps.take(step::run_as(outer.size() == 1 ? outer[0] : steps.take(step::fuse(outer))[0],
                           LoopKind::Parallel));

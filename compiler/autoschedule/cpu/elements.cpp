@@ -32,6 +32,34 @@ bool CpuScheduler::is_transpose(const Definition& definition) {
   return !definition.axes.empty() && crossing_axis(definition, definition.axes.size() - 1);
 }
 
+/// Rows too short for whole vectors are fused, if they follow one another in every tensor. Their
+/// producers would lose their places, so those have all been scheduled or inlined.
+bool CpuScheduler::schedule_as_one_run(const std::string& stage, const std::string& key) {
+  const Stage whole = *steps.site(stage).stage;
+  const std::vector<Axis>& axes = whole.definition.axes;
+  const int64_t lanes = cpu_.lanes(whole.definition.value.type());
+  const auto waits = [&](TensorName tensor) {
+    return std::ranges::any_of(program().writers_of(tensor),
+                               [&](const Site& site) { return is_unscheduled(site); });
+  };
+  if (axes.empty() || axes.back().extent % lanes == 0 || axes.back().extent > 8 * lanes ||
+      own_extents(stage) != extents_of(axes) || std::ranges::any_of(inputs_of(whole), waits))
+    return false;
+  const size_t count = axes_in_a_run(program(), whole, axes);
+  if (count < 2 || !sampler_.toss(key + "_fuses", true)) return false;
+  LoopNames loops = own_loops(stage);
+  const auto run = steps.attempt(step::fuse(std::span(loops).last(count)));
+  if (!run) return false;
+  loops.resize(loops.size() - count);
+  const int64_t length = element_count(extents_of(std::span(axes).last(count)));
+  const LoopNames parts =
+      length > longest_row ? steps.take(step::split(run->front(), {rest, longest_row / 4})) : *run;
+  loops.insert(loops.end(), parts.begin(), parts.end() - 1);
+  steps.attempt(step::run_as(parts.back(), LoopKind::Vector));
+  choose_parallel(loops, work_of(whole.definition), key);
+  return true;
+}
+
 /// Outer loops, then cases or a few rows of a transpose, then lanes.
 void CpuScheduler::schedule_elements(const std::string& stage, const std::string& key) {
   const Stage whole = *steps.site(stage).stage;

@@ -20,22 +20,47 @@ constexpr int64_t last_lanes = 4;
 
 }  // namespace
 
-bool CpuScheduler::can_factor_into_lanes(const Stage& reduction, int64_t least_vectors) const {
-  const Definition& definition = reduction.definition;
-  const Axis& last = definition.reduction_axes.back();
-  const int64_t lanes = cpu_.lanes(definition.value.type());
-  return !finds_index(*definition.reducer) && last.extent >= lanes &&
-         element_count(extents_of(definition.reduction_axes)) >= least_vectors * lanes &&
-         runs_along(program(), reduction, last);
+/// The last terms, as far as they can be fused into one run and it is worth doing so.
+std::span<const Axis> CpuScheduler::terms_in_a_run(const Stage& reduction) const {
+  const std::span<const Axis> terms = reduction.definition.reduction_axes;
+  const int64_t lanes = cpu_.lanes(reduction.definition.value.type());
+  const bool is_even = terms.back().extent % (2 * lanes) == 0;
+  return terms.last(is_even ? 1 : axes_in_a_run(program(), reduction, terms));
 }
 
-bool CpuScheduler::chooses_tiles(const std::string& reduction, const std::string& key) {
+bool CpuScheduler::can_factor_into_lanes(const Stage& reduction, int64_t least_vectors) const {
+  const Definition& definition = reduction.definition;
+  const int64_t lanes = cpu_.lanes(definition.value.type());
+  const std::span<const Axis> run = terms_in_a_run(reduction);
+  return !finds_index(*definition.reducer) && element_count(extents_of(run)) >= lanes &&
+         element_count(extents_of(definition.reduction_axes)) >= least_vectors * lanes &&
+         (run.size() > 1 || runs_along(program(), reduction, run[0]));
+}
+
+/// With a few vectors of results, only the terms can keep the threads busy.
+void CpuScheduler::share_terms(const std::string& stage, const std::string& key) {
+  const Definition definition = steps.site(stage).stage->definition;
+  const int64_t results = element_count(extents_of(definition.axes));
+  if (!definition.reducer || finds_index(*definition.reducer) || results < few_results ||
+      results > 4 * cpu_.lanes(definition.value.type()) ||
+      work_of(definition) < 8 * work_worth_threads || definition.reduction_axes[0].extent < 64 ||
+      can_factor_into_lanes(*steps.site(stage).stage, 2) || !sampler_.toss(key + "_shares", true))
+    return;
+  const std::string terms = own_loops(stage)[definition.axes.size()];
+  steps.tentatively([&] {
+    return steps.attempt(step::rfactor(steps.take(step::split(terms, {16, rest}))[0], 0))
+        .has_value();
+  });
+}
+
+bool CpuScheduler::chooses_tiles(const std::string& reduction, const Shape& box,
+                                 const std::string& key) {
   const Stage stage = *steps.site(reduction).stage;
-  if (element_count(own_extents(reduction)) <= 1) return false;
+  if (element_count(box) <= 1) return false;
   if (!can_factor_into_lanes(stage, 2)) return true;
   const auto lanes = static_cast<double>(cpu_.lanes(stage.definition.value.type()));
-  const bool usual = !can_factor_into_lanes(stage, 4) ||
-                     best_tile(program(), stage, own_extents(reduction), cpu_)->cost <= 4 / lanes;
+  const bool usual =
+      !can_factor_into_lanes(stage, 4) || best_tile(program(), stage, box, cpu_)->cost <= 4 / lanes;
   return sampler_.pick(key + "_tiles", {{0, usual ? 1U : 3U}, {1, usual ? 9U : 1U}}, usual ? 1 : 0)
              .value == 1;
 }
@@ -62,8 +87,12 @@ void CpuScheduler::schedule_in_lanes(std::string reduction, const std::string& k
   outer.resize(stage.definition.axes.size());
   if (can_factor_into_lanes(stage, 2)) {
     const int64_t lanes = cpu_.lanes(definition.value.type());
-    const int64_t most =
-        std::clamp(stage.definition.reduction_axes.back().extent / 2, lanes, 8 * lanes);
+    const std::span<const Axis> run = terms_in_a_run(stage);
+    if (run.size() > 1) {
+      const LoopNames loops = steps.take(step::loops(reduction));
+      steps.attempt(step::fuse(std::span(loops).last(run.size())));
+    }
+    const int64_t most = std::clamp(element_count(extents_of(run)) / 2, lanes, 8 * lanes);
     const Number width = sampler_.pick(key + "_partials", doublings(lanes, most),
                                        (most == 8 * lanes ? 4 : 2) * lanes);
     if (const auto partial = factor(reduction, width)) {

@@ -52,17 +52,21 @@ class CpuScheduler : Scheduler {
   std::vector<Stage> chain_before(const std::string& stage) const;
   /// For a stage that reduces nothing. Its own loops then go over one band.
   void cut_into_bands(const std::string& last, const std::string& key);
+  void enter_bands(const std::string& last, const Bands& bands);
 
   // elements.cpp
   static bool is_transpose(const Definition& definition);
+  bool schedule_as_one_run(const std::string& stage, const std::string& key);
   void schedule_elements(const std::string& stage, const std::string& key);
   /// The last axis in lanes and the others on threads, with nothing left to decide.
   void schedule_rows(const std::string& stage);
 
   // lanes.cpp
+  std::span<const Axis> terms_in_a_run(const Stage& reduction) const;
+  void share_terms(const std::string& stage, const std::string& key);
   /// Whether each lane can have a partial result, because the operands lie that way in memory.
   bool can_factor_into_lanes(const Stage& reduction, int64_t least_vectors) const;
-  bool chooses_tiles(const std::string& reduction, const std::string& key);
+  bool chooses_tiles(const std::string& reduction, const Shape& box, const std::string& key);
   void schedule_in_lanes(std::string reduction, const std::string& key);
   /// The stage that makes `width` partial results along the last loop, if `rfactor` allows it.
   std::optional<std::string> factor(const std::string& stage, const Number& width);
@@ -100,6 +104,8 @@ class CpuScheduler : Scheduler {
   Sampler sampler_;
   /// The stages that usually go into the loop over the bands, if not deeper.
   std::set<std::string> banded_;
+  /// Those of them that go no deeper, since one row at a time would leave them waiting.
+  std::set<std::string> in_short_rows_;
 };
 
 }  // namespace tilesmith

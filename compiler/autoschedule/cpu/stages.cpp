@@ -37,6 +37,8 @@ bool is_product(const Definition& reduction) {
 
 Schedule CpuScheduler::schedule() && {
   inline_cheap_stages();
+  for (int place = 0; const std::string& stage : unscheduled())
+    share_terms(stage, fmt::format("s{}", place++));
   const std::vector<std::string> stages = unscheduled();
 
   int reductions = 0;
@@ -47,7 +49,7 @@ Schedule CpuScheduler::schedule() && {
     if (reduces) {
       const std::string key = fmt::format("r{}", reductions++);
       place(*stage, key);
-      if (chooses_tiles(*stage, key)) {
+      if (chooses_tiles(*stage, own_extents(*stage), key)) {
         const std::string epilogue = epilogue_of(*stage);
         scheduled.erase(*stage);
         cut_into_bands(epilogue, key);
@@ -72,12 +74,14 @@ Schedule CpuScheduler::schedule() && {
     scheduled.insert(*stage);
     const std::string its_key = fmt::format("r{}", reduction ? reductions++ : 0);
     if (reduction) scheduled.insert(*reduction);
-    if (reduction && chooses_tiles(*reduction, its_key)) {
+    if (reduction && chooses_tiles(*reduction, own_extents(*stage), its_key)) {
       schedule_in_tiles(*reduction, *stage, its_key);
       continue;
     }
-    schedule_elements(*stage, key);
-    if (reduction) schedule_in_lanes(*reduction, its_key);
+    if (!schedule_as_one_run(*stage, key)) schedule_elements(*stage, key);
+    if (!reduction) continue;
+    if (steps.site(*stage).attachment_depth() > 0) place(*reduction, its_key);
+    schedule_in_lanes(*reduction, its_key);
   }
 
   // These run only when compiling, but then for every candidate of the tuner.
@@ -142,7 +146,7 @@ int64_t CpuScheduler::depth_of_rows(const std::string& stage, int64_t count) {
   const Stage whole = *steps.site(stage).stage;
   const Definition& definition = whole.definition;
   const int64_t outermost = banded_.contains(stage) && count > 0 ? 0 : -1;
-  if (count == 0 || !can_go_by_rows(stage)) return outermost;
+  if (count == 0 || in_short_rows_.contains(stage) || !can_go_by_rows(stage)) return outermost;
 
   struct Trial {
     double work = INFINITY;

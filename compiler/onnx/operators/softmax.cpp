@@ -1,7 +1,8 @@
 // let Peak[n<2, k<1]: f32 = maximum(r<9; X[n, r])
 // let Power[n<2, k<9]: f32 = exp(X[n, k] - Peak[n, 0])
 // let Sum[n<2, k<1]: f32 = sum(r<9; Power[n, r])
-// output Y[n<2, k<9]: f32 = Power[n, k] / Sum[n, 0]
+// let Share[n<2, k<1]: f32 = 1.0 / Sum[n, k]
+// output Y[n<2, k<9]: f32 = Power[n, k] * Share[n, 0]
 
 #include "onnx/operators.h"
 #include "onnx/operators/indexing.h"
@@ -48,8 +49,11 @@ Outputs softmax(NodeContext& node) {
         node.compute(x.shape, [&](Indices i) { return lowered(i) - broadcast(log, x.shape, i); })};
   }
   const Value sum = reduce_axes(node, power, Reducer::Sum, reduced, true);
-  return {node.compute(x.shape,
-                       [&](Indices i) { return quotient(power[i], broadcast(sum, x.shape, i)); })};
+  // The sum is at least 1, so its reciprocal loses nothing, and saves a division for each element.
+  const Value share =
+      node.compute(sum.shape, [&](Indices i) { return quotient(literal_like(sum[i], 1), sum[i]); });
+  return {
+      node.compute(x.shape, [&](Indices i) { return power[i] * broadcast(share, x.shape, i); })};
 }
 
 Outputs hardmax(NodeContext& node) {
