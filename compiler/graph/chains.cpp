@@ -10,7 +10,7 @@ namespace {
 /// Compile time grows faster than a task's length.
 constexpr size_t longest_chain = 40;
 
-enum class Work : uint8_t { Other, Product, Convolution, Window, Softmax };
+enum class Work : uint8_t { Other, Product, Convolution, Window, Softmax, Movement };
 
 bool uses_any(Expr e, std::span<const Axis> axes) {
   return std::ranges::any_of(
@@ -39,6 +39,9 @@ Work kind_of(const Workload& model, const std::set<size_t>& members) {
     if (definition.step) return Work::Other;
     if (definition.reducer) reductions.push_back(&definition);
   }
+  // One with open sizes may append to a cache, which has to stay a call of its own.
+  const bool is_fixed = model.tensors[*members.rbegin()].open_shape.empty();
+  if (reductions.empty()) return is_fixed ? Work::Movement : Work::Other;
   if (reductions.size() == 1) return kind_of(*reductions[0]);
   const bool normalizes = reductions.size() == 2 && reductions[0]->reducer == Reducer::Maximum &&
                           reductions[1]->reducer == Reducer::Sum;
@@ -48,7 +51,7 @@ Work kind_of(const Workload& model, const std::set<size_t>& members) {
 bool links(Work first, Work second) {
   using enum Work;
   if (second == Window) return first == Product || first == Convolution;
-  if (second == Softmax) return first == Product;
+  if (second == Softmax || second == Movement) return first == Product;
   return second == Product && (first == Window || first == Softmax);
 }
 

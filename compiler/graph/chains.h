@@ -2,6 +2,7 @@
 //
 //   product, softmax, product               attention, whose scores are never stored whole
 //   convolution, window, 1x1 convolution    where a window is a pool or a depthwise convolution
+//   product, movement                       such as a concatenation and a shuffle of channels
 //
 // Each link has a light side, which would otherwise spend its time waiting for memory. Two products
 // gain nothing by meeting, and would have to keep both their weights at hand.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "autoschedule/cpu/scheduler.h"
+#include "autoschedule/periods.h"
 #include "ir/build.h"
 #include "ir/traverse.h"
 #include "support/rounding.h"
@@ -90,7 +91,8 @@ bool CpuScheduler::goes_by_panels(const Definition& definition, const Tile& tile
 void CpuScheduler::absorb(TensorName operand) {
   const std::vector<Site> writers = program().writers_of(operand);
   if (writers.size() != 1 || program().readers_of(operand).size() != 1 ||
-      !is_unscheduled(writers[0]) || !is_cheap(writers[0].stage->definition.value))
+      !is_unscheduled(writers[0]) || !is_cheap(writers[0].stage->definition.value) ||
+      has_cases(program(), *writers[0].stage))
     return;
   const std::string stage = steps.name_of(operand);
   if (steps.attempt(step::compute_inline(stage))) scheduled.insert(stage);
