@@ -173,13 +173,16 @@ RegisterTile best_tile_along(const IndexedProgram& program, const Stage& stage, 
     if (axis != lane_axis && axes[axis].extent > 1) tile.row_axis = axis;
   }
 
+  tile.dot = dot_product_for(stage.definition, lane_axis, tile.lanes);
+  const auto terms_a_step = static_cast<double>(tile.dot ? tile.dot->terms() : 1);
+
   std::vector<TileOperand> operands;
   for (const Expr load : loads_of_terms(stage.definition)) {
     const auto stride = stride_along(program, stage, load, along);
     const auto dimension = packable_dimension(program, stage, load, along.var);
     const bool is_contiguous = stride == 0 || stride == 1;
     // Contiguous rows that lie far apart are packed too, so that a tile's operand is one stream.
-    const bool packs = dimension && (!is_contiguous || along.extent > 4 * tile.lanes);
+    const bool packs = dimension && (!is_contiguous || tile.dot || along.extent > 4 * tile.lanes);
     if (packs) tile.packed.emplace_back(load.tensor(), *dimension);
     const double cost = packs || is_contiguous                     ? 1
                         : is_shared_by_neighbours(load, along.var) ? 1.25
@@ -213,7 +216,7 @@ RegisterTile best_tile_along(const IndexedProgram& program, const Stage& stage, 
     for (tile.rows = 1;
          tile.rows <= most_rows && (tile.rows + 1) * tile.vectors < cpu.vector_registers * 15 / 16;
          ++tile.rows) {
-      tile.cost = cost_of(tile, operands, axes) + storing;
+      tile.cost = (cost_of(tile, operands, axes) / terms_a_step) + storing;
       if (has_two_edges(lane_axis, tile.width()) ||
           (tile.row_axis && has_two_edges(*tile.row_axis, tile.rows)))
         tile.cost *= 1.25;
@@ -242,8 +245,10 @@ bool is_batch(const Definition& definition, size_t axis) {
 }
 
 double panel_bytes(const Definition& definition, int64_t width) {
+  int bytes = size_of(definition.value.type());
+  for (const Expr load : loads_in(definition.value)) bytes = std::min(bytes, size_of(load.type()));
   return static_cast<double>(element_count(extents_of(definition.reduction_axes))) *
-         static_cast<double>(width * size_of(definition.value.type()));
+         static_cast<double>(width * bytes);
 }
 
 size_t axes_in_a_run(const IndexedProgram& program, const Stage& stage,

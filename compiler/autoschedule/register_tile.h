@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "autoschedule/autoschedule.h"
+#include "autoschedule/cpu/dot_products.h"
 #include "schedule/indexed_program.h"
 
 namespace tilesmith {
@@ -17,6 +18,7 @@ struct RegisterTile {
   int64_t rows = 1;
   /// Operands to copy first, with this dimension in panels of the tile's width.
   std::vector<std::pair<TensorName, size_t>> packed;
+  std::optional<DotProduct> dot;
   /// Estimated, in cycles for each term of the reduction.
   double cost = 0;
 

@@ -65,6 +65,9 @@ Step compute_inline(Name stage) {
 Step cache_read(Name stage, Name tensor, Scope scope) {
   return call("cache_read", stage, tensor, scope);
 }
+Step cache_factor(Name stage, int64_t side) {
+  return call("cache_factor", stage, side);
+}
 Step cache_write(Name stage, Scope scope) {
   return call("cache_write", stage, scope);
 }
@@ -83,6 +86,9 @@ Step storage_align(Name stage, int64_t axis, int64_t factor, int64_t offset) {
 }
 Step cooperative_fetch(Name stage, const Number& width) {
   return call("cooperative_fetch", stage, width.argument);
+}
+Step tensorize(Name loop, Name intrinsic) {
+  return call("tensorize", loop, intrinsic);
 }
 Step annotate(Name loop_or_stage, std::string_view key, const Number& value) {
   return call("annotate", loop_or_stage, std::string(key), value.argument);
@@ -115,6 +121,14 @@ std::vector<Expr> layout_parameters(Arena& arena, size_t rank) {
   std::vector<Expr> parameters(rank);
   for (size_t i = 0; i < rank; ++i) parameters[i] = arena.var("v" + std::to_string(i));
   return parameters;
+}
+
+IndexMap moved_last(Arena& arena, size_t rank, size_t dimension) {
+  const std::vector<Expr> from = layout_parameters(arena, rank);
+  IndexMap map = {from, from};
+  const auto moved = map.results.begin() + static_cast<ptrdiff_t>(dimension);
+  std::rotate(moved, moved + 1, map.results.end());
+  return map;
 }
 
 Steps::Steps(Schedule start) : schedule_(std::move(start)) {

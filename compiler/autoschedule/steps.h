@@ -40,12 +40,14 @@ Step run_as(Name loop, LoopKind kind);
 Step compute_at(Name stage, Name loop);
 Step compute_inline(Name stage);
 Step cache_read(Name stage, Name tensor, Scope scope);
+Step cache_factor(Name stage, int64_t side);
 Step cache_write(Name stage, Scope scope);
 Step set_scope(Name stage, Scope scope);
 Step rfactor(Name loop, int64_t axis);
 Step transform_layout(Name tensor, IndexMap map, std::optional<int64_t> pad = {});
 Step storage_align(Name stage, int64_t axis, int64_t factor, int64_t offset);
 Step cooperative_fetch(Name stage, const Number& width);
+Step tensorize(Name loop, Name intrinsic);
 Step annotate(Name loop_or_stage, std::string_view key, const Number& value);
 
 /// With no weights, the values are equally likely.
@@ -58,6 +60,9 @@ Step sample_compute_location(Name stage, int64_t decision);
 
 /// `v0`, `v1` and so on: the parameters of a layout.
 std::vector<Expr> layout_parameters(Arena& arena, size_t rank);
+
+/// `(v0, v1, v2) -> [v0, v2, v1]`, for dimension 1 of 3.
+IndexMap moved_last(Arena& arena, size_t rank, size_t dimension);
 
 class Steps {
  public:

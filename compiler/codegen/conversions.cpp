@@ -64,6 +64,23 @@ Value* to_float(Builder& b, Type from, Type to, Value* value) {
                                    : b.CreateUIToFP(value, type));
 }
 
+/// LLVM's own saturating conversion takes the lanes of a vector one by one. The ends of a narrow
+/// type are floats, so a clamp serves.
+Value* to_narrow_integer(Builder& b, Type to, Value* value) {
+  const auto number = [&](int64_t whole) {
+    return llvm::ConstantFP::get(value->getType(), static_cast<double>(whole));
+  };
+  // A NaN takes the lower end, which is right where that is 0.
+  Value* least = number(lowest(to));
+  Value* most = number(highest(to));
+  Value* clamped = b.CreateSelect(b.CreateFCmpOGT(value, least), value, least);
+  clamped = b.CreateSelect(b.CreateFCmpOLT(clamped, most), clamped, most);
+  Value* whole = b.CreateFPToSI(clamped, shaped(b.getInt32Ty(), value));
+  if (is_signed(to))
+    whole = b.CreateSelect(b.CreateFCmpORD(value, value), whole, integer(whole, 0));
+  return b.CreateTrunc(whole, shaped(register_type(b, to), value));
+}
+
 }  // namespace
 
 llvm::Type* register_type(Builder& builder, Type type) {
@@ -123,6 +140,7 @@ Value* convert(Builder& builder, Type from, Type to, Value* value) {
                ? builder.CreateFCmpUNE(value, llvm::Constant::getNullValue(value->getType()))
                : builder.CreateIsNotNull(value);
   }
+  if (is_float(from) && size_of(to) <= 2) return to_narrow_integer(builder, to, value);
   llvm::Type* type = shaped(register_type(builder, to), value);
   if (is_float(from)) {
     return builder.CreateIntrinsic(

@@ -81,7 +81,7 @@ Lanes ExprEmitter::emit_new(Expr e) {
   llvm::SmallVector<Value*, 2> operands;
   for (const Expr operand : e.operands())
     operands.push_back(uniform ? emit(operand).value : emit_vector(operand));
-  if (e.op() == Op::Exp && e.type() == Type::F32 && features_.avx512)
+  if (e.op() == Op::Exp && e.type() == Type::F32 && cpu_.has("avx512bw"))
     return {emit_exp_by_scaling(b_, operands[0])};
   return {e.op() == Op::Cast ? convert(b_, e[0].type(), e.type(), operands[0])
                              : operate(b_, e.op(), e[0].type(), operands)};
@@ -112,7 +112,7 @@ std::optional<Lanes> ExprEmitter::emit_linear(Expr e) {
 }
 
 Lanes ExprEmitter::emit_guarded(Expr e, const ActiveLanes& active) const {
-  ExprEmitter inner(b_, frame_, features_);
+  ExprEmitter inner(b_, frame_, cpu_);
   inner.active_ = active;
   inner.outer_ = this;
   inner.shared_sides_ = shared_sides_;

@@ -34,8 +34,8 @@ ActiveLanes narrowed(Builder& builder, const ActiveLanes& active, llvm::Value* c
 /// For the expressions of one statement: it reuses what it has loaded.
 class ExprEmitter {
  public:
-  ExprEmitter(Builder& builder, const Frame& frame, const CpuFeatures& features)
-      : b_(builder), frame_(frame), features_(features), active_(frame.active) {}
+  ExprEmitter(Builder& builder, const Frame& frame, const Cpu& cpu)
+      : b_(builder), frame_(frame), cpu_(cpu), active_(frame.active) {}
 
   Lanes emit(Expr e);
   llvm::Value* emit_vector(Expr e) { return as_vector(b_, emit(e), active_.count); }
@@ -49,13 +49,14 @@ class ExprEmitter {
   Lanes emit_select(Expr e);
   /// One side of a select, which only `active` may evaluate.
   Lanes emit_guarded(Expr e, const ActiveLanes& active) const;
-  /// Null unless `e` adds four products of bytes in each lane, and the CPU has that instruction.
+  /// Null unless `e` is a dot product's intrinsic written out, and the CPU has instructions for it.
   llvm::Value* emit_dot_product(Expr e);
-  llvm::Value* emit_interleaved(std::span<const Expr, 4> bytes);
+  /// A word of 32 bits in each lane, that holds what these loads read, the first in its low bits.
+  llvm::Value* emit_interleaved(std::span<const Expr> loads);
 
   Builder& b_;
   const Frame& frame_;
-  const CpuFeatures& features_;
+  const Cpu& cpu_;
   ActiveLanes active_;
   const ExprEmitter* outer_ = nullptr;
   std::unordered_map<Expr, Lanes> emitted_;

@@ -35,8 +35,8 @@ bool is_long_row(const Block& block) {
 /// Emits one LLVM function: an entry, a part of one, or the body of a parallel loop.
 class FunctionEmitter {
  public:
-  FunctionEmitter(const Kernel& kernel, llvm::Module& module, const CpuFeatures& features)
-      : kernel_(kernel), module_(module), features_(features), b_(module.getContext()) {}
+  FunctionEmitter(const Kernel& kernel, llvm::Module& module, const Cpu& cpu)
+      : kernel_(kernel), module_(module), cpu_(cpu), b_(module.getContext()) {}
 
   void entry(const std::string& symbol, const Block& block) {
     llvm::Type* pointer = b_.getPtrTy();
@@ -77,7 +77,7 @@ class FunctionEmitter {
     return metadata.createTBAAStructTagNode(type, type, 0);
   }
 
-  bool has_masks() const { return features_.avx512; }
+  bool has_masks() const { return cpu_.has("avx512bw"); }
 
   llvm::AllocaInst* stack_slot(llvm::Type* type, const llvm::Twine& name) const {
     Builder at_entry(&function_->getEntryBlock(), function_->getEntryBlock().begin());
@@ -93,7 +93,7 @@ class FunctionEmitter {
     return b_.CreateAdd(sum, expressions().emit(lower_divisions(Analyzer(), open)).value);
   }
 
-  ExprEmitter expressions() { return {b_, frame_, features_}; }
+  ExprEmitter expressions() { return {b_, frame_, cpu_}; }
 
   void emit(const Block& block) {
     const auto is_size = [](const auto& known) { return known.first.op() == Op::Size; };
@@ -197,7 +197,7 @@ class FunctionEmitter {
     }
     const int64_t extent = loop.extent.int_value();
     if (extent <= 0) return;
-    if (const auto turned = turned_loads(loop, b_, frame_, features_); !turned.empty()) {
+    if (const auto turned = turned_loads(loop, b_, frame_, cpu_); !turned.empty()) {
       for (int64_t i = 0; i < extent; ++i) {
         frame_.variables[loop.var] = {b_.getInt64(i)};
         frame_.loaded = turned[i];
@@ -286,7 +286,7 @@ class FunctionEmitter {
   /// The callee has the entry's last two arguments, for a parallel loop inside.
   void emit_apart(const Block& block) {
     llvm::Type* pointer = b_.getPtrTy();
-    FunctionEmitter callee(kernel_, module_, features_);
+    FunctionEmitter callee(kernel_, module_, cpu_);
     callee.begin("part", llvm::Function::InternalLinkage, {pointer, pointer, pointer, pointer});
     callee.function_->addFnAttr(llvm::Attribute::NoInline);
     b_.CreateCall(callee.function_, {closure_for(block, callee), function_->getArg(1),
@@ -299,7 +299,7 @@ class FunctionEmitter {
   void emit_parallel(const For& loop, Value* trips) {
     llvm::Type* pointer = b_.getPtrTy();
     llvm::Type* word = b_.getInt64Ty();
-    FunctionEmitter worker(kernel_, module_, features_);
+    FunctionEmitter worker(kernel_, module_, cpu_);
     worker.begin("parallel." + loop.var.name(), llvm::Function::InternalLinkage,
                  {pointer, word, word, word});
     Value* closure = closure_for(loop.body, worker);
@@ -322,7 +322,7 @@ class FunctionEmitter {
 
   const Kernel& kernel_;
   llvm::Module& module_;
-  const CpuFeatures& features_;
+  const Cpu& cpu_;
   Builder b_;
   llvm::Function* function_ = nullptr;
   Frame frame_;
@@ -335,12 +335,9 @@ class FunctionEmitter {
 }  // namespace
 
 void emit_kernel(const Kernel& kernel, llvm::Module& module, const CodeOptions& options) {
-  const CpuFeatures features = {
-      .byte_dot_product = options.cpu.has("avx512vnni") && options.cpu.has("avx512vl"),
-      .avx512 = options.cpu.has("avx512bw")};
   if (options.with_setup)
-    FunctionEmitter(kernel, module, features).entry(setup_symbol(options.number), kernel.setup);
-  FunctionEmitter(kernel, module, features).entry(body_symbol(options.number), kernel.body);
+    FunctionEmitter(kernel, module, options.cpu).entry(setup_symbol(options.number), kernel.setup);
+  FunctionEmitter(kernel, module, options.cpu).entry(body_symbol(options.number), kernel.body);
 }
 
 }  // namespace tilesmith

@@ -9,12 +9,6 @@ class Module;
 
 namespace tilesmith {
 
-/// Instructions that LLVM would not find by itself.
-struct CpuFeatures {
-  bool byte_dot_product = false;
-  bool avx512 = false;
-};
-
 /// Defines the two entries for a kernel that has been through every pass.
 void emit_kernel(const Kernel& kernel, llvm::Module& module, const CodeOptions& options);
 

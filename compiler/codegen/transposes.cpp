@@ -56,8 +56,7 @@ std::vector<Value*> transposed(Builder& b, std::vector<Value*> rows, unsigned co
 }  // namespace
 
 std::vector<std::unordered_map<Expr, Value*>> turned_loads(const For& loop, Builder& builder,
-                                                           Frame frame,
-                                                           const CpuFeatures& features) {
+                                                           Frame frame, const Cpu& cpu) {
   const auto* lanes = only_statement<For>(loop.body);
   const auto* store = lanes != nullptr ? only_statement<Store>(lanes->body) : nullptr;
   if (store == nullptr || loop.kind != LoopKind::Serial || lanes->kind != LoopKind::Vector ||
@@ -71,7 +70,7 @@ std::vector<std::unordered_map<Expr, Value*>> turned_loads(const For& loop, Buil
     for (const Expr own : {loop.var, lanes->var})
       frame.variables[own] = {builder.getInt64(0), own == var ? 1 : 0};
     frame.active = {.count = 2};
-    return ExprEmitter(builder, frame, features).emit(load[0]);
+    return ExprEmitter(builder, frame, cpu).emit(load[0]);
   };
   std::vector<std::unordered_map<Expr, Value*>> iterations;
   for (const auto [load, guard] : guarded_loads_in(store->value)) {

@@ -14,7 +14,6 @@ namespace tilesmith {
 
 /// For each of the loop's iterations, the values of those loads. Empty if it has none.
 std::vector<std::unordered_map<Expr, llvm::Value*>> turned_loads(const For& loop, Builder& builder,
-                                                                 Frame frame,
-                                                                 const CpuFeatures& features);
+                                                                 Frame frame, const Cpu& cpu);
 
 }  // namespace tilesmith

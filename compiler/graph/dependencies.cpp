@@ -23,6 +23,12 @@ Expr with_tensor_renamed(Expr value, TensorName from, TensorName to) {
   });
 }
 
+Expr value_at(const Definition& formula, Expr load) {
+  Substitution axes;
+  for (size_t i = 0; i < formula.axes.size(); ++i) axes.emplace(formula.axes[i].var, load[i]);
+  return substitute(formula.value, axes);
+}
+
 std::map<TensorName, int> reader_counts(const Workload& workload) {
   std::map<TensorName, int> counts;
   for (const Tensor& tensor : workload.tensors) {

@@ -15,6 +15,9 @@ std::vector<TensorName> operands_of(const Tensor& tensor);
 /// `value`, reading `to` wherever it reads `from`.
 Expr with_tensor_renamed(Expr value, TensorName from, TensorName to);
 
+/// The value of a definition that reduces nothing, at the element that `load` reads.
+Expr value_at(const Definition& formula, Expr load);
+
 /// How many tensors read each.
 std::map<TensorName, int> reader_counts(const Workload& workload);
 

@@ -8,14 +8,16 @@ namespace tilesmith {
 
 std::span<const GraphPass> graph_passes() {
   static constexpr auto passes = std::to_array<GraphPass>({
-      // First, because the oracles hold every later pass to what this one has made.
+      // First, because the oracles hold every later pass to what these have made.
       {.name = "batch-norm-folding", .rewrite = fold_batch_norms, .changes_rounding = true},
+      {.name = "integer-products", .rewrite = multiply_bytes, .changes_rounding = true},
       {"dead-nodes", without_dead_tensors},
       {"constant-folding", fold_constants},
       {"common-nodes", merge_common_tensors},
       {"movements", collapse_movements},
       {"flat-groups", merge_groups},
       {"layout", move_channels_last},
+      {"late-widening", widen_in_readers},
       {"tied-weights", store_tied_weights_in_panels},
       {"cache-layout", store_caches_by_step},
       {"fusion"},

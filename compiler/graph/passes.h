@@ -49,11 +49,13 @@ Partition optimize(Model& model, const GraphOptions& options = {});
 
 // Each is one file in passes/.
 Workload fold_batch_norms(Workload model);
+Workload multiply_bytes(Workload model);
 Workload fold_constants(Workload model);
 Workload merge_common_tensors(Workload model);
 Workload collapse_movements(Workload model);
 Workload merge_groups(Workload model);
 Workload move_channels_last(Workload model);
+Workload widen_in_readers(Workload model);
 Workload store_tied_weights_in_panels(Workload model);
 
 }  // namespace tilesmith

@@ -59,6 +59,8 @@ TEST(GraphPasses, EachCanBeTurnedOff) {
     if (pass.name == "chaining" || pass.name == "movements" || pass.name == "flat-groups") continue;
     // These work on open sizes, and are tested with them.
     if (pass.name == "tied-weights" || pass.name == "cache-layout") continue;
+    // These work on quantized models, and are tested with them.
+    if (pass.name == "integer-products" || pass.name == "late-widening") continue;
     const GraphOptions options = {.skipped = {std::string(pass.name)}};
     EXPECT_NE(tasks_without(options.skipped), tasks_without({})) << pass.name;
     EXPECT_EQ(text_of(run_model(import_model(small_network()), inputs, pool, options).at("y")),

@@ -1,36 +1,50 @@
 #include "ir/intrinsics.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "ir/build.h"
 #include "ir/text/parse.h"
 
 namespace tilesmith {
+namespace {
 
-std::span<const Intrinsic> intrinsics() {
-  static const auto table = std::to_array<Intrinsic>({
-      {"matmul_f32_4x4x4", R"(
+constexpr std::string_view matmul_text = R"(
 input A: f32[4, 4]
-input B: f32[4, 4]
-output C[i<4, j<4]: f32 = sum(k<4; A[i, k] * B[k, j]))"},
-      {"matmul_f32_4x16x4", R"(
-input A: f32[4, 4]
-input B: f32[4, 16]
-output C[i<4, j<16]: f32 = sum(k<4; A[i, k] * B[k, j]))"},
-      {"dot_u8_i8_4x4", R"(
-input A: u8[4]
-input B: i8[4, 4]
-output C[j<4]: i32 = sum(k<4; i32(A[k]) * i32(B[j, k])))"},
-      {"dot_u8_i8_16x4", R"(
-input A: u8[4]
-input B: i8[16, 4]
-output C[j<16]: i32 = sum(k<4; i32(A[k]) * i32(B[j, k])))"},
-  });
+input B: f32[4, {0}]
+output C[i<4, j<{0}]: f32 = sum(k<4; A[i, k] * B[k, j]))";
+
+constexpr std::string_view byte_dot_text = R"(
+input A: {1}[4]
+input B: {2}[{0}, 4]
+output C[j<{0}]: i32 = sum(k<4; i32(A[k]) * i32(B[j, k])))";
+
+/// Those of one kind go from the fewest lanes to the most.
+std::vector<Intrinsic> all_intrinsics() {
+  std::vector<Intrinsic> table;
+  for (const int lanes : {4, 16})
+    table.emplace_back(fmt::format("matmul_f32_4x{}x4", lanes), fmt::format(matmul_text, lanes));
+  for (const int lanes : {4, 8, 16}) {
+    for (const std::string_view a : {"u8", "i8"}) {
+      for (const std::string_view b : {"i8", "u8"}) {
+        table.emplace_back(fmt::format("dot_{}_{}_{}x4", a, b, lanes),
+                           fmt::format(byte_dot_text, lanes, a, b));
+      }
+    }
+  }
   return table;
 }
 
-Intrinsic::Intrinsic(std::string_view its_name, std::string_view text)
-    : name(its_name), workload(parse_case(text).workload), loops(sum().axes) {
+}  // namespace
+
+std::span<const Intrinsic> intrinsics() {
+  static const std::vector<Intrinsic> table = all_intrinsics();
+  return table;
+}
+
+Intrinsic::Intrinsic(std::string its_name, std::string_view text)
+    : name(std::move(its_name)), workload(parse_case(text).workload), loops(sum().axes) {
   loops.insert(loops.end(), sum().reduction_axes.begin(), sum().reduction_axes.end());
 }
 
@@ -55,6 +69,7 @@ Statement nest_of(const Instruction& instruction) {
   Statement nest = Store{result.tensor(),
                          {result.operands().begin(), result.operands().end()},
                          result + term_of(instruction)};
+  if (!instruction.guard.is(1)) nest = If{instruction.guard, {std::move(nest)}, {}};
   for (auto loop = instruction.loops.rbegin(); loop != instruction.loops.rend(); ++loop)
     nest = For{loop->var, result.arena().index(loop->extent), LoopKind::Serial, {std::move(nest)}};
   return nest;

@@ -7,9 +7,9 @@
 namespace tilesmith {
 
 struct Intrinsic {
-  Intrinsic(std::string_view its_name, std::string_view text);
+  Intrinsic(std::string its_name, std::string_view text);
 
-  std::string_view name;
+  std::string name;
   /// An input for each operand, and then one sum: what the intrinsic adds to its results. The last
   /// axis of those fills the lanes. It has an arena of its own, to which nothing may be added.
   Workload workload;

@@ -84,6 +84,8 @@ struct Instruction {
   /// These are loads, in terms of `loops`.
   Expr result;
   std::vector<Expr> operands;
+  /// Which results exist, in a tile at an edge. It is the same for all the terms of one.
+  Expr guard = {};
   std::optional<Prefetch> prefetch = {};
 };
 

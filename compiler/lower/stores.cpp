@@ -100,17 +100,25 @@ Block tile_for(const Program& program, const Site& site, size_t depth) {
   const Progress own = progress_at(program, stage, stage.bindings);
   const Intrinsic& intrinsic = intrinsic_named(site.loops[depth]->intrinsic);
   const std::vector<Axis> loops = axes_of(std::span(site.loops).subspan(depth));
-  const std::vector<Expr> operands = match_operands(stage, loops, intrinsic);
+  const std::vector<Expr> operands =
+      match_operands(in_loop_terms(stage, stage.definition.value), loops, intrinsic);
   invariant(own.size() == 1 && !operands.empty(), "a tensorized nest has changed");
-  return block_of(Instruction{&intrinsic, loops, own[0], operands});
+  std::vector<Expr> around;
+  std::vector<Expr> within;
+  for (const Expr condition : conjuncts(stage.predicate)) {
+    const auto decides = [&](const Axis& loop) { return contains(condition, loop.var); };
+    (std::ranges::any_of(loops, decides) ? within : around).push_back(condition);
+  }
+  Arena& arena = *program.arena;
+  return guarded(all_of(arena, around),
+                 block_of(Instruction{&intrinsic, loops, own[0], operands, all_of(arena, within)}));
 }
 
 }  // namespace
 
 Block work_for(const Program& program, const Site& site, size_t depth) {
-  return guarded(site.stage->predicate, depth < site.loops.size()
-                                            ? tile_for(program, site, depth)
-                                            : stores_for(program, *site.stage));
+  if (depth < site.loops.size()) return tile_for(program, site, depth);
+  return guarded(site.stage->predicate, stores_for(program, *site.stage));
 }
 
 Block guarded(Expr predicate, Block body) {

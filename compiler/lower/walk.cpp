@@ -32,6 +32,7 @@ std::vector<Part*> expressions_in(auto& statement) {
   if (auto* instruction = std::get_if<Instruction>(&statement)) {
     found.push_back(&instruction->result);
     for (Part& operand : instruction->operands) found.push_back(&operand);
+    found.push_back(&instruction->guard);
     if (instruction->prefetch) found.push_back(&instruction->prefetch->byte);
   }
   return found;

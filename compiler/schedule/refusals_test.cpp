@@ -94,6 +94,7 @@ constexpr auto refusal_cases = std::to_array<RefusalCase>({
     {"reverse_compute_inline.reduction", row_sums, "reverse_compute_inline(R)"},
     {"reverse_compute_inline.indices", stencil, "reverse_compute_inline(C)"},
     {"cache_read.not_read", chain, "cache_read(C, A, local)"},
+    {"cache_factor.product", stencil, "cache_factor(C, 1)"},
     {"reindex.reads", stencil, "reindex(C, B)"},
     {"decompose_reduction.stage", chain, "i = loops(B); decompose_reduction(B, i)"},
     {"decompose_reduction.loop", row_sums, "i = loops(R); decompose_reduction(S, i)"},

@@ -24,6 +24,7 @@
   ROW(cache_read)                 \
   ROW(cache_write)                \
   ROW(reindex)                    \
+  ROW(cache_factor)               \
   ROW(decompose_reduction)        \
   ROW(decompose_padding)          \
   ROW(rfactor)                    \

@@ -74,7 +74,8 @@ std::string product_layer(Choices& choices) {
                                                                               {"f32", "f32", "f32"},
                                                                               {"f32", "f32", "f32"},
                                                                               {"f16", "f16", "f16"},
-                                                                              {"u8", "i8", "i32"}});
+                                                                              {"u8", "i8", "i32"},
+                                                                              {"i8", "i8", "i32"}});
   const std::string axes = fmt::format("[h<{}, i<{}, j<{}]: {}", heads, rows, columns, total);
   return fmt::format("input A: {}[{}, {}, {}]\n", left, heads, rows, terms) +
          fmt::format("{} B: {}[{}, {}, {}]\n", heads > 1 ? "input" : "const", right, heads,

@@ -55,6 +55,12 @@ void add_contraction(WorkloadBuilder& builder, std::string_view stem, const Tens
       product(builder.read(x, indices), builder.read(weights, variables_of(weight_axes))));
 }
 
+Tensor converted(WorkloadBuilder& builder, const Tensor& x, Type type) {
+  if (x.type == type) return x;
+  const std::vector<Axis> axes = builder.axes(x.shape);
+  return builder.stage("Narrow", axes, cast(type, builder.read(x, variables_of(axes))));
+}
+
 /// Softmax and normalization lose too many digits in 16 bits for a bound to say anything.
 Type wide_float_type(const Tensor& x) {
   return x.type == Type::F64 ? Type::F64 : Type::F32;
@@ -99,12 +105,10 @@ void add_matmul(WorkloadBuilder& builder, const Tensor& x) {
 }
 
 void add_byte_dot_product(WorkloadBuilder& builder, const Tensor& x) {
-  const std::vector<Axis> axes = builder.axes(x.shape);
-  const Tensor bytes =
-      x.type == Type::U8
-          ? x
-          : builder.stage("Bytes", axes, cast(Type::U8, builder.read(x, variables_of(axes))));
-  add_contraction(builder, "Dot", bytes, Type::I8,
+  const Type type =
+      x.type == Type::I8 ? x.type : builder.choices.pick({Type::U8, Type::U8, Type::I8});
+  const Tensor bytes = converted(builder, x, type);
+  add_contraction(builder, "Dot", bytes, builder.choices.pick({Type::I8, Type::I8, Type::U8}),
                   [](Expr a, Expr b) { return cast(Type::I32, a) * cast(Type::I32, b); });
 }
 

@@ -114,6 +114,8 @@ void Fingerprints::apply(const LaneOperation& operation, LaneOperands operands,
   using Kind = LaneOperation::Kind;
   const auto [kind, op, type, from, lanes] = operation;
   if (field_ && is_float(type) && in_field(operation, operands, result)) return;
+  if (op == Op::MulAdd && type == Type::I32)
+    return add_byte_products(hashes_, group_of(Op::Add, type), operands, lanes, result);
   if (op == Op::MulAdd) {
     return add_products(operands[0]->words, operands[1]->words, operands[2]->words, result.own,
                         lanes, ones_[width_of(type)], group_of(Op::Mul, type).inverse);

@@ -344,6 +344,18 @@ void choose_bounds(LaneOperands operands, int lanes, LaneValue& result) {
   }
 }
 
+TILESMITH_WIDE void add_byte_words(Hashes hashes, Hashes::Group sums, const Word* a, const Word* b,
+                                   const Word* totals, Word* out, int lanes) {
+  const Word key = hashes.key(Op::Mul, Type::Index);
+  std::array<Word, max_lanes> added;
+  for (int lane = 0; lane < lanes; ++lane) {
+    const bool has_number = std::min(a[lane] + small_word, b[lane] + small_word) < 2 * small_word;
+    const Word hash = hashes.symmetric(a[lane], b[lane], key);
+    added[lane] = hashes.combined(totals[lane], has_number ? a[lane] * b[lane] : hash, sums);
+  }
+  std::copy_n(added.begin(), lanes, out);
+}
+
 }  // namespace
 
 Bounds bounds_of(Type integer) {
@@ -353,6 +365,13 @@ Bounds bounds_of(Type integer) {
 void bound_by_type(Type integer, int lanes, LaneValue& value) {
   value.bounds.assign(1, bounds_of(integer));
   notice_numbers(lanes, value);
+}
+
+void add_byte_products(const Hashes& hashes, const Hashes::Group& sums, LaneOperands operands,
+                       int lanes, LaneValue& result) {
+  add_byte_words(hashes, sums, operands[0]->words, operands[1]->words, operands[2]->words,
+                 result.own, lanes);
+  bound_by_type(Type::I32, lanes, result);
 }
 
 void apply_to_integers(const Hashes& hashes, const LaneOperation& operation, LaneOperands operands,

@@ -20,6 +20,11 @@ Bounds bounds_of(Type integer);
 void apply_to_integers(const Hashes& hashes, const LaneOperation& operation, LaneOperands operands,
                        LaneValue& result);
 
+/// For a `MulAdd` of two loaded bytes and an i32 total, whose reduction is `sums`. It gives the
+/// words that the casts, the product and the addition would, many times sooner.
+void add_byte_products(const Hashes& hashes, const Hashes::Group& sums, LaneOperands operands,
+                       int lanes, LaneValue& result);
+
 /// Gives `value`, whose words are set, the bounds of its type, or those of a word that is a number.
 void bound_by_type(Type integer, int lanes, LaneValue& value);
 

@@ -10,6 +10,7 @@
 #include "oracle/check/answers.h"
 #include "oracle/equivalence/difference.h"
 #include "oracle/equivalence/fingerprints.h"
+#include "oracle/equivalence/integers_as_reals.h"
 #include "oracle/equivalence/restate.h"
 #include "oracle/lanes/plain.h"
 
@@ -179,7 +180,11 @@ Equivalence verify_form(const Workload& open, const Workload& open_form, Equival
   require_same_ports(workload, form);
   return or_unknown([&]() -> Equivalence {
     if (are_written_alike(workload, form, options.seed)) return {};
-    const std::vector<Suspect> suspects = compare_plainly(workload, workload, form, best, options);
+    const auto restated = [&](const Workload& own) {
+      return best == Likeness::OverReals ? with_integers_as_reals(own) : own;
+    };
+    const std::vector<Suspect> suspects =
+        compare_plainly(workload, restated(workload), restated(form), best, options);
     return suspects.empty()
                ? Equivalence{best}
                : Equivalence{Likeness::Unknown, suspects[0].name() + " has become another formula"};

@@ -37,6 +37,16 @@ bool commutes_with_wrapping(Expr e) {
   return e.op() == Op::Neg || e.op() == Op::Add || e.op() == Op::Sub || e.op() == Op::Mul;
 }
 
+/// `total + i32(A[...]) * i32(B[...])`, which is nearly all the work of a quantized model.
+bool adds_byte_product(Expr e) {
+  const auto is_byte = [](Expr factor) {
+    return factor.op() == Op::Cast && factor[0].op() == Op::Load &&
+           (factor[0].type() == Type::U8 || factor[0].type() == Type::I8);
+  };
+  return e.op() == Op::Add && e.type() == Type::I32 && e[1].op() == Op::Mul &&
+         std::ranges::all_of(e[1].operands(), is_byte);
+}
+
 }  // namespace
 
 LaneExpressions::Slot LaneExpressions::add(LaneProgram::Index index) {
@@ -255,6 +265,14 @@ LaneExpressions::Slot LaneExpressions::new_node(Expr e) {
   }
 
   const bool reduces = can_reduce(e.op()) && leads_to_total(e);
+  if (reduces && assumptions_ == 0 && adds_byte_product(e)) {
+    const auto words = [&](Expr part) {
+      const Slot slot = wrapped_node(part);
+      return part.op() == Op::Load ? program_.nodes[slot].operands[0] : slot;
+    };
+    return operation(Meaning::Reduce, Op::MulAdd, e.type(), e.type(),
+                     {words(e[1][0][0]), words(e[1][1][0]), words(e[0])});
+  }
   std::vector<Slot> operands;
   for (const Expr operand : e.operands())
     operands.push_back(commutes_with_wrapping(e) && !reduces ? node(operand)

@@ -51,6 +51,9 @@ void Numbers::apply(const LaneOperation& operation, LaneOperands operands,
       word = converted(from, type, at(0));
     } else if (is_float(type)) {
       word = as_bits(type, fuses ? fused(type, a, b, as_float(at(2))) : float_operation(op, a, b));
+    } else if (fuses) {
+      word = wrapped(
+          type, (static_cast<Word>(at(0)) * static_cast<Word>(at(1))) + static_cast<Word>(at(2)));
     } else if (is_float(from)) {
       word = float_comparison(op, a, b) ? 1 : 0;
     } else {

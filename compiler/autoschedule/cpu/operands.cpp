@@ -123,7 +123,9 @@ void CpuScheduler::pack_operands(const std::string& stage, const Definition& def
     Panels panels = panels_for(load, definition, along, tile.sizes[tile.lane()].value, term_order);
     if (when_compiling && tile.box[tile.lane()] < definition.axes[tile.lane()].extent)
       panels.band = tile.box[tile.lane()];
-    steps.attempt(step::transform_layout(copy, panels.map(*program().arena), 0));
+    IndexMap map = panels.map(*program().arena);
+    if (tile.usual.dot) map = with_terms_in_lanes(map, load, definition, *tile.usual.dot);
+    steps.attempt(step::transform_layout(copy, map, 0));
     if (!when_compiling) place(copy, its_key);
 
     const LoopNames axes = own_loops(copy);

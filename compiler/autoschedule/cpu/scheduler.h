@@ -90,6 +90,12 @@ class CpuScheduler : Scheduler {
   std::vector<size_t> accumulate(const std::string& stage, const Tile& tile,
                                  const std::string& key);
 
+  // dequantizing.cpp
+  /// `panels` is the loop over the tiles along the lanes. Returns the stage that fills one panel.
+  std::optional<std::string> dequantize_by_panels(const std::string& stage, const Tile& tile,
+                                                  const std::string& panels,
+                                                  const std::string& key);
+
   // operands.cpp
   bool is_constant(TensorName tensor) const;
   /// Whether each panel of the vector operand should serve all its rows before the next is begun.

@@ -13,6 +13,7 @@
 #include <numeric>
 #include <utility>
 
+#include "analysis/unit_stride.h"
 #include "autoschedule/cpu/scheduler.h"
 #include "ir/traverse.h"
 #include "support/rounding.h"
@@ -51,17 +52,9 @@ bool first_terms_are_contiguous(const Definition& definition) {
   const Axis& first = definition.reduction_axes[0];
   return first.extent > longest_unrolled &&
          std::ranges::any_of(loads_in(definition.value), [&](Expr load) {
-           return !load.operands().empty() && contains(load.operands().back(), first.var);
+           return contains(load, definition.reduction_axes.back().var) &&
+                  dimension_walked_by(load, first.var) == load.operands().size() - 1;
          });
-}
-
-/// `(v0, v1, v2) -> [v0, v2, v1]`, for dimension 1 of 3.
-IndexMap moved_last(Arena& arena, size_t rank, size_t dimension) {
-  const std::vector<Expr> from = layout_parameters(arena, rank);
-  IndexMap map = {from, from};
-  const auto moved = map.results.begin() + static_cast<ptrdiff_t>(dimension);
-  std::rotate(moved, moved + 1, map.results.end());
-  return map;
 }
 
 }  // namespace
@@ -167,7 +160,11 @@ void CpuScheduler::schedule_in_tiles(const std::string& reduction, const std::st
   if (partial || !blocks) {
     const std::string summed = tiles_in_blocks(partial.value_or(reduction), *tile);
     choose_prefetch(summed, definition, *tile, key);
-    pack_operands(summed, definition, *tile, accumulate(summed, *tile, key), key);
+    const std::vector<size_t> term_order = accumulate(summed, *tile, key);
+    const auto panel = summed == reduction
+                           ? dequantize_by_panels(summed, *tile, levels.outer[tile->lane()], key)
+                           : std::nullopt;
+    pack_operands(panel.value_or(summed), definition, *tile, term_order, key);
   }
   // A short sum would lose much of its time in spilling its tile for a loop to take.
   if (element_count(extents_of(definition.reduction_axes)) <= longest_short_sum && !blocks &&
@@ -232,10 +229,13 @@ std::string CpuScheduler::tiles_in_blocks(const std::string& stage, const Tile& 
 
 std::vector<size_t> CpuScheduler::accumulate(const std::string& stage, const Tile& tile,
                                              const std::string& key) {
-  const Shape extents = extents_of(steps.site(stage).stage->definition.reduction_axes);
-  const LoopNames own = own_loops(stage);
+  Shape extents = extents_of(steps.site(stage).stage->definition.reduction_axes);
+  LoopNames own = own_loops(stage);
   const auto first_term = own.end() - std::ssize(extents);
   const auto first_axis = first_term - std::ssize(tile.sizes);
+  const std::optional<DotProduct>& dot = tile.usual.dot;
+  const LoopNames in_a_lane =
+      dot ? split_terms(steps, *dot, {first_term, own.end()}, extents) : LoopNames();
 
   std::vector<size_t> order(extents.size());
   std::iota(order.begin(), order.end(), 0);
@@ -270,13 +270,14 @@ std::vector<size_t> CpuScheduler::accumulate(const std::string& stage, const Til
     (tile.sizes[axis].value > 1 ? rows : around)
         .push_back(first_axis[static_cast<ptrdiff_t>(axis)]);
   }
-  const LoopNames lanes = steps.take(
-      step::split(first_axis[static_cast<ptrdiff_t>(tile.lane())], {rest, tile.usual.lanes}));
-  steps.take(step::reorder(joined({around, terms, rows, lanes})));
+  const LoopNames lanes = steps.take(step::split(first_axis[static_cast<ptrdiff_t>(tile.lane())],
+                                                 {rest, dot ? dot->lanes() : tile.usual.lanes}));
+  steps.take(step::reorder(joined({around, terms, rows, lanes, in_a_lane})));
   if (unrolled.value > 1) steps.take(step::run_as(terms.back(), LoopKind::Unrolled));
   for (const std::string& loop : joined({rows, {lanes[0]}}))
     steps.take(step::run_as(loop, LoopKind::Unrolled));
-  steps.attempt(step::run_as(lanes[1], LoopKind::Vector));
+  if (!dot || !steps.attempt(step::tensorize(lanes[1], dot->intrinsic->name)))
+    steps.attempt(step::run_as(lanes[1], LoopKind::Vector));
   return order;
 }
 

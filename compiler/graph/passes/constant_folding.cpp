@@ -78,9 +78,7 @@ Expr reading_sources(Expr value, const std::map<TensorName, Constant>& constants
     const Constant& read = constants.at(e.tensor());
     const std::optional<Definition>& let = read.tensor->definition;
     if (!is_formula(let) || (let->value.op() != Op::Load && !read.widens_weights)) return e;
-    Substitution axes;
-    for (size_t i = 0; i < let->axes.size(); ++i) axes.emplace(let->axes[i].var, e[i]);
-    return substitute(let->value, axes);
+    return value_at(*let, e);
   });
 }
 

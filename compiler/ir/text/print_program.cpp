@@ -73,6 +73,7 @@ std::string print_instruction(const Instruction& instruction) {
   std::string text(instruction.intrinsic->name);
   for (const Axis& loop : instruction.loops)
     text += fmt::format(" {}<{}", loop.var.name(), loop.extent);
+  if (!instruction.guard.is(1)) text += " if " + to_string(instruction.guard);
   return fmt::format("{}: {}, {}", text, to_string(instruction.result),
                      print_indices(instruction.operands));
 }

@@ -59,8 +59,13 @@ Block with_private_storage(For loop) {
 Block in_registers(For loop) {
   int widest = 1;
   for_each_statement(loop.body, [&](Statement& statement) {
-    if (const auto* store = std::get_if<Store>(&statement))
-      widest = std::max(widest, size_of(store->value.type()));
+    const auto* store = std::get_if<Store>(&statement);
+    if (store == nullptr) return;
+    widest = std::max(widest, size_of(store->value.type()));
+    // Accumulators stay in registers only if they are read in the vectors that they were written
+    // in.
+    for (const Expr load : loads_in(store->value))
+      widest = std::max(widest, std::min(size_of(load.type()), size_of(Type::F32)));
   });
   const int64_t lanes = vector_bytes / widest;
   const int64_t extent = loop.extent.int_value();

@@ -12,7 +12,7 @@
 namespace tilesmith::passes {
 
 static Block written_out(const Instruction& instruction) {
-  const auto& [intrinsic, loops, result, operands, prefetch] = instruction;
+  const auto& [intrinsic, loops, result, operands, guard, prefetch] = instruction;
   Arena& arena = result.arena();
   const Expr term = term_of(instruction);
   Expr sum = result;
@@ -20,7 +20,7 @@ static Block written_out(const Instruction& instruction) {
     sum = with_term(Reducer::Sum, sum, substitute(term, {{loops.back().var, arena.index(k)}}));
   Store store = store_to(result, sum);
   store.prefetch = prefetch;
-  Block tile = block_of(std::move(store));
+  Block tile = guarded(guard, block_of(std::move(store)));
   LoopKind kind = LoopKind::Vector;
   for (size_t i = loops.size() - 1; i-- > 0; kind = LoopKind::Unrolled)
     tile = block_of(For{loops[i].var, arena.index(loops[i].extent), kind, std::move(tile)});

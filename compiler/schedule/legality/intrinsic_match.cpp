@@ -31,15 +31,12 @@ bool is_instance(Expr e, Expr pattern, Instruction& found) {
 
 }  // namespace
 
-std::vector<Expr> match_operands(const Stage& stage, std::span<const Axis> loops,
+std::vector<Expr> match_operands(Expr term, std::span<const Axis> loops,
                                  const Intrinsic& intrinsic) {
   Instruction found = {.intrinsic = &intrinsic,
                        .loops = {loops.begin(), loops.end()},
                        .operands = std::vector<Expr>(intrinsic.workload.tensors.size() - 1)};
-  const bool matches =
-      stage.definition.reducer == intrinsic.sum().reducer &&
-      is_instance(in_loop_terms(stage, stage.definition.value), intrinsic.sum().value, found);
-  return matches ? found.operands : std::vector<Expr>();
+  return is_instance(term, intrinsic.sum().value, found) ? found.operands : std::vector<Expr>();
 }
 
 std::optional<std::string> mismatch(const Site& site, size_t depth, const Intrinsic& intrinsic,
@@ -63,10 +60,12 @@ std::optional<std::string> mismatch(const Site& site, size_t depth, const Intrin
     }
     if (loop.kind != LoopKind::Serial)
       return fmt::format("{} must be a serial loop", name_of(loop));
-    if (contains(stage.predicate, loop.var) || contains(in_lengths, loop.var))
+    if ((reduces && contains(stage.predicate, loop.var)) || contains(in_lengths, loop.var))
       return fmt::format("a guard depends on {}", name_of(loop));
   }
-  if (match_operands(stage, axes_of(loops), intrinsic).empty())
+  if (stage.definition.reducer != pattern.reducer ||
+      match_operands(in_loop_terms(stage, stage.definition.value), axes_of(loops), intrinsic)
+          .empty())
     return fmt::format("the intrinsic is `{}`", to_string(intrinsic.workload.tensors.back()));
   const Access stores = stores_of(site, depth);
   if (!determines(options, axes_of(std::span(site.loops).first(depth)), {&stores, 1},

@@ -11,9 +11,9 @@ namespace tilesmith {
 std::optional<std::string> mismatch(const Site& site, size_t depth, const Intrinsic& intrinsic,
                                     const ArithOptions& options);
 
-/// The stage's loads for each operand of the definition, in terms of `loops`. Empty if its term is
-/// not the definition's.
-std::vector<Expr> match_operands(const Stage& stage, std::span<const Axis> loops,
+/// The loads in `term` for each operand of the definition, whose loops `loops` stand for. Empty if
+/// it is not the definition's term.
+std::vector<Expr> match_operands(Expr term, std::span<const Axis> loops,
                                  const Intrinsic& intrinsic);
 
 }  // namespace tilesmith

@@ -6,8 +6,6 @@
 // A cache whose indices are plain axes of the stage, as an intrinsic or a layout may want. A stage
 // writes by plain axes already, so for its own tensor this is cache_write.
 
-#include <algorithm>
-
 #include "ir/build.h"
 #include "schedule/rewrites/caching.h"
 
@@ -19,7 +17,7 @@ constexpr Check reindex_reads{"reindex.reads"};
 Outcome apply_reindex(Edit& edit, const Arguments& arguments) {
   const auto id = arguments.get<StageId>(0);
   const auto tensor = arguments.get<TensorName>(1);
-  Stage& stage = edit.stage(id);
+  const Stage& stage = edit.stage(id);
   if (tensor == stage.tensor) return write_through_cache(edit, id, Scope::Global);
 
   std::vector<GuardedLoad> loads = guarded_loads_in(stage.definition.value);
@@ -31,26 +29,10 @@ Outcome apply_reindex(Edit& edit, const Arguments& arguments) {
   const auto [load, guard] = loads[0];
 
   // The load keeps its guards, nested as they were.
-  Definition gathered{.value = load};
+  Expr value = load;
   const std::vector<Expr> conditions = conjuncts(guard);
-  for (size_t i = conditions.size(); i-- > 0;)
-    gathered.value = select(conditions[i], gathered.value, 0);
-  // An axis that can be empty is kept, since it may be all that keeps the load in bounds.
-  for (const auto* axes : {&stage.definition.axes, &stage.definition.reduction_axes}) {
-    std::ranges::copy_if(*axes, std::back_inserter(gathered.axes), [&](const Axis& axis) {
-      return Analyzer().bounds(axis.length()).min <= 0 || contains(gathered.value, axis.var);
-    });
-  }
-  if (const auto size = checked_product(extents_of(gathered.axes)); !size)
-    return std::unexpected(size.error());
-
-  const TensorName cache =
-      edit.add_buffer(tensor.str() + ".reindex", load.type(), gathered.axes, Scope::Global);
-  const Expr cached = edit.arena().load(cache, load.type(), variables_of(gathered.axes));
-  stage.definition.value = substitute(stage.definition.value, {{load, cached}});
-  return feed(
-      edit, {.id = new_stage_id(edit.program), .tensor = cache, .definition = std::move(gathered)},
-      id);
+  for (size_t i = conditions.size(); i-- > 0;) value = select(conditions[i], value, 0);
+  return read_through_cache(edit, id, load, value, tensor.str() + ".reindex");
 }
 
 }  // namespace

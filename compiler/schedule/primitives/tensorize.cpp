@@ -5,7 +5,7 @@
 //       C[j] += i32(A[k]) * i32(B[j, k])
 //
 // The nest must be an instance of the intrinsic's definition. The kernel then holds one instruction
-// in its place.
+// in its place. A guard may leave out results, as at the edge of a tensor, but no terms.
 
 #include <algorithm>
 

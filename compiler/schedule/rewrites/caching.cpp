@@ -55,6 +55,26 @@ Outcome feed(Edit& edit, Stage stage, StageId reader) {
   return checked(edit, {id}, {.serves_readers = tensor});
 }
 
+Outcome read_through_cache(Edit& edit, StageId id, Expr part, Expr value, const std::string& name) {
+  Stage& stage = edit.stage(id);
+  Definition gathered{.value = value};
+  // An axis that can be empty is kept, since it may be all that keeps a load in bounds.
+  for (const auto* axes : {&stage.definition.axes, &stage.definition.reduction_axes}) {
+    std::ranges::copy_if(*axes, std::back_inserter(gathered.axes), [&](const Axis& axis) {
+      return Analyzer().bounds(axis.length()).min <= 0 || contains(gathered.value, axis.var);
+    });
+  }
+  if (const auto size = checked_product(extents_of(gathered.axes)); !size)
+    return std::unexpected(size.error());
+
+  const TensorName cache = edit.add_buffer(name, value.type(), gathered.axes, Scope::Global);
+  const Expr cached = edit.arena().load(cache, value.type(), variables_of(gathered.axes));
+  stage.definition.value = substitute(stage.definition.value, {{part, cached}});
+  return feed(
+      edit, {.id = new_stage_id(edit.program), .tensor = cache, .definition = std::move(gathered)},
+      id);
+}
+
 Outcome write_through_cache(Edit& edit, StageId id, Scope scope) {
   const Site writer = edit.site(id);
   const Buffer original = edit.program.buffer(writer.stage->tensor);

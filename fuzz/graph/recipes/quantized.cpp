@@ -65,6 +65,50 @@ void qlinear_product(GraphBuilder& graph, std::string_view op) {
   graph.add(op, joined(inputs, draw_coarse_grid(graph, a.type)));
 }
 
+/// Of the whole tensor, or perhaps of each index along `axis`.
+Edge dequantized(GraphBuilder& graph, const Edge& x, std::optional<int64_t> axis = {}) {
+  Choices& choices = graph.choices();
+  const bool is_by_axis = axis && graph.opset() >= 13 && choices.chance(1, 2);
+  const Shape shape = is_by_axis ? Shape{x.shape[*axis]} : Shape();
+  std::vector inputs = with_grid(graph, x, shape);
+  // Those at which a correction for the zero point falls away.
+  if (choices.chance(1, 2))
+    inputs.back() =
+        graph.numbers(x.type, shape, {choices.pick({0.0, x.type == Type::U8 ? 128.0 : -128.0})});
+  if (choices.chance(1, 6)) inputs.pop_back();
+  return graph.add("DequantizeLinear", inputs,
+                   is_by_axis ? Attributes{{"axis", *axis}} : Attributes());
+}
+
+/// As a quantizer leaves the result of each node.
+void perhaps_requantize(GraphBuilder& graph, const Edge& y) {
+  if (graph.choices().chance(1, 2)) return;
+  const std::vector grid = draw_coarse_grid(graph, draw_byte(graph));
+  graph.add("DequantizeLinear", joined({graph.add("QuantizeLinear", joined({y}, grid))}, grid));
+}
+
+void dequantized_convolution(GraphBuilder& graph, std::string_view op) {
+  Choices& choices = graph.choices();
+  const Edge x = byte_operand(graph, {Any, 3, 5, false});
+  auto [kernel, attributes] = draw_window(graph, x, true);
+  const int64_t groups = choices.chance(2, 3) ? 1 : draw_divisor(graph, x.shape[1]);
+  attributes["group"] = groups;
+  const Edge w =
+      graph.weights(draw_byte(graph),
+                    joined({groups * choices.pick({1, 2, 9, 17}), x.shape[1] / groups}, kernel));
+  // A scale for each channel cannot leave the sum.
+  const Edge data = choices.chance(1, 8) ? dequantized(graph, x, 1) : dequantized(graph, x);
+  const Edge weights = dequantized(graph, w, choices.pick({0, 0, 0, 1}));
+  perhaps_requantize(graph, graph.add(op, {data, weights}, attributes));
+}
+
+void dequantized_product(GraphBuilder& graph, std::string_view op) {
+  const auto [a, b, each] = draw_byte_factors(graph, 4);
+  const Edge rows = dequantized(graph, a, graph.choices().between(0, a.rank() - 1));
+  const Edge columns = dequantized(graph, b, graph.choices().pick({1, 1, 1, 0}));
+  perhaps_requantize(graph, graph.add(op, {rows, columns}));
+}
+
 void quantized_gemm(GraphBuilder& graph, std::string_view op) {
   auto [a, b, each] = draw_byte_factors(graph, 2);
   const Shape columns = {b.shape[1]};
@@ -170,7 +214,9 @@ void qlinear_binary(GraphBuilder& graph, std::string_view op) {
 }
 
 constexpr auto quantized_table = std::to_array<Recipe>({
+    {"Conv", dequantized_convolution, 10},
     {"DynamicQuantizeLinear", dynamic_quantization, 11},
+    {"MatMul", dequantized_product, 10},
     {"QLinearConv", qlinear_convolution, 10},
     {"QLinearMatMul", qlinear_product, 10},
     {"com.microsoft.DequantizeLinear", contributed_quantization, 7, 1},

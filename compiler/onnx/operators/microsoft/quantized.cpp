@@ -149,10 +149,12 @@ Outputs quantized_lstm(NodeContext& node) {
   return node.scope().apply(plain, std::move(inputs), newest_opset);
 }
 
-/// The field at the index `place` of a byte, counted from the low end.
+/// The field at the index `place` of a byte, counted from the low end. The byte is widened first,
+/// since vectors of bytes have no shift.
 Expr bit_field(Expr byte, Expr place, int64_t bits) {
   if (bits == 8) return byte;
-  return binary(Op::BitAnd, binary(Op::Shr, byte, cast(Type::U8, place * bits)), (1 << bits) - 1);
+  const Expr shifted = binary(Op::Shr, cast(Type::I32, byte), cast(Type::I32, place * bits));
+  return binary(Op::BitAnd, shifted, (1 << bits) - 1);
 }
 
 /// Each column of the weights is cut into blocks, with a scale and a zero point each.
