@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "cli/job/given_inputs.h"
+#include "cli/job/precision.h"
 #include "fuzz/graph/data_sets.h"
 #include "fuzz/reading/second_reading.h"
+#include "oracle/check/models/rounded_import.h"
 
 namespace tilesmith::cli {
 
@@ -30,9 +32,14 @@ Verdict OnnxCheck::run(const CheckOptions& options, const GraphOptions& passes) 
     ImportOptions all = given;
     all.shapes.insert(more.shapes.begin(), more.shapes.end());
     all.inputs.insert(more.inputs.begin(), more.inputs.end());
-    return options.import(onnx, all);
+    return oracle::importing_in(precision_named(given_.precision), options.import)(onnx, all);
   };
+  if (lowers_precision(given_)) {
+    for (DataSet& set : sets_) set.outputs.reset();
+  }
   Verdict verdict = check_model(onnx_, sets_, shaped, passes);
+  if (has_witness_ && lowers_precision(given_))
+    verdict.skip("stored outputs", "they are of f32, so check the import without --precision");
   if (verdict.finding || has_witness_) return verdict;
   if (!why_unread_.empty()) {
     verdict.skip(std::string(fuzz::second_reading), why_unread_);

@@ -6,6 +6,7 @@
 #include "cli/cases/isolated_check.h"
 #include "cli/job/given_inputs.h"
 #include "cli/job/job.h"
+#include "cli/job/precision.h"
 #include "cli/job/tile_file.h"
 #include "cli/terminal/console.h"
 #include "fuzz/graph/data_sets.h"
@@ -13,6 +14,7 @@
 #include "graph/planner.h"
 #include "ir/text/print.h"
 #include "oracle/check/models/check_model.h"
+#include "oracle/check/models/rounded_import.h"
 #include "oracle/equivalence/model.h"
 #include "oracle/native/native_model.h"
 #include "oracle/semantics/edge_sizes.h"
@@ -132,7 +134,8 @@ void seek_data_set(VerifiedPart& part, const OnnxModel& onnx, std::span<const Da
                    const VerifyRequest& request) {
   const JobArguments& job = request.job;
   const CheckOptions options = {
-      .schedule = {.target = job.target.empty() ? Target() : parse_target(job.target)}};
+      .schedule = {.target = job.target.empty() ? Target() : parse_target(job.target)},
+      .import = oracle::importing_in(precision_named(job.precision), import_model)};
   GraphOptions passes = {.skipped = {job.skipped_passes.begin(), job.skipped_passes.end()},
                          .after_pass = request.plant.after_graph_pass};
   if (!job.database.empty()) passes.tune = Tuning{job.database, options, options.schedule.target};
@@ -255,10 +258,10 @@ Verification verify_job(const VerifyRequest& request) {
 Verification verify_pair(const VerifyRequest& request, const std::string& other) {
   const JobArguments& job = request.job;
   if (!job.database.empty() || !job.target.empty() || !job.skipped_passes.empty() ||
-      !request.plant.name.empty())
+      !request.plant.name.empty() || lowers_precision(job))
     throw InputError(
         "--same-as compares two workloads and compiles nothing, so it takes no --db, --target, "
-        "--skip-pass or --plant");
+        "--precision, --skip-pass or --plant");
   const bool is_model = extension_of(job.file) == ".onnx";
   if (is_model != (extension_of(other) == ".onnx"))
     throw InputError("--same-as compares two .tile files or two models, not one of each");

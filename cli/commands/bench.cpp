@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "cli/command.h"
+#include "cli/job/precision.h"
 #include "cli/job/runner.h"
 #include "ir/sizes.h"
 #include "support/files/writing.h"
@@ -142,6 +143,7 @@ Outcome bench(const BenchArguments& arguments, const Console& console) {
   if (arguments.profile) {
     outcome.json.emplace_back("tasks", profile(job, runner, arguments.time, console));
   }
+  report_precision(arguments.job, console, outcome);
   return outcome;
 }
 

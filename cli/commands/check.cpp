@@ -17,6 +17,7 @@
 #include "cli/cases/verdict.h"
 #include "cli/command.h"
 #include "cli/job/job_options.h"
+#include "cli/job/precision.h"
 #include "cli/job/tile_file.h"
 #include "fuzz/findings/replay.h"
 #include "fuzz/plants.h"
@@ -38,7 +39,7 @@ struct CheckArguments {
   std::string runner;
   std::string against;
   std::vector<std::string> skipped_passes;
-  JobArguments given;  ///< Only its inputs and shapes.
+  JobArguments given;  ///< Only its inputs, shapes and precision.
   bool export_models = false;
   bool forms = false;
   std::optional<int64_t> threads;
@@ -83,7 +84,8 @@ Checked check_path(const fs::path& path, const CheckArguments& arguments, CheckO
       throw InputError(
           "--input and --shape are for ONNX models. A .tile file pins its own values, and `size n "
           "= 1:9 at 5` a size to try first");
-    const TileFile file = load_tile(path, arguments.target);
+    TileFile file = load_tile(path, arguments.target);
+    file.tile = about(path, [&] { return with_precision(file.tile, arguments.given); });
     follow(about(path, [&] { return fuzz::record_in(file.source.text); }), arguments, options);
     Verdict verdict = in_child([&] {
       return reading(file.source, [&] {
@@ -115,7 +117,8 @@ Outcome run_check(const CheckArguments& arguments, const Console& console) {
   const bool has_own_options = arguments.forms || arguments.export_models ||
                                !arguments.database.empty() || !arguments.runner.empty() ||
                                !arguments.target.empty() || !arguments.skipped_passes.empty() ||
-                               !arguments.given.inputs.empty() || !arguments.given.shapes.empty();
+                               !arguments.given.inputs.empty() || !arguments.given.shapes.empty() ||
+                               lowers_precision(arguments.given);
   if (!arguments.against.empty() && has_own_options)
     throw InputError(
         "--against tests another compiler on the CPU, and takes no options for Tilesmith's own "
@@ -190,6 +193,7 @@ Command check_command() {
                       .required = true},
                      input_option(arguments->given),
                      shape_option(arguments->given),
+                     precision_option(arguments->given),
                      target_option(arguments->target),
                      skip_pass_option(arguments->skipped_passes),
                      database_option(arguments->database),

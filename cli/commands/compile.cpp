@@ -8,6 +8,7 @@
 
 #include "cli/command.h"
 #include "cli/job/job.h"
+#include "cli/job/precision.h"
 #include "driver/inputs.h"
 #include "export/export.h"
 #include "graph/planner.h"
@@ -117,6 +118,7 @@ Outcome export_job(const CompileArguments& arguments, const Console& console) {
   console.print(fmt::format("Wrote {} ({:.1f} MB) and {}, with --target {} --cpu {}", library,
                             static_cast<double>(bytes) / 1e6, header_path(library),
                             to_string(job.target), job.cpu.name));
+  report_precision(arguments.job, console, outcome);
   return outcome;
 }
 

@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/job/output_files.h"
+#include "cli/job/precision.h"
 #include "cli/job/runner.h"
 #include "support/text/encoding.h"
 
@@ -32,8 +33,10 @@ Outcome run_run(const RunArguments& arguments, const Console& console) {
                                         {"file", paths.at(name)}});
   }
   if (!runner.device.empty()) console.print("Ran on " + runner.device);
-  return {.json = {{"outputs", written},
-                   {"device", runner.device.empty() ? Json() : Json(runner.device)}}};
+  Outcome outcome = {.json = {{"outputs", written},
+                              {"device", runner.device.empty() ? Json() : Json(runner.device)}}};
+  report_precision(arguments.job, console, outcome);
+  return outcome;
 }
 
 }  // namespace

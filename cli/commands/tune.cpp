@@ -9,6 +9,7 @@
 #include "cli/command.h"
 #include "cli/interrupt.h"
 #include "cli/job/job.h"
+#include "cli/job/precision.h"
 #include "oracle/check/tuning_judge.h"
 #include "oracle/native/runner.h"
 #include "reports/render/html.h"
@@ -211,7 +212,10 @@ Outcome run_tune(const TuneArguments& arguments, const Console& console) {
   Job job = load_job(untuned);
   // Tasks are measured on generated values, so a model's weights can go.
   job.model.workload = without_values(std::move(job.model.workload));
-  return arguments.dry_run ? dry_run(job, arguments, console) : measure(job, arguments, console);
+  if (arguments.dry_run) return dry_run(job, arguments, console);
+  Outcome outcome = measure(job, arguments, console);
+  if (outcome.exit == Exit::Ok) report_precision(arguments.job, console, outcome);
+  return outcome;
 }
 
 }  // namespace

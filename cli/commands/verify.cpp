@@ -7,6 +7,7 @@
 #include "cli/cases/findings.h"
 #include "cli/cases/verification.h"
 #include "cli/command.h"
+#include "cli/job/precision.h"
 #include "ir/sizes.h"
 #include "support/files/writing.h"
 #include "support/process/shell.h"
@@ -32,6 +33,7 @@ std::string replay_of(const VerifiedPart& part, const VerifyArguments& arguments
   if (part.is_task) return command;
   add("--db", arguments.job.database);
   add("--target", arguments.job.target);
+  if (lowers_precision(arguments.job)) add("--precision", arguments.job.precision);
   for (const std::string& pass : arguments.job.skipped_passes) add("--skip-pass", pass);
   return command;
 }

@@ -6,6 +6,7 @@
 
 #include "cli/command.h"
 #include "cli/job/given_inputs.h"
+#include "cli/job/precision.h"
 #include "cli/job/tile_file.h"
 #include "driver/device_kernel.h"
 #include "driver/inputs.h"
@@ -13,6 +14,7 @@
 #include "graph/model_inputs.h"
 #include "graph/passes.h"
 #include "graph/planner.h"
+#include "graph/precision.h"
 #include "ir/sizes.h"
 #include "onnx/import.h"
 #include "support/files/reading.h"
@@ -24,6 +26,7 @@ namespace {
 
 Job tile_job(const JobArguments& arguments) {
   auto [source, tile] = load_tile(arguments.file, arguments.target);
+  tile = with_precision(std::move(tile), arguments);
   if (std::ranges::count(arguments.skipped_passes, "winograd") <
       std::ssize(arguments.skipped_passes))
     throw InputError("--skip-pass is for ONNX models, but for `winograd`");
@@ -102,6 +105,8 @@ Job onnx_job(const JobArguments& arguments, const ModelObserver& observer) {
   for (const std::string& file : onnx.data_files)
     job.files.push_back(std::filesystem::path(arguments.file).parent_path() / file);
   onnx = {};  // Weights that the passes replace can now be freed.
+  job.model.workload =
+      with_precision(std::move(job.model.workload), precision_named(arguments.precision));
   if (observer.after_import) observer.after_import(job.model);
   choose_machine(job, arguments);
   GraphOptions passes = {
@@ -147,9 +152,11 @@ Array sample_values(Type type, const ExportedModel::Sample& sample, const Shape&
 Job library_job(const JobArguments& arguments) {
   const ExportedModel library(arguments.file);
   if ((!arguments.shapes.empty() && !library.has_open_sizes()) || !arguments.target.empty() ||
-      !arguments.skipped_passes.empty() || !arguments.database.empty()) {
+      !arguments.skipped_passes.empty() || !arguments.database.empty() ||
+      lowers_precision(arguments)) {
     throw InputError(
-        "a library's shapes, passes, schedules and target were fixed when it was compiled");
+        "a library's shapes, passes, precision, schedules and target were fixed when it was "
+        "compiled");
   }
   if (!arguments.runner.empty())
     throw InputError("--runner needs the file that the library was compiled from");

@@ -1,6 +1,7 @@
 #include "cli/job/job_options.h"
 
 #include "graph/passes.h"
+#include "graph/precision.h"
 #include "runtime/thread_pool.h"
 
 namespace tilesmith::cli {
@@ -13,6 +14,7 @@ std::vector<Option> job_options(JobArguments& arguments, const std::vector<Optio
        .required = true},
       input_option(arguments),
       shape_option(arguments),
+      precision_option(arguments),
       skip_pass_option(arguments.skipped_passes),
       database_option(arguments.database),
       target_option(arguments.target)};
@@ -60,6 +62,14 @@ Option skip_pass_option(std::vector<std::string>& names) {
   Option option = {"--skip-pass", &names, "Turn off one of a model's graph passes", "NAME"};
   for (const GraphPass& pass : graph_passes()) option.choices.emplace_back(pass.name);
   return option;
+}
+
+Option precision_option(JobArguments& arguments) {
+  return {.names = "--precision",
+          .to = &arguments.precision,
+          .help = "What the factors of f32 products with weights are rounded to",
+          .value_name = "TYPE",
+          .choices = {precision_names.begin(), precision_names.end()}};
 }
 
 Option cpu_option(JobArguments& arguments) {

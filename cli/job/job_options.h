@@ -14,6 +14,7 @@ struct JobArguments {
   std::string file;
   std::string target;
   std::string cpu{native_cpu_name};
+  std::string precision = "f32";
   std::vector<std::string> inputs;  ///< `NAME=FILE.npy`
   std::vector<std::string> shapes;  ///< `INPUT=1,128`, `SIZE=128` or `SIZE=1:512`
   std::vector<std::string> skipped_passes;
@@ -28,6 +29,7 @@ struct JobArguments {
 std::vector<Option> job_options(JobArguments& arguments, const std::vector<Option>& more);
 Option threads_option(JobArguments& arguments);
 Option cpu_option(JobArguments& arguments);
+Option precision_option(JobArguments& arguments);
 Option skip_pass_option(std::vector<std::string>& names);
 Option input_option(JobArguments& arguments);
 Option shape_option(JobArguments& arguments);

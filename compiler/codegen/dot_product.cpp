@@ -4,6 +4,8 @@
 //   x86 with VNNI    vpdpbusd
 //   other x86        two vpmaddwd. vpmaddubsw would be quicker, but it saturates.
 //   Arm              sdot, udot or usdot
+//
+// Likewise vdpbf16ps, for two products of bf16 that are flushed as it flushes them.
 
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicsAArch64.h>
@@ -13,7 +15,7 @@
 
 #include "arith/analyzer.h"
 #include "codegen/emit_expr.h"
-#include "ir/build.h"
+#include "ir/flushed.h"
 
 namespace tilesmith {
 namespace {
@@ -32,7 +34,6 @@ struct DotTerms {
 };
 
 std::optional<DotTerms> byte_terms_in(Expr e) {
-  if (e.type() != Type::I32) return std::nullopt;
   DotTerms dot = {.total = e};
   for (int term = 0; term < 4; ++term, dot.total = dot.total[0]) {
     if (dot.total.op() != Op::Add || dot.total[1].op() != Op::Mul) return std::nullopt;
@@ -42,6 +43,19 @@ std::optional<DotTerms> byte_terms_in(Expr e) {
         return std::nullopt;
       if (term > 0 && factor[0].type() != dot.type_of(side)) return std::nullopt;
       dot.sides[side].insert(dot.sides[side].begin(), factor[0]);
+    }
+  }
+  return dot;
+}
+
+std::optional<DotTerms> bf16_terms_in(Expr e) {
+  DotTerms dot = {.total = e};
+  for (int term = 0; term < 2; ++term, dot.total = dot.total[2]) {
+    if (dot.total.op() != Op::MulAdd) return std::nullopt;
+    for (size_t side = 0; side < 2; ++side) {
+      const Expr factor = flushed_in(dot.total[side]);
+      if (!factor) return std::nullopt;
+      dot.sides[side].insert(dot.sides[side].begin(), factor);
     }
   }
   return dot;
@@ -78,13 +92,17 @@ struct DotOperand {
 
 class DotInstructions {
  public:
-  DotInstructions(Builder& builder, const Cpu& cpu)
+  DotInstructions(Builder& builder, const Cpu& cpu, Type totals)
       : b_(builder),
         cpu_(cpu),
+        takes_bytes_(totals == Type::I32),
         is_x86_(cpu.architecture == Architecture::X86),
         has_vnni_(cpu.has("avxvnni") || (cpu.has("avx512vnni") && cpu.has("avx512vl"))) {}
 
-  bool exist() const { return is_x86_ || cpu_.has("dotprod"); }
+  bool exist() const {
+    if (takes_bytes_) return is_x86_ || cpu_.has("dotprod");
+    return cpu_.has("avx512bf16") && cpu_.has("avx512vl");
+  }
 
   /// For any number of lanes. What follows from `y` alone is the same in each row of a tile.
   Value* add(Value* totals, DotOperand x, DotOperand y) const {
@@ -103,7 +121,7 @@ class DotInstructions {
 
  private:
   unsigned most_lanes() const {
-    if (cpu_.has(has_vnni_ ? "avx512vnni" : "avx512bw")) return 16;
+    if (!takes_bytes_ || cpu_.has(has_vnni_ ? "avx512vnni" : "avx512bw")) return 16;
     return cpu_.has("avx2") ? 8 : fewest_dot_lanes;
   }
 
@@ -118,6 +136,11 @@ class DotInstructions {
 
   Value* add_in_register(Value* totals, DotOperand x, DotOperand y) const {
     using namespace llvm::Intrinsic;
+    if (!takes_bytes_) {
+      return call_x86(
+          {x86_avx512bf16_dpbf16ps_128, x86_avx512bf16_dpbf16ps_256, x86_avx512bf16_dpbf16ps_512},
+          {totals, x.words, y.words});
+    }
     if (is_x86_ && !has_vnni_) return add_as_halves(totals, x, y);
     const bool is_mixed = x.type != y.type;
     if (is_x86_ ? !is_mixed : is_mixed && !cpu_.has("i8mm")) return add_flipped(totals, x, y);
@@ -163,6 +186,7 @@ class DotInstructions {
 
   Builder& b_;
   const Cpu& cpu_;
+  bool takes_bytes_;
   bool is_x86_;
   bool has_vnni_;
 };
@@ -198,9 +222,10 @@ Value* ExprEmitter::emit_interleaved(std::span<const Expr> loads) {
 }
 
 Value* ExprEmitter::emit_dot_product(Expr e) {
-  const std::optional<DotTerms> dot = active_.count > 1 ? byte_terms_in(e) : std::nullopt;
+  if (active_.count == 1) return nullptr;
+  const std::optional<DotTerms> dot = e.type() == Type::I32 ? byte_terms_in(e) : bf16_terms_in(e);
   if (!dot) return nullptr;
-  const DotInstructions instructions(b_, cpu_);
+  const DotInstructions instructions(b_, cpu_, e.type());
   if (!instructions.exist()) return nullptr;
   DotOperand x = {emit_interleaved(dot->sides[0]), dot->type_of(0)};
   DotOperand y = {emit_interleaved(dot->sides[1]), dot->type_of(1)};

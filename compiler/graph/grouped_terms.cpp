@@ -10,7 +10,33 @@
 
 namespace tilesmith {
 
+namespace {
+
 constexpr int64_t fewest_channels_last = 8;
+
+/// With a dimension for each of the `axes` that the index of one depends on. So `A[x * 2 + r]`
+/// becomes `B[x, r]`.
+FactorCopy unfolded(FactorCopy copy, size_t dimension, std::span<const Axis> axes) {
+  Arena& arena = copy.load.arena();
+  std::vector<Axis>& own = copy.elements.axes;
+  std::vector<Expr> indices(copy.load.operands().begin(), copy.load.operands().end());
+  const Expr index = indices[dimension];
+  const Expr replaced = own[dimension].var;
+  own.erase(own.begin() + static_cast<ptrdiff_t>(dimension));
+  indices.erase(indices.begin() + static_cast<ptrdiff_t>(dimension));
+  Substitution renamed;
+  for (Axis axis : axes) {
+    if (!contains(index, axis.var)) continue;
+    indices.push_back(axis.var);
+    axis.var = renamed[axis.var] = arena.var("u" + std::to_string(own.size()));
+    own.push_back(axis);
+  }
+  copy.elements.value = substitute(copy.elements.value, {{replaced, substitute(index, renamed)}});
+  copy.load = arena.load(copy.load.tensor(), copy.load.type(), indices);
+  return copy;
+}
+
+}  // namespace
 
 std::optional<GroupedTerms> GroupedTerms::of(const Workload& model, const Definition& sum,
                                              int64_t group) {
@@ -48,6 +74,8 @@ std::optional<GroupedTerms> GroupedTerms::of(const Workload& model, const Defini
     least_growth = growth;
     best.emplace();
     best->product_ = *product;
+    best->sum_axes_ = sum.axes;
+    std::ranges::copy(sum.reduction_axes, std::back_inserter(best->sum_axes_));
     best->terms_ = sum.reduction_axes;
     best->terms_[place].extent = whole;
     best->var_ = axis.var;
@@ -68,7 +96,11 @@ FactorCopy GroupedTerms::lengthened(Definition elements, Expr load) const {
 }
 
 FactorCopy GroupedTerms::data(Definition elements) const {
-  FactorCopy copy = lengthened(std::move(elements), product_.data);
+  FactorCopy copy = {std::move(elements), product_.data};
+  // The added terms would read real data, and a weight of zero still spreads an infinity.
+  if (added_ > 0 && is_float(copy.elements.value.type()))
+    copy = unfolded(copy, *dimension_walked_by(copy.load, var_), sum_axes_);
+  copy = lengthened(copy.elements, copy.load);
   const auto place = static_cast<ptrdiff_t>(*dimension_walked_by(copy.load, var_));
   std::vector<Axis>& axes = copy.elements.axes;
   std::vector<Expr> indices(copy.load.operands().begin(), copy.load.operands().end());

@@ -37,6 +37,7 @@ class GroupedTerms {
   FactorCopy lengthened(Definition elements, Expr load) const;
 
   Product product_;
+  std::vector<Axis> sum_axes_;  ///< Of both kinds, as they were.
   std::vector<Axis> terms_;
   Expr var_;
   int64_t added_ = 0;

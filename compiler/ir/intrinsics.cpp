@@ -20,6 +20,12 @@ input A: {1}[4]
 input B: {2}[{0}, 4]
 output C[j<{0}]: i32 = sum(k<4; i32(A[k]) * i32(B[j, k])))";
 
+constexpr std::string_view bf16_dot_text = R"(
+input A: bf16[2]
+input B: bf16[{0}, 2]
+output C[j<{0}]: f32 = sum(k<2; f32(select(abs(A[k]) < {1}, 0.0, A[k])) *
+                                f32(select(abs(B[j, k]) < {1}, 0.0, B[j, k]))))";
+
 /// Those of one kind go from the fewest lanes to the most.
 std::vector<Intrinsic> all_intrinsics() {
   std::vector<Intrinsic> table;
@@ -32,6 +38,8 @@ std::vector<Intrinsic> all_intrinsics() {
                            fmt::format(byte_dot_text, lanes, a, b));
       }
     }
+    table.emplace_back(fmt::format("dot_bf16_{}x2", lanes),
+                       fmt::format(bf16_dot_text, lanes, 0x1p-126));
   }
   return table;
 }
@@ -55,9 +63,13 @@ const Intrinsic& intrinsic_named(std::string_view name) {
 static Expr instantiate(Expr pattern, const Instruction& instruction) {
   if (pattern.op() == Op::Load)
     return instruction.operands[instruction.intrinsic->operand_of(pattern)];
-  const Expr first = instantiate(pattern[0], instruction);
-  if (pattern.op() == Op::Cast) return cast(pattern.type(), first);
-  return binary(pattern.op(), first, instantiate(pattern[1], instruction));
+  if (pattern.is_const())
+    return instruction.operands[0].arena().floating(pattern.type(), pattern.float_value());
+  std::vector<Expr> operands;
+  for (const Expr operand : pattern.operands())
+    operands.push_back(instantiate(operand, instruction));
+  return pattern.op() == Op::Cast ? cast(pattern.type(), operands[0])
+                                  : make(pattern.op(), operands);
 }
 
 Expr term_of(const Instruction& instruction) {

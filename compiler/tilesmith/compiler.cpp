@@ -11,6 +11,7 @@
 #include "driver/device_kernel.h"
 #include "export/export.h"
 #include "graph/executable.h"
+#include "graph/precision.h"
 #include "ir/limits.h"
 #include "ir/sizes.h"
 #include "ir/text/parse.h"
@@ -167,6 +168,14 @@ Workload Workload::with_const(const std::string& name, const void* data, size_t 
     const Array values(named.type, named.shape);
     std::copy_n(static_cast<const std::byte*>(data), bytes, values.bytes().begin());
     std::ranges::find(tile.workload.tensors, named.name, &Tensor::name)->values = values;
+    return Workload(std::make_shared<const State>(std::move(tile), state_->family));
+  });
+}
+
+Workload Workload::with_precision(const std::string& precision) const {
+  return compiling(state_->family, [&] {
+    Case tile = state_->tile;
+    tile.workload = task_with_precision(std::move(tile.workload), precision_named(precision));
     return Workload(std::make_shared<const State>(std::move(tile), state_->family));
   });
 }

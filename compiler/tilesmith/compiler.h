@@ -44,6 +44,8 @@ class Workload {
 
   /// With the values of one const, which are copied. Each needs some, from here or from the text.
   Workload with_const(const std::string& name, const void* data, size_t bytes) const;
+  /// As `--precision` makes it: `f32`, which changes nothing, or `bf16`.
+  Workload with_precision(const std::string& precision) const;
 
  private:
   friend class Schedule;

@@ -40,6 +40,18 @@ TEST(Api, RunsUnderAnyScheduleAndTarget) {
   EXPECT_EQ(sums_from(Schedule::by_default(scaled_sums(), "opencl")), expected);
 }
 
+TEST(Api, RoundsFactorsOnlyWhenAsked) {
+  const Workload dense(R"(input A: f32[2, 3]
+                          const W: f32[3, 2] = [257, 1, 0, 1, 0, 1]
+                          output B[j<2]: f32 = sum(k<3; A[0, k] * W[k, j]))");
+  const auto in = [&](const std::string& precision) {
+    return sums_from(Schedule::by_default(dense.with_precision(precision)));
+  };
+  EXPECT_EQ(in("f32"), (std::vector<float>{257, 6}));
+  EXPECT_EQ(in("bf16"), (std::vector<float>{256, 6}));
+  EXPECT_EQ(error_of([&] { in("f8"); }).kind(), Error::Kind::BadInput);
+}
+
 TEST(Api, ARefusalNamesItsCheckAndLeavesTheSchedule) {
   const Schedule schedule = Schedule(scaled_sums()).then("i, k = loops(B)");
   const Error error = error_of([&] { schedule.then("unroll(i)\nparallel(k)"); });

@@ -33,6 +33,7 @@ void add_reduction(WorkloadBuilder& builder, const Tensor& x);
 void add_argmax(WorkloadBuilder& builder, const Tensor& x);
 void add_matmul(WorkloadBuilder& builder, const Tensor& x);
 void add_byte_dot_product(WorkloadBuilder& builder, const Tensor& x);
+void add_bf16_dot_product(WorkloadBuilder& builder, const Tensor& x);
 void add_tile_product(WorkloadBuilder& builder, const Tensor& x);
 void add_softmax(WorkloadBuilder& builder, const Tensor& x);
 void add_normalization(WorkloadBuilder& builder, const Tensor& x);

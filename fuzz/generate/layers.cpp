@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "graph/precision.h"
 #include "graph/winograd/winograd.h"
 #include "ir/text/parse.h"
 
@@ -162,7 +163,8 @@ Workload generate_layer(Choices& choices, double most_work) {
       work += 8 * static_cast<double>(element_count(tensor.shape));
       if (tensor.definition) work += work_of(*tensor.definition);
     }
-    if (work <= most_work) return layer;
+    if (work <= most_work)
+      return task_with_precision(layer, choices.chance(1, 6) ? Precision::BF16 : Precision::F32);
   }
 }
 

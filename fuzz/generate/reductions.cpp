@@ -3,7 +3,7 @@
 
 #include "fuzz/generate/families.h"
 #include "fuzz/generate/values.h"
-#include "ir/build.h"
+#include "ir/flushed.h"
 
 namespace tilesmith::fuzz {
 namespace {
@@ -110,6 +110,11 @@ void add_byte_dot_product(WorkloadBuilder& builder, const Tensor& x) {
   const Tensor bytes = converted(builder, x, type);
   add_contraction(builder, "Dot", bytes, builder.choices.pick({Type::I8, Type::I8, Type::U8}),
                   [](Expr a, Expr b) { return cast(Type::I32, a) * cast(Type::I32, b); });
+}
+
+void add_bf16_dot_product(WorkloadBuilder& builder, const Tensor& x) {
+  add_contraction(builder, "Dot", converted(builder, x, Type::BF16), Type::BF16,
+                  [](Expr a, Expr b) { return flushed(a) * flushed(b); });
 }
 
 /// A product of f32 or of bytes, whose extents are those of hardware tiles, or twice those.

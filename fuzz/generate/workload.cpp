@@ -41,6 +41,7 @@ constexpr std::array families = std::to_array<Family>({
     {.add = add_argmax, .weight = 2, .takes_empty = true},
     {.add = add_matmul, .weight = 9, .takes_empty = true, .type = Type::F32},
     {.add = add_byte_dot_product, .weight = 2, .most_stages = 2, .type = Type::U8},
+    {.add = add_bf16_dot_product, .weight = 2, .most_stages = 2, .type = Type::BF16},
     {.add = add_tile_product, .weight = 6, .most_stages = 2, .least_rank = 0, .type = Type::F32},
     {.add = add_softmax, .weight = 2, .most_stages = 4, .type = Type::F32},
     {.add = add_normalization, .weight = 2, .most_stages = 3, .type = Type::F32},

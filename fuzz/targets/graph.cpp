@@ -16,6 +16,7 @@
 #include "onnx/import.h"
 #include "oracle/check/models/check_model.h"
 #include "oracle/check/models/model_path.h"
+#include "oracle/check/models/rounded_import.h"
 #include "oracle/semantics/reference.h"
 #include "support/text/encoding.h"
 
@@ -95,7 +96,7 @@ void drop_endless_sets(const OnnxModel& onnx, std::vector<DataSet>& sets) try {
 }
 
 std::optional<Failure> check_graph(OnnxModel onnx, bool exports, Context& context,
-                                   GraphOptions passes = {}) {
+                                   GraphOptions passes = {}, Precision precision = Precision::F32) {
   // As for `schedule`, one case in nine is optimized in full.
   const bool is_optimized = context.exhaustive || (onnx.opset + std::ssize(onnx.nodes)) % 9 == 0;
   const Variant& variant = use_variant(
@@ -105,14 +106,16 @@ std::optional<Failure> check_graph(OnnxModel onnx, bool exports, Context& contex
   passes.after_pass = context.plant.after_graph_pass;
   std::vector<DataSet> sets = data_sets_of_case(onnx, styles_for(onnx, context, 1));
   drop_endless_sets(onnx, sets);
-  if (has_open_inputs(onnx)) {
+  if (precision != Precision::F32) {
+    for (DataSet& set : sets) set.outputs.reset();
+  } else if (has_open_inputs(onnx)) {
     context.counters.count("open dimensions");
     // The import with open dimensions is also held to those with fixed ones.
     add_reference_outputs(onnx, sets);
   }
   const Verdict verdict =
       check_model(onnx, sets,
-                  {.import = context.plant.import,
+                  {.import = oracle::importing_in(precision, context.plant.import),
                    .optimizations = {variant.optimization.value_or(Optimization::Full)},
                    .threads = variant.threads,
                    .cpu = variant.cpu,
@@ -125,6 +128,13 @@ std::optional<Failure> check_graph(OnnxModel onnx, bool exports, Context& contex
   return failure_of(verdict, context);
 }
 
+bool has_products_to_round(const OnnxModel& onnx) try {
+  const Workload model = import_model(onnx).workload;
+  return with_precision(model, Precision::BF16).tensors.size() > model.tensors.size();
+} catch (const InputError&) {
+  return false;
+}
+
 std::optional<Failure> run_model_case(std::string_view bytes, Context& context) {
   const OnnxModel onnx = decode_case(bytes);
   context.counters.observe("nodes", std::ssize(onnx.nodes));
@@ -132,7 +142,12 @@ std::optional<Failure> run_model_case(std::string_view bytes, Context& context) 
   // An export takes several times as long as all the rest.
   const bool exports = context.blame_sought.empty() ? context.exhaustive || is_sampled(bytes, 16)
                                                     : context.blame_sought == "export";
-  return check_graph(onnx, exports, context);
+  std::optional<Failure> failure = check_graph(onnx, exports, context);
+  if (failure || !has_products_to_round(onnx)) return failure;
+  context.counters.count("precision/bf16");
+  failure = check_graph(onnx, false, context, {}, Precision::BF16);
+  if (failure) failure->detail.insert(0, "with --precision bf16, ");
+  return failure;
 }
 
 std::optional<Failure> run_tuned(std::string_view bytes, Context& context) {

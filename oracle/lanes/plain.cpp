@@ -6,7 +6,6 @@
 
 #include "graph/dependencies.h"
 #include "graph/model.h"
-#include "graph/product.h"
 #include "ir/build.h"
 #include "ir/traverse.h"
 #include "lower/walk.h"
@@ -109,26 +108,39 @@ Block nest_for(const Tensor& tensor) {
 }
 
 /// The lanes of a large product run along its last axis. A factor that has that axis further up is
-/// first copied with it last, or each lane would read another line of the cache.
+/// first copied with it last, or each lane would read another line of the cache. A float that is
+/// computed from one element is copied too, so as to be computed once.
 Workload with_factors_in_rows(const Workload& workload) {
   Arena& arena = *workload.arena;
   Workload result = {.arena = workload.arena};
+  const auto in_rows = [&](Expr factor, Expr lane) {
+    const std::vector<Expr> loads = loads_in(factor);
+    if (loads.size() != 1) return factor;
+    const Expr load = loads[0];
+    const Expr part = is_float(load.type()) && is_float(factor.type()) ? factor : load;
+    std::vector<Axis> axes = axes_over(arena, 'i', workload[load.tensor()].shape);
+    IndexList indices(load.operands().begin(), load.operands().end());
+    const ptrdiff_t place = std::ranges::find(indices, lane) - indices.begin();
+    const bool moves = place + 1 < std::ssize(indices);
+    const Expr any = arena.var("any element", load.type());
+    const Expr formula = substitute(part, {{load, any}});
+    if ((!moves && part == load) || variables_in(formula).size() > 1) return factor;
+    const Expr element = substitute(formula, {{any, with_operands(load, variables_of(axes))}});
+    if (moves) {
+      std::rotate(axes.begin() + place, axes.begin() + place + 1, axes.end());
+      std::rotate(indices.begin() + place, indices.begin() + place + 1, indices.end());
+    }
+    const TensorName name = arena.tensor("the copy " + std::to_string(result.tensors.size()));
+    result.tensors.push_back(define(name, Role::Let, {.axes = axes, .value = element}));
+    return substitute(factor, {{part, result.tensors.back().at(arena, indices)}});
+  };
   for (Tensor tensor : workload.tensors) {
-    if (tensor.definition && !tensor.definition->step && product_in(*tensor.definition) &&
-        !tensor.shape.empty() && work_of(*tensor.definition) > work_for_threads) {
-      Definition& sum = *tensor.definition;
-      const Product factors = *product_in(sum);
-      for (const Expr load : {factors.data, factors.weights}) {
-        IndexList indices(load.operands().begin(), load.operands().end());
-        const ptrdiff_t place = std::ranges::find(indices, sum.axes.back().var) - indices.begin();
-        if (place + 1 >= std::ssize(indices)) continue;
-        std::vector<Axis> axes = axes_over(arena, 'i', workload[load.tensor()].shape);
-        const Expr element = with_operands(load, variables_of(axes));
-        std::rotate(axes.begin() + place, axes.begin() + place + 1, axes.end());
-        std::rotate(indices.begin() + place, indices.begin() + place + 1, indices.end());
-        const TensorName name = arena.tensor("the copy " + std::to_string(result.tensors.size()));
-        result.tensors.push_back(define(name, Role::Let, {.axes = axes, .value = element}));
-        sum.value = substitute(sum.value, {{load, result.tensors.back().at(arena, indices)}});
+    std::optional<Definition>& sum = tensor.definition;
+    if (sum && sum->reducer == Reducer::Sum && !sum->step && !tensor.shape.empty() &&
+        work_of(*sum) > work_for_threads) {
+      const Expr term = sum->value.op() == Op::Select ? sum->value[1] : sum->value;
+      for (const Expr factor : term.op() == Op::Mul ? term.operands() : std::span<const Expr>()) {
+        sum->value = substitute(sum->value, {{factor, in_rows(factor, sum->axes.back().var)}});
       }
     }
     result.tensors.push_back(std::move(tensor));

@@ -6,6 +6,7 @@
 
 #include "ir/text/print.h"
 #include "oracle/semantics/expr_graph.h"
+#include "oracle/semantics/flushing.h"
 #include "oracle/semantics/reduction.h"
 #include "support/choices.h"
 #include "support/error.h"
@@ -75,6 +76,7 @@ class Elements {
   Latitude latitude_;
   bool is_loose_ = latitude_ != Latitude{.adds_in_blocks = latitude_.adds_in_blocks};
   int64_t depth_ = INT64_MAX;  ///< Of a sum.
+  bool sum_flushes_ = latitude_.flushes;
   const Array* given_ = nullptr;
   std::deque<Elements>& all_;
   Work& work_;
@@ -114,6 +116,11 @@ Elements::Elements(const Tensor& tensor, const Arrays& inputs, std::deque<Elemen
     reduction_axes_.push_back(graph_.bind(axis.var));
   }
   depth_ = depth_of(latitude, *tensor.definition);
+  const auto tensor_named = [&](TensorName name) -> const Tensor& {
+    return name == tensor.name ? tensor : std::ranges::find(all, name, &Elements::name)->tensor();
+  };
+  if (tensor.definition->reducer == Reducer::Sum)
+    sum_flushes_ |= multiplies_flushed_factors(tensor.definition->value, tensor_named);
   root_ = graph_.add(tensor.definition->value);
   integers_.resize(graph_.size());
   reals_.resize(graph_.size());
@@ -166,7 +173,7 @@ Expected Elements::compute(int64_t offset) {
     const int64_t work_before = work_.done;
     const auto sum =
         std::get<Enclosure>(reduce(FloatSum(type, accumulator, depth_), &Elements::real));
-    return loosened_sum(latitude_, type, work_.done - work_before, sum);
+    return loosened_sum({.flushes = sum_flushes_}, type, work_.done - work_before, sum);
   }
   if (reducer == Reducer::Prod) return reduce(FloatProduct(type, accumulator), &Elements::real);
   if (finds_index(*reducer)) return reduce(FloatSearch(*reducer, type), &Elements::real);

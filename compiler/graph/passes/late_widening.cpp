@@ -7,13 +7,14 @@
 // output Y[i<32]: f32 = maximum(r<2; f32(i32(Bytes[i * 2 + r]) - i32(Zero[])) * Scale[])
 //
 // A tensor stays if a product reads it, which would widen each element many times. Weights are left
-// to constant folding.
+// to constant folding. A bf16 that is flushed always goes, since a dot product widens it for free.
 
 #include <algorithm>
 
 #include "graph/dependencies.h"
 #include "graph/passes.h"
 #include "graph/quantized.h"
+#include "ir/flushed.h"
 #include "ir/traverse.h"
 
 namespace tilesmith {
@@ -39,7 +40,8 @@ Workload widen_in_readers(Workload model) {
       return is_inlined ? value_at(inlined.at(e.tensor()), e) : e;
     });
     const bool widens =
-        quantized && quantized->scale && varies(tensor.name) && !multiplied.contains(tensor.name);
+        flushed_in(definition.value) ||
+        (quantized && quantized->scale && varies(tensor.name) && !multiplied.contains(tensor.name));
     if (widens && tensor.role == Role::Let && !definition.reducer && !definition.step)
       inlined.emplace(tensor.name, definition);
   }

@@ -12,9 +12,9 @@
 namespace tilesmith {
 namespace {
 
-/// Whether `e` is `pattern` but for its loads, each of which varies with no loop of the tile that
-/// the pattern's does not. Those become the operands of `found`.
-bool is_instance(Expr e, Expr pattern, Instruction& found) {
+/// Whether `e` has the operations of `pattern`, and loads that vary with no loop of the tile that
+/// the pattern's do not. Those become the operands of `found`.
+bool has_form_of(Expr e, Expr pattern, Instruction& found) {
   if (e.op() != pattern.op() || e.type() != pattern.type()) return false;
   if (e.op() == Op::Load) {
     found.operands[found.intrinsic->operand_of(pattern)] = e;
@@ -23,20 +23,23 @@ bool is_instance(Expr e, Expr pattern, Instruction& found) {
                                 return contains(pattern, own.var) || !contains(e, loop.var);
                               });
   }
-  if (e.op() == Op::Cast) return is_instance(e[0], pattern[0], found);
-  invariant(e.op() == Op::Mul, "an intrinsic is a sum of products");
-  return (is_instance(e[0], pattern[0], found) && is_instance(e[1], pattern[1], found)) ||
-         (is_instance(e[1], pattern[0], found) && is_instance(e[0], pattern[1], found));
+  return std::ranges::equal(e.operands(), pattern.operands(),
+                            [&](Expr part, Expr its) { return has_form_of(part, its, found); });
 }
 
 }  // namespace
 
 std::vector<Expr> match_operands(Expr term, std::span<const Axis> loops,
                                  const Intrinsic& intrinsic) {
+  if (term.op() != Op::Mul) return {};
   Instruction found = {.intrinsic = &intrinsic,
                        .loops = {loops.begin(), loops.end()},
                        .operands = std::vector<Expr>(intrinsic.workload.tensors.size() - 1)};
-  return is_instance(term, intrinsic.sum().value, found) ? found.operands : std::vector<Expr>();
+  for (const Expr product : {term, make(Op::Mul, {term[1], term[0]})}) {
+    if (has_form_of(product, intrinsic.sum().value, found) && term_of(found) == product)
+      return found.operands;
+  }
+  return {};
 }
 
 std::optional<std::string> mismatch(const Site& site, size_t depth, const Intrinsic& intrinsic,

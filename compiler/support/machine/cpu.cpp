@@ -54,6 +54,7 @@ constexpr auto x86_features = std::to_array<CpuFeature>({
     FEATURE("avx512vl", 4),
     FEATURE("avx512vbmi", in_no_level),
     FEATURE("avx512vnni", in_no_level),
+    FEATURE("avx512bf16", in_no_level),
     FEATURE("avx512fp16", in_no_level),
     FEATURE("avxvnni", in_no_level),
 });
