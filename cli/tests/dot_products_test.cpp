@@ -61,13 +61,14 @@ TEST_F(DotProducts, WeightsOfFourBitsAreWidenedByPanelsOnlyForManyRows) {
   const auto has_panels = [&](int rows) {
     write("a.tile", fmt::format(R"(
       input A: f32[{0}, 16]
-      const Q: u8[390, 8]
-      const S: f32[390]
-      output C[i<{0}, j<390]: f32 = sum(k<8, h<2;
+      const Q: u8[810, 8]
+      const S: f32[810]
+      output C[i<{0}, j<810]: f32 = sum(k<8, h<2;
           A[i, k * 2 + h] * (f32(bitand(shr(i32(Q[j, k]), i32(h * 4)), 15)) * S[j])))",
                                 rows));
     EXPECT_EQ(tilesmith({"verify", "a.tile"}).out, "a.tile: equivalent\n");
-    return tilesmith({"show", "a.tile", "--stage", "tile"}).out.contains("cache_factor");
+    return tilesmith({"show", "a.tile", "--stage", "tile", "--cpu", "x86-64-v3"})
+        .out.contains("cache_factor");
   };
   EXPECT_TRUE(has_panels(40));
   EXPECT_FALSE(has_panels(2));

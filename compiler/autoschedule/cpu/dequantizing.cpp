@@ -19,7 +19,7 @@ namespace {
 
 constexpr int64_t rows_worth_a_panel = 32;
 /// Threads then share whole panels, of which there must be enough.
-constexpr int64_t fewest_panels = 6;
+constexpr int64_t fewest_panels_a_core = 3;
 
 }  // namespace
 
@@ -41,8 +41,8 @@ std::optional<std::string> CpuScheduler::dequantize_by_panels(const std::string&
   const double bytes = static_cast<double>(element_count(extents_of(product.reduction_axes))) *
                        static_cast<double>(width * size_of(weights.type()));
   // Open rows may be one, as when text is generated.
-  const bool pays = !rows.open && rows.extent >= rows_worth_a_panel &&
-                    ceil_div(lanes.extent, width) >= fewest_panels &&
+  const bool pays = !rows.open && tile.box[*tile.usual.row_axis] >= rows_worth_a_panel &&
+                    ceil_div(tile.box[tile.lane()], width) >= fewest_panels_a_core * cpu_.cores &&
                     2 * bytes <= static_cast<double>(cpu_.cache_bytes);
   if (!sampler_.toss(key + "_widens_panels", pays)) return std::nullopt;
 

@@ -87,7 +87,9 @@ Workload merge_groups(Workload model) {
     const auto is_own = [&](Expr var) {
       return std::ranges::count(definition.reduction_axes, var, &Axis::var) == 0;
     };
-    const auto axis = product && tensor.role == Role::Let && follows(product->data.tensor()) &&
+    // A dot product of bytes needs the same data in all its lanes.
+    const auto axis = product && product->data.type() == tensor.type && tensor.role == Role::Let &&
+                              follows(product->data.tensor()) &&
                               std::ranges::count_if(variables_in(product->weights), is_own) == 2
                           ? group_axis(definition, *product)
                           : std::nullopt;
