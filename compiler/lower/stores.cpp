@@ -1,5 +1,7 @@
 #include "lower/stores.h"
 
+#include <algorithm>
+
 #include "ir/build.h"
 #include "lower/walk.h"
 #include "schedule/legality/intrinsic_match.h"

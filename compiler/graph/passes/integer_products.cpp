@@ -132,7 +132,8 @@ Workload multiply_bytes(Workload model) {
       result.tensors.back().definition = {.axes = tensor.definition->axes, .value = *value};
     known.emplace(tensor.name, &tensor);
   }
-  return result;
+  model.tensors = std::move(result.tensors);
+  return model;
 }
 
 }  // namespace tilesmith
