@@ -13,6 +13,7 @@ add_test(NAME properties.waste COMMAND bench-waste ${PROJECT_SOURCE_DIR}/reports
 set_tests_properties(properties.waste PROPERTIES LABELS properties)
 benchmark(elementary oracle)
 benchmark(long-sums fuzz)
+benchmark(library tilesmith)
 benchmark(peak runtime)
 target_compile_options(bench-peak PRIVATE -march=native)
 benchmark(scaling onnx)

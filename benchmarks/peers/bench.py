@@ -45,6 +45,7 @@ def make_parser() -> argparse.ArgumentParser:
         default=[*OURS, *PEERS],
         help=f"among {','.join(CONTENDERS)}; peers stands for {','.join(PEERS)}",
     )
+    add("--interfaces", action="store_true", help="also time `run`'s way, and the C++ library")
     add("--reuse", type=keys, default=[], help="those whose builds in DIR are kept")
     add("--out", type=Path, default=Path("bench-out"), metavar="DIR")
     return parser

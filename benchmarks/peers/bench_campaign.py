@@ -55,6 +55,11 @@ def measure(name: str, arguments: argparse.Namespace) -> Any:
         for key in OURS:
             if name not in KERNELS and (speed(results, key) or AIM) < AIM:
                 add_profile(entrants[key], arguments.seconds)
+        if arguments.interfaces and (ours := entrants.get("untuned")) and ours.can_run:
+            with ours.recording_failure():
+                times = ours.worker.call("interfaces", ours.job, arguments.seconds)
+                ours.result["interfaces"] = times
+            results["untuned"] = ours.result
     peak = json.loads(output_of(TILESMITH.with_name("bench-peak"), arguments.threads))
     return {"bytes": case.least_bytes(), "peak": peak, "contenders": results}
 

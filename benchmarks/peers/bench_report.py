@@ -111,6 +111,22 @@ def task_table(title: str, tasks: list[Any]) -> str:
     )
 
 
+def interface_table(cases: Cases) -> str:
+    interfaces = ("exported library", "run", "C++ library")
+
+    def cells(result: Any) -> list[str]:
+        exported = {"first_ms": result["first_ms"], "median_ms": median(result["ms"])}
+        times = {interfaces[0]: exported, **result["interfaces"]}
+        return [
+            "{first_ms:.4g}, {median_ms:.4g}".format(**times[name]) if name in times else ""
+            for name in interfaces
+        ]
+
+    ours = {name: case["contenders"].get("untuned", {}) for name, case in cases.items()}
+    rows = [[name, *cells(result)] for name, result in ours.items() if "interfaces" in result]
+    return table(["First call and warm one, ms", *interfaces], rows) if rows else ""
+
+
 def tables(cases: Cases) -> str:
     peaks = [case["peak"] for case in cases.values()]
     results = {name: case["contenders"] for name, case in cases.items()}
@@ -120,6 +136,7 @@ def tables(cases: Cases) -> str:
         summary_table(cases),
         speed_table(cases),
         *(measure_table(cases, title) for title in MEASURES),
+        interface_table(cases),
         *(
             task_table(f"{name}, {key}", result["tasks"])
             for name in results

@@ -30,11 +30,24 @@ def build(job: Job) -> dict[str, Any]:
     return {**built, "build_s": time.perf_counter() - start, "flop": flop}
 
 
+def bench(job: Job, seconds: float, *words: str) -> Any:
+    inputs = [f"--input={name}={path}" for name, path in job.case.files("in").items()]
+    return tilesmith(job, "bench", *inputs, *words, "--threads", job.threads, "--time", seconds)
+
+
 def profile(job: Job, seconds: float) -> Any:
     """The time of each task."""
-    inputs = [f"--input={name}={path}" for name, path in job.case.files("in").items()]
-    options = ["--profile", "--threads", job.threads, "--time", seconds]
-    return tilesmith(job, "bench", *inputs, *options)["tasks"]
+    return bench(job, seconds, "--profile")["tasks"]
+
+
+def interfaces(job: Job, seconds: float) -> Any:
+    """The first call and a warm one, compiled as `run` does and by the C++ library."""
+    times = {"run": bench(job, seconds)}
+    # That library takes no models.
+    if job.case.ours.suffix == ".tile":
+        program = TILESMITH.with_name("bench-library")
+        times["C++ library"] = json.loads(output_of(program, job.case.ours, job.threads, seconds))
+    return times
 
 
 def load(job: Job) -> Loaded:

@@ -74,6 +74,9 @@ class Runtime:
     def profile(self, job: Job, seconds: float) -> Any:
         return self.module.profile(job, seconds)
 
+    def interfaces(self, job: Job, seconds: float) -> Any:
+        return self.module.interfaces(job, seconds)
+
     def load(self, job: Job) -> dict[str, float]:
         """Also runs it for the first time, and checks its outputs."""
         self.loaded = None

@@ -100,9 +100,10 @@ void write_perf_map(const Job& job, const Runner& runner) {
   Console::note("The names of the tasks are in " + path);
 }
 
-/// Random values can make a size or an index that the model rejects.
-void warm_up(const BenchArguments& arguments, const Job& job, const Runner& runner) try {
-  sample(arguments.time / 5, 1, runner.time);
+/// Returns the time of the first run. Random values can make a size or an index that the model
+/// rejects.
+double warm_up(const BenchArguments& arguments, const Job& job, const Runner& runner) try {
+  return sample(arguments.time / 5, 1, runner.time).front();
 } catch (const InputError& error) {
   if (arguments.job.inputs.size() >= job.inputs.size()) throw;
   throw InputError(error.what() + on_a_hint_line("the inputs that were not given are random. Give "
@@ -120,7 +121,7 @@ Outcome bench(const BenchArguments& arguments, const Console& console) {
 
   if (arguments.perf_map) write_perf_map(job, runner);
   Console::status("timing");
-  warm_up(arguments, job, runner);
+  const double first = warm_up(arguments, job, runner);
   const std::vector<double> samples = sample(arguments.time, 3, runner.time);
   const double middle = median(samples);
   const auto [least, most] = std::ranges::minmax(samples);
@@ -136,6 +137,7 @@ Outcome bench(const BenchArguments& arguments, const Console& console) {
   Outcome outcome = {.json = {{"median_ms", middle},
                               {"min_ms", least},
                               {"max_ms", most},
+                              {"first_ms", first},
                               {"runs", samples.size()},
                               {"threads", job.threads},
                               {"device", runner.device.empty() ? Json() : Json(runner.device)},

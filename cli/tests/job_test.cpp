@@ -207,6 +207,7 @@ TEST_F(JobTest, BenchReportsAMedian) {
   const auto tile = json_of({"bench", "a.tile", "--threads", "1", "--time", "0s"});
   EXPECT_EQ(tile["threads"], 1);
   EXPECT_EQ(tile["runs"], 3);
+  EXPECT_GT(tile["first_ms"], 0);
   EXPECT_LE(tile["min_ms"], tile["median_ms"]);
   EXPECT_LE(tile["median_ms"], tile["max_ms"]);
 

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "arith/validate.h"
+#include "driver/inputs.h"
 #include "graph/winograd/toom_cook.h"
 #include "onnx/testing.h"
 
@@ -72,6 +75,41 @@ TEST(Winograd, TheGuardStopsItWhereOneElementWouldSpoilOthers) {
     EXPECT_FALSE(stops_at(operand, -100));
     for (const double spoiler : {1e9, -HUGE_VAL, double{NAN}})
       EXPECT_TRUE(stops_at(operand, spoiler)) << operand << spoiler;
+  }
+}
+
+/// What any form has to pass to be a default: in f32, on data as a ReLU leaves it.
+TEST(Winograd, EveryFormStaysNearThePlainSumInF64) {
+  for (const auto [rows, columns] : {std::pair(3, 3), {5, 5}, {7, 7}, {1, 3}, {1, 5}, {1, 7}}) {
+    const auto convolution = [&](std::string_view type) {
+      return parse_case(fmt::format(
+                            R"(input X: f32[23 + {1}, 23 + {2}, 64]
+          const W: f32[16, 64, {1}, {2}]
+          let A[y<23 + {1}, x<23 + {2}, c<64]: {0} = max({0}(X[y, x, c]), 0.0)
+          let B[f<16, c<64, r<{1}, s<{2}]: {0} = {0}(W[f, c, r, s])
+          output Y[y<24, x<24, f<16]: {0} = sum(c<64, r<{1}, s<{2}; A[y + r, x + s, c] * B[f, c, r, s]))",
+                            type, rows, columns))
+          .workload;
+    };
+    const Arrays values = inputs_for({.workload = convolution("f32")}, ValueStyle::Real);
+    const auto result = [&](Workload workload) {
+      workload.tensors[1].values = values.at("W");
+      ThreadPool pool(1);
+      return run_model(whole_model(workload), {{"X", values.at("X")}}, pool, {.cpu = std::nullopt})
+          .at("Y");
+    };
+    const Array exact = result(convolution("f64"));
+    double squares = 0;
+    for (int64_t i = 0; i < exact.size(); ++i) squares += std::pow(exact.float_at(i), 2);
+    const double typical = std::sqrt(squares / static_cast<double>(exact.size()));
+    for (const int64_t tile : winograd_tiles) {
+      const std::optional<Workload> form = with_winograd(convolution("f32"), tile);
+      const Array actual = form ? result(*form) : exact;
+      for (int64_t i = 0; i < exact.size(); ++i) {
+        ASSERT_NEAR(actual.float_at(i), exact.float_at(i), 1e-4 * typical)
+            << rows << "x" << columns << " with tiles of " << tile;
+      }
+    }
   }
 }
 

@@ -97,7 +97,11 @@ class ModelCheck {
   /// The model's reference does not round as they do, so each is held to its own.
   void check_rewritten_tasks() {
     for (const Task& task : tasks()) {
-      if (task.is_rewritten && !verdict_.finding) verdict_.finding = finding_in(task, options_);
+      if (!task.is_rewritten || verdict_.finding) continue;
+      // Fingerprints cover a large one on all inputs, and the reference is slow on a form.
+      CheckOptions options = options_;
+      options.all_styles &= iteration_count(task.workload) <= options.iteration_limit;
+      verdict_.finding = finding_in(task, options);
     }
     if (is_rewritten()) verdict_.skip("reference", "it ran only on the tasks in Winograd form");
   }
