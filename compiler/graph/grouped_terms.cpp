@@ -64,6 +64,11 @@ std::optional<GroupedTerms> GroupedTerms::of(const Workload& model, const Defini
       return dimension && (lengths.empty() || lengths[*dimension].is_const());
     };
     const double growth = static_cast<double>(whole) / static_cast<double>(axis.extent);
+    // With open sizes, the data's capacity may be near the most that a tensor can have.
+    const int64_t most_growth = is_float(sum.value.type()) ? whole : 2;
+    if (whole > axis.extent &&
+        element_count(model[product->data.tensor()].shape) > max_elements / most_growth)
+      continue;
     // The added weights are zeros only if the axis is all of their dimension.
     const auto weights = product->weights.operands();
     const auto own = std::ranges::find(weights, axis.var);

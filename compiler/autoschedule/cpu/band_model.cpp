@@ -4,7 +4,7 @@
 #include <cmath>
 #include <ranges>
 
-#include "arith/analyzer.h"
+#include "autoschedule/cpu/band_boxes.h"
 #include "autoschedule/periods.h"
 #include "autoschedule/register_tile.h"
 #include "autoschedule/sampler.h"
@@ -29,9 +29,6 @@ constexpr double most_repeated_terms = 1.3;
 constexpr double most_repeated_elements = 3;
 constexpr int64_t largest_band = 256;
 constexpr int64_t largest_step = 6;
-
-/// The extents of the part of each tensor that is needed.
-using Boxes = std::map<TensorName, Shape>;
 
 double volume_of(const Shape& box) {
   double volume = 1;
@@ -76,8 +73,6 @@ class BandModel {
   }
 
  private:
-  using Region = std::vector<Interval>;
-
   int64_t period(size_t axis) const { return periods_.at(stages_.back().tensor)[axis]; }
 
   void add_ways(Shape sizes, size_t axis, std::vector<Bands>& found) {
@@ -98,55 +93,8 @@ class BandModel {
     }
   }
 
-  /// Every band gets room for the most that any needs. A last band that overhangs may need more
-  /// than the first, where tiles are numbered across rows.
   Boxes boxes_for(const Shape& sizes) const {
-    Region first;
-    for (const int64_t size : sizes) first.push_back({0, size - 1});
-    Boxes boxes = boxes_around(first);
-    size_t axis = sizes.size();
-    while (axis > 0 && shape_[axis - 1] % sizes[axis - 1] == 0) --axis;
-    if (axis-- == 0) return boxes;
-    Region last = first;
-    last[axis].min = shape_[axis] / sizes[axis] * sizes[axis];
-    last[axis].max += last[axis].min;
-    for (const auto& [tensor, box] : boxes_around(last))
-      std::ranges::transform(box, boxes.at(tensor), boxes.at(tensor).begin(), std::ranges::max);
-    return boxes;
-  }
-
-  /// From the output back.
-  Boxes boxes_around(const Region& band) const {
-    std::map<TensorName, Region> regions = {{stages_.back().tensor, band}};
-    for (const Stage& stage : stages_ | std::views::reverse) {
-      const Definition& definition = stage.definition;
-      Analyzer analyzer;
-      for (size_t axis = 0; const Interval range : regions.at(stage.tensor))
-        analyzer = analyzer.with(definition.axes[axis++].var, range);
-      for (size_t axis = 0; const int64_t extent : likely_extents(definition.reduction_axes))
-        analyzer = analyzer.with(definition.reduction_axes[axis++].var, {0, extent - 1});
-
-      for (const Expr load : loads_in(definition.value)) {
-        const Shape& shape = program_.buffer(load.tensor()).shape;
-        const auto [region, is_new] = regions.try_emplace(load.tensor(), shape.size());
-        for (size_t i = 0; i < shape.size(); ++i) {
-          const auto near = [&](int64_t index) {
-            return std::clamp(index, -shape[i], 2 * shape[i]);
-          };
-          const Interval own = analyzer.bounds(load[i]);
-          Interval& range = region->second[i];
-          range = {std::min(near(own.min), is_new ? INT64_MAX : range.min),
-                   std::max(near(own.max), is_new ? INT64_MIN : range.max)};
-        }
-      }
-    }
-    Boxes boxes;
-    for (const auto& [tensor, region] : regions) {
-      Shape& box = boxes[tensor] = program_.buffer(tensor).shape;
-      for (size_t i = 0; i < box.size(); ++i)
-        box[i] = std::max<int64_t>(std::min(box[i], region[i].max - region[i].min + 1), 1);
-    }
-    return boxes;
+    return boxes_of_band(program_, stages_, shape_, sizes);
   }
 
   /// A smaller last band counts in part.

@@ -112,20 +112,17 @@ void CpuScheduler::cut_into_bands(const std::string& last, const std::string& ke
 
 void CpuScheduler::enter_bands(const std::string& last, const Bands& bands) {
   const Definition definition = steps.site(last).stage->definition;
-  const Shape likely = likely_extents(definition.axes, /*first_is_batch=*/true);
   LoopNames outer;
   LoopNames inner = own_loops(last);
   for (size_t axis = 0; axis < inner.size(); ++axis) {
-    const bool is_open_batch = likely[axis] == 1 && definition.axes[axis].open;
-    if (bands.sizes[axis] == likely[axis] && !is_open_batch) continue;
+    if (bands.sizes[axis] == definition.axes[axis].extent) continue;
     const LoopNames parts = steps.take(step::split(inner[axis], {rest, bands.sizes[axis]}));
     outer.push_back(parts[0]);
     inner[axis] = parts[1];
   }
   if (outer.empty()) return;
   steps.take(step::reorder(joined({outer, inner})));
-  steps.take(step::run_as(outer.size() == 1 ? outer[0] : steps.take(step::fuse(outer))[0],
-                          LoopKind::Parallel));
+  spread_over_threads(outer, work_worth_threads);
   for (const TensorName tensor : bands.inside) banded_.insert(steps.name_of(tensor));
 }
 

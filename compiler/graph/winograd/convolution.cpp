@@ -8,6 +8,7 @@
 #include "graph/winograd/toom_cook.h"
 #include "ir/build.h"
 #include "ir/traverse.h"
+#include "support/rounding.h"
 
 namespace tilesmith {
 namespace {
@@ -70,10 +71,15 @@ const Slide* Convolution::slide_at(const Axis& position) const {
 }
 
 bool Convolution::allows(int64_t tile) const {
-  return std::ranges::all_of(slides, [&](const Slide& slide) {
-    return slide.points(tile) <=
-           (slides.size() == 1 ? ToomCook::most_points : most_points_in_a_plane);
-  });
+  const int64_t most_points = slides.size() == 1 ? ToomCook::most_points : most_points_in_a_plane;
+  auto elements = static_cast<double>(std::max(element_count(extents_of(channels)), filter.extent));
+  for (const Axis& position : positions) {
+    const Slide* slide = slide_at(position);
+    if (slide != nullptr && slide->points(tile) > most_points) return false;
+    elements *= static_cast<double>(
+        slide == nullptr ? position.extent : ceil_div(position.extent, tile) * slide->points(tile));
+  }
+  return elements <= static_cast<double>(max_elements);
 }
 
 std::optional<Convolution> convolution_in(const Workload& workload, const Tensor& tensor) {

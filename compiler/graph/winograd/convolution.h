@@ -24,8 +24,9 @@ struct Convolution {
 
   /// Null if the position does not slide.
   const Slide* slide_at(const Axis& position) const;
-  /// Whether the form with tiles of this side is accurate enough. Two transforms multiply their
-  /// errors, and so may have fewer points.
+  /// Whether the form with tiles of this side is accurate enough, and its tensors are within the
+  /// limits at the largest batch. Two transforms multiply their errors, and so may have fewer
+  /// points.
   bool allows(int64_t tile) const;
 };
 
