@@ -21,6 +21,8 @@ using llvm::Value;
 
 /// LLVM's time grows with the square of a function's loops, so a long row of them is cut up.
 constexpr ptrdiff_t nests_a_function = 32;
+/// Likewise with its straight code. Further transposes in a function stay loops.
+constexpr int64_t most_turned_iterations = 256;
 
 bool is_long_row(const Block& block) {
   const auto is_nest = [](const Statement& statement) {
@@ -197,16 +199,7 @@ class FunctionEmitter {
     }
     const int64_t extent = loop.extent.int_value();
     if (extent <= 0) return;
-    if (const auto turned = turned_loads(loop, b_, frame_, cpu_); !turned.empty()) {
-      for (int64_t i = 0; i < extent; ++i) {
-        frame_.variables[loop.var] = {b_.getInt64(i)};
-        frame_.loaded = turned[i];
-        emit(loop.body);
-      }
-      frame_.loaded.clear();
-      frame_.variables.erase(loop.var);
-      return;
-    }
+    if (emit_turned(loop)) return;
     if (loop.kind != LoopKind::Vector || extent == 1)
       return emit_iterations(loop, b_.getInt64(extent));
 
@@ -215,6 +208,22 @@ class FunctionEmitter {
     emit(loop.body);
     frame_.active = {};
     frame_.variables.erase(loop.var);
+  }
+
+  /// Writes out a loop whose loads can be turned in registers. Returns whether it is one.
+  bool emit_turned(const For& loop) {
+    if (turned_iterations_ >= most_turned_iterations) return false;
+    const auto turned = turned_loads(loop, b_, frame_, cpu_);
+    if (turned.empty()) return false;
+    turned_iterations_ += std::ssize(turned);
+    for (int64_t i = 0; i < std::ssize(turned); ++i) {
+      frame_.variables[loop.var] = {b_.getInt64(i)};
+      frame_.loaded = turned[i];
+      emit(loop.body);
+    }
+    frame_.loaded.clear();
+    frame_.variables.erase(loop.var);
+    return true;
   }
 
   void emit_iterations(const For& loop, Value* trips) {
@@ -327,6 +336,7 @@ class FunctionEmitter {
   llvm::Function* function_ = nullptr;
   Frame frame_;
   bool is_entry_ = false;
+  int64_t turned_iterations_ = 0;
   llvm::AllocaInst* closure_ = nullptr;
   std::optional<std::tuple<BasicBlock*, TensorName, Expr>> last_prefetch_;
   Value* workspace_ = nullptr;  ///< The common part, or in a parallel loop the worker's own.

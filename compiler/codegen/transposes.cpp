@@ -14,6 +14,7 @@ constexpr int64_t least_side = 4;
 constexpr int64_t widest_square = 16;
 /// The loop is written out.
 constexpr int64_t most_iterations = 64;
+constexpr int64_t most_nodes = 2048;
 constexpr size_t most_turned_loads = 2;
 
 template <class Kind>
@@ -65,6 +66,9 @@ std::vector<std::unordered_map<Expr, Value*>> turned_loads(const For& loop, Buil
   const int64_t count = loop.extent.int_value();
   const int64_t height = lanes->extent.int_value();
   if (std::min(count, height) < least_side || count > most_iterations) return {};
+  int64_t nodes = 0;
+  for_each_node(store->value, [&](Expr /*node*/) { ++nodes; });
+  if (count * nodes > most_nodes) return {};
 
   const auto offset_along = [&](Expr load, Expr var) {
     for (const Expr own : {loop.var, lanes->var})

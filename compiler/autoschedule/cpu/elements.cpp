@@ -73,6 +73,10 @@ void CpuScheduler::schedule_elements(const std::string& stage, const std::string
     if (usual < 0 || periods[axis] == 1 || periods[usual] > 1) usual = axis;
     long_axes.push_back({axis, is_contiguous || axis + 1 == std::ssize(extents) ? 16U : 1U});
   }
+  // Each of many cases would gather all its operands, in more code than LLVM can take in time.
+  if (has_cases(program(), whole))
+    std::erase_if(long_axes,
+                  [&](const Option& axis) { return axis.weight == 1 && axis.value != usual; });
   // Without a long axis there are no lanes.
   const size_t lane =
       long_axes.empty() ? extents.size() : sampler_.pick(key + "_lanes", long_axes, usual).value;
