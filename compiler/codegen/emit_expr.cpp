@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "codegen/elementary.h"
+#include "codegen/elementary/elementary.h"
 
 namespace tilesmith {
 

@@ -1,38 +1,12 @@
 #include "codegen/operations.h"
 
-#include <llvm/IR/Module.h>
-
-#include "codegen/elementary.h"
-#include "ir/operators.h"
+#include "codegen/elementary/elementary.h"
 #include "support/error.h"
 
 namespace tilesmith {
 namespace {
 
 using llvm::Value;
-
-/// The C library's function of the operator's name, a lane at a time.
-Value* call_libm(Builder& b, Op op, llvm::ArrayRef<Value*> operands) {
-  llvm::Type* scalar = operands[0]->getType()->getScalarType();
-  const std::string name = std::string(operator_of(op).spelling) + (scalar->isFloatTy() ? "f" : "");
-  const llvm::FunctionCallee function = b.GetInsertBlock()->getModule()->getOrInsertFunction(
-      name, llvm::FunctionType::get(scalar, std::vector(operands.size(), scalar), false));
-  const auto call = [&](llvm::ArrayRef<Value*> arguments) {
-    llvm::CallInst* result = b.CreateCall(function, arguments);
-    result->setDoesNotAccessMemory();
-    result->setDoesNotThrow();
-    return result;
-  };
-  const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(operands[0]->getType());
-  if (vector == nullptr) return call(operands);
-  Value* lanes = operands[0];
-  for (unsigned lane = 0; lane < vector->getNumElements(); ++lane) {
-    llvm::SmallVector<Value*, 2> arguments;
-    for (Value* operand : operands) arguments.push_back(b.CreateExtractElement(operand, lane));
-    lanes = b.CreateInsertElement(lanes, call(arguments), lane);
-  }
-  return lanes;
-}
 
 /// No arithmetic has a fast-math flag, so LLVM fuses only what is asked for here.
 Value* operate_on_floats(Builder& b, Op op, Type type, Value* x, Value* y) {
@@ -62,12 +36,7 @@ Value* operate_on_floats(Builder& b, Op op, Type type, Value* x, Value* y) {
     case Op::Ge: return b.CreateFCmpOGE(x, y);
     case Op::Eq: return b.CreateFCmpOEQ(x, y);
     case Op::Ne: return b.CreateFCmpUNE(x, y);
-    case Op::Pow:
-    case Op::Fmod: return rounded(b, type, call_libm(b, op, {x, y}));
-    default: {
-      Value* own = emit_elementary(b, op, x);
-      return rounded(b, type, own != nullptr ? own : call_libm(b, op, x));
-    }
+    default: return rounded(b, type, emit_elementary(b, op, x, y));
   }
 }
 
