@@ -91,8 +91,12 @@ Outputs swish(NodeContext& node) {
   });
 }
 
+/// tanh(log(u)) is (u^2 - 1) / (u^2 + 1), and here u is 1 + exp(x). From 20 on, that is 1 even in
+/// f64.
 Expr mish(Expr x) {
-  return x * make(Op::Tanh, {softplus(x)});
+  const Expr power = make(Op::Exp, {min(x, 20)});
+  const Expr excess = power * (power + 2);
+  return x * quotient(excess, excess + 2);
 }
 
 Outputs hard_sigmoid(NodeContext& node) {

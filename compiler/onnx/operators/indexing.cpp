@@ -91,6 +91,11 @@ std::vector<Expr> unflattened(Expr offset, const Extents& shape) {
 Expr raised(Expr x, double exponent) {
   if (exponent == 1) return x;
   if (exponent == 2) return x * x;
+  if (exponent == 0.5) {
+    // Unlike the square root, the power is positive at -0 and at -inf.
+    return select(eq(x, literal_like(x, -HUGE_VAL)), -x, make(Op::Abs, {make(Op::Sqrt, {x})}));
+  }
+  if (exponent == -1 || exponent == -0.5) return quotient(literal_like(x, 1), raised(x, -exponent));
   return exponent == 3 ? x * x * x : binary(Op::Pow, x, literal_like(x, exponent));
 }
 

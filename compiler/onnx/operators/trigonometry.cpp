@@ -54,21 +54,24 @@ Expr cosh(Expr x) {
   return half + quotient(literal_like(x, 0.25), half);
 }
 
-Expr log_of_twice(Expr x) {
-  return call(Op::Log, x) + literal_like(x, std::numbers::ln2);
+/// log(1 + excess), where that sum is `x` plus the root of nearly its square. For a huge `x` the
+/// square may have overflowed, but the result is then log(2 * x).
+Expr log_with_root(Expr x, Expr excess) {
+  const Expr is_huge = ge(x, huge);
+  return call(Op::Log1p, select(is_huge, x - 1, excess)) +
+         select(is_huge, literal_like(x, std::numbers::ln2), 0);
 }
 
 Expr asinh(Expr x) {
   return odd(x, [](Expr size) {
     const Expr square = size * size;
-    const Expr excess = size + quotient(square, call(Op::Sqrt, square + 1) + 1);
-    return select(lt(size, huge), call(Op::Log1p, excess), log_of_twice(size));
+    return log_with_root(size, size + quotient(square, call(Op::Sqrt, square + 1) + 1));
   });
 }
 
 Expr acosh(Expr x) {
-  const Expr excess = x - 1 + call(Op::Sqrt, x - 1) * call(Op::Sqrt, x + 1);
-  return select(lt(x, huge), call(Op::Log1p, excess), log_of_twice(x));
+  // The product is negative for every `x` below 1 but -1, where the logarithm has no value either.
+  return log_with_root(x, x - 1 + call(Op::Sqrt, (x - 1) * call(Op::Abs, x + 1)));
 }
 
 Expr atanh(Expr x) {
