@@ -81,8 +81,10 @@ Lanes ExprEmitter::emit_new(Expr e) {
   llvm::SmallVector<Value*, 2> operands;
   for (const Expr operand : e.operands())
     operands.push_back(uniform ? emit(operand).value : emit_vector(operand));
-  if (e.op() == Op::Exp && e.type() == Type::F32 && cpu_.has("avx512bw"))
-    return {emit_exp_by_scaling(b_, operands[0])};
+  if (e.type() == Type::F32 && cpu_.has("avx512bw")) {
+    if (Value* shorter = emit_with_avx512(b_, e.op(), operands.front(), operands.back()))
+      return {shorter};
+  }
   return {e.op() == Op::Cast ? convert(b_, e[0].type(), e.type(), operands[0])
                              : operate(b_, e.op(), e[0].type(), operands)};
 }

@@ -19,7 +19,7 @@ static Real apply(Op op, Real x, Real y) {
     case Op::Atan: return atan(x);
     // These two work in a wider type, and doubles have none.
     case Op::Pow: return x.is_double() ? call_library(op, {x, y}) : pow(x, y);
-    case Op::Fmod: return x.is_double() ? call_library(op, {x, y}) : fmod(x, y);
+    case Op::Fmod: return x.is_double() ? call_library(op, {x, y}) : fmod(x, y, /*fuses=*/false);
     default: internal_error("no float instruction for an operator");
   }
 }
@@ -30,8 +30,10 @@ llvm::Value* emit_elementary(Builder& builder, Op op, llvm::Value* x, llvm::Valu
   return elementary::apply(op, {builder, x}, {builder, y}).value();
 }
 
-llvm::Value* emit_exp_by_scaling(Builder& builder, llvm::Value* x) {
-  return elementary::exp({builder, x}, /*scales=*/true).value();
+llvm::Value* emit_with_avx512(Builder& builder, Op op, llvm::Value* x, llvm::Value* y) {
+  if (op == Op::Exp) return elementary::exp({builder, x}, /*scales=*/true).value();
+  if (op == Op::Fmod) return elementary::fmod({builder, x}, {builder, y}, /*fuses=*/true).value();
+  return nullptr;
 }
 
 }  // namespace tilesmith

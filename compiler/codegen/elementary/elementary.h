@@ -13,7 +13,7 @@ namespace tilesmith {
 /// Of floats or doubles. `y` is the second operand of `pow` and `fmod`.
 llvm::Value* emit_elementary(Builder& builder, Op op, llvm::Value* x, llvm::Value* y);
 
-/// The same values, for a CPU that scales by a power of two in one instruction.
-llvm::Value* emit_exp_by_scaling(Builder& builder, llvm::Value* x);
+/// The same values for floats, in fewer instructions. Null if AVX-512 has no shorter form of `op`.
+llvm::Value* emit_with_avx512(Builder& builder, Op op, llvm::Value* x, llvm::Value* y);
 
 }  // namespace tilesmith

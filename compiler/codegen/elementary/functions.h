@@ -17,7 +17,8 @@ Real atan(Real x);
 
 // Of floats only.
 Real pow(Real x, Real y);
-Real fmod(Real x, Real y);
+/// `fuses` says that `multiply_add` is sure to round only once.
+Real fmod(Real x, Real y, bool fuses);
 
 /// How accurate a result in doubles has to be. `Float` takes shorter polynomials, and still leaves
 /// far less error than rounding to a float will.
