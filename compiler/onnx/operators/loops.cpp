@@ -90,12 +90,6 @@ Value slice_at(NodeContext& node, const Value& x, size_t axis, Expr place) {
   });
 }
 
-Repetition counted_to(NodeContext& node, const Extent& count, Outputs initial) {
-  return {.initial = std::move(initial),
-          .limit = as_type(Type::I64, count.length(node.arena())),
-          .known_limit = count};
-}
-
 /// The last states, and then the stacks, over the first `length` steps of each of `walked`.
 Outputs scanned(NodeContext& node, const OnnxGraph& body, const Outputs& states,
                 const std::vector<Walked>& walked, const Extent& length) {

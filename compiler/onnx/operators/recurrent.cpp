@@ -78,6 +78,25 @@ std::vector<GateFunction> gate_functions_of(NodeContext& node,
   return functions;
 }
 
+/// One element of a state, at one time step.
+struct Cell {
+  Expr direction;
+  Expr batch;
+  Expr unit;
+  Expr time;  ///< Its index in the input.
+
+  Expr of(const Value& state) const { return state[std::array{direction, batch, unit}]; }
+};
+
+/// The products of a state with the weights of some gates.
+struct GateProducts {
+  Value sums;
+  int64_t first_gate;
+};
+
+/// Defines a tensor that is shaped like a state.
+using ForCells = std::function<Value(const std::function<Expr(const Cell&)>&)>;
+
 /// What the three operators read alike.
 class RecurrentLayer {
  public:
@@ -88,14 +107,14 @@ class RecurrentLayer {
     const std::string_view direction =
         node.choice("direction", {"forward", "reverse", "bidirectional"});
     timeline_ = {.steps = x.shape[is_batch_first_ ? 1 : 0],
-                 .batch = x.shape[is_batch_first_ ? 0 : 1],
                  .is_reversed = {direction == "reverse"},
                  .lengths = node.optional_input(4, Domain::Integer)};
+    batch_ = x.shape[is_batch_first_ ? 0 : 1];
     if (direction == "bidirectional") timeline_.is_reversed.push_back(true);
     functions_ = gate_functions_of(node, usual_functions, timeline_.is_reversed.size());
     clip_ = node.attribute<double>("clip");
     if (const std::optional<Value>& lengths = timeline_.lengths) {
-      require_shape(*lengths, "sequence_lens", {timeline_.batch});
+      require_shape(*lengths, "sequence_lens", {batch_});
       check_picks(node, lengths->shape, timeline_.steps + 1,
                   [&](Indices n) { return (*lengths)[n]; });
     }
@@ -109,12 +128,11 @@ class RecurrentLayer {
     biases_ = optional_input(3, "B", {directions(), units * 2});
     const Value w = node.input_like(1, 0);
     require_shape(w, "W", {directions(), units, x.shape[2]});
-    inputs_ = node.reduce({directions(), timeline_.batch, timeline_.steps, units}, Reducer::Sum,
-                          {x.shape[2]}, [&](Indices i, Indices r) {
-                            const Expr element = is_batch_first_ ? x[std::array{i[1], i[2], r[0]}]
-                                                                 : x[std::array{i[2], i[1], r[0]}];
-                            return element * w[std::array{i[0], i[3], r[0]}];
-                          });
+    inputs_ =
+        node.reduce({directions(), x.shape[0], x.shape[1], units}, Reducer::Sum, {x.shape[2]},
+                    [&](Indices i, Indices r) {
+                      return x[std::array{i[1], i[2], r[0]}] * w[std::array{i[0], i[3], r[0]}];
+                    });
   }
 
   Extent directions() const { return std::ssize(timeline_.is_reversed); }
@@ -128,13 +146,21 @@ class RecurrentLayer {
     return value;
   }
 
-  /// The input at `place` is where it starts.
-  CellUpdate state(size_t place, std::string_view name,
-                   std::function<Expr(const Cell&)> value) const {
-    std::optional<Value> initial = optional_input(place, name, state_shape());
-    if (initial && is_batch_first_)
-      initial = node_.apply("Transpose", {initial}, {{"perm", Integers{1, 0, 2}}});
-    return {.value = std::move(value), .is_state = true, .initial = initial};
+  /// From the input at `place`, or else 0.
+  Value initial_state(size_t place, std::string_view name) const {
+    const std::optional<Value> given = optional_input(place, name, state_shape());
+    if (!given) return node_.zeros(weights_.type, {directions(), batch_, hidden_});
+    return is_batch_first_ ? node_.apply("Transpose", {given}, {{"perm", Integers{1, 0, 2}}})
+                           : *given;
+  }
+
+  GateProducts products(const Value& state, int64_t first_gate, int64_t gates) const {
+    const auto term = [&](Indices i, Indices r) {
+      return state[std::array{i[0], i[1], r[0]}] *
+             weights_[std::array{i[0], plus(i[2], hidden_ * first_gate), r[0]}];
+    };
+    return {node_.reduce({directions(), batch_, hidden_ * gates}, Reducer::Sum, {hidden_}, term),
+            first_gate};
   }
 
   /// Its index among the rows of all gates.
@@ -142,20 +168,23 @@ class RecurrentLayer {
 
   /// The input's product for a gate, with its bias.
   Expr from_input(const Cell& cell, int64_t gate) const {
-    const Expr product =
-        inputs_[std::array{cell.direction, cell.batch, cell.time, row(cell, gate)}];
+    const auto [outer, inner] =
+        is_batch_first_ ? std::pair(cell.batch, cell.time) : std::pair(cell.time, cell.batch);
+    const Expr product = inputs_[std::array{cell.direction, outer, inner, row(cell, gate)}];
     return biases_ ? product + (*biases_)[std::array{cell.direction, row(cell, gate)}] : product;
   }
 
-  /// Likewise the hidden state's, which is in `phase`.
-  Expr from_state(const Cell& cell, int64_t gate, size_t phase) const {
-    if (!biases_) return cell.latest(phase);
-    return cell.latest(phase) +
-           (*biases_)[std::array{cell.direction, row(cell, gate) + weights_.shape[1]}];
+  /// Likewise the hidden state's.
+  Expr from_state(const Cell& cell, int64_t gate, const GateProducts& products) const {
+    const Expr product =
+        products
+            .sums[std::array{cell.direction, cell.batch, row(cell, gate - products.first_gate)}];
+    if (!biases_) return product;
+    return product + (*biases_)[std::array{cell.direction, row(cell, gate) + weights_.shape[1]}];
   }
 
-  Expr gate_sum(const Cell& cell, int64_t gate, size_t phase) const {
-    return from_input(cell, gate) + from_state(cell, gate, phase);
+  Expr gate_sum(const Cell& cell, int64_t gate, const GateProducts& products) const {
+    return from_input(cell, gate) + from_state(cell, gate, products);
   }
 
   /// By the function at `place` among those of the cell's direction.
@@ -174,17 +203,24 @@ class RecurrentLayer {
     return activated(cell, place, sum);
   }
 
-  /// All values of the first of `states`, and then the last value of each.
-  Outputs results(const std::vector<Phase>& phases, const std::vector<size_t>& states) const {
-    const Recurrence recurrence(node_, timeline_, weights_, phases);
-    const Extents shape = is_batch_first_
-                              ? Extents{timeline_.batch, timeline_.steps, directions(), hidden_}
-                              : Extents{timeline_.steps, directions(), timeline_.batch, hidden_};
+  /// All values of the first state, and then the last value of each.
+  Outputs results(const Outputs& initial,
+                  const std::function<Outputs(const Outputs&, const ForCells&)>& step) const {
+    const Recurrence recurrence(node_, timeline_, initial,
+                                [&](const Outputs& states, const auto& time) {
+                                  return step(states, [&](const auto& element) {
+                                    return node_.compute(states[0].shape, [&](Indices i) {
+                                      return element({i[0], i[1], i[2], time(i[0])});
+                                    });
+                                  });
+                                });
+    const Extents shape = is_batch_first_ ? Extents{batch_, timeline_.steps, directions(), hidden_}
+                                          : Extents{timeline_.steps, directions(), batch_, hidden_};
     Outputs outputs = {node_.compute(shape, [&](Indices i) {
-      return is_batch_first_ ? recurrence.at(states[0], i[2], i[1], i[0], i[3])
-                             : recurrence.at(states[0], i[1], i[0], i[2], i[3]);
+      return is_batch_first_ ? recurrence.at(i[2], i[1], i[0], i[3])
+                             : recurrence.at(i[1], i[0], i[2], i[3]);
     })};
-    for (const size_t state : states) {
+    for (size_t state = 0; state < initial.size(); ++state) {
       outputs.push_back(node_.compute(state_shape(), [&](Indices i) {
         return is_batch_first_ ? recurrence.last(state, i[1], i[0], i[2])
                                : recurrence.last(state, i[0], i[1], i[2]);
@@ -195,13 +231,14 @@ class RecurrentLayer {
 
  private:
   Extents state_shape() const {
-    return is_batch_first_ ? Extents{timeline_.batch, directions(), hidden_}
-                           : Extents{directions(), timeline_.batch, hidden_};
+    return is_batch_first_ ? Extents{batch_, directions(), hidden_}
+                           : Extents{directions(), batch_, hidden_};
   }
 
   NodeContext& node_;
   bool is_batch_first_;
   Timeline timeline_;
+  Extent batch_;
   Extent hidden_;
   std::vector<GateFunction> functions_;
   std::optional<double> clip_;
@@ -211,69 +248,71 @@ class RecurrentLayer {
 };
 
 Outputs rnn(NodeContext& node) {
-  enum : uint8_t { Sum, Hidden };
   const RecurrentLayer layer(node, 1, {"Tanh"});
-  const auto hidden = [&](const Cell& cell) {
-    return layer.gated(cell, 0, layer.gate_sum(cell, 0, Sum));
+  const auto step = [&](const Outputs& states, const ForCells& for_cells) -> Outputs {
+    const GateProducts products = layer.products(states[0], 0, 1);
+    return {for_cells(
+        [&](const Cell& cell) { return layer.gated(cell, 0, layer.gate_sum(cell, 0, products)); })};
   };
-  return layer.results({GateProduct{0, Hidden}, layer.state(5, "initial_h", hidden)}, {Hidden});
+  return layer.results({layer.initial_state(5, "initial_h")}, step);
 }
 
 Outputs gru(NodeContext& node) {
-  // The first two phases are the products of these gates.
-  enum : uint8_t { Update, Reset, Candidate };
-  const RecurrentLayer layer(node, 3, {"Sigmoid", "Tanh"});
-  // Otherwise a phase resets the hidden state before the last product.
+  enum : uint8_t { Update, Reset, Candidate, Gates };
+  const RecurrentLayer layer(node, Gates, {"Sigmoid", "Tanh"});
+  // Otherwise the hidden state is reset before the candidate's product, which has to wait for that.
   const bool resets_product = node.flag("linear_before_reset");
-  const size_t product = resets_product ? 2 : 3;
-  const size_t hidden = product + 1;
-  const auto gate = [&](const Cell& cell, int64_t which) {
-    return layer.gated(cell, 0, layer.gate_sum(cell, which, which));
+  const auto step = [&](const Outputs& states, const ForCells& for_cells) -> Outputs {
+    const Value& hidden = states[0];
+    const GateProducts early = layer.products(hidden, 0, resets_product ? Gates : Candidate);
+    const auto gate = [&](const Cell& cell, int64_t which) {
+      return layer.gated(cell, 0, layer.gate_sum(cell, which, early));
+    };
+    const auto reset = [&](const Cell& cell) { return gate(cell, Reset) * cell.of(hidden); };
+    const GateProducts late =
+        resets_product ? early : layer.products(for_cells(reset), Candidate, 1);
+    return {for_cells([&](const Cell& cell) {
+      const Expr recalled = layer.from_state(cell, Candidate, late);
+      const Expr candidate =
+          layer.gated(cell, 1,
+                      layer.from_input(cell, Candidate) +
+                          (resets_product ? gate(cell, Reset) * recalled : recalled));
+      const Expr kept = gate(cell, Update);
+      return (-kept + 1) * candidate + kept * cell.of(hidden);
+    })};
   };
-
-  std::vector<Phase> phases = {GateProduct{Update, hidden}, GateProduct{Reset, hidden}};
-  if (!resets_product)
-    phases.emplace_back(
-        CellUpdate{[&](const Cell& cell) { return gate(cell, Reset) * cell.latest(hidden); }});
-  phases.emplace_back(GateProduct{Candidate, resets_product ? hidden : product - 1});
-  phases.emplace_back(layer.state(5, "initial_h", [&](const Cell& cell) {
-    const Expr recalled = layer.from_state(cell, Candidate, product);
-    const Expr candidate =
-        layer.gated(cell, 1,
-                    layer.from_input(cell, Candidate) +
-                        (resets_product ? gate(cell, Reset) * recalled : recalled));
-    const Expr kept = gate(cell, Update);
-    return (-kept + 1) * candidate + kept * cell.latest(hidden);
-  }));
-  return layer.results(phases, {hidden});
+  return layer.results({layer.initial_state(5, "initial_h")}, step);
 }
 
 Outputs lstm(NodeContext& node) {
-  // The phases. The first four are the products of those gates.
-  enum : uint8_t { Input, Output, Forget, Candidate, Memory, Hidden };
-  const RecurrentLayer layer(node, 4, {"Sigmoid", "Tanh", "Tanh"});
+  enum : uint8_t { Input, Output, Forget, Candidate, Gates };
+  const RecurrentLayer layer(node, Gates, {"Sigmoid", "Tanh", "Tanh"});
   const bool is_coupled = node.flag("input_forget");
   const std::optional<Value> peepholes =
       layer.optional_input(7, "P", {layer.directions(), layer.hidden() * 3});
-  const auto gate = [&](const Cell& cell, int64_t which) {
-    Expr sum = layer.gate_sum(cell, which, which);
-    if (peepholes)
-      sum = sum +
-            (*peepholes)[std::array{cell.direction, layer.row(cell, which)}] * cell.latest(Memory);
-    return layer.gated(cell, 0, sum);
+  const auto step = [&](const Outputs& states, const ForCells& for_cells) -> Outputs {
+    const GateProducts products = layer.products(states[0], 0, Gates);
+    const auto gate = [&](const Cell& cell, int64_t which, const Value& memory) {
+      Expr sum = layer.gate_sum(cell, which, products);
+      if (peepholes)
+        sum = sum +
+              (*peepholes)[std::array{cell.direction, layer.row(cell, which)}] * cell.of(memory);
+      return layer.gated(cell, 0, sum);
+    };
+    const Value& old = states[1];
+    const Value memory = for_cells([&](const Cell& cell) {
+      const Expr admitted = gate(cell, Input, old);
+      const Expr kept = is_coupled ? -admitted + 1 : gate(cell, Forget, old);
+      return kept * cell.of(old) +
+             admitted * layer.gated(cell, 1, layer.gate_sum(cell, Candidate, products));
+    });
+    const Value hidden = for_cells([&](const Cell& cell) {
+      return gate(cell, Output, memory) * layer.activated(cell, 2, cell.of(memory));
+    });
+    return {hidden, memory};
   };
-  const auto memory = [&](const Cell& cell) {
-    const Expr kept = is_coupled ? -gate(cell, Input) + 1 : gate(cell, Forget);
-    return kept * cell.latest(Memory) +
-           gate(cell, Input) * layer.gated(cell, 1, layer.gate_sum(cell, Candidate, Candidate));
-  };
-  const auto hidden = [&](const Cell& cell) {
-    return gate(cell, Output) * layer.activated(cell, 2, cell.latest(Memory));
-  };
-  return layer.results({GateProduct{Input, Hidden}, GateProduct{Output, Hidden},
-                        GateProduct{Forget, Hidden}, GateProduct{Candidate, Hidden},
-                        layer.state(6, "initial_c", memory), layer.state(5, "initial_h", hidden)},
-                       {Hidden, Memory});
+  return layer.results({layer.initial_state(5, "initial_h"), layer.initial_state(6, "initial_c")},
+                       step);
 }
 
 using enum OnnxOperator::Halves;

@@ -179,6 +179,12 @@ class LoopBlocks {
 
 }  // namespace
 
+Repetition counted_to(NodeContext& node, const Extent& count, Outputs initial) {
+  return {.initial = std::move(initial),
+          .limit = as_type(Type::I64, count.length(node.arena())),
+          .known_limit = count};
+}
+
 Outputs define_loop(NodeContext& node, const Repetition& loop) {
   for (CarriedAxes changing;;) {
     LoopBlocks blocks(node, loop, changing);

@@ -25,6 +25,9 @@ struct Repetition {
   std::function<Trip(const Value& number, const Outputs& carried)> body;
 };
 
+/// A loop of `count` trips, as yet without a body.
+Repetition counted_to(NodeContext& node, const Extent& count, Outputs initial);
+
 /// The carried values after the last trip, and then the stacks. An extent that changes from trip to
 /// trip becomes a size. Throws InputError.
 Outputs define_loop(NodeContext& node, const Repetition& loop);

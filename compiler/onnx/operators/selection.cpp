@@ -36,6 +36,8 @@ Outputs compress(NodeContext& node) {
   const Value x = named ? given : reshaped(node, given, {element_count(given.shape)});
   const size_t axis = axis_in(named.value_or(0), x.rank());
   const Value offsets = true_offsets(node, condition);
+  // A longer condition is fine for an empty axis, as long as it picks nothing.
+  if (x.shape[axis] == 0 && equate(offsets.shape[0], 0)) return {x};
   if (!is_at_most(condition.shape[0], x.shape[axis])) {
     return {node.apply("Gather", {x, offsets}, {{"axis", static_cast<int64_t>(axis)}})};
   }
@@ -53,19 +55,37 @@ constexpr auto selection_family = std::to_array<OnnxOperator>({
 
 }  // namespace
 
+Value true_places(NodeContext& node, const Extents& shape,
+                  const std::function<Expr(Indices)>& flag) {
+  const size_t last = shape.size() - 1;
+  const Extent& length = shape[last];
+  const Extents rows = slice_of(shape, 0, last);
+  const Value before =
+      node.scan(Type::I64, joined(rows, {length + 1}), last, [&](const Value& self, Indices i) {
+        const std::vector<Expr> earlier = with_index(i, last, i[last] - 1);
+        return select(gt(i[last], 0), self[earlier] + cast(Type::I64, flag(earlier)), 0);
+      });
+  const auto total = [&](Indices row) {
+    return before[joined(slice_of(row, 0), {length.length(node.arena())})];
+  };
+  const Expr most = rows.empty()
+                        ? total({})
+                        : max(node.reduce({}, Reducer::Maximum, rows,
+                                          [&](Indices, Indices r) { return total(r); })[{}],
+                              0);
+  const Extents places = joined(rows, {node.extent_of(most, length)});
+  return node.reduce(places, Reducer::Maximum, {length}, [&](Indices i, Indices r) {
+    const std::vector<Expr> source = with_index(i, last, r[0]);
+    return select(both(flag(source), eq(cast(Type::I64, i[last]), before[source])),
+                  cast(Type::I64, r[0]), identity_of(node.arena(), Reducer::Maximum, Type::I64));
+  });
+}
+
 Value true_offsets(NodeContext& node, const Value& flags) {
   const Extent length = element_count(flags.shape);
   if (length == 0) return node.builder().constant(Array(Type::I64, {0}));
-  const auto flag = [&](Expr offset) {
-    return as_type(Type::Bool, flags[unflattened(offset, flags.shape)]);
-  };
-  const Value before = node.scan(Type::I64, {length + 1}, 0, [&](const Value& self, Indices t) {
-    return select(gt(t[0], 0), self[std::array{t[0] - 1}] + cast(Type::I64, flag(t[0] - 1)), 0);
-  });
-  const Extent count = node.extent_of(before[std::array{length.length(node.arena())}], length);
-  return node.reduce({count}, Reducer::Maximum, {length}, [&](Indices i, Indices r) {
-    return select(both(flag(r[0]), eq(cast(Type::I64, i[0]), before[r])), cast(Type::I64, r[0]),
-                  identity_of(node.arena(), Reducer::Maximum, Type::I64));
+  return true_places(node, {length}, [&](Indices i) {
+    return as_type(Type::Bool, flags[unflattened(i[0], flags.shape)]);
   });
 }
 

@@ -11,10 +11,8 @@
 // in its high bits, how many items the left run has given.
 //
 // Where few elements are wanted, most need no sorting. The row is cut into blocks, and these are
-// ranked by their best elements. An element outside the first k blocks has k better ones, so only
-// those blocks are sorted.
-
-#include "onnx/operators/sorting.h"
+// ranked by their best elements, in the same way. An element outside the first k blocks has k
+// better ones, so only those blocks are sorted.
 
 #include <fmt/format.h>
 
@@ -30,7 +28,7 @@ namespace {
 
 constexpr int64_t item_bits = 32;
 
-/// With blocks this long, sorting their best elements takes fewer steps than finding them.
+/// Longer blocks would leave more to sort than they save.
 constexpr int64_t longest_block = 32;
 constexpr int64_t shortest_block = 4;
 
@@ -113,33 +111,46 @@ Order padded(NodeContext& node, const Order& order, const Extent& length) {
   return {node.compute(rows_of(keys, length), key), order.largest};
 }
 
-/// Where the first element in the order lies within each block.
+/// The key that comes first in each block.
 Value best_in_blocks(NodeContext& node, const Order& order, const Extent& blocks, int64_t block) {
-  const auto key = [&](Indices i, Indices r) {
-    return order.keys[in_row(i, i.back() * block + r[0])];
-  };
   const Extents shape = rows_of(order.keys, blocks);
+  const auto over_blocks = [&](Reducer reducer, Expr (*term)(Expr key)) {
+    return node.reduce(shape, reducer, {block}, [&](Indices i, Indices r) {
+      return term(order.keys[in_row(i, i.back() * block + r[0])]);
+    });
+  };
   if (order.largest || !is_float(order.keys.type))
-    return node.reduce(shape, order.largest ? Reducer::ArgMax : Reducer::ArgMin, {block}, key);
-  // `argmin` would pick NaN.
-  const Value least = node.reduce(shape, Reducer::Minimum, {block}, [&](Indices i, Indices r) {
-    return select(eq(key(i, r), key(i, r)), key(i, r), literal_like(key(i, r), INFINITY));
+    return over_blocks(order.largest ? Reducer::Maximum : Reducer::Minimum,
+                       [](Expr key) { return key; });
+  // `minimum` would pick a NaN, which comes first only where there is no number.
+  const Value least = over_blocks(Reducer::Minimum, [](Expr key) {
+    return select(eq(key, key), key, literal_like(key, INFINITY));
   });
-  return node.reduce(shape, Reducer::ArgMax, {block},
-                     [&](Indices i, Indices r) { return cast(Type::U8, eq(key(i, r), least[i])); });
+  const Value has_number =
+      over_blocks(Reducer::Maximum, [](Expr key) { return cast(Type::I32, eq(key, key)); });
+  return node.compute(shape, [&](Indices i) {
+    return select(gt(has_number[i], 0), least[i], literal_like(least[i], NAN));
+  });
 }
 
-Value ranked_by_blocks(NodeContext& node, const Order& given, const Extent& count, int64_t block) {
-  const Extent blocks = ceil_div(given.keys.shape.back(), block);
+/// The positions of the first `count` elements of each row, in order. Ties keep theirs.
+Value ranked(NodeContext& node, const Order& given, const Extent& count) {
+  const Extent& length = given.keys.shape.back();
+  // Both sorts then have about as many items.
+  const int64_t block =
+      std::min(static_cast<int64_t>(std::sqrt(length.most() / std::max<int64_t>(count.most(), 1))),
+               longest_block);
+  if (block < shortest_block)
+    return merge_sorted(node, given, length, count,
+                        [](Indices i) { return cast(Type::I64, i.back()); });
+  const Extent blocks = ceil_div(length, block);
   const Order order = padded(node, given, blocks * block);
-  const Value best = best_in_blocks(node, order, blocks, block);
   const Extent chosen = min(count, blocks);
-  const Value leaders = merge_sorted(node, order, blocks, chosen, [&](Indices i) {
-    return cast(Type::I64, i.back() * block) + best[i];
-  });
+  const Value leading =
+      ranked(node, {best_in_blocks(node, order, blocks, block), order.largest}, chosen);
   return merge_sorted(node, order, chosen * block, count, [&](Indices i) {
-    const Expr leader = leaders[in_row(i, floordiv(i.back(), block))];
-    return leader - floormod(leader, block) + cast(Type::I64, floormod(i.back(), block));
+    return leading[in_row(i, floordiv(i.back(), block))] * block +
+           cast(Type::I64, floormod(i.back(), block));
   });
 }
 
@@ -162,7 +173,9 @@ Outputs top_k(NodeContext& node) {
   const Value keys = axis + 1 == x.rank() ? x : node.compute(axis_last(x.shape), [&](Indices i) {
     return x[joined(joined(slice_of(i, 0, axis), {i.back()}), slice_of(i, axis, i.size() - 1))];
   });
-  const Value positions = ranked(node, keys, count, largest);
+  if (length.most() > int64_t{1} << (item_bits - 1))
+    throw InputError(fmt::format("the rows of {} are too long to sort", to_string(keys)));
+  const Value positions = ranked(node, {keys, largest}, count);
   Extents shape = x.shape;
   shape[axis] = count;
   const Value indices = axis + 1 == x.rank() ? positions : node.compute(shape, [&](Indices i) {
@@ -178,20 +191,6 @@ constexpr auto sorting_family = std::to_array<OnnxOperator>({
 });
 
 }  // namespace
-
-Value ranked(NodeContext& node, const Value& keys, const Extent& count, bool largest) {
-  const Extent& length = keys.shape.back();
-  if (length.most() > int64_t{1} << (item_bits - 1))
-    throw InputError(fmt::format("the rows of {} are too long to sort", to_string(keys)));
-  const Order order = {keys, largest};
-  // Both sorts then have about as many items.
-  const auto block =
-      static_cast<int64_t>(std::sqrt(length.most() / std::max<int64_t>(count.most(), 1)));
-  if (block >= shortest_block)
-    return ranked_by_blocks(node, order, count, std::min(block, longest_block));
-  return merge_sorted(node, order, length, count,
-                      [](Indices i) { return cast(Type::I64, i.back()); });
-}
 
 std::span<const OnnxOperator> sorting_operators() {
   return sorting_family;

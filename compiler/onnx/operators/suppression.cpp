@@ -1,28 +1,18 @@
-// `NonMaxSuppression`. The boxes that score above the threshold are ranked, and are the candidates.
-// One is kept unless it overlaps an earlier one that is kept, or the limit is reached.
+// `NonMaxSuppression`, as a loop of the plan. The boxes that score above the threshold are the
+// candidates, and all start out alive. For each image and class, a trip keeps the best candidate
+// that is alive, and ends that one and all that it overlaps.
 //
-// A scan decides that, with a sum over earlier steps. So that a candidate meets about as many boxes
-// as can be kept, and not all before it, the candidates come in rounds. With the limit 3:
-//
-//   slots    candidates     slots    candidates
-//   - - -    0  1  2        0 2 -    3  4  5          Here 1 overlaps 0.
-//
-// A round starts with a slot for each box kept so far. A slot holds its candidate's number plus 1,
-// which it finds in the round before. A candidate meets the slots and the earlier candidates of its
-// own round. Its step holds how many of those are kept, and `overlapped` more for each that it
-// overlaps. So it is kept if that is below the limit, and that is then its slot.
+// So nothing is sorted, a trip runs in lanes, and there are only as many trips as boxes are kept.
 
 #include <array>
 
 #include "onnx/operators.h"
 #include "onnx/operators/indexing.h"
+#include "onnx/operators/repetition.h"
 #include "onnx/operators/selection.h"
-#include "onnx/operators/sorting.h"
 
 namespace tilesmith {
 namespace {
-
-constexpr int64_t overlapped = int64_t{1} << 31;
 
 /// An empty tensor counts as none.
 Expr optional_scalar(NodeContext& node, size_t place, Domain domain, std::string_view name) {
@@ -30,121 +20,90 @@ Expr optional_scalar(NodeContext& node, size_t place, Domain domain, std::string
   return value && element_count(value->shape) != 0 ? scalar_in(*value, name) : Expr();
 }
 
-/// For each image and class.
-struct Candidates {
-  Value boxes;   ///< Their numbers, by falling score.
-  Value counts;  ///< How many of those score above the threshold.
-};
+/// For each image and class, the numbers of its candidates in rising order. Negative numbers fill
+/// the rows that have fewer than others.
+Value candidates_of(NodeContext& node, const Value& scores, Expr threshold) {
+  if (!threshold)
+    return node.compute(scores.shape, [](Indices i) { return cast(Type::I64, i[2]); });
+  return true_places(node, scores.shape,
+                     [&](Indices i) { return gt(scores[i], as_type(scores.type, threshold)); });
+}
 
-Candidates candidates_of(NodeContext& node, const Value& scores) {
-  const Expr given = optional_scalar(node, 4, Domain::Float, "score_threshold");
-  const Extent& boxes = scores.shape[2];
-  const Extents rows = slice_of(scores.shape, 0, 2);
-  if (!given) {
-    const auto all = [&](Indices) { return cast(Type::I64, boxes.length(node.arena())); };
-    return {ranked(node, scores, boxes, true), node.compute(rows, all)};
+/// The low ends of the candidates along both axes, and then their high ends.
+using Corners = std::array<Value, 4>;
+
+Corners corners_of(NodeContext& node, const Value& boxes, const Value& candidates,
+                   bool has_centers) {
+  Corners corners;
+  for (int64_t which = 0; which < std::ssize(corners); ++which) {
+    corners[which] = node.compute(candidates.shape, [&](Indices i) {
+      const Expr box = clamped_index(candidates[i], boxes.shape[1]);
+      const Expr first = boxes[std::array{i[0], box, node.arena().index(which % 2)}];
+      const Expr second = boxes[std::array{i[0], box, node.arena().index((which % 2) + 2)}];
+      if (!has_centers) return which < 2 ? min(first, second) : max(first, second);
+      return which < 2 ? first - quotient(second, 2) : first + quotient(second, 2);
+    });
   }
-  const auto passes = [&](Indices i) { return gt(scores[i], as_type(scores.type, given)); };
-  const Value counts = node.reduce(rows, Reducer::Sum, {boxes}, [&](Indices i, Indices r) {
-    return cast(Type::I64, passes(joined(slice_of(i, 0), {r[0]})));
-  });
-  const Value most =
-      node.reduce({}, Reducer::Maximum, rows, [&](Indices, Indices r) { return counts[r]; });
-  const Value keys = node.compute(scores.shape, [&](Indices i) {
-    return select(passes(i), scores[i], identity_of(node.arena(), Reducer::Maximum, scores.type));
-  });
-  return {ranked(node, keys, node.extent_of(max(most[{}], 0), boxes), true), counts};
+  return corners;
 }
 
-/// The low ends of each candidate along both axes, and then its high ends.
-Value corners_of(NodeContext& node, const Value& boxes, const Value& order, bool has_centers) {
-  return node.compute(joined(order.shape, {4}), [&](Indices i) {
-    const Expr box = clamped_index(order[i.first(3)], boxes.shape[1]);
-    const Expr first = boxes[std::array{i[0], box, floormod(i[3], 2)}];
-    const Expr second = boxes[std::array{i[0], box, floormod(i[3], 2) + 2}];
-    const Expr half = quotient(second, 2);
-    return has_centers ? select(lt(i[3], 2), first - half, first + half)
-                       : select(lt(i[3], 2), min(first, second), max(first, second));
-  });
-}
-
-/// Of the candidates `a` and `b` of the image and the class of `i`.
-Expr overlaps(const Value& corners, Indices i, Expr a, Expr b, Expr threshold) {
-  const auto end = [&](Expr box, int64_t which) {
-    return corners[std::array{i[0], i[1], clamped_index(box, corners.shape[2]),
-                              a.arena().index(which)}];
+Expr overlaps(const Corners& corners, Indices a, Indices b, Expr threshold) {
+  const auto shared = [&](size_t axis) {
+    return min(corners[axis + 2][a], corners[axis + 2][b]) -
+           max(corners[axis][a], corners[axis][b]);
   };
-  const auto shared = [&](int64_t axis) {
-    return min(end(a, axis + 2), end(b, axis + 2)) - max(end(a, axis), end(b, axis));
-  };
-  const auto area = [&](Expr box) {
-    return (end(box, 2) - end(box, 0)) * (end(box, 3) - end(box, 1));
+  const auto area = [&](Indices box) {
+    return (corners[2][box] - corners[0][box]) * (corners[3][box] - corners[1][box]);
   };
   const Expr common = shared(0) * shared(1);
-  return select(both(gt(shared(0), 0), gt(shared(1), 0)),
-                gt(quotient(common, area(a) + area(b) - common), threshold), 0);
+  return both(both(gt(shared(0), 0), gt(shared(1), 0)),
+              gt(quotient(common, area(a) + area(b) - common), threshold));
 }
 
-/// How the steps of the scan are laid out.
-struct Rounds {
-  /// The most boxes to keep, and so the candidates of a round.
-  Extent limit;
-  /// 0 if the limit cannot be reached, since there is then one round.
-  Extent slots;
-
-  Extent length() const { return slots + limit; }
-  Expr step_of(Expr candidate) const {
-    return slots == 0 ? candidate : candidate + (candidate - floormod(candidate, limit)) + slots;
-  }
-  /// The first candidate of the round that starts at this step.
-  Expr first_candidate(Expr start) const { return slots == 0 ? start : floordiv(start, 2); }
-};
-
-Rounds rounds_of(NodeContext& node, const Extent& candidates) {
-  const Expr given = optional_scalar(node, 2, Domain::Integer, "max_output_boxes_per_class");
-  if (!given) return {};
-  const Expr wanted = max(as_type(Type::I64, given), 0);
-  const std::optional<Extent> known = node.builder().known_extent(wanted);
-  if (known && is_at_most(candidates, *known)) return {.limit = candidates};
-  const Extent limit =
-      known ? min(candidates, *known) : node.extent_of(min(wanted, candidates), candidates);
-  return {limit, limit};
-}
-
-Value kept_candidates(NodeContext& node, const Value& corners, const Value& counts,
-                      const Rounds& rounds, Expr threshold) {
-  const Extent& candidates = corners.shape[2];
-  const auto term = [&](const Value& self, Indices i, Indices r) {
-    const Expr now = i[2];
-    const Expr own_place = rounds.slots == 0 ? now : floormod(now, rounds.length());
-    const Expr own_start = now - own_place;
-    const Expr is_slot = lt(own_place, rounds.slots);
-    const Expr start = select(is_slot, own_start - rounds.length(), own_start);
-    const Expr state = self[with_index(i, 2, min(max(start + r[0], 0), now - 1))];
-    const auto candidate = [&](Expr round, Expr place) {
-      return cast(Type::I64, rounds.first_candidate(round) + place - rounds.slots);
-    };
-    // What the step `r` of that round holds.
-    const Expr reads_slot = lt(r[0], rounds.slots);
-    const Expr is_kept = select(reads_slot, gt(state, 0), lt(state, rounds.limit));
-    const Expr other = select(reads_slot, state - 1, candidate(start, r[0]));
-    const Expr slot = select(reads_slot, cast(Type::I64, r[0]), state);
-
-    const Expr own = candidate(own_start, own_place);
-    const Expr found = select(eq(slot, cast(Type::I64, own_place)), other + 1, 0);
-    const Expr met = select(overlaps(corners, i, own, other, threshold),
-                            node.arena().integer(Type::I64, overlapped + 1), 1);
-    const Expr is_earlier = both(gt(now, 0), both(ge(start, 0), lt(start + r[0], now)));
-    const Expr has_work = either(is_slot, lt(own, counts[i.first(2)]));
-    return select(both(is_earlier, has_work), select(is_kept, select(is_slot, found, met), 0), 0);
+/// In each row, the place of the first candidate that is alive and that no other outscores. A NaN
+/// outscores every number. If none is alive, the place is beyond the row.
+Value best_alive(NodeContext& node, const Value& scores, const Value& alive) {
+  const Extents rows = slice_of(scores.shape, 0, 2);
+  const auto over_alive = [&](Reducer reducer, const std::function<Expr(Indices)>& term) {
+    return node.reduce(rows, reducer, {scores.shape[2]}, [&](Indices i, Indices r) {
+      const std::array place = {i[0], i[1], r[0]};
+      const Expr value = term(place);
+      return select(alive[place], value, identity_of(node.arena(), reducer, value.type()));
+    });
   };
-  const Extent steps = rounds.slots == 0 ? candidates : (candidates * 2) + rounds.slots;
-  const Value states =
-      node.scan(Type::I64, joined(counts.shape, {steps}), 2, Reducer::Sum, {rounds.length()}, term);
-  return node.compute(slice_of(corners.shape, 0, 3), [&](Indices i) {
-    const Expr state = states[with_index(i, 2, clamped_index(rounds.step_of(i[2]), steps))];
-    return both(lt(cast(Type::I64, i[2]), counts[i.first(2)]), lt(state, rounds.limit));
+  const Value top = over_alive(Reducer::Maximum, [&](Indices i) { return scores[i]; });
+  return over_alive(Reducer::Minimum, [&](Indices i) {
+    return select(either(eq(scores[i], top[i.first(2)]), ne(scores[i], scores[i])),
+                  cast(Type::I64, i[2]), identity_of(node.arena(), Reducer::Minimum, Type::I64));
   });
+}
+
+/// The number of the box that each trip keeps for each image and class, or a negative one.
+Value kept_boxes(NodeContext& node, const Value& candidates, const Value& scores,
+                 const Corners& corners, Expr limit, Expr threshold) {
+  const Extent& count = candidates.shape[2];
+  const Extents rows = slice_of(candidates.shape, 0, 2);
+  Repetition loop = {
+      .initial = {node.compute(candidates.shape, [&](Indices i) { return ge(candidates[i], 0); })},
+      .limit = min(limit, count),
+      .known_limit = count};
+  loop.body = [&](const Value&, const Outputs& carried) {
+    const Value& alive = carried[0];
+    const Value best = best_alive(node, scores, alive);
+    const auto best_of = [&](Indices i) {
+      return std::array{i[0], i[1], clamped_index(best[i.first(2)], count)};
+    };
+    const Value survives = node.compute(alive.shape, [&](Indices i) {
+      return both(both(alive[i], ne(cast(Type::I64, i[2]), best[i.first(2)])),
+                  negation(overlaps(corners, i, best_of(i), threshold)));
+    });
+    const Value kept = node.compute(
+        rows, [&](Indices i) { return select(lt(best[i], count), candidates[best_of(i)], -1); });
+    const Value earliest =
+        node.reduce({}, Reducer::Minimum, rows, [&](Indices, Indices r) { return best[r]; });
+    return Trip{.next = {survives}, .rows = {kept}, .goes_on = lt(earliest[{}], count)};
+  };
+  return define_loop(node, loop).back();
 }
 
 Outputs non_max_suppression(NodeContext& node) {
@@ -153,19 +112,31 @@ Outputs non_max_suppression(NodeContext& node) {
   require_exact_rank(scores, "scores", 3);
   require_shape(boxes, "boxes", {scores.shape[0], scores.shape[2], 4});
   const bool has_centers = node.flag("center_point_box");
+  const Expr limit = optional_scalar(node, 2, Domain::Integer, "max_output_boxes_per_class");
   const Expr given = optional_scalar(node, 3, Domain::Float, "iou_threshold");
   const Expr threshold = given ? as_type(boxes.type, given) : node.arena().number(boxes.type, 0);
-  const auto [order, counts] = candidates_of(node, scores);
-  const Rounds rounds = rounds_of(node, order.shape[2]);
-  if (rounds.limit == 0 || element_count(order.shape) == 0)
+  const Expr least_score = optional_scalar(node, 4, Domain::Float, "score_threshold");
+  const auto none = [&]() -> Outputs {
     return {node.builder().constant(Array(Type::I64, {0, 3}))};
+  };
+  if (!limit || element_count(scores.shape) == 0) return none();
+  const Value candidates = candidates_of(node, scores, least_score);
+  if (candidates.shape[2] == 0) return none();
 
-  const Value corners = corners_of(node, boxes, order, has_centers);
+  const Value own_scores = node.compute(candidates.shape, [&](Indices i) {
+    return scores[with_index(i, 2, clamped_index(candidates[i], scores.shape[2]))];
+  });
+  const Value kept =
+      kept_boxes(node, candidates, own_scores, corners_of(node, boxes, candidates, has_centers),
+                 as_type(Type::I64, limit), threshold);
+  const auto box_at = [&](Indices i) { return kept[std::array{i[2], i[0], i[1]}]; };
+  const Extents slots = {scores.shape[0], scores.shape[1], kept.shape[0]};
   const Value offsets =
-      true_offsets(node, kept_candidates(node, corners, counts, rounds, threshold));
+      true_offsets(node, node.compute(slots, [&](Indices i) { return ge(box_at(i), 0); }));
   return {node.compute({offsets.shape[0], 3}, [&](Indices i) {
-    const std::vector<Expr> kept = indices_at(offsets[i.first(1)], order.shape);
-    return select(lt(i[1], 2), cast(Type::I64, select(eq(i[1], 0), kept[0], kept[1])), order[kept]);
+    const std::vector<Expr> slot = indices_at(offsets[i.first(1)], slots);
+    return select(lt(i[1], 2), cast(Type::I64, select(eq(i[1], 0), slot[0], slot[1])),
+                  box_at(slot));
   })};
 }
 
