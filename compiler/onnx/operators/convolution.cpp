@@ -4,6 +4,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <numeric>
+#include <ranges>
+
 #include "onnx/operators.h"
 #include "onnx/operators/indexing.h"
 #include "onnx/operators/quantization.h"
@@ -100,77 +104,185 @@ Outputs conv_integer(NodeContext& node) {
   return {convolve(node, x, centered(node, 1, 0))};
 }
 
-/// The outputs whose positions leave the same remainder by the stride, their phase, are an ordinary
-/// convolution of `x` with every stride-th weight. So no product is spent on the gaps:
+/// Of a number that shares no factor with the modulus, by Euclid's algorithm.
+int64_t modular_inverse(int64_t number, int64_t modulus) {
+  if (modulus == 1 || number % modulus == 1) return 1;
+  number %= modulus;
+  return modulus - (((modular_inverse(modulus, number) * modulus) - 1) / number);
+}
+
+/// One spatial axis of a transposed convolution. Weight `w` takes input `i` to the position
+/// `i * stride + w * dilation`, so weights that lie `count` apart reach the same positions. They
+/// make up a *phase*, which is numbered by its first weight.
+struct Phases {
+  explicit Phases(const WindowAxis& window)
+      : axis(window),
+        grid(std::gcd(axis.stride, axis.dilation)),
+        count(axis.stride / grid),
+        spacing(axis.dilation / grid) {}
+
+  /// A run of phases that have equally many weights.
+  struct Run {
+    int64_t first;
+    int64_t end;
+    int64_t taps;
+  };
+
+  int64_t most_taps() const { return ((axis.kernel - 1) / count) + 1; }
+
+  /// Phases with no weight are in none.
+  std::vector<Run> runs() const {
+    const int64_t longer = axis.kernel - ((most_taps() - 1) * count);
+    if (longer == count || most_taps() == 1) return {{0, longer, most_taps()}};
+    return {{0, longer, most_taps()}, {longer, count, most_taps() - 1}};
+  }
+
+  /// How far the first result of a phase looks back before the input.
+  int64_t lead() const { return (most_taps() - 1) * spacing; }
+
+  /// How many of those first results the padding cuts off in every phase.
+  int64_t skipped() const {
+    const int64_t last_start = spacing == 1 ? 0 : (count - 1) * axis.dilation;
+    return std::clamp<int64_t>((axis.before.least() - last_start) / axis.stride, 0, lead());
+  }
+
+  /// The convolution that gives a phase, if it has the most taps.
+  WindowAxis dense() const {
+    const Extent steps = ceil_div(axis.before + axis.input, axis.stride) - skipped();
+    return {axis.output, most_taps(), 1, spacing, lead() - skipped(), 0, steps};
+  }
+
+  /// The `phase` for which `position - phase * dilation` is a multiple of the stride.
+  Expr phase_at(Expr position) const {
+    const Expr on_grid = grid == 1 ? position : floordiv(position, grid);
+    const int64_t inverse = modular_inverse(spacing, count);
+    return floormod(inverse == 1 ? on_grid : floormod(on_grid, count) * inverse, count);
+  }
+
+  /// Which result of its phase a position is. It is negative if no input reaches that far back.
+  Expr step_at(Expr position) const {
+    const Expr behind = spacing == 1 ? position : position - phase_at(position) * axis.dilation;
+    return plus(floordiv(behind, axis.stride), -skipped());
+  }
+
+  WindowAxis axis;
+  int64_t grid;  ///< Only its multiples are reached.
+  int64_t count;
+  int64_t spacing;  ///< Between the inputs that the weights of a phase take to one position.
+};
+
+/// Each phase is an ordinary convolution, so no product is spent on a gap:
 ///
 ///     let Taps[p<2, f<4, c<8, r<2]: f32 = W[c, f, p + (1 - r) * 2]
 ///     let Sum[n<1, p<2, f<4, q<9]: f32 = sum(c<8, r<2; Pad[n, c, q + r] * Taps[p, f, c, r])
 ///     output Y[n<1, f<4, x<18]: f32 = Sum[n, x % 2, f, x // 2]
-Value convolve_transposed(NodeContext& node, const Value& x, const Value& w) {
-  const Groups groups = read_groups(node, x, w, true);
-  const Window window = read_transposed_window(node, x, read_kernel(node, w));
-  const size_t rank = window.size();
-  const Extent filters = element_count(Extents{groups.count, groups.filters});
-  Extents phases;
-  Shape taps;
-  Extents shape = {x.shape[0], filters};
-  Window dense;
-  for (const WindowAxis& axis : window) {
-    phases.push_back(axis.stride);
-    taps.push_back(((axis.span() - 1) / axis.stride) + 1);
-    shape.push_back(axis.input);
-    const Extent steps = ceil_div(axis.before + axis.input, axis.stride);
-    dense.push_back({axis.output, taps.back(), 1, 1, taps.back() - 1, 0, steps});
+///
+/// Where phases differ in their number of weights, each number has a sum of its own. To fill them
+/// up with zeros would waste products, and spread an infinity or a NaN.
+class TransposedConvolution {
+ public:
+  TransposedConvolution(NodeContext& node, const Value& x, const Value& w)
+      : node_(node), w_(w), groups_(read_groups(node, x, w, true)) {
+    shape_ = {x.shape[0], element_count(Extents{groups_.count, groups_.filters})};
+    for (const WindowAxis& axis : read_transposed_window(node, x, read_kernel(node, w))) {
+      shape_.push_back(axis.input);
+      dense_.push_back(phases_.emplace_back(axis).dense());
+    }
+    source_ = padded(node, x, dense_, node.arena().number(x.type, 0));
   }
 
-  // Whether a phase has a weight at a tap, and which it is.
-  const auto weight_at = [&](Indices phase, Indices tap) {
-    Expr exists = node.arena().boolean(true);
-    std::vector<Expr> place;
-    for (size_t d = 0; d < rank; ++d) {
-      const WindowAxis& axis = window[d];
-      const Expr offset = phase[d] + times(node.arena().index(taps[d] - 1) - tap[d], axis.stride);
-      if (axis.span() % axis.stride != 0) exists = both(exists, lt(offset, axis.span()));
-      if (axis.dilation > 1) exists = both(exists, eq(floormod(offset, axis.dilation), 0));
-      place.push_back(axis.dilation > 1 ? floordiv(offset, axis.dilation) : offset);
+  Value result() const { return node_.compute(shape_, element_within({})); }
+
+ private:
+  using Runs = std::vector<Phases::Run>;
+  using Element = std::function<Expr(Indices)>;
+
+  Expr position(Indices i, size_t d) const { return plus(i[d + 2], phases_[d].axis.before); }
+
+  /// For the positions whose phases along the first axes are in `runs`.
+  Element element_within(const Runs& runs) const {
+    const size_t d = runs.size();
+    if (d == phases_.size()) return element_of(runs);
+    const Phases& own = phases_[d];
+    Element element = [this](Indices) { return node_.arena().number(w_.type, 0); };
+    for (const Phases::Run& run : own.runs() | std::views::reverse) {
+      const Element inside = element_within(joined(runs, {run}));
+      if (run.end == own.count) {
+        element = inside;
+        continue;
+      }
+      element = [=, this](Indices i) {
+        return select(lt(own.phase_at(position(i, d)), run.end), inside(i), element(i));
+      };
     }
-    return std::pair(exists, place);
-  };
-  const auto where = [](Expr exists, Expr value) {
-    return exists.is(1) ? value : select(exists, value, 0);
-  };
-  const Extents terms = joined({groups.channels}, as_extents(taps));
-  const Value weights = node.compute(joined(joined(phases, {filters}), terms), [&](Indices i) {
-    const auto [exists, place] = weight_at(i, i.subspan(rank + 2));
-    const Expr own = groups.count == 1 ? i[rank] : floormod(i[rank], groups.filters);
-    return where(exists, w[joined({groups.channel(i[rank], i[rank + 1]), own}, place)]);
-  });
-  const Value source = padded(node, x, dense, node.arena().number(x.type, 0));
-  const Extents sums =
-      joined(joined({x.shape[0]}, phases), joined({filters}, output_extents(dense)));
-  const Value sum = node.reduce(sums, Reducer::Sum, terms, [&](Indices i, Indices r) {
-    const std::vector<Expr> positions = window_positions(dense, i.subspan(rank + 2), r.subspan(1));
-    const Expr product = source[joined({i[0], groups.channel(i[rank + 1], r[0])}, positions)] *
-                         weights[joined(slice_of(i, 1, rank + 2), slice_of(r, 0))];
-    // A weight of zero would still spread an infinity or a NaN.
-    return where(weight_at(i.subspan(1), r.subspan(1)).first, product);
-  });
-  return node.compute(shape, [&](Indices i) {
-    std::vector<Expr> phase = {i[0]};
-    std::vector<Expr> step = {i[1]};
-    for (size_t d = 0; d < rank; ++d) {
-      const Expr position = plus(i[d + 2], window[d].before);
-      phase.push_back(floormod(position, window[d].stride));
-      step.push_back(floordiv(position, window[d].stride));
+    return element;
+  }
+
+  Element element_of(const Runs& runs) const {
+    return [this, runs, sum = sum_of(runs)](Indices i) {
+      Expr is_reached = node_.arena().boolean(true);
+      std::vector<Expr> phase = {i[0]};
+      std::vector<Expr> step = {i[1]};
+      for (size_t d = 0; d < runs.size(); ++d) {
+        const Phases& own = phases_[d];
+        const Expr at = position(i, d);
+        phase.push_back(plus(own.phase_at(at), -runs[d].first));
+        step.push_back(own.step_at(at));
+        if (own.grid > 1) is_reached = both(is_reached, eq(floormod(at, own.grid), 0));
+        if (own.spacing > 1) {
+          is_reached = both(is_reached, ge(step.back(), 0));
+          step.back() = clamped_index(step.back(), dense_[d].output);
+        }
+      }
+      const Expr value = sum[joined(phase, step)];
+      return is_reached.is(1) ? value : select(is_reached, value, 0);
+    };
+  }
+
+  /// Shaped [batch, phases..., filters, steps...].
+  Value sum_of(const Runs& runs) const {
+    const size_t rank = runs.size();
+    Extents outer;
+    Extents terms = {groups_.channels};
+    for (const Phases::Run& run : runs) {
+      outer.push_back(run.end - run.first);
+      terms.push_back(run.taps);
     }
-    return sum[joined(phase, step)];
-  });
-}
+    outer.push_back(shape_[1]);
+    const Value weights = node_.compute(joined(outer, terms), [&](Indices i) {
+      const Expr filter = i[rank];
+      std::vector<Expr> place = {groups_.channel(filter, i[rank + 1]),
+                                 groups_.count == 1 ? filter : floormod(filter, groups_.filters)};
+      for (size_t d = 0; d < rank; ++d) {
+        const Expr tap = node_.arena().index(runs[d].taps - 1) - i[rank + 2 + d];
+        place.push_back(plus(i[d], runs[d].first) + times(tap, phases_[d].count));
+      }
+      return w_[place];
+    });
+    const Extents shape = joined(joined({shape_[0]}, outer), output_extents(dense_));
+    return node_.reduce(shape, Reducer::Sum, terms, [&](Indices i, Indices r) {
+      std::vector<Expr> taps;
+      for (size_t d = 0; d < rank; ++d)
+        taps.push_back(plus(r[d + 1], dense_[d].kernel - runs[d].taps));
+      return source_[joined({i[0], groups_.channel(i[rank + 1], r[0])},
+                            window_positions(dense_, i.subspan(rank + 2), taps))] *
+             weights[joined(slice_of(i, 1, rank + 2), slice_of(r, 0))];
+    });
+  }
+
+  NodeContext& node_;
+  Value w_;
+  Groups groups_;
+  Extents shape_;
+  std::vector<Phases> phases_;
+  Window dense_;
+  Value source_;
+};
 
 Outputs conv_transpose(NodeContext& node) {
   const Value x = node.input(0, Domain::Float);
   const Value w = node.input_like(1, 0);
-  return with_bias(node, convolve_transposed(node, x, w), w);
+  return with_bias(node, TransposedConvolution(node, x, w).result(), w);
 }
 
 /// Adds each window's column to the cells that it was taken from. A cell looks for its windows.
