@@ -1,8 +1,11 @@
-// Fourier transforms, as the sums that define them. A complex number is a last axis of 2. The sums
-// are taken in f64, since most terms of a smooth signal cancel.
+// Fourier transforms. A complex number is a last axis of 2. They are taken in f64, since most terms
+// of a smooth signal cancel. A length that is short, prime or open gets the sums that define it:
 //
-// let Root[t<8, c<2, p<2]: f64 = ...   # What part c of a term adds to part p, after t eighths of a
-// turn. output Y[k<8, p<2]: f64 = sum(n<8, c<2; X[n, c] * Root[k * n % 8, c, p])
+// # What part c of a term adds to part p, after t eighths of a turn.
+// let Root[t<8, c<2, p<2]: f64 = ...
+// output Y[k<8, p<2]: f64 = sum(n<8, c<2; X[n, c] * Root[k * n % 8, c, p])
+//
+// Any other is factored, and takes one pass of such sums for each factor.
 
 #include <fmt/format.h>
 
@@ -42,6 +45,56 @@ Value roots_of_unity(NodeContext& node, const Fourier& fourier) {
   });
 }
 
+/// A pass costs a product for each element and each unit of its radix, besides moving the elements.
+constexpr int64_t largest_radix = 16;
+
+/// Factors of the length: each the largest that is no larger than that, and last whatever is left.
+Shape radices_of(const Extent& length) {
+  if (length.least() != length.most()) return {};
+  Shape radices;
+  int64_t left = length.most();
+  for (int64_t radix = largest_radix; radix > 1; --radix) {
+    for (; left % radix == 0; left /= radix) radices.push_back(radix);
+  }
+  if (left > 1) radices.push_back(left);
+  return radices;
+}
+
+/// Stockham's form of the fast transform, on `x` shaped [parts, length, 1, rows...].
+///
+/// Before a pass, the third axis counts the transforms that are still to be taken along the second.
+/// With n = a * b, a pass takes transforms of length a over elements that lie b apart. It turns
+/// result k of the j-th by k * j n-ths of a turn, and leaves a transforms of length b for each that
+/// there was. So the third axis ends up with all the frequencies, in order.
+Value in_passes(NodeContext& node, Value x, const Value& roots, const Shape& radices) {
+  const int64_t whole = x.shape[1].fixed();
+  const Extents rows = slice_of(x.shape, 3);
+  int64_t done = 1;
+  for (const int64_t radix : radices) {
+    const int64_t left = whole / done / radix;
+    const Value sums =
+        node.reduce(joined({2, radix, left, done}, rows), Reducer::Sum, {x.shape[0], radix},
+                    [&](Indices i, Indices r) {
+                      const Expr turn = floormod(i[1] * r[1], radix) * (whole / radix);
+                      return x[joined({r[0], times(r[1], left) + i[2]}, slice_of(i, 3))] *
+                             roots[std::array{turn, r[0], i[0]}];
+                    });
+    x = node.compute(joined({2, left, radix * done}, rows), [&](Indices i) {
+      const Expr k = floordiv(i[2], done);
+      const auto sum = [&](Expr part) {
+        return sums[joined({part, k, i[1], floormod(i[2], done)}, slice_of(i, 3))];
+      };
+      const auto turned = [&](int64_t part) {
+        const Expr c = node.arena().index(part);
+        return sum(c) * roots[std::array{times(k * i[1], done), c, i[0]}];
+      };
+      return left == 1 ? sum(i[0]) : turned(0) + turned(1);
+    });
+    done *= radix;
+  }
+  return x;
+}
+
 /// `x` is of f64, and so is the result.
 Value transformed(NodeContext& node, const Value& x, const Fourier& fourier) {
   const auto [axis, length, is_inverse, is_onesided] = fourier;
@@ -56,13 +109,33 @@ Value transformed(NodeContext& node, const Value& x, const Fourier& fourier) {
   shape.back() = gives_reals ? 1 : 2;
   const Extents terms = {min(x.shape[axis], gives_reals ? half : length), x.shape.back()};
   const Value roots = roots_of_unity(node, fourier);
-  Value sums = node.reduce(shape, Reducer::Sum, terms, [&](Indices i, Indices r) {
-    Expr term = x[with_index(with_index(i, axis, r[0]), x.rank() - 1, r[1])];
+  const auto sample = [&](Indices i) {
     // A frequency stands for its mirror image too, unless it is its own.
-    if (gives_reals)
-      term = term * select(eq(floormod(r[0] * 2, length), 0), literal_like(term, 1), 2);
-    return term * roots[std::array{floormod(i[axis] * r[0], length), r[1], i.back()}];
-  });
+    return gives_reals
+               ? x[i] * select(eq(floormod(i[axis] * 2, length), 0), literal_like(x[i], 1), 2)
+               : x[i];
+  };
+  Value sums;
+  if (const Shape radices = radices_of(length); radices.size() > 1) {
+    const auto others = [&](const auto& items) {
+      return joined(slice_of(items, 0, axis), slice_of(items, axis + 1, items.size() - 1));
+    };
+    const Value signal =
+        node.compute(joined({x.shape.back(), length, 1}, others(shape)), [&](Indices i) {
+          const Expr value = sample(joined(joined(slice_of(i, 3, axis + 3), {i[1]}),
+                                           joined(slice_of(i, axis + 3), {i[0]})));
+          return terms[0] == length ? value : select(lt(i[1], terms[0]), value, 0);
+        });
+    const Value spectrum = in_passes(node, signal, roots, radices);
+    sums = node.compute(shape, [&](Indices i) {
+      return spectrum[joined({i.back(), node.arena().index(0), i[axis]}, others(i))];
+    });
+  } else {
+    sums = node.reduce(shape, Reducer::Sum, terms, [&](Indices i, Indices r) {
+      return sample(with_index(with_index(i, axis, r[0]), x.rank() - 1, r[1])) *
+             roots[std::array{floormod(i[axis] * r[0], length), r[1], i.back()}];
+    });
+  }
   if (!is_inverse) return sums;
   return node.compute(shape, [&](Indices i) { return quotient(sums[i], length); });
 }

@@ -70,11 +70,13 @@ void dft(GraphBuilder& graph, std::string_view op) {
   shape.push_back(is_onesided ? 1 + integer_or(attributes, "inverse", 0) : choices.between(1, 2));
   const int64_t named = choices.chance(1, 2) ? axis : axis - std::ssize(shape);
   if (names_axis && graph.opset() < 20) attributes["axis"] = named;
-  graph.add(op,
-            {graph.tensor(graph.draw_type(Float), shape),
-             choices.chance(1, 2) ? scalar_integer(graph, choices.between(1, 12)) : Edge(),
-             names_axis && graph.opset() >= 20 ? scalar_integer(graph, named) : Edge()},
-            attributes);
+  graph.add(
+      op,
+      {graph.tensor(graph.draw_type(Float), shape),
+       choices.chance(1, 2) ? scalar_integer(graph, choices.between(1, choices.pick({12, 12, 300})))
+                            : Edge(),
+       names_axis && graph.opset() >= 20 ? scalar_integer(graph, named) : Edge()},
+      attributes);
 }
 
 void stft(GraphBuilder& graph, std::string_view op) {
@@ -82,7 +84,7 @@ void stft(GraphBuilder& graph, std::string_view op) {
   const Edge x =
       graph.tensor(graph.draw_type(Float),
                    {choices.between(1, 2), choices.between(1, 40), choices.pick({1, 1, 2})});
-  const int64_t length = choices.between(1, std::min<int64_t>(x.shape[1], 16));
+  const int64_t length = choices.between(1, x.shape[1]);
   Attributes attributes;
   maybe(graph, attributes, "onesided", draw_flag(graph));
   if (x.shape[2] == 2) attributes["onesided"] = int64_t{0};
