@@ -199,7 +199,14 @@ Outputs pad(NodeContext& node) {
         source[axis] = plus(folded_in(mode, plus(i[axis], -before - first), left), first);
       }
     }
-    return within.is(1) ? x[source] : select(within, x[source], fill);
+    if (mode == "constant") return within.is(1) ? x[source] : select(within, x[source], fill);
+    if (x.rank() == 0) return x[source];
+    // Most of a row is a plain copy. As a case of its own, it gets loops of its own.
+    const size_t last = x.rank() - 1;
+    const Expr shifted = plus(i[last], -pads[last]);
+    if (source[last] == shifted) return x[source];
+    return select(both(ge(shifted, 0), lt(shifted, x.shape[last])),
+                  x[with_index(source, last, shifted)], x[source]);
   })};
 }
 

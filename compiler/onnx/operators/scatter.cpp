@@ -1,8 +1,8 @@
 // Operators that write where data says. Their indices are checked like a gather's. Without a
 // reduction, the last update of an element wins:
 //
-// let Last[i<9]: i64 = maximum(r<4; select(i64(i) == Places[r], i64(r), -9223372036854775808))
-// output Y[i<9]: f32 = select(Last[i] >= 0, Updates[min(max(index(Last[i]), 0), 3)], X[i])
+// let Last[i<9]: u32 = maximum(r<4; select(i64(i) == Places[r], u32(r + 1), 0))
+// output Y[i<9]: f32 = select(Last[i] > 0, Updates[min(index(Last[i] - 1), 3)], X[i])
 
 #include <fmt/format.h>
 
@@ -44,12 +44,15 @@ Value over_hits(NodeContext& node, const Updates& updates, size_t rank, Reducer 
   });
 }
 
+/// Updates are numbered from 1, so that 0 stands for none.
 Merge last_update(NodeContext& node, const Updates& updates) {
+  const Type type = updates.count().most() <= UINT32_MAX ? Type::U32 : Type::U64;
   const Value last = over_hits(node, updates, updates.places.rank(), Reducer::Maximum,
-                               [](Indices, Expr r) { return cast(Type::I64, r); });
+                               [&](Indices, Expr r) { return cast(type, r + 1); });
   return [=](Indices i, Expr old) {
-    const Expr r = last[i.first(last.rank())];
-    return select(ge(r, 0), updates.element(i, clamped_index(r, updates.count())), old);
+    const Expr number = last[i.first(last.rank())];
+    return select(gt(number, 0), updates.element(i, clamped_index(number - 1, updates.count())),
+                  old);
   };
 }
 
