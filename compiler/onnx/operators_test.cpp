@@ -1,5 +1,7 @@
 // What ONNX's node tests leave out: older opsets, groups, odd attributes and bad nodes.
 
+#include <fmt/format.h>
+
 #include <cmath>
 
 #include "onnx/testing.h"
@@ -94,6 +96,24 @@ TEST(ConvTranspose, StridesDilatesAndCuts) {
       inputs, "f32[1, 1, 8] = [0, 10, 2, 100, 20, 0, 200, 0]");
   expect_bad_node("y = ConvTranspose<pads = [3, 3]>(a, b)", inputs,
                   "the padding 6 is larger than the output 4");
+}
+
+TEST(ConvTranspose, AddsEachProductWhereItsStrideAndDilationPutIt) {
+  const Texts inputs = {"f32[1, 1, 3] = [1, 32, 1024]", "f32[1, 1, 5] = [1, 2, 4, 8, 16]"};
+  for (const auto& [stride, dilation, cut] :
+       {std::tuple{1, 2, 3}, {2, 1, 3}, {2, 2, 0}, {3, 2, 8}, {4, 6, 1}, {5, 3, 2}, {7, 4, 0}}) {
+    Array expected(Type::F32, {1, 1, (2 * stride) + (4 * dilation) + 1 - cut});
+    for (int64_t i = 0; i < 3; ++i) {
+      for (int64_t w = 0; w < 5; ++w) {
+        const int64_t at = (i * stride) + (w * dilation) - cut;
+        if (at >= 0) expected.set_float(at, expected.float_at(at) + std::exp2((5 * i) + w));
+      }
+    }
+    const std::string node =
+        fmt::format("y = ConvTranspose<strides = [{}], dilations = [{}], pads = [{}, 0]>(a, b)",
+                    stride, dilation, cut);
+    EXPECT_EQ(text_of(result_of(node, inputs, 21)), text_of(expected)) << node;
+  }
 }
 
 TEST(ConvTranspose, ANaNReachesOnlyItsOwnWindow) {
@@ -275,6 +295,27 @@ TEST(Pow, IntegersAreExact) {
   expect_result("y = Pow(a, b)",
                 {"i64[5] = [3, -1, -1, 2, 0]", "i32[5] = [39, 1000001, -2, -1, 0]"},
                 "i64[5] = [4052555153018976267, -1, 1, 0, 1]");
+}
+
+TEST(Pow, ARootIsPositiveWhereThePowerIs) {
+  const Texts inputs = {"f32[5] = [4, -0.0, -inf, inf, -1]"};
+  expect_result("e = Constant<value_float = 0.5>() y = Pow(a, e)", inputs,
+                "f32[5] = [2, 0, inf, inf, nan]");
+  expect_result("e = Constant<value_float = -0.5>() y = Pow(a, e)", inputs,
+                "f32[5] = [0.5, inf, 0, 0, nan]");
+}
+
+TEST(Mish, NeitherOverflowsNorCancels) {
+  const Array y = result_of("y = Mish(a)", {"f32[3] = [1e30, 100, -50]"}, 21);
+  EXPECT_EQ(y.float_at(0), 1e30F);
+  EXPECT_EQ(y.float_at(1), 100);
+  EXPECT_NEAR(y.float_at(2) / (-50 * std::exp(-50.0)), 1, 1e-6);
+}
+
+TEST(Compress, AnEmptyAxisTakesAConditionThatPicksNothing) {
+  expect_result("y = Compress(a, b)", {"f32[0] = []", "bool[2] = [false, false]"}, "f32[0] = []");
+  EXPECT_THROW(result_of("y = Compress(a, b)", {"f32[0] = []", "bool[2] = [false, true]"}, 21),
+               InputError);
 }
 
 TEST(Bitwise, SignedValuesKeepTheirBits) {

@@ -1,8 +1,10 @@
-// The operators that are made of scans and scatters, at lengths that ONNX's node tests do not
-// reach. Each model is compiled once, with open sizes, and held to the plain algorithm.
+// The operators that are made of scans, scatters and passes, at lengths that ONNX's node tests do
+// not reach. Each model is compiled once, with open sizes, and held to the plain algorithm.
 
 #include <algorithm>
 #include <cmath>
+#include <complex>
+#include <numbers>
 #include <numeric>
 
 #include "onnx/testing.h"
@@ -67,6 +69,14 @@ TEST(TopK, RanksLongRowsWithTiesAndNaN) {
       EXPECT_EQ(integers_in(model.run({{"x", x}})), expected) << length;
     }
   }
+}
+
+TEST(TopK, PutsABlockOfNaNBehindOneWithAnInfinity) {
+  Array x(Type::F32, {4096});
+  for (int64_t k = 0; k < x.size(); ++k) x.set_float(k, k == 4000 ? INFINITY : NAN);
+  OpenModel model(
+      "(float[4096] x) => (int64 y) <int64[1] k = {2}> { v, y = TopK<largest = 0>(x, k) }");
+  EXPECT_EQ(integers_in(model.run({{"x", x}})), (std::vector<int64_t>{4000, 0}));
 }
 
 TEST(TopK, TakesItsCountFromData) {
@@ -150,6 +160,26 @@ TEST(ScatterND, AssignsThroughAMaskOfAMillionElements) {
     const Array x = drawn_floats({1'000'000}, most, choices);
     const Array y = model.run({{"x", x}});
     for (int64_t k = 0; k < x.size(); ++k) ASSERT_EQ(y.float_at(k), -x.float_at(k)) << k;
+  }
+}
+
+TEST(DFT, AFactoredLengthGivesTheDefiningSums) {
+  Choices choices(0);
+  for (const int64_t length : {2 * 17, 1000, 2048}) {
+    const Array x = drawn_floats({1, length, 2}, 9, choices);
+    const Array y =
+        OpenModel("(float[n, " + std::to_string(length) + ", 2] x) => (float y) { y = DFT(x) }")
+            .run({{"x", x}});
+    for (int64_t k = 0; k < length; k += 7) {
+      std::complex<double> sum;
+      for (int64_t t = 0; t < length; ++t) {
+        const double turns = static_cast<double>(k * t) / static_cast<double>(length);
+        sum += std::complex(x.float_at(2 * t), x.float_at((2 * t) + 1)) *
+               std::polar(1.0, -2 * std::numbers::pi * turns);
+      }
+      const std::complex actual(y.float_at(2 * k), y.float_at((2 * k) + 1));
+      ASSERT_LE(std::abs(actual - sum), 1e-6 * (std::abs(sum) + 1)) << k << " of " << length;
+    }
   }
 }
 
