@@ -45,8 +45,8 @@ Real log_of(LogParts parts, Accuracy accuracy = Accuracy::Full) {
 
 /// `usual` where `x` is positive and finite, and elsewhere what log(x) is.
 Real within_log_domain(Real x, Real usual) {
-  const Real special = select(x < 0, NAN, select(equal(x, 0), -INFINITY, x));
-  return select((x > 0) & (x < INFINITY), usual, special);
+  const Real special = select(x < 0, NAN, select(equal(x, 0), -HUGE_VAL, x));
+  return select((x > 0) & (x < HUGE_VAL), usual, special);
 }
 
 }  // namespace
@@ -84,7 +84,7 @@ Real pow(Real x, Real y) {
   llvm::Value* whole = modest.truncated();
   const Condition is_whole = equal(x.from_integer(whole), modest);
   const Real by_parity = negated_by(b.CreateAnd(b.CreateShl(whole, 31), x.bits()), power);
-  const Real by_fraction = select((x < 0) & (x > -INFINITY), NAN, power);
+  const Real by_fraction = select((x < 0) & (x > -HUGE_VAL), NAN, power);
   return select(equal(x, 1) | equal(y, 0), 1, select(is_whole, by_parity, by_fraction));
 }
 

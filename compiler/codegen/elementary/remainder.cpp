@@ -25,7 +25,7 @@ Real fmod(Real x, Real y, bool fuses) {
       multiply_add(-quotient, wide(at_most(divisor, FLT_MAX)), dividend).rounded_like(x);
   const Real usual = with_sign_of(x, select(rest < 0, rest + divisor, rest));
   // Lanes that are masked off often divide by 0, and should not cost a call.
-  const Condition is_defined = (divisor > 0) & (size < INFINITY);
+  const Condition is_defined = (divisor > 0) & (size < HUGE_VAL);
   return unless_rare(select(!is_defined, NAN, usual), is_defined & !is_modest, Op::Fmod, {x, y});
 }
 

@@ -261,9 +261,8 @@ class TransposedConvolution {
     });
     const Extents shape = joined(joined({shape_[0]}, outer), output_extents(dense_));
     return node_.reduce(shape, Reducer::Sum, terms, [&](Indices i, Indices r) {
-      std::vector<Expr> taps;
-      for (size_t d = 0; d < rank; ++d)
-        taps.push_back(plus(r[d + 1], dense_[d].kernel - runs[d].taps));
+      std::vector<Expr> taps(rank);
+      for (size_t d = 0; d < rank; ++d) taps[d] = plus(r[d + 1], dense_[d].kernel - runs[d].taps);
       return source_[joined({i[0], groups_.channel(i[rank + 1], r[0])},
                             window_positions(dense_, i.subspan(rank + 2), taps))] *
              weights[joined(slice_of(i, 1, rank + 2), slice_of(r, 0))];
