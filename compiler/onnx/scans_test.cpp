@@ -165,7 +165,7 @@ TEST(ScatterND, AssignsThroughAMaskOfAMillionElements) {
 
 TEST(DFT, AFactoredLengthGivesTheDefiningSums) {
   Choices choices(0);
-  for (const int64_t length : {2 * 17, 1000, 2048}) {
+  for (const int64_t length : {32, 256, 2048}) {
     const Array x = drawn_floats({1, length, 2}, 9, choices);
     const Array y =
         OpenModel("(float[n, " + std::to_string(length) + ", 2] x) => (float y) { y = DFT(x) }")
@@ -179,6 +179,22 @@ TEST(DFT, AFactoredLengthGivesTheDefiningSums) {
       }
       const std::complex actual(y.float_at(2 * k), y.float_at((2 * k) + 1));
       ASSERT_LE(std::abs(actual - sum), 1e-6 * (std::abs(sum) + 1)) << k << " of " << length;
+    }
+  }
+}
+
+TEST(DFT, AHugeElementSparesThePartsThatItMeetsAtAQuarterTurn) {
+  for (const int64_t length : {18, 64}) {
+    OpenModel model("(float[1, " + std::to_string(length) + ", 1] x) => (float y) { y = DFT(x) }");
+    for (int64_t t = 0; t < length; ++t) {
+      Array x(Type::F32, {1, length, 1});
+      x.set_float(t, 1e30);
+      const Array y = model.run({{"x", x}});
+      for (int64_t k = 0; k < length; ++k) {
+        if (4 * k * t % length != 0) continue;
+        const int64_t spared = 1 - (4 * k * t / length % 2);
+        ASSERT_EQ(y.float_at((2 * k) + spared), 0) << t << " to " << k << " of " << length;
+      }
     }
   }
 }

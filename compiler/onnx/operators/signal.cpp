@@ -1,14 +1,15 @@
 // Fourier transforms. A complex number is a last axis of 2. They are taken in f64, since most terms
-// of a smooth signal cancel. A length that is short, prime or open gets the sums that define it:
+// of a smooth signal cancel. Most lengths get the sums that define it:
 //
 // # What part c of a term adds to part p, after t eighths of a turn.
 // let Root[t<8, c<2, p<2]: f64 = ...
 // output Y[k<8, p<2]: f64 = sum(n<8, c<2; X[n, c] * Root[k * n % 8, c, p])
 //
-// Any other is factored, and takes one pass of such sums for each factor.
+// A long power of two is factored, and takes one pass of such sums for each factor.
 
 #include <fmt/format.h>
 
+#include <bit>
 #include <numbers>
 
 #include "onnx/operators.h"
@@ -48,15 +49,17 @@ Value roots_of_unity(NodeContext& node, const Fourier& fourier) {
 /// A pass costs a product for each element and each unit of its radix, besides moving the elements.
 constexpr int64_t largest_radix = 16;
 
-/// Factors of the length: each the largest that is no larger than that, and last whatever is left.
+/// The factors of a fixed power of two, and none for any other length.
+///
+/// An element adds nothing to a part of a frequency that it meets at a quarter turn, however huge
+/// it is. With a power of two, each pass then turns it by quarters too, which is exact. With other
+/// factors, two rounded turns may have to cancel.
 Shape radices_of(const Extent& length) {
-  if (length.least() != length.most()) return {};
+  if (length.least() != length.most() || !std::has_single_bit(static_cast<uint64_t>(length.most())))
+    return {};
   Shape radices;
-  int64_t left = length.most();
-  for (int64_t radix = largest_radix; radix > 1; --radix) {
-    for (; left % radix == 0; left /= radix) radices.push_back(radix);
-  }
-  if (left > 1) radices.push_back(left);
+  for (int64_t left = length.most(); left > 1; left /= radices.back())
+    radices.push_back(std::min(left, largest_radix));
   return radices;
 }
 

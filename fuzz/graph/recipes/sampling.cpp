@@ -70,13 +70,14 @@ void dft(GraphBuilder& graph, std::string_view op) {
   shape.push_back(is_onesided ? 1 + integer_or(attributes, "inverse", 0) : choices.between(1, 2));
   const int64_t named = choices.chance(1, 2) ? axis : axis - std::ssize(shape);
   if (names_axis && graph.opset() < 20) attributes["axis"] = named;
-  graph.add(
-      op,
-      {graph.tensor(graph.draw_type(Float), shape),
-       choices.chance(1, 2) ? scalar_integer(graph, choices.between(1, choices.pick({12, 12, 300})))
-                            : Edge(),
-       names_axis && graph.opset() >= 20 ? scalar_integer(graph, named) : Edge()},
-      attributes);
+  graph.add(op,
+            {graph.tensor(graph.draw_type(Float), shape),
+             choices.chance(1, 2)
+                 ? scalar_integer(graph, choices.chance(1, 4) ? int64_t{32} << choices.between(0, 4)
+                                                              : choices.between(1, 40))
+                 : Edge(),
+             names_axis && graph.opset() >= 20 ? scalar_integer(graph, named) : Edge()},
+            attributes);
 }
 
 void stft(GraphBuilder& graph, std::string_view op) {
