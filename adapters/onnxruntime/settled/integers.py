@@ -40,6 +40,13 @@ def a_range_that_is_not_finite(case: Case) -> bool:
     return not largest(case.node.operand(0)) < 2.0**127
 
 
+@settled(*BOTH, of="DynamicQuantizeLinear")
+def a_zero_point_of_zero_over_zero(case: Case) -> bool:
+    """The scale has underflowed, and both cast a NaN. With nothing below 0, Tilesmith gives 0."""
+    x = case.node.operand(0)
+    return case.place == 2 and 0 < largest(x) < 255 * 2.0**-150 and bool((x >= 0).all())
+
+
 @settled(*BOTH, of="Div Mod")
 def integer_division_by_zero(case: Case) -> Array | bool:
     """It is undefined."""

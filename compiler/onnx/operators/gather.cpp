@@ -84,6 +84,8 @@ Outputs gather_nd(NodeContext& node) {
 
 Outputs one_hot(NodeContext& node) {
   const Value picks = node.converted(node.input(0, Domain::Number), Type::I64);
+  // Since opset 11 an index may count from the end. A large u64 only seems to, once it has wrapped.
+  const bool may_count_back = node.opset() >= 11 && node.input(0).type != Type::U64;
   const Value given_depth = node.input(1, Domain::Number);
   const Extent depth = node.extent_of(scalar_in(node.converted(given_depth, Type::I64), "depth"));
   const Value values = node.input(2);
@@ -96,9 +98,7 @@ Outputs one_hot(NodeContext& node) {
   return {node.compute(shape, [&](Indices i) {
     const Expr pick = picks[joined(slice_of(i, 0, axis), slice_of(i, axis + 1))];
     const Expr own = cast(Type::I64, i[axis]);
-    // Since opset 11 an index may count from the end.
-    const Expr hot =
-        node.opset() < 11 ? eq(pick, own) : either(eq(pick, own), eq(pick, own - depth));
+    const Expr hot = may_count_back ? either(eq(pick, own), eq(pick, own - depth)) : eq(pick, own);
     const auto value = [&](int64_t k) { return values[std::array{node.arena().index(k)}]; };
     return select(hot, value(1), value(0));
   })};

@@ -82,7 +82,10 @@ void compress(GraphBuilder& graph, std::string_view op) {
                              ? element_count(x.shape)
                              : x.shape[axis_in(integer_or(attributes, "axis", 0), x.rank())];
   const int64_t given = choices.pick({length, length, choices.between(0, length + 1)});
-  graph.add(op, {x, graph.tensor(Type::Bool, {given})}, attributes);
+  // A constant that picks from an empty axis would make the model invalid, and not only a run.
+  graph.add(op,
+            {x, length == 0 ? graph.input(Type::Bool, {given}) : graph.tensor(Type::Bool, {given})},
+            attributes);
 }
 
 void suppression(GraphBuilder& graph, std::string_view op) {
