@@ -41,6 +41,7 @@ class Guard {
     const Type type = convolution.product.data.type();
     const auto number = [&](double value) { return workload_.arena->floating(type, value); };
     std::vector<Axis> taps;
+    taps.reserve(convolution.slides.size());
     for (const Slide& slide : convolution.slides) taps.push_back(slide.tap);
     std::vector<Axis> filter_taps = taps;
     filter_taps.insert(filter_taps.begin(), convolution.filter);
