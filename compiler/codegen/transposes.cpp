@@ -24,11 +24,8 @@ const Kind* only_statement(const Block& block) {
 
 /// Zipping the upper half of a square's rows with the lower, once for each bit of its side,
 /// transposes it.
-std::vector<Value*> transposed(Builder& b, std::vector<Value*> rows, unsigned columns) {
+std::vector<Value*> transposed(Builder& b, std::vector<Value*> rows, unsigned width) {
   const auto height = static_cast<unsigned>(rows.size());
-  const unsigned width = std::bit_ceil(columns);
-  for (Value*& row : rows)
-    row = b.CreateShuffleVector(row, llvm::createSequentialMask(0, columns, width - columns));
   rows.resize(std::bit_ceil(height), llvm::PoisonValue::get(rows[0]->getType()));
   const auto zip = llvm::createInterleaveMask(width, 2);
   const size_t half = rows.size() / 2;
@@ -43,7 +40,7 @@ std::vector<Value*> transposed(Builder& b, std::vector<Value*> rows, unsigned co
   }
   // The columns now follow one another through the rows.
   std::vector<Value*> result;
-  for (unsigned column = 0; column < columns; ++column) {
+  for (unsigned column = 0; column < width; ++column) {
     const size_t first = column * rows.size();
     const auto parts =
         llvm::ArrayRef(rows).slice(first / width, std::max<size_t>(rows.size() / width, 1));
@@ -93,8 +90,13 @@ std::vector<std::unordered_map<Expr, Value*>> turned_loads(const For& loop, Buil
       continue;
 
     iterations.resize(count);
-    for (int64_t first = 0; first < count; first += widest_square) {
-      const auto columns = static_cast<unsigned>(std::min(widest_square, count - first));
+    // LLVM fails to select some shuffles of rows whose length is no power of two, so the last
+    // square overlaps the one before it.
+    const auto widest = std::bit_floor(static_cast<unsigned>(std::min(widest_square, count)));
+    for (int64_t done = 0; done < count; done += widest) {
+      const auto left = static_cast<unsigned>(std::max(least_side, count - done));
+      const unsigned columns = std::min(widest, std::bit_ceil(left));
+      const int64_t first = std::min(done, count - columns);
       std::vector<Value*> rows;
       for (int64_t row = 0; row < height; ++row) {
         Value* start = builder.CreateAdd(down.value, builder.getInt64((row * down.stride) + first));
