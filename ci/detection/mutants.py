@@ -35,6 +35,7 @@ PATIENCE = 30
 # `schedule:split` is `schedule` with that focus.
 PLANS = [
     (r"graph/winograd/", {"forms": 3, "tuned-graph": 2}),
+    (r"graph/precision", {"bf16-graph": 1}),
     (r"graph/layouts/selection", {"selection": 1, "tuned-graph": 1}),
     (r"graph/layouts/", {"tuned-graph": 1}),
     (

@@ -121,7 +121,7 @@ bool CampaignResult::leaves_import_unjudged() const {
   const auto has = [&](std::string_view name) {
     return std::ranges::count(targets, name, &TargetResult::name) > 0;
   };
-  return (has("graph") || has("tuned-graph")) && !has("import");
+  return (has("graph") || has("tuned-graph") || has("bf16-graph")) && !has("import");
 }
 
 std::string_view to_string(CampaignResult::State state) {

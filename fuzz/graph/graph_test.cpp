@@ -28,7 +28,9 @@ bool has_operator(const OnnxModel& model, std::string_view op) {
 TEST(GraphGenerator, HasARecipeForEachOperator) {
   const std::vector<Recipe> recipes = all_recipes();
   for (const OnnxOperator& op : onnx_operators()) {
-    EXPECT_GE(std::ranges::count(recipes, op.name, &Recipe::op), 1) << op.name;
+    EXPECT_EQ(std::ranges::count(recipes, op.name, &Recipe::op),
+              1 + std::ranges::count(block_recipes(), op.name, &Recipe::op))
+        << op.name;
   }
 }
 

@@ -128,26 +128,41 @@ std::optional<Failure> check_graph(OnnxModel onnx, bool exports, Context& contex
   return failure_of(verdict, context);
 }
 
-bool has_products_to_round(const OnnxModel& onnx) try {
-  const Workload model = import_model(onnx).workload;
-  return with_precision(model, Precision::BF16).tensors.size() > model.tensors.size();
-} catch (const InputError&) {
-  return false;
+/// An export takes several times as long as all the rest, so one case in `count` has it.
+bool is_exported(std::string_view bytes, uint64_t count, const Context& context) {
+  return context.blame_sought.empty() ? context.exhaustive || is_sampled(bytes, count)
+                                      : context.blame_sought == "export";
 }
 
 std::optional<Failure> run_model_case(std::string_view bytes, Context& context) {
   const OnnxModel onnx = decode_case(bytes);
   context.counters.observe("nodes", std::ssize(onnx.nodes));
   for (const OnnxNode& node : onnx.nodes) context.counters.count("operator/" + printable(node.op));
-  // An export takes several times as long as all the rest.
-  const bool exports = context.blame_sought.empty() ? context.exhaustive || is_sampled(bytes, 16)
-                                                    : context.blame_sought == "export";
-  std::optional<Failure> failure = check_graph(onnx, exports, context);
-  if (failure || !has_products_to_round(onnx)) return failure;
-  context.counters.count("precision/bf16");
-  failure = check_graph(onnx, false, context, {}, Precision::BF16);
-  if (failure) failure->detail.insert(0, "with --precision bf16, ");
-  return failure;
+  return check_graph(onnx, is_exported(bytes, 16, context), context);
+}
+
+bool has_products_to_round(std::string_view bytes) try {
+  const Workload model = import_model(decode_case(bytes)).workload;
+  return with_precision(model, Precision::BF16).tensors.size() > model.tensors.size();
+} catch (const InputError&) {
+  return false;
+}
+
+std::string generate_rounded(Choices& choices, Context& context) {
+  std::string bytes = generate_model_case<>(choices, context);
+  for (int tries = 0; tries < 16 && !has_products_to_round(bytes); ++tries)
+    bytes = generate_model_case<>(choices, context);
+  return bytes;
+}
+
+std::string mutate_rounded(std::string_view bytes, Choices& choices, Context& context) {
+  const std::string mutated = mutate_model_case<>(bytes, choices, context);
+  return has_products_to_round(mutated) ? mutated : generate_rounded(choices, context);
+}
+
+std::optional<Failure> run_rounded(std::string_view bytes, Context& context) {
+  return check_graph(decode_case(bytes), is_exported(bytes, 16, context), context, {},
+                     Precision::BF16);
 }
 
 std::optional<Failure> run_tuned(std::string_view bytes, Context& context) {
@@ -155,9 +170,7 @@ std::optional<Failure> run_tuned(std::string_view bytes, Context& context) {
   const auto tune = [&](Workload& model, Partition& parts, const PassNames& skipped) {
     tune_at_random(onnx.opset, context.counters, model, parts, skipped);
   };
-  const bool exports = context.blame_sought.empty() ? context.exhaustive || is_sampled(bytes, 4)
-                                                    : context.blame_sought == "export";
-  return check_graph(onnx, exports, context, {.tune = tune});
+  return check_graph(onnx, is_exported(bytes, 4, context), context, {.tune = tune});
 }
 
 std::optional<Failure> run_readers(std::string_view bytes, Context& context) {
@@ -277,6 +290,21 @@ extern const FuzzTarget tuned_graph_target = {
     .generate = generate_model_case<>,
     .mutate = mutate_model_case<>,
     .run = run_tuned,
+    .reduce = reduce_graph,
+    .listing = listing,
+    .write_folder = write_folder,
+};
+
+extern const FuzzTarget bf16_graph_target = {
+    .name = "bf16-graph",
+    .summary = "ONNX graphs with products, under --precision bf16",
+    .extension = ".onnx",
+    .share = 5,
+    .has_comments = false,
+    .command = "check --export --precision bf16",
+    .generate = generate_rounded,
+    .mutate = mutate_rounded,
+    .run = run_rounded,
     .reduce = reduce_graph,
     .listing = listing,
     .write_folder = write_folder,

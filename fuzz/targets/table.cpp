@@ -26,6 +26,7 @@ extern const FuzzTarget graph_target;
 extern const FuzzTarget import_target;
 extern const FuzzTarget spelling_target;
 extern const FuzzTarget tuned_graph_target;
+extern const FuzzTarget bf16_graph_target;
 extern const FuzzTarget selection_target;
 extern const FuzzTarget simplify_target;
 extern const FuzzTarget bounds_target;
@@ -61,6 +62,7 @@ std::span<const FuzzTarget* const> fuzz_targets() {
       &import_target,
       &spelling_target,
       &tuned_graph_target,
+      &bf16_graph_target,
       &selection_target,
       &simplify_target,
       &bounds_target,
