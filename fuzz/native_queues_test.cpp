@@ -97,6 +97,20 @@ TEST_F(Queues, PinACrashOnItsCaseAndLeaveTheRestInTheBacklog) {
   EXPECT_EQ(board->backlog.read(), backlog_of({2, 3}));
 }
 
+/// The next worker then builds each case alone, and so finds the one that LLVM fails on.
+TEST_F(Queues, LeaveAWholeBatchInTheBacklogIfItsBuildCrashes) {
+  for (const int number : {0, 1, 2}) add(number);
+  context.on_phase = [this](std::string_view phase) {
+    board->phase.post(phase);
+    if (phase == batch_phase) std::abort();
+  };
+  Child child([&](const Board&) { queues.run(1, context); }, {});
+  while (!child.ended(std::chrono::milliseconds(20))) continue;
+  EXPECT_EQ(child.death().value().kind, "crash");
+  EXPECT_EQ(board->phase.read(), batch_phase);
+  EXPECT_EQ(board->backlog.read(), backlog_of({0, 1, 2}));
+}
+
 TEST(CodeBatch, IsLeftWholeByAKernelThatCannotBeEmitted) {
   const Kernel kernel = accepted(compile(parse_case(numbered_case(0)).workload, {})).kernel;
   Kernel broken = kernel;
