@@ -43,7 +43,8 @@ Work kind_of(const Workload& model, const std::set<size_t>& members) {
   const bool is_fixed = model.tensors[*members.rbegin()].open_shape.empty();
   if (reductions.empty()) return is_fixed ? Work::Movement : Work::Other;
   if (reductions.size() == 1) return kind_of(*reductions[0]);
-  const bool normalizes = reductions.size() == 2 && reductions[0]->reducer == Reducer::Maximum &&
+  // An online softmax has its product in the group.
+  const bool normalizes = reductions.size() <= 3 && reductions[0]->reducer == Reducer::Maximum &&
                           reductions[1]->reducer == Reducer::Sum;
   return normalizes ? Work::Softmax : Work::Other;
 }
@@ -80,6 +81,11 @@ FusedGroups chained(const Workload& model, const std::vector<std::set<size_t>>& 
       continue;
     const size_t next = tails.at(*readers[tail].begin());
     const auto is_next = [&](size_t reader) { return tails.at(reader) == next; };
+    const auto is_peak = [&](size_t reader) {
+      return model.tensors[reader].definition->reducer == Reducer::Maximum;
+    };
+    // Of an online softmax's operands, each band needs a part of the scores but all the values.
+    if (kinds.at(next) == Work::Softmax && std::ranges::none_of(readers[tail], is_peak)) continue;
     if (std::ranges::all_of(readers[tail], is_next) && links(kind, kinds.at(next)) &&
         groups.at(tail).size() + groups.at(next).size() <= longest_chain &&
         weight_bytes[next] <= cache_bytes)

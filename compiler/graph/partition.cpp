@@ -111,12 +111,32 @@ class Grouping {
     const Shape& shape = tensors_[statistic].shape;
     const size_t rank = shape.rend() - std::find_if(shape.rbegin(), shape.rend(),
                                                     [](int64_t extent) { return extent != 1; });
-    const Members members = grown(statistic, [&](size_t next, const Members& before) {
-      return (!is_anchor(tensors_[next]) || is_statistic(tensors_[next])) &&
-             keeps_indices(next, before, rank);
-    });
-    const Tensor& last = tensors_[members.back()];
-    return rank > 0 && element_count(last.shape) > element_count(shape) ? members : Members();
+    const auto rows_through = [&](bool (*may_join)(const Tensor&)) {
+      const Members members = grown(statistic, [&](size_t next, const Members& before) {
+        return (!is_anchor(tensors_[next]) || may_join(tensors_[next])) &&
+               keeps_indices(next, before, rank);
+      });
+      const Tensor& last = tensors_[members.back()];
+      return rank > 0 && element_count(last.shape) > element_count(shape) ? members : Members();
+    };
+    const Members members = rows_through(is_statistic);
+    // The statistics of an online softmax are still needed after its product.
+    return members.empty() && is_peak_of_softmax(statistic)
+               ? rows_through([](const Tensor& anchor) { return !anchor.definition->step; })
+               : members;
+  }
+
+  /// A maximum that an exponential reads, at once or through one more tensor.
+  bool is_peak_of_softmax(size_t statistic) const {
+    const auto is_power = [&](size_t place) {
+      bool found = false;
+      for_each_node(tensors_[place].definition->value, [&](Expr e) { found |= e.op() == Op::Exp; });
+      return found;
+    };
+    return tensors_[statistic].definition->reducer == Reducer::Maximum &&
+           std::ranges::any_of(readers_[statistic], [&](size_t reader) {
+             return is_power(reader) || std::ranges::any_of(readers_[reader], is_power);
+           });
   }
 
   /// `first` and its readers, as far as they fit. They may branch, as `x * sigmoid(x)` does, but

@@ -11,6 +11,7 @@ std::span<const GraphPass> graph_passes() {
       // First, because the oracles hold every later pass to what these have made.
       {.name = "batch-norm-folding", .rewrite = fold_batch_norms, .changes_rounding = true},
       {.name = "integer-products", .rewrite = multiply_bytes, .changes_rounding = true},
+      {.name = "online-softmax", .rewrite = take_keys_in_blocks, .changes_rounding = true},
       {"dead-nodes", without_dead_tensors},
       {"constant-folding", fold_constants},
       {"common-nodes", merge_common_tensors},

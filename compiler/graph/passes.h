@@ -50,6 +50,7 @@ Partition optimize(Model& model, const GraphOptions& options = {});
 // Each is one file in passes/.
 Workload fold_batch_norms(Workload model);
 Workload multiply_bytes(Workload model);
+Workload take_keys_in_blocks(Workload model);
 Workload fold_constants(Workload model);
 Workload merge_common_tensors(Workload model);
 Workload collapse_movements(Workload model);

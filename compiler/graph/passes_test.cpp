@@ -57,6 +57,7 @@ TEST(GraphPasses, EachCanBeTurnedOff) {
     if (pass.name == "layout-planning" || pass.name == "winograd") continue;
     // These need larger networks, and are tested with chains.
     if (pass.name == "chaining" || pass.name == "movements" || pass.name == "flat-groups") continue;
+    if (pass.name == "online-softmax") continue;
     // These work on open sizes, and are tested with them.
     if (pass.name == "tied-weights" || pass.name == "cache-layout") continue;
     // These work on quantized models, and are tested with them.

@@ -28,9 +28,13 @@ bool has_operator(const OnnxModel& model, std::string_view op) {
 TEST(GraphGenerator, HasARecipeForEachOperator) {
   const std::vector<Recipe> recipes = all_recipes();
   for (const OnnxOperator& op : onnx_operators()) {
-    EXPECT_EQ(std::ranges::count(recipes, op.name, &Recipe::op),
-              1 + std::ranges::count(block_recipes(), op.name, &Recipe::op))
-        << op.name;
+    EXPECT_GE(std::ranges::count(recipes, op.name, &Recipe::op), 1) << op.name;
+  }
+  for (const Recipe& recipe : recipes) {
+    const auto is_same = [&](const Recipe& other) {
+      return other.op == recipe.op && other.add == recipe.add;
+    };
+    EXPECT_EQ(std::ranges::count_if(recipes, is_same), 1) << recipe.op << " is listed twice";
   }
 }
 
@@ -40,6 +44,18 @@ TEST(GraphGenerator, MakesValidGraphsThatSurviveTheirFile) {
     EXPECT_EQ(encode_onnx(decode_case(bytes)), bytes) << seed;
     EXPECT_NO_THROW(import_model(decode_case(bytes))) << seed;
   }
+}
+
+TEST(GraphGenerator, ReachesTheOnlineSoftmax) {
+  const auto reaches_it = [](const OnnxModel& onnx) {
+    const Workload model = import_model(onnx).workload;
+    return take_keys_in_blocks(model).tensors.size() > model.tensors.size();
+  };
+  uint64_t seed = 0;
+  while (!reaches_it(graph_for(seed))) ASSERT_LT(++seed, 3000);
+  const OnnxModel onnx = graph_for(seed);
+  const Verdict verdict = check_model(onnx, generate_data_sets(onnx));
+  EXPECT_FALSE(verdict.finding) << seed << ": " << verdict.finding->message;
 }
 
 /// Subtracts wherever the result of the pass `name` adds floats last.

@@ -181,7 +181,8 @@ Equivalence verify_form(const Workload& open, const Workload& open_form, Equival
   return or_unknown([&]() -> Equivalence {
     if (are_written_alike(workload, form, options.seed)) return {};
     const auto restated = [&](const Workload& own) {
-      return best == Likeness::OverReals ? with_integers_as_reals(own) : own;
+      return best == Likeness::OverReals ? with_split_exponentials(with_integers_as_reals(own))
+                                         : own;
     };
     const std::vector<Suspect> suspects =
         compare_plainly(workload, restated(workload), restated(form), best, options);

@@ -52,16 +52,21 @@ void channel_shuffle(GraphBuilder& graph, std::string_view /*op*/) {
 
 void attention_in_nodes(GraphBuilder& graph, std::string_view /*op*/) {
   Choices& choices = graph.choices();
-  const int64_t heads = choices.between(1, 3);
-  const int64_t keys = choices.pick({1, 5, 17, 33});
-  const int64_t width = choices.between(1, 6);
-  const Edge queries = graph.tensor(Type::F32, {heads, choices.between(1, 13), width});
+  // So many keys get an online softmax, and leave room for little else.
+  const bool is_long = choices.chance(1, 8);
+  const int64_t heads = is_long ? 1 : choices.between(1, 3);
+  const int64_t keys = is_long ? choices.pick({4097, 4224, 4300}) : choices.pick({1, 5, 17, 33});
+  const int64_t width = choices.between(1, is_long ? 1 : 6);
+  const Edge queries =
+      graph.tensor(Type::F32, {heads, choices.between(1, is_long ? 2 : 13), width});
   const Edge turned = graph.add("Transpose", {graph.tensor(Type::F32, {keys, heads, width})},
                                 {{"perm", Integers{1, 2, 0}}});
   Edge scores = graph.add("MatMul", {queries, turned});
   if (choices.chance(1, 2)) scores = graph.add("Add", {scores, graph.tensor(Type::F32, {keys})});
-  graph.add("MatMul", {graph.add("Softmax", {scores}, {{"axis", int64_t{2}}}),
-                       graph.tensor(Type::F32, {heads, keys, choices.pick({1, 4, 17})})});
+  graph.add("MatMul",
+            {graph.add("Softmax", {scores}, {{"axis", int64_t{2}}}),
+             graph.tensor(Type::F32,
+                          {heads, keys, choices.pick({1, is_long ? 2 : 4, is_long ? 3 : 17})})});
 }
 
 constexpr auto block_table = std::to_array<Recipe>({
