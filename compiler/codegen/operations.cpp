@@ -1,5 +1,7 @@
 #include "codegen/operations.h"
 
+#include <llvm/IR/Module.h>
+
 #include "codegen/elementary/elementary.h"
 #include "support/error.h"
 
@@ -7,6 +9,21 @@ namespace tilesmith {
 namespace {
 
 using llvm::Value;
+
+/// `min` or `max`. It passes on a NaN, and leaves the order of zeros open.
+Value* extreme(Builder& b, Op op, Value* x, Value* y) {
+  // x86's instruction gives its second operand if either is NaN. Spelt so, the test of the first
+  // becomes that instruction's mask, which saves one of three.
+  if (b.GetInsertBlock()->getModule()->getTargetTriple().isX86() &&
+      !llvm::isa<llvm::Constant>(x) && !llvm::isa<llvm::Constant>(y)) {
+    Value* wins = op == Op::Min ? b.CreateFCmpOLT(x, y) : b.CreateFCmpOGT(x, y);
+    return b.CreateSelect(b.CreateFCmpORD(x, x), b.CreateSelect(wins, x, y), x);
+  }
+  llvm::FastMathFlags flags;
+  flags.setNoSignedZeros();
+  return b.CreateBinaryIntrinsic(
+      op == Op::Min ? llvm::Intrinsic::minimum : llvm::Intrinsic::maximum, x, y, flags);
+}
 
 /// No arithmetic has a fast-math flag, so LLVM fuses only what is asked for here.
 Value* operate_on_floats(Builder& b, Op op, Type type, Value* x, Value* y) {
@@ -22,14 +39,7 @@ Value* operate_on_floats(Builder& b, Op op, Type type, Value* x, Value* y) {
     case Op::Div: return rounded(b, type, b.CreateFDiv(x, y));
     case Op::Sqrt: return rounded(b, type, b.CreateUnaryIntrinsic(llvm::Intrinsic::sqrt, x));
     case Op::Min:
-    case Op::Max: {
-      // Without the order of zeros, which the language leaves open, that takes half the
-      // instructions.
-      llvm::FastMathFlags flags;
-      flags.setNoSignedZeros();
-      return b.CreateBinaryIntrinsic(
-          op == Op::Min ? llvm::Intrinsic::minimum : llvm::Intrinsic::maximum, x, y, flags);
-    }
+    case Op::Max: return extreme(b, op, x, y);
     case Op::Lt: return b.CreateFCmpOLT(x, y);
     case Op::Le: return b.CreateFCmpOLE(x, y);
     case Op::Gt: return b.CreateFCmpOGT(x, y);
