@@ -6,33 +6,7 @@
 
 namespace tilesmith {
 
-using llvm::BasicBlock;
 using llvm::Value;
-
-Value* emit_branches(Builder& builder, Value* condition, const std::function<Value*()>& then,
-                     const std::function<Value*()>& otherwise) {
-  llvm::Function* function = builder.GetInsertBlock()->getParent();
-  const auto new_block = [&](const char* name) {
-    return BasicBlock::Create(builder.getContext(), name, function);
-  };
-  const std::array starts = {new_block("then"), new_block("else")};
-  BasicBlock* join = new_block("join");
-  builder.CreateCondBr(condition, starts[0], starts[1]);
-
-  std::array<Value*, 2> values{};
-  std::array<BasicBlock*, 2> ends{};
-  for (size_t side = 0; side < 2; ++side) {
-    builder.SetInsertPoint(starts[side]);
-    values[side] = side == 0 ? then() : otherwise();
-    ends[side] = builder.GetInsertBlock();
-    builder.CreateBr(join);
-  }
-  builder.SetInsertPoint(join);
-  if (values[0] == nullptr) return nullptr;
-  llvm::PHINode* merged = builder.CreatePHI(values[0]->getType(), 2);
-  for (size_t side = 0; side < 2; ++side) merged->addIncoming(values[side], ends[side]);
-  return merged;
-}
 
 ActiveLanes narrowed(Builder& builder, const ActiveLanes& active, Value* condition) {
   return {active.count,
@@ -136,15 +110,18 @@ Lanes ExprEmitter::emit_select(Expr e) {
     return {b_.CreateSelect(condition.value, then, uniform ? emit(e[2]).value : emit_vector(e[2]))};
   }
 
-  const auto side_under = [&](Expr side, const ActiveLanes& active) {
-    return [this, side, active] {
+  const auto side_under = [&](Expr side, const ActiveLanes& active, bool is_scalar = false) {
+    return [this, side, active, is_scalar] {
       const Lanes lanes = emit_guarded(side, active);
-      return active.count == 1 ? lanes.value : as_vector(b_, lanes, active.count);
+      return is_scalar ? lanes.value : as_vector(b_, lanes, active.count);
     };
   };
-  if (condition.is_uniform())
-    return {
-        emit_branches(b_, condition.value, side_under(e[1], active_), side_under(e[2], active_))};
+  if (condition.is_uniform()) {
+    const auto is_uniform = [&](Expr var) { return frame_.variables.at(var).is_uniform(); };
+    const bool is_scalar = active_.count == 1 || std::ranges::all_of(variables_in(e), is_uniform);
+    return {emit_branches(b_, condition.value, side_under(e[1], active_, is_scalar),
+                          side_under(e[2], active_, is_scalar))};
+  }
 
   const auto masked_side = [&](Expr side, Value* picked) {
     if (is_safe(side)) return emit_vector(side);

@@ -1,7 +1,6 @@
 // Expressions as LLVM IR.
 #pragma once
 
-#include <functional>
 #include <map>
 #include <memory>
 #include <unordered_map>
@@ -21,12 +20,6 @@ struct Frame {
   /// Loads that have been done ahead, as they are in memory.
   std::unordered_map<Expr, llvm::Value*> loaded;
 };
-
-/// Emits `then` where the scalar `condition` holds, and `otherwise` where it does not. If they
-/// return values, returns the one that was computed.
-llvm::Value* emit_branches(Builder& builder, llvm::Value* condition,
-                           const std::function<llvm::Value*()>& then,
-                           const std::function<llvm::Value*()>& otherwise);
 
 /// `active`, less the lanes where the vector `condition` fails.
 ActiveLanes narrowed(Builder& builder, const ActiveLanes& active, llvm::Value* condition);

@@ -1,5 +1,7 @@
 #include "codegen/lanes.h"
 
+#include <llvm/IR/IntrinsicsX86.h>
+
 #include <bit>
 
 #include "codegen/patterns.h"
@@ -8,6 +10,8 @@ namespace tilesmith {
 namespace {
 
 using llvm::Value;
+
+constexpr int64_t permuted_lanes = 16;
 
 class Accessor {
  public:
@@ -63,6 +67,34 @@ class Accessor {
       write(b_.CreateShuffleVector(value, lanes_of(window, -1)),
             address(pattern.base, window.first), mask_of(window, active));
     }
+  }
+
+  /// For all 16 lanes of 32 bits, with AVX-512. Where they turn out to lie between the first and
+  /// the last, and those within two vectors, as when an image is resized, a permutation picks them.
+  Value* read_or_gather(Value* offsets) {
+    const auto [shared, own] = shared_and_own(b_, offsets);
+    Value* first = b_.CreateExtractElement(own, uint64_t{0});
+    Value* distances = b_.CreateSub(own, b_.CreateVectorSplat(permuted_lanes, first));
+    Value* span = b_.CreateExtractElement(distances, permuted_lanes - 1);
+    Value* is_near = b_.CreateAnd(b_.CreateICmpULT(span, b_.getInt64(2 * permuted_lanes)),
+                                  b_.CreateAndReduce(b_.CreateICmpULE(
+                                      distances, b_.CreateVectorSplat(permuted_lanes, span))));
+    llvm::Type* vector = vector_of(permuted_lanes);
+    const auto permuted = [&] {
+      llvm::Type* words = vector->getWithNewType(b_.getInt32Ty());
+      Value* wanted = b_.CreateSub(b_.CreateShl(b_.getInt64(2), span), b_.getInt64(1));
+      const auto half = [&](int64_t start) {
+        Value* mask = b_.CreateTrunc(b_.CreateLShr(wanted, start), b_.getInt16Ty());
+        return read(words, address(b_.CreateAdd(shared, first), start),
+                    b_.CreateBitCast(mask, vector->getWithNewType(b_.getInt1Ty())));
+      };
+      return b_.CreateBitCast(
+          b_.CreateIntrinsic(llvm::Intrinsic::x86_avx512_vpermi2var_d_512, {},
+                             {half(0), b_.CreateTrunc(distances, words), half(permuted_lanes)}),
+          vector);
+    };
+    return emit_branches(b_, is_near, permuted,
+                         [&] { return read(vector, address(offsets), nullptr); });
   }
 
  private:
@@ -124,6 +156,9 @@ Value* load(Builder& builder, const Storage& storage, const Lanes& offset,
   if (const auto pattern = pattern_of(builder, offset, active);
       pattern && (is_certain || !pattern->repeats))
     return memory.read(*pattern, active);
+  if (offset.is_vector() && storage.takes_masks && active.mask == nullptr &&
+      count == permuted_lanes && size_of(storage.type) == 4)
+    return memory.read_or_gather(offset.value);
   if (offset.is_vector() || active.mask != nullptr) {
     return memory.read(vector, memory.address(as_vector(builder, offset, count)), active.mask);
   }

@@ -50,6 +50,35 @@ Value* operate_on_floats(Builder& b, Op op, Type type, Value* x, Value* y) {
   }
 }
 
+/// Truncating, by a divisor that cannot trap. No CPU divides a vector of integers, but below 2^52
+/// no quotient of doubles rounds up to the next whole number.
+Value* plain_division(Builder& b, bool wants_remainder, Type type, Value* x, Value* y) {
+  using llvm::Instruction;
+  const bool has_sign = is_signed(type);
+  const auto one_by_one = [&] {
+    const auto remainder = has_sign ? Instruction::SRem : Instruction::URem;
+    const auto quotient = has_sign ? Instruction::SDiv : Instruction::UDiv;
+    return b.CreateBinOp(wants_remainder ? remainder : quotient, x, y);
+  };
+  if (!x->getType()->isVectorTy() || llvm::isa<llvm::Constant>(y)) return one_by_one();
+  const auto in_floats = [&] {
+    llvm::Type* real =
+        x->getType()->getWithNewType(size_of(type) <= 2 ? b.getFloatTy() : b.getDoubleTy());
+    const auto there = has_sign ? Instruction::SIToFP : Instruction::UIToFP;
+    Value* quotient = b.CreateCast(
+        has_sign ? Instruction::FPToSI : Instruction::FPToUI,
+        b.CreateFDiv(b.CreateCast(there, x, real), b.CreateCast(there, y, real)), x->getType());
+    return wants_remainder ? b.CreateSub(x, b.CreateMul(quotient, y)) : quotient;
+  };
+  if (size_of(type) < 8) return in_floats();
+  const auto size = [&](Value* value) {
+    return has_sign ? b.CreateBinaryIntrinsic(llvm::Intrinsic::abs, value, b.getFalse()) : value;
+  };
+  Value* fits = b.CreateICmpULT(b.CreateOr(size(x), size(y)),
+                                llvm::ConstantInt::get(x->getType(), uint64_t{1} << 52));
+  return emit_branches(b, b.CreateAndReduce(fits), in_floats, one_by_one);
+}
+
 /// Truncating, with x / 0 = 0, x % 0 = x and MIN / -1 = MIN. For a constant divisor the builder
 /// folds all but the division away.
 Value* divide(Builder& b, bool wants_remainder, Type type, Value* x, Value* y) {
@@ -63,14 +92,12 @@ Value* divide(Builder& b, bool wants_remainder, Type type, Value* x, Value* y) {
   };
   Value* by_zero = b.CreateIsNull(y);
   Value* divisor = unless(by_zero, number(1), y);
-  if (!is_signed(type)) {
-    return wants_remainder ? unless(by_zero, x, b.CreateURem(x, divisor))
-                           : unless(by_zero, number(0), b.CreateUDiv(x, divisor));
-  }
-  Value* by_minus_one = b.CreateICmpEQ(y, number(-1));
-  divisor = unless(by_minus_one, number(1), divisor);
-  if (wants_remainder) return unless(by_zero, x, b.CreateSRem(x, divisor));
-  return unless(by_zero, number(0), unless(by_minus_one, b.CreateNeg(x), b.CreateSDiv(x, divisor)));
+  Value* by_minus_one = is_signed(type) ? b.CreateICmpEQ(y, number(-1))
+                                        : llvm::Constant::getNullValue(by_zero->getType());
+  Value* plain =
+      plain_division(b, wants_remainder, type, x, unless(by_minus_one, number(1), divisor));
+  if (wants_remainder) return unless(by_zero, x, plain);
+  return unless(by_zero, number(0), unless(by_minus_one, b.CreateNeg(x), plain));
 }
 
 /// LLVM's shifts are poison from the width on, where ours leave only the fill.
@@ -127,6 +154,31 @@ Value* operate_on_integers(Builder& b, Op op, Type type, Value* x, Value* y) {
 }
 
 }  // namespace
+
+Value* emit_branches(Builder& builder, Value* condition, const std::function<Value*()>& then,
+                     const std::function<Value*()>& otherwise) {
+  llvm::Function* function = builder.GetInsertBlock()->getParent();
+  const auto new_block = [&](const char* name) {
+    return llvm::BasicBlock::Create(builder.getContext(), name, function);
+  };
+  const std::array starts = {new_block("then"), new_block("else")};
+  llvm::BasicBlock* join = new_block("join");
+  builder.CreateCondBr(condition, starts[0], starts[1]);
+
+  std::array<Value*, 2> values{};
+  std::array<llvm::BasicBlock*, 2> ends{};
+  for (size_t side = 0; side < 2; ++side) {
+    builder.SetInsertPoint(starts[side]);
+    values[side] = side == 0 ? then() : otherwise();
+    ends[side] = builder.GetInsertBlock();
+    builder.CreateBr(join);
+  }
+  builder.SetInsertPoint(join);
+  if (values[0] == nullptr) return nullptr;
+  llvm::PHINode* merged = builder.CreatePHI(values[0]->getType(), 2);
+  for (size_t side = 0; side < 2; ++side) merged->addIncoming(values[side], ends[side]);
+  return merged;
+}
 
 Value* operate(Builder& builder, Op op, Type type, std::span<Value* const> operands) {
   if (op == Op::Fma || op == Op::MulAdd) {

@@ -6,6 +6,7 @@
 
 #include <llvm/IR/IRBuilder.h>
 
+#include <functional>
 #include <span>
 
 #include "ir/expr.h"
@@ -21,6 +22,12 @@ llvm::Value* to_memory(Builder& builder, Type type, llvm::Value* value);
 /// The nearest f16 or bf16 to a float. Other types are left as they are.
 llvm::Value* rounded(Builder& builder, Type type, llvm::Value* value);
 llvm::Value* convert(Builder& builder, Type from, Type to, llvm::Value* value);
+
+/// Emits `then` where the scalar `condition` holds, and `otherwise` where it does not. If they
+/// return values, returns the one that was computed.
+llvm::Value* emit_branches(Builder& builder, llvm::Value* condition,
+                           const std::function<llvm::Value*()>& then,
+                           const std::function<llvm::Value*()>& otherwise);
 
 /// Any operator but `select`, on operands of `type`. Nothing traps and nothing is poison, whatever
 /// the operands, so lanes that are masked off may hold anything.

@@ -14,25 +14,17 @@ using llvm::Value;
 /// No tensor is as long, and nothing below can overflow.
 constexpr int64_t farthest = int64_t{1} << 56;
 
-/// A vector of indices, as a scalar that all lanes share and a constant vector.
-struct Parts {
-  Value* shared;
-  Value* own;
-};
-
-std::optional<Parts> parts_of(Builder& b, Value* vector, int depth = 0) {
+Parts parts_of(Builder& b, Value* vector, int depth) {
   constexpr int deepest = 12;
   if (Value* splat = llvm::getSplatValue(vector))
-    return Parts{splat, llvm::Constant::getNullValue(vector->getType())};
-  if (llvm::isa<llvm::ConstantDataVector>(vector)) return Parts{b.getInt64(0), vector};
+    return {splat, llvm::Constant::getNullValue(vector->getType())};
   const auto* operation = llvm::dyn_cast<llvm::BinaryOperator>(vector);
-  if (operation == nullptr || depth == deepest) return std::nullopt;
+  if (operation == nullptr || depth == deepest) return {b.getInt64(0), vector};
   const auto op = operation->getOpcode();
-  if (op != llvm::Instruction::Add && op != llvm::Instruction::Sub) return std::nullopt;
-  const auto x = parts_of(b, operation->getOperand(0), depth + 1);
-  const auto y = x ? parts_of(b, operation->getOperand(1), depth + 1) : std::nullopt;
-  if (!y) return std::nullopt;
-  return Parts{b.CreateBinOp(op, x->shared, y->shared), b.CreateBinOp(op, x->own, y->own)};
+  if (op != llvm::Instruction::Add && op != llvm::Instruction::Sub) return {b.getInt64(0), vector};
+  const Parts x = parts_of(b, operation->getOperand(0), depth + 1);
+  const Parts y = parts_of(b, operation->getOperand(1), depth + 1);
+  return {b.CreateBinOp(op, x.shared, y.shared), b.CreateBinOp(op, x.own, y.own)};
 }
 
 int64_t element_of(Value* constant, unsigned lane) {
@@ -44,21 +36,26 @@ int64_t element_of(Value* constant, unsigned lane) {
 
 }  // namespace
 
+Parts shared_and_own(Builder& builder, Value* indices) {
+  return parts_of(builder, indices, 0);
+}
+
 std::optional<Pattern> pattern_of(Builder& builder, const Lanes& offset,
                                   const ActiveLanes& active) {
-  const std::optional<Parts> parts = parts_of(builder, as_vector(builder, offset, active.count));
-  if (!parts) return std::nullopt;
+  const Parts parts = shared_and_own(builder, as_vector(builder, offset, active.count));
+  if (!llvm::isa<llvm::ConstantDataVector, llvm::ConstantAggregateZero>(parts.own))
+    return std::nullopt;
   const bool is_certain = active.mask == nullptr || llvm::isa<llvm::Constant>(active.mask);
   std::vector<std::optional<int64_t>> distances(active.count);
   std::multiset<int64_t> wanted;
   for (unsigned lane = 0; lane < active.count; ++lane) {
     if (is_certain && active.mask != nullptr && element_of(active.mask, lane) == 0) continue;
-    distances[lane] = element_of(parts->own, lane);
+    distances[lane] = element_of(parts.own, lane);
     if (*distances[lane] > farthest || *distances[lane] < -farthest) return std::nullopt;
     wanted.insert(*distances[lane]);
   }
 
-  Pattern pattern = {.base = parts->shared,
+  Pattern pattern = {.base = parts.shared,
                      .repeats = std::ranges::adjacent_find(wanted) != wanted.end()};
   const int64_t widest = std::bit_ceil(active.count);
   for (auto next = wanted.begin(); next != wanted.end();) {

@@ -26,4 +26,12 @@ struct Pattern {
 /// Nothing unless the distances are known, and the windows few.
 std::optional<Pattern> pattern_of(Builder& builder, const Lanes& offset, const ActiveLanes& active);
 
+/// A vector of indices, as the sum of a scalar that all lanes share and a vector.
+struct Parts {
+  llvm::Value* shared;
+  llvm::Value* own;
+};
+
+Parts shared_and_own(Builder& builder, llvm::Value* indices);
+
 }  // namespace tilesmith
