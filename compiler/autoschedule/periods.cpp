@@ -12,9 +12,12 @@ constexpr int64_t most_cases = 8;
 constexpr int64_t most_tested_cases = 12;
 
 /// The last axis of a shuffle stays in lanes, which then pick their elements by a fixed pattern.
+/// So does a row whose few vectors are written out.
 bool repeats_within_a_vector(const Definition& definition, const Axis& axis, int64_t period) {
-  return axis == definition.axes.back() && most_cases % period == 0 &&
-         axis.extent >= 2 * most_cases;
+  constexpr int64_t short_row = 64;
+  if (axis != definition.axes.back() || axis.extent <= most_cases) return false;
+  return most_cases % period == 0 ? axis.extent >= 2 * most_cases
+                                  : !axis.open && axis.extent <= short_row;
 }
 
 bool tests_remainder(const Definition& definition, const Axis& axis) {

@@ -65,7 +65,13 @@ std::optional<size_t> packable_dimension(const IndexedProgram& program, const St
       !load.operands().empty() && !contains(load.operands().back(), axis) &&
       std::ranges::count(stage.definition.reduction_axes, load.operands().back(), &Axis::var) > 0;
   const double reuse = work_of(stage.definition) / static_cast<double>(element_count(buffer.shape));
-  const bool pays = buffer.role == Role::Const || reuse >= (is_turned ? 2 : reuse_worth_packing);
+  // Rows that are read once are turned only if they are too short for partial results in lanes.
+  constexpr int64_t shortest_turned = 5;
+  constexpr int64_t longest_turned = 31;
+  const int64_t terms = element_count(extents_of(stage.definition.reduction_axes));
+  const double turned_reuse = terms >= shortest_turned && terms <= longest_turned ? 1 : 2;
+  const bool pays =
+      buffer.role == Role::Const || reuse >= (is_turned ? turned_reuse : reuse_worth_packing);
   const auto indices = load.operands();
   const auto plain = std::ranges::find(indices, axis);
   const bool is_only_use =
@@ -242,6 +248,15 @@ bool is_batch(const Definition& definition, size_t axis) {
   return loads.size() > 1 && std::ranges::all_of(loads, [&](Expr load) {
            return contains(load, definition.axes[axis].var);
          });
+}
+
+bool reuses_both_operands(const Definition& reduction) {
+  return std::ranges::count_if(loads_in(reduction.value), [&](Expr load) {
+           return contains(load, reduction.reduction_axes.back().var) &&
+                  std::ranges::any_of(reduction.axes, [&](const Axis& axis) {
+                    return axis.extent > 1 && !contains(load, axis.var);
+                  });
+         }) > 1;
 }
 
 double panel_bytes(const Definition& definition, int64_t width) {

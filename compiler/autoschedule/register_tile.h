@@ -43,6 +43,8 @@ std::optional<RegisterTile> best_tile(const IndexedProgram& program, const Stage
 
 /// Whether no operand of a product is reused along the axis.
 bool is_batch(const Definition& definition, size_t axis);
+/// Whether each of two operands is used for several results.
+bool reuses_both_operands(const Definition& reduction);
 
 /// What a tile of this width reads of its vector operand, over all the terms.
 double panel_bytes(const Definition& definition, int64_t width);

@@ -80,32 +80,12 @@ void Scheduler::inline_cheap_stages() {
     if (should_inline(steps.site(stage))) steps.attempt(step::compute_inline(stage));
   }
   for (const std::string& stage : unscheduled()) {
+    if (scheduled.contains(stage)) continue;
     const Definition definition = steps.site(stage).stage->definition;
     if (definition.step) schedule_scan(stage, definition);
     if (const auto places = scattered_to(definition); !places.empty())
       schedule_scatter(stage, definition, places);
   }
-}
-
-/// Independent rows, then the steps, then the terms, and in lanes the last axis of a step. The
-/// turns of a tuple's members are unrolled.
-void Scheduler::schedule_scan(const std::string& stage, const Definition& definition) {
-  scheduled.insert(stage);
-  LoopNames loops = own_loops(stage);
-  const auto rows = static_cast<ptrdiff_t>(step_axis(definition));
-  const auto last = loops.begin() + std::ssize(definition.axes) - 1;
-  if (const int64_t turns = period_of_steps(definition); turns > 1) {
-    const LoopNames parts = steps.take(step::split(loops[rows], {rest, turns}));
-    steps.take(step::run_as(parts[1], LoopKind::Unrolled));
-  }
-  // A GPU's lowering gives each independent row a thread.
-  if (program().target.is_gpu()) return;
-  if (last - loops.begin() > rows) {
-    std::rotate(last, last + 1, loops.end());
-    if (definition.reducer) steps.attempt(step::reorder({last, loops.end()}));
-    steps.attempt(step::run_as(loops.back(), LoopKind::Vector));
-  }
-  run_in_parallel({loops.begin(), loops.begin() + rows}, work_of(definition));
 }
 
 /// The axes that pick a term's place, then the terms, then the place, and in lanes a whole row.
@@ -136,6 +116,12 @@ void Scheduler::run_in_parallel(const LoopNames& loops, double work) {
   if (loops.empty() || work < work_worth_threads) return;
   const auto fused = loops.size() == 1 ? loops : steps.attempt(step::fuse(loops));
   if (fused) steps.attempt(step::run_as(fused->front(), LoopKind::Parallel));
+}
+
+void Scheduler::run_in_lanes(const LoopNames& loops, size_t fused) {
+  const auto run =
+      fused > 1 ? steps.attempt(step::fuse(std::span(loops).last(fused))) : std::nullopt;
+  steps.attempt(step::run_as(run ? run->front() : loops.back(), LoopKind::Vector));
 }
 
 LoopNames Scheduler::own_loops(const std::string& stage) {

@@ -32,6 +32,9 @@ class Scheduler {
   /// new cache.
   std::string epilogue_of(const std::string& stage);
 
+  /// Vectorizes the last `fused` of the loops, as one.
+  void run_in_lanes(const LoopNames& loops, size_t fused);
+
   /// Gets the stage of a block, and the loops in which its results are added to their totals.
   using ArrangeTotals = std::function<void(const std::string& block, const LoopNames& results)>;
 
@@ -51,7 +54,12 @@ class Scheduler {
 
  private:
   bool should_inline(const Site& site) const;
+  // scans.cpp
   void schedule_scan(const std::string& stage, const Definition& definition);
+  std::optional<std::string> follower_of(const std::string& scan) const;
+  void cut_into_strips(LoopNames& rows, LoopNames& inner, std::span<const Axis> later,
+                       int64_t wanted);
+
   void schedule_scatter(const std::string& stage, const Definition& definition,
                         std::span<const Expr> places);
   void run_in_parallel(const LoopNames& loops, double work);

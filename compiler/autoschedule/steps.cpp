@@ -59,6 +59,9 @@ Step run_as(Name loop, LoopKind kind) {
 Step compute_at(Name stage, Name loop) {
   return call("compute_at", stage, loop);
 }
+Step reverse_compute_at(Name stage, Name loop) {
+  return call("reverse_compute_at", stage, loop);
+}
 Step compute_inline(Name stage) {
   return call("compute_inline", stage);
 }

@@ -38,6 +38,7 @@ Step reorder(const LoopNames& loops);
 /// `unroll`, `parallel`, `vectorize` or `bind`.
 Step run_as(Name loop, LoopKind kind);
 Step compute_at(Name stage, Name loop);
+Step reverse_compute_at(Name stage, Name loop);
 Step compute_inline(Name stage);
 Step cache_read(Name stage, Name tensor, Scope scope);
 Step cache_factor(Name stage, int64_t side);

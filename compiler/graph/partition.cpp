@@ -58,8 +58,12 @@ class Grouping {
     // Last first: where two anchors meet in a sum, the later one takes it.
     for (size_t place = tensors_.size(); place-- > 0;) {
       if (!is_anchor(tensors_[place]) || tails_[place]) continue;
-      const Members members = grown(
-          place, [&](size_t next, const Members& before) { return is_elementwise(next, before); });
+      // Beside its only reader, a scan may keep just its latest steps.
+      const bool is_scan = bool(tensors_[place].definition->step);
+      const Members members = grown(place, [&](size_t next, const Members& before) {
+        return is_elementwise(next, before) ||
+               (is_scan && readers_[place] == std::set{next} && !is_anchor(tensors_[next]));
+      });
       for (const size_t member : members) join(member, members.back());
     }
     for (size_t place = tensors_.size(); place-- > 0;) {

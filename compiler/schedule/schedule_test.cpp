@@ -197,6 +197,48 @@ TEST(DefaultSchedule, TilesVectorizesAndThreadsOnEachWidthOfCpu) {
   }
 }
 
+/// The extent of the innermost loop around a stage in the default schedule, if it runs in lanes.
+int64_t lanes_by_default(const char* text, const std::string& stage) {
+  const Schedule schedule =
+      default_schedule(valid_case(text).workload, {.verify = true}, CpuModel{64, 32});
+  const Site site = *find_site(schedule.program(), std::get<StageId>(schedule.names().at(stage)));
+  return site.loops.back()->kind == LoopKind::Vector ? axis_of(*site.loops.back()).extent : 0;
+}
+
+TEST(DefaultSchedule, FusesShortRowsOfAReductionAndOfItsReader) {
+  const char* text = R"(
+    input X: f32[9, 60, 2]
+    let Top[y<60, c<2]: f32 = maximum(r<9; X[r, y, c])
+    output Y[r<9, y<60, c<2]: f32 = X[r, y, c] - Top[y, c])";
+  EXPECT_EQ(lanes_by_default(text, "Top"), 120);
+  EXPECT_EQ(lanes_by_default(text, "Y"), 120);
+}
+
+TEST(DefaultSchedule, CutsARepeatedRowWhereItStartsAgain) {
+  EXPECT_EQ(lanes_by_default("input X: f32[56]\noutput Y[i<168]: f32 = X[i % 56]", "Y"), 56);
+  EXPECT_EQ(lanes_by_default("input X: f32[9, 6]\noutput Y[n<9, i<18]: f32 = X[n, i % 6]", "Y"),
+            18);
+}
+
+TEST(DefaultSchedule, TurnsShortRowsThatAreReduced) {
+  EXPECT_EQ(lanes_by_default(R"(
+    input X: f32[640, 2, 10]
+    output Y[i<640, j<2]: f32 = maximum(r<10; X[i, j, r]))",
+                             "Y"),
+            16);
+}
+
+TEST(DefaultSchedule, RunsAScanInStripsBesideItsReader) {
+  const Case sums = valid_case(R"(
+    input X: f32[40, 4096]
+    let S[t<40, j<4096]: f64 = scan(t; select(t > 0, S[t - 1, j], 0.0) + f64(X[t, j]))
+    output Y[t<40, j<4096]: f32 = f32(S[t, j]))");
+  const Schedule schedule = default_schedule(sums.workload, {.verify = true}, CpuModel{64, 32});
+  const Site site = *find_site(schedule.program(), std::get<StageId>(schedule.names().at("Y")));
+  EXPECT_EQ(site.loops.front()->kind, LoopKind::Parallel);
+  EXPECT_EQ(site.attachment_depth(), 2);
+}
+
 TEST(DefaultSchedule, PacksLargeWeightsEvenIfTheRowsLeaveAPartialTile) {
   const Case dense = valid_case(R"(
     input A: f32[64, 2048]

@@ -26,6 +26,18 @@ std::optional<size_t> crossing_axis(const Definition& definition, size_t lane) {
   return std::nullopt;
 }
 
+/// The length of the pieces in which a row is read from one run of memory, as in `X[i % 56]`. 0 if
+/// it has none.
+int64_t piece_of_row(const Definition& definition, const Axis& row) {
+  for (const Expr load : loads_in(definition.value)) {
+    if (load.operands().empty()) continue;
+    const Expr last = load.operands().back();
+    if (last.op() == Op::FloorMod && last[0] == row.var && last[1].is_const())
+      return last[1].int_value();
+  }
+  return 0;
+}
+
 }  // namespace
 
 bool CpuScheduler::is_transpose(const Definition& definition) {
@@ -33,7 +45,7 @@ bool CpuScheduler::is_transpose(const Definition& definition) {
 }
 
 /// Rows too short for whole vectors are fused, if they follow one another in every tensor. Their
-/// producers would lose their places, so those have all been scheduled or inlined.
+/// producers would lose their places, which only a row of less than a vector is worth.
 bool CpuScheduler::schedule_as_one_run(const std::string& stage, const std::string& key) {
   const Stage whole = *steps.site(stage).stage;
   const std::vector<Axis>& axes = whole.definition.axes;
@@ -42,10 +54,15 @@ bool CpuScheduler::schedule_as_one_run(const std::string& stage, const std::stri
     return std::ranges::any_of(program().writers_of(tensor),
                                [&](const Site& site) { return is_unscheduled(site); });
   };
-  if (axes.empty() || axes.back().extent % lanes == 0 || axes.back().extent > 8 * lanes ||
-      own_extents(stage) != extents_of(axes) || std::ranges::any_of(inputs_of(whole), waits))
+  if (axes.empty() || axes.back().extent % lanes == 0 || axes.back().extent > 8 * lanes)
     return false;
-  const size_t count = axes_in_a_run(program(), whole, axes);
+  const Shape box = own_extents(stage);
+  if (axes.back().extent >= lanes &&
+      (box != extents_of(axes) || std::ranges::any_of(inputs_of(whole), waits)))
+    return false;
+  size_t count = 0;
+  const size_t in_a_run = axes_in_a_run(program(), whole, axes);
+  while (count < in_a_run && box.rbegin()[count] == axes.rbegin()[count].extent) ++count;
   if (count < 2 || !sampler_.toss(key + "_fuses", true)) return false;
   LoopNames loops = own_loops(stage);
   const auto run = steps.attempt(step::fuse(std::span(loops).last(count)));
@@ -106,7 +123,12 @@ void CpuScheduler::schedule_elements(const std::string& stage, const std::string
     const int64_t lanes = cpu_.lanes(whole.definition.value.type());
     const bool is_tiled = !cases.empty() || !inner.empty();
     const int64_t most = std::min(cases.empty() ? longest_row : 2 * lanes, (2 * extents[lane]) - 1);
-    split(lane, sampler_.pick(key + "_width", doublings(lanes, most), is_tiled ? lanes : most),
+    const int64_t piece = piece_of_row(whole.definition, whole.definition.axes[lane]);
+    const bool by_pieces = !is_tiled && 2 * piece > lanes && extents[lane] > 4 * lanes;
+    split(lane,
+          by_pieces
+              ? piece
+              : sampler_.pick(key + "_width", doublings(lanes, most), is_tiled ? lanes : most),
           inner);
   }
 

@@ -75,6 +75,10 @@ class CpuScheduler : Scheduler {
   /// Returns the loop over the terms of each lane.
   std::string schedule_partials(const std::string& partial, const LoopNames& outer, Terms terms);
 
+  // columns.cpp
+  bool schedule_in_columns(const std::string& reduction, const std::string& epilogue,
+                           const std::string& key);
+
   // tiles.cpp
   void schedule_in_tiles(const std::string& reduction, const std::string& epilogue,
                          const std::string& key);

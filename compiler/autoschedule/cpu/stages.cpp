@@ -23,16 +23,6 @@ bool is_open(const Loop* loop) {
   });
 }
 
-/// Whether each of two operands is used for several results.
-bool is_product(const Definition& reduction) {
-  return std::ranges::count_if(loads_in(reduction.value), [&](Expr load) {
-           return contains(load, reduction.reduction_axes.back().var) &&
-                  std::ranges::any_of(reduction.axes, [&](const Axis& axis) {
-                    return axis.extent > 1 && !contains(load, axis.var);
-                  });
-         }) > 1;
-}
-
 }  // namespace
 
 Schedule CpuScheduler::schedule() && {
@@ -134,7 +124,7 @@ void CpuScheduler::place(const std::string& stage, const std::string& key) {
 bool CpuScheduler::can_go_by_rows(const std::string& stage) const {
   const Stage& whole = *steps.site(stage).stage;
   if (whole.definition.reducer)
-    return can_factor_into_lanes(whole, 2) && !is_product(whole.definition);
+    return can_factor_into_lanes(whole, 2) && !reuses_both_operands(whole.definition);
   const std::optional<std::string> reduction = reduction_before(stage);
   if (reduction && !can_go_by_rows(*reduction)) return false;
   return !has_cases(program(), whole) && !is_transpose(whole.definition);

@@ -128,6 +128,7 @@ void CpuScheduler::schedule_in_tiles(const std::string& reduction, const std::st
   const Stage whole = *steps.site(reduction).stage;
   const Definition& definition = whole.definition;
   scheduled.insert(epilogue);
+  if (schedule_in_columns(reduction, epilogue, key)) return;
   const std::optional<Tile> tile = choose_tile(whole, own_extents(epilogue), key);
   if (!tile) return;
 

@@ -39,7 +39,12 @@ void global_pool(GraphBuilder& graph, std::string_view op) {
 }
 
 void cumulative(GraphBuilder& graph, std::string_view op) {
-  const Edge x = graph.operand({Number, 1});
+  // Only many columns are cut into strips.
+  Choices& choices = graph.choices();
+  const Edge x =
+      choices.chance(1, 8)
+          ? graph.input(graph.draw_type(Number), {choices.between(1, 3), choices.between(256, 300)})
+          : graph.operand({Number, 1});
   Attributes attributes;
   maybe(graph, attributes, "exclusive", draw_flag(graph));
   maybe(graph, attributes, "reverse", draw_flag(graph));
