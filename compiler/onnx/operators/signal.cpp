@@ -46,53 +46,79 @@ Value roots_of_unity(NodeContext& node, const Fourier& fourier) {
   });
 }
 
+/// Each pass has this many frequencies in its lanes.
+constexpr int64_t first_radix = 16;
 /// A pass costs a product for each element and each unit of its radix, besides moving the elements.
-constexpr int64_t largest_radix = 16;
+constexpr int64_t largest_later_radix = 8;
 
-/// The factors of a fixed power of two, and none for any other length.
+/// Only a fixed power of two is factored.
 ///
 /// An element adds nothing to a part of a frequency that it meets at a quarter turn, however huge
 /// it is. With a power of two, each pass then turns it by quarters too, which is exact. With other
 /// factors, two rounded turns may have to cancel.
-Shape radices_of(const Extent& length) {
-  if (length.least() != length.most() || !std::has_single_bit(static_cast<uint64_t>(length.most())))
-    return {};
-  Shape radices;
-  for (int64_t left = length.most(); left > 1; left /= radices.back())
-    radices.push_back(std::min(left, largest_radix));
-  return radices;
+bool is_factored(const Extent& length) {
+  return length.least() == length.most() && length.most() > first_radix &&
+         std::has_single_bit(static_cast<uint64_t>(length.most()));
 }
 
-/// Stockham's form of the fast transform, on `x` shaped [parts, length, 1, rows...].
+/// The first pass of the fast transform, on `x` shaped [rows..., n, parts].
 ///
-/// Before a pass, the third axis counts the transforms that are still to be taken along the second.
-/// With n = a * b, a pass takes transforms of length a over elements that lie b apart. It turns
-/// result k of the j-th by k * j n-ths of a turn, and leaves a transforms of length b for each that
-/// there was. So the third axis ends up with all the frequencies, in order.
-Value in_passes(NodeContext& node, Value x, const Value& roots, const Shape& radices) {
-  const int64_t whole = x.shape[1].fixed();
-  const Extents rows = slice_of(x.shape, 3);
+/// It takes transforms of length 16 over elements that lie n / 16 apart, and turns result f of the
+/// j-th by f * j n-ths of a turn. The frequency 16 * k + f of the whole is then the frequency k of
+/// a transform along j. The result is shaped [rows..., j, 1, 2, f].
+Value first_pass(NodeContext& node, const Value& x, const Value& roots) {
+  const size_t rank = x.rank() - 2;
+  const int64_t left = x.shape[rank].fixed() / first_radix;
+  const Extents rows = slice_of(x.shape, 0, rank);
+  const Value matrix = node.compute({first_radix, 2, 2 * first_radix}, [&](Indices i) {
+    return roots[std::array{floormod(i[0] * i[2], first_radix) * left, i[1],
+                            floordiv(i[2], first_radix)}];
+  });
+  const Value sums =
+      node.reduce(joined(rows, {left, 2 * first_radix}), Reducer::Sum,
+                  {first_radix, x.shape.back()}, [&](Indices i, Indices r) {
+                    return x[joined(slice_of(i, 0, rank), {r[0] * left + i[rank], r[1]})] *
+                           matrix[std::array{r[0], r[1], i.back()}];
+                  });
+  const Value turns = node.compute({left, 2, 2, first_radix}, [&](Indices i) {
+    return roots[std::array{i[0] * i[3], i[1], i[2]}];
+  });
+  return node.compute(joined(rows, {left, 1, 2, first_radix}), [&](Indices i) {
+    const auto turned = [&](int64_t part) {
+      return sums[joined(slice_of(i, 0, rank + 1), {plus(i.back(), part * first_radix)})] *
+             turns[std::array{i[rank], node.arena().index(part), i[rank + 2], i.back()}];
+    };
+    return turned(0) + turned(1);
+  });
+}
+
+/// The part `part` of the frequency 16 * k + f of the j-th transform that a pass has made. Of k,
+/// the pass keeps the high digit together with the part.
+Expr result_of_pass(const Value& pass, Indices row, Expr j, Expr k, Expr part, Expr f) {
+  const Extent& low = pass.shape[row.size() + 1];
+  return pass[joined(slice_of(row, 0), {j, floormod(k, low), floordiv(k, low) * 2 + part, f})];
+}
+
+/// Stockham's form of the transform along j. Each pass joins a few transforms, which lie equally
+/// far apart, into a longer one. The last leaves only one.
+Value later_passes(NodeContext& node, Value x, const Value& roots) {
+  const size_t rank = x.rank() - 4;
+  const int64_t whole = roots.shape[0].fixed();
   int64_t done = 1;
-  for (const int64_t radix : radices) {
-    const int64_t left = whole / done / radix;
-    const Value sums =
-        node.reduce(joined({2, radix, left, done}, rows), Reducer::Sum, {x.shape[0], radix},
-                    [&](Indices i, Indices r) {
-                      const Expr turn = floormod(i[1] * r[1], radix) * (whole / radix);
-                      return x[joined({r[0], times(r[1], left) + i[2]}, slice_of(i, 3))] *
-                             roots[std::array{turn, r[0], i[0]}];
-                    });
-    x = node.compute(joined({2, left, radix * done}, rows), [&](Indices i) {
-      const Expr k = floordiv(i[2], done);
-      const auto sum = [&](Expr part) {
-        return sums[joined({part, k, i[1], floormod(i[2], done)}, slice_of(i, 3))];
-      };
-      const auto turned = [&](int64_t part) {
-        const Expr c = node.arena().index(part);
-        return sum(c) * roots[std::array{times(k * i[1], done), c, i[0]}];
-      };
-      return left == 1 ? sum(i[0]) : turned(0) + turned(1);
+  for (int64_t left = whole / first_radix; left > 1;) {
+    const int64_t radix = left == 2 * largest_later_radix ? 4 : std::min(left, largest_later_radix);
+    left /= radix;
+    const Value matrices = node.compute({done, 2 * radix, 2 * radix}, [&](Indices i) {
+      const Expr k = floordiv(i[2], 2) * done + i[0];
+      const Expr turn = floormod(floordiv(i[1], 2) * k, radix * done) * (left * first_radix);
+      return roots[std::array{turn, floormod(i[1], 2), floormod(i[2], 2)}];
     });
+    x = node.reduce(joined(slice_of(x.shape, 0, rank), {left, done, 2 * radix, first_radix}),
+                    Reducer::Sum, {2 * radix}, [&](Indices i, Indices r) {
+                      return result_of_pass(x, i.first(rank), floordiv(r[0], 2) * left + i[rank],
+                                            i[rank + 1], floormod(r[0], 2), i.back()) *
+                             matrices[std::array{i[rank + 1], r[0], i[rank + 2]}];
+                    });
     done *= radix;
   }
   return x;
@@ -119,19 +145,26 @@ Value transformed(NodeContext& node, const Value& x, const Fourier& fourier) {
                : x[i];
   };
   Value sums;
-  if (const Shape radices = radices_of(length); radices.size() > 1) {
+  if (is_factored(length)) {
     const auto others = [&](const auto& items) {
       return joined(slice_of(items, 0, axis), slice_of(items, axis + 1, items.size() - 1));
     };
     const Value signal =
-        node.compute(joined({x.shape.back(), length, 1}, others(shape)), [&](Indices i) {
-          const Expr value = sample(joined(joined(slice_of(i, 3, axis + 3), {i[1]}),
-                                           joined(slice_of(i, axis + 3), {i[0]})));
-          return terms[0] == length ? value : select(lt(i[1], terms[0]), value, 0);
+        node.compute(joined(others(shape), {length, x.shape.back()}), [&](Indices i) {
+          const Expr time = i[i.size() - 2];
+          const Expr value = sample(joined(joined(slice_of(i, 0, axis), {time}),
+                                           joined(slice_of(i, axis, i.size() - 2), {i.back()})));
+          return terms[0] == length ? value : select(lt(time, terms[0]), value, 0);
         });
-    const Value spectrum = in_passes(node, signal, roots, radices);
+    const Value spectrum = later_passes(node, first_pass(node, signal, roots), roots);
     sums = node.compute(shape, [&](Indices i) {
-      return spectrum[joined({i.back(), node.arena().index(0), i[axis]}, others(i))];
+      const auto part = [&](int64_t which) {
+        return result_of_pass(spectrum, others(i), node.arena().index(0),
+                              floordiv(i[axis], first_radix), node.arena().index(which),
+                              floormod(i[axis], first_radix));
+      };
+      // As cases, the parts leave the lanes to the frequencies.
+      return select(eq(i.back(), 0), part(0), part(1));
     });
   } else {
     sums = node.reduce(shape, Reducer::Sum, terms, [&](Indices i, Indices r) {
