@@ -298,18 +298,34 @@ Outputs columns_to_image(NodeContext& node) {
   const Extents windows = output_extents(window);
   require_shape(columns, "input", {image.shape[0], image.shape[1] * taps, element_count(windows)});
   Arena& arena = node.arena();
-  return {node.reduce(image.shape, Reducer::Sum, kernel, [&](Indices i, Indices r) {
+  // The cells of a row are summed by the phases of its stride, since within one phase neighbours
+  // come from neighbouring windows.
+  const WindowAxis& row = window.back();
+  const size_t last = image.rank() - 1;
+  const int64_t phases = std::max<int64_t>(std::min(row.stride, plane.back().most()), 1);
+  const Extents by_phase =
+      joined(slice_of(image.shape, 0, last), {phases, ceil_div(plane.back(), row.stride)});
+  const Value sums = node.reduce(by_phase, Reducer::Sum, kernel, [&](Indices i, Indices r) {
     Expr is_covered = arena.boolean(true);
     std::vector<Expr> place;
-    for (size_t d = 0; d < window.size(); ++d) {
-      const WindowAxis& axis = window[d];
-      const Expr start = plus(i[d + 2], axis.before) - times(r[d], axis.dilation);
-      place.push_back(clamped_index(floordiv(start, axis.stride), axis.output));
-      is_covered = both(is_covered, eq(place.back() * axis.stride, start));
+    const auto start_along = [&](size_t d) {
+      return plus(i[d + 2], window[d].before) - times(r[d], window[d].dilation);
+    };
+    for (size_t d = 0; d + 1 < window.size(); ++d) {
+      place.push_back(clamped_index(floordiv(start_along(d), window[d].stride), window[d].output));
+      is_covered = both(is_covered, eq(place.back() * window[d].stride, start_along(d)));
     }
+    const Expr start = start_along(window.size() - 1);
+    place.push_back(i.back() + floordiv(start, row.stride));
     const std::array source = {i[0], plus(times(i[1], taps), flattened(arena, r, kernel)),
                                flattened(arena, place, windows)};
-    return select(is_covered, columns[source], 0);
+    return select(
+        both(is_covered, eq(floormod(start, row.stride), 0)),
+        select(both(ge(place.back(), 0), lt(place.back(), row.output)), columns[source], 0), 0);
+  });
+  return {node.compute(image.shape, [&](Indices i) {
+    return sums[joined(slice_of(i, 0, last),
+                       {floormod(i[last], phases), floordiv(i[last], row.stride)})];
   })};
 }
 

@@ -122,9 +122,13 @@ Outputs trilu(NodeContext& node) {
   const Expr diagonal = node.has_input(1)
                             ? cast(Type::Index, scalar_in(node.input(1, Domain::Integer), "k"))
                             : node.arena().index(0);
-  return {node.compute(x.shape, [&](Indices i) {
-    return select(binary(keeps, i.back() - i[i.size() - 2], diagonal), x[i], 0);
-  })};
+  const auto is_kept = [&](Indices i) { return binary(keeps, i[1] - i[0], diagonal); };
+  constexpr int64_t short_row = 64;
+  if (x.rank() == 2 || x.shape.back().most() >= short_row)
+    return {node.compute(x.shape, [&](Indices i) { return select(is_kept(i.last(2)), x[i], 0); })};
+  // With a mask that is a tensor, a whole matrix is one run of vectors.
+  const Value mask = node.compute(slice_of(x.shape, x.rank() - 2), is_kept);
+  return {node.compute(x.shape, [&](Indices i) { return select(mask[i.last(2)], x[i], 0); })};
 }
 
 /// An amount that is data may be negative, which no size can be. So what is read back is the length

@@ -34,10 +34,12 @@ Moments moments_of(NodeContext& node, const Extents& shape, const std::vector<bo
 struct ScaledRows {
   ScaledRows(NodeContext& node, const Value& values, size_t axis)
       : ScaledRows(node, values, axes_between(axis, values.rank(), values.rank())) {}
-  ScaledRows(NodeContext& node, const Value& values, std::vector<bool> axes)
-      : x(values),
+  ScaledRows(NodeContext& node, const Value& values, const std::vector<bool>& axes)
+      : ScaledRows(node, values, axes, scale_for_squares(node, values, axes, Scaling::Down)) {}
+  ScaledRows(NodeContext& node, Value values, std::vector<bool> axes, Value factors)
+      : x(std::move(values)),
         reduced(std::move(axes)),
-        scale(scale_for_squares(node, x, reduced, Scaling::Down)),
+        scale(std::move(factors)),
         epsilon(node.real("epsilon", 1e-5)) {}
 
   Expr operator()(Indices i) const { return x[i] * broadcast(scale, x.shape, i); }
@@ -212,10 +214,25 @@ Outputs layer_normalization(NodeContext& node) {
 Outputs rms_normalization(NodeContext& node) {
   const Value x = stashed(node, node.input(0, Domain::Float));
   const Value scale = node.input(1, Domain::Float);
-  const ScaledRows rows(node, x, axis_in(node.integer("axis", -1), x.rank()));
-  const Value factor = rows.inverse_deviation(
-      node,
-      mean_of(node, x.shape, rows.reduced, true, [&](Indices i) { return raised(rows(i), 2); }));
+  const size_t axis = axis_in(node.integer("axis", -1), x.rank());
+  const std::vector<bool> reduced = axes_between(axis, x.rank(), x.rank());
+  // The plain squares show whether a row needs scaling, and only then is it summed again.
+  const Value plain =
+      mean_of(node, x.shape, reduced, true, [&](Indices i) { return raised(x[i], 2); });
+  const bool fits = node.input(0).type == Type::F16;
+  const ScaledRows rows(node, x, reduced, node.compute(plain.shape, [&](Indices i) {
+    return fits ? node.arena().number(x.type, 1)
+                : scale_for_squares(make(Op::Sqrt, {plain[i]}), Scaling::Down);
+  }));
+  Value mean = plain;
+  if (!fits) {
+    const Value again = mean_of(node, x.shape, reduced, true, [&](Indices i) {
+      return select(ne(broadcast(rows.scale, x.shape, i), 1), raised(rows(i), 2), 0);
+    });
+    mean = node.compute(
+        plain.shape, [&](Indices i) { return select(eq(rows.scale[i], 1), plain[i], again[i]); });
+  }
+  const Value factor = rows.inverse_deviation(node, mean);
   const Type type = scale.type == Type::F64 ? scale.type : x.type;
   return {node.compute(x.shape, [&](Indices i) {
     const Expr normalized = as_type(type, rows(i) * broadcast(factor, x.shape, i));

@@ -8,6 +8,7 @@
 
 #include "onnx/operators.h"
 #include "onnx/operators/indexing.h"
+#include "onnx/operators/scaling.h"
 #include "onnx/operators/window.h"
 
 namespace tilesmith {
@@ -86,18 +87,26 @@ Outputs lp_pool(NodeContext& node) {
   const Value sizes = node.compute(x.shape, [&](Indices i) { return make(Op::Abs, {x[i]}); });
   if (p == 1) return {pool(node, sizes, Reducer::Sum).result};
 
-  // In units of each window's largest cell, no power leaves the range of the type.
   const auto [kernel, window, source, peak] = pool(node, sizes, Reducer::Maximum);
+  const auto sum_of = [&](const std::function<Expr(Indices, Expr)>& scaled) {
+    return node.reduce(peak.shape, Reducer::Sum, kernel, [&](Indices i, Indices r) {
+      const Expr cell = source[joined({i[0], i[1]}, window_positions(window, i.subspan(2), r))];
+      return raised(scaled(i, select(lt(cell, 0), literal_like(cell, 0), cell)), p);
+    });
+  };
+  if (p == 2) {
+    const Value scale = node.compute(
+        peak.shape, [&](Indices i) { return scale_for_squares(peak[i], Scaling::BothWays); });
+    const Value sum = sum_of([&](Indices i, Expr cell) { return cell * scale[i]; });
+    return {node.compute(sum.shape,
+                         [&](Indices i) { return quotient(make(Op::Sqrt, {sum[i]}), scale[i]); })};
+  }
+  // In units of each window's largest cell, no power leaves the range of the type.
   const Value unit = node.compute(peak.shape, [&](Indices i) {
     return select(both(gt(peak[i], 0), lt(peak[i], literal_like(peak[i], HUGE_VAL))), peak[i], 1);
   });
-  const Value sum = node.reduce(peak.shape, Reducer::Sum, kernel, [&](Indices i, Indices r) {
-    const Expr cell = source[joined({i[0], i[1]}, window_positions(window, i.subspan(2), r))];
-    return raised(quotient(max(cell, 0), unit[i]), p);
-  });
-  return {node.compute(sum.shape, [&](Indices i) {
-    return (p == 2 ? make(Op::Sqrt, {sum[i]}) : raised(sum[i], 1 / p)) * unit[i];
-  })};
+  const Value sum = sum_of([&](Indices i, Expr cell) { return quotient(cell, unit[i]); });
+  return {node.compute(sum.shape, [&](Indices i) { return raised(sum[i], 1 / p) * unit[i]; })};
 }
 
 using enum OnnxOperator::Halves;

@@ -120,14 +120,8 @@ Outputs find_index(NodeContext& node) {
   const Value x = node.input(0, Domain::Number);
   const size_t axis = axis_in(node.integer("axis", 0), x.rank());
   const bool keep = node.flag("keepdims", true);
-  const std::vector<bool> reduced = axes_between(axis, axis + 1, x.rank());
-  if (!node.flag("select_last_index")) return {reduce_axes(node, x, reducer, reduced, keep)};
-
-  const Extent last = max(x.shape[axis] - 1, 0);
-  const Value reversed = node.compute(
-      x.shape, [&](Indices i) { return x[with_index(i, axis, last.beside(i[axis]) - i[axis])]; });
-  return {mapped(node, reduce_axes(node, reversed, reducer, reduced, keep),
-                 [&](Expr found) { return last.beside(found) - found; })};
+  const Tie tie = node.flag("select_last_index") ? Tie::Last : Tie::First;
+  return {place_of_extreme(node, x, reducer, axis, keep, tie)};
 }
 
 Outputs global_average_pool(NodeContext& node) {
@@ -180,6 +174,28 @@ Value reduce_axes(NodeContext& node, const Extents& shape, Reducer reducer,
     }
     return term(source);
   });
+}
+
+Value place_of_extreme(NodeContext& node, const Value& x, Reducer search, size_t axis, bool keep,
+                       Tie tie) {
+  constexpr int64_t few_elements = 4096;
+  const std::vector<bool> reduced = axes_between(axis, axis + 1, x.rank());
+  if (tie == Tie::First && element_count(x.shape).most() < few_elements)
+    return reduce_axes(node, x, search, reduced, keep);
+  const Extent last = max(x.shape[axis] - 1, 0);
+  // Two plain reductions, unlike one search, leave each lane a partial result of 32 bits.
+  const Value extreme = reduce_axes(
+      node, x, search == Reducer::ArgMax ? Reducer::Maximum : Reducer::Minimum, reduced, true);
+  const Reducer settles = tie == Tie::First ? Reducer::Minimum : Reducer::Maximum;
+  const Type type = last.most() > INT32_MAX ? Type::I64 : Type::I32;
+  const Value place = reduce_axes(node, x.shape, settles, reduced, keep, [&](Indices i) {
+    const Expr is_equal = eq(x[i], broadcast(extreme, x.shape, i));
+    return select(is_float(x.type) ? either(is_equal, ne(x[i], x[i])) : is_equal,
+                  cast(type, i[axis]), identity_of(node.arena(), settles, type));
+  });
+  // An empty axis gives 0.
+  return mapped(node, place,
+                [&](Expr found) { return min(max(as_type(Type::I64, found), 0), last); });
 }
 
 Value mean_of(NodeContext& node, const Extents& shape, const std::vector<bool>& reduced, bool keep,

@@ -18,6 +18,13 @@ Value reduce_axes(NodeContext& node, const Extents& shape, Reducer reducer,
 Value mean_of(NodeContext& node, const Extents& shape, const std::vector<bool>& reduced, bool keep,
               const Term& term);
 
+/// Which of several equal elements is found.
+enum class Tie : uint8_t { First, Last };
+
+/// What the reducer `argmax` or `argmin` finds along one axis.
+Value place_of_extreme(NodeContext& node, const Value& x, Reducer search, size_t axis, bool keep,
+                       Tie tie);
+
 /// A rounded mean is off by a share of the values' size, which may dwarf their spread. But the
 /// differences from it are exact, and their own mean corrects it. So a constant row centers to 0.
 struct CorrectedMean {

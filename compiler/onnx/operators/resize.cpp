@@ -208,8 +208,28 @@ Expr read_at(const Value& x, Indices i, const ResizedAxis& axis, Expr cell) {
   return x[with_index(i, axis.axis, clamped_index(cell, axis.input))];
 }
 
+/// How often each cell is repeated, if that is all that happens. Otherwise 0.
+int64_t repeats_of(const ResizedAxis& axis, const Sampling& sampling) {
+  constexpr double most = 64;
+  const Scale& scale = axis.scale;
+  if (!scale.given && (scale.numerator.is_open() || scale.denominator.is_open())) return 0;
+  const double factor = scale.value();
+  if (factor != std::floor(factor) || factor < 2 || factor > most) return 0;
+  const bool keeps_to_cells =
+      sampling.coordinates == "asymmetric"
+          ? sampling.rounding.empty() || sampling.rounding == "floor"
+          : sampling.coordinates.ends_with("half_pixel") && sampling.rounding.starts_with("round");
+  const auto repeats = static_cast<int64_t>(factor);
+  return keeps_to_cells && axis.output == axis.input * repeats ? repeats : 0;
+}
+
 Value pick_nearest(NodeContext& node, const Value& x, const Extents& shape, const ResizedAxis& axis,
                    const Value& place, const Sampling& sampling) {
+  if (const int64_t repeats = repeats_of(axis, sampling); repeats > 0) {
+    return node.compute(shape, [&](Indices i) {
+      return x[with_index(i, axis.axis, floordiv(i[axis.axis], repeats))];
+    });
+  }
   const Value cell = node.compute(place.shape, [&](Indices i) {
     return cast(Type::I64, nearest_cell(place[i], axis, sampling.rounding));
   });

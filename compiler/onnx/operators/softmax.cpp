@@ -61,8 +61,8 @@ Outputs hardmax(NodeContext& node) {
   const auto [axis, end] = row_axes(node, x);
   const Extents row = {element_count(slice_of(x.shape, axis, end))};
   const Extents shape = joined(joined(slice_of(x.shape, 0, axis), row), slice_of(x.shape, end));
-  const Value best = reduce_axes(node, reshaped(node, x, shape), Reducer::ArgMax,
-                                 axes_between(axis, axis + 1, shape.size()), true);
+  const Value best =
+      place_of_extreme(node, reshaped(node, x, shape), Reducer::ArgMax, axis, true, Tie::First);
   const Value marks = node.compute(shape, [&](Indices i) {
     return cast(x.type, eq(broadcast(best, shape, i), cast(Type::I64, i[axis])));
   });
