@@ -1,6 +1,8 @@
 // The operators that are made of scans, scatters and passes, at lengths that ONNX's node tests do
 // not reach. Each model is compiled once, with open sizes, and held to the plain algorithm.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <complex>
@@ -67,6 +69,32 @@ TEST(TopK, RanksLongRowsWithTiesAndNaN) {
       std::vector<int64_t> expected = stable_order(x, largest);
       expected.resize(50);
       EXPECT_EQ(integers_in(model.run({{"x", x}})), expected) << length;
+    }
+  }
+}
+
+TEST(TopK, SortsRowsOfEveryWidthOfEntry) {
+  Choices choices(0);
+  for (const auto& [type, length] :
+       {std::pair{Type::F16, 7}, {Type::U8, 17}, {Type::U32, 100}, {Type::I64, 257}}) {
+    const Array x = drawn_floats({length}, 20, choices);
+    OpenModel model(
+        fmt::format("(float[{0}] x) => (int64 y) <int64[1] k = {{{0}}}> {{ "
+                    "c = Cast<to = {1}>(x) v, y = TopK<largest = 0>(c, k) }}",
+                    length, onnx_code(type)));
+    EXPECT_EQ(integers_in(model.run({{"x", x}})), stable_order(x, false)) << length;
+  }
+}
+
+TEST(ArgMax, SettlesTiesAndNaNInLongRows) {
+  Choices choices(0);
+  for (const bool takes_last : {false, true}) {
+    OpenModel model("(float[n] x) => (int64 y) { y = ArgMax<select_last_index = " +
+                    std::to_string(static_cast<int>(takes_last)) + ">(x) }");
+    for (const double odd : {9.0, static_cast<double>(NAN)}) {
+      Array x = drawn_floats({5000}, 8, choices);
+      for (const int64_t place : {77, 1030, 4990}) x.set_float(place, odd);
+      EXPECT_EQ(model.run({{"x", x}}).int_at(0), takes_last ? 4990 : 77);
     }
   }
 }
@@ -165,7 +193,7 @@ TEST(ScatterND, AssignsThroughAMaskOfAMillionElements) {
 
 TEST(DFT, AFactoredLengthGivesTheDefiningSums) {
   Choices choices(0);
-  for (const int64_t length : {32, 256, 2048}) {
+  for (const int64_t length : {32, 256, 2048, 4096}) {
     const Array x = drawn_floats({1, length, 2}, 9, choices);
     const Array y =
         OpenModel("(float[n, " + std::to_string(length) + ", 2] x) => (float y) { y = DFT(x) }")

@@ -90,7 +90,9 @@ void compress(GraphBuilder& graph, std::string_view op) {
 
 void suppression(GraphBuilder& graph, std::string_view op) {
   Choices& choices = graph.choices();
-  const Shape shape = {choices.between(1, 2), choices.between(1, 3), choices.between(0, 14)};
+  // Only many boxes take a second trip.
+  const Shape shape = {choices.between(1, 2), choices.between(1, 3),
+                       choices.chance(1, 8) ? choices.between(60, 80) : choices.between(0, 14)};
   Attributes attributes;
   maybe(graph, attributes, "center_point_box", draw_flag(graph));
   // On a small grid most boxes overlap.
