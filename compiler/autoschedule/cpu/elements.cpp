@@ -57,7 +57,7 @@ bool CpuScheduler::schedule_as_one_run(const std::string& stage, const std::stri
   if (axes.empty() || axes.back().extent % lanes == 0 || axes.back().extent > 8 * lanes)
     return false;
   const Shape box = own_extents(stage);
-  if (axes.back().extent >= lanes &&
+  if ((axes.back().extent >= lanes || axes.back().extent == 1) &&
       (box != extents_of(axes) || std::ranges::any_of(inputs_of(whole), waits)))
     return false;
   size_t count = 0;
@@ -124,7 +124,8 @@ void CpuScheduler::schedule_elements(const std::string& stage, const std::string
     const bool is_tiled = !cases.empty() || !inner.empty();
     const int64_t most = std::min(cases.empty() ? longest_row : 2 * lanes, (2 * extents[lane]) - 1);
     const int64_t piece = piece_of_row(whole.definition, whole.definition.axes[lane]);
-    const bool by_pieces = !is_tiled && 2 * piece > lanes && extents[lane] > 4 * lanes;
+    const bool by_pieces =
+        !is_tiled && 2 * piece > lanes && piece % lanes != 0 && extents[lane] > 4 * lanes;
     split(lane,
           by_pieces
               ? piece
