@@ -48,7 +48,7 @@ class FunctionEmitter {
       Value* base = b_.CreateLoad(pointer, b_.CreateConstGEP1_64(pointer, function_->getArg(0), i),
                                   parameter.name.str());
       frame_.buffers[parameter.name] = {base, parameter.type, alias_tag(parameter.name.str()),
-                                        has_masks()};
+                                        has_masks(), is_byte_table(parameter)};
     }
     for (size_t i = 0; i < kernel_.sizes.size() && &block == &kernel_.body && !block.empty(); ++i) {
       Value* values = frame_.buffers.at(kernel_.parameters.back().name).base;
@@ -80,6 +80,11 @@ class FunctionEmitter {
   }
 
   bool has_masks() const { return cpu_.has("avx512bw"); }
+
+  bool is_byte_table(const Buffer& buffer) const {
+    return cpu_.has("avx512vbmi") && size_of(buffer.type) == 1 && buffer.shape == Shape{256} &&
+           std::ranges::none_of(buffer.open_shape, &Expr::has_sizes);
+  }
 
   llvm::AllocaInst* stack_slot(llvm::Type* type, const llvm::Twine& name) const {
     Builder at_entry(&function_->getEntryBlock(), function_->getEntryBlock().begin());

@@ -1,5 +1,6 @@
 #include "codegen/lanes.h"
 
+#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicsX86.h>
 
 #include <bit>
@@ -12,6 +13,7 @@ namespace {
 using llvm::Value;
 
 constexpr int64_t permuted_lanes = 16;
+constexpr unsigned table_lanes = 64;
 
 class Accessor {
  public:
@@ -97,6 +99,22 @@ class Accessor {
                          [&] { return read(vector, address(offsets), nullptr); });
   }
 
+  /// From a byte table. Every offset picks some element, so no lane needs a mask.
+  Value* look_up(Value* offsets, unsigned count) {
+    llvm::Type* vector = vector_of(table_lanes);
+    Value* picks =
+        b_.CreateShuffleVector(b_.CreateTrunc(offsets, vector_of(count)),
+                               llvm::createSequentialMask(0, count, table_lanes - count));
+    const auto half = [&](int64_t start) {
+      return b_.CreateIntrinsic(llvm::Intrinsic::x86_avx512_vpermi2var_qi_512, {},
+                                {read(vector, address(b_.getInt64(start)), nullptr), picks,
+                                 read(vector, address(b_.getInt64(start + table_lanes)), nullptr)});
+    };
+    Value* high = half(2 * int64_t{table_lanes});
+    return b_.CreateShuffleVector(b_.CreateSelect(b_.CreateIsNeg(picks), high, half(0)),
+                                  llvm::createSequentialMask(0, count, 0));
+  }
+
  private:
   /// For each element of the window, a lane that has it, or else `none`.
   static std::vector<int> lanes_of(const Pattern::Window& window, int none) {
@@ -156,6 +174,8 @@ Value* load(Builder& builder, const Storage& storage, const Lanes& offset,
   if (const auto pattern = pattern_of(builder, offset, active);
       pattern && (is_certain || !pattern->repeats))
     return memory.read(*pattern, active);
+  if (offset.is_vector() && storage.is_byte_table && active.count <= table_lanes)
+    return memory.look_up(offset.value, active.count);
   if (offset.is_vector() && storage.takes_masks && active.mask == nullptr &&
       count == permuted_lanes && size_of(storage.type) == 4)
     return memory.read_or_gather(offset.value);

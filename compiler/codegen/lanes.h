@@ -26,6 +26,8 @@ struct Storage {
   llvm::MDNode* alias_tag = nullptr;  ///< Storage with different tags never overlaps.
   /// Whether masks are cheap, and do not keep it out of registers as they would a stack slot.
   bool takes_masks = false;
+  /// Whether it is 256 bytes, which the CPU can hold in four vectors and permute.
+  bool is_byte_table = false;
 };
 
 llvm::Value* as_vector(Builder& builder, const Lanes& lanes, unsigned count);

@@ -23,11 +23,11 @@ Outputs as_standard(NodeContext& node) {
                      node.attributes({"axis"}))};
 }
 
-/// The input at `place`, by the scale and the zero point that follow it.
-Value real_input(NodeContext& node, size_t place) {
+/// The input at `place`, or other codes `instead`, by the scale and the zero point that follow it.
+Value real_input(NodeContext& node, size_t place, const std::optional<Value>& instead = {}) {
   scalar_in(node.input(place + 1), "scale");
-  return node.apply("DequantizeLinear",
-                    {node.input(place), node.input(place + 1), node.optional_input(place + 2)});
+  return node.apply("DequantizeLinear", {instead.value_or(node.input(place)), node.input(place + 1),
+                                         node.optional_input(place + 2)});
 }
 
 /// `y` in the type of the input at `like`, by the scale at `place` and the zero point after it.
@@ -44,6 +44,18 @@ std::string_view plain_operator(const NodeContext& node) {
 Outputs qlinear_activation(NodeContext& node) {
   return quantized_result(
       node, node.apply(plain_operator(node), {real_input(node, 0)}, node.attributes({"alpha"})), 3);
+}
+
+/// It costs enough to be worth a table of its results for all bytes.
+Outputs qlinear_sigmoid(NodeContext& node) {
+  const Value x = node.input(0, Domain::Integer);
+  if (size_of(x.type) != 1) return qlinear_activation(node);
+  const Value codes = node.compute({256}, [&](Indices i) { return cast(x.type, i[0]); });
+  const Value table =
+      quantized_result(node, node.apply("Sigmoid", {real_input(node, 0, codes)}), 3)[0];
+  return {node.compute(x.shape, [&](Indices i) {
+    return table[std::array{cast(Type::Index, as_type(Type::U8, x[i]))}];
+  })};
 }
 
 Outputs qlinear_arithmetic(NodeContext& node) {
@@ -226,7 +238,7 @@ constexpr auto microsoft_quantized_family = std::to_array<OnnxOperator>({
     {"com.microsoft.QLinearGlobalAveragePool", qlinear_pool},
     {"com.microsoft.QLinearLeakyRelu", qlinear_activation},
     {"com.microsoft.QLinearMul", qlinear_arithmetic},
-    {"com.microsoft.QLinearSigmoid", qlinear_activation},
+    {"com.microsoft.QLinearSigmoid", qlinear_sigmoid},
     {"com.microsoft.QLinearSoftmax", qlinear_softmax},
     {"com.microsoft.QLinearWhere", qlinear_where},
     {"com.microsoft.QuantizeLinear", as_standard},
