@@ -33,11 +33,18 @@ std::vector<T> moved_last(std::vector<T> items, size_t place) {
 std::optional<Product> convolved(const Definition& definition) {
   if (definition.reducer != Reducer::Sum || definition.reduction_axes.size() < 2 || definition.step)
     return std::nullopt;
-  if (const std::optional<Product> plain = product_in(definition)) return plain;
+  // A norm's sum of scaled elements has one factor for all its terms.
+  const auto has_taps = [&](Expr weights) {
+    return std::ranges::any_of(definition.reduction_axes,
+                               [&](const Axis& term) { return contains(weights, term.var); }) ||
+           element_count(extents_of(definition.reduction_axes)) == 1;
+  };
+  if (const std::optional<Product> plain = product_in(definition))
+    return has_taps(plain->weights) ? plain : std::nullopt;
   const Expr term = definition.value;
   const bool slides_weights = term.op() == Op::Mul && term[0].op() == Op::Load &&
                               !definition.axes.empty() &&
-                              !contains(term[1], definition.axes.back().var);
+                              !contains(term[1], definition.axes.back().var) && has_taps(term[1]);
   return slides_weights ? std::optional(Product{term[0], term[1]}) : std::nullopt;
 }
 
