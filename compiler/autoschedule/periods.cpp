@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "arith/analyzer.h"
+#include "ir/build.h"
 #include "ir/traverse.h"
 
 namespace tilesmith {
@@ -16,8 +18,20 @@ constexpr int64_t most_tested_cases = 12;
 bool repeats_within_a_vector(const Definition& definition, const Axis& axis, int64_t period) {
   constexpr int64_t short_row = 64;
   if (axis != definition.axes.back() || axis.extent <= most_cases) return false;
-  return most_cases % period == 0 ? axis.extent >= 2 * most_cases
-                                  : !axis.open && axis.extent <= short_row;
+  return (most_cases % period == 0 && axis.extent >= 2 * most_cases) ||
+         (!axis.open && axis.extent <= short_row);
+}
+
+/// Whether the quotients and remainders of the last axis only spell out an offset, as in a reshape.
+bool only_unflattens(const IndexedProgram& program, const Definition& definition) {
+  const Expr row = definition.axes.back().var;
+  const Analyzer analyzer = Analyzer().with(definition.axes);
+  return std::ranges::all_of(loads_in(definition.value), [&](Expr load) {
+    const Shape& shape = program.buffer(load.tensor()).shape;
+    Expr offset = row.arena().index(0);
+    for (size_t i = 0; i < shape.size(); ++i) offset = offset * shape[i] + load[i];
+    return !contains(offset, row) || !contains(analyzer.simplify(offset - row), row);
+  });
 }
 
 bool tests_remainder(const Definition& definition, const Axis& axis) {
@@ -60,6 +74,9 @@ std::vector<int64_t> periods_of(const IndexedProgram& program, const Stage& stag
   std::vector<int64_t> periods(definition.axes.size());
   std::ranges::transform(definition.axes, periods.begin(),
                          [&](const Axis& axis) { return own_period(definition, axis); });
+  if (!periods.empty() && periods.back() > 1 && periods.back() < definition.axes.back().extent &&
+      !tests_remainder(definition, definition.axes.back()) && only_unflattens(program, definition))
+    periods.back() = 1;
   if (std::ranges::count(periods, 1) == std::ssize(periods)) return periods;
   // A producer's cases count too, so that it can be computed inside with all of them.
   for (const Expr load : loads_in(definition.value)) {

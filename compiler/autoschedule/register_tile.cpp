@@ -65,11 +65,14 @@ std::optional<size_t> packable_dimension(const IndexedProgram& program, const St
       !load.operands().empty() && !contains(load.operands().back(), axis) &&
       std::ranges::count(stage.definition.reduction_axes, load.operands().back(), &Axis::var) > 0;
   const double reuse = work_of(stage.definition) / static_cast<double>(element_count(buffer.shape));
-  // Rows that are read once are turned only if they are too short for partial results in lanes.
+  // The rows of a lone operand are turned only if they are too short for partial results in lanes.
   constexpr int64_t shortest_turned = 5;
   constexpr int64_t longest_turned = 31;
   const int64_t terms = element_count(extents_of(stage.definition.reduction_axes));
-  const double turned_reuse = terms >= shortest_turned && terms <= longest_turned ? 1 : 2;
+  const bool is_lone = loads_in(stage.definition.value).size() == 1;
+  const double turned_reuse = terms >= shortest_turned && terms <= longest_turned ? 1
+                              : is_lone ? reuse_worth_packing
+                                        : 2;
   const bool pays =
       buffer.role == Role::Const || reuse >= (is_turned ? turned_reuse : reuse_worth_packing);
   const auto indices = load.operands();

@@ -220,6 +220,17 @@ TEST(DefaultSchedule, CutsARepeatedRowWhereItStartsAgain) {
             18);
 }
 
+TEST(DefaultSchedule, KeepsTheLanesOfAReshapeAndOfGeneratedRowsInARun) {
+  EXPECT_EQ(lanes_by_default(R"(
+    input X: f32[32, 100, 7]
+    output Y[n<32, i<700]: f32 = X[n, i // 7, i % 7])",
+                             "Y"),
+            700);
+  EXPECT_EQ(
+      lanes_by_default("input X: f32[]\noutput Y[n<100, i<3]: f32 = sqrt(f32(n * 3 + i))", "Y"),
+      300);
+}
+
 TEST(DefaultSchedule, TurnsShortRowsThatAreReduced) {
   EXPECT_EQ(lanes_by_default(R"(
     input X: f32[640, 2, 10]

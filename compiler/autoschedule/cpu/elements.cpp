@@ -61,7 +61,11 @@ bool CpuScheduler::schedule_as_one_run(const std::string& stage, const std::stri
       (box != extents_of(axes) || std::ranges::any_of(inputs_of(whole), waits)))
     return false;
   size_t count = 0;
-  const size_t in_a_run = axes_in_a_run(program(), whole, axes);
+  // What is made of its indices alone, as random numbers are, loses little by taking them apart.
+  const bool is_generated =
+      axes.back().extent < lanes && loads_in(whole.definition.value).empty() &&
+      std::ranges::none_of(axes, [](const Axis& axis) { return bool(axis.open); });
+  const size_t in_a_run = is_generated ? axes.size() : axes_in_a_run(program(), whole, axes);
   while (count < in_a_run && box.rbegin()[count] == axes.rbegin()[count].extent) ++count;
   if (count < 2 || !sampler_.toss(key + "_fuses", true)) return false;
   LoopNames loops = own_loops(stage);
