@@ -227,7 +227,7 @@ Value rotated(NodeContext& node, const Value& x, const Extent& heads, const Rota
     const Expr element = turns_all ? i[3] : min(i[3], (2 * pairs) - 1);
     const bool interleaves = rotation.is_interleaved;
     const Expr pair = interleaves ? floordiv(element, 2) : floormod(element, pairs);
-    const Expr is_first = interleaves ? eq(floormod(element, 2), 0) : lt(element, pairs);
+    const Expr is_first = interleaves ? lt(floormod(element, 2), 1) : lt(element, pairs);
     const Expr partner = split[with_index(
         i, 3,
         interleaves ? pair * 2 + floormod(element + 1, 2) : floormod(element + pairs, 2 * pairs))];

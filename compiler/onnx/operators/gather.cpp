@@ -95,12 +95,23 @@ Outputs one_hot(NodeContext& node) {
   const size_t axis = axis_in(node.integer("axis", -1), picks.rank() + 1);
   const Extents shape =
       joined(joined(slice_of(picks.shape, 0, axis), {depth}), slice_of(picks.shape, axis));
+  const Type narrow = depth.most() > INT32_MAX ? Type::I64 : Type::I32;
+  const Value places = node.compute(picks.shape, [&](Indices i) {
+    const Expr place =
+        may_count_back ? select(lt(picks[i], 0), picks[i] + depth, picks[i]) : picks[i];
+    return as_type(narrow, min(max(place, -1), depth));
+  });
+  // Numbers, unlike loads, need no branch to guard them.
+  const std::optional<Array> known = node.builder().known(values);
+  const auto value = [&](int64_t k) {
+    Arena& arena = node.arena();
+    if (!known) return values[std::array{arena.index(k)}];
+    return is_float(values.type) ? arena.floating(values.type, known->float_at(k))
+                                 : arena.integer(values.type, known->int_at(k));
+  };
   return {node.compute(shape, [&](Indices i) {
-    const Expr pick = picks[joined(slice_of(i, 0, axis), slice_of(i, axis + 1))];
-    const Expr own = cast(Type::I64, i[axis]);
-    const Expr hot = may_count_back ? either(eq(pick, own), eq(pick, own - depth)) : eq(pick, own);
-    const auto value = [&](int64_t k) { return values[std::array{node.arena().index(k)}]; };
-    return select(hot, value(1), value(0));
+    const Expr place = places[joined(slice_of(i, 0, axis), slice_of(i, axis + 1))];
+    return select(eq(place, cast(narrow, i[axis])), value(1), value(0));
   })};
 }
 

@@ -74,10 +74,15 @@ Value true_places(NodeContext& node, const Extents& shape,
                                           [&](Indices, Indices r) { return total(r); })[{}],
                               0);
   const Extents places = joined(rows, {node.extent_of(most, length)});
-  return node.reduce(places, Reducer::Maximum, {length}, [&](Indices i, Indices r) {
-    const std::vector<Expr> source = with_index(i, last, r[0]);
+  // Neighbours mostly go to the same place, and would wait for each other. So the quarters of a row
+  // take turns. An element that comes twice does no harm.
+  const Extent quarter = ceil_div(length, 4);
+  return node.reduce(places, Reducer::Maximum, {quarter, 4}, [&](Indices i, Indices r) {
+    const std::vector<Expr> source =
+        with_index(i, last, clamped_index(r[1] * quarter + r[0], length));
     return select(both(flag(source), eq(cast(Type::I64, i[last]), before[source])),
-                  cast(Type::I64, r[0]), identity_of(node.arena(), Reducer::Maximum, Type::I64));
+                  cast(Type::I64, source[last]),
+                  identity_of(node.arena(), Reducer::Maximum, Type::I64));
   });
 }
 
