@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <ranges>
 
@@ -199,6 +200,12 @@ class TransposedConvolution {
 
   Expr position(Indices i, size_t d) const { return plus(i[d + 2], phases_[d].axis.before); }
 
+  /// Unless a group's filters are a power of two, the groups lie differently in each vector.
+  bool has_group_axis() const {
+    return groups_.count > 1 && !groups_.filters.is_open() && groups_.filters.most() > 2 &&
+           !std::has_single_bit(static_cast<uint64_t>(groups_.filters.most()));
+  }
+
   /// For the positions whose phases along the first axes are in `runs`.
   Element element_within(const Runs& runs) const {
     const size_t d = runs.size();
@@ -223,6 +230,8 @@ class TransposedConvolution {
       Expr is_reached = node_.arena().boolean(true);
       std::vector<Expr> phase = {i[0]};
       std::vector<Expr> step = {i[1]};
+      if (has_group_axis())
+        step = {floordiv(i[1], groups_.filters), floormod(i[1], groups_.filters)};
       for (size_t d = 0; d < runs.size(); ++d) {
         const Phases& own = phases_[d];
         const Expr at = position(i, d);
@@ -239,7 +248,7 @@ class TransposedConvolution {
     };
   }
 
-  /// Shaped [batch, phases..., filters, steps...].
+  /// Shaped [batch, phases..., filters, steps...]. The filters may be [groups, filters].
   Value sum_of(const Runs& runs) const {
     const size_t rank = runs.size();
     Extents outer;
@@ -248,13 +257,20 @@ class TransposedConvolution {
       outer.push_back(run.end - run.first);
       terms.push_back(run.taps);
     }
-    outer.push_back(shape_[1]);
+    outer = joined(outer,
+                   has_group_axis() ? Extents{groups_.count, groups_.filters} : Extents{shape_[1]});
+    const size_t first_term = outer.size();
+    const auto channel = [&](Expr group_or_filter, Expr within) {
+      return has_group_axis() ? group_or_filter * groups_.channels + within
+                              : groups_.channel(group_or_filter, within);
+    };
     const Value weights = node_.compute(joined(outer, terms), [&](Indices i) {
-      const Expr filter = i[rank];
-      std::vector<Expr> place = {groups_.channel(filter, i[rank + 1]),
-                                 groups_.count == 1 ? filter : floormod(filter, groups_.filters)};
+      const Expr filter = i[first_term - 1];
+      const bool is_own = groups_.count == 1 || has_group_axis();
+      std::vector<Expr> place = {channel(i[rank], i[first_term]),
+                                 is_own ? filter : floormod(filter, groups_.filters)};
       for (size_t d = 0; d < rank; ++d) {
-        const Expr tap = node_.arena().index(runs[d].taps - 1) - i[rank + 2 + d];
+        const Expr tap = node_.arena().index(runs[d].taps - 1) - i[first_term + 1 + d];
         place.push_back(plus(i[d], runs[d].first) + times(tap, phases_[d].count));
       }
       return w_[place];
@@ -263,9 +279,9 @@ class TransposedConvolution {
     return node_.reduce(shape, Reducer::Sum, terms, [&](Indices i, Indices r) {
       std::vector<Expr> taps(rank);
       for (size_t d = 0; d < rank; ++d) taps[d] = plus(r[d + 1], dense_[d].kernel - runs[d].taps);
-      return source_[joined({i[0], groups_.channel(i[rank + 1], r[0])},
-                            window_positions(dense_, i.subspan(rank + 2), taps))] *
-             weights[joined(slice_of(i, 1, rank + 2), slice_of(r, 0))];
+      return source_[joined({i[0], channel(i[rank + 1], r[0])},
+                            window_positions(dense_, i.subspan(first_term + 1), taps))] *
+             weights[joined(slice_of(i, 1, first_term + 1), slice_of(r, 0))];
     });
   }
 
