@@ -280,9 +280,14 @@ size_t axes_in_a_run(const IndexedProgram& program, const Stage& stage,
     for (const Expr load : loads_in(stage.definition.value)) {
       const Buffer& buffer = program.buffer(load.tensor());
       const auto indices = load.operands();
-      if (indices.size() >= last.size() &&
-          std::ranges::equal(indices.last(last.size()), variables_of(last)) &&
-          std::ranges::equal(std::span(buffer.shape).last(last.size()), extents_of(last)) &&
+      if (indices.size() < last.size()) continue;
+      // The run may start anywhere along its first axis, as in a slice.
+      const Expr first = indices[indices.size() - last.size()];
+      const std::span<const Axis> whole = last.subspan(1);
+      if ((first == last[0].var ||
+           (first.op() == Op::Add && first[0] == last[0].var && first[1].is_const())) &&
+          std::ranges::equal(indices.last(whole.size()), variables_of(whole)) &&
+          std::ranges::equal(std::span(buffer.shape).last(whole.size()), extents_of(whole)) &&
           std::ranges::none_of(indices.first(indices.size() - last.size()), has_one))
         running.emplace(load, load.arena().number(load.type(), 0));
     }

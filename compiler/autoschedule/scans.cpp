@@ -56,11 +56,20 @@ void Scheduler::schedule_scan(const std::string& stage, const Definition& defini
                            : 1;
   const int64_t row_count = element_count(extents_of(std::span(definition.axes).first(axis)));
   cut_into_strips(rows, inner, later, ceil_div(enough_strips, row_count));
-  const std::optional<std::string> follower = follower_of(stage);
-  const std::string place = !later.empty() ? inner[0] : rows.empty() ? "" : rows.back();
-  if (follower && !place.empty() && steps.attempt(step::reverse_compute_at(*follower, place))) {
+  // A vector that is read right after its elements were stored one by one has to wait for them.
+  size_t outside = axis;
+  while (later.empty() && outside > 0 &&
+         element_count(extents_of(std::span(definition.axes).subspan(outside))) < narrowest_strip)
+    --outside;
+  const std::string place = !later.empty() ? inner[0] : outside > 0 ? rows[outside - 1] : "";
+  const std::optional<std::string> follower = place.empty() ? std::nullopt : follower_of(stage);
+  if (follower && steps.attempt(step::reverse_compute_at(*follower, place))) {
     scheduled.insert(*follower);
-    run_in_lanes(own_loops(*follower), fused);
+    const Stage reader = *steps.site(*follower).stage;
+    const size_t run =
+        axes_in_a_run(program(), reader, std::span(reader.definition.axes).subspan(outside));
+    run_in_lanes(own_loops(*follower), later.empty() ? run : fused);
+    if (later.empty()) rows.resize(outside);
   }
   if (!later.empty()) run_in_lanes(inner, fused);
   run_in_parallel(rows, work_of(definition));

@@ -109,6 +109,17 @@ void Scheduler::schedule_scatter(const std::string& stage, const Definition& def
       joined({outer, {loops.begin() + std::ssize(places), loops.end()}, picked, row})));
   if (program().target.is_gpu()) return;
   if (!row.empty()) steps.attempt(step::run_as(row[0], LoopKind::Vector));
+  // Where each row is scattered to by itself, its reader takes it from the nearest cache.
+  constexpr int64_t shortest_row = 32;
+  if (!outer.empty() && outer.size() + 1 == places.size() && places.back() &&
+      definition.axes.back().extent >= shortest_row) {
+    const std::optional<std::string> reader = elementwise_reader(stage);
+    if (reader && !steps.site(*reader).stage->definition.step &&
+        steps.attempt(step::reverse_compute_at(*reader, outer.back()))) {
+      scheduled.insert(*reader);
+      run_in_lanes(own_loops(*reader), 1);
+    }
+  }
   run_in_parallel(outer, work);
 }
 

@@ -231,6 +231,31 @@ TEST(DefaultSchedule, KeepsTheLanesOfAReshapeAndOfGeneratedRowsInARun) {
       300);
 }
 
+TEST(DefaultSchedule, FusesTheShortRowsOfASliceAndOfAScansReader) {
+  EXPECT_EQ(lanes_by_default(R"(
+    input X: f32[9, 19, 3]
+    output Y[n<9, i<14, c<3]: f32 = X[n, i + 5, c])",
+                             "Y"),
+            42);
+  EXPECT_EQ(lanes_by_default(R"(
+    input X: i32[9, 50, 4]
+    let S[n<9, i<50, t<4]: i32 = scan(t; select(t > 0, S[n, i, t - 1], 0) + X[n, i, t])
+    output Y[n<9, i<50, t<4]: f32 = f32(S[n, i, t]))",
+                             "Y"),
+            200);
+}
+
+TEST(DefaultSchedule, ReadsEachRowOfAScatterAsItIsMade) {
+  const Case counts = valid_case(R"(
+    input X: u8[9, 100]
+    let H[n<9, i<256]: i32 = sum(r<100; select(i == index(X[n, r]), 1, 0))
+    output Y[n<9, i<256]: f32 = f32(H[n, i]))");
+  const Schedule schedule = default_schedule(counts.workload, {.verify = true}, CpuModel{64, 32});
+  EXPECT_EQ(find_site(schedule.program(), std::get<StageId>(schedule.names().at("Y")))
+                ->attachment_depth(),
+            1);
+}
+
 TEST(DefaultSchedule, TurnsShortRowsThatAreReduced) {
   EXPECT_EQ(lanes_by_default(R"(
     input X: f32[640, 2, 10]
