@@ -5,6 +5,7 @@
 #include "analysis/constant_nests.h"
 #include "analysis/scatter.h"
 #include "autoschedule/periods.h"
+#include "autoschedule/register_tile.h"
 #include "ir/traverse.h"
 #include "support/rounding.h"
 
@@ -88,7 +89,8 @@ void Scheduler::inline_cheap_stages() {
   }
 }
 
-/// The axes that pick a term's place, then the terms, then the place, and in lanes a whole row.
+/// The axes that pick a term's place, then the terms, then the place, and in lanes a whole row. On
+/// a CPU, axes after the place go inside the terms, a strip at a time.
 void Scheduler::schedule_scatter(const std::string& stage, const Definition& definition,
                                  std::span<const Expr> places) {
   scheduled.insert(stage);
@@ -105,19 +107,41 @@ void Scheduler::schedule_scatter(const std::string& stage, const Definition& def
     (places[axis] ? picked : is_row ? row : outer).push_back(loops[axis]);
     if (places[axis]) work /= static_cast<double>(own.extent);
   }
+  // With a power of two, the elements of a column would share a few sets of the cache.
+  constexpr int64_t strip_width = 112;
+  LoopNames strip;
+  int64_t width = 1;
+  for (size_t axis = places.size(); !program().target.is_gpu() && row.empty() && axis-- > 0;) {
+    const Axis& own = definition.axes[axis];
+    if (places[axis] || own.open || 2 * width > strip_width) break;
+    if (width * own.extent > 2 * strip_width) {
+      const LoopNames parts = steps.take(step::split(outer.back(), {rest, strip_width / width}));
+      outer.back() = parts[0];
+      strip.insert(strip.begin(), parts[1]);
+      break;
+    }
+    width *= own.extent;
+    strip.insert(strip.begin(), outer.back());
+    outer.pop_back();
+  }
   steps.take(step::reorder(
-      joined({outer, {loops.begin() + std::ssize(places), loops.end()}, picked, row})));
+      joined({outer, {loops.begin() + std::ssize(places), loops.end()}, strip, picked, row})));
   if (program().target.is_gpu()) return;
   if (!row.empty()) steps.attempt(step::run_as(row[0], LoopKind::Vector));
-  // Where each row is scattered to by itself, its reader takes it from the nearest cache.
+  // Where each row or strip is scattered to by itself, its reader takes it from the nearest cache.
   constexpr int64_t shortest_row = 32;
-  if (!outer.empty() && outer.size() + 1 == places.size() && places.back() &&
-      definition.axes.back().extent >= shortest_row) {
+  const bool is_by_rows =
+      places.back() && picked.size() == 1 && definition.axes.back().extent >= shortest_row;
+  if (!outer.empty() && (is_by_rows || !strip.empty())) {
     const std::optional<std::string> reader = elementwise_reader(stage);
     if (reader && !steps.site(*reader).stage->definition.step &&
         steps.attempt(step::reverse_compute_at(*reader, outer.back()))) {
       scheduled.insert(*reader);
-      run_in_lanes(own_loops(*reader), 1);
+      const Stage placed = *steps.site(*reader).stage;
+      run_in_lanes(
+          own_loops(*reader),
+          axes_in_a_run(program(), placed,
+                        std::span(placed.definition.axes).last(std::max<size_t>(strip.size(), 1))));
     }
   }
   run_in_parallel(outer, work);
