@@ -66,7 +66,9 @@ bool CpuScheduler::schedule_as_one_run(const std::string& stage, const std::stri
       axes.back().extent < lanes && loads_in(whole.definition.value).empty() &&
       std::ranges::none_of(axes, [](const Axis& axis) { return bool(axis.open); });
   const size_t in_a_run = is_generated ? axes.size() : axes_in_a_run(program(), whole, axes);
-  while (count < in_a_run && box.rbegin()[count] == axes.rbegin()[count].extent) ++count;
+  for (size_t axis = axes.size(); count < in_a_run && box[axis - 1] == axes[axis - 1].extent;
+       --axis)
+    ++count;
   if (count < 2 || !sampler_.toss(key + "_fuses", true)) return false;
   LoopNames loops = own_loops(stage);
   const auto run = steps.attempt(step::fuse(std::span(loops).last(count)));
