@@ -107,6 +107,13 @@ TEST(TopK, PutsABlockOfNaNBehindOneWithAnInfinity) {
   EXPECT_EQ(integers_in(model.run({{"x", x}})), (std::vector<int64_t>{4000, 0}));
 }
 
+TEST(TopK, FindsTheFirstOfItsOneLargest) {
+  Array x(Type::F32, {5000});
+  for (int64_t k = 0; k < x.size(); ++k) x.set_float(k, k % 1000 == 999 ? NAN : INFINITY);
+  OpenModel model("(float[n] x) => (int64 y) <int64[1] k = {1}> { v, y = TopK(x, k) }");
+  EXPECT_EQ(integers_in(model.run({{"x", x}})), std::vector<int64_t>{999});
+}
+
 TEST(TopK, TakesItsCountFromData) {
   Choices choices(0);
   OpenModel model("(float[100000] x, int64[1] k) => (int64 y) { v, y = TopK(x, k) }");

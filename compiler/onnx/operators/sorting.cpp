@@ -10,6 +10,7 @@
 #include <cmath>
 
 #include "onnx/operators.h"
+#include "onnx/operators/reduction.h"
 #include "onnx/operators/sorting_network.h"
 
 namespace tilesmith {
@@ -59,6 +60,11 @@ Value best_in_blocks(NodeContext& node, const Order& order, const Extent& blocks
 /// The positions of the first `count` elements of each row, in order. Ties keep theirs.
 Value ranked(NodeContext& node, const Order& given, const Extent& count) {
   const Extent& length = given.keys.shape.back();
+  // `argmin` would pick a NaN, which comes last here.
+  if (count == 1 && (given.largest || !is_float(given.keys.type))) {
+    return place_of_extreme(node, given.keys, given.largest ? Reducer::ArgMax : Reducer::ArgMin,
+                            given.keys.rank() - 1, true, Tie::First);
+  }
   // Both sorts then have about as many items.
   const int64_t block =
       std::min(static_cast<int64_t>(std::sqrt(length.most() / std::max<int64_t>(count.most(), 1))),
