@@ -82,9 +82,12 @@ double flop_of(const Workload& workload) {
   double flop = 0;
   for (const Tensor& tensor : workload.tensors) {
     if (!tensor.definition || precomputed.contains(tensor.name)) continue;
+    const Definition& definition = *tensor.definition;
+    // A product's factors are widened or unpacked once for many terms, or by its instruction.
+    const bool is_product = definition.reducer == Reducer::Sum && definition.value.op() == Op::Mul;
     std::unordered_set<Expr> counted;
-    flop += work_of(*tensor.definition) * (operations_in(tensor.definition->value, counted) +
-                                           (tensor.definition->reducer ? 1 : 0));
+    flop += work_of(definition) * ((is_product ? 1 : operations_in(definition.value, counted)) +
+                                   (definition.reducer ? 1 : 0));
   }
   return flop;
 }
