@@ -53,6 +53,13 @@ void open_door(Plant& plant, const PlantedFault& /*fault*/, Misreading misreadin
   };
 }
 
+void open_door(Plant& plant, const PlantedFault& /*fault*/, Misprint misprint) {
+  plant.after_printing = [misprint, others = plant.after_printing](std::string& text) {
+    if (others) others(text);
+    misprint.corrupt(text);
+  };
+}
+
 }  // namespace
 
 const RuleSet& Plant::rules() const {

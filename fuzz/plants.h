@@ -27,7 +27,8 @@ struct Plant {
   /// For LowerOptions::after_pass and GraphOptions::after_pass. They may be empty.
   std::function<void(std::string_view pass, Kernel& kernel)> after_pass;
   std::function<void(const GraphPass& pass, Workload& model)> after_graph_pass;
-  std::function<void(Workload& guard)> after_guard;  ///< Of a Winograd form. Likewise.
+  std::function<void(Workload& guard)> after_guard;       ///< Of a Winograd form. Likewise.
+  std::function<void(std::string& text)> after_printing;  ///< Of code for a GPU. Likewise.
   /// In the place of `import_model`.
   std::function<Model(const OnnxModel&, const ImportOptions&)> import = import_model;
 

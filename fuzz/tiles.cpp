@@ -43,6 +43,7 @@ CheckOptions options_for(Context& context, const Variant& picked) {
   CheckOptions options{
       .schedule = schedule_options(context.plant, {}),
       .lower = {.arith = context.plant.arith, .after_pass = context.plant.after_pass},
+      .after_printing = context.plant.after_printing,
       .threads = variant.threads,
       .cpu = variant.cpu,
       .runner = runner_of(context),

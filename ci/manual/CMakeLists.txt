@@ -8,7 +8,7 @@ foreach(page IN LISTS pages)
   cmake_path(GET page STEM name)
   add_test(NAME docs.${name}
            COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/examples_test.py $<TARGET_FILE:tilesmith> ${page})
-  set_tests_properties(docs.${name} PROPERTIES LABELS docs)
+  set_tests_properties(docs.${name} PROPERTIES LABELS docs SKIP_RETURN_CODE 77)
 endforeach()
 
 # steps.md is generated. The target `steps-page` writes it again, and a test says when that is due.

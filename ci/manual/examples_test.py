@@ -13,6 +13,8 @@ from tempfile import TemporaryDirectory
 
 from example_files import ROOT, provide
 
+SKIPPED = 77
+
 
 def shell(command):
     finished = subprocess.run(
@@ -23,6 +25,8 @@ def shell(command):
 
 def must_pass(command):
     status, output = shell(command)
+    if status == 3 and "CUDA Toolkit" in output:
+        sys.exit(SKIPPED)
     assert status == 0, f"exit {status} from: {command}\n{output}"
 
 

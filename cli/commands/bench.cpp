@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "cli/job/precision.h"
 #include "cli/job/runner.h"
+#include "cli/job/simulate.h"
 #include "ir/sizes.h"
 #include "support/files/writing.h"
 #include "support/median.h"
@@ -24,6 +25,7 @@ struct BenchArguments {
   Duration time = std::chrono::seconds(1);
   bool profile = false;
   bool perf_map = false;
+  bool simulate = false;
 };
 
 double milliseconds(Clock::duration duration) {
@@ -113,6 +115,7 @@ double warm_up(const BenchArguments& arguments, const Job& job, const Runner& ru
 Outcome bench(const BenchArguments& arguments, const Console& console) {
   const auto start = Clock::now();
   const Job job = load_runnable_job(arguments.job);
+  if (arguments.simulate) return simulate(job, console);
   if (job.library && arguments.profile)
     throw InputError("--profile needs the file that the library was compiled from");
   if (job.worker && arguments.profile) throw InputError("--profile cannot be used with --runner");
@@ -161,6 +164,8 @@ Command bench_command() {
                                          runner_option(arguments->job.runner),
                                          {"--time", &arguments->time, "How long to measure"},
                                          {"--profile", &arguments->profile, "Also time each task"},
+                                         {"--simulate", &arguments->simulate,
+                                          "Count what CUDA kernels do, with no GPU"},
                                          {"--perf-map", &arguments->perf_map,
                                           "Name the tasks' code for Linux's perf"}})},
           .run = [arguments](const Console& console) { return bench(*arguments, console); }};

@@ -50,6 +50,7 @@ CheckOptions options_for(const CheckArguments& arguments, const fuzz::Plant& pla
   return {.schedule = {.arith = plant.arith, .waived_checks = plant.waived_checks},
           .lower = {.arith = plant.arith, .after_pass = plant.after_pass},
           .import = plant.import,
+          .after_printing = plant.after_printing,
           .export_models = arguments.export_models,
           .runner = arguments.runner.empty() ? nullptr
                                              : std::make_shared<oracle::Runner>(arguments.runner),

@@ -23,14 +23,20 @@ std::vector<std::string> stage_names() {
       if (std::ranges::count(names, pass) == 0) names.emplace_back(pass);
     }
   }
-  names.insert(names.end(), {"llvm", "asm", "cuda", "opencl"});
+  names.insert(names.end(), {"llvm", "asm", "cuda", "ptx", "opencl"});
   return names;
+}
+
+/// The target whose language a stage is in, if it is in one.
+std::optional<Target> language_of(const std::string& stage) {
+  if (stage != "cuda" && stage != "ptx" && stage != "opencl") return std::nullopt;
+  return parse_target(stage == "opencl" ? "opencl" : "cuda");
 }
 
 std::string text_at(const std::string& stage, const Job& job, const Task& task) {
   using Goal = CompileOptions::Goal;
   const bool is_schedule = stage == "tile" || stage == "schedule";
-  const bool is_source = stage == "cuda" || stage == "opencl";
+  const bool is_source = language_of(stage).has_value();
   const bool is_native = stage == "llvm" || stage == "asm";
   if (is_native
           ? job.target.is_gpu()
@@ -49,6 +55,7 @@ std::string text_at(const std::string& stage, const Job& job, const Task& task) 
     return to_string(
         Case{.target = job.target, .workload = task.workload, .trace = module.schedule.trace()});
   if (stage == "schedule") return to_string(module.schedule.program());
+  if (stage == "ptx") return ptx_of(device_code({&module.kernel, 1}).source, job.target).ptx;
   if (is_source) return device_code({&module.kernel, 1}).source;
   return is_native ? module.code : after_pass;
 }
@@ -56,10 +63,8 @@ std::string text_at(const std::string& stage, const Job& job, const Task& task) 
 Outcome show(const ShowArguments& arguments, const Console& console) {
   Job job = load_job(arguments.job);
   // A language asks for its own target, unless the file or --target has one for it.
-  if (arguments.stage == "cuda" || arguments.stage == "opencl") {
-    const Target plain = parse_target(arguments.stage);
-    if (job.target.kind != plain.kind) job.target = plain;
-  }
+  const std::optional<Target> language = language_of(arguments.stage);
+  if (language && job.target.kind != language->kind) job.target = *language;
   const auto& [tasks, calls] = job.parts;
   if (!arguments.task.empty() && std::ranges::count(tasks, arguments.task, &Task::name) == 0) {
     throw InputError(fmt::format("there is no task `{}`", arguments.task));
@@ -72,9 +77,9 @@ Outcome show(const ShowArguments& arguments, const Console& console) {
       continue;
     if (has_several) {
       text += fmt::format("{}{} task {}, calls: {}\n", text.empty() ? "" : "\n",
-                          arguments.stage == "llvm"                                  ? ";"
-                          : arguments.stage == "cuda" || arguments.stage == "opencl" ? "//"
-                                                                                     : "#",
+                          arguments.stage == "llvm" ? ";"
+                          : language                ? "//"
+                                                    : "#",
                           tasks[task].name, std::ranges::count(calls, task, &TaskCall::task));
     }
     text += text_at(arguments.stage, job, tasks[task]);

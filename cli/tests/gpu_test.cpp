@@ -3,6 +3,7 @@
 #include <regex>
 
 #include "cli/tests/testing.h"
+#include "support/json.h"
 
 namespace tilesmith::cli {
 namespace {
@@ -80,6 +81,37 @@ TEST_F(WithoutAGpu, AModelRunsThroughBothLanguages) {
   const Finished opencl = tilesmith({"check", models, "--target", "opencl"});
   if (opencl.exit == 3) GTEST_SKIP() << opencl.err;
   EXPECT_EQ(opencl.exit, 0) << opencl.out;
+}
+
+class WithNvrtc : public WithoutAGpu {
+ protected:
+  void SetUp() override {
+    const Finished shown = tilesmith({"show", tiled_product, "--stage", "ptx"});
+    if (shown.exit == 3) GTEST_SKIP() << shown.err;
+    ASSERT_TRUE(shown.out.contains(".visible .entry launch_0")) << shown.err;
+  }
+};
+
+TEST_F(WithNvrtc, CheckSeesALoadThatItMovedAboveABarrier) {
+  const std::string file =
+      TILESMITH_SOURCE_DIR "/regressions/values/output-read-after-a-barrier.tile";
+  EXPECT_TRUE(tilesmith({"check", file}).out.contains("NVRTC, PTX"));
+  const Finished planted = tilesmith({"check", file, "--plant", "restricted-outputs"});
+  EXPECT_EQ(planted.exit, 1);
+  EXPECT_TRUE(planted.out.contains("PTX: S[0] is read before it is written")) << planted.out;
+}
+
+TEST_F(WithNvrtc, BenchCountsFromASampleOfTheBlocks) {
+  write("copy.tile", "input A: f32[262144]\noutput B[i<131072]: f32 = A[2 * i]\n");
+  EXPECT_EQ(tilesmith({"bench", "copy.tile", "--simulate"}).exit, 2);
+  const Finished counted =
+      tilesmith({"bench", "copy.tile", "--simulate", "--target", "cuda:sm_80", "--json"});
+  const Json kernel = parse_json(counted.out).at("kernels").at(0);
+  EXPECT_LT(kernel.at("sampled_blocks").get<int>(), kernel.at("blocks").get<int>());
+  EXPECT_EQ(kernel.at("global_sectors"), (262144 + 131072) / 8);
+  EXPECT_EQ(kernel.at("least_global_sectors"), 2 * 131072 / 8);
+  EXPECT_GT(kernel.at("registers").get<int>(), 0);
+  EXPECT_EQ(kernel.at("spilled_bytes"), 0);
 }
 
 class StandInDriver : public CommandTest {

@@ -23,6 +23,13 @@ std::optional<int> architecture_of(const Target& target) {
                                          : std::nullopt;
 }
 
+Nvrtc::Output ptx_of(const std::string& source, const Target& target, const Nvrtc& nvrtc) {
+  Nvrtc::Output output =
+      nvrtc.compile_in_full(source, architecture_of(target).value_or(nvrtc.oldest_architecture()));
+  std::erase(output.ptx, '\0');
+  return output;
+}
+
 LaunchShape shape_of(const GpuFunction& function) {
   LaunchShape shape{.dynamic_shared_bytes = static_cast<unsigned>(function.dynamic_shared_bytes)};
   for (size_t i = 0; i < 3; ++i) {

@@ -5,6 +5,7 @@
 
 #include "codegen/gpu/source.h"
 #include "runtime/gpu/device_code.h"
+#include "runtime/gpu/nvrtc.h"
 
 namespace tilesmith {
 
@@ -14,6 +15,8 @@ std::unique_ptr<Device> open_device(const Target& target);
 Target resolved(Target target);
 /// As NVRTC numbers it: 87 for `cuda:sm_87`. Nothing for other models.
 std::optional<int> architecture_of(const Target& target);
+/// For the target's architecture, or else for the oldest that `nvrtc` knows.
+Nvrtc::Output ptx_of(const std::string& source, const Target& target, const Nvrtc& nvrtc = {});
 
 LaunchShape shape_of(const GpuFunction& function);
 std::vector<DeviceLaunch> launches_of(std::span<const GpuFunction> functions, const Kernel& kernel);

@@ -19,6 +19,7 @@ Json blame_for(const PlantedFault& fault) {
   if (const auto* corruption = std::get_if<KernelCorruption>(&fault.door)) return corruption->pass;
   if (const auto* corruption = std::get_if<GraphCorruption>(&fault.door)) return corruption->pass;
   if (std::holds_alternative<Misreading>(fault.door)) return "import";
+  if (std::holds_alternative<Misprint>(fault.door)) return "codegen";
   if (fault.area == Area::Forms) return "winograd";
   if (fault.area == Area::LongSums) return "schedule";
   return std::holds_alternative<FalseRule>(fault.door) ? Json(fault.name) : Json();
@@ -72,7 +73,8 @@ Json::object_t to_json(const PlantedFault& fault) {
                                 "graph passes", "import",     "long sums", "forms",
                                 "real sizes",   "open sizes"};
   constexpr std::array doors = {"false rule",     "waived check",   "corrupted pass",
-                                "corrupted pass", "corrupted pass", "misreading"};
+                                "corrupted pass", "corrupted pass", "misreading",
+                                "misprint"};
   constexpr std::array places = {"broadly", "at a boundary", "where steps meet"};
   return {{"name", fault.name},
           {"area", areas[static_cast<size_t>(fault.area)]},

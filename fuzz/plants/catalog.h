@@ -34,6 +34,10 @@ struct GuardCorruption {
   void (*corrupt)(Tensor& flag);
 };
 
+struct Misprint {
+  void (*corrupt)(std::string& gpu_code);
+};
+
 /// It changes what the importer reads, or what that makes. The reference then agrees with the code.
 struct Misreading {
   void (*of_node)(OnnxNode& node, OnnxModel& onnx) = nullptr;
@@ -63,7 +67,7 @@ struct PlantedFault {
   std::string_view name;
   Fires fires;
   std::variant<FalseRule, WaivedCheck, KernelCorruption, GraphCorruption, GuardCorruption,
-               Misreading>
+               Misreading, Misprint>
       door;
   /// The cases under regressions/ that guard against this kind of fault. They fail under it.
   std::vector<std::string_view> shown_by = {};

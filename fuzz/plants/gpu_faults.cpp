@@ -1,5 +1,6 @@
 // What a slip in the lowering of threads would leave behind.
 #include <algorithm>
+#include <regex>
 
 #include "fuzz/plants/catalog.h"
 #include "fuzz/plants/corrupt.h"
@@ -32,6 +33,13 @@ void guard_barriers(Launch& launch) {
     if (is_barrier(inner)) inner = If{lt(index, (extent + 1) / 2), block_of(Barrier{}), {}};
     return block_of(std::move(inner));
   });
+}
+
+/// NVIDIA's compiler may then move a load of what another thread wrote above the barrier.
+void restrict_outputs(std::string& text) {
+  if (text.contains("__global__"))
+    text = std::regex_replace(text, std::regex(R"(([(,] ?[iuf]\d+\* )(?=\w+[,)]))"),
+                              "$1__restrict__ ");
 }
 
 void shorten_shuffle(Store& store) {
@@ -107,6 +115,7 @@ std::vector<PlantedFault> gpu_faults() {
        After{"place-barriers", each<For, drop_barrier_between_iterations>},
        {"gpu/barrier-across-iterations.tile"}},
       {"guarded-barrier", Broadly, After{"place-barriers", each<Launch, guard_barriers>}},
+      {"restricted-outputs", WhereStepsMeet, Misprint{restrict_outputs}},
   };
 }
 

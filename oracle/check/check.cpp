@@ -300,9 +300,7 @@ std::optional<Finding> Examination::run_code(Sitting& sitting) {
 
 std::optional<Finding> Examination::run_gpu_code(const Arrays& inputs, Answers& answers) {
   const Kernel& kernel = *compilation_.kernel;
-  const auto print = [&] {
-    code_.gpu = std::make_shared<GpuCode>(std::vector{&kernel}, *options_.testbed);
-  };
+  const auto print = [&] { code_.gpu = std::make_shared<GpuCode>(std::vector{&kernel}, options_); };
   if (auto error = code_.gpu ? std::nullopt : attempt("codegen", options_, print)) return error;
   if (auto error = code_.gpu->compile(options_, verdict_)) return error;
 
@@ -440,8 +438,7 @@ std::vector<Verdict> check_together(std::span<const Case> tiles, const CheckOpti
     const auto& kernel = compilations.emplace_back(oracle::compile_case(tile, options)).kernel;
     if (kernel) kernels.push_back(&*kernel);
   }
-  const auto code =
-      kernels.empty() ? nullptr : std::make_shared<oracle::GpuCode>(kernels, *options.testbed);
+  const auto code = kernels.empty() ? nullptr : std::make_shared<oracle::GpuCode>(kernels, options);
 
   std::vector<Verdict> verdicts;
   for (size_t i = 0; i < tiles.size() && !options.testbed->is_damaged; ++i) {

@@ -27,6 +27,7 @@ struct CheckOptions {
   ScheduleOptions schedule;
   LowerOptions lower;
   std::function<Model(const OnnxModel&, const ImportOptions&)> import = import_model;
+  std::function<void(std::string& text)> after_printing;  ///< Of code for a GPU.
 
   /// Native code is built and run at each of these. None leaves the native run out, and on a GPU
   /// all the oracles of generated text. A model is built at the last.
@@ -62,7 +63,8 @@ struct CheckOptions {
   /// The lane machine takes some ten million steps a second, and gives up after this many.
   int64_t fingerprint_limit = int64_t{1} << 32;
   double seconds_for_a_witness = 20;
-  /// Oclgrind follows a few million operations a second, and is skipped beyond this many.
+  /// Oclgrind and the PTX interpreter follow some million operations a second, and are skipped
+  /// beyond this many.
   double oclgrind_limit = 0x1p28;
   /// Whether to search for the step or the pass that is to blame for a fault.
   bool blames = true;

@@ -121,6 +121,20 @@ void ShadowMemory::begin_block(int64_t block) {
   begin_iteration();
 }
 
+void ShadowMemory::meet_in_warp(uint32_t lanes) {
+  meetings_.resize(launch_->grid.threads());
+  const Time time = tick();
+  for (uint32_t lane = 0; lane < lanes_a_warp; ++lane) {
+    if (((lanes >> lane) & 1U) != 0) meetings_[now_.thread][lane] = time;
+  }
+}
+
+bool ShadowMemory::has_met_since(Mark earlier) const {
+  return earlier.thread / lanes_a_warp == now_.thread / lanes_a_warp &&
+         now_.thread < meetings_.size() &&
+         meetings_[now_.thread][earlier.thread % lanes_a_warp] > earlier.time;
+}
+
 void ShadowMemory::end_launch() {
   while (!placed_.empty() && buffers_[placed_.back()].pool == Pool::Block) vacate(placed_.back());
   end_loop();
@@ -128,6 +142,7 @@ void ShadowMemory::end_launch() {
 }
 
 std::string ShadowMemory::name_of(Mark mark) const {
+  if (mark.thread == several) return "several threads";
   const Grid& grid = launch_->grid;
   const int64_t block = blocks_[loops_.back().iteration_at(mark.time)];
   return fmt::format("thread ({}) of block ({})",
@@ -139,7 +154,7 @@ const ShadowMemory::IndependentLoop* ShadowMemory::unordered_by(Mark earlier,
                                                                 const Storage& storage) const {
   if (storage.pool == Pool::Block && storage.usage.buffer.scope == Scope::Local) return nullptr;
   if (launch_ != nullptr && earlier.time >= last_barrier_)
-    return earlier.thread != now_.thread ? &loops_.back() : nullptr;
+    return earlier.thread != now_.thread && !has_met_since(earlier) ? &loops_.back() : nullptr;
   if (storage.pool == Pool::Block || earlier.time < storage.allocated) return nullptr;
   for (const IndependentLoop& entry : loops_) {
     if (earlier.time >= entry.starts.front() && earlier.time < entry.starts.back()) return &entry;
@@ -147,32 +162,44 @@ const ShadowMemory::IndependentLoop* ShadowMemory::unordered_by(Mark earlier,
   return nullptr;
 }
 
-void ShadowMemory::check_race(const Storage& storage, int64_t offset, const Cell& cell,
-                              bool writing) const {
-  const auto check = [&](Mark earlier, std::string_view done) {
-    const IndependentLoop* entry = unordered_by(earlier, storage);
-    if (entry == nullptr) return;
-    const std::string_view doing = writing ? "written" : "read";
-    fail_at(
-        Kind::Race, storage.usage.buffer, offset,
-        entry->loop != nullptr
-            ? fmt::format("is {} in iteration {} and {} in iteration {} of the {} loop {}", done,
-                          entry->iteration_at(earlier.time), doing, entry->starts.size() - 1,
-                          to_string(entry->loop->kind), entry->loop->var.name())
-            : fmt::format(
-                  "is {} by {} and, {}, {}", done, name_of(earlier),
-                  earlier.time >= last_barrier_ ? "with no barrier between" : "in the same launch",
-                  doing));
-  };
-  if (loops_.empty()) return;
-  check(cell.written, "written");
-  if (!writing) return;
-  for (const Mark mark : cell.reads) check(mark, "read");
+void ShadowMemory::check_race(const Storage& storage, int64_t offset, Mark earlier,
+                              std::string_view done, std::string_view doing) const {
+  const IndependentLoop* entry = loops_.empty() ? nullptr : unordered_by(earlier, storage);
+  if (entry == nullptr) return;
+  fail_at(Kind::Race, storage.usage.buffer, offset,
+          entry->loop != nullptr
+              ? fmt::format("is {} in iteration {} and {} in iteration {} of the {} loop {}", done,
+                            entry->iteration_at(earlier.time), doing, entry->starts.size() - 1,
+                            to_string(entry->loop->kind), entry->loop->var.name())
+              : fmt::format("is {} by {} and, {}, {}", done, name_of(earlier),
+                            earlier.time >= last_barrier_ ? "with no barrier between"
+                                                          : "in the same launch",
+                            doing));
+}
+
+void ShadowMemory::check_write(const Storage& storage, int64_t offset, const Cell& cell) const {
+  check_race(storage, offset, cell.written, "written", "written");
+  for (const Mark mark : cell.reads) check_race(storage, offset, mark, "read", "written");
+}
+
+/// The first mark stays while it is unordered with the present. So does the second, if it is of
+/// another warp than the first, since one warp's lanes may yet meet.
+void ShadowMemory::note_read(Cell& cell, const Storage& storage) const {
+  auto& [first, second] = cell.reads;
+  if (unordered_by(first, storage) == nullptr) {
+    first = now_;
+  } else if (launch_ == nullptr || first.time < last_barrier_ || second.time < last_barrier_ ||
+             second.thread / lanes_a_warp == first.thread / lanes_a_warp) {
+    second = now_;
+  }
 }
 
 int64_t ShadowMemory::read(Handle handle, Indices indices) {
+  return read_at(handle, offset_in(buffer(handle), indices));
+}
+
+int64_t ShadowMemory::read_at(Handle handle, int64_t offset, Access access) {
   Storage& storage = buffers_[handle];
-  const int64_t offset = offset_in(buffer(handle), indices);
   if (const Array* given = storage.provided)
     return is_float(given->type()) ? std::bit_cast<int64_t>(given->float_at(offset))
                                    : given->int_at(offset);
@@ -180,14 +207,37 @@ int64_t ShadowMemory::read(Handle handle, Indices indices) {
   if (storage.cells.empty() || storage.cells[place].written.time < storage.allocated)
     fail_at(Kind::UnwrittenRead, buffer(handle), offset, "is read before it is written");
   Cell& cell = storage.cells[place];
-  check_race(storage, offset, cell, /*writing=*/false);
+  if (cell.last_write == Access::Promise)
+    fail_at(Kind::Race, buffer(handle), offset, "is read before a copy to it is waited for");
+  if (access != Access::Atomic || cell.last_write != Access::Atomic)
+    check_race(storage, offset, cell.written, "written", "read");
   if (cell.overwritten_by != nobody) {
     fail_at(Kind::StorageOverlap, buffer(handle), offset,
             fmt::format("is read after {} has been written to the same bytes",
                         buffer(cell.overwritten_by).name.str()));
   }
-  if (!loops_.empty()) cell.reads[unordered_by(cell.reads[0], storage) != nullptr ? 1 : 0] = now_;
+  if (!loops_.empty() && access != Access::Atomic) note_read(cell, storage);
   return cell.value;
+}
+
+void ShadowMemory::write_at(Handle handle, int64_t offset, int64_t value, Access access) {
+  Storage& storage = buffers_[handle];
+  Cell& cell = storage.cells[(copy_of(storage) * storage.size) + offset];
+  const bool is_written = cell.written.time >= storage.allocated;
+  const bool agrees = is_written && cell.value == value;
+  if (is_written && cell.last_write == Access::Promise && access != Access::Delivery &&
+      (access != Access::Promise || !agrees))
+    fail_at(Kind::Race, buffer(handle), offset, "is written before a copy to it is waited for");
+  const bool joins = is_written && access == Access::Atomic && cell.last_write == Access::Atomic &&
+                     unordered_by(cell.written, storage) != nullptr;
+  if (agrees || joins) {
+    for (const Mark mark : cell.reads) check_race(storage, offset, mark, "read", "written");
+  } else {
+    check_write(storage, offset, cell);
+  }
+  cell.value = value;
+  cell.written = joins ? Mark{cell.written.time, several} : now_;
+  cell.last_write = access;
 }
 
 void ShadowMemory::write(Handle handle, Indices indices, int64_t value) {
@@ -197,7 +247,7 @@ void ShadowMemory::write(Handle handle, Indices indices, int64_t value) {
     fail_at(Kind::InputChanged, buffer(handle), offset, "is written where it may only be read");
   const int64_t copy = copy_of(storage);
   Cell& cell = storage.cells[(copy * storage.size) + offset];
-  check_race(storage, offset, cell, /*writing=*/true);
+  check_write(storage, offset, cell);
   if (cell.written.time < storage.allocated) {
     ++storage.elements_written[copy];
     for (size_t axis = 0; axis < indices.size(); ++axis) {
@@ -221,7 +271,7 @@ void ShadowMemory::overwrite_shared(Handle handle, int64_t offset) {
     const int64_t end = std::min(begin + width - *victim.offset, victim.size * step);
     for (int64_t byte = std::max<int64_t>(begin - *victim.offset, 0); byte < end; byte += step) {
       Cell& cell = victim.cells[byte / step];
-      check_race(victim, byte / step, cell, /*writing=*/true);
+      check_write(victim, byte / step, cell);
       cell.overwritten_by = handle;
     }
   }

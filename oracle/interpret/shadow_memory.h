@@ -2,7 +2,8 @@
 //
 // Two accesses race if one is a write and nothing orders them. Nothing orders two iterations of an
 // independent loop: a parallel or a vector loop, or the blocks of a launch. Within a block, only a
-// barrier orders two threads. So a race is found in whatever order the work is done.
+// barrier orders two threads, or within a warp a meeting of their lanes. So a race is found in
+// whatever order the work is done.
 #pragma once
 
 #include "ir/kernel.h"
@@ -18,6 +19,14 @@ class ShadowMemory {
  public:
   using Handle = uint32_t;
   using Indices = std::span<const int64_t>;
+
+  /// What PTX has beyond a loop program's accesses.
+  enum class Access : uint8_t {
+    Plain,
+    Atomic,    ///< It races with none of its kind.
+    Promise,   ///< The start of an asynchronous copy. Nothing may touch the element until
+    Delivery,  ///< the copy is waited for.
+  };
 
   /// No buffer may need more than `limit` records.
   ShadowMemory(WorkspaceSize workspace, int64_t limit) : workspace_(workspace), limit_(limit) {}
@@ -43,6 +52,8 @@ class ShadowMemory {
   void begin_block(int64_t block);
   void enter(int64_t thread) { now_.thread = static_cast<uint32_t>(thread); }
   void barrier() { last_barrier_ = tick(); }
+  /// The present thread has waited for these lanes of its warp.
+  void meet_in_warp(uint32_t lanes);
   void end_launch();
   /// Null outside one.
   const Launch* launch() const { return launch_; }
@@ -51,6 +62,10 @@ class ShadowMemory {
 
   int64_t read(Handle handle, Indices indices);
   void write(Handle handle, Indices indices, int64_t value);
+  /// By an offset that is within the buffer. Threads may write the same bits to one element.
+  int64_t read_at(Handle handle, int64_t offset, Access access = Access::Plain);
+  void write_at(Handle handle, int64_t offset, int64_t value, Access access);
+  void forget_reads(Handle handle, int64_t offset) { buffers_[handle].cells[offset].reads = {}; }
   /// Throws a Fault unless a vector of this many elements may start there, in a flat buffer.
   void check_vector(Handle handle, int64_t offset, int lanes) const;
 
@@ -63,6 +78,9 @@ class ShadowMemory {
   /// done.
   using Time = uint32_t;
   static constexpr Handle nobody = UINT32_MAX;
+  static constexpr uint32_t lanes_a_warp = 32;
+  /// In the place of a thread, where several have updated an element atomically.
+  static constexpr uint32_t several = UINT32_MAX;
 
   struct Mark {
     Time time = 0;
@@ -75,6 +93,7 @@ class ShadowMemory {
     /// Enough of the reads that any write which races with some read races with one of these.
     std::array<Mark, 2> reads;
     Handle overwritten_by = nobody;
+    Access last_write = Access::Plain;
   };
 
   enum class Pool : uint8_t { Workspace, Worker, Block };
@@ -111,7 +130,13 @@ class ShadowMemory {
   /// The loop whose iterations, or whose block's threads, leave `earlier` unordered with the
   /// present.
   const IndependentLoop* unordered_by(Mark earlier, const Storage& storage) const;
-  void check_race(const Storage& storage, int64_t offset, const Cell& cell, bool writing) const;
+  /// Whether the two threads have met in their warp since then.
+  bool has_met_since(Mark earlier) const;
+  void check_race(const Storage& storage, int64_t offset, Mark earlier, std::string_view done,
+                  std::string_view doing) const;
+  /// Against all that was done to the element.
+  void check_write(const Storage& storage, int64_t offset, const Cell& cell) const;
+  void note_read(Cell& cell, const Storage& storage) const;
   void overwrite_shared(Handle handle, int64_t offset);
   std::string name_of(Mark mark) const;
 
@@ -123,6 +148,8 @@ class ShadowMemory {
   const Launch* launch_ = nullptr;
   std::vector<int64_t> blocks_;  ///< Of the launch, in the order in which they run.
   Time last_barrier_ = 0;
+  /// For each thread, when it last waited for each lane of its warp.
+  std::vector<std::array<Time, lanes_a_warp>> meetings_;
   Mark now_;
 };
 

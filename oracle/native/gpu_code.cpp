@@ -8,12 +8,16 @@
 #include "lower/open_sizes.h"
 #include "lower/walk.h"
 #include "oracle/check/compilation.h"
+#include "oracle/lanes/algebra.h"
 
 namespace tilesmith::oracle {
 namespace {
 
 /// Poisoned bytes after each buffer, which show a write beyond its end.
 constexpr int64_t guard_bytes = 256;
+
+constexpr const char* ptx_oracle = "PTX";
+constexpr const char* too_long = "the kernel is too long for it";
 
 Execution run_on(Device& device, const DeviceModule& module, const Kernel& kernel,
                  const GpuFunctions& functions, const SizeValues& sizes, const Arrays& tensors) {
@@ -102,22 +106,37 @@ std::optional<Finding> attempt_oracle(const std::string& oracle, std::string_vie
   return error;
 }
 
-GpuCode::GpuCode(std::vector<const Kernel*> kernels, Testbed& testbed)
-    : kernels_(std::move(kernels)), testbed_(testbed) {
+GpuCode::GpuCode(std::vector<const Kernel*> kernels, const CheckOptions& options)
+    : kernels_(std::move(kernels)), testbed_(*options.testbed) {
   GpuSource source(kernels_.front()->target.kind);
   for (const Kernel* kernel : kernels_) functions_.push_back(source.add(*kernel));
   text_ = source.text();
+  if (options.after_printing) options.after_printing(text_);
 }
 
 std::optional<Finding> GpuCode::compile(const CheckOptions& options, Verdict& verdict) {
   const Target& target = kernels_.front()->target;
   if (target.kind != Target::Kind::Cuda) return std::nullopt;
   return attempt_oracle("NVRTC", "codegen", options, verdict, [&] {
-    const Nvrtc& nvrtc = testbed_.nvrtc();
-    if (!compiled_)
-      nvrtc.compile(text_, architecture_of(target).value_or(nvrtc.oldest_architecture()));
-    compiled_ = true;
+    if (!ptx_) ptx_ = ptx_of(text_, target, testbed_.nvrtc()).ptx;
   });
+}
+
+std::optional<Execution> GpuCode::interpret_ptx(const Kernel& kernel, const GpuFunctions& functions,
+                                                const SizeValues& sizes, const Arrays& inputs,
+                                                Verdict& verdict) {
+  try {
+    if (!parsed_ptx_) parsed_ptx_.emplace(ptx_.value());
+    Execution execution = parsed_ptx_->run(kernel, functions, sizes, inputs);
+    verdict.ran(ptx_oracle);
+    return execution;
+  } catch (const OverLimit&) {
+    verdict.skip(ptx_oracle, too_long);
+  } catch (const CannotFollow& obstacle) {
+    verdict.undecided = "the PTX interpreter cannot follow " + obstacle.what;
+    verdict.skip(ptx_oracle, verdict.undecided);
+  }
+  return std::nullopt;
 }
 
 std::optional<Finding> GpuCode::run(const Kernel& kernel, const SizeValues& sizes,
@@ -126,9 +145,25 @@ std::optional<Finding> GpuCode::run(const Kernel& kernel, const SizeValues& size
                                     const CheckOptions& options, Verdict& verdict) {
   const GpuFunctions& functions =
       functions_[std::ranges::find(kernels_, &kernel) - kernels_.begin()];
+  const auto found_by = [&](const std::string& oracle, Finding finding) {
+    finding.message.insert(0, oracle + ": ");
+    finding.oracle = finding.device = oracle;
+    finding.before = to_string(kernel);
+    return finding;
+  };
+  const auto blamed = [&](const Fault& fault) {
+    return Finding{.kind = fault.kind, .blame = std::string(suspect), .message = fault.message};
+  };
+  if (ptx_ && with_simulators) {
+    const auto execution = interpret_ptx(kernel, functions, sizes, inputs, verdict);
+    if (const auto fault = execution ? judge(*execution, {}) : std::nullopt)
+      return found_by(ptx_oracle, blamed(*fault));
+  } else if (kernel.target.kind == Target::Kind::Cuda) {
+    verdict.skip(ptx_oracle, ptx_ ? too_long : "it needs NVRTC");
+  }
   for (const auto& [name, device, missing, is_simulator] : testbed_.stations(kernel.target.kind)) {
     if (!device || (is_simulator && !with_simulators)) {
-      verdict.skip(name, device ? "the kernel is too long for it" : missing);
+      verdict.skip(name, device ? too_long : missing);
       continue;
     }
     std::optional<Fault> fault;
@@ -143,13 +178,8 @@ std::optional<Finding> GpuCode::run(const Kernel& kernel, const SizeValues& size
         fault = {Finding::Kind::Crash, error.what()};
       }
     });
-    if (fault)
-      finding = {.kind = fault->kind, .blame = std::string(suspect), .message = fault->message};
-    if (!finding) continue;
-    finding->message.insert(0, name + ": ");
-    finding->oracle = finding->device = name;
-    finding->before = to_string(kernel);
-    return finding;
+    if (fault) finding = blamed(*fault);
+    if (finding) return found_by(name, *finding);
   }
   return std::nullopt;
 }

@@ -1,10 +1,11 @@
-// The oracles on generated text: NVRTC, the host run, Oclgrind, PoCL and real devices.
+// The oracles on generated text: NVRTC and its PTX, the host run, Oclgrind, PoCL and real devices.
 #pragma once
 
 #include "driver/device_kernel.h"
 #include "ir/case.h"
 #include "oracle/check/check.h"
 #include "oracle/interpret/execution.h"
+#include "oracle/native/ptx_code.h"
 #include "oracle/native/testbed.h"
 
 namespace tilesmith::oracle {
@@ -15,8 +16,8 @@ class GpuCode {
   /// What is wrong with a run on this device, if anything.
   using DeviceJudge = std::function<std::optional<Fault>(const Execution&, const DeviceInfo&)>;
 
-  /// The kernels outlive this.
-  GpuCode(std::vector<const Kernel*> kernels, Testbed& testbed);
+  /// The kernels and the options' testbed outlive this.
+  GpuCode(std::vector<const Kernel*> kernels, const CheckOptions& options);
 
   /// Compiles the text with NVRTC, if it is CUDA.
   std::optional<Finding> compile(const CheckOptions& options, Verdict& verdict);
@@ -28,11 +29,17 @@ class GpuCode {
                              Verdict& verdict);
 
  private:
+  /// Nothing if it was skipped, or could not follow the code.
+  std::optional<Execution> interpret_ptx(const Kernel& kernel, const GpuFunctions& functions,
+                                         const SizeValues& sizes, const Arrays& inputs,
+                                         Verdict& verdict);
+
   std::vector<const Kernel*> kernels_;
   Testbed& testbed_;
   std::vector<GpuFunctions> functions_;
   std::string text_;
-  bool compiled_ = false;
+  std::optional<std::string> ptx_;
+  std::optional<PtxCode> parsed_ptx_;
   std::map<const Device*, DeviceModule> modules_;
 };
 

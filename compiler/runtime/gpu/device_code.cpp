@@ -26,16 +26,23 @@ void require_fit(const DeviceNeeds& needs, const DeviceInfo& device) {
     throw MissingDependency(fmt::format("a kernel needs f64, which {} lacks", device.name));
 }
 
+LaunchShape shape_at(const DeviceLaunch& launch, std::span<const int64_t> sizes) {
+  LaunchShape shape = launch.shape;
+  for (size_t axis = 0; axis < launch.open_blocks.size(); ++axis)
+    shape.blocks[axis] = static_cast<unsigned>(launch.open_blocks[axis].at(sizes));
+  return shape;
+}
+
 void launch_all(Device& device, const DeviceModule& module, std::span<const DeviceLaunch> launches,
                 std::span<const DeviceMemory> memory, std::span<const int64_t> sizes) {
   std::vector<DeviceMemory> arguments;
-  for (const auto& [function, closed, places, open_blocks] : launches) {
-    LaunchShape shape = closed;
+  for (const DeviceLaunch& launch : launches) {
+    const auto& [function, closed, places, open_blocks] = launch;
+    const LaunchShape shape = shape_at(launch, sizes);
     if (!open_blocks.empty()) {
       DeviceNeeds needs;
       for (size_t axis = 0; axis < open_blocks.size(); ++axis)
-        shape.blocks[axis] =
-            static_cast<unsigned>(needs.extents[axis] = open_blocks[axis].at(sizes));
+        needs.extents[axis] = open_blocks[axis].at(sizes);
       require_fit(needs, device.info());
       if (std::ranges::count(shape.blocks, 0U) > 0) continue;
     }

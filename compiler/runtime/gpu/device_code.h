@@ -39,6 +39,8 @@ struct DeviceCode {
 /// Throws MissingDependency if the device has less.
 void require_fit(const DeviceNeeds& needs, const DeviceInfo& device);
 
+LaunchShape shape_at(const DeviceLaunch& launch, std::span<const int64_t> sizes);
+
 /// `memory` has each of the kernel's parameters, and then its workspace.
 void launch_all(Device& device, const DeviceModule& module, std::span<const DeviceLaunch> launches,
                 std::span<const DeviceMemory> memory, std::span<const int64_t> sizes = {});

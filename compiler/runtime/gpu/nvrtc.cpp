@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <memory>
 
 #include "support/error.h"
@@ -34,14 +35,20 @@ Nvrtc::Nvrtc()
 }
 
 std::string Nvrtc::compile(const std::string& source, int architecture) const {
-  return translate(source, architecture, true);
+  Output output = compile_in_full(source, architecture);
+  return std::move(output.cubin.empty() ? output.ptx : output.cubin);
 }
 
 std::string Nvrtc::compile_to_ptx(const std::string& source, int architecture) const {
-  return translate(source, architecture, false);
+  return translate(source, architecture, false).ptx;
 }
 
-std::string Nvrtc::translate(const std::string& source, int architecture, bool wants_cubin) const {
+Nvrtc::Output Nvrtc::compile_in_full(const std::string& source, int architecture) const {
+  return translate(source, architecture, true);
+}
+
+Nvrtc::Output Nvrtc::translate(const std::string& source, int architecture,
+                               bool wants_cubin) const {
   const auto beyond = std::ranges::upper_bound(architectures_, architecture);
   if (beyond == architectures_.begin()) {
     throw MissingDependency(
@@ -51,25 +58,26 @@ std::string Nvrtc::translate(const std::string& source, int architecture, bool w
   const bool is_cubin = wants_cubin && beyond[-1] == architecture;
   const std::string option =
       fmt::format("--gpu-architecture={}_{}", is_cubin ? "sm" : "compute", beyond[-1]);
-  const char* options = option.c_str();
+  std::array options = {option.c_str(), "--ptxas-options=-v"};
 
   NvrtcProgram program = nullptr;
   call("nvrtcCreateProgram", &program, source.c_str(), "kernels.cu", 0, nullptr, nullptr);
   std::unique_ptr<NvrtcProgram, int (*)(NvrtcProgram*)> owner(
       &program, library_.get<int(NvrtcProgram*)>("nvrtcDestroyProgram"));
   const bool compiled = library_.get<int(NvrtcProgram, int, const char**)>("nvrtcCompileProgram")(
-                            program, 1, &options) == 0;
-  const std::string getter = !compiled  ? "nvrtcGetProgramLog"
-                             : is_cubin ? "nvrtcGetCUBIN"
-                                        : "nvrtcGetPTX";
-  size_t size = 0;
-  call((getter + "Size").c_str(), program, &size);
-  std::string result(size, '\0');
-  call(getter.c_str(), program, result.data());
+                            program, is_cubin ? 2 : 1, options.data()) == 0;
+  const auto fetch = [&](const std::string& getter) {
+    size_t size = 0;
+    call((getter + "Size").c_str(), program, &size);
+    std::string result(size, '\0');
+    call(getter.c_str(), program, result.data());
+    return result;
+  };
+  const std::string log = fetch("nvrtcGetProgramLog");
+  if (!compiled) internal_error(fmt::format("NVRTC rejects the generated code:\n{}", log.c_str()));
+  Output output = {fetch("nvrtcGetPTX"), is_cubin ? fetch("nvrtcGetCUBIN") : "", log};
   call("nvrtcDestroyProgram", owner.release());
-  if (!compiled)
-    internal_error(fmt::format("NVRTC rejects the generated code:\n{}", result.c_str()));
-  return result;
+  return output;
 }
 
 }  // namespace tilesmith

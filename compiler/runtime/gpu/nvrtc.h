@@ -18,10 +18,18 @@ class Nvrtc {
   std::string compile(const std::string& source, int architecture) const;
   /// PTX for that architecture and all later ones.
   std::string compile_to_ptx(const std::string& source, int architecture) const;
+
+  struct Output {
+    std::string ptx;
+    std::string cubin;  ///< Empty for an architecture that is newer than this NVRTC.
+    std::string log;    ///< With what `ptxas` says of each function.
+  };
+
+  Output compile_in_full(const std::string& source, int architecture) const;
   int oldest_architecture() const { return architectures_.front(); }
 
  private:
-  std::string translate(const std::string& source, int architecture, bool wants_cubin) const;
+  Output translate(const std::string& source, int architecture, bool wants_cubin) const;
   template <class... Arguments>
   void call(const char* function, Arguments... arguments) const;
 

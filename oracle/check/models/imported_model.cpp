@@ -143,7 +143,7 @@ class ModelCheck {
       std::vector<const Kernel*> all(modules.size());
       std::ranges::transform(modules, all.begin(),
                              [](const Module& module) { return &module.kernel; });
-      if (!all.empty()) code.emplace(all, *options_.testbed);
+      if (!all.empty()) code.emplace(all, options_);
     });
     if (code) verdict_.finding = code->compile(options_, verdict_);
 
