@@ -73,7 +73,7 @@ TEST(OnlineSoftmax, GivesNanOnlyWhereAWholeRowIsMasked) {
   const Model model = attention(keys);
   Arrays inputs = inputs_for(model);
   // The first query sees no key, and the second only the last.
-  for (int64_t i = 0; i < (2 * keys) - 1; ++i) inputs.at("mask").set_float(i, -INFINITY);
+  for (int64_t i = 0; i < (2 * keys) - 1; ++i) inputs.at("mask").set_float(i, -HUGE_VAL);
   EXPECT_EQ(expect_as_in_whole_rows(model, inputs), 2 * 4);
 }
 

@@ -221,9 +221,10 @@ class BlockedForm {
 }  // namespace
 
 Workload take_keys_in_blocks(Workload model) {
-  const Matcher matcher(model);
-  Workload result = {.arena = model.arena};
-  for (const Tensor& tensor : model.tensors) {
+  const Workload plain = std::move(model);
+  const Matcher matcher(plain);
+  Workload result = {.arena = plain.arena};
+  for (const Tensor& tensor : plain.tensors) {
     if (const std::optional<Attention> attention = matcher.match(tensor)) {
       BlockedForm(tensor, result).write(*attention);
     } else {

@@ -18,7 +18,9 @@ class Progress {
   /// The lanes at each place, from the lowest.
   const std::map<size_t, Mask>& groups() const { return groups_; }
   void leave(Mask lanes, size_t place) {
-    if ((groups_.at(place) &= ~lanes) == 0) groups_.erase(place);
+    Mask& left = groups_.at(place);
+    left &= ~lanes;
+    if (left == 0) groups_.erase(place);
   }
   void move(Mask lanes, size_t place) {
     if (lanes != 0) groups_[place] |= lanes;

@@ -16,7 +16,7 @@ inline Lanes checked_accesses(Warp& warp, Mask lanes, const Place& place, int by
   for_each_lane(lanes, [&](unsigned lane) {
     addresses[lane] = place.at(warp, lane);
     const Space space = warp.memory_of(lane).check(
-        place.space, addresses[lane], std::min<int>(bytes, std::bit_width(used)), bytes);
+        place.space, addresses[lane], std::min(bytes, 32 - std::countl_zero(used)), bytes);
     if (space == Space::Global) global.push_back(addresses[lane]);
     if (space == Space::Shared) shared[lane / lanes_a_pass].push_back(addresses[lane]);
   });
