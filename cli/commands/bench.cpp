@@ -112,6 +112,19 @@ double warm_up(const BenchArguments& arguments, const Job& job, const Runner& ru
                                                  "those that matter with --input or --shape"));
 }
 
+void note_compiled_inputs(const JobArguments& arguments, const Job& job) {
+  if (job.tile || job.library) return;
+  for (const std::string& given : arguments.inputs) {
+    const auto is_given = [&](const Port& port) { return given.starts_with(port.name + '='); };
+    if (std::ranges::any_of(job.model.inputs, is_given)) continue;
+    Console::note(
+        fmt::format("The model is compiled for the values of --input {}, so what follows from them "
+                    "alone is not "
+                    "timed. To time that too, export the model and bench its library.",
+                    given));
+  }
+}
+
 Outcome bench(const BenchArguments& arguments, const Console& console) {
   const auto start = Clock::now();
   const Job job = load_runnable_job(arguments.job);
@@ -145,6 +158,13 @@ Outcome bench(const BenchArguments& arguments, const Console& console) {
                               {"threads", job.threads},
                               {"device", runner.device.empty() ? Json() : Json(runner.device)},
                               {"compile_ms", compile_ms}}};
+  if (runner.time_kernels) {
+    const double kernels = median(sample(arguments.time, 3, runner.time_kernels));
+    console.print(
+        fmt::format("the kernels alone: median {:.4g} ms, by the device's clock", kernels));
+    outcome.json.emplace_back("kernels_ms", kernels);
+  }
+  note_compiled_inputs(arguments.job, job);
   if (arguments.profile) {
     outcome.json.emplace_back("tasks", profile(job, runner, arguments.time, console));
   }

@@ -55,7 +55,8 @@ std::string text_at(const std::string& stage, const Job& job, const Task& task) 
     return to_string(
         Case{.target = job.target, .workload = task.workload, .trace = module.schedule.trace()});
   if (stage == "schedule") return to_string(module.schedule.program());
-  if (stage == "ptx") return ptx_of(device_code({&module.kernel, 1}).source, job.target).ptx;
+  if (stage == "ptx")
+    return compile_cuda(device_code({&module.kernel, 1}).source, job.target).images.ptx;
   if (is_source) return device_code({&module.kernel, 1}).source;
   return is_native ? module.code : after_pass;
 }

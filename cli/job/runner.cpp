@@ -36,6 +36,9 @@ Runner on_worker(const Job& job) {
   remote::load_model(worker, job.model, job.parts.calls,
                      compile_job(job, job.parts.tasks, compile_options(job)), job.inputs);
   const auto time = [&worker] { return worker.run({}).at(0); };
+  const std::function<double()> time_kernels = [&worker] {
+    return worker.run({.with_copies = false}).at(0);
+  };
   const std::optional<DeviceInfo>& device = worker.machine().device;
   return {.run = [&worker, time,
                   outputs = std::make_shared<Arrays>()](const AfterCall&) -> const Arrays& {
@@ -43,7 +46,8 @@ Runner on_worker(const Job& job) {
             return *outputs = worker.outputs();
           },
           .device = device ? device->name : "",
-          .time = time};
+          .time = time,
+          .time_kernels = device ? time_kernels : nullptr};
 }
 
 Runner in_process(const Job& job, StandIn stand_in) {
@@ -60,9 +64,11 @@ Runner in_process(const Job& job, StandIn stand_in) {
     return {.run = running(job, pool, executable), .code = executable->code()};
   }
   const std::shared_ptr<Device> device = device_for(job.target, stand_in);
-  return {running(job, device,
-                  std::make_shared<Executable>(job.model, job.parts.calls, modules, *device)),
-          device->info().name};
+  const auto executable =
+      std::make_shared<Executable>(job.model, job.parts.calls, modules, *device);
+  return {.run = running(job, device, executable),
+          .device = device->info().name,
+          .time_kernels = [&code = *executable] { return code.time_launches(); }};
 }
 
 }  // namespace
@@ -70,12 +76,7 @@ Runner in_process(const Job& job, StandIn stand_in) {
 Runner runner_for(const Job& job, StandIn stand_in) {
   if (job.worker) return on_worker(job);
   Runner runner = in_process(job, stand_in);
-  runner.time = [run = runner.run] {
-    const auto start = std::chrono::steady_clock::now();
-    run({});
-    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-        .count();
-  };
+  runner.time = [run = runner.run] { return milliseconds_of([&] { run({}); }); };
   return runner;
 }
 

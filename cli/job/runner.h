@@ -13,6 +13,8 @@ struct Runner {
   std::string device;  ///< Empty for a CPU.
   /// Runs once, and gives the milliseconds that it took, apart from the way to a worker.
   std::function<double()> time = {};
+  /// After a run on a device, those of the kernels alone, by the device's clock. It may be empty.
+  std::function<double()> time_kernels = {};
   std::vector<CompiledKernel> code = {};  ///< Each task's, if it was compiled into this process.
 };
 

@@ -45,13 +45,14 @@ void count_task(const Job& job, size_t place, const Kernel& kernel, const Nvrtc&
   const auto& [tasks, calls] = job.parts;
   GpuSource source(Target::Kind::Cuda);
   const GpuFunctions functions = source.add(kernel);
-  const Nvrtc::Output code = ptx_of(source.text(), job.target, nvrtc);
+  const Nvrtc::Output code = compile_cuda(source.text(), job.target, nvrtc);
   Arrays values = job.tile ? job.inputs : Arrays();
   for (const Tensor& tensor : tasks[place].workload.tensors) {
     if (tensor.role == Role::Const && tensor.values)
       values.emplace(tensor.name.str(), *tensor.values);
   }
-  const auto estimates = oracle::PtxCode(code.ptx).estimate(kernel, functions, job.sizes, values);
+  const auto estimates =
+      oracle::PtxCode(code.images.ptx).estimate(kernel, functions, job.sizes, values);
   for (const auto& [function, blocks, threads, sampled, counts] : estimates) {
     const std::string name = job.tile ? function : tasks[place].name + "/" + function;
     const auto registers = reported(code.log, function, R"(Used (\d+) registers)");

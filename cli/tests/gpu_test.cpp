@@ -146,7 +146,10 @@ TEST_F(StandInDriver, ARunMakesItsCallsInOrderAndFreesAllThatItTook) {
 
 TEST_F(StandInDriver, TheDeviceIsOneMoreOracleAndCanBeTimed) {
   EXPECT_TRUE(tilesmith({"check", tiled_product}).out.contains("host run, Stand-in GPU;"));
-  EXPECT_TRUE(tilesmith({"bench", "copy.tile", "--time", "10ms"}).out.contains("on Stand-in GPU"));
+  EXPECT_TRUE(
+      tilesmith({"bench", "copy.tile", "--time", "10ms"}).out.contains("by the device's clock"));
+  EXPECT_TRUE(calls().contains(
+      "cuEventRecord cuLaunchKernel cuEventRecord cuCtxSynchronize cuEventElapsedTime"));
 }
 
 TEST_F(StandInDriver, TheNativeTargetHasTheLimitsOfTheDevice) {
@@ -195,12 +198,22 @@ TEST_F(StandInDriver, AFailureToFreeShowsAtTheNextCall) {
 TEST_F(StandInDriver, WhatTheMachineLacksIsNoFinding) {
   for (const auto& [failure, words] : {std::pair{"cuInit=100", "CUDA_ERROR_NO_DEVICE"},
                                        {"cuDevicePrimaryCtxRetain=2", "cannot be used"},
-                                       {"cuMemAlloc_v2=2", "CUDA_ERROR_OUT_OF_MEMORY"}}) {
+                                       {"cuMemAlloc_v2=2", "CUDA_ERROR_OUT_OF_MEMORY"},
+                                       {"cuModuleLoadData=221", "cannot compile PTX"},
+                                       {"cuModuleLoadData=223", "cannot compile PTX"},
+                                       {"cuLaunchKernel=701", "more registers"},
+                                       {"cuLaunchKernel=802", "error 802"}}) {
     environment["STAND_IN_FAIL"] = failure;
     const Finished finished = tilesmith({"bench", "copy.tile"});
     EXPECT_EQ(finished.exit, 3);
     EXPECT_TRUE(finished.err.contains(words)) << finished.err;
   }
+}
+
+TEST_F(StandInDriver, ACubinThatDoesNotFitGivesWayToPtx) {
+  environment["STAND_IN_FAIL"] = "cuModuleLoadData=209";
+  EXPECT_EQ(tilesmith({"run", "copy.tile"}).exit, 3);
+  EXPECT_TRUE(calls().contains("cuModuleLoadData cuModuleLoadData"));
 }
 
 TEST_F(StandInDriver, AFaultOnTheDeviceCostsOneCase) {

@@ -23,11 +23,8 @@ std::optional<int> architecture_of(const Target& target) {
                                          : std::nullopt;
 }
 
-Nvrtc::Output ptx_of(const std::string& source, const Target& target, const Nvrtc& nvrtc) {
-  Nvrtc::Output output =
-      nvrtc.compile_in_full(source, architecture_of(target).value_or(nvrtc.oldest_architecture()));
-  std::erase(output.ptx, '\0');
-  return output;
+Nvrtc::Output compile_cuda(const std::string& source, const Target& target, const Nvrtc& nvrtc) {
+  return nvrtc.compile(source, architecture_of(target).value_or(nvrtc.oldest_architecture()));
 }
 
 LaunchShape shape_of(const GpuFunction& function) {

@@ -16,7 +16,8 @@ Target resolved(Target target);
 /// As NVRTC numbers it: 87 for `cuda:sm_87`. Nothing for other models.
 std::optional<int> architecture_of(const Target& target);
 /// For the target's architecture, or else for the oldest that `nvrtc` knows.
-Nvrtc::Output ptx_of(const std::string& source, const Target& target, const Nvrtc& nvrtc = {});
+Nvrtc::Output compile_cuda(const std::string& source, const Target& target,
+                           const Nvrtc& nvrtc = {});
 
 LaunchShape shape_of(const GpuFunction& function);
 std::vector<DeviceLaunch> launches_of(std::span<const GpuFunction> functions, const Kernel& kernel);

@@ -136,6 +136,44 @@ TEST_F(ExportTest, ACudaContextMovesBetweenThreads) {
   EXPECT_EQ(bytes_of(outputs), bytes_of(run_in_process(model, inputs_of(model))));
 }
 
+/// The stand-in's device memory is the host's, and it runs a stream only when that is waited for.
+TEST_F(ExportTest, ACudaLibraryRunsOnTheCallersStreamAndTensors) {
+  for (const char* name : {"TILESMITH_NVRTC", "TILESMITH_CUDA_DRIVER"})
+    setenv(name, TILESMITH_STAND_IN_DRIVER, 1);
+  export_model(tile_model("size n = 1:99\ninput A: i32[n]\noutput B[i<n]: i32 = A[i] * 3"),
+               library_, {.target = parse_target("cuda")});
+  const std::shared_ptr<void> library(dlopen(library_.c_str(), RTLD_NOW), dlclose);
+  const auto* model =
+      reinterpret_cast<decltype(&tilesmith_model)>(dlsym(library.get(), "tilesmith_model"))();
+  TilesmithContext* context = nullptr;
+  ASSERT_EQ(model->create(0, &context, nullptr), TILESMITH_OK);
+
+  const Array a = small_numbers(Type::I32, {5}, 1);
+  const Array b(Type::I32, {5});
+  std::array tensors = {to_dlpack(a), to_dlpack(b)};
+  TilesmithError error;
+  int stream = 0;
+  const auto run = [&](void* on) {
+    return model->run_on_stream(context, tensors.data(), 1, &tensors[1], 1, on, &error);
+  };
+  EXPECT_EQ(run(&stream), TILESMITH_BAD_INPUT);
+  EXPECT_TRUE(std::string(error.message).contains("must be in CUDA memory")) << error.message;
+  for (DLTensor& tensor : tensors) tensor.device.device_type = kDLCUDA;
+  ASSERT_EQ(run(&stream), TILESMITH_OK) << error.message;
+  EXPECT_EQ(b.int_at(0), 0);
+
+  // A run on the host's tensors comes after it, and has its own memory again.
+  const Array c(Type::I32, {5});
+  const std::array on_host = {to_dlpack(b), to_dlpack(c)};
+  ASSERT_EQ(model->run(context, on_host.data(), 1, &on_host[1], 1, &error), TILESMITH_OK);
+  for (int64_t i = 0; i < 5; ++i) EXPECT_EQ(c.int_at(i), 9 * a.int_at(i));
+
+  tensors[0].byte_offset = 4;
+  EXPECT_EQ(run(nullptr), TILESMITH_BAD_INPUT);
+  EXPECT_TRUE(std::string(error.message).contains("aligned to 16 bytes")) << error.message;
+  model->destroy(context);
+}
+
 TEST_F(ApiTest, AContextThatIsInUseRefusesASecondThread) {
   load(tile_model("input A: i64[]\noutput B[]: i64 = maximum(i<1000000; (A[] + i64(i)) % 1000)"));
   std::atomic<bool> refused = false;

@@ -16,7 +16,6 @@
 #include "graph/planner.h"
 #include "ir/sizes.h"
 #include "runtime/api/exported_model.h"
-#include "runtime/gpu/nvrtc.h"
 #include "runtime/plan_sizes.h"
 #include "support/files/scratch_folder.h"
 #include "support/files/writing.h"
@@ -61,13 +60,8 @@ void add_gpu_code(Manifest& manifest, const Model& model, std::span<const TaskCa
   manifest.plan = plan_for_device(model, calls, modules);
   manifest.gpu = {.kind = target.kind, .code = device_code(kernels_of(modules))};
   if (target.kind != Target::Kind::Cuda) return;
-  const Nvrtc nvrtc;
-  const std::string source = std::exchange(manifest.gpu->code.source, {});
-  const std::optional<int> named = architecture_of(target);
-  const int architecture = named.value_or(nvrtc.oldest_architecture());
-  manifest.gpu->images = {.architecture = architecture,
-                          .cubin = named ? nvrtc.compile(source, architecture) : "",
-                          .ptx = nvrtc.compile_to_ptx(source, architecture)};
+  manifest.gpu->images = compile_cuda(std::exchange(manifest.gpu->code.source, {}), target).images;
+  if (!architecture_of(target)) manifest.gpu->images.cubin.clear();
 }
 
 void add_samples(Manifest& manifest, const Model& model, const ExportOptions& options) {

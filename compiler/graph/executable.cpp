@@ -22,6 +22,10 @@ Executable::Executable(const Model& model, std::span<const TaskCall> calls,
     : runner_(std::make_unique<DeviceRunner>(plan_for_device(model, calls, modules),
                                              device_code(kernels_of(modules)), device)) {}
 
+double Executable::time_launches() {
+  return dynamic_cast<DeviceRunner&>(*runner_).time_launches();
+}
+
 const Arrays& Executable::run(const Arrays& inputs, const AfterCall& after_call) {
   runner_->run(take_inputs(*runner_, inputs), {}, after_call);
   const std::vector<Plan::Port>& ports = runner_->plan().outputs;

@@ -27,6 +27,9 @@ class Executable {
   /// run overwrites them. Throws InputError for an index or a size that is out of range.
   const Arrays& run(const Arrays& inputs, const AfterCall& after_call = {});
 
+  /// After a run on a device: the milliseconds that its launches take without the copies.
+  double time_launches();
+
   /// Each task's, on a CPU.
   const std::vector<CompiledKernel>& code() const { return code_; }
 

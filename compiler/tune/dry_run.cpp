@@ -1,7 +1,6 @@
 #include "tune/dry_run.h"
 
 #include "driver/device_kernel.h"
-#include "runtime/gpu/nvrtc.h"
 #include "tune/search/build.h"
 
 namespace tilesmith::tune {
@@ -12,7 +11,7 @@ std::vector<DryTask> dry_run(std::span<const Task> tasks, const TuneOptions& opt
   const Platform& platform = options.freedom.platform;
   std::optional<Nvrtc> nvrtc;
   const auto compile = [&](const std::string& source) {
-    nvrtc->compile(source, architecture_of(platform.target).value_or(nvrtc->oldest_architecture()));
+    compile_cuda(source, platform.target, *nvrtc);
   };
   if (platform.target.kind == Target::Kind::Cuda) {
     nvrtc.emplace();

@@ -118,7 +118,7 @@ std::optional<Finding> GpuCode::compile(const CheckOptions& options, Verdict& ve
   const Target& target = kernels_.front()->target;
   if (target.kind != Target::Kind::Cuda) return std::nullopt;
   return attempt_oracle("NVRTC", "codegen", options, verdict, [&] {
-    if (!ptx_) ptx_ = ptx_of(text_, target, testbed_.nvrtc()).ptx;
+    if (!ptx_) ptx_ = compile_cuda(text_, target, testbed_.nvrtc()).images.ptx;
   });
 }
 

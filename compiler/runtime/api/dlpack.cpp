@@ -13,6 +13,7 @@ namespace {
 
 /// `kDLBool`, which came with DLPack 0.8.
 constexpr uint8_t bool_code = 6;
+constexpr int widest_gpu_access = 16;
 
 std::string describe(DLDataType type, std::span<const int64_t> shape) {
   if (const auto known = from_dlpack(type)) return to_string(*known, shape);
@@ -44,13 +45,22 @@ InputError wrong_tensor(const Plan::Port& port, std::string_view role, const std
   return InputError(fmt::format("the {} {:?} {}", role, port.name, cause));
 }
 
+void require_memory(const DLTensor& tensor, const Plan::Port& port, std::string_view role,
+                    CallerTensors::Memory memory) {
+  // As numbers: a later DLPack has devices that this enumeration lacks.
+  const auto [type, number] = std::bit_cast<std::array<int32_t, 2>>(tensor.device);
+  const bool is_host = memory == CallerTensors::Memory::Host;
+  if (is_host ? type != kDLCPU && type != kDLCUDAHost : type != kDLCUDA) {
+    throw wrong_tensor(port, role,
+                       fmt::format("must be in {} memory, but has the DLPack device type {}",
+                                   is_host ? "host" : "CUDA", type));
+  }
+  if (!is_host && number != 0)
+    throw wrong_tensor(port, role, fmt::format("must be on device 0, but is on {}", number));
+}
+
 ShapeView checked_shape(const DLTensor& tensor, const Plan::Port& port, std::string_view role) {
   const auto error = [&](const std::string& cause) { return wrong_tensor(port, role, cause); };
-  // As a number: a later DLPack has devices that this enumeration lacks.
-  if (const auto device = std::bit_cast<std::array<int32_t, 2>>(tensor.device)[0];
-      device != kDLCPU && device != kDLCUDAHost) {
-    throw error(fmt::format("must be in host memory, but has the DLPack device type {}", device));
-  }
   if (std::cmp_not_equal(tensor.ndim, port.shape.size())) {
     throw error(
         fmt::format("must be {}, but has {} dimensions", declaration_of(port), tensor.ndim));
@@ -60,7 +70,7 @@ ShapeView checked_shape(const DLTensor& tensor, const Plan::Port& port, std::str
 }
 
 void* checked_address(const DLTensor& tensor, const Plan::Port& port, ShapeView wanted,
-                      std::string_view role, const KeptCache* cache) {
+                      std::string_view role, const KeptCache* cache, int alignment) {
   const auto error = [&](const std::string& cause) { return wrong_tensor(port, role, cause); };
   const ShapeView shape = checked_shape(tensor, port, role);
   if (from_dlpack(tensor.dtype) != port.type || !std::ranges::equal(shape, wanted)) {
@@ -79,9 +89,8 @@ void* checked_address(const DLTensor& tensor, const Plan::Port& port, ShapeView 
                             fmt::join(std::span(tensor.strides, shape.size()), ", "),
                             to_string(port.type, shape)));
   }
-  if (reinterpret_cast<uintptr_t>(address) % size_of(port.type) != 0) {
-    throw error(
-        fmt::format("must be aligned to {} bytes, but is at {}", size_of(port.type), address));
+  if (reinterpret_cast<uintptr_t>(address) % alignment != 0) {
+    throw error(fmt::format("must be aligned to {} bytes, but is at {}", alignment, address));
   }
   return address;
 }
@@ -147,13 +156,17 @@ void CallerTensors::accept(Accepted& list, const DLTensor* tensors) const {
     const ShapeView shape = open.empty() ? port.shape : open;
     const auto cache = std::ranges::find_if(
         caches_, [&](const KeptCache& own) { return &list == &inputs_ && own.place().input == i; });
-    list.addresses[i] = checked_address(tensors[i], port, shape, list.role,
-                                        cache == caches_.end() ? nullptr : &*cache);
+    require_memory(tensors[i], port, list.role, memory_);
+    list.addresses[i] = checked_address(
+        tensors[i], port, shape, list.role, cache == caches_.end() ? nullptr : &*cache,
+        memory_ == Memory::Host ? size_of(port.type) : widest_gpu_access);
     list.bytes[i] = byte_count(port.type, shape);
   }
 }
 
-std::span<void* const> CallerTensors::accept_inputs(const DLTensor* tensors, size_t count) {
+std::span<void* const> CallerTensors::accept_inputs(const DLTensor* tensors, size_t count,
+                                                    Memory memory) {
+  memory_ = memory;
   require_count(tensors, count, inputs_.ports, inputs_.role);
   for (size_t i = 0; i < count; ++i)
     shapes_[i] = checked_shape(tensors[i], inputs_.ports[i], inputs_.role);

@@ -27,8 +27,11 @@ class CallerTensors {
   /// The runner outlives this.
   explicit CallerTensors(PlanRunner& runner);
 
-  /// These return the addresses. The inputs come first, and give the sizes.
-  std::span<void* const> accept_inputs(const DLTensor* tensors, size_t count);
+  enum class Memory : uint8_t { Host, Cuda };
+
+  /// These return the addresses. The inputs come first, and give the sizes and the kind of memory.
+  std::span<void* const> accept_inputs(const DLTensor* tensors, size_t count,
+                                       Memory memory = Memory::Host);
   std::span<void* const> accept_outputs(const DLTensor* tensors, size_t count);
   /// For outputs that are yet to be filled in.
   void require_room(const DLTensor* outputs, size_t count) const;
@@ -53,6 +56,7 @@ class CallerTensors {
 
   PlanSizes* sizes_;
   std::span<const KeptCache> caches_;
+  Memory memory_ = Memory::Host;
   Accepted inputs_;
   Accepted outputs_;
   std::vector<ShapeView> shapes_;

@@ -155,6 +155,18 @@ int run_and_keep(TilesmithContext* context, const DLTensor* inputs, size_t input
   });
 }
 
+int run_on_stream(TilesmithContext* context, const DLTensor* inputs, size_t input_count,
+                  const DLTensor* outputs, size_t output_count, void* stream,
+                  TilesmithError* error) {
+  return run_in_turn(context, error, [&](CallerTensors& tensors, PlanRunner& runner) {
+    if (!manifest().gpu || manifest().gpu->kind != Target::Kind::Cuda)
+      throw InputError("only a library for CUDA runs on a stream");
+    const auto from = tensors.accept_inputs(inputs, input_count, CallerTensors::Memory::Cuda);
+    dynamic_cast<DeviceRunner&>(runner).run_in_place(
+        from, tensors.accept_outputs(outputs, output_count), stream);
+  });
+}
+
 const char* device_name(const TilesmithContext* context) {
   return context != nullptr && context->device ? context->device->info().name.c_str() : "";
 }
@@ -253,7 +265,8 @@ const TilesmithModel& public_model() {
                                        .input_details = details.data(),
                                        .output_details = details.data() + plan.inputs.size(),
                                        .run_and_keep = run_and_keep,
-                                       .shape_at = shape_at};
+                                       .shape_at = shape_at,
+                                       .run_on_stream = run_on_stream};
   return model;
 }
 

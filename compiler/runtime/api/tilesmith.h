@@ -99,6 +99,13 @@ struct TilesmithModel {
   /* Fills in the `shape` that one of `inputs` or `outputs` has, given a value for each size. */
   int (*shape_at)(const struct TilesmithPort* port, const int64_t* sizes, int64_t* shape,
                   struct TilesmithError* error);
+  /* As `run` in a library for CUDA, with no copies. Each tensor is `kDLCUDA`, on device 0, and
+   * aligned to 16 bytes. The kernels are put on `stream`, a `CUstream` of the primary context or
+   * NULL, and the outputs are ready when that has caught up. It waits for the stream only where the
+   * model checks an index, branches or sizes a tensor by data. */
+  int (*run_on_stream)(struct TilesmithContext* context, const DLTensor* inputs, size_t input_count,
+                       const DLTensor* outputs, size_t output_count, void* stream,
+                       struct TilesmithError* error);
 };
 
 /* Valid until the library is unloaded. NULL only if memory has run out. */

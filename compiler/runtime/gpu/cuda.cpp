@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <bit>
 #include <functional>
 #include <map>
 #include <utility>
@@ -25,10 +27,30 @@ enum class Attribute : int {
   Minor = 76,
   SharedBytes = 97,
 };
-constexpr int out_of_memory = 2;
-constexpr int unsupported_ptx_version = 222;
-constexpr int first_launch_error = 700;
 constexpr int most_dynamic_shared_bytes = 8;
+constexpr int invalid_image = 200;
+constexpr int no_binary_for_gpu = 209;
+
+/// Says whose fault an error of the driver is: the kernel's, the machine's, or else Tilesmith's.
+[[noreturn]] void throw_for(int status, const std::string& message) {
+  const auto is_any = [&](std::initializer_list<int> some) {
+    return std::ranges::count(some, status) > 0;
+  };
+  // A stray or misaligned access, a bad instruction, or the end of the display's patience.
+  if (is_any({700, 702, 710, 714, 715, 716, 717, 718, 719, 721})) throw DeviceFault(message);
+  if (status == 701) throw UnfitKernel(message + ". A block needs more registers than there are");
+  if (status == 2) throw MissingDependency(message + ". Use smaller shapes or a larger GPU");
+  if (is_any({36, 222}))
+    throw MissingDependency(message +
+                            ". The driver is older than the NVRTC that compiled the code");
+  if (is_any({no_binary_for_gpu, 221, 223}))
+    throw MissingDependency(message +
+                            ". The driver cannot compile PTX here, so name this GPU in the target");
+  // The device is absent, taken, unlicensed or failing, or the system around it is not in order.
+  if (is_any({4, 34, 46, 100, 101, 102, 214, 216, 220, 226, 304, 999}) || status / 100 == 8)
+    throw MissingDependency(message);
+  throw InternalError(message);
+}
 
 class Driver {
  public:
@@ -55,6 +77,16 @@ class Driver {
     if (const int status = attempt(function, arguments...); status != 0) fail(function, status);
   }
 
+  /// Returns its status.
+  template <class... Arguments>
+  int attempt(const char* function, Arguments... arguments) const {
+    return library_.get<int(Arguments...)>(function)(arguments...);
+  }
+
+  [[noreturn]] void fail(const char* function, int status) const {
+    throw_for(status, fmt::format("{} failed: {}", function, name_of(status)));
+  }
+
   /// For destructors, which cannot throw. The next call reports a failure.
   template <class Argument>
   void release(const char* function, Argument argument) noexcept {
@@ -73,25 +105,9 @@ class Driver {
   int device = 0;
 
  private:
-  template <class... Arguments>
-  int attempt(const char* function, Arguments... arguments) const {
-    return library_.get<int(Arguments...)>(function)(arguments...);
-  }
-
   std::string name_of(int status) const {
     const char* name = nullptr;
     return attempt("cuGetErrorName", status, &name) == 0 ? name : fmt::format("error {}", status);
-  }
-
-  [[noreturn]] void fail(const char* function, int status) const {
-    const std::string message = fmt::format("{} failed: {}", function, name_of(status));
-    if (status == out_of_memory)
-      throw MissingDependency(message + ". Use smaller shapes or a larger GPU");
-    if (status == unsupported_ptx_version)
-      throw MissingDependency(message +
-                              ". The driver is older than the NVRTC that compiled the code");
-    if (status >= first_launch_error) throw DeviceFault(message);
-    throw InternalError(message);
   }
 
   Library library_;
@@ -100,10 +116,10 @@ class Driver {
 };
 
 struct CudaMemory {
-  std::shared_ptr<Driver> driver;
+  std::shared_ptr<Driver> driver;  ///< Null if the memory is the caller's.
   Address address = 0;
   ~CudaMemory() {
-    if (address != 0) driver->release("cuMemFree_v2", address);
+    if (driver && address != 0) driver->release("cuMemFree_v2", address);
   }
 };
 
@@ -116,8 +132,16 @@ struct CudaModule {
   }
 };
 
-/// From source text to what the driver loads, for an architecture such as 87.
-using Compiler = std::function<std::string(const std::string& source, int architecture)>;
+struct CudaEvent {
+  Driver& driver;
+  Handle handle = nullptr;
+  ~CudaEvent() {
+    if (handle != nullptr) driver.release("cuEventDestroy_v2", handle);
+  }
+};
+
+/// From source text to what the driver can load, for an architecture such as 87.
+using Compiler = std::function<CudaImages(const std::string& source, int architecture)>;
 
 class CudaDevice : public Device {
  public:
@@ -145,10 +169,19 @@ class CudaDevice : public Device {
   void attach() noexcept override { driver_->attach(); }
 
   DeviceModule build(const std::string& source) override {
-    const std::string image = compiler_(source, architecture_);
+    const CudaImages images = compiler_(source, architecture_);
     const auto module = std::make_shared<CudaModule>(driver_);
     driver_->enter();
-    driver_->call("cuModuleLoadData", &module->handle, image.c_str());
+    // A cubin serves the later GPUs of its generation too, but for some that are part of a chip.
+    const bool may_fit = !images.cubin.empty() && images.architecture / 10 == architecture_ / 10;
+    const int status =
+        may_fit ? driver_->attempt("cuModuleLoadData", &module->handle, images.cubin.c_str())
+                : no_binary_for_gpu;
+    if (status == no_binary_for_gpu || status == invalid_image) {
+      driver_->call("cuModuleLoadData", &module->handle, images.ptx.c_str());
+    } else if (status != 0) {
+      driver_->fail("cuModuleLoadData", status);
+    }
     return std::reinterpret_pointer_cast<DeviceModuleTag>(module);
   }
 
@@ -160,8 +193,13 @@ class CudaDevice : public Device {
   }
 
   void write(const DeviceMemory& to, std::span<const std::byte> bytes) override {
-    if (!bytes.empty())
+    if (bytes.empty()) return;
+    // Either has read `bytes` when it returns, since those are not pinned.
+    if (stream_ == nullptr) {
       driver_->call("cuMemcpyHtoD_v2", address_of(to), bytes.data(), bytes.size());
+    } else {
+      driver_->call("cuMemcpyHtoDAsync_v2", address_of(to), bytes.data(), bytes.size(), stream_);
+    }
   }
 
   void read(const DeviceMemory& from, std::span<std::byte> bytes) override {
@@ -184,10 +222,37 @@ class CudaDevice : public Device {
     for (const DeviceMemory& argument : arguments) places.push_back(&address_of(argument));
     const auto& [blocks, threads, shared_bytes] = shape;
     driver_->call("cuLaunchKernel", entry, blocks[0], blocks[1], blocks[2], threads[0], threads[1],
-                  threads[2], shared_bytes, Handle(), places.data(), static_cast<void**>(nullptr));
+                  threads[2], shared_bytes, stream_, places.data(), static_cast<void**>(nullptr));
   }
 
-  void finish() override { driver_->call("cuCtxSynchronize"); }
+  void finish() override {
+    if (stream_ == nullptr) return driver_->call("cuCtxSynchronize");
+    driver_->call("cuStreamSynchronize", stream_);
+  }
+
+  double time(const std::function<void()>& work) override {
+    CudaEvent start{*driver_};
+    CudaEvent end{*driver_};
+    for (CudaEvent* event : {&start, &end}) driver_->call("cuEventCreate", &event->handle, 0U);
+    driver_->call("cuEventRecord", start.handle, stream_);
+    work();
+    driver_->call("cuEventRecord", end.handle, stream_);
+    finish();
+    float milliseconds = 0;
+    driver_->call("cuEventElapsedTime", &milliseconds, start.handle, end.handle);
+    return milliseconds;
+  }
+
+  /// The last stream may be gone by now, so the wait is for the whole context.
+  void use_stream(void* stream) override {
+    if (stream != stream_) driver_->call("cuCtxSynchronize");
+    stream_ = stream;
+  }
+
+  DeviceMemory borrow(void* address) override {
+    return std::reinterpret_pointer_cast<DeviceMemoryTag>(
+        std::make_shared<CudaMemory>(nullptr, std::bit_cast<Address>(address)));
+  }
 
  private:
   static Address& address_of(const DeviceMemory& memory) {
@@ -204,6 +269,7 @@ class CudaDevice : public Device {
   Compiler compiler_;
   DeviceInfo info_;
   int architecture_ = 0;
+  Handle stream_ = nullptr;
 };
 
 }  // namespace
@@ -211,7 +277,10 @@ class CudaDevice : public Device {
 std::unique_ptr<Device> open_cuda_device() {
   // A machine with neither is told of the driver first.
   auto driver = std::make_shared<Driver>();
-  return std::make_unique<CudaDevice>(std::move(driver), std::bind_front(&Nvrtc::compile, Nvrtc()));
+  const auto compile = [nvrtc = Nvrtc()](const std::string& source, int architecture) {
+    return nvrtc.compile(source, architecture).images;
+  };
+  return std::make_unique<CudaDevice>(std::move(driver), compile);
 }
 
 std::unique_ptr<Device> open_cuda_device_for(CudaImages images) {
@@ -221,7 +290,7 @@ std::unique_ptr<Device> open_cuda_device_for(CudaImages images) {
           "the code is for sm_{} or later, and this GPU is sm_{}. Compile it for cuda:sm_{}",
           images.architecture, architecture, architecture));
     }
-    return architecture == images.architecture && !images.cubin.empty() ? images.cubin : images.ptx;
+    return images;
   };
   return std::make_unique<CudaDevice>(std::make_shared<Driver>(), pick);
 }

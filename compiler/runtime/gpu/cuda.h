@@ -8,7 +8,7 @@ namespace tilesmith {
 /// Code that was compiled ahead of time, for an architecture such as 87.
 struct CudaImages {
   int architecture = 0;
-  std::string cubin;  ///< For just that architecture. It may be empty.
+  std::string cubin;  ///< For the GPUs of its generation. It may be empty.
   std::string ptx;    ///< For it and all later ones.
 };
 

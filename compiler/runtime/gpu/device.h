@@ -3,12 +3,14 @@
 
 #include <array>
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 
 #include "ir/target.h"
 #include "support/error.h"
+#include "support/seconds.h"
 
 namespace tilesmith {
 
@@ -16,6 +18,12 @@ namespace tilesmith {
 class DeviceFault : public InternalError {
  public:
   using InternalError::InternalError;
+};
+
+/// A kernel asks for more than the device has. Another kernel may well run.
+class UnfitKernel : public MissingDependency {
+ public:
+  using MissingDependency::MissingDependency;
 };
 
 struct DeviceInfo {
@@ -56,6 +64,20 @@ class Device {
   virtual void launch(const DeviceModule& module, const std::string& function,
                       const LaunchShape& shape, std::span<const DeviceMemory> arguments) = 0;
   virtual void finish() = 0;
+
+  /// The milliseconds that the launches of `work` take, by the device's own clock if it has one.
+  virtual double time(const std::function<void()>& work) {
+    return milliseconds_of([&] {
+      work();
+      finish();
+    });
+  }
+
+  /// Later work goes to the caller's CUDA stream, or for null to the default one. It comes after
+  /// all earlier work.
+  virtual void use_stream(void* /*stream*/) {}
+  /// The caller's own CUDA memory.
+  virtual DeviceMemory borrow(void* /*address*/) { internal_error("the device is not CUDA's"); }
 };
 
 }  // namespace tilesmith

@@ -12,8 +12,8 @@ void require_fit(const DeviceNeeds& needs, const DeviceInfo& device) {
   const GpuLimits& limits = device.limits;
   const auto require = [&](int64_t needed, std::string_view what, int64_t limit) {
     if (needed <= limit) return;
-    throw MissingDependency(fmt::format("a kernel needs {} {}, but {} has {}. {}", needed, what,
-                                        device.name, limit, advice));
+    throw UnfitKernel(fmt::format("a kernel needs {} {}, but {} has {}. {}", needed, what,
+                                  device.name, limit, advice));
   };
   require(needs.threads, "threads a block", limits.threads);
   for (size_t axis = 0; axis < needs.extents.size(); ++axis) {
@@ -23,7 +23,7 @@ void require_fit(const DeviceNeeds& needs, const DeviceInfo& device) {
   }
   require(needs.shared_bytes, "bytes of shared memory a block", limits.shared_bytes);
   if (needs.f64 && !limits.f64)
-    throw MissingDependency(fmt::format("a kernel needs f64, which {} lacks", device.name));
+    throw UnfitKernel(fmt::format("a kernel needs f64, which {} lacks", device.name));
 }
 
 LaunchShape shape_at(const DeviceLaunch& launch, std::span<const int64_t> sizes) {

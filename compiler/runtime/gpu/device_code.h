@@ -36,7 +36,7 @@ struct DeviceCode {
   DeviceNeeds needs;
 };
 
-/// Throws MissingDependency if the device has less.
+/// Throws UnfitKernel if the device has less.
 void require_fit(const DeviceNeeds& needs, const DeviceInfo& device);
 
 LaunchShape shape_at(const DeviceLaunch& launch, std::span<const int64_t> sizes);

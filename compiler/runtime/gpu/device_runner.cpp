@@ -93,9 +93,34 @@ std::span<std::byte> DeviceRunner::host_bytes(const Plan::Port& port, void* addr
 void DeviceRunner::run(std::span<void* const> inputs, std::span<void* const> outputs,
                        const AfterCall& after_call) {
   device_->attach();
+  device_->use_stream(nullptr);
   upload(inputs);
   launch(after_call);
   download(outputs);
+}
+
+void DeviceRunner::run_in_place(std::span<void* const> inputs, std::span<void* const> outputs,
+                                void* stream) {
+  const auto borrowed = [&](std::span<void* const> addresses) {
+    std::vector<Block> all;
+    all.reserve(addresses.size());
+    for (void* address : addresses) all.push_back({device_->borrow(address), INT64_MAX});
+    return all;
+  };
+  std::array others = {borrowed(inputs), borrowed(outputs)};
+  const auto exchange = [&](void* /*unused*/) {
+    std::swap(blocks(Plan::Area::Input), others[0]);
+    std::swap(blocks(Plan::Area::Output), others[1]);
+  };
+  device_->attach();
+  device_->use_stream(stream);
+  exchange(this);
+  const std::unique_ptr<void, decltype(exchange)> and_back(this, exchange);
+  launch();
+}
+
+double DeviceRunner::time_launches() {
+  return device_->time([&] { launch(); });
 }
 
 void DeviceRunner::upload(std::span<void* const> inputs, std::span<void* const> outputs) {

@@ -19,6 +19,12 @@ class DeviceRunner final : public PlanRunner {
   void run(std::span<void* const> inputs, std::span<void* const> outputs,
            const AfterCall& after_call) override;
 
+  /// On the caller's CUDA stream, with tensors that are on the device. It waits only where the plan
+  /// has to read a value back.
+  void run_in_place(std::span<void* const> inputs, std::span<void* const> outputs, void* stream);
+  /// The milliseconds that the launches take, on the inputs that were uploaded last.
+  double time_launches();
+
   // The parts of a run. `upload` copies outputs too, if it is given them.
   void upload(std::span<void* const> inputs, std::span<void* const> outputs = {});
   void launch(const AfterCall& after_call = {});

@@ -34,28 +34,14 @@ Nvrtc::Nvrtc()
   call("nvrtcGetSupportedArchs", architectures_.data());
 }
 
-std::string Nvrtc::compile(const std::string& source, int architecture) const {
-  Output output = compile_in_full(source, architecture);
-  return std::move(output.cubin.empty() ? output.ptx : output.cubin);
-}
-
-std::string Nvrtc::compile_to_ptx(const std::string& source, int architecture) const {
-  return translate(source, architecture, false).ptx;
-}
-
-Nvrtc::Output Nvrtc::compile_in_full(const std::string& source, int architecture) const {
-  return translate(source, architecture, true);
-}
-
-Nvrtc::Output Nvrtc::translate(const std::string& source, int architecture,
-                               bool wants_cubin) const {
+Nvrtc::Output Nvrtc::compile(const std::string& source, int architecture) const {
   const auto beyond = std::ranges::upper_bound(architectures_, architecture);
   if (beyond == architectures_.begin()) {
     throw MissingDependency(
         fmt::format("this NVRTC starts at sm_{}. An older CUDA Toolkit compiles for sm_{}",
                     oldest_architecture(), architecture));
   }
-  const bool is_cubin = wants_cubin && beyond[-1] == architecture;
+  const bool is_cubin = beyond[-1] == architecture;
   const std::string option =
       fmt::format("--gpu-architecture={}_{}", is_cubin ? "sm" : "compute", beyond[-1]);
   std::array options = {option.c_str(), "--ptxas-options=-v"};
@@ -75,7 +61,9 @@ Nvrtc::Output Nvrtc::translate(const std::string& source, int architecture,
   };
   const std::string log = fetch("nvrtcGetProgramLog");
   if (!compiled) internal_error(fmt::format("NVRTC rejects the generated code:\n{}", log.c_str()));
-  Output output = {fetch("nvrtcGetPTX"), is_cubin ? fetch("nvrtcGetCUBIN") : "", log};
+  Output output = {{architecture, is_cubin ? fetch("nvrtcGetCUBIN") : "", fetch("nvrtcGetPTX")},
+                   log};
+  std::erase(output.images.ptx, '\0');
   call("nvrtcDestroyProgram", owner.release());
   return output;
 }

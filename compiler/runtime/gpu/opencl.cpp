@@ -8,6 +8,8 @@
 #include <map>
 #include <utility>
 
+#include "runtime/gpu/device_code.h"
+
 namespace tilesmith {
 namespace {
 
@@ -69,6 +71,8 @@ class Api {
     if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY ||
         status == CL_INVALID_BUFFER_SIZE)
       throw MissingDependency(message + ": out of memory. Use smaller shapes or a larger device");
+    if (status == CL_DEVICE_NOT_AVAILABLE || status == CL_COMPILER_NOT_AVAILABLE)
+      throw MissingDependency(message + ": the device or its compiler is not available");
     // Drivers report a kernel's fault under these, at whichever call comes next.
     if (status == CL_OUT_OF_RESOURCES || status == CL_INVALID_COMMAND_QUEUE ||
         status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
@@ -103,7 +107,7 @@ class OpenClDevice : public Device {
                    .shared_bytes =
                        static_cast<int64_t>(property<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE)[0]),
                    .f64 = property<cl_device_fp_config>(CL_DEVICE_DOUBLE_FP_CONFIG)[0] != 0},
-        .is_gpu = property<cl_device_type>(CL_DEVICE_TYPE)[0] == CL_DEVICE_TYPE_GPU,
+        .is_gpu = (property<cl_device_type>(CL_DEVICE_TYPE)[0] & CL_DEVICE_TYPE_GPU) != 0,
         .rounds_division = (single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0,
         .keeps_subnormals = (single & CL_FP_DENORM) != 0};
     std::copy_n(property<size_t>(CL_DEVICE_MAX_WORK_ITEM_SIZES).begin(), 3,
@@ -155,9 +159,7 @@ class OpenClDevice : public Device {
               std::span<const DeviceMemory> arguments) override {
     auto& [program, kernels] = *reinterpret_cast<OpenClModule*>(module.get());
     std::shared_ptr<_cl_kernel>& kernel = kernels[function];
-    if (!kernel)
-      kernel = Api::create(api_, TILESMITH_CL(clCreateKernel), TILESMITH_CL(clReleaseKernel),
-                           program.get(), function.c_str());
+    if (!kernel) kernel = fitting_kernel(program.get(), function, shape);
     for (cl_uint i = 0; i < arguments.size(); ++i) {
       cl_mem buffer = buffer_of(arguments[i]);
       api_->call(TILESMITH_CL(clSetKernelArg), kernel.get(), i, sizeof(cl_mem),
@@ -169,13 +171,49 @@ class OpenClDevice : public Device {
       group[i] = shape.threads[i];
       all[i] = group[i] * shape.blocks[i];
     }
+    cl_event event = nullptr;
     api_->call(TILESMITH_CL(clEnqueueNDRangeKernel), queue(), kernel.get(), 3, nullptr, all.data(),
-               group.data(), 0, nullptr, nullptr);
+               group.data(), 0, nullptr, timed_ ? &event : nullptr);
+    if (timed_) timed_->emplace_back(event, (*api_)[TILESMITH_CL(clReleaseEvent)]);
+  }
+
+  /// From the start of the first launch to the end of the last.
+  double time(const std::function<void()>& work) override {
+    timed_.emplace();
+    work();
+    finish();
+    const Events events = std::exchange(timed_, std::nullopt).value();
+    const auto nanoseconds = [&](const auto& event, cl_profiling_info which) {
+      return api_->list<cl_ulong>(TILESMITH_CL(clGetEventProfilingInfo), event.get(), which)[0];
+    };
+    if (events.empty()) return 0;
+    return 1e-6 * static_cast<double>(nanoseconds(events.back(), CL_PROFILING_COMMAND_END) -
+                                      nanoseconds(events.front(), CL_PROFILING_COMMAND_START));
   }
 
   void finish() override { api_->call(TILESMITH_CL(clFinish), queue()); }
 
  private:
+  using Events = std::vector<std::shared_ptr<_cl_event>>;
+
+  /// Its registers may leave a kernel fewer threads than the device has, and a compiler may add to
+  /// its local memory.
+  std::shared_ptr<_cl_kernel> fitting_kernel(cl_program program, const std::string& function,
+                                             const LaunchShape& shape) {
+    auto kernel = Api::create(api_, TILESMITH_CL(clCreateKernel), TILESMITH_CL(clReleaseKernel),
+                              program, function.c_str());
+    const auto ask = [&]<class Number>(Number, cl_kernel_work_group_info which) {
+      return static_cast<int64_t>(
+          api_->list<Number>(TILESMITH_CL(clGetKernelWorkGroupInfo), kernel.get(), id_, which)[0]);
+    };
+    DeviceInfo for_it = info_;
+    for_it.limits.threads = ask(size_t{}, CL_KERNEL_WORK_GROUP_SIZE);
+    require_fit({.threads = int64_t{shape.threads[0]} * shape.threads[1] * shape.threads[2],
+                 .shared_bytes = ask(cl_ulong{}, CL_KERNEL_LOCAL_MEM_SIZE)},
+                for_it);
+    return kernel;
+  }
+
   static cl_mem buffer_of(const DeviceMemory& memory) {
     return reinterpret_cast<cl_mem>(memory.get());
   }
@@ -195,8 +233,9 @@ class OpenClDevice : public Device {
 
   cl_command_queue queue() {
     if (!queue_)
-      queue_ = Api::create(api_, TILESMITH_CL(clCreateCommandQueue),
-                           TILESMITH_CL(clReleaseCommandQueue), context(), id_, 0);
+      queue_ =
+          Api::create(api_, TILESMITH_CL(clCreateCommandQueue), TILESMITH_CL(clReleaseCommandQueue),
+                      context(), id_, CL_QUEUE_PROFILING_ENABLE);
     return queue_.get();
   }
 
@@ -206,6 +245,7 @@ class OpenClDevice : public Device {
   DeviceInfo info_;
   std::shared_ptr<_cl_context> context_;
   std::shared_ptr<_cl_command_queue> queue_;
+  std::optional<Events> timed_;  ///< Of the launches so far, while they are timed.
 };
 
 constexpr const char* advice =
@@ -225,18 +265,26 @@ std::vector<std::unique_ptr<Device>> open_opencl_devices(const Library& library,
   if (listed == no_platform) return {};
   Api::check("clGetPlatformIDs", listed);
 
+  // A driver that is installed without its device often fails here, beside one that works.
+  std::string complaint;
   std::vector<std::unique_ptr<Device>> devices;
   for (cl_platform_id platform : std::span(platforms).first(std::min(platform_count, most))) {
-    std::array<cl_device_id, most> ids{};
-    cl_uint count = 0;
-    const cl_int found = (*api)[TILESMITH_CL(clGetDeviceIDs)](platform, CL_DEVICE_TYPE_ALL, most,
-                                                              ids.data(), &count);
-    if (found == CL_DEVICE_NOT_FOUND) continue;
-    Api::check("clGetDeviceIDs", found);
-    for (cl_device_id id : std::span(ids).first(std::min(count, most)))
-      devices.push_back(
-          std::make_unique<OpenClDevice>(api, platform, id, "-cl-std=CL1.2 -w " + options));
+    try {
+      std::array<cl_device_id, most> ids{};
+      cl_uint count = 0;
+      const cl_int found = (*api)[TILESMITH_CL(clGetDeviceIDs)](platform, CL_DEVICE_TYPE_ALL, most,
+                                                                ids.data(), &count);
+      if (found == CL_DEVICE_NOT_FOUND) continue;
+      Api::check("clGetDeviceIDs", found);
+      for (cl_device_id id : std::span(ids).first(std::min(count, most)))
+        devices.push_back(
+            std::make_unique<OpenClDevice>(api, platform, id, "-cl-std=CL1.2 -w " + options));
+    } catch (const std::exception& error) {
+      complaint = error.what();
+    }
   }
+  if (devices.empty() && !complaint.empty())
+    throw MissingDependency("no OpenCL platform works: " + complaint);
   return devices;
 }
 

@@ -86,11 +86,12 @@ void LoadedPackage::launch() {
   on_device_->upload(input_addresses_, output_addresses_);
 }
 
-void LoadedPackage::run(bool with_copies) {
-  if (on_cpu_) return on_cpu_->run(input_addresses_, output_addresses_, {});
-  if (with_copies) return on_device_->run(input_addresses_, output_addresses_, {});
-  on_device_->launch();
-  device_->finish();
+double LoadedPackage::run(bool with_copies) {
+  if (on_device_ && !with_copies) return on_device_->time_launches();
+  return milliseconds_of([&] {
+    if (on_cpu_) return on_cpu_->run(input_addresses_, output_addresses_, {});
+    on_device_->run(input_addresses_, output_addresses_, {});
+  });
 }
 
 void LoadedPackage::evict_weights() const {

@@ -18,7 +18,8 @@ class LoadedPackage {
   /// Builds or links the code, and runs each `setup`.
   void launch();
 
-  void run(bool with_copies);
+  /// Returns its milliseconds. Without copies, a device takes them by its own clock.
+  double run(bool with_copies);
 
   /// Takes what the plan reads in every run, its inputs aside, out of the CPU's caches.
   void evict_weights() const;

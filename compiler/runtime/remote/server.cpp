@@ -91,7 +91,8 @@ class Server {
       channel_.send(Message::Done, reply_to(header.message, request));
     } catch (const Disconnected&) {
       throw;
-    } catch (const Unfit& error) {
+    } catch (const UnfitKernel& error) {
+      phase = Phase::Launch;
       fail(Trouble::Cause::Unfit, error.what());
     } catch (const InputError& error) {
       fail(phase == Phase::Run ? Trouble::Cause::BadInput : Trouble::Cause::Machinery,
@@ -107,10 +108,6 @@ class Server {
   }
 
  private:
-  struct Unfit : std::runtime_error {
-    using std::runtime_error::runtime_error;
-  };
-
   std::string reply_to(Message message, const std::string& request) {
     phase = Phase::Allocate;
     switch (message) {
@@ -153,7 +150,7 @@ class Server {
   void load(Loading loading) {
     loaded_.reset();
     if (hooks_.before_load) hooks_.before_load(loading.package);
-    if (device_) require_to_fit(loading.package.device_code.value().needs);
+    if (device_) require_fit(loading.package.device_code.value().needs, device_->info());
     for (const uint64_t tensor : loading.constants)
       loading.package.plan.constants.push_back(tensors_.at(tensor));
     std::vector<Array> inputs;
@@ -165,24 +162,15 @@ class Server {
     loaded_->launch();
   }
 
-  void require_to_fit(const DeviceNeeds& needs) const try {
-    require_fit(needs, device_->info());
-  } catch (const MissingDependency& error) {
-    phase = Phase::Launch;
-    throw Unfit(error.what());
-  }
-
   std::vector<double> run(const Runs& runs) {
-    using Clock = std::chrono::steady_clock;
     phase = Phase::Run;
     std::vector<double> times(runs.count);
     for (double& milliseconds : times) {
       if (runs.cold_weights) loaded_.value().evict_weights();
       const TimeLimit limit(runs.limit_seconds);
-      const auto start = Clock::now();
-      loaded_.value().run(runs.with_copies);
-      if (hooks_.after_run) hooks_.after_run(loaded_->outputs());
-      milliseconds = std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+      milliseconds = loaded_.value().run(runs.with_copies);
+      if (hooks_.after_run)
+        milliseconds += milliseconds_of([&] { hooks_.after_run(loaded_->outputs()); });
     }
     return times;
   }

@@ -6,10 +6,12 @@
 //
 // NOLINTBEGIN(readability-identifier-naming): the names are NVIDIA's.
 
+#include <algorithm>
 #include <chrono>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <functional>
 #include <map>
 #include <string>
 
@@ -44,7 +46,19 @@ struct State {
   int sticky = 0;  ///< After a kernel's fault, every call fails.
   static inline thread_local void* current = nullptr;
   std::map<void*, size_t> allocations;
+  /// Work on a stream other than the default one is done as late as it may be.
+  std::map<void*, std::vector<std::function<void()>>> waiting;
 } state;
+
+void enqueue(void* stream, std::function<void()> work) {
+  if (stream == nullptr) return work();
+  state.waiting[stream].push_back(std::move(work));
+}
+
+void catch_up(void* stream) {
+  for (const auto& work : state.waiting[stream]) work();
+  state.waiting.erase(stream);
+}
 
 int log_call(const std::string& name) {
   if (const char* log = std::getenv("STAND_IN_LOG"))
@@ -124,7 +138,12 @@ int cuCtxSetCurrent(void* context) {
   return call("cuCtxSetCurrent", false, [&] { State::current = context; });
 }
 int cuCtxSynchronize() {
-  return call("cuCtxSynchronize", true, [] {});
+  return call("cuCtxSynchronize", true, [] {
+    while (!state.waiting.empty()) catch_up(state.waiting.begin()->first);
+  });
+}
+int cuStreamSynchronize(void* stream) {
+  return call("cuStreamSynchronize", true, [&] { catch_up(stream); });
 }
 
 int cuMemAlloc_v2(void** memory, size_t bytes) {
@@ -142,6 +161,13 @@ int cuMemFree_v2(void* memory) {
 }
 int cuMemcpyHtoD_v2(void* to, const void* from, size_t bytes) {
   return call("cuMemcpyHtoD_v2", true, [&] { return copy(to, from, to, bytes); });
+}
+int cuMemcpyHtoDAsync_v2(void* to, const char* from, size_t bytes, void* stream) {
+  return call("cuMemcpyHtoDAsync_v2", true, [&] {
+    enqueue(stream, [to, staged = std::string(from, bytes)] {
+      copy(to, staged.data(), to, staged.size());
+    });
+  });
 }
 int cuMemcpyDtoH_v2(void* to, void* from, size_t bytes) {
   return call("cuMemcpyDtoH_v2", true, [&] { return copy(to, from, from, bytes); });
@@ -176,13 +202,23 @@ int cuFuncSetAttribute(Function* function, int attribute, int value) {
   });
 }
 int cuLaunchKernel(Function* function, unsigned bx, unsigned by, unsigned bz, unsigned tx,
-                   unsigned ty, unsigned tz, unsigned shared_bytes, void* /*stream*/,
-                   void** arguments, void** /*extra*/) {
+                   unsigned ty, unsigned tz, unsigned shared_bytes, void* stream, void** arguments,
+                   void** /*extra*/) {
   return call("cuLaunchKernel", true, [&] {
     if (shared_bytes > function->most_dynamic_bytes || bx * by * bz * tx * ty * tz == 0)
       return invalid_value;
-    function->module->code.launch(function->name, {{bx, by, bz}, {tx, ty, tz}, shared_bytes},
-                                  arguments);
+    const std::string_view source = function->module->source;
+    const std::string_view head = source.substr(source.find(function->name + '('));
+    // Every parameter is a pointer.
+    std::vector<void*> values(std::ranges::count(head.substr(0, head.find(')')), '*'));
+    for (size_t i = 0; i < values.size(); ++i) values[i] = *static_cast<void**>(arguments[i]);
+    enqueue(stream, [=]() mutable {
+      std::vector<void*> places;
+      places.reserve(values.size());
+      for (void*& value : values) places.push_back(static_cast<void*>(&value));
+      function->module->code.launch(function->name, {{bx, by, bz}, {tx, ty, tz}, shared_bytes},
+                                    places.data());
+    });
     return 0;
   });
 }
@@ -191,6 +227,9 @@ int cuEventCreate(Clock::time_point** event, unsigned /*flags*/) {
   static std::array<Clock::time_point, 16> events;
   static size_t made = 0;
   return call("cuEventCreate", true, [&] { *event = &events[made++ % events.size()]; });
+}
+int cuEventDestroy_v2(Clock::time_point* /*event*/) {
+  return call("cuEventDestroy_v2", true, [] {});
 }
 int cuEventRecord(Clock::time_point* event, void* /*stream*/) {
   return call("cuEventRecord", true, [&] { *event = Clock::now(); });
@@ -234,16 +273,20 @@ int nvrtcGetCUBIN(std::string* program, char* image) {
   return log_call("nvrtcGetCUBIN");
 }
 int nvrtcGetPTXSize(std::string* program, size_t* size) {
-  return nvrtcGetCUBINSize(program, size);
+  *size = program->size();
+  return log_call("nvrtcGetPTXSize");
 }
 int nvrtcGetPTX(std::string* program, char* text) {
-  return nvrtcGetCUBIN(program, text);
+  program->copy(text, program->size());
+  return log_call("nvrtcGetPTX");
 }
-int nvrtcGetProgramLogSize(std::string* program, size_t* size) {
-  return nvrtcGetCUBINSize(program, size);
+int nvrtcGetProgramLogSize(std::string* /*program*/, size_t* size) {
+  *size = 1;
+  return log_call("nvrtcGetProgramLogSize");
 }
-int nvrtcGetProgramLog(std::string* program, char* log) {
-  return nvrtcGetCUBIN(program, log);
+int nvrtcGetProgramLog(std::string* /*program*/, char* log) {
+  *log = '\0';
+  return log_call("nvrtcGetProgramLog");
 }
 int nvrtcDestroyProgram(std::string** program) {
   delete *program;
