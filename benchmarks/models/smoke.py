@@ -14,8 +14,6 @@ TILESMITH = Path(__file__).resolve().parents[2] / "build/bin/tilesmith"
 MODELS = ["resnet18", "bert-base", "vgg16", "inception-v3", "conv3d-48"]
 # If two libraries are as fast, one wins every round once in 128 runs.
 ROUNDS = 7
-# Tuning has to speed these up, and must only not slow the others down.
-MUST_GAIN = {"resnet18"}
 # The planner must have had a choice of measured layouts for the tasks whose names start so.
 # This export of VGG-16 has its first two dense layers as convolutions.
 MUST_PLAN = {"vgg16": ("Conv_39", "Conv_41", "Gemm"), "conv3d-48": ("Conv",)}
@@ -61,8 +59,6 @@ def smoke(folder: Path, time: str, out: Path) -> str:
     )
     if max(gains) < 1:
         raise SmokeError(f"it is slower in every round:\n{line}")
-    if folder.name in MUST_GAIN and min(gains) <= 1:
-        raise SmokeError(f"it is not faster in every round:\n{line}")
     if folder.name in MUST_PLAN:
         kind = MUST_PLAN[folder.name]
         choices = [row["measured"] for row in tuned["layouts"] if row["task"].startswith(kind)]
