@@ -14,8 +14,8 @@ using llvm::Value;
 Value* extreme(Builder& b, Op op, Value* x, Value* y) {
   // x86's instruction gives its second operand if either is NaN. Spelt so, the test of the first
   // becomes that instruction's mask, which saves one of three.
-  if (b.GetInsertBlock()->getModule()->getTargetTriple().isX86() &&
-      !llvm::isa<llvm::Constant>(x) && !llvm::isa<llvm::Constant>(y)) {
+  if (b.GetInsertBlock()->getModule()->getTargetTriple().isX86() && !llvm::isa<llvm::Constant>(x) &&
+      !llvm::isa<llvm::Constant>(y)) {
     Value* wins = op == Op::Min ? b.CreateFCmpOLT(x, y) : b.CreateFCmpOGT(x, y);
     return b.CreateSelect(b.CreateFCmpORD(x, x), b.CreateSelect(wins, x, y), x);
   }
