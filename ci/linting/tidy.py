@@ -25,6 +25,8 @@ CONFIG = ROOT / ".clang-tidy"
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "tilesmith" / "tidy"
 CLANG_TIDY = "clang-tidy-22"
 ANALYZER = "-*,clang-analyzer-*,-clang-analyzer-optin.*"
+# LLVM keeps an instruction's operands before the object, which the analyzer takes for a stray read.
+WITH_LLVM = ",-clang-analyzer-security.ArrayBound"
 ANALYZED_FILES = 6
 
 
@@ -79,7 +81,9 @@ def units() -> list[Unit]:
         # The analyzer looks only at the file that it is given, and not into what that includes.
         for one in set(sources_of(source)) & set(analyzed):
             command = entry["command"].replace(f"-c {entry['file']}", f"-c {one}")
-            alone.setdefault(one, Unit(one, command, read, ANALYZER))
+            builds_ir = any(path.match("llvm/IR/User.h") for path in read)
+            analyzer = ANALYZER + (WITH_LLVM if builds_ir else "")
+            alone.setdefault(one, Unit(one, command, read, analyzer))
     return [*alone.values(), *found.values()]
 
 
@@ -121,7 +125,7 @@ def main() -> int:
     stamps = [(unit, PASSED / fingerprint(unit, version)) for unit in units()]
     due = [(unit, stamp) for unit, stamp in stamps if not stamp.exists()]
     # Longest first, so that no core is left alone with one at the end.
-    due.sort(key=lambda job: (job[0].checks == ANALYZER, len(job[0].includes)), reverse=True)
+    due.sort(key=lambda job: (ANALYZER in job[0].checks, len(job[0].includes)), reverse=True)
     print(f"{len(due)} of {len(stamps)} translation units to check", flush=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(lambda job: passes(*job), due))
