@@ -119,8 +119,7 @@ void note_compiled_inputs(const JobArguments& arguments, const Job& job) {
     if (std::ranges::any_of(job.model.inputs, is_given)) continue;
     Console::note(
         fmt::format("The model is compiled for the values of --input {}, so what follows from them "
-                    "alone is not "
-                    "timed. To time that too, export the model and bench its library.",
+                    "alone is not timed. To time that too, export the model and bench its library.",
                     given));
   }
 }

@@ -36,10 +36,8 @@ struct Scalar {
 };
 
 inline constexpr Scalar u32 = {Scalar::Kind::Unsigned, 32};
-inline constexpr Scalar s32 = {Scalar::Kind::Signed, 32};
 inline constexpr Scalar f16 = {Scalar::Kind::Float, 16};
 inline constexpr Scalar f32 = {Scalar::Kind::Float, 32};
-inline constexpr Scalar f64 = {Scalar::Kind::Float, 64};
 
 std::optional<Scalar> scalar_named(std::string_view name);
 
